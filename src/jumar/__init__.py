@@ -1,0 +1,27 @@
+"""Write, run, check and profile Ascend NPU kernels on any machine."""
+
+from __future__ import annotations
+
+import importlib
+from typing import Any
+
+from jumar._version import __version__
+from jumar.errors import KernelError, KernelWarning
+
+# Loaded on first use, so that a plain launch pays for none of them.
+_LAZY = {
+    "activate": "jumar.activation",
+    "check": "jumar.sanitizer",
+    "profile": "jumar.timeline",
+    "tune": "jumar.timeline",
+    "spawn": "jumar.hccl",
+    "new_group": "jumar.hccl",
+}
+
+__all__ = ["KernelError", "KernelWarning", "__version__", "activate", "check", "new_group", "profile", "spawn", "tune"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'jumar' has no attribute {name!r}")
+    return getattr(importlib.import_module(_LAZY[name]), name)

@@ -1,0 +1,91 @@
+"""The vocabulary in which a chip is described."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum, IntEnum
+
+
+class Arch(Enum):
+    """A family of chips that run the same instructions."""
+
+    A2 = "Atlas A2"
+    A3 = "Atlas A3"
+    A950 = "Ascend 950"
+    INFERENCE = "Atlas inference"
+    EDGE = "Atlas 200I/500 A2"
+    TRAINING = "Atlas training"
+
+
+class CoreKind(IntEnum):
+    AIC = 0
+    AIV = 1
+
+
+class Pipe(IntEnum):
+    """A core's instruction queues, which run concurrently."""
+
+    S = 0
+    V = 1
+    M = 2
+    MTE1 = 3
+    MTE2 = 4
+    MTE3 = 5
+    FIX = 6
+
+
+class KernelType(Enum):
+    """Which cores one block of a launch starts."""
+
+    AIV_ONLY = 0
+    AIC_ONLY = 1
+    MIX_AIV_HARD_SYNC = 2
+    MIX_AIC_HARD_SYNC = 3
+    MIX_AIV_1_0 = 4
+    MIX_AIC_1_0 = 5
+    MIX_AIC_1_1 = 6
+    MIX_AIC_1_2 = 7
+
+    @property
+    def cube_cores(self) -> int:
+        return 0 if "AIV" in self.name else 1
+
+    @property
+    def vector_cores(self) -> int:
+        if self is KernelType.MIX_AIC_1_2:
+            return 2
+        return 1 if "AIV" in self.name or self is KernelType.MIX_AIC_1_1 else 0
+
+    @property
+    def has_sync_hardware(self) -> bool:
+        return self.name.startswith("MIX")
+
+
+@dataclass(frozen=True)
+class Chip:
+    name: str
+    arch: Arch
+    cube_cores: int
+    vector_cores: int
+    clock_hz: float
+    counter_hz: float
+    """The rate of the counter behind GetSystemCycle."""
+    gm_bytes_per_s: float
+    l2_bytes_per_s: float
+    l2_bytes: int
+    memory_bytes: Mapping[str, int] = field(hash=False)
+    """The usable size of each local memory, by its name in the IR."""
+
+    @property
+    def is_950(self) -> bool:
+        return self.arch is Arch.A950
+
+    @property
+    def has_unified_cores(self) -> bool:
+        """Whether one core has both the cube and the vector unit."""
+        return self.arch in (Arch.INFERENCE, Arch.EDGE, Arch.TRAINING)
+
+    def resident_blocks(self, kernel_type: KernelType) -> int:
+        """How many blocks run at once; the others wait for a core to finish."""
+        return self.cube_cores if kernel_type.cube_cores else self.vector_cores
