@@ -1,0 +1,87 @@
+"""Switches the simulated device and the TileLang back end on, as soon as the program imports what they plug into."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+from jumar import settings
+
+# A library, and our package whose `activate()` plugs into it.
+_PLUGS = {"torch": "jumar.npu", "tilelang": "jumar.tile"}
+
+
+def activate() -> None:
+    """Simulate every kernel, give PyTorch an `npu` device and give TileLang a back end.
+
+    This imports neither library. Call it before the first backward pass and before importing a real `torch_npu`.
+    """
+    if _finder in sys.meta_path:
+        return
+    if sys.modules.get("torch_npu") is not None:
+        raise RuntimeError(
+            "jumar.activate() came too late: torch_npu is already imported, and PyTorch has room for one `npu` device. "
+            "Call it before importing torch or torch_npu, or start the program with `jumar run`"
+        )
+    for library in _PLUGS:
+        if sys.modules.get(library) is not None:
+            _plug_into(library)
+    settings.choices.always_simulate = True
+    sys.meta_path.insert(0, _finder)
+
+
+def _plug_into(library: str) -> None:
+    importlib.import_module(_PLUGS[library]).activate()
+
+
+class _PluggingLoader:
+    """Loads a library with its own loader, and then plugs into it."""
+
+    def __init__(self, spec: ModuleSpec) -> None:
+        self._spec = spec
+        self._loader: Any = spec.loader
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        module.__loader__ = self._spec.loader = self._loader
+        self._loader.exec_module(module)
+        _plug_into(self._spec.name)
+
+
+class _StandInLoader:
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        importlib.import_module("torch")
+        importlib.import_module("jumar.npu.stand_in").fill(module)
+
+
+class _Finder:
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        loader: Any
+        if name == "torch_npu" and ("torch" in sys.modules or importlib.util.find_spec("torch")):
+            loader = _StandInLoader()
+            return ModuleSpec(name, loader, origin="jumar's stand-in", is_package=True)
+        if name not in _PLUGS:
+            return None
+        for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
+            spec = finder.find_spec(name, path, target)
+            if spec is None:
+                continue
+            # A bare folder of that name has no loader, and is not the library.
+            if spec.loader is not None:
+                loader = _PluggingLoader(spec)
+                spec.loader = loader
+            return spec
+        return None
+
+
+_finder = _Finder()
