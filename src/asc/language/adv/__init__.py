@@ -1,0 +1,1 @@
+"""The library calls: matmul, activations, math and collectives."""

@@ -1,0 +1,1 @@
+"""Data movement, vector, cube, scalar and synchronisation calls."""

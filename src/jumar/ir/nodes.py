@@ -1,0 +1,250 @@
+"""The statements of the IR. Values are defined once; what changes lives in a variable."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Protocol
+
+from jumar.ir.types import Memory, ValueType
+
+if TYPE_CHECKING:
+    from jumar.ir.values import Ref, Value, Var
+
+
+@dataclass(frozen=True)
+class Location:
+    file: str
+    line: int
+    caller: Location | None = None
+    """Where the helper that holds this line was called."""
+    note: str = ""
+    """What else leads to the place, such as a buffer's name or a generated line."""
+
+
+NOWHERE = Location("", 0)
+
+
+class Callee(Protocol):
+    """What the IR needs to know of a call's record."""
+
+    @property
+    def name(self) -> str: ...
+
+
+@dataclass(eq=False)
+class Node:
+    location: Location = field(default=NOWHERE, kw_only=True)
+
+
+Block = list[Node]
+
+
+@dataclass(eq=False)
+class Compute(Node):
+    """A pure operation; `ops.OPERATIONS` lists them. `detail` is a shuffle's lanes or a reduction's operation."""
+
+    result: Value
+    op: str
+    args: tuple[Value, ...]
+    detail: Any = None
+
+
+@dataclass(eq=False)
+class Load(Node):
+    """A vector of addresses gathers. Lanes outside `mask` are zero."""
+
+    result: Value
+    memory: Memory
+    address: Value
+    mask: Value | None = None
+    shadow: bool = False
+    """Reach the bytes that say whether these are initialised, instead of the bytes themselves."""
+
+
+@dataclass(eq=False)
+class Store(Node):
+    """A vector of addresses scatters, in lane order."""
+
+    memory: Memory
+    address: Value
+    value: Value
+    mask: Value | None = None
+    shadow: bool = False
+
+
+@dataclass(eq=False)
+class Copy(Node):
+    memory: Memory
+    address: Value
+    source_memory: Memory
+    source: Value
+    nbytes: Value
+    shadow: bool = False
+
+
+@dataclass(eq=False)
+class Fill(Node):
+    memory: Memory
+    address: Value
+    byte: Value
+    nbytes: Value
+    shadow: bool = False
+
+
+@dataclass(eq=False)
+class Atomic(Node):
+    """One of add, max, min, and, or, xor, exchange, cas and load, on a scalar; the result is the old value."""
+
+    result: Value
+    op: str
+    memory: Memory
+    address: Value
+    value: Value
+    expected: Value | None = None
+
+
+@dataclass(eq=False)
+class Declare(Node):
+    """`initial` is a value, a reference to copy, one entry per field or element, or None for the defaults."""
+
+    var: Var
+    initial: Any = None
+
+
+@dataclass(eq=False)
+class Read(Node):
+    result: Value
+    ref: Ref
+
+
+@dataclass(eq=False)
+class Assign(Node):
+    ref: Ref
+    source: Value | Ref
+
+
+@dataclass(eq=False)
+class AddressOf(Node):
+    """The host address of a variable, to hand it to a function."""
+
+    result: Value
+    ref: Ref
+
+
+@dataclass(eq=False)
+class If(Node):
+    condition: Value
+    then: Block
+    otherwise: Block
+    unlikely: bool = False
+
+
+@dataclass(eq=False)
+class For(Node):
+    """Python's `range`, with bounds that are read once. The step may be negative; a step of 0 runs nothing."""
+
+    index: Value
+    start: Value
+    stop: Value
+    step: Value
+    body: Block
+
+
+@dataclass(eq=False)
+class While(Node):
+    """`test` runs before each iteration, and defines `condition`."""
+
+    test: Block
+    condition: Value
+    body: Block
+
+
+@dataclass(eq=False)
+class Scope(Node):
+    """A block that `Leave` can end early: the body of a helper that returns from its middle."""
+
+    name: str
+    body: Block
+    label: object = field(default_factory=object)
+
+
+@dataclass(eq=False)
+class Leave(Node):
+    label: object
+
+
+@dataclass(eq=False)
+class Break(Node):
+    pass
+
+
+@dataclass(eq=False)
+class Continue(Node):
+    pass
+
+
+@dataclass(eq=False)
+class Return(Node):
+    value: Value | None = None
+
+
+@dataclass(eq=False)
+class Call(Node):
+    """One Ascend C call. An argument is a value, a reference, a Python constant, or a tuple of these.
+
+    A result that is a struct, such as a tensor, is a new variable that this statement declares.
+    """
+
+    result: Value | Var | None
+    api: Any
+    args: dict[str, Any]
+
+
+@dataclass(eq=False)
+class Invoke(Node):
+    """A call of another function, of a symbol that is linked in, or of a host address."""
+
+    result: Value | None
+    target: Function | str | Value
+    args: tuple[Value, ...]
+
+
+@dataclass(eq=False)
+class Function:
+    name: str
+    params: tuple[Value, ...]
+    body: Block
+    returns: ValueType | None = None
+
+
+@dataclass(eq=False)
+class Kernel:
+    """What a front end makes. A parameter is a pointer, a scalar, or a variable that holds a struct."""
+
+    name: str
+    params: tuple[Value | Var, ...]
+    body: Block
+    kernel_type: Any
+    """A `jumar.chips.KernelType`."""
+    location: Location = NOWHERE
+    auto_sync: bool = True
+    options: dict[str, Any] = field(default_factory=dict)
+
+
+def blocks_of(node: Node) -> tuple[Block, ...]:
+    if isinstance(node, If):
+        return node.then, node.otherwise
+    if isinstance(node, While):
+        return node.test, node.body
+    if isinstance(node, For | Scope):
+        return (node.body,)
+    return ()
+
+
+def walk(block: Block) -> Iterator[Node]:
+    """Every statement, in the order of the text."""
+    for node in block:
+        yield node
+        for inner in blocks_of(node):
+            yield from walk(inner)

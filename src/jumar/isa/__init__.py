@@ -1,0 +1,1 @@
+"""The instructions, one file per family. `records` says what a record holds."""

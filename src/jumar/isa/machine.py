@@ -1,0 +1,131 @@
+"""What a record may ask of the machine that runs it. The simulator provides it."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, Literal
+
+from jumar import ir
+from jumar.chips import Chip, CoreKind, Pipe
+from jumar.errors import Kind, Severity
+from jumar.ir import Location, Ref, Value
+from jumar.isa.footprint import Access
+from jumar.isa.records import Instruction
+
+Number = Value | int
+
+
+@dataclass(frozen=True, eq=False)
+class Register:
+    """State that outlives a call: a core's, shared by a block's cores, or shared by the whole launch.
+
+    It starts as zeros, so keep a value whose default is not zero as its difference from that. Blocks run on several
+    threads: reach a launch's register with atomics.
+    """
+
+    name: str
+    type: ir.Type
+    scope: Literal["core", "block", "launch"] = "core"
+
+
+@dataclass(frozen=True)
+class Host:
+    """The processor that the simulator runs on. It may shape a loop, never a result."""
+
+    vector_bytes: int
+    vector_registers: int
+    has_fma: bool
+
+
+class Unit(IntEnum):
+    """The parts of the vector pipe that work side by side within one register function."""
+
+    COMPUTE = 0
+    LOAD = 1
+    STORE = 2
+
+
+class Machine(ABC):
+    """Messages are `str.format` templates over their values, which may be integers or floats."""
+
+    chip: Chip
+    host: Host
+    is_checking: bool
+    """The sanitizer is on."""
+    is_timing: bool
+    """The timeline is on."""
+
+    @property
+    @abstractmethod
+    def core(self) -> Ref:
+        """The running core: `kind`, `block`, `blocks`, `sub_block`, `vector_cores` and `cube_cores` of a block,
+        `has_sync_hardware`, `auto_sync`, `rank` and `ticks`, the instructions issued so far."""
+
+    @abstractmethod
+    def register(self, register: Register) -> Ref: ...
+
+    @abstractmethod
+    def issue(self, instruction: Instruction) -> None:
+        """Run it now, or queue it behind its stalled pipe. On the scalar pipe, return when it is done."""
+
+    @abstractmethod
+    def routine(self, function: Callable[..., Any], *args: Any, **named: Any) -> Any:
+        """`function(m, *args)`, compiled once and out of line. Arguments are captured as an instruction's fields
+        are, and may also be references and vectors. It may return one value."""
+
+    @abstractmethod
+    def touch(self, access: Access) -> None:
+        """Check an access, and report it to the observers. Nothing may be loaded or stored before it is touched."""
+
+    @abstractmethod
+    def require(self, condition: Value | bool, kind: Kind, message: str, *values: Any, hint: str = "") -> None:
+        """Stop the launch with a `KernelError` unless the condition holds. At most 8 values."""
+
+    @abstractmethod
+    def report(
+        self, when: Value | bool, kind: Kind, severity: Severity, message: str, *values: Any, hint: str = ""
+    ) -> None:
+        """Go on, with a finding under the sanitizer, and otherwise a `KernelWarning` once per line."""
+
+    @abstractmethod
+    def spend(self, cycles: Value | float, unit: Unit = Unit.COMPUTE) -> None:
+        """Add to the cost of the running instruction, where that depends on its control flow."""
+
+    @abstractmethod
+    def poll(self) -> None:
+        """Call this in each iteration of a loop that a kernel can make long: it lets Ctrl-C and other cores in."""
+
+    @abstractmethod
+    def locate(self, location: Location) -> None:
+        """Within an instruction that holds the user's own code: what follows comes from this line."""
+
+    @abstractmethod
+    def signal(self, channel: Number, ticket: Number, waiters: Number = 1) -> None:
+        """Tell the observers that this pipe's work so far precedes `waiters` waits for this ticket."""
+
+    @abstractmethod
+    def acquire(self, channel: Number, ticket: Number) -> None:
+        """Tell the observers that this pipe goes on after every signal with this ticket."""
+
+    @abstractmethod
+    def barrier(self, pipe: Pipe | None) -> None:
+        """Order a pipe against itself. None drains every pipe, and holds the scalar unit until they are idle."""
+
+    @abstractmethod
+    def host_call(self, handler: Callable[..., Any], *values: Value | int) -> Value:
+        """Suspend the core while Python runs `handler(context, *values)`, and give its result as an int64.
+
+        It is for printing and collectives, never for arithmetic. See `jumar.sim.services`.
+        """
+
+    def only_on(self, kind: CoreKind) -> AbstractContextManager[None]:
+        return ir.if_(self.chip.has_unified_cores or self.core.kind == int(kind))
+
+    def in_range(self, name: str, value: Number, low: Number, high: Number, hint: str = "") -> None:
+        number = ir.coerce(value, ir.i64)
+        message = name + " is {}, but must be from {} to {}"
+        self.require((number >= low) & (number <= high), "invalid-argument", message, number, low, high, hint=hint)

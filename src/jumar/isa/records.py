@@ -1,0 +1,180 @@
+"""The two kinds of record: an Ascend C call, and the hardware instruction that it issues."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any
+
+from jumar import ir
+from jumar.chips import Arch, Chip, CoreKind, Pipe
+from jumar.ir import DType, Memory, Ref, Value
+from jumar.isa.footprint import Access, Place
+from jumar.isa.operands import Operand
+from jumar.isa.tensors import LocalTensorType, TensorType
+
+if TYPE_CHECKING:
+    from jumar.isa.machine import Machine
+
+A2_A3 = (Arch.A2, Arch.A3)
+WHOLE_CHIPS = (Arch.A2, Arch.A3, Arch.A950, Arch.INFERENCE)
+
+
+class Refusal(Exception):
+    """Raised while a call is lowered, for what the chip refuses: an `invalid-argument` at the user's line."""
+
+    def __init__(self, message: str, hint: str = "") -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+
+
+class NotSimulated(Refusal):
+    """The card would take this call, but the simulator cannot run it. Its Ascend C is still emitted."""
+
+
+def core_with(memories: Iterable[Memory]) -> CoreKind | None:
+    """The kind of core that owns these memories."""
+    local = set(memories) - {Memory.GM, Memory.SCRATCH}
+    if not local:
+        return None
+    return CoreKind.AIV if Memory.UB in local else CoreKind.AIC
+
+
+class Instruction:
+    """Work for one pipe. Subclass it as a frozen dataclass, and hand an instance to `Machine.issue`.
+
+    Scalar `Value`s and `Place`s among the fields, also inside tuples and dataclasses, are captured at issue. Every
+    other field must be hashable, and selects a routine of its own. The methods run when the pipe reaches the
+    instruction, which may be later: read the scalar unit's registers, such as the mask, before issuing.
+    """
+
+    @property
+    def pipe(self) -> Pipe:
+        raise NotImplementedError
+
+    @property
+    def core(self) -> CoreKind | None:
+        """Who runs it. The other kind of core skips it in a mixed kernel, as on the card."""
+        if self.pipe is Pipe.V:
+            return CoreKind.AIV
+        if self.pipe in (Pipe.M, Pipe.MTE1, Pipe.FIX):
+            return CoreKind.AIC
+        operands = (getattr(self, member.name) for member in fields(self))  # type: ignore[arg-type]
+        return core_with(operand.memory for operand in operands if isinstance(operand, Place))
+
+    def footprint(self, m: Machine) -> Iterable[Access]:
+        """Exactly the bytes that it reads and writes. Those that depend on data go through `m.touch` instead."""
+        return ()
+
+    def meaning(self, m: Machine) -> None:
+        raise NotImplementedError
+
+    def cost(self, m: Machine) -> Value | float:
+        """Cycles of its pipe, with no start-up. Time on the way to global memory follows from the footprint."""
+        return 0
+
+    def ready(self, m: Machine) -> Value | None:
+        """For a wait: whether it can go on. Until then its pipe stalls. It must not change any state."""
+        return None
+
+    def waiting_for(self, m: Machine) -> tuple[Any, ...]:
+        """For a wait: what a deadlock report says, as a message and its values."""
+        raise NotImplementedError
+
+
+Arguments = Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Api:
+    """One overload of an Ascend C call: its operands, where it is legal, its spelling and what it does.
+
+    `spelling` is a template, or a function from the arguments to one. `{dst}` is an argument and `{dst.T}` its
+    element type; an argument that is None goes, with the comma before it. `body(m, **arguments)` runs on the scalar
+    unit, and issues instructions; it becomes one routine per combination of types and constants.
+    """
+
+    name: str
+    spelling: str | Callable[[Arguments], str]
+    operands: Mapping[str, Operand]
+    body: Callable[..., Any]
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    result: ir.Type | Callable[[Arguments], ir.Type] | None = None
+    """A struct result is returned by the body as a reference, or as a dict of its fields."""
+    pipe: Pipe = Pipe.S
+    """For the reference page, and to infer the kernel's type."""
+    dtypes: Mapping[Arch, Collection[DType]] | None = None
+    """What the first tensor may hold on each chip. A chip that is left out does not have the call."""
+    chips: Collection[Arch] = WHOLE_CHIPS
+    pure: bool = False
+    """It only computes its result, so the emitter may fold it into an expression."""
+    inline: bool = False
+    """The body is a few operations, cheaper than a call."""
+
+    def __post_init__(self) -> None:
+        APIS.append(self)
+
+    @property
+    def supported_chips(self) -> tuple[Arch, ...]:
+        return tuple(arch for arch in Arch if arch in (self.chips if self.dtypes is None else self.dtypes))
+
+    def result_type(self, args: Arguments) -> ir.Type | None:
+        return self.result(args) if callable(self.result) else self.result
+
+    def core_of(self, args: Arguments) -> CoreKind | None:
+        """The kind of core that this call needs, if it needs one."""
+        if self.pipe is Pipe.V:
+            return CoreKind.AIV
+        if self.pipe in (Pipe.M, Pipe.MTE1, Pipe.FIX):
+            return CoreKind.AIC
+        if self.pipe is Pipe.S:
+            return None
+        types = (arg.type for arg in args.values() if isinstance(arg, Ref))
+        return core_with(type_.memory for type_ in types if isinstance(type_, LocalTensorType))
+
+    def check(self, chip: Chip, args: Arguments) -> None:
+        """Raise a `Refusal` unless the chip has this call, for these dtypes and positions."""
+        if chip.arch not in self.supported_chips:
+            have = ", ".join(arch.value for arch in self.supported_chips)
+            raise Refusal(f"{chip.name} does not have this form of {self.name}; these chips do: {have}")
+        for name, operand in self.operands.items():
+            if args[name] is not None and (problem := operand.problem(args[name])):
+                raise Refusal(f"{self.name}: {name} {problem}")
+        tensors = (arg for arg in args.values() if isinstance(arg, Ref) and isinstance(arg.type, TensorType))
+        first = next(tensors, None)
+        if self.dtypes is not None and first is not None and first.type.dtype not in self.dtypes[chip.arch]:
+            allowed = ", ".join(dtype.name for dtype in self.dtypes[chip.arch])
+            raise Refusal(f"{self.name} does not take {first.type.dtype} on {chip.name}; it takes {allowed}")
+
+    def __call__(self, *args: Any, **named: Any) -> Any:
+        """Append the call to the kernel that is being built, and return its result."""
+        given = {**self.defaults, **dict(zip(self.operands, args, strict=False)), **named}
+        bound = {
+            name: None if given[name] is None else operand.prepare(given[name], given)
+            for name, operand in self.operands.items()
+        }
+        type_ = self.result_type(bound)
+        result: Any = None
+        if type_ is not None:
+            result = ir.Var(type_) if isinstance(type_, ir.StructType | ir.ArrayType) else Value(type_)
+        return ir.emit(ir.nodes.Call(result, self, bound)).result
+
+
+APIS: list[Api] = []
+"""Every record that has been imported, for the reference page and the generated declarations."""
+
+
+def api(
+    name: str, spelling: str | Callable[[Arguments], str], operands: Mapping[str, Operand], **options: Any
+) -> Callable[[Callable[..., Any]], Api]:
+    """Make a record of the decorated body. Its parameters' defaults are the operands' defaults."""
+
+    def record(body: Callable[..., Any]) -> Api:
+        has_defaults = body.__defaults__ or body.__kwdefaults__
+        parameters = inspect.signature(body).parameters.values() if has_defaults else ()
+        defaults = {p.name: p.default for p in parameters if p.default is not p.empty and p.name in operands}
+        return Api(name, spelling, operands, body, defaults, **options)
+
+    return record

@@ -1,0 +1,102 @@
+"""Positions, and the two tensor types as the simulator keeps them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache
+
+from jumar.ir import DType, Field, Memory, Ref, StructType, i32, i64
+from jumar.isa.footprint import Place
+
+
+class TPosition(IntEnum):
+    """Where a tensor lives, by its role."""
+
+    GM = 0
+    A1 = 1
+    A2 = 2
+    B1 = 3
+    B2 = 4
+    C1 = 5
+    C2 = 6
+    CO1 = 7
+    CO2 = 8
+    VECIN = 9
+    VECOUT = 10
+    VECCALC = 11
+    SPM = 12
+    TSCM = 13
+    C2PIPE2GM = 14
+    MAX = 15
+
+
+_POSITIONS = {
+    Memory.GM: (TPosition.GM, TPosition.CO2, TPosition.SPM, TPosition.MAX),
+    Memory.UB: (TPosition.VECIN, TPosition.VECOUT, TPosition.VECCALC),
+    Memory.L1: (TPosition.A1, TPosition.B1, TPosition.C1, TPosition.TSCM),
+    Memory.L0A: (TPosition.A2,),
+    Memory.L0B: (TPosition.B2,),
+    Memory.L0C: (TPosition.CO1,),
+    Memory.BT: (TPosition.C2,),
+    Memory.FB: (TPosition.C2PIPE2GM,),
+}
+MEMORY_OF = {position: memory for memory, positions in _POSITIONS.items() for position in positions}
+
+
+def positions_in(memory: Memory) -> tuple[TPosition, ...]:
+    return (TPosition.GM,) if memory is Memory.GM else _POSITIONS.get(memory, ())
+
+
+UNBOUND = -(1 << 62)
+"""The address of a tensor that was never given memory. An access near it is reported as such."""
+UNBOUNDED = (1 << 63) - 1
+"""The end of a global tensor with no declared size."""
+
+# `start` and `end` bound the tensor's bytes, and `address` moves between them as it is sliced. `lease` names the
+# queue buffer and its allocation (0: none), and `extra` is for what few kernels use, such as shape info.
+_FIELDS = (
+    Field("address", i64, UNBOUND),
+    Field("start", i64, UNBOUND),
+    Field("end", i64, UNBOUND),
+    Field("lease", i32),
+    Field("extra", i32),
+)
+
+
+@dataclass(frozen=True)
+class TensorType(StructType):
+    dtype: DType | None = None
+    position: TPosition = TPosition.GM
+
+    @property
+    def memory(self) -> Memory:
+        return MEMORY_OF[self.position]
+
+
+@dataclass(frozen=True)
+class LocalTensorType(TensorType):
+    pass
+
+
+@dataclass(frozen=True)
+class GlobalTensorType(TensorType):
+    pass
+
+
+@cache
+def local_tensor(dtype: DType, position: TPosition) -> LocalTensorType:
+    return LocalTensorType("LocalTensor", _FIELDS, f"AscendC::LocalTensor<{dtype.cpp}>", True, 8, dtype, position)
+
+
+@cache
+def global_tensor(dtype: DType | None) -> GlobalTensorType:
+    """With no dtype, a tensor that `set_global_buffer` has not bound yet."""
+    cpp = f"AscendC::GlobalTensor<{dtype.cpp if dtype else 'uint8_t'}>"
+    return GlobalTensorType("GlobalTensor", _FIELDS, cpp, True, 8, dtype)
+
+
+def place_of(tensor: Ref, with_owner: bool) -> Place:
+    """What only the sanitizer reads is left out unless `with_owner` is set."""
+    start, lease = (tensor.start, tensor.lease) if with_owner else (None, None)
+    return Place(tensor.type.memory, tensor.type.dtype, tensor.address, tensor.end, start, lease)

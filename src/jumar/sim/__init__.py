@@ -1,0 +1,1 @@
+"""The compiled simulator: IR to LLVM, memories, and the scheduler of cores."""
