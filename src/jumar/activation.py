@@ -31,6 +31,8 @@ def activate() -> None:
     for library in _PLUGS:
         if sys.modules.get(library) is not None:
             _plug_into(library)
+    if sys.modules.get("torch") is not None:
+        importlib.import_module("jumar.npu.backend").refuse_after_backward()
     settings.choices.always_simulate = True
     sys.meta_path.insert(0, _finder)
 

@@ -26,6 +26,7 @@ def register() -> None:
     operators.register(*_libraries)
     autocast.register(*_libraries)
     torch.Generator = generators.Generator
+    torch.accelerator.synchronize = namespace.synchronize
     _patch_tensors()
     _patch_storages()
     # A kernel that a backward pass launches then runs on the caller's thread, with the caller's stack above it.
@@ -42,14 +43,18 @@ def _refuse_if_unfit() -> None:
         raise RuntimeError(
             f"jumar.activate() came too late: PyTorch has room for one added device, and {owner!r} has it. {_REMEDY}"
         )
-    if _autograd_has_started():
-        raise RuntimeError(
-            f"jumar.activate() came too late: a backward pass has run, and PyTorch adds no device after one. {_REMEDY}"
-        )
 
 
-def _autograd_has_started() -> bool:
-    return False
+def refuse_after_backward() -> None:
+    """Autograd counts the devices at its first pass. Only a pass on the new one shows whether that has been."""
+    with torch.inference_mode(False), torch.enable_grad(), torch.autograd.set_multithreading_enabled(True):
+        probe = torch.zeros((), device="npu", requires_grad=True).clone()
+        try:
+            probe.backward()
+        except RuntimeError:
+            raise RuntimeError(
+                f"jumar.activate() came too late: PyTorch adds no device once a backward pass has run. {_REMEDY}"
+            ) from None
 
 
 def _patch_tensors() -> None:
@@ -68,6 +73,7 @@ def _patch_tensors() -> None:
     # The simulator tells an npu tensor by this method, and needs no torch import for it.
     torch.Tensor._jumar_host = property(host_getter)
     torch.Tensor.pin_memory = pin_memory
+    torch.Tensor.record_stream = lambda tensor, stream: None
 
 
 def _patch_storages() -> None:

@@ -156,5 +156,4 @@ _SPECIAL: dict[str, Kernel] = {
     "aten::_copy_from": lambda source, target, non_blocking=False: _copy(target, source),
     "aten::_to_copy": _to_copy,
     "aten::set_": _set_empty,
-    "aten::record_stream": lambda tensor, stream: None,
 }

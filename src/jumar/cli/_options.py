@@ -1,0 +1,58 @@
+"""What several commands take: `--chip`, and a PROGRAM."""
+
+from __future__ import annotations
+
+import functools
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from jumar import settings
+from jumar.chips import chip_named
+from jumar.cli._program import Program
+
+
+def _choose_chip(context: click.Context, parameter: click.Parameter, name: str | None) -> None:
+    """Also checks the environment, so that a bad setting is a wrong call and not a failure halfway through."""
+    try:
+        settings.threads()
+    except ValueError as error:
+        raise click.UsageError(str(error)) from None
+    if name is None:
+        return
+    try:
+        chip_named(name)
+    except ValueError as error:
+        raise click.BadParameter(str(error), param_hint="--chip or JUMAR_CHIP") from None
+    # The variable carries the choice to the processes that the program starts.
+    settings.choices.option_chip = os.environ["JUMAR_CHIP"] = name
+
+
+chip_option = click.option(
+    "--chip",
+    metavar="NAME",
+    envvar="JUMAR_CHIP",
+    callback=_choose_chip,
+    expose_value=False,
+    help="The chip to simulate, such as Ascend910B1 or Ascend950PR. One that the script names wins.",
+)
+
+
+def program_command(function: Callable[..., int]) -> click.Command:
+    """Make a command of `function(program, **its_own_options)`, which returns the exit status."""
+
+    @click.command(context_settings={"allow_interspersed_args": False})
+    @chip_option
+    @click.option("-m", "is_module", is_flag=True, help="PROGRAM is a module, as with `python -m`.")
+    @click.argument("target", metavar="PROGRAM")
+    @click.argument("args", nargs=-1, type=click.UNPROCESSED)
+    @functools.wraps(function)
+    def command(target: str, args: tuple[str, ...], is_module: bool, **options: Any) -> None:
+        if not is_module and not os.path.exists(target):
+            raise click.UsageError(f"there is no script {target!r}; PROGRAM is `script.py` or `-m module`")
+        sys.exit(function(Program(target, args, is_module), **options))
+
+    return command

@@ -1,0 +1,132 @@
+"""`jumar doctor`"""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import platform
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable
+from importlib import metadata
+from pathlib import Path
+
+import click
+
+import jumar
+from jumar import settings
+
+_VECTOR_UNITS = ("avx512f", "avx2", "sse4.2", "sve", "neon")
+
+
+class _Problem(Exception):
+    """Something that keeps Jumar from working, and what to do about it."""
+
+
+def _installed(distribution: str) -> str | None:
+    try:
+        return metadata.version(distribution)
+    except metadata.PackageNotFoundError:
+        return None
+
+
+def _version() -> str:
+    return f"{jumar.__version__}, on Python {platform.python_version()} ({sys.executable})"
+
+
+def _host_cpu() -> str:
+    try:
+        from llvmlite import binding
+    except (ImportError, OSError) as error:
+        raise _Problem(f"llvmlite does not load ({error}); reinstall jumar") from None
+    features = binding.get_host_cpu_features()
+    unit = next((name for name in _VECTOR_UNITS if features.get(name)), "baseline")
+    llvm = ".".join(map(str, binding.llvm_version_info))
+    return f"{platform.machine()} {binding.get_host_cpu_name()}, {unit} vectors, LLVM {llvm}"
+
+
+def _chips() -> str:
+    for_asc, for_tile = settings.chip(settings.ASC_CHIP), settings.chip(settings.TILE_CHIP)
+    return f"{for_asc.name} for pyasc, {for_tile.name} for TileLang and torch.npu"
+
+
+def _cache() -> str:
+    folder = settings.cache_dir().absolute()
+    try:
+        nearest = next(path for path in (folder, *folder.parents) if path.exists())
+        tempfile.TemporaryFile(dir=nearest).close()
+        sizes = [path.stat().st_size for path in folder.rglob("*") if path.is_file()]
+    except OSError as error:
+        raise _Problem(f"cannot write to {folder} ({error.strerror}); set JUMAR_CACHE_DIR") from None
+    return f"{folder}, {len(sizes)} files, {sum(sizes) / 1e6:.1f} MB"
+
+
+def _optional(distribution: str) -> str:
+    version = _installed(distribution)
+    if version is None:
+        return "not installed; pip install 'jumar[tile]' adds it"
+    requirements = (metadata.requires("jumar") or []) if _installed("jumar") else []
+    for requirement in requirements:
+        name, _, pinned = requirement.partition(";")[0].strip().partition("==")
+        if name == distribution and pinned != version.partition("+")[0]:
+            return f"{version}, but Jumar is made for {pinned}; pip install 'jumar[tile]'"
+    return version
+
+
+def _torch_npu() -> str:
+    version = _installed("torch_npu")
+    return f"{version}; `jumar run` uses a stand-in instead" if version else "not installed; `jumar run` has a stand-in"
+
+
+def _cann() -> str:
+    home = os.environ.get("ASCEND_HOME_PATH")
+    if not home:
+        return "not found (ASCEND_HOME_PATH is not set); only a real card needs it"
+    if not os.path.isdir(home):
+        return f"ASCEND_HOME_PATH is {home}, which is not a folder; only a real card needs it"
+    compiler = os.environ.get("PYASC_COMPILER", "bisheng")
+    return f"{home}, compiler {shutil.which(compiler) or f'{compiler} not on PATH'}"
+
+
+def _asc() -> str:
+    if version := _installed("pyasc"):
+        raise _Problem(f"pyasc {version} installs a package `asc` too; uninstall both, then install jumar again")
+    ours = Path(jumar.__file__).resolve().parent.with_name("asc")
+    spec = importlib.util.find_spec("asc")
+    if spec is None:
+        raise _Problem("`import asc` finds nothing; reinstall jumar")
+    if spec.origin and Path(spec.origin).resolve().parent != ours:
+        raise _Problem(f"`import asc` finds {spec.origin} instead of Jumar's; rename it or take it off the path")
+    return f"Jumar's own, in {ours}"
+
+
+_CHECKS: dict[str, Callable[[], object]] = {
+    "jumar": _version,
+    "host CPU": _host_cpu,
+    "threads": settings.threads,
+    "chip": _chips,
+    "cache": _cache,
+    "torch": lambda: _optional("torch"),
+    "tilelang": lambda: _optional("tilelang"),
+    "torch_npu": _torch_npu,
+    "CANN": _cann,
+    "asc": _asc,
+}
+
+
+@click.command()
+def command() -> None:
+    """Check this machine and installation.
+
+    Exits 1 if something keeps Jumar from working. A missing optional part does not count.
+    """
+    healthy = True
+    for topic, check in _CHECKS.items():
+        try:
+            answer = check()
+        except (_Problem, ValueError) as problem:
+            healthy = False
+            answer = f"{click.style('PROBLEM', fg='red', bold=True)}: {problem}"
+        click.echo(f"{topic:<10} {answer}")
+    sys.exit(0 if healthy else 1)
