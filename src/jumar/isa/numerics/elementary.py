@@ -1,0 +1,96 @@
+"""Elementary functions of float32, each within one unit in the last place."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import e, inf, log, nan
+
+from jumar import ir
+from jumar.ir import Value
+from jumar.isa.numerics.rounding import bits_of
+from jumar.isa.numerics.small_floats import MANTISSA
+
+# Minimax fits, constant term first: (e^r - 1 - r) / r^2 and ((2^r - 1) / r - 1/2) over the reduced range, and
+# (2 atanh(s) / s - 2) / s^2 as a polynomial in s^2.
+_EXP = (0.49999994, 0.166665211, 0.041668389, 0.0083687352, 0.00138145592)
+_EXP2 = (0.193147203, 0.240226477, 0.0555033237, 0.00961843692, 0.0013398875, 0.00015353362)
+_ATANH = (0.666667759, 0.399775386, 0.298718542)
+
+# ln 2 in two parts. The first has so few bits that its product with an exponent is exact.
+_LN2_HIGH = 355 / 512
+_LN2_LOW = log(2) - _LN2_HIGH
+_SQRT_HALF_BITS = 0x3F3504F3
+_ROUNDER = 1.5 * 2.0**23 + 254
+"""Adding this rounds to an integer, and leaves that integer plus twice the exponent bias in the low bits."""
+
+
+def polynomial(x: Value, coefficients: Sequence[float]) -> Value:
+    total = x * coefficients[-1] + coefficients[-2]
+    for coefficient in reversed(coefficients[:-2]):
+        total = total * x + coefficient
+    return total
+
+
+def exp(x: Value) -> Value:
+    vanishes = x < -104.0
+    x = ir.minimum(89.0, ir.select(vanishes, 0.0, x))
+    rounded = x * log(e, 2) + _ROUNDER
+    power = rounded - _ROUNDER
+    high, low = x - power * _LN2_HIGH, power * _LN2_LOW
+    r = high - low
+    return _scaled(1.0 + (high + (r * r * polynomial(r, _EXP) - low)), rounded, vanishes)
+
+
+def exp2(x: Value) -> Value:
+    vanishes = x < -151.0
+    x = ir.minimum(129.0, ir.select(vanishes, 0.0, x))
+    rounded = x + _ROUNDER
+    r = x - (rounded - _ROUNDER)
+    return _scaled(1.0 + (r * 0.5 + r * polynomial(r, _EXP2)), rounded, vanishes)
+
+
+def _scaled(fraction: Value, rounded: Value, vanishes: Value) -> Value:
+    """Two factors reach past both ends of the normal range. Lanes that vanish never underflow, which hosts find slow."""
+    exponents = bits_of(rounded)
+    first = exponents >> 1 << 23
+    second = (exponents << 23) - first
+    return ir.select(vanishes, 0.0, fraction * first.view(ir.f32) * second.view(ir.f32))
+
+
+def ln(x: Value) -> Value:
+    power, t = _split(x)
+    s = t / (2.0 + t)
+    square, half_square = s * s, 0.5 * t * t
+    rest = s * (half_square + square * polynomial(square, _ATANH)) + power * _LN2_LOW
+    return _with_special_logs(x, rest - half_square + t + power * _LN2_HIGH)
+
+
+def log2(x: Value) -> Value:
+    power, t = (part.to(ir.f64) for part in _split(x))
+    s = t / (2.0 + t)
+    square = s * s
+    return _with_special_logs(x, (s * (2.0 + square * polynomial(square, _ATANH)) * log(e, 2) + power).to(ir.f32))
+
+
+def _split(x: Value) -> tuple[Value, Value]:
+    """`power` and `t` with x = 2^power * (1 + t), and 1 + t within a factor of sqrt(2) of 1."""
+    is_tiny = x < 2.0**-126
+    bits = ir.select(is_tiny, bits_of(x * 2.0**23) - (23 << 23), bits_of(x)) - _SQRT_HALF_BITS
+    return (bits >> 23).to(ir.f32), ((bits & MANTISSA) + _SQRT_HALF_BITS).view(ir.f32) - 1.0
+
+
+def _with_special_logs(x: Value, usual: Value) -> Value:
+    special = ir.select(x == 0.0, -inf, ir.select(x < 0.0, nan, x))
+    return ir.select((x > 0.0) & (x < inf), usual, special)
+
+
+def sqrt(x: Value) -> Value:
+    return ir.unary("sqrt", x)
+
+
+def reciprocal(x: Value) -> Value:
+    return 1.0 / x
+
+
+def rsqrt(x: Value) -> Value:
+    return reciprocal(sqrt(x.to(ir.f64))).to(x.dtype)
