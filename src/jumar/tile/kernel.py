@@ -1,0 +1,147 @@
+"""Imports one of TileLang's lowered device functions as a kernel."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from jumar import ir
+from jumar.chips import CoreKind, KernelType
+from jumar.ir import Location, Memory, Value, ValueType
+from jumar.isa.footprint import Place
+from jumar.isa.machine import Machine
+from jumar.isa.records import NotSimulated
+from jumar.tile import operations, scalar_unit, tir
+from jumar.tile.calls import record_of
+from jumar.tile.importer import Importer
+from jumar.tile.simt.block import BlockImporter
+from jumar.tile.storage import Extents, SharedScalars
+from jumar.tile.tir import Node
+from jumar.tile.vector_function import VectorImporter, issue_vector_function
+
+_CUBE_WORK = ("tl.ascend_gemm_l1", "tl.ascend_blockscaled_gemm_l1", "tl.ascend_mad", "tl.ascend_mad_mx")
+_CROSS_CORE = ("tl.ascend_cross_core_set_flag", "tl.ascend_cross_core_wait_flag")
+_WHOLE_FUNCTIONS = ("tl.ascend_nd2nz_scatter",)
+"""Outside a `T.SimdVF`, each of these is a vector function by itself."""
+_CORES = {"CUBE": CoreKind.AIC, "VECTOR": CoreKind.AIV}
+
+
+def import_kernel(function: Node, name: str, location: Location, extents: Extents, digest: str) -> ir.Kernel:
+    """`digest` stands for the function's text and lines, in the key of the compiled code."""
+    kernel_type, active_vector_cores = _launch_of(function)
+    importer = KernelImporter(name, extents, digest, kernel_type, active_vector_cores)
+    params = tuple(Value(_parameter_type(param), str(param.name)) for param in function.params)
+    with ir.into([]) as body, ir.at(location):
+        for param, value in zip(function.params, params, strict=True):
+            importer.values[tir.key(param)] = Place(Memory.GM, ir.u8, value) if tir.is_handle(param) else value
+        importer.statement(function.body)
+    return ir.Kernel(name, params, body, kernel_type, location, auto_sync=False, options={"generated_flags": True})
+
+
+def _parameter_type(param: Node) -> ValueType:
+    return ir.Pointer(ir.u8) if tir.is_handle(param) else tir.type_of(param)
+
+
+def _launch_of(function: Node) -> tuple[KernelType, int]:
+    """The cores that a block starts, and how many of its vector cores run the vector code."""
+    nodes = tir.find(function.body, "SBlock", "Evaluate")
+    blocks = {str(node.name_hint): node for node in nodes if tir.kind(node) == "SBlock"}
+    calls = {
+        tir.operation(node.value) for node in nodes if tir.kind(node) == "Evaluate" and tir.kind(node.value) == "Call"
+    }
+    count = blocks["VECTOR"].annotations.get("vector_count") if "VECTOR" in blocks else None
+    if "VECTOR" in blocks and ("CUBE" in blocks or count is not None):
+        return KernelType.MIX_AIC_1_2, int(count or 2)
+    synchronises = not calls.isdisjoint(_CROSS_CORE)
+    if "CUBE" in blocks or ("VECTOR" not in blocks and not calls.isdisjoint(_CUBE_WORK)):
+        return KernelType.MIX_AIC_1_0 if synchronises else KernelType.AIC_ONLY, 0
+    return KernelType.MIX_AIV_1_0 if synchronises else KernelType.AIV_ONLY, 1
+
+
+class KernelImporter(Importer):
+    """Imports the code of the scalar unit."""
+
+    region = "a kernel's scalar code"
+
+    def __init__(self, name: str, extents: Extents, digest: str, kernel_type: KernelType, vector_cores: int) -> None:
+        super().__init__(name, operations.SCALAR_UNIT, extents)
+        self.kernel_type = kernel_type
+        self._digest = digest
+        self._vector_cores = vector_cores
+        self._functions = 0
+
+    def call(self, function: Callable[..., Any], *args: Any, result: ValueType | None = None) -> Any:
+        with ir.at(self.here()):
+            return record_of(function, result)(args)
+
+    def core(self, name: str) -> Value:
+        return self.call(_core_field, name, result=ir.i32)
+
+    def read(self, place: Place, node: Node) -> Value:
+        lanes = [scalar_unit.load(self, place[lane], node) for lane in range(_scalars_in(node))]
+        return self.vector_of(lanes)
+
+    def write(self, place: Place, value: Value, node: Node) -> None:
+        for position, lane in enumerate(self.lanes_in(value, value.lanes)):
+            scalar_unit.store(self, place.at(position * lane.type.size), lane)
+
+    def load(self, node: Node) -> Any:
+        storage = self.storage(node.buffer.data)
+        if not isinstance(storage, SharedScalars):
+            return super().load(node)
+        return scalar_unit.load_shared(self, self.integer(node.indices[0]), tir.dtype_of(node))
+
+    def store(self, node: Node) -> None:
+        if isinstance(self.storage(node.buffer.data), SharedScalars):
+            scalar_unit.store_shared(self, self.integer(node.indices[0]), self.expr(node.value))
+        else:
+            super().store(node)
+
+    def allocate(self, node: Node) -> None:
+        if tir.scope_of(node.buffer) == "shared.ss":
+            self.values[tir.key(node.buffer.data)] = SharedScalars()
+        else:
+            super().allocate(node)
+
+    def attribute(self, node: Node) -> None:
+        if node.attr_key == "thread_extent":
+            variable = node.node.var
+            field = {"blockIdx.x": "block", "cthread": "sub_block"}.get(str(node.node.thread_tag))
+            if field is None and int(node.value) != 1:
+                raise NotSimulated(f"{node.node.thread_tag} is not a dimension of an Ascend launch")
+            self.values[tir.key(variable)] = ir.coerce(self.core(field) if field else 0, tir.type_of(variable))
+        super().attribute(node)
+
+    def evaluate(self, node: Node) -> None:
+        if tir.is_call(node.value, *_WHOLE_FUNCTIONS):
+            self._vector_function(node, VectorImporter, operations.SIMD)
+        else:
+            super().evaluate(node)
+
+    def enclosed(self, node: Node) -> None:
+        name = str(node.name_hint)
+        if name == "SIMD_VF":
+            self._vector_function(node.body, VectorImporter, operations.SIMD)
+        elif name == "SIMT_VF":
+            self._vector_function(node.body, BlockImporter, operations.SIMT)
+        elif name in _CORES and self.kernel_type is KernelType.MIX_AIC_1_2:
+            runs = self.core("kind") == int(_CORES[name])
+            if name == "VECTOR" and self._vector_cores == 1:
+                runs &= self.core("sub_block") == 0
+            with ir.if_(runs):
+                super().enclosed(node)
+        else:
+            super().enclosed(node)
+
+    def _vector_function(self, node: Node, cls: type[VectorImporter], table: Any) -> None:
+        self._functions += 1
+        issue_vector_function(self, node, cls, table, f"{self._digest} {self._functions}")
+
+
+def _scalars_in(node: Node) -> int:
+    type_ = tir.type_of(node)
+    return type_.lanes if isinstance(type_, ir.VectorType) else 1
+
+
+def _core_field(m: Machine, name: str) -> Value:
+    return getattr(m.core, name).to(ir.i32)

@@ -1,0 +1,33 @@
+"""Which of TileLang's operations exist where. Each family's module maps their names to `handler(importer, call)`."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+
+from jumar.tile import arithmetic, tir
+from jumar.tile.importer import Handler
+
+
+def _family(name: str) -> dict[str, Handler]:
+    module = f"jumar.tile.{name}"
+    return importlib.import_module(module).OPERATIONS if importlib.util.find_spec(module) else {}
+
+
+_EVERYWHERE: dict[str, Handler] = {
+    **arithmetic.OPERATIONS,
+    tir.ACCESS_PTR: lambda importer, call: importer.access_pointer(call),
+    "tirx.address_of": lambda importer, call: importer.address_of(call),
+    "tirx.handle_add_byte_offset": lambda importer, call: importer.expr(call.args[0]).at(
+        importer.integer(call.args[1])
+    ),
+    "tirx.isnullptr": lambda importer, call: importer.expr(call.args[0]).address == 0,
+    "tirx.assume": lambda importer, call: None,
+    "tl.loop_break": lambda importer, call: importer.leave_loop(),
+    "tirx.break_loop": lambda importer, call: importer.leave_loop(),
+    "tirx.continue_loop": lambda importer, call: importer.next_iteration(),
+}
+
+SCALAR_UNIT = {**_EVERYWHERE, **_family("scalar_unit"), **_family("pipes"), **_family("debug"), **_family("cube")}
+SIMD = {**_EVERYWHERE, **_family("simd")}
+SIMT = {**_EVERYWHERE, **_family("debug")}
