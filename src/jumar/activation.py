@@ -62,6 +62,8 @@ class _StandInLoader:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
+        # Where the real package is installed, loading torch calls this entry point of it.
+        vars(module)["_autoload"] = lambda: None
         importlib.import_module("torch")
         importlib.import_module("jumar.npu.stand_in").fill(module)
 

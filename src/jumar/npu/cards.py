@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import torch
 
 from jumar import settings
 
-Device = torch.device | str | int | None
+Device: TypeAlias = torch.device | str | int | None
 
 
 @dataclass(frozen=True)

@@ -27,9 +27,9 @@ class Memory:
 
     __slots__ = ("allocation", "host")
 
-    def __init__(self, host: UntypedStorage, written: bool) -> None:
+    def __init__(self, host: UntypedStorage, allocation: registry.Allocation) -> None:
         self.host = host
-        self.allocation = registry.register(host.data_ptr(), host.nbytes(), written)
+        self.allocation = allocation
         Usage.allocated += self.allocation.nbytes
         Usage.peak = max(Usage.peak, Usage.allocated)
 
@@ -39,7 +39,7 @@ class Memory:
 
 
 def new_storage(host: UntypedStorage, written: bool) -> UntypedStorage:
-    memory = Memory(host, written)
+    memory = Memory(host, registry.register(host.data_ptr(), host.nbytes(), written))
     storage = _storage_at(memory.allocation.address, NPU, memory.allocation.nbytes)
     storage._jumar_memory = memory
     return storage
@@ -48,36 +48,42 @@ def new_storage(host: UntypedStorage, written: bool) -> UntypedStorage:
 def adopt(host: Tensor, written: bool = True) -> Tensor:
     """The `npu` tensor that takes over the memory of a fresh CPU tensor."""
     tensor = _blank_tensor((0,), host.dtype)
-    _lay_out(tensor, new_storage(host.untyped_storage(), written), host)
+    lay_out(tensor, new_storage(host.untyped_storage(), written), host)
     _copy_lazy_signs(host, tensor)
     return tensor
 
 
 def host_view(tensor: Tensor) -> Tensor:
     """The CPU tensor that shares the memory, strides and offset of an `npu` tensor."""
-    storage = tensor.untyped_storage()
-    try:
-        host = storage._jumar_memory.host
-    except AttributeError:
-        host = _borrowed_host(storage)
     view = torch.empty(0, dtype=tensor.dtype, device=CPU)
-    view.set_(host, tensor.storage_offset(), tensor.shape, tensor.stride())
+    view.set_(host_storage(tensor.untyped_storage()), tensor.storage_offset(), tensor.shape, tensor.stride())
     _copy_lazy_signs(tensor, view)
     return view
+
+
+def host_storage(storage: UntypedStorage) -> UntypedStorage:
+    try:
+        return storage._jumar_memory.host
+    except AttributeError:
+        return _borrowed_host(storage)
 
 
 def follow(tensor: Tensor, host: Tensor) -> None:
     """Give `tensor` the shape that an operator gave its CPU twin, and the new memory if it had to grow."""
     storage = tensor.untyped_storage()
-    host_storage = host.untyped_storage()
-    if host_storage.nbytes() != storage.nbytes():
+    follow_storage(storage, host)
+    if host.shape != tensor.shape or host.stride() != tensor.stride():
+        lay_out(tensor, storage, host)
+
+
+def follow_storage(storage: UntypedStorage, host: Tensor) -> None:
+    moved = host.untyped_storage()
+    if moved.nbytes() != storage.nbytes():
         # The storage keeps its identity, since other views share it. PyTorch swaps only with an empty one.
-        grown = new_storage(host_storage, written=bool(storage.nbytes()))
+        grown = new_storage(moved, written=bool(storage.nbytes()))
         storage._swap_data_ptr_(_storage_at(0, NPU, 0))
         storage._swap_data_ptr_(grown)
         storage._jumar_memory = grown._jumar_memory
-    if host.shape != tensor.shape or host.stride() != tensor.stride():
-        _lay_out(tensor, storage, host)
 
 
 def mark_written(tensor: Tensor) -> None:
@@ -88,7 +94,7 @@ def mark_written(tensor: Tensor) -> None:
         allocation.mark_written(tensor.data_ptr() - allocation.address, tuple(tensor.shape), strides, itemsize)
 
 
-def _lay_out(tensor: Tensor, storage: UntypedStorage, like: Tensor) -> None:
+def lay_out(tensor: Tensor, storage: UntypedStorage, like: Tensor) -> None:
     _set_storage(CPU_KERNEL, tensor, storage, like.storage_offset(), like.shape, like.stride())
 
 
@@ -100,7 +106,7 @@ def _copy_lazy_signs(source: Tensor, target: Tensor) -> None:
 
 
 def _borrowed_host(storage: UntypedStorage) -> UntypedStorage:
-    """The bytes of a storage that was made from a bare address, as unpickling and DLPack do."""
+    """The bytes of a storage that was made from a bare address, as unpickling does."""
     address, nbytes = storage.data_ptr(), storage.nbytes()
     if not nbytes:
         return UntypedStorage(0, device=CPU)

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch._ops import OpOverload
+from torch.utils._pytree import tree_any_only, tree_map_only
 
 from jumar.npu import generators, memory
 from jumar.npu.cards import check_device
@@ -18,11 +19,15 @@ from jumar.sim import registry
 Kernel = Callable[..., Any]
 KEY = "PrivateUse1"
 
-_UNINITIALISED = {"aten::empty", "aten::empty_strided", "aten::resize_"}
 _INDEXING = {"aten::index", "aten::index_put", "aten::index_put_", "aten::_index_put_impl_", "aten::_unsafe_index"}
 _METADATA_ONLY = {"aten::set_", "aten::is_set_to"}
 # Their generic kernels expect more of a back end than the CPU has.
 _TAKEN_WHOLE = ("aten::convolution", "aten::_convolution", "aten::convolution_backward")
+# Composites that pick fused kernels by device. The CPU's attention also needs far less memory than the generic one.
+_DEVICE_SPECIFIC = (
+    *("scaled_dot_product_attention", "lstm_cell", "gru_cell"),
+    *("lstm.input", "lstm.data", "gru.input", "gru.data"),
+)
 _COMPOSITE_KEYS = ("CompositeExplicitAutograd", "CompositeExplicitAutogradNonFunctional")
 
 
@@ -36,6 +41,9 @@ def register(library: torch.library.Library, fallbacks: torch.library.Library) -
             library.impl(name, partial(_run_named, name), KEY)
     for name, kernel in _SPECIAL.items():
         library.impl(name, kernel, KEY)
+    for name in _DEVICE_SPECIFIC:
+        for key in (KEY, f"Autograd{KEY}"):
+            library.impl(name, partial(_run_on_copies, name), key)
 
 
 def operator_named(name: str) -> OpOverload:
@@ -45,6 +53,23 @@ def operator_named(name: str) -> OpOverload:
 
 def _run_named(name: str, /, *args: Any, **kwargs: Any) -> Any:
     return _kernel_of(name)(*args, **kwargs)
+
+
+def _run_on_copies(name: str, /, *args: Any, **kwargs: Any) -> Any:
+    """Slower than sharing memory, but autograd follows the copies, so the operator needs no derivative of its own."""
+    op = operator_named(name)
+    for parameter, value in zip(op._schema.arguments, args, strict=False):
+        if parameter.name != "batch_sizes" and tree_any_only(Tensor, lambda tensor: tensor.is_cpu, value):
+            raise _mixed_devices(parameter.name, name)
+    result = generators.drawing_from_device(op)(*tree_map_only(Tensor, Tensor.cpu, args), **kwargs)
+    return tree_map_only(Tensor, Tensor.npu, result)
+
+
+def _mixed_devices(parameter: str, operator: str) -> RuntimeError:
+    return RuntimeError(
+        "Expected all tensors to be on the same device, but found at least two devices, npu:0 and cpu: "
+        f"argument `{parameter}` of {operator} is on the CPU. Move it with .npu()"
+    )
 
 
 @cache
@@ -64,7 +89,7 @@ class _HostKernel:
         self.run = generators.drawing_from_device(op) if torch.Tag.nondeterministic_seeded in op.tags else op._op
         self.parameters = [parameter.name for parameter in schema.arguments]
         self.mutated = {parameter.name for parameter in schema.arguments if parameter.is_write}
-        self.initialises = self.name not in _UNINITIALISED
+        self.initialises = self.name != "aten::resize_"
         self.may_be_on_cpu = "indices" if self.name in _INDEXING else None
         takes_numbers = torch._C._should_allow_numbers_as_tensors(self.name.partition("::")[2])
         self.need_tensors = [
@@ -97,10 +122,7 @@ class _HostKernel:
                     changed.append((value, host))
                 return host
             if parameter in self.mutated or (value.dim() and parameter != self.may_be_on_cpu):
-                raise RuntimeError(
-                    "Expected all tensors to be on the same device, but found at least two devices, npu:0 and cpu: "
-                    f"argument `{parameter}` of {self.name} is on the CPU. Move it with .npu()"
-                )
+                raise _mixed_devices(parameter, self.name)
         elif type(value) is list:
             return [self._to_host(item, parameter, changed) for item in value]
         elif type(value) is torch.device and value.type == "npu":
@@ -113,8 +135,10 @@ class _HostKernel:
             for tensor, host in changed:
                 if value is host:
                     return tensor
+            if value.layout != torch.strided:
+                raise NotImplementedError(f"{self.name}: the simulated npu device has no {value.layout} tensors")
             # A few kernels hand back an input, or one tensor twice, though their schema promises fresh memory.
-            return adopt(value.clone() if registry.find(value.data_ptr()) else value, self.initialises)
+            return adopt(value.clone() if registry.find(value.data_ptr()) else value)
         if isinstance(value, list | tuple):
             return [self._to_device(item, changed) for item in value]
         return value
@@ -147,6 +171,21 @@ def _to_copy(source: Tensor, *, device: torch.device | None = None, **options: A
     return adopt(torch.ops.aten._to_copy.default(_on_host(source), device=CPU, **options))
 
 
+def _allocate(allocate: Kernel, /, *shape: Any, device: torch.device | None = None, **options: Any) -> Tensor:
+    check_device(device)
+    return adopt(allocate(*shape, device=CPU, **options), written=False)
+
+
+def _set_storage(tensor: Tensor, storage: torch.UntypedStorage, *layout: Any) -> Tensor:
+    if storage.device.type != "npu" or tensor.is_cpu:
+        raise _mixed_devices("self" if tensor.is_cpu else "source", "aten::set_")
+    # The CPU twin goes first, since it checks the layout and can grow the memory to fit.
+    host = torch.empty(0, dtype=tensor.dtype, device=CPU).set_(memory.host_storage(storage), *layout)
+    memory.follow_storage(storage, host)
+    memory.lay_out(tensor, storage, host)
+    return tensor
+
+
 def _set_empty(tensor: Tensor) -> Tensor:
     return tensor.set_(tensor.new_empty(0))
 
@@ -156,4 +195,8 @@ _SPECIAL: dict[str, Kernel] = {
     "aten::_copy_from": lambda source, target, non_blocking=False: _copy(target, source),
     "aten::_to_copy": _to_copy,
     "aten::set_": _set_empty,
+    "aten::set_.source_Storage_storage_offset": _set_storage,
+    "aten::empty.memory_format": partial(_allocate, torch.empty),
+    "aten::empty_strided": partial(_allocate, torch.empty_strided),
+    "aten::_efficientzerotensor": torch.zeros,
 }

@@ -12,14 +12,13 @@ from jumar.npu import activate
 
 
 def fill(module: ModuleType) -> None:
-    # Where the real package is installed, torch imports it before it has finished loading, and calls `_autoload`.
+    # Where the real package is installed, torch imports it before it has finished loading.
     activate()
     vars(module).update(
         __doc__="Jumar's stand-in for torch_npu.",
         __version__=f"{torch.__version__.partition('+')[0]}+jumar",
         __getattr__=_refuse,
         npu=torch.npu,
-        _autoload=activate,
         _C=SimpleNamespace(_npu_getCurrentRawStream=lambda device: torch.npu.current_stream(device).npu_stream),
     )
     sys.modules["torch_npu.npu"] = torch.npu

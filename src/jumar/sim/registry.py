@@ -55,7 +55,7 @@ class Allocation:
 
     def release(self) -> None:
         # A finalizer can interrupt any thread anywhere, so this takes no lock and leaves the tidying to `_sweep`.
-        if _live.get(self.id) is self and _live.pop(self.id, None):
+        if _live.get(self.id) is self and _live.pop(self.id, None) is self:
             row = self.id * ROW_WORDS
             _words[row + 1] = _words[row] = _words[row + 2] = _words[row + 3] = 0
             self._unwritten = None

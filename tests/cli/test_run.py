@@ -1,0 +1,81 @@
+import pytest
+
+
+@pytest.mark.parametrize("program", [["script.py"], ["-m", "script"]])
+def test_the_program_is_main_and_gets_every_argument_after_it(jumar, program):
+    script = """
+        import pickle, sys
+        class Own: pass
+        print(__name__, sys.argv[1:], type(pickle.loads(pickle.dumps(Own()))) is Own, "torch" in sys.modules)
+    """
+    done = jumar("run", *program, "--chip", "x", "-m", "--", "-h", script=script)
+    assert done.stdout == "__main__ ['--chip', 'x', '-m', '--', '-h'] True False\n"
+
+
+def test_a_script_imports_its_neighbours_and_keeps_its_source_after_chdir(jumar, tmp_path):
+    (tmp_path / "app").mkdir()
+    (tmp_path / "app/neighbour.py").write_text("VALUE = 4")
+    (tmp_path / "app/main.py").write_text(
+        "import inspect, os, neighbour\ndef f(): pass\nos.chdir('app')\nprint(neighbour.VALUE, inspect.getsource(f))"
+    )
+    assert jumar("run", "app/main.py").stdout.strip() == "4 def f(): pass"
+
+
+@pytest.mark.parametrize(
+    ("script", "status", "said"),
+    [
+        ("raise SystemExit(7)", 7, ""),
+        ("raise SystemExit('gave up')", 1, "gave up"),
+        ("import no_such_module", 1, "ModuleNotFoundError"),
+        ("def (", 1, "SyntaxError"),
+        ("raise KeyboardInterrupt", 130, "KeyboardInterrupt"),
+    ],
+)
+def test_the_status_is_the_programs(jumar, script, status, said):
+    done = jumar("run", "script.py", script=script)
+    assert done.returncode == status
+    assert said in done.stderr
+    assert "_program.py" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("args", "variables", "said"),
+    [
+        (["run"], {}, "PROGRAM"),
+        (["run", "absent.py"], {}, "no script 'absent.py'"),
+        (["run", "-m", "absent"], {}, "No module named absent"),
+        (["run", "--chip", "H100", "script.py"], {}, "Ascend910B1"),
+        (["run", "script.py"], {"JUMAR_CHIP": "H100"}, "unknown chip"),
+        (["run", "script.py"], {"JUMAR_THREADS": "many"}, "JUMAR_THREADS"),
+        (["emit", "script.py"], {}, "-o"),
+        (["emit", "-o", "script.py/out", "script.py"], {}, "cannot create"),
+        (["_program"], {}, "No such command"),
+    ],
+)
+def test_a_wrong_call_exits_2_and_runs_nothing(jumar, args, variables, said):
+    done = jumar(*args, script="print('ran')", **variables)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert said in done.stderr
+
+
+def test_the_option_beats_the_environment_and_the_program_always_simulates(jumar):
+    script = "from jumar import settings as s; print(s.chip(s.ASC_CHIP).name, s.choices.always_simulate)"
+    done = jumar("run", "--chip", "Ascend950PR", "script.py", script=script, JUMAR_CHIP="Ascend910B3")
+    assert done.stdout == "Ascend950PR True\n"
+
+
+def test_a_kernel_fault_shows_only_the_users_frames(jumar):
+    script = """
+        from jumar import KernelError, chips, errors
+
+        class Faulty(str):
+            def replace(self, *args):
+                raise KernelError(errors.Finding("queue", "error", "nothing to deque", file=__file__, line=1))
+
+        chips.chip_named(Faulty())
+    """
+    done = jumar("run", "script.py", script=script)
+    frames = [line for line in done.stderr.splitlines() if line.startswith("  File")]
+    assert done.returncode == 1
+    assert ["script.py" in frame for frame in frames] == [True, True]
+    assert "KernelError: queue: nothing to deque" in done.stderr

@@ -1,0 +1,66 @@
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+
+@pytest.fixture
+def python(tmp_path):
+    """Runs code in a fresh process, in which an installed `torch_npu` can be imported."""
+    (tmp_path / "torch_npu.py").write_text("REAL = True\n")
+
+    def run(code):
+        done = subprocess.run(
+            [sys.executable, "-c", textwrap.dedent(code)], cwd=tmp_path, capture_output=True, text=True, check=False
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
+
+
+@pytest.mark.parametrize("imports", ["torch, torch_npu", "torch_npu, torch"])
+def test_the_device_arrives_with_the_first_import_and_not_before(python, tmp_path, imports):
+    installed = tmp_path / "torch_npu-1.0.dist-info"
+    installed.mkdir()
+    (installed / "METADATA").write_text("Name: torch_npu\nVersion: 1.0\n")
+    (installed / "entry_points.txt").write_text("[torch.backends]\ntorch_npu = torch_npu:_autoload\n")
+    code = f"""
+        import sys, jumar
+        jumar.activate()
+        jumar.activate()
+        print("torch" in sys.modules, "tilelang" in sys.modules, jumar.settings.choices.always_simulate)
+        import {imports}
+        print(hasattr(torch_npu, "REAL"), torch.ones(1).npu().device, torch_npu.npu is torch.npu)
+    """
+    assert python(code) == "False False True\nFalse npu:0 True\n"
+
+
+def test_a_real_torch_npu_is_left_alone(python):
+    code = """
+        import jumar, jumar.activation, torch_npu
+        print(torch_npu.REAL)
+        try:
+            jumar.activate()
+        except RuntimeError as error:
+            print(error)
+    """
+    assert python(code).startswith("True\njumar.activate() came too late: torch_npu is already imported")
+
+
+def test_after_a_backward_pass_it_refuses_and_the_cpu_still_works(python):
+    code = """
+        import torch, jumar
+        x = torch.ones((), requires_grad=True)
+        (x * 2).backward()
+        try:
+            jumar.activate()
+        except RuntimeError as error:
+            print(error)
+        (x * 3).backward()
+        print(x.grad.item())
+    """
+    refusal, gradient = python(code).splitlines()
+    assert "once a backward pass has run" in refusal
+    assert gradient == "5.0"
