@@ -1,0 +1,203 @@
+"""Instructions in which each lane of the result depends on the same lane of the sources."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from jumar import ir
+from jumar.ir import DType, Value
+from jumar.isa import numerics
+from jumar.isa.machine import Machine
+from jumar.isa.numerics import flush_denormals
+from jumar.isa.records import Refusal
+from jumar.isa.simd.registers import DUAL_ISSUE, active, bits_of, lanes_of, masked, predicate_of, register_of
+
+FLOATS = (ir.f16, ir.bf16, ir.f32)
+INTEGERS = (ir.i8, ir.u8, ir.i16, ir.u16, ir.i32, ir.u32, ir.i64, ir.u64)
+
+_SPECIAL_LANES_PER_CYCLE = 32
+"""Of exp, ln, sqrt and division, over both issue slots."""
+
+Lanes = Callable[..., Value]
+
+
+def check_dtype(name: str, dtype: DType, allowed: Collection[DType]) -> None:
+    if dtype not in allowed:
+        raise Refusal(f"{name} does not take {dtype}; it takes {', '.join(each.name for each in allowed)}")
+
+
+def widened(value: Value) -> Value:
+    return numerics.widen(value, value.dtype) if value.dtype.is_float else value
+
+
+def in_float32(function: Lanes) -> Lanes:
+    """Compute on float32 lanes, and round to the sources' dtype."""
+
+    def rounded(*sources: Value) -> Value:
+        return numerics.narrow(function(*map(widened, sources)), sources[0].dtype)
+
+    return rounded
+
+
+def _flushing(function: Lanes) -> Lanes:
+    """The special-function unit takes subnormal sources and results as zero."""
+    return lambda *sources: flush_denormals(in_float32(function)(*map(flush_denormals, sources)))
+
+
+@dataclass(frozen=True)
+class Lanewise:
+    """What an instruction does to float and to integer lanes, and its cycles. It refuses a kind that has None."""
+
+    name: str
+    on_floats: Lanes | None = None
+    on_integers: Lanes | None = None
+    is_bitwise: bool = False
+    """`on_integers` applies to the bits of any dtype."""
+    is_special: bool = False
+    integer_cycles: float = 1
+    fixups: int = 0
+    """The simple instructions that a library routine adds to it."""
+
+    def __call__(self, m: Machine, *sources: Value, predicate: Value, old: Value | None = None) -> Value:
+        dtype = sources[0].dtype
+        m.spend(self._cycles(dtype) + DUAL_ISSUE * (self.fixups + (old is not None)))
+        if self.is_bitwise and self.on_integers:
+            return masked(self.on_integers(*map(bits_of, sources)).view(dtype), predicate, old)
+        check_dtype(self.name, dtype, (FLOATS if self.on_floats else ()) + (INTEGERS if self.on_integers else ()))
+        function = self.on_floats if dtype.is_float else self.on_integers
+        assert function is not None
+        return masked(function(*sources), predicate, old)
+
+    def _cycles(self, dtype: DType) -> float:
+        if self.is_special:
+            return lanes_of(dtype.bits) / _SPECIAL_LANES_PER_CYCLE
+        return DUAL_ISSUE if dtype.is_float or self.is_bitwise else self.integer_cycles
+
+
+def _without_sign(value: Value) -> Value:
+    return (bits_of(value) & ir.signed(value.dtype.bits).max).view(value.dtype)
+
+
+def _sign_flipped(value: Value) -> Value:
+    return (bits_of(value) ^ 1 << value.dtype.bits - 1).view(value.dtype)
+
+
+def _shift_left(value: Value, count: Value) -> Value:
+    count = bits_of(count)
+    shifted = value << count
+    if value.dtype.is_signed:
+        shifted = shifted & value.dtype.max | value & value.dtype.min
+    return ir.select(count < value.dtype.bits, shifted, 0)
+
+
+def _shift_right(value: Value, count: Value) -> Value:
+    count, width = bits_of(count), value.dtype.bits
+    if value.dtype.is_signed:
+        return value >> ir.minimum(count, width - 1)
+    return ir.select(count < width, value >> count, 0)
+
+
+def _leaky(value: Value, slope: Value) -> Value:
+    return ir.select((value > 0) | (value.view(ir.u32) == 0), value, value * slope)
+
+
+def _exp_of_difference(a: Value, b: Value) -> Value:
+    # A subnormal difference gives 1 whether it is flushed or not.
+    return flush_denormals(in_float32(lambda x, y: numerics.exp(x - y))(a, b))
+
+
+float_add = in_float32(operator.add)
+_float_subtract = in_float32(operator.sub)
+
+ADD = Lanewise("vadd", float_add, operator.add)
+SUBTRACT = Lanewise("vsub", _float_subtract, operator.sub)
+MULTIPLY = Lanewise("vmul", in_float32(operator.mul), operator.mul)
+MAXIMUM = Lanewise("vmax", in_float32(numerics.maximum), ir.maximum, integer_cycles=DUAL_ISSUE)
+MINIMUM = Lanewise("vmin", in_float32(numerics.minimum), ir.minimum, integer_cycles=DUAL_ISSUE)
+ABSOLUTE = Lanewise("vabs", _without_sign, lambda a: abs(a) if a.dtype.is_signed else a)
+NEGATE = Lanewise("vneg", _sign_flipped, operator.neg)
+DISTANCE = Lanewise("vabsdif", lambda a, b: _without_sign(_float_subtract(a, b)))
+RELU = Lanewise("vrelu", in_float32(numerics.relu), lambda a: ir.maximum(a, 0), integer_cycles=DUAL_ISSUE)
+LEAKY_RELU = Lanewise("vprelu", in_float32(_leaky))
+MULTIPLY_ADD = Lanewise("vmula", numerics.fused_multiply_add, numerics.fused_multiply_add)
+
+AND = Lanewise("vand", on_integers=operator.and_, is_bitwise=True)
+OR = Lanewise("vor", on_integers=operator.or_, is_bitwise=True)
+XOR = Lanewise("vxor", on_integers=operator.xor, is_bitwise=True)
+NOT = Lanewise("vnot", on_integers=operator.invert, is_bitwise=True)
+MOVE = Lanewise("vdup", on_integers=lambda a: a, is_bitwise=True)
+SHIFT_LEFT = Lanewise("vshl", on_integers=_shift_left, integer_cycles=DUAL_ISSUE)
+SHIFT_RIGHT = Lanewise("vshr", on_integers=_shift_right, integer_cycles=DUAL_ISSUE)
+
+DIVIDE = Lanewise("vdiv", _flushing(operator.truediv), operator.floordiv, is_special=True)
+EXP = Lanewise("vexp", lambda a: flush_denormals(in_float32(numerics.exp)(a)), is_special=True)
+LN = Lanewise("vln", _flushing(numerics.ln), is_special=True)
+SQRT = Lanewise("vsqrt", _flushing(numerics.sqrt), is_special=True)
+EXP_OF_DIFFERENCE = Lanewise("vexpdif", _exp_of_difference, is_special=True)
+
+# Library routines, which correct the last bit or keep subnormals.
+EXACT_DIVIDE = Lanewise("vdiv", DIVIDE.on_floats, is_special=True, fixups=22)
+GRADUAL_EXP = Lanewise("vexp", in_float32(numerics.exp), is_special=True, fixups=8)
+GRADUAL_LN = Lanewise("vln", in_float32(numerics.ln), is_special=True, fixups=10)
+GRADUAL_SQRT = Lanewise("vsqrt", in_float32(numerics.sqrt), is_special=True, fixups=24)
+
+
+def broadcast(scalar: Value, source: DType, dtype: DType) -> Value:
+    """A scalar operand in every lane, converted as C++ converts an argument."""
+    if source is not dtype and dtype.is_float:
+        scalar = numerics.convert(scalar, source, dtype)
+    elif source is not dtype:
+        scalar = (numerics.widen(scalar, source) if source.is_float else scalar).to(dtype)
+    bits = bits_of(scalar) * (0x11 if dtype.bits == 4 else 1)
+    return ir.splat(bits, lanes_of(bits.dtype.bits)).view(register_of(dtype))
+
+
+def shift_counts(scalar: Value, dtype: DType) -> Value:
+    """A scalar shift count, an int16, in every lane: too large a count stays too large in narrow lanes."""
+    return ir.splat(ir.minimum(scalar.to(ir.u16), dtype.bits).to(ir.unsigned(dtype.bits)), lanes_of(dtype.bits))
+
+
+def ramp(m: Machine, start: Value, descending: bool) -> Value:
+    """Consecutive numbers. The least is `start`, which is given in every lane."""
+    dtype = start.dtype
+    check_dtype("vci", dtype, FLOATS + INTEGERS)
+    m.spend(DUAL_ISSUE if dtype.is_float else 1)
+    steps = range(lanes_of(dtype.bits))[:: -1 if descending else 1]
+    if dtype.is_float:
+        return numerics.narrow(widened(start) + ir.const(steps, ir.f32), dtype)
+    return start + ir.const(steps, dtype)
+
+
+def compare(m: Machine, relation: str, a: Value, b: Value, predicate: Value) -> Value:
+    check_dtype("vcmp", a.dtype, FLOATS + INTEGERS)
+    if relation not in ir.ops.COMPARISONS:
+        raise Refusal(f"vcmp has no comparison {relation!r}; it has {', '.join(ir.ops.COMPARISONS)}")
+    m.spend(DUAL_ISSUE)
+    return predicate_of(ir.binary(relation, widened(a), widened(b)) & active(predicate, a.dtype.bits))
+
+
+def select(m: Machine, chosen: Value, other: Value, predicate: Value) -> Value:
+    m.spend(DUAL_ISSUE)
+    return masked(chosen, predicate, other)
+
+
+def add_with_carry(
+    m: Machine, a: Value, b: Value, carry: Value | None, predicate: Value, subtract: bool
+) -> tuple[Value, Value]:
+    """The carry out, and the sum. Subtraction adds the complement, so its carry means that it did not borrow."""
+    check_dtype("vsubc" if subtract else "vaddc", a.dtype, (ir.i32, ir.u32))
+    m.spend(1)
+    addend = ~bits_of(b) if subtract else bits_of(b)
+    carry_in = int(subtract) if carry is None else active(carry, 32).to(ir.u64)
+    total = bits_of(a).to(ir.u64) + addend.to(ir.u64) + carry_in
+    return predicate_of((total >> 32 != 0) & active(predicate, 32)), masked(total.to(a.dtype), predicate)
+
+
+def multiply_long(m: Machine, a: Value, b: Value, predicate: Value) -> tuple[Value, Value]:
+    """The low and the high words of the products."""
+    check_dtype("vmull", a.dtype, (ir.i32, ir.u32))
+    m.spend(1)
+    product = a.to(ir.i64) * b.to(ir.i64)
+    return masked(product.to(a.dtype), predicate), masked((product >> 32).to(a.dtype), predicate)
