@@ -50,7 +50,7 @@ def exp2(x: Value) -> Value:
 
 
 def _scaled(fraction: Value, rounded: Value, vanishes: Value) -> Value:
-    """Two factors reach past both ends of the normal range. Lanes that vanish never underflow, which hosts find slow."""
+    """Two factors reach past both ends of the normal range. Vanishing lanes skip the slow underflow."""
     exponents = bits_of(rounded)
     first = exponents >> 1 << 23
     second = (exponents << 23) - first

@@ -1,0 +1,104 @@
+"""Bilinear interpolation: gather blocks, weight them, and add them up along each row."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from jumar import ir
+from jumar.chips import Pipe
+from jumar.ir import Value, f16, u32
+from jumar.isa.footprint import Access, Place, Use
+from jumar.isa.machine import Machine
+from jumar.isa.operands import INT, UB, Scalar
+from jumar.isa.records import WHOLE_CHIPS, Api, Instruction, Refusal
+from jumar.isa.vector import operations
+from jumar.isa.vector.mask import BLOCK_BYTES, MASK_FORMS, MAX_REPEATS, Mask, MaskArgument, read_mask, write_mask
+from jumar.isa.vector.streams import Stream
+
+_BLOCKS, _PER_BLOCK = 8, 16
+_LANES = _BLOCKS * _PER_BLOCK
+
+
+@dataclass(frozen=True, eq=False)
+class Interpolate(Instruction):
+    dst: Stream
+    src0: Place
+    offsets: Place
+    weights: Place
+    mask: Mask
+    columns: Value
+    rows: Value
+    weight_per_block: Value
+    pipe = Pipe.V
+
+    def footprint(self, m: Machine) -> Iterator[Access]:
+        blocks = self.rows * self.columns * _BLOCKS
+        weights = ir.select(self.weight_per_block, blocks, self.rows * self.columns)
+        yield Access(self.offsets, Use.READ, blocks * u32.size, align=BLOCK_BYTES, name="src0_offset")
+        yield Access(self.weights, Use.READ, weights * f16.size, align=BLOCK_BYTES, name="src1")
+        yield self.dst.strided_access(Use.WRITE, _LANES, self.rows, self.mask, self.mask.extent())
+
+    def meaning(self, m: Machine) -> None:
+        with ir.loop(self.rows) as row:
+            with ir.loop(ir.ceil_div(self.mask.extent(), _PER_BLOCK)) as block:
+                total = ir.variable(ir.const(-0.0, f16[_PER_BLOCK]))
+                with ir.loop(row * self.columns, (row + 1) * self.columns) as step:
+                    total.set(operations.add(total.get(), self._weighted(m, step, step * _BLOCKS + block)))
+                bits = self.mask.bits(block * _PER_BLOCK, _PER_BLOCK)
+                window = self.dst.from_repeat(row, _LANES).window(block * _PER_BLOCK, _PER_BLOCK, True)
+                window.store_where(total.get(), bits == bits.dtype.max, lambda: bits.view(ir.bool_[_PER_BLOCK]))
+
+    def _weighted(self, m: Machine, step: Value, index: Value) -> Value:
+        source = self.src0.at(self.offsets[index].load())
+        m.touch(Access(source, Use.READ, BLOCK_BYTES, align=BLOCK_BYTES, name="src0"))
+        weight = self.weights[ir.select(self.weight_per_block, index, step)].load()
+        return operations.multiply(source.load(f16[_PER_BLOCK]), ir.splat(weight, _PER_BLOCK))
+
+    def cost(self, m: Machine) -> Value:
+        """Each step is a block gather of three cycles, a broadcast, a product and a sum."""
+        return (self.rows * self.columns).to(ir.f32) * 6
+
+
+def _interpolate(
+    m: Machine,
+    dst: Place,
+    src0: Place,
+    src0_offset: Place,
+    src1: Place,
+    mask: MaskArgument,
+    h_repeat: Value,
+    repeat_mode: Value,
+    dst_blk_stride: Value,
+    v_r_offset: Value,
+    v_repeat: Value,
+    shared_tmp_buffer: Place,
+) -> None:
+    if (src0.dtype, src0_offset.dtype, src1.dtype) != (f16, u32, f16):
+        raise Refusal("bilinear_interpolation: src0 and src1 must be float16, and src0_offset uint32")
+    m.in_range("h_repeat", h_repeat, 1, MAX_REPEATS)
+    m.in_range("v_repeat", v_repeat, 1, MAX_REPEATS)
+    m.in_range("dst_blk_stride", dst_blk_stride, 1, 65535)
+    m.in_range("v_r_offset", v_r_offset, _LANES, 65534)
+    m.require(v_r_offset % _PER_BLOCK == 0, "misaligned", "v_r_offset is {}, not a multiple of 16", v_r_offset)
+    write_mask(m, mask)
+    rows = Stream("dst", dst, dst_blk_stride, v_r_offset // _PER_BLOCK)
+    m.issue(Interpolate(rows, src0, src0_offset, src1, read_mask(m), h_repeat, v_repeat, repeat_mode))
+
+
+def _overload(mask: Any) -> Api:
+    operands = {
+        **dict.fromkeys(("dst", "src0", "src0_offset", "src1"), UB),
+        "mask": mask,
+        "h_repeat": INT,
+        "repeat_mode": Scalar(ir.bool_),
+        **dict.fromkeys(("dst_blk_stride", "v_r_offset", "v_repeat"), INT),
+        "shared_tmp_buffer": UB,
+    }
+    spelling = f"AscendC::BilinearInterpolation({', '.join(f'{{{name}}}' for name in operands)})"
+    dtypes = {arch: [f16] for arch in WHOLE_CHIPS}
+    return Api("bilinear_interpolation", spelling, operands, _interpolate, pipe=Pipe.V, dtypes=dtypes)
+
+
+BILINEAR_INTERPOLATION = [_overload(mask) for mask in MASK_FORMS]

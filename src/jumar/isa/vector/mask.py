@@ -1,0 +1,177 @@
+"""The mask register and its two modes, which say what an instruction's repeats cover."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from enum import IntEnum
+
+from jumar import ir
+from jumar.ir import DType, Value
+from jumar.isa.machine import Machine, Number, Register
+from jumar.isa.operands import INT, UINT64, Several, Static
+from jumar.isa.records import Refusal, api
+
+BLOCK_BYTES = 32
+REPEAT_BYTES = 256
+MAX_REPEATS = 255
+MAX_COUNT = ir.i32.max
+
+MASK_FORMS = (UINT64, Several(UINT64))
+"""A mask operand is a count of leading lanes, or two words of bits with the low one first."""
+MaskArgument = Value | tuple[Value, ...]
+
+# The words are kept inverted, since a register starts as zeros and the mask starts full.
+_REGISTER = Register("vector_mask", ir.struct("VectorMask", low_off=ir.u64, high_off=ir.u64, counts=ir.u8))
+
+
+class MaskMode(IntEnum):
+    NORMAL = 0
+    COUNTER = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Mask:
+    """One bit for each lane of a repeat."""
+
+    low: Value
+    high: Value
+
+    @classmethod
+    def leading(cls, lanes: Number) -> Mask:
+        count = ir.coerce(lanes, ir.i64)
+        return cls(_ones(count), _ones(count - 64))
+
+    @property
+    def words(self) -> tuple[Value, Value]:
+        return self.low, self.high
+
+    def within(self, lanes: int) -> Mask:
+        full = Mask.leading(lanes)
+        return Mask(self.low & full.low, self.high & full.high)
+
+    def extent(self) -> Value:
+        """The number of lanes up to the last one that is on."""
+        unused = ir.select(self.high == 0, ir.unary("clz", self.low) + 64, ir.unary("clz", self.high))
+        return 128 - unused.to(ir.i64)
+
+    def bits(self, first: Value, lanes: int) -> Value:
+        """An integer of 8 to 64 bits, for that many lanes from `first`, which is a multiple of it."""
+        return (ir.select(first < 64, self.low, self.high) >> first).to(ir.unsigned(lanes))
+
+
+def _ones(count: Value) -> Value:
+    return ir.select(count >= 64, ir.u64.max, (ir.const(1, ir.u64) << ir.maximum(count, 0)) - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """Successive repeats under one mask."""
+
+    first: Number
+    repeats: Value
+    mask: Mask
+
+
+def lanes_of(dtype: DType) -> int:
+    return REPEAT_BYTES * 8 // dtype.bits
+
+
+def write_mask(m: Machine, mask: MaskArgument) -> None:
+    """What a call does with its mask operand. In counter mode that is the total count."""
+    if isinstance(mask, tuple):
+        if len(mask) not in (1, 2):
+            raise Refusal(f"a mask of bits has two words, the low one first, not {len(mask)}")
+        _write(m, mask[0], mask[1] if len(mask) == 2 else 0)
+        return
+    m.require(mask >= 0, "invalid-argument", "mask is {}, but a count of elements cannot be negative", mask)
+    leading = Mask.leading(mask)
+    _write(m, ir.select(is_counting(m), mask, leading.low), leading.high)
+
+
+def _write(m: Machine, low: Number, high: Number) -> None:
+    register = m.register(_REGISTER)
+    register.low_off, register.high_off = ~ir.coerce(low, ir.u64), ~ir.coerce(high, ir.u64)
+
+
+def read_mask(m: Machine) -> Mask:
+    """In counter mode the low word is the count."""
+    register = m.register(_REGISTER)
+    return Mask(~register.low_off, ~register.high_off)
+
+
+def is_counting(m: Machine) -> Value:
+    return m.register(_REGISTER).counts != 0
+
+
+def reset_mask_state(m: Machine) -> None:
+    """Normal mode with every lane on, as a count form and a new TPipe leave it."""
+    _write(m, -1, -1)
+    m.register(_REGISTER).counts = 0
+
+
+def masked_runs(m: Machine, lanes: int, repeat_times: Number) -> AbstractContextManager[Run]:
+    """A loop over what the register selects: one run, or in counter mode the whole repeats and then the rest."""
+    mask, counting = read_mask(m), is_counting(m)
+    count = ir.select(counting, mask.low.to(ir.i64), 0)
+    m.require(
+        (count >= 0) & (count <= MAX_COUNT),
+        "invalid-argument",
+        "the mask is in counter mode, and holds the count {}",
+        count,
+        hint="give it a count with set_vector_mask, or leave counter mode with set_mask_norm",
+    )
+    m.in_range("repeat_times", ir.select(counting, 0, repeat_times), 0, MAX_REPEATS)
+    usual = Mask(ir.select(counting, ir.u64.max, mask.low), ir.select(counting, ir.u64.max, mask.high))
+    return _runs(ir.select(counting, count // lanes, repeat_times), usual.within(lanes), count % lanes)
+
+
+def counted_runs(lanes: int, count: Value) -> AbstractContextManager[Run]:
+    """A loop over the runs that cover `count` elements, whatever the register holds."""
+    return _runs(count // lanes, Mask.leading(lanes), count % lanes)
+
+
+@contextmanager
+def _runs(repeats: Value, mask: Mask, rest: Value) -> Iterator[Run]:
+    last = Mask.leading(rest)
+    with ir.loop((repeats == 0).to(ir.i64), (rest > 0).to(ir.i64) + 1) as index:
+        is_rest = index == 1
+        chosen = Mask(ir.select(is_rest, last.low, mask.low), ir.select(is_rest, last.high, mask.high))
+        yield Run(index * repeats, ir.select(is_rest, 1, repeats), chosen)
+
+
+_SELECTORS = {"dtype": Static(DType), "mode": Static(MaskMode)}
+
+
+@api("set_vector_mask", "AscendC::SetVectorMask<{dtype}, {mode}>({length})", {"length": INT, **_SELECTORS})
+def SET_MASK_LENGTH(m: Machine, length: Value, dtype: DType, mode: MaskMode) -> None:
+    m.in_range("length", length, 0, MAX_COUNT)
+    if mode is MaskMode.COUNTER:
+        _write(m, length, 0)
+    else:
+        _write(m, *Mask.leading(length).words)
+
+
+@api(
+    "set_vector_mask",
+    "AscendC::SetVectorMask<{dtype}, {mode}>({mask_high}, {mask_low})",
+    {"mask_high": UINT64, "mask_low": UINT64, **_SELECTORS},
+)
+def SET_MASK_BITS(m: Machine, mask_high: Value, mask_low: Value, dtype: DType, mode: MaskMode) -> None:
+    _write(m, mask_low, mask_high)
+
+
+@api("reset_mask", "AscendC::ResetMask()", {}, inline=True)
+def RESET_MASK(m: Machine) -> None:
+    _write(m, -1, -1)
+
+
+@api("set_mask_count", "AscendC::SetMaskCount()", {}, inline=True)
+def SET_MASK_COUNT(m: Machine) -> None:
+    m.register(_REGISTER).counts = 1
+
+
+@api("set_mask_norm", "AscendC::SetMaskNorm()", {}, inline=True)
+def SET_MASK_NORM(m: Machine) -> None:
+    m.register(_REGISTER).counts = 0

@@ -1,0 +1,131 @@
+"""What one lane of each arithmetic and logical instruction computes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import wraps
+
+from jumar import ir
+from jumar.ir import DType, Value
+from jumar.isa import numerics
+from jumar.isa.numerics.rounding import bits_of
+
+Compute = Callable[..., Value]
+
+
+def in_float32(compute: Compute) -> Compute:
+    """16-bit floats are computed in float32, which has digits enough that rounding twice changes nothing."""
+
+    @wraps(compute)
+    def widened(*lanes: Value) -> Value:
+        dtype = lanes[0].dtype
+        if not (dtype.is_float and dtype.bits == 16):
+            return compute(*lanes)
+        return compute(*(operand.to(ir.f32) for operand in lanes)).to(dtype)
+
+    return widened
+
+
+def without_denormals(compute: Compute, *lanes: Value) -> Value:
+    """How the 950 runs its division and its elementary functions."""
+    return _flushed(compute(*map(_flushed, lanes)))
+
+
+def _flushed(x: Value) -> Value:
+    if not x.dtype.is_float:
+        return x
+    bits = bits_of(x)
+    smallest = 1 << {ir.f16: 10, ir.bf16: 7, ir.f32: 23}[x.dtype]
+    return ir.select(bits & bits.dtype.max < smallest, bits & bits.dtype.min, bits).view(x.dtype)
+
+
+@in_float32
+def add(a: Value, b: Value) -> Value:
+    return a + b
+
+
+@in_float32
+def subtract(a: Value, b: Value) -> Value:
+    return a - b
+
+
+@in_float32
+def multiply(a: Value, b: Value) -> Value:
+    return a * b
+
+
+@in_float32
+def divide(a: Value, b: Value) -> Value:
+    return a / b if a.dtype.is_float else ir.select(b == 0, -1, a // b)
+
+
+def reciprocal(x: Value) -> Value:
+    return divide(ir.const(1, x.type), x)
+
+
+maximum = in_float32(numerics.maximum)
+minimum = in_float32(numerics.minimum)
+relu = in_float32(numerics.relu)
+exp = in_float32(numerics.exp)
+ln = in_float32(numerics.ln)
+sqrt = in_float32(numerics.sqrt)
+rsqrt = in_float32(numerics.rsqrt)
+
+
+def absolute(x: Value) -> Value:
+    return (bits_of(x) & ir.signed(x.dtype.bits).max).view(x.dtype) if x.dtype.is_float else abs(x)
+
+
+@in_float32
+def leaky_relu(x: Value, slope: Value) -> Value:
+    return ir.select(bits_of(x) < 0, x * slope, x)
+
+
+@in_float32
+def add_relu(a: Value, b: Value) -> Value:
+    return numerics.relu(a + b)
+
+
+@in_float32
+def subtract_relu(a: Value, b: Value) -> Value:
+    return numerics.relu(a - b)
+
+
+def add_product(dst: Value, a: Value, b: Value) -> Value:
+    return numerics.fused_multiply_add(a, b, dst)
+
+
+def scale_and_add(dst: Value, a: Value, b: Value) -> Value:
+    return numerics.fused_multiply_add(a, dst, b)
+
+
+def scale_add_relu(dst: Value, a: Value, b: Value) -> Value:
+    return relu(scale_and_add(dst, a, b))
+
+
+def bitwise_and(a: Value, b: Value) -> Value:
+    return a & b
+
+
+def bitwise_or(a: Value, b: Value) -> Value:
+    return a | b
+
+
+def bitwise_not(x: Value) -> Value:
+    return (~bits_of(x)).view(x.dtype)
+
+
+def shift_left(x: Value, amount: Value) -> Value:
+    """A signed number keeps its sign bit."""
+    dtype: DType = x.dtype
+    shifted = ir.select(amount < dtype.bits, x << amount, 0)
+    return ir.select(amount > dtype.bits, 0, shifted & dtype.max | x & dtype.min)
+
+
+def shift_right(x: Value, amount: Value) -> Value:
+    shifted = x >> ir.minimum(amount, x.dtype.bits - 1)
+    return shifted if x.dtype.is_signed else ir.select(amount < x.dtype.bits, shifted, 0)
+
+
+def copy(x: Value) -> Value:
+    return x
