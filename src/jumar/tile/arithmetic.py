@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from jumar import ir
-from jumar.ir import DType, Memory, Value
+from jumar.ir import DType, Value
 from jumar.isa import numerics
 from jumar.isa.footprint import Place
 from jumar.isa.records import NotSimulated
@@ -52,15 +52,16 @@ def _constant(number: float, node: Node) -> Value:
     return cast(ir.const(number, ir.f32), ir.f32, dtype) if _is_coded(dtype) else ir.const(number, tir.type_of(node))
 
 
-def _operator(function: Callable[[Value, Value], Value], divides: bool = False) -> Handler:
-    def handler(importer: Importer, node: Node) -> Value:
-        a, b = _number(importer, node.a), _number(importer, node.b)
-        if divides and b.dtype.is_integer:
-            importer.require(b != 0, "invalid-argument", "division by zero")
-        result = function(a, b)
-        return cast(result, result.dtype, tir.dtype_of(node))
+def apply(importer: Importer, operator: str, a: Value, b: Value) -> Value:
+    """One of TIR's binary operators, by the name of its node."""
+    if operator in ("Div", "Mod", "FloorDiv", "FloorMod") and b.dtype.is_integer:
+        importer.require(b != 0, "invalid-argument", "division by zero")
+    return _BINARY[operator](a, b)
 
-    return handler
+
+def _operator(importer: Importer, node: Node) -> Value:
+    result = apply(importer, tir.kind(node), _number(importer, node.a), _number(importer, node.b))
+    return cast(result, result.dtype, tir.dtype_of(node))
 
 
 def _binary(op: str) -> Callable[[Value, Value], Value]:
@@ -98,9 +99,6 @@ def _extreme(pick: Callable[[Value, Value], Value]) -> Callable[[Value, Value], 
     return lambda a, b: ir.select(b != b, a, pick(a, b)) if a.dtype.is_float else pick(a, b)
 
 
-minimum, maximum = _extreme(ir.minimum), _extreme(ir.maximum)
-
-
 def _choice(importer: Importer, condition: Node, then: Node, otherwise: Node) -> Value:
     return importer.choose(importer.expr(condition), lambda: importer.expr(then), lambda: importer.expr(otherwise))
 
@@ -122,23 +120,25 @@ def _cast(importer: Importer, node: Node) -> Any:
 def _reinterpreted(importer: Importer, source: Node, target: Node) -> Any:
     value = importer.expr(source)
     if tir.is_handle(target):
-        return value if tir.is_handle(source) else Place(Memory.GM, ir.u8, value.to(ir.i64))
+        return value if tir.is_handle(source) else importer.pointer_to(value.to(ir.i64))
     if isinstance(value, Place):
         return value.address.to(tir.dtype_of(target))
     return importer.reinterpret(value, source, target)
 
 
+_BINARY: dict[str, Callable[[Value, Value], Value]] = {
+    **{name: _binary(name.lower()) for name in ("Add", "Sub", "Mul", "Div", "EQ", "NE", "LT", "LE", "GT", "GE")},
+    "Mod": lambda a, b: _libm("fmod")(a, b) if a.dtype.is_float else a % b,
+    "FloorDiv": floor_div,
+    "FloorMod": floor_mod,
+    "Min": _extreme(ir.minimum),
+    "Max": _extreme(ir.maximum),
+}
 OPERATORS: dict[str, Handler] = {
     "IntImm": lambda importer, node: ir.const(node.value, tir.type_of(node)),
     "FloatImm": lambda importer, node: _constant(node.value, node),
     "Cast": _cast,
-    **{name: _operator(_binary(name.lower())) for name in ("Add", "Sub", "Mul", "EQ", "NE", "LT", "LE", "GT", "GE")},
-    "Div": _operator(_binary("div"), divides=True),
-    "Mod": _operator(lambda a, b: _libm("fmod")(a, b) if a.dtype.is_float else a % b, divides=True),
-    "FloorDiv": _operator(floor_div, divides=True),
-    "FloorMod": _operator(floor_mod, divides=True),
-    "Min": _operator(minimum),
-    "Max": _operator(maximum),
+    **dict.fromkeys(_BINARY, _operator),
     "And": _and,
     "Or": _or,
     "Not": lambda importer, node: ~importer.expr(node.a),

@@ -39,6 +39,10 @@ class Importer:
         """Run `function(m, *args)` here. An argument is a value, a `Place`, a hashable constant or a tuple of these."""
         raise NotImplementedError
 
+    def call_per_thread(self, function: Callable[..., Any], *args: Any, result: ValueType | None = None) -> Any:
+        """`call`, once for each running thread with its own values."""
+        return self.call(function, *args, result=result)
+
     def read(self, place: Place, node: Node) -> Value:
         """The value of a load from one of the chip's memories."""
         raise NotImplementedError
@@ -235,6 +239,9 @@ class Importer:
     def address_of(self, call: Node) -> Any:
         target = self.element(call.args[0])
         return target if isinstance(target, Place) else target[0]
+
+    def pointer_to(self, address: Value) -> Any:
+        return Place(Memory.GM, ir.u8, address)
 
     def text(self, node: Node) -> str:
         return str(node.value)

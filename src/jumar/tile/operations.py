@@ -7,6 +7,7 @@ import importlib.util
 
 from jumar.tile import arithmetic, tir
 from jumar.tile.importer import Handler
+from jumar.tile.simt import collectives, random
 
 
 def _family(name: str) -> dict[str, Handler]:
@@ -30,4 +31,4 @@ _EVERYWHERE: dict[str, Handler] = {
 
 SCALAR_UNIT = {**_EVERYWHERE, **_family("scalar_unit"), **_family("pipes"), **_family("debug"), **_family("cube")}
 SIMD = {**_EVERYWHERE, **_family("simd")}
-SIMT = {**_EVERYWHERE, **_family("debug")}
+SIMT = {**_EVERYWHERE, **_family("debug"), **collectives.OPERATIONS, **random.OPERATIONS, **_family("atomics")}

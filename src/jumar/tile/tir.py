@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable
 from functools import cache
@@ -17,6 +18,7 @@ from jumar.isa.records import NotSimulated
 Node = Any
 
 ACCESS_PTR = "tirx.tvm_access_ptr"
+PREDICATE_BITS = 256
 
 _ALIASES = {"handle": ir.u64, "float8_e4m3": ir.e4m3}
 _MEMORIES = {
@@ -55,10 +57,15 @@ def bytes_of(node: Node) -> int:
 
 
 def type_of(node: Node) -> ValueType:
-    """How the IR holds a value. 8-bit floats are held as their codes, and 4-bit ones as packed bytes."""
+    """How the IR holds a value. 8-bit floats are held as their codes, and 4-bit ones as packed bytes.
+
+    A `T.simd` predicate has a byte for each of its bits.
+    """
     dtype, lanes = _parsed(str(node.dtype))
     if dtype.bits == 4 or (dtype.is_float and dtype.bits == 8):
         dtype, lanes = ir.u8, bytes_of(node)
+    elif dtype is ir.bool_ and lanes == PREDICATE_BITS:
+        dtype = ir.u8
     return dtype[lanes] if lanes > 1 else dtype
 
 
@@ -109,6 +116,16 @@ def find(root: Node, *kinds: str) -> list[Node]:
     found: list[Node] = []
     visit(root, lambda node: found.append(node) if kind(node) in kinds else None)
     return found
+
+
+def calls_in(root: Node, *names: str) -> list[Node]:
+    return [call for call in find(root, "Call") if operation(call) in names]
+
+
+def known_multiple(index: Node) -> int:
+    """A number that divides the index; 0 if that is 0."""
+    known = tvm.arith.Analyzer().modular_set(index)
+    return math.gcd(int(known.coeff), int(known.base))
 
 
 def free_variables(root: Node) -> list[Node]:
