@@ -1,0 +1,111 @@
+"""Whole register functions: pointers that advance, tails, and the faults that stop one."""
+
+import linecache
+
+import pytest
+import tilelang
+import tilelang.ascend.language as T
+import torch
+
+import jumar
+
+S = T.simd
+UB_FLOATS = 248 * 256
+
+
+def kernel_of(body):
+    """`body(src, dst, n)` inside a register function, over 512 floats in and out."""
+
+    @T.prim_func
+    def kernel(x: T.Tensor((512,), "float32"), y: T.Tensor((512,), "float32"), n: T.int32):
+        with T.Kernel(1):
+            src = T.alloc_shared((512,), "float32")
+            dst = T.alloc_shared((512,), "float32")
+            T.copy(x, src)
+            T.copy(y, dst)
+            with T.SimdVF():
+                body(src, dst, n)
+            T.copy(dst, y)
+
+    compiled = tilelang.compile(kernel, target="ascend")
+
+    def run(n):
+        y = torch.full((512,), -1.0).npu()
+        compiled(torch.arange(512.0).npu(), y, n)
+        return y.cpu()
+
+    return run
+
+
+def test_pointers_advance_after_each_access():
+    @T.macro
+    def transpose_blocks(src, dst, n):
+        source = S.make_ubuf_ptr(T.access_ptr(src[0], "r", extent=512), "float32")
+        target = S.make_ubuf_ptr(T.access_ptr(dst[0], "w", extent=512), "float32")
+        for _ in range(8):
+            row, source = S.vld(source, post_inc=n)
+            target = S.vsstb(row, target, 8 << 16 | 1, update=True)
+
+    expected = torch.arange(512.0).reshape(8, 8, 8).transpose(0, 1).flatten()
+    assert torch.equal(kernel_of(transpose_blocks)(64), expected)
+
+
+def test_a_tail_leaves_the_rest_alone():
+    @T.macro
+    def double(src, dst, n):
+        for i in range(T.ceildiv(n, 64)):
+            S.vsts(dst[i * 64], S.vmuls(S.vld(src[i * 64]), 2.0), S.update_mask(n - i * 64))
+
+    run = kernel_of(double)
+    for n in (0, 1, 63, 64, 65, 500, 512):
+        assert torch.equal(run(n), torch.where(torch.arange(512) < n, torch.arange(512.0) * 2, -1))
+
+
+@T.macro
+def load_at(src, dst, n):
+    S.vsts(dst[0], S.vld(src[n]))
+
+
+@T.macro
+def store_at(src, dst, n):
+    S.vsts(dst[n], S.vld(src[0]), S.vcmps(S.vld(src[0]), 0.0, op="gt"))
+
+
+@T.macro
+def gather_at(src, dst, n):
+    S.vsts(dst[0], S.vgather2(src[0], T.reinterpret(S.vci(n, "int32"), "uint32x64")))
+
+
+@pytest.mark.parametrize(
+    ("body", "faults"),
+    [
+        (load_at, {3: "misaligned", UB_FLOATS + 64: "out-of-bounds", -(1 << 20): "out-of-bounds"}),
+        (store_at, {3: "misaligned", UB_FLOATS + 64: "out-of-bounds"}),
+        (gather_at, {UB_FLOATS + 64: "out-of-bounds", -64: "out-of-bounds"}),
+    ],
+    ids=["load", "store", "gather"],
+)
+def test_a_bad_address_stops_the_launch_at_its_line(body, faults):
+    run = kernel_of(body)
+    for n, kind in faults.items():
+        with pytest.raises(jumar.KernelError) as caught:
+            run(n)
+        assert caught.value.kind == kind
+        assert "S.vsts(" in linecache.getline(caught.value.file, caught.value.line)
+
+
+@pytest.mark.parametrize(
+    ("instruction", "message"),
+    [
+        (lambda x: S.vshls(x, 1), "vshl does not take float32; it takes int8"),
+        (lambda x: S.vadd(x, S.vci(0, "int32")), "one dtype, not float32 and int32"),
+        (lambda x: S.vabs(x, S.pset(32, "PAT_VL5")), "no predicate pattern 'PAT_VL5'; there are PAT_ALL"),
+    ],
+)
+def test_what_the_card_would_not_compile_is_refused(instruction, message):
+    @T.macro
+    def body(src, dst, n):
+        S.vsts(dst[0], instruction(S.vld(src[0])))
+
+    with pytest.raises(jumar.KernelError, match=message):
+        kernel_of(body)(0)
