@@ -47,7 +47,7 @@ def gather(m: Machine, base: Place, indices: Value, predicate: Value) -> Value:
     """The bits of the indexed elements. Bytes are extended to 16 bits with zeros, even signed ones."""
     m.spend(2, Unit.LOAD)
     raw = ir.unsigned(max(base.dtype.bits, 8))
-    return m.routine(_gathered, base.as_type(raw), _indices("vgather2", indices, raw), predicate)  # type: ignore[no-any-return]
+    return m.routine(_gathered, base.as_type(raw), _indices("vgather2", indices, raw), predicate)
 
 
 def _scattered(m: Machine, base: Place, elements: Value, indices: Value, predicate: Value) -> None:

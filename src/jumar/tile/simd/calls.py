@@ -78,12 +78,12 @@ class Call:
     def predicate(self, position: int) -> Value:
         if str(self.operands[position].dtype) != "boolx256":
             raise Refusal(f"{self.name} takes a predicate here, not {self.operands[position].dtype}")
-        return self.value(position).view(PREDICATE)  # type: ignore[no-any-return]
+        return self.value(position).view(PREDICATE)
 
     def scalar(self, position: int) -> Value:
         if tir.lanes_of(self.operands[position]) > 1:
             raise Refusal(f"{self.name} takes a scalar here, not {self.operands[position].dtype}")
-        return self.value(position)  # type: ignore[no-any-return]
+        return self.value(position)
 
     def broadcast(self, position: int, dtype: DType) -> Value:
         return broadcast(self.scalar(position), self.dtype_of(position), dtype)
