@@ -33,6 +33,11 @@ def as_register(register, dtype):
     return T.reinterpret(register, f"{dtype}x{2048 // tilelang.tvm.DataType(dtype).bits}")
 
 
+def pset(bits, pattern="PAT_ALL"):
+    """TileLang generates code for a pattern only where it is bound to a name."""
+    return T.bind(S.pset(bits, pattern))
+
+
 def merged(old, result):
     """What a register that holds `old` becomes when a merging instruction writes it."""
     return in_place(old, lambda register: T.buffer_store(register.buffer, result, [0]))

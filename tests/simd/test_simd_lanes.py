@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import tilelang.ascend.language as T
 
 from tests.simd.rig import (
     Case,
@@ -12,6 +13,7 @@ from tests.simd.rig import (
     low_lanes,
     merged,
     predicate,
+    pset,
     zeroed,
 )
 
@@ -101,7 +103,7 @@ def histogram(instruction, half, accumulate):
 
 
 def pattern(bits, name, rule):
-    return Case(lambda r: S.pset(bits, name), lambda v: predicate(rule(np.arange(2048 // bits))))
+    return Case(lambda r: pset(bits, name), lambda v: predicate(rule(np.arange(2048 // bits))))
 
 
 def test_predicates_and_histograms():
@@ -113,15 +115,15 @@ def test_predicates_and_histograms():
         "PAT_M3": pattern(16, "PAT_M3", lambda lane: lane % 3 == 0),
         "PAT_M4": pattern(8, "PAT_M4", lambda lane: lane % 4 == 0),
         "PAT_H": pattern(32, "PAT_H", lambda lane: lane < 32),
-        "pge": Case(lambda r: S.pge(8, "PAT_Q"), lambda v: np.arange(256) < 64),
+        "pge": Case(lambda r: T.bind(S.pge(8, "PAT_Q")), lambda v: np.arange(256) < 64),
         "update_mask b8": Case(lambda r: S.update_mask(r.src[0], 8), lambda v: np.arange(256) < v.a[0]),
         "update_mask b32": Case(lambda r: S.update_mask(r.src[1]), lambda v: predicate(np.arange(64) < v.a[1])),
-        "pand": Case(lambda r: S.pand(r.mask, r.other, S.pset(16)), lambda v: predicate((v.mask & v.other)[::2])),
-        "por": Case(lambda r: S.por(r.mask, r.other, S.pset(8)), lambda v: v.mask | v.other),
-        "pxor": Case(lambda r: S.pxor(r.mask, r.other, S.pset(8)), lambda v: v.mask ^ v.other),
+        "pand": Case(lambda r: S.pand(r.mask, r.other, pset(16)), lambda v: predicate((v.mask & v.other)[::2])),
+        "por": Case(lambda r: S.por(r.mask, r.other, pset(8)), lambda v: v.mask | v.other),
+        "pxor": Case(lambda r: S.pxor(r.mask, r.other, pset(8)), lambda v: v.mask ^ v.other),
         "pnot": Case(lambda r: S.pnot(r.other, r.mask), lambda v: ~v.other & v.mask),
         "vnot": Case(lambda r: S.vnot(r.other, r.mask), lambda v: ~v.other & v.mask),
-        "psel": Case(lambda r: S.psel(r.other, S.pset(8), r.mask), lambda v: v.other | ~v.mask),
+        "psel": Case(lambda r: S.psel(r.other, pset(8), r.mask), lambda v: v.other | ~v.mask),
         "ppack": Case(lambda r: S.ppack(r.mask, 1), lambda v: np.roll(low_lanes(v.mask[::2]), 128)),
         "punpack": Case(lambda r: S.punpack(r.mask, 1), lambda v: predicate(v.mask[128:])),
         "pld US": Case(lambda r: S.pld(r.bits[16], "US"), lambda v: v.bits[128:256].repeat(2)),

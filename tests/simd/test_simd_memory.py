@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import tilelang.ascend.language as T
 
-from tests.simd.rig import FILL, Case, Rig, S, as_register, integers, zeroed
+from tests.simd.rig import FILL, Case, Rig, S, as_register, integers, pset, zeroed
 
 
 def untouched(count, dtype):
@@ -57,9 +57,9 @@ def store_cases(bits):
     lanes = 2048 // bits
     cases = {
         "vsts": Case(lambda r: S.vsts(r.dst, r.a, r.mask), lambda v: stored(v.on, v.a)),
-        "vsts VL3": Case(lambda r: S.vsts(r.dst, r.a, S.pset(bits, "PAT_VL3")), lambda v: v.a[:3]),
+        "vsts VL3": Case(lambda r: S.vsts(r.dst, r.a, pset(bits, "PAT_VL3")), lambda v: v.a[:3]),
         "vsts M3": Case(
-            lambda r: S.vsts(r.dst, r.a, S.pset(bits, "PAT_M3")), lambda v: stored(np.arange(lanes) % 3 == 0, v.a)
+            lambda r: S.vsts(r.dst, r.a, pset(bits, "PAT_M3")), lambda v: stored(np.arange(lanes) % 3 == 0, v.a)
         ),
         "ONEPT": Case(lambda r: S.vsts(r.dst, r.a, r.mask, f"ONEPT_B{bits}"), lambda v: v.a[:1]),
         "PK_B16": packing("PK_B16", np.uint16, np.uint8),
@@ -67,7 +67,7 @@ def store_cases(bits):
         "vst2": Case(lambda r: S.vst2(r.dst, r.a, r.b), lambda v: np.stack([v.a, v.b], axis=1)),
         "vsstb": Case(lambda r: S.vsstb(r.a, r.dst, 3 << 16 | 2, r.mask), lambda v: in_blocks(v, v.on)),
         "vsstb H": Case(
-            lambda r: S.vsstb(r.a, r.dst, 3 << 16 | 2, S.pset(bits, "PAT_H")),
+            lambda r: S.vsstb(r.a, r.dst, 3 << 16 | 2, pset(bits, "PAT_H")),
             lambda v: in_blocks(v, np.arange(lanes) < lanes // 2),
         ),
     }

@@ -39,7 +39,7 @@ class Conversion:
             chosen = active(predicate, lane.bits)
             result = self._converted(register).view(ir.unsigned(self._unit_bits(self.target))).to(lane) << offset
             if old is not None:
-                result |= old.view(lane) & ~((1 << self._unit_bits(self.target)) - 1 << offset)
+                result |= old.view(lane) & ~ir.const((1 << self._unit_bits(self.target)) - 1 << offset, lane)
         return blend(chosen, result, old).view(register_of(self.target))
 
     def _check(self) -> None:
