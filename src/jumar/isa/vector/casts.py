@@ -79,7 +79,7 @@ _DEQ_SCALE = Register("deq_scale", ir.u64)
 """A float16 scale, or a packed scale, offset and sign, or the block address of 16 of those."""
 _OFFSET_BIT, _OFFSET_BITS, _SIGN_BIT = 37, 9, 46
 _SCALE_BITS = 0xFFFFE000
-_TABLE_LENGTH = 16
+DEQ_TABLE_LENGTH = 16
 
 
 def _convert(src: DType, dst: DType, rounding: Rounding, x: Value) -> Value:
@@ -172,7 +172,7 @@ def _plan_cast_deq(m: Machine, dst: Place, src: Place, is_vec_deq: bool, half_bl
     settings: Value | Table = m.register(_DEQ_SCALE).get()
     if isinstance(settings, Value) and is_vec_deq:
         table = Place(Memory.UB, ir.u64, (settings & 0x3FFF) * BLOCK_BYTES)
-        settings = Table("the table of set_deq_scale", table, _TABLE_LENGTH)
+        settings = Table("the table of set_deq_scale", table, DEQ_TABLE_LENGTH)
     work = work_of(Operation(_requantize), dst.at(half * half_block), src)
     return replace(work, dst=replace(work.dst, block_bytes=half), scalars=(settings,))
 
@@ -192,9 +192,9 @@ CAST_DEQ = Family(
 VDEQ_INFO = StructType(
     "VdeqInfo",
     (
-        Field("scale", ArrayType(f32, _TABLE_LENGTH), cpp="vdeqScale"),
-        Field("offset", ArrayType(i16, _TABLE_LENGTH), cpp="vdeqOffset"),
-        Field("sign_mode", ArrayType(ir.bool_, _TABLE_LENGTH), cpp="vdeqSignMode"),
+        Field("scale", ArrayType(f32, DEQ_TABLE_LENGTH), cpp="vdeqScale"),
+        Field("offset", ArrayType(i16, DEQ_TABLE_LENGTH), cpp="vdeqOffset"),
+        Field("sign_mode", ArrayType(ir.bool_, DEQ_TABLE_LENGTH), cpp="vdeqSignMode"),
     ),
     "AscendC::VdeqInfo",
 )
@@ -243,7 +243,7 @@ def SET_DEQ_TABLE(m: Machine, vdeq: Place, vdeq_info: Ref) -> None:
     m.require(
         vdeq.address % BLOCK_BYTES == 0, "misaligned", "vdeq is at UB address {}, not a multiple of 32", vdeq.address
     )
-    with ir.loop(_TABLE_LENGTH) as index:
+    with ir.loop(DEQ_TABLE_LENGTH) as index:
         entry = _packed(vdeq_info.scale[index], vdeq_info.offset[index], vdeq_info.sign_mode[index])
         m.issue(_WriteEntry(vdeq[index], entry))
     m.register(_DEQ_SCALE).set(vdeq.address // BLOCK_BYTES)

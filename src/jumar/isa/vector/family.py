@@ -49,24 +49,20 @@ def check_signature(m: Machine, name: str, signatures: Signatures, dst: DType, s
         raise Refusal(f"{name} does not make {dst} from {dtypes[0]} on {m.chip.name}; it makes it from {choices}")
 
 
-def _repeat_params(name: str, *operands: str) -> StructType:
-    """The fields are wider than the vendor's, so that a stride out of range is refused instead of cut."""
-    blocks = (Field(f"{operand}_blk_stride", ir.i32, 1) for operand in operands)
-    repeats = (Field(f"{operand}_rep_stride", ir.i32, 8) for operand in operands)
+def _repeat_params(name: str, block_stride: DType, *operands: str) -> StructType:
+    blocks = (Field(f"{operand}_blk_stride", block_stride, 1) for operand in operands)
+    repeats = (Field(f"{operand}_rep_stride", ir.u8, 8) for operand in operands)
     return StructType(name, (*blocks, *repeats), f"AscendC::{name}")
 
 
-UNARY_PARAMS = _repeat_params("UnaryRepeatParams", "dst", "src")
-BINARY_PARAMS = _repeat_params("BinaryRepeatParams", "dst", "src0", "src1")
+UNARY_PARAMS = _repeat_params("UnaryRepeatParams", ir.u16, "dst", "src")
+BINARY_PARAMS = _repeat_params("BinaryRepeatParams", ir.u8, "dst", "src0", "src1")
 
 
 def strides_of(m: Machine, repeat_params: Ref) -> Strides:
-    """The checked strides in either struct."""
-    names = [member.name for member in repeat_params.type.fields]
-    values = [getattr(repeat_params, name).to(ir.i64) for name in names]
-    operands = len(names) // 2
-    for index, (name, value) in enumerate(zip(names, values, strict=True)):
-        m.in_range(name, value, 0, 65535 if index < operands == 2 else 255)
+    """The strides in either struct."""
+    values = [getattr(repeat_params, member.name).to(ir.i64) for member in repeat_params.type.fields]
+    operands = len(values) // 2
     return list(zip(values[:operands], values[operands:], strict=True))
 
 

@@ -137,7 +137,7 @@ COMPARE_SCALAR = _Comparison(
 )
 
 _FLOATS = on_chips(same(f16, f32))
-_FLOAT_DTYPES = {arch: (f16, f32) for arch in WHOLE_CHIPS}
+_FLOAT_DTYPES = dict.fromkeys(WHOLE_CHIPS, (f16, f32))
 
 
 def _compare_into_register(
@@ -291,3 +291,6 @@ def SELECT_BY_REGISTER(
     with masked_runs(m, work.lanes, repeat_times) as run:
         repeated = Repeated(work.from_repeat(run.first), run.repeats, run.mask)
         m.issue(repeated if is_direct else SelectThroughAddress(repeated))
+
+
+SELECTS = [*SELECT.apis, *SELECT_SCALAR.apis, SELECT_REGISTER_SCALAR, SELECT_BY_REGISTER]

@@ -1,0 +1,7 @@
+"""The modes of the lane-by-lane vector calls."""
+
+from jumar.isa.vector.casts import RoundMode
+from jumar.isa.vector.comparisons import CMPMODE, SelMode
+from jumar.isa.vector.mask import MaskMode
+
+__all__ = ["CMPMODE", "MaskMode", "RoundMode", "SelMode"]
