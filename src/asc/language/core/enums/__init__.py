@@ -1,1 +1,3 @@
 """The enumerations."""
+
+from asc.language.core.enums.vector import *

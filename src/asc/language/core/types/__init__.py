@@ -1,1 +1,3 @@
 """The parameter structs."""
+
+from asc.language.core.types.vector import *
