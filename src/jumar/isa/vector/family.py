@@ -25,6 +25,7 @@ from jumar.isa.vector.mask import (
     write_mask,
 )
 
+Plan = Callable[..., Work]
 Pair = tuple[DType, DType]
 Signatures = Mapping[Arch, Collection[Pair]]
 """For each chip that has a call, the dtypes of its sources and of its destination."""
@@ -97,7 +98,7 @@ class Family:
     name: str
     cpp: str
     operands: Mapping[str, Operand]
-    plan: Callable[..., Work]
+    plan: Plan
     signatures: Signatures
     strides: StrideOperands
     template: str = "{dst.T}, {is_set_mask}"

@@ -91,16 +91,18 @@ def subtract_relu(a: Value, b: Value) -> Value:
     return numerics.relu(a - b)
 
 
-def add_product(dst: Value, a: Value, b: Value) -> Value:
-    return numerics.fused_multiply_add(a, b, dst)
+def add_product(is_fused: bool, addend: Value, a: Value, b: Value) -> Value:
+    if is_fused:
+        return numerics.fused_multiply_add(a, b, addend)
+    return add(multiply(a.to(addend.dtype), b.to(addend.dtype)), addend)
 
 
-def scale_and_add(dst: Value, a: Value, b: Value) -> Value:
-    return numerics.fused_multiply_add(a, dst, b)
+def scale_and_add(is_fused: bool, dst: Value, a: Value, b: Value) -> Value:
+    return add_product(is_fused, b, a, dst)
 
 
-def scale_add_relu(dst: Value, a: Value, b: Value) -> Value:
-    return relu(scale_and_add(dst, a, b))
+def scale_add_relu(is_fused: bool, dst: Value, a: Value, b: Value) -> Value:
+    return relu(scale_and_add(is_fused, dst, a, b))
 
 
 def bitwise_and(a: Value, b: Value) -> Value:
