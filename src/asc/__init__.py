@@ -1,0 +1,3 @@
+"""The pyasc API: write Ascend kernels in Python."""
+
+from asc.language import *

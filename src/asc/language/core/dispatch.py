@@ -1,0 +1,109 @@
+"""From a Python call to a record: overload resolution by the kinds of the operands."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from functools import cache
+from typing import Any
+
+from asc.language.core.ir_value import describe, unwrap, wrap
+from asc.language.core.tracing import require_kernel
+from jumar import ir
+from jumar.isa.operands import FLAG
+from jumar.isa.records import Api
+from jumar.isa.tensors import TensorType
+
+
+class _Mismatch(Exception):
+    """Why one form does not fit. `progress` ranks the forms by how near they came."""
+
+    def __init__(self, reason: str, progress: int) -> None:
+        self.reason = reason
+        self.progress = progress
+
+
+@cache
+def _stem(keyword: str) -> str:
+    stem = keyword.replace("_", "").lower()
+    stem = re.sub(r"(?<=.)(local|global|tensor|in|value)$", "", stem).removesuffix("s")
+    return "count" if stem == "calcount" else stem
+
+
+def match_keyword(keyword: str, names: Collection[str]) -> str:
+    """The parameter that a keyword means: `repeatTime` is `repeat_times`, and `dstLocal` is `dst`."""
+    if keyword in names:
+        return keyword
+    for simplify in (lambda name: name.replace("_", "").lower(), _stem):
+        alike = [name for name in names if simplify(name) == simplify(keyword)]
+        if len(alike) == 1:
+            return alike[0]
+    return keyword
+
+
+def bind(names: Collection[str], args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments by name. It raises `TypeError` for too many, an unknown keyword, or one given twice."""
+    if len(args) > len(names):
+        raise TypeError(f"it takes at most {len(names)} arguments, but got {len(args)}")
+    given = dict(zip(names, args, strict=False))
+    for keyword, argument in kwargs.items():
+        name = match_keyword(keyword, names)
+        if name not in names:
+            raise TypeError(f"it has no parameter '{keyword}'")
+        if name in given:
+            raise TypeError(f"it got two values for '{name}'")
+        given[name] = argument
+    return given
+
+
+def _fit(form: Api, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> dict[str, Any]:
+    try:
+        given = bind(form.operands, args, kwargs)
+    except TypeError as error:
+        raise _Mismatch(str(error), -1) from None
+    for progress, (name, operand) in enumerate(form.operands.items()):
+        argument = given.get(name)
+        if argument is None and name in form.defaults:
+            given.pop(name, None)
+        elif name not in given:
+            raise _Mismatch(f"'{name}' is missing", progress)
+        elif operand == FLAG and type(argument) is int and argument in (0, 1):
+            given[name] = bool(argument)
+        elif not operand.accepts(argument):
+            raise _Mismatch(f"'{name}' must be {operand.describe()}, not {describe(argument)}", progress)
+    return given
+
+
+def _signature(form: Api) -> str:
+    shown = (f"[{name}]" if name in form.defaults else name for name in form.operands)
+    return f"{form.name}({', '.join(shown)})"
+
+
+def call(forms: Api | Iterable[Api], /, *args: Any, **kwargs: Any) -> Any:
+    """Append a call of the first form that accepts the arguments, and return its result."""
+    forms = [forms] if isinstance(forms, Api) else list(forms)
+    require_kernel(forms[0].name)
+    args = tuple(map(unwrap, args))
+    kwargs = {keyword: unwrap(argument) for keyword, argument in kwargs.items()}
+    mismatches = []
+    for form in forms:
+        try:
+            given = _fit(form, args, kwargs)
+        except _Mismatch as mismatch:
+            mismatches.append(mismatch)
+        else:
+            return wrap(_append(form, given))
+    nearest = max(mismatches, key=lambda mismatch: mismatch.progress)
+    error = TypeError(f"{forms[0].name}: {nearest.reason}")
+    error.add_note("call it as " + "\n        or ".join(dict.fromkeys(map(_signature, forms))))
+    raise error
+
+
+def _append(form: Api, given: dict[str, Any]) -> Any:
+    try:
+        return form(**given)
+    except AttributeError:
+        for name, argument in given.items():
+            if isinstance(argument, ir.Ref) and isinstance(argument.type, TensorType) and not argument.type.dtype:
+                raise ValueError(f"{form.name}: '{name}' has no memory yet; call set_global_buffer first") from None
+        raise
