@@ -1,3 +1,4 @@
 """The enumerations."""
 
+from asc.language.core.enums.tensor import *
 from asc.language.core.enums.vector import *

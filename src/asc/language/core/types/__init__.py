@@ -1,3 +1,4 @@
 """The parameter structs."""
 
+from asc.language.core.types.shape_info import *
 from asc.language.core.types.vector import *
