@@ -19,6 +19,16 @@ MAX_ARRAY_BYTES = 32 * 1024
 """The scalar unit's whole stack."""
 
 
+def check_index(index: RuntimeInt, length: int) -> None:
+    """A constant index may count from the end; a run-time one is checked when the kernel runs."""
+    if not INT.accepts(index):
+        raise TypeError(f"an index must be an integer, not {describe(index)}")
+    if isinstance(index, ir.Value):
+        IN_ARRAY(index, length)
+    elif not -length <= index < length:
+        raise IndexError(f"index {index} is outside an array of {length}")
+
+
 class Array(Object):
     @property
     def dtype(self) -> ir.DType:
@@ -31,14 +41,8 @@ class Array(Object):
         return (self[index] for index in range(len(self)))
 
     def _element(self, index: RuntimeInt) -> ir.Ref:
-        if not INT.accepts(index):
-            raise TypeError(f"an array's index must be an integer, not {describe(index)}")
-        if isinstance(index, ir.Value):
-            IN_ARRAY(index, len(self))
-            return self.ref.part(index)
-        if not -len(self) <= index < len(self):
-            raise IndexError(f"index {index} is outside an array of {len(self)}")
-        return self.ref.part(index % len(self))
+        check_index(index, len(self))
+        return self.ref.part(index if isinstance(index, ir.Value) else index % len(self))
 
     def __getitem__(self, index: RuntimeInt) -> Any:
         return part_value(self._element(index))

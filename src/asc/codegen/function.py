@@ -1,0 +1,99 @@
+"""A Python function with its source, as the tracer reads it."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import inspect
+import linecache
+import re
+import types
+import typing
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+from asc.codegen.errors import CodegenError
+from asc.codegen.liveness import Liveness
+from asc.language.core.constexpr import ConstExpr
+from jumar import ir
+
+_PLAIN_CONSTANTS = (bool, int, float, str)
+
+
+class Function:
+    """The source is taken when the function is defined, so that a later edit of its file changes nothing."""
+
+    def __init__(self, fn: Callable[..., Any]) -> None:
+        if not isinstance(fn, types.FunctionType):
+            raise TypeError(f"asc.jit takes a function, not {type(fn).__name__}; give options by keyword")
+        functools.update_wrapper(self, fn)
+        self.fn = fn
+        self.name = fn.__name__
+        self.file = fn.__code__.co_filename
+        self.location = ir.Location(self.file, fn.__code__.co_firstlineno)
+        linecache.checkcache(self.file)
+        self.lines = linecache.getlines(self.file, fn.__globals__)
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        return self if instance is None else types.MethodType(self, instance)  # type: ignore[arg-type]
+
+    @cached_property
+    def signature(self) -> inspect.Signature:
+        return inspect.signature(self.fn, follow_wrapped=False)
+
+    @cached_property
+    def node(self) -> ast.FunctionDef:
+        first = self.location.line
+        if first > len(self.lines):
+            hint = "define it in a file or in a notebook's cell, not in a string or on standard input"
+            raise CodegenError(f"the source of {self.name} cannot be found", hint, self.file, first)
+        text = "".join(inspect.getblock(self.lines[first - 1 :]))
+        # An indented function is parsed as the body of an `if`, which keeps its columns and its strings as they are.
+        is_indented = text[:1].isspace()
+        try:
+            node = ast.parse("if 1:\n" + text if is_indented else text).body[0]
+        except (SyntaxError, IndexError):
+            node = ast.Pass()
+        node = node.body[0] if isinstance(node, ast.If) else node
+        if not isinstance(node, ast.FunctionDef) or node.name != self.fn.__code__.co_name:
+            raise CodegenError(f"{self.name} is not a plain function", "write it with def", self.file, first)
+        return ast.increment_lineno(node, first - 1 - is_indented)
+
+    @cached_property
+    def liveness(self) -> Liveness:
+        return Liveness(self.node.body)
+
+    @cached_property
+    def local_names(self) -> frozenset[str]:
+        return frozenset(self.fn.__code__.co_varnames + self.fn.__code__.co_cellvars)
+
+    @cached_property
+    def cells(self) -> dict[str, types.CellType]:
+        return dict(zip(self.fn.__code__.co_freevars, self.fn.__closure__ or (), strict=True))
+
+    @cached_property
+    def constants(self) -> dict[str, tuple[type, ...]]:
+        """The `ConstExpr` parameters, each with the plain types that it takes; none means any."""
+        found = {}
+        for name, parameter in self.signature.parameters.items():
+            annotation = self._evaluated(parameter.annotation)
+            if (typing.get_origin(annotation) or annotation) is ConstExpr:
+                wanted = typing.get_args(annotation)
+                found[name] = wanted if all(type_ in _PLAIN_CONSTANTS for type_ in wanted) else ()
+        return found
+
+    def _evaluated(self, annotation: Any) -> Any:
+        if not isinstance(annotation, str):
+            return annotation
+        if match := re.fullmatch(r"(?:[\w.]+\.)?ConstExpr(?:\[(.*)\])?", annotation):
+            wanted = next((type_ for type_ in _PLAIN_CONSTANTS if type_.__name__ == match[1]), None)
+            return ConstExpr[wanted] if wanted else ConstExpr  # type: ignore[valid-type]
+        return self.fn.__globals__.get(annotation)
+
+    def constant_problem(self, name: str, value: Any) -> str | None:
+        """Why a `ConstExpr` parameter cannot take this value."""
+        wanted = self.constants[name]
+        if not wanted or isinstance(value, wanted) or (float in wanted and isinstance(value, int)):
+            return None
+        return f"'{name}' of {self.name} is a ConstExpr[{wanted[0].__name__}], but got {type(value).__name__}"

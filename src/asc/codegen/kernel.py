@@ -1,0 +1,106 @@
+"""Traces a whole kernel."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from asc.codegen.dependencies import Dependencies
+from asc.codegen.errors import CodegenError, Mistake, located
+from asc.codegen.function import Function
+from asc.codegen.session import Session
+from asc.codegen.slots import Lessons
+from asc.codegen.statements import Statements
+from asc.language.core.struct import Struct
+from asc.language.core.tracing import Trace, tracing
+from jumar import ir
+from jumar.ascendc.usage import operands_of, result_of
+from jumar.chips import CoreKind, KernelType
+from jumar.ir import nodes
+
+ParameterType = ir.DType | ir.Pointer | type[Struct]
+_MAX_PASSES = 64
+
+
+@dataclass(frozen=True)
+class CodegenOptions:
+    capture_exceptions: bool = True
+    """Report a failure while tracing as a `CodegenError`. Turn it off to see the original traceback."""
+    ir_multithreading: bool = True
+    """Accepted, and has no effect."""
+
+
+def trace_kernel(
+    function: Function,
+    types: Mapping[str, ParameterType],
+    constants: Mapping[str, Any],
+    codegen: CodegenOptions,
+    options: Any,
+) -> tuple[ir.Kernel, Dependencies]:
+    """The kernel for parameters of these types and constants of these values, and what else it depends on."""
+    lessons = Lessons()
+    for _ in range(_MAX_PASSES):
+        lessons.begin_pass()
+        session = Session(lessons, codegen.capture_exceptions)
+        try:
+            with tracing(Trace(options)) as trace, ir.into(trace.body), ir.at(function.location):
+                params = _trace_body(function, session, types, constants)
+        except CodegenError:
+            if not lessons.are_new:
+                raise
+        if not lessons.are_new:
+            break
+    else:
+        raise located(Mistake("the types of this kernel's variables do not settle"), function.location)
+    _check_scopes(trace.body, set(params))
+    extras = {"defines": trace.defines, "includes": trace.includes, "preamble": trace.preamble}
+    extras["hccl_groups"] = tuple(constants[name] for name in options.hccl_groups)  # type: ignore[assignment]
+    kernel_type = options.kernel_type or trace.kernel_type or _inferred_type(trace.body, bool(options.hccl_groups))
+    auto_sync = options.auto_sync is not False
+    kernel = ir.Kernel(function.name, params, trace.body, kernel_type, function.location, auto_sync, extras)
+    return kernel, session.dependencies
+
+
+def _trace_body(
+    function: Function, session: Session, types: Mapping[str, ParameterType], constants: Mapping[str, Any]
+) -> tuple[ir.Value | ir.Var, ...]:
+    tracer = Statements(function, session)
+    params: list[ir.Value | ir.Var] = []
+    for name, type_ in types.items():
+        param = ir.Var(type_.ir_type, name) if isinstance(type_, type) else ir.Value(type_, name)
+        params.append(param)
+        tracer.scope.values[name] = type_.from_ref(param) if isinstance(type_, type) else param  # type: ignore[arg-type]
+    tracer.scope.values.update(constants)
+    tracer.run(function.node.body)
+    return tuple(params)
+
+
+def _inferred_type(body: ir.Block, has_collectives: bool) -> KernelType:
+    cores = {node.api.core_of(node.args) for node in ir.walk(body) if isinstance(node, nodes.Call)}
+    if CoreKind.AIC in cores:
+        return KernelType.MIX_AIC_1_2 if CoreKind.AIV in cores or has_collectives else KernelType.AIC_ONLY
+    return KernelType.MIX_AIV_1_0 if has_collectives else KernelType.AIV_ONLY
+
+
+def _check_scopes(block: ir.Block, visible: set[Any]) -> None:
+    """Refuse what was made in a branch or a loop and got out of it inside a Python object."""
+    added = list(_enter_statements(block, visible))
+    visible.difference_update(added)
+
+
+def _enter_statements(block: ir.Block, visible: set[Any]) -> Iterator[Any]:
+    for node in block:
+        if isinstance(node, nodes.While):
+            yield from _enter_statements(node.test, visible)
+        for operand in operands_of(node):
+            if operand not in visible:
+                name = operand.label if isinstance(operand, ir.Var) else operand.name
+                what = f"'{name}'" if name else "something that this line uses"
+                mistake = Mistake(f"{what} only exists inside a run-time branch or loop", "make it before that")
+                raise located(mistake, node.location)
+        if (result := result_of(node)) is not None:
+            visible.add(result)
+            yield result
+        for inner in [node.body] if isinstance(node, nodes.While) else nodes.blocks_of(node):
+            _check_scopes(inner, visible)

@@ -1,0 +1,275 @@
+"""Python's operators and built-in functions, on values that may only be known when the kernel runs."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import operator
+from collections.abc import Callable
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+
+from asc.codegen.errors import Mistake, Unsupported
+from asc.codegen.slots import joined
+from asc.language.core.ir_value import describe, ref_of
+from asc.language.core.ops import ceildiv, number
+from asc.language.core.range import range as kernel_range
+from jumar import ir
+from jumar.ir import Value
+
+_OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
+    ast.Pow: operator.pow,
+    ast.MatMult: operator.matmul,
+    ast.LShift: operator.lshift,
+    ast.RShift: operator.rshift,
+    ast.BitAnd: operator.and_,
+    ast.BitOr: operator.or_,
+    ast.BitXor: operator.xor,
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.Is: operator.is_,
+    ast.IsNot: operator.is_not,
+}
+_BITWISE = (ast.BitAnd, ast.BitOr, ast.BitXor)
+_MAX_CONSTANT_BITS = 4096
+_MAX_POWER = 16
+MAX_ITEMS = 1 << 16
+
+
+def truth(value: Any) -> Value | bool:
+    if isinstance(value, ir.Const):
+        return bool(value.value)
+    if isinstance(value, Value):
+        return value if value.type is ir.bool_ else _computable(value) != 0
+    return bool(value)
+
+
+def _computable(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, Value):
+        if isinstance(value.type, ir.DType) and value.type.is_float and value.type.bits <= 8:
+            raise Mistake(f"the scalar unit cannot compute with {value.type}", "use asc.cast on a tensor")
+    elif not isinstance(value, int | float):
+        raise TypeError(f"a run-time number cannot be combined with {describe(value)}")
+    elif isinstance(value, int) and not ir.i64.min <= value <= ir.u64.max:
+        raise OverflowError("this constant does not fit 64 bits")
+    return value
+
+
+def _is_pointer(value: Any) -> bool:
+    return isinstance(value, Value) and isinstance(value.type, ir.Pointer)
+
+
+def _is_float(value: Any) -> bool:
+    return isinstance(value, float) or (isinstance(value, Value) and not _is_pointer(value) and value.dtype.is_float)
+
+
+def _counted(value: Any) -> Any:
+    """A truth value as the 0 or 1 that it is in arithmetic."""
+    return value.to(ir.i32) if isinstance(value, Value) and value.type is ir.bool_ else value
+
+
+def _uncut(constant: Any, other: Any) -> Any:
+    """A constant takes the other operand's type, unless that would change it."""
+    if not isinstance(constant, int) or not isinstance(other, Value) or not isinstance(other.type, ir.DType):
+        return constant
+    if not other.dtype.is_integer or other.dtype.min <= constant <= other.dtype.max:
+        return constant
+    return ir.const(constant, ir.i64) if constant < 0 and other.dtype is ir.u32 else ir.as_value(constant)
+
+
+def _check_constant_size(op: ast.AST, left: Any, right: Any) -> None:
+    if isinstance(left, int) and isinstance(right, int):
+        bits = {ast.Pow: (abs(left).bit_length() - 1) * right, ast.LShift: right}.get(type(op), 0)
+        if max(bits, left.bit_length(), right.bit_length()) > _MAX_CONSTANT_BITS:
+            raise OverflowError(f"this constant would have over {_MAX_CONSTANT_BITS} bits")
+    elif isinstance(op, ast.Mult):
+        for items, count in ((left, right), (right, left)):
+            if isinstance(items, list | tuple | str) and isinstance(count, int) and len(items) * count > MAX_ITEMS:
+                raise OverflowError(f"a list in a kernel holds at most {MAX_ITEMS} items")
+
+
+def binary(op: ast.AST, left: Any, right: Any) -> Any:
+    apply = _OPERATORS[type(op)]
+    if not isinstance(op, ast.cmpop) and any(getattr(ref_of(x), "type", None) for x in (left, right)):
+        hint = "use a call such as asc.add(dst, a, b, count) for tensors, and tensor[n:] for an offset"
+        raise Mistake(f"no operator takes {describe(left)} and {describe(right)}", hint)
+    if isinstance(op, ast.Is | ast.IsNot) or not (isinstance(left, Value) or isinstance(right, Value)):
+        _check_constant_size(op, left, right)
+        return apply(left, right)
+    if isinstance(op, ast.Eq | ast.NotEq) and (left is None or right is None):
+        return isinstance(op, ast.NotEq)
+    left, right = _computable(left), _computable(right)
+    if _is_pointer(left) or _is_pointer(right):
+        return _address_arithmetic(op, left, right)
+    if isinstance(op, _BITWISE):
+        return apply(left, right)
+    left, right = _counted(left), _counted(right)
+    if isinstance(op, ast.Pow):
+        return _power(left, right)
+    if isinstance(op, ast.Div | ast.FloorDiv | ast.Mod):
+        if _is_float(left) or _is_float(right):
+            return _float_division(op, left, right)
+        if (right.value if isinstance(right, ir.Const) else right if isinstance(right, int) else 1) == 0:
+            raise ZeroDivisionError("integer division by zero")
+    if isinstance(op, ast.LShift | ast.RShift):
+        return apply(*_shift_operands(left, right))
+    return apply(_uncut(left, right), _uncut(right, left))
+
+
+def _shift_operands(value: Any, count: Any) -> tuple[Any, Any]:
+    if not isinstance(value, Value):
+        value = ir.coerce(value, ir.common_type(ir.as_value(value), count))
+    if isinstance(count, int) and not 0 <= count < value.dtype.bits:
+        hint = "widen it first, with value.cast(asc.int64)"
+        raise Mistake(f"{value.dtype} can be shifted by 0 to {value.dtype.bits - 1} bits, not {count}", hint)
+    return value, count
+
+
+def _address_arithmetic(op: ast.AST, left: Any, right: Any) -> Value:
+    if not (_is_float(left) or _is_float(right)):
+        if isinstance(op, ast.cmpop):
+            return _OPERATORS[type(op)](left, right)
+        if isinstance(op, ast.Add | ast.Sub) and not _is_pointer(right):
+            return _OPERATORS[type(op)](left, _counted(right))
+        if isinstance(op, ast.Add) and not _is_pointer(left):
+            return right + _counted(left)
+    hint = "to read an element, bind a GlobalTensor with set_global_buffer and call get_value"
+    raise Mistake("a GlobalAddress can only be moved by an integer, or compared", hint)
+
+
+def _power(base: Any, exponent: Any) -> Value:
+    if isinstance(base, int) and base == 2 and not _is_float(exponent):
+        return 1 << exponent
+    if not isinstance(exponent, int) or not 0 <= exponent <= _MAX_POWER:
+        raise Unsupported(f"'**' at run time needs a constant exponent from 0 to {_MAX_POWER}, or a base of 2")
+    return reduce(operator.mul, [base] * exponent) if exponent else ir.const(1, base.type)
+
+
+def _float_division(op: ast.AST, left: Any, right: Any) -> Value:
+    if isinstance(op, ast.Mod):
+        raise Unsupported("the scalar unit has no '%' for floats", "write a - (a // b) * b")
+    quotient = left / right
+    if isinstance(op, ast.Div):
+        return quotient
+    whole = quotient.to(ir.i64).to(quotient.dtype)
+    return ir.select(abs(quotient) < 2.0**53, ir.select(whole > quotient, whole - 1, whole), quotient)
+
+
+def unary(op: ast.unaryop, value: Any) -> Any:
+    if isinstance(op, ast.Not):
+        known = truth(value)
+        return ~known if isinstance(known, Value) else not known
+    if isinstance(value, Value):
+        if _is_pointer(value) or (isinstance(op, ast.Invert) and _is_float(value)):
+            raise TypeError(f"this operator does not take {describe(value)}")
+        value = _counted(_computable(value))
+        if isinstance(op, ast.UAdd):
+            return value
+    return {ast.USub: operator.neg, ast.UAdd: operator.pos, ast.Invert: operator.invert}[type(op)](value)
+
+
+def select(condition: Value, then: Any, otherwise: Any) -> Value:
+    if all(isinstance(value, bool) or getattr(value, "type", None) is ir.bool_ for value in (then, otherwise)):
+        if otherwise is False or then is True:
+            return condition & then if otherwise is False else condition | otherwise
+    type_ = joined(ir.as_value(then).type, otherwise)
+    if isinstance(otherwise, Value) and not isinstance(then, Value):
+        type_ = joined(otherwise.type, then)
+    assert isinstance(type_, ir.DType)
+    return ir.select(condition, ir.coerce(then, type_), ir.coerce(otherwise, type_))
+
+
+def index_type(bounds: list[Value]) -> ir.DType:
+    """A loop counts in int32, unless a bound needs more."""
+    return ir.i32 if all(bound.dtype.bits < 32 or bound.dtype is ir.i32 for bound in bounds) else ir.i64
+
+
+def _fold_truths(items: Any, decisive: bool) -> Value | bool:
+    truths = [truth(item) for item in items]
+    if any(known is decisive for known in truths):
+        return decisive
+    unknown = [known for known in truths if isinstance(known, Value)]
+    return reduce(operator.or_ if decisive else operator.and_, unknown) if unknown else not decisive
+
+
+def contains(container: Any, item: Any) -> Value | bool:
+    if isinstance(item, Value) or (isinstance(container, list | tuple) and _any_runtime(container)):
+        return _fold_truths((binary(ast.Eq(), item, member) for member in bounded(container)), True)
+    return item in container
+
+
+def bounded(iterable: Any) -> list[Any]:
+    """The items of something that is unrolled."""
+    if isinstance(iterable, Value) or getattr(iterable, "__iter__", True) is None:
+        raise Mistake(f"{describe(iterable)} cannot be iterated or unpacked", "loop over range(n) and index it")
+    items = [item for item, _ in zip(iterable, range(MAX_ITEMS + 1), strict=False)]
+    if len(items) > MAX_ITEMS:
+        raise Mistake(f"at most {MAX_ITEMS} items can be unrolled", "write a for loop over range(), which stays a loop")
+    return items
+
+
+def _any_runtime(values: Any) -> bool:
+    return any(isinstance(value, Value) for value in values)
+
+
+def _extreme(python: Callable[..., Any], pick: Callable[[Any, Any], Value], *args: Any, **kwargs: Any) -> Any:
+    items = bounded(args[0]) if len(args) == 1 else args
+    if kwargs or not _any_runtime(items):
+        return python(items, **kwargs)
+    # With the later item first, a NaN behaves as in Python.
+    return reduce(lambda a, b: pick(_uncut(b, a), _uncut(a, b)), [_counted(_computable(item)) for item in items])
+
+
+def _int(value: Any = 0, *rest: Any) -> Any:
+    if not isinstance(value, Value):
+        return int(value, *rest)
+    return value.to(ir.u64 if _is_pointer(value) else value.dtype if value.dtype.is_integer else ir.i32)
+
+
+def _sum(items: Any, start: Any = 0) -> Any:
+    return reduce(partial(binary, ast.Add()), bounded(items), start)
+
+
+def _refuse_print(*args: Any, **kwargs: Any) -> None:
+    raise Unsupported("NameError: print is not defined in a kernel", 'use asc.printf("%d\\n", value)')
+
+
+BUILTINS: dict[Any, Callable[..., Any]] = {
+    builtins.range: kernel_range,
+    min: partial(_extreme, min, ir.minimum),
+    max: partial(_extreme, max, ir.maximum),
+    int: _int,
+    float: lambda value=0.0: value.to(ir.f32) if isinstance(value, Value) else float(value),
+    bool: lambda value=False: truth(value),
+    divmod: lambda a, b: (binary(ast.FloorDiv(), a, b), binary(ast.Mod(), a, b)),
+    pow: partial(binary, ast.Pow()),
+    sum: _sum,
+    any: lambda items: _fold_truths(bounded(items), True),
+    all: lambda items: _fold_truths(bounded(items), False),
+    list: lambda items=(): bounded(items),
+    tuple: lambda items=(): tuple(bounded(items)),
+    print: _refuse_print,
+}
+"""What a kernel calls in place of these."""
+
+NUMBER_METHODS: dict[str, Callable[..., Any]] = {
+    "cast": number,
+    "to": number,
+    "ceildiv": ceildiv,
+    "logical_and": lambda a, b: _fold_truths((a, b), False),
+    "logical_or": lambda a, b: _fold_truths((a, b), True),
+}

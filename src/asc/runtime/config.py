@@ -1,0 +1,45 @@
+"""Where kernels run, and on which chip."""
+
+from __future__ import annotations
+
+from enum import Enum
+from typing import TYPE_CHECKING
+
+from asc.lib import runtime as rt
+from jumar.chips import CHIPS, KernelType
+
+__all__ = ["Backend", "KernelType", "Platform", "set_platform"]
+
+
+class Backend(Enum):
+    Model = "Model"
+    """The simulator."""
+    NPU = "NPU"
+    """A real card, except under the `jumar` commands and `jumar.activate()`, which always simulate."""
+
+
+if TYPE_CHECKING:
+
+    class Platform(Enum):
+        Ascend910B1 = "Ascend910B1"
+
+else:
+    Platform = Enum("Platform", {name.replace("-", "_"): name for name in CHIPS}, module=__name__)
+
+
+def set_platform(
+    backend: Backend | str, soc_version: Platform | str | None = None, device_id: int | None = None, check: bool = True
+) -> None:
+    """Choose the back end and the chip. With no chip, `--chip` or `JUMAR_CHIP` decides, or else Ascend910B1.
+
+    `check` refuses `Backend.NPU` at once if there is no card.
+    """
+    if not isinstance(backend, Backend) and backend not in Backend.__members__:
+        raise ValueError(f"unknown backend {backend!r}; the back ends are Model and NPU")
+    if Backend(backend) is Backend.NPU:
+        rt.use_npu(check)
+    else:
+        rt.use_model()
+    rt.set_soc_version(soc_version)
+    if device_id is not None:
+        rt.set_device(device_id)

@@ -1,0 +1,59 @@
+"""What each statement of a kernel uses, defines and changes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from jumar.ir import Const, Node, Ref, Value, Var, nodes, walk
+
+Symbol = Value | Var
+
+
+def symbols_in(thing: Any) -> Iterator[Symbol]:
+    """The values and variables in an argument or an initialiser."""
+    if isinstance(thing, Ref):
+        yield thing.root
+        yield from symbols_in(thing.path)
+    elif isinstance(thing, Value) and not isinstance(thing, Const):
+        yield thing
+    elif isinstance(thing, tuple | list):
+        for item in thing:
+            yield from symbols_in(item)
+
+
+def operands_of(node: Node) -> Iterator[Symbol]:
+    """What the statement itself uses, leaving out the blocks inside it."""
+    match node:
+        case nodes.Compute():
+            return symbols_in(node.args)
+        case nodes.Call():
+            return symbols_in(list(node.args.values()))
+        case nodes.Declare():
+            return symbols_in(node.initial)
+        case nodes.Read():
+            return symbols_in(node.ref)
+        case nodes.Assign():
+            return symbols_in((node.ref, node.source))
+        case nodes.If() | nodes.While():
+            return symbols_in(node.condition)
+        case nodes.For():
+            return symbols_in((node.start, node.stop, node.step))
+    return iter(())
+
+
+def result_of(node: Node) -> Symbol | None:
+    if isinstance(node, nodes.Declare):
+        return node.var
+    return node.index if isinstance(node, nodes.For) else getattr(node, "result", None)
+
+
+def changed_by(node: Node) -> set[Symbol]:
+    """The variables that the statement, or one inside it, may change."""
+    changed: set[Symbol] = set()
+    for inner in walk([node]):
+        if isinstance(inner, nodes.Assign):
+            changed.add(inner.ref.root)
+        elif isinstance(inner, nodes.Call) and not inner.api.pure:
+            changed.update(symbol for symbol in operands_of(inner) if isinstance(symbol, Var))
+    return changed
