@@ -48,6 +48,7 @@ _950PR = Chip(
         "FB": 4 * KB,
         "L0A_MX": 4 * KB,
         "L0B_MX": 4 * KB,
+        "SSBUF": 3 * KB,
     },
 )
 

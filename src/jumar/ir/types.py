@@ -25,7 +25,9 @@ class Memory(IntEnum):
     """Both vector cores' UBs as their cube core sees them; the second starts at `PAIR_STRIDE`."""
     SCRATCH = 11
     """`SCRATCH_BYTES` for one instruction's own use. It is not on the chip, and is never checked."""
-    HOST = 12
+    SSBUF = 12
+    """The 950's scalar mailbox, shared by a block's cores."""
+    HOST = 13
     """Raw host addresses, for the simulator's own state. Nothing guards them."""
 
 

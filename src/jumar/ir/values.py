@@ -121,21 +121,25 @@ class Ref:
     An index beyond an array reaches its last element, never other memory.
     """
 
-    __slots__ = ("path", "root", "type")
+    __slots__ = ("path", "root", "root_type", "type")
     type: Any
     root: Var | Value
+    root_type: Any
     path: tuple[str | Value, ...]
 
-    def __init__(self, type_: Type, root: Var | Value, path: tuple[str | Value, ...] = ()) -> None:
+    def __init__(
+        self, type_: Type, root: Var | Value, path: tuple[str | Value, ...] = (), root_type: Any = None
+    ) -> None:
         object.__setattr__(self, "type", type_)
         object.__setattr__(self, "root", root)
+        object.__setattr__(self, "root_type", root_type or type_)
         object.__setattr__(self, "path", path)
 
     def part(self, key: str | int | Value) -> Ref:
         """The field or element, unread."""
         if isinstance(key, str):
-            return Ref(self.type.member(key).type, self.root, (*self.path, key))
-        return Ref(self.type.element, self.root, (*self.path, ops.as_value(key)))
+            return Ref(self.type.member(key).type, self.root, (*self.path, key), self.root_type)
+        return Ref(self.type.element, self.root, (*self.path, ops.as_value(key)), self.root_type)
 
     def get(self) -> Value:
         return builder.read(self)
@@ -178,6 +182,7 @@ class Var(Ref):
 
     def retype(self, type_: StructType) -> None:
         """For an object whose type a later call settles, such as a tensor that is bound after it is made."""
+        object.__setattr__(self, "root_type", type_)
         object.__setattr__(self, "type", type_)
 
     def __repr__(self) -> str:

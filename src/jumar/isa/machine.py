@@ -19,7 +19,7 @@ from jumar.isa.records import Instruction
 Number = Value | int
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Register:
     """State that outlives a call: a core's, shared by a block's cores, or shared by the whole launch.
 
@@ -30,6 +30,13 @@ class Register:
     name: str
     type: ir.Type
     scope: Literal["core", "block", "launch"] = "core"
+
+    def __post_init__(self) -> None:
+        REGISTERS.append(self)
+
+
+REGISTERS: list[Register] = []
+"""In the order of their declaration, which fixes their addresses from one process to the next."""
 
 
 @dataclass(frozen=True)
@@ -49,8 +56,27 @@ class Unit(IntEnum):
     STORE = 2
 
 
+class Channels(IntEnum):
+    """The families of channels for `Machine.signal`."""
+
+    FLAG = 1
+    MUTEX = 2
+    CROSS_CORE = 3
+    MEMORY = 4
+    MATMUL = 5
+    UNIT_FLAG = 6
+    COLLECTIVE = 7
+
+    def numbered(self, number: Number, owner: Number = 0) -> Value:
+        """`number` is below 2**32, and `owner`, a core's `id` or a block, below 2**24."""
+        return ir.coerce(owner, ir.i64) << 32 | ir.coerce(number, ir.i64) | self << 56
+
+
 class Machine(ABC):
-    """Messages are `str.format` templates over their values, which may be integers or floats."""
+    """Messages are `str.format` templates over their values, which may be integers or floats.
+
+    `{:site}` words a site as its line, `{:flag}` a flag's number as its name, and `{:sibling}` a core of the block.
+    """
 
     chip: Chip
     host: Host
@@ -62,8 +88,8 @@ class Machine(ABC):
     @property
     @abstractmethod
     def core(self) -> Ref:
-        """The running core: `kind`, `block`, `blocks`, `sub_block`, `vector_cores` and `cube_cores` of a block,
-        `has_sync_hardware`, `auto_sync`, `rank` and `ticks`, the instructions issued so far."""
+        """The running core: `id`, `kind`, `block`, `blocks`, `sub_block`, `vector_cores` and `cube_cores` of a block,
+        `has_sync_hardware`, `auto_sync`, `rank`, `site` (the user's line) and `ticks`, which grows as it runs."""
 
     @abstractmethod
     def register(self, register: Register) -> Ref: ...
@@ -76,6 +102,13 @@ class Machine(ABC):
     def routine(self, function: Callable[..., Any], *args: Any, **named: Any) -> Any:
         """`function(m, *args)`, compiled once and out of line. Arguments are captured as an instruction's fields
         are, and may also be references and vectors. It may return one value."""
+
+    @abstractmethod
+    def address_of(self, function: Callable[..., None], *args: Any) -> Value:
+        """The routine for arguments like these, to keep in a register."""
+
+    def call_address(self, routine: Value, *values: Value) -> None:
+        ir.invoke(routine, ir.address_of(self.core), *values)
 
     @abstractmethod
     def touch(self, access: Access) -> None:
@@ -100,8 +133,8 @@ class Machine(ABC):
         """Call this in each iteration of a loop that a kernel can make long: it lets Ctrl-C and other cores in."""
 
     @abstractmethod
-    def locate(self, location: Location) -> None:
-        """Within an instruction that holds the user's own code: what follows comes from this line."""
+    def locate(self, location: Location | Value) -> None:
+        """What follows comes from this line of the user's, or from the line that was some core's `site`."""
 
     @abstractmethod
     def signal(self, channel: Number, ticket: Number, waiters: Number = 1) -> None:
@@ -114,6 +147,18 @@ class Machine(ABC):
     @abstractmethod
     def barrier(self, pipe: Pipe | None) -> None:
         """Order a pipe against itself. None drains every pipe, and holds the scalar unit until they are idle."""
+
+    @abstractmethod
+    def settle(self, *pipes: Pipe) -> None:
+        """Hold the scalar unit until these pipes, or all, have nothing queued. It orders nothing for the observers."""
+
+    @abstractmethod
+    def has_ended(self, vector_core: Number) -> Value:
+        """Whether this vector core of the running block has left the kernel."""
+
+    @abstractmethod
+    def end_core(self) -> None:
+        """Return from the kernel, from anywhere on the scalar unit."""
 
     @abstractmethod
     def host_call(self, handler: Callable[..., Any], *values: Value | int) -> Value:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields
+from enum import IntFlag
 from typing import TYPE_CHECKING, Any
 
 from jumar import ir
 from jumar.chips import Arch, Chip, CoreKind, Pipe
+from jumar.errors import Kind
 from jumar.ir import DType, Memory, Ref, Value
 from jumar.isa.footprint import Access, Place
 from jumar.isa.operands import Operand
@@ -42,6 +44,22 @@ def core_with(memories: Iterable[Memory]) -> CoreKind | None:
     return CoreKind.AIV if Memory.UB in local else CoreKind.AIC
 
 
+class Trait(IntFlag):
+    """What the ordering rules need to know of an instruction, beyond its pipe and footprint."""
+
+    NONE = 0
+    AUTO_SYNCED = 1
+    """A scalar access through a tensor, which the compiler's auto-sync orders against V, MTE2 and MTE3."""
+    UNCACHED = 2
+    """A scalar access to global memory that bypasses the data cache."""
+    FLUSH = 4
+    """It writes back and drops the cache lines of its footprint, or every line if it has none."""
+    IN_ORDER = 8
+    """The hardware orders it after the earlier instructions of its pipe, with no barrier."""
+    SYNC = 16
+    """Its accesses are part of a synchronisation protocol, and race by design."""
+
+
 class Instruction:
     """Work for one pipe. Subclass it as a frozen dataclass, and hand an instance to `Machine.issue`.
 
@@ -50,9 +68,16 @@ class Instruction:
     instruction, which may be later: read the scalar unit's registers, such as the mask, before issuing.
     """
 
+    stall_kind: Kind = "deadlock"
+    """What it is reported as, if it waits for ever."""
+
     @property
     def pipe(self) -> Pipe:
         raise NotImplementedError
+
+    @property
+    def traits(self) -> Trait:
+        return Trait.NONE
 
     @property
     def core(self) -> CoreKind | None:
@@ -112,6 +137,10 @@ class Api:
     """It only computes its result, so the emitter may fold it into an expression."""
     inline: bool = False
     """The body is a few operations, cheaper than a call."""
+    needs_sync_hardware: bool = False
+    """A kernel with this call, and no type of its own, gets a mixed type."""
+    on_exit: Callable[[Machine], None] | None = None
+    """A destructor: every core of a kernel that holds this call runs it once at the end, the latest call's first."""
 
     def __post_init__(self) -> None:
         APIS.append(self)

@@ -1,0 +1,116 @@
+"""The atomic mode, in which copies to global memory combine with what is there."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+from jumar import ir
+from jumar.chips import Arch
+from jumar.ir import DType, Memory, Value, i64
+from jumar.isa.footprint import Place
+from jumar.isa.machine import Machine, Number, Register
+from jumar.isa.operands import Static
+from jumar.isa.records import A2_A3, Api, Refusal, api
+
+DTYPES = (ir.i8, ir.i16, ir.i32, ir.f16, ir.bf16, ir.f32)
+STAGING_BYTES = 4096
+"""The top of scratch, through which atomic copies pass."""
+_STAGING = ir.SCRATCH_BYTES - STAGING_BYTES
+_VECTOR_BYTES = 64
+
+
+class Combine(IntEnum):
+    NONE = 0
+    ADD = 1
+    MAX = 2
+    MIN = 3
+
+
+# The dtype is kept as the routine that combines it, so a kernel with no atomics compiles none.
+MODE = Register("atomic mode", ir.struct("AtomicMode", operation=i64, routine=i64))
+_LOCK = Register("atomic lock", i64, "launch")
+
+
+@dataclass(frozen=True, eq=False)
+class AtomicMode:
+    """The mode as an instruction captured it."""
+
+    operation: Value
+    routine: Value
+
+    @property
+    def is_on(self) -> Value:
+        return self.operation != 0
+
+
+def read_mode(m: Machine) -> AtomicMode:
+    mode = m.register(MODE)
+    return AtomicMode(mode.operation, mode.routine)
+
+
+def _combine(m: Machine, address: Value, nbytes: Value, operation: Value, dtype: DType) -> None:
+    vector, lock = dtype[_VECTOR_BYTES // dtype.size], ir.address_of(m.register(_LOCK))
+    with ir.while_(lambda: ir.atomic("exchange", Memory.HOST, lock, ir.const(1, i64)) != 0):
+        pass
+    with ir.loop(0, nbytes, _VECTOR_BYTES) as offset:
+        live = ir.iota(ir.i16, vector.lanes) * dtype.size < (nbytes - offset).to(ir.i16)
+        old, new = (
+            ir.load(Memory.GM, address + offset, vector, live),
+            ir.load(Memory.SCRATCH, offset + _STAGING, vector),
+        )
+        extreme = ir.select(operation == Combine.MAX, ir.maximum(old, new), ir.minimum(old, new))
+        if dtype.is_float:
+            extreme = ir.select(old != old, old, extreme)
+        ir.store(Memory.GM, address + offset, ir.select(operation == Combine.ADD, old + new, extreme), live)
+    ir.atomic("exchange", Memory.HOST, lock, ir.const(0, i64))
+
+
+def mode_of(m: Machine, operation: Combine | Value, dtype: DType) -> AtomicMode:
+    if dtype not in DTYPES:
+        raise Refusal(f"atomic copies do not take {dtype}; they take {', '.join(map(str, DTYPES))}")
+    word = ir.const(0, i64)
+    return AtomicMode(ir.coerce(operation, i64), m.address_of(_combine, word, word, word, dtype))
+
+
+def set_mode(m: Machine, operation: Combine | None, dtype: DType | None = None) -> None:
+    """None leaves that half of the mode as it is."""
+    mode = m.register(MODE)
+    if operation is not None:
+        mode.operation = operation
+    if dtype is not None:
+        mode.routine = mode_of(m, Combine.NONE, dtype).routine
+
+
+def write_global(m: Machine, dst: Place, src: Place, nbytes: Number, mode: AtomicMode | None) -> None:
+    """One run of a copy to global memory."""
+    with ir.if_(False if mode is None else mode.is_on, unlikely=True):
+        if mode is not None:
+            with ir.loop(0, nbytes, STAGING_BYTES) as done:
+                part = ir.minimum(nbytes - done, STAGING_BYTES)
+                ir.copy(Memory.SCRATCH, _STAGING, src.memory, src.address + done, part)
+                m.call_address(mode.routine, dst.address + done, part, mode.operation)
+    with ir.else_():
+        dst.copy_from(src, nbytes)
+
+
+def _setter(name: str, spelling: str, operation: Combine | None) -> Api:
+    def body(m: Machine, dtype: DType) -> None:
+        set_mode(m, operation, dtype)
+
+    chips = (*A2_A3, Arch.A950) + ((Arch.INFERENCE,) if operation in (None, Combine.ADD) else ())
+    return Api(
+        name, f"AscendC::{spelling}<{{dtype}}>()", {"dtype": Static(DType)}, body, {"dtype": ir.f16}, chips=chips
+    )
+
+
+SET_ATOMIC_ADD = _setter("set_atomic_add", "SetAtomicAdd", Combine.ADD)
+SET_ATOMIC_MAX = _setter("set_atomic_max", "SetAtomicMax", Combine.MAX)
+SET_ATOMIC_MIN = _setter("set_atomic_min", "SetAtomicMin", Combine.MIN)
+SET_ATOMIC_TYPE = _setter("set_atomic_type", "SetAtomicType", None)
+
+
+@api("set_atomic_none", "AscendC::SetAtomicNone()", {}, inline=True)
+def SET_ATOMIC_NONE(m: Machine) -> Any:
+    set_mode(m, Combine.NONE)

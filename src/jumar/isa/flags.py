@@ -1,0 +1,287 @@
+"""Ordering within a core: flags between two pipes, barriers, and the 950's mutexes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+from jumar import ir
+from jumar.chips import Arch, CoreKind, Pipe
+from jumar.ir import ArrayType, Ref, Value, i16, i32, i64
+from jumar.isa.machine import Channels, Machine, Number, Register
+from jumar.isa.operands import INT, Static
+from jumar.isa.records import Instruction, Refusal, api
+
+FLAG_IDS = 8
+HAND_WRITTEN_IDS = 6
+MUTEX_IDS = 32
+
+
+class HardEvent(IntEnum):
+    """A pair of pipes: the first sets the flag, and the second waits for it."""
+
+    MTE2_MTE1 = 0
+    MTE1_MTE2 = 1
+    MTE1_M = 2
+    M_MTE1 = 3
+    MTE2_V = 4
+    V_MTE2 = 5
+    MTE3_V = 6
+    V_MTE3 = 7
+    M_V = 8
+    V_M = 9
+    V_V = 10
+    MTE3_MTE1 = 11
+    MTE1_MTE3 = 12
+    MTE1_V = 13
+    MTE2_M = 14
+    M_MTE2 = 15
+    V_MTE1 = 16
+    M_FIX = 17
+    FIX_M = 18
+    MTE3_MTE2 = 19
+    MTE2_MTE3 = 20
+    S_V = 21
+    V_S = 22
+    S_MTE2 = 23
+    MTE2_S = 24
+    S_MTE3 = 25
+    MTE3_S = 26
+    MTE2_FIX = 27
+    FIX_MTE2 = 28
+    FIX_S = 29
+    M_S = 30
+    FIX_MTE3 = 31
+    MTE1_FIX = 32
+    FIX_MTE1 = 33
+    FIX_FIX = 34
+    MAX = 35
+
+    @property
+    def pipes(self) -> tuple[Pipe, Pipe]:
+        if self is HardEvent.MAX:
+            raise Refusal("HardEvent.MAX names no pair of pipes")
+        source, destination = self.name.split("_")
+        return Pipe[source], Pipe[destination]
+
+
+class PipeID(IntEnum):
+    PIPE_S = 0
+    PIPE_V = 1
+    PIPE_M = 2
+    PIPE_MTE1 = 3
+    PIPE_MTE2 = 4
+    PIPE_MTE3 = 5
+    PIPE_ALL = 6
+    PIPE_FIX = 10
+
+    @property
+    def cpp(self) -> str:
+        return self.name
+
+    @property
+    def pipe(self) -> Pipe | None:
+        return None if self is PipeID.PIPE_ALL else Pipe[self.name.removeprefix("PIPE_")]
+
+
+class MemDsbT(IntEnum):
+    """Which scalar accesses a data barrier waits for."""
+
+    ALL = 0
+    DDR = 1
+    UB = 2
+    SEQ = 3
+
+
+# `pending` is sets less waits in program order, and `site` the line of the last set. The others count what has run.
+_FLAG = ir.struct("Flag", pending=i32, site=i32, sets=i32, waits=i32)
+FLAGS = Register("flags", ir.struct("Flags", pending=i64, all=ArrayType(_FLAG, len(Pipe) ** 2 * FLAG_IDS)))
+_MUTEX = ir.struct("Mutex", holder=i16, taken=i32, released=i32)
+MUTEXES = Register("mutexes", ArrayType(_MUTEX, MUTEX_IDS))
+
+
+def flag_number(source: Pipe, destination: Pipe, flag_id: Number) -> Value:
+    return ir.coerce(flag_id, i64) + (source * len(Pipe) + destination) * FLAG_IDS
+
+
+def flag_named(number: int) -> tuple[Pipe, Pipe, int]:
+    pair, flag_id = divmod(number, FLAG_IDS)
+    return Pipe(pair // len(Pipe)), Pipe(pair % len(Pipe)), flag_id
+
+
+@dataclass(frozen=True, eq=False)
+class _OnPipe(Instruction):
+    on: Pipe
+    number: Value
+
+    @property
+    def pipe(self) -> Pipe:
+        return self.on
+
+    @property
+    def core(self) -> None:
+        return None
+
+
+class SetFlag(_OnPipe):
+    def meaning(self, m: Machine) -> None:
+        flag = m.register(FLAGS).all[self.number]
+        m.signal(Channels.FLAG.numbered(self.number, m.core.id), flag.sets)
+        flag.sets += 1
+
+
+class WaitFlag(_OnPipe):
+    def ready(self, m: Machine) -> Value:
+        flag = m.register(FLAGS).all[self.number]
+        return flag.sets != flag.waits
+
+    def waiting_for(self, m: Machine) -> tuple[Any, ...]:
+        return "flag {:flag}", self.number
+
+    def meaning(self, m: Machine) -> None:
+        flag = m.register(FLAGS).all[self.number]
+        m.acquire(Channels.FLAG.numbered(self.number, m.core.id), flag.waits)
+        flag.waits += 1
+
+
+def core_of(*pipes: Pipe) -> CoreKind | None:
+    cube = any(pipe in (Pipe.M, Pipe.MTE1, Pipe.FIX) for pipe in pipes)
+    return CoreKind.AIV if Pipe.V in pipes else CoreKind.AIC if cube else None
+
+
+def _count(m: Machine, number: Value, setting: bool) -> None:
+    flags = m.register(FLAGS)
+    flag: Ref = flags.all[number]
+    if setting:
+        message = "flag {:flag} is set again before anything waits for it; the first set is on {:site}"
+        hint = "pair each set_flag with a wait_flag, or give each buffer an id of its own"
+        m.require(flag.pending < 1, "flag", message, number, flag.site, hint=hint)
+        flag.site = m.core.site
+    flag.pending += 1 if setting else -1
+    flags.pending += 1 if setting else -1
+
+
+def _issue_flag(m: Machine, pipe: Pipe, number: Value, setting: bool) -> None:
+    _count(m, number, setting)
+    m.issue((SetFlag if setting else WaitFlag)(pipe, number))
+
+
+def _flag(m: Machine, source: Pipe, destination: Pipe, flag_id: Number, setting: bool) -> None:
+    m.in_range("a flag's id", flag_id, 0, FLAG_IDS - 1)
+    kind = core_of(source, destination)
+    # As on the card, a core passes over the flags of pipes that it does not have.
+    with ir.if_(True) if kind is None else m.only_on(kind):
+        _issue_flag(m, source if setting else destination, flag_number(source, destination, flag_id), setting)
+
+
+def set_flag(m: Machine, source: Pipe, destination: Pipe, flag_id: Number) -> None:
+    """A record that calls this needs `on_exit=check_flags`, unless it also issues the wait."""
+    m.routine(_flag, source, destination, ir.coerce(flag_id, i64), True)
+
+
+def wait_flag(m: Machine, source: Pipe, destination: Pipe, flag_id: Number) -> None:
+    m.routine(_flag, source, destination, ir.coerce(flag_id, i64), False)
+
+
+def order(m: Machine, source: Pipe, destination: Pipe) -> None:
+    """What `destination` does next follows all that `source` has been given. Library calls use the reserved id."""
+    set_flag(m, source, destination, HAND_WRITTEN_IDS)
+    wait_flag(m, source, destination, HAND_WRITTEN_IDS)
+
+
+def check_flags(m: Machine) -> None:
+    flags = m.register(FLAGS)
+    with ir.if_(flags.pending > 0, unlikely=True), ir.loop(flags.all.type.length) as number:
+        with ir.if_(flags.all[number].pending > 0):
+            m.locate(flags.all[number].site)
+            message = "flag {:flag} is still set when the kernel ends, and would carry into the next one"
+            m.require(False, "flag", message, number, hint="wait for it before the kernel ends")
+
+
+def _user_flag(m: Machine, event: HardEvent, event_id: Value, setting: bool) -> None:
+    source, destination = event.pipes
+    if (
+        not m.chip.has_unified_cores
+        and Pipe.V in (source, destination)
+        and core_of(*{source, destination} - {Pipe.V}) is not None
+    ):
+        raise Refusal(
+            f"no core of {m.chip.name} has both pipes of {event.name}", "use cross_core_set_flag between cores"
+        )
+    if m.is_checking and setting:
+        message = "flag id {} is reserved for the compiler; hand-written code has 0 to 5"
+        m.report((event_id >= HAND_WRITTEN_IDS) & (event_id < FLAG_IDS), "flag", "warning", message, event_id)
+    _flag(m, source, destination, event_id, setting)
+
+
+_FLAG_OPERANDS = {"event": Static(HardEvent), "event_id": INT}
+
+
+@api("set_flag", "AscendC::SetFlag<{event}>({event_id})", _FLAG_OPERANDS, on_exit=check_flags)
+def SET_FLAG(m: Machine, event: HardEvent, event_id: Any = 0) -> None:
+    _user_flag(m, event, event_id, True)
+
+
+@api("wait_flag", "AscendC::WaitFlag<{event}>({event_id})", _FLAG_OPERANDS)
+def WAIT_FLAG(m: Machine, event: HardEvent, event_id: Any = 0) -> None:
+    _user_flag(m, event, event_id, False)
+
+
+@api("pipe_barrier", "AscendC::PipeBarrier<{pipe}>()", {"pipe": Static(PipeID)}, inline=True)
+def PIPE_BARRIER(m: Machine, pipe: PipeID) -> None:
+    if pipe is PipeID.PIPE_S:
+        raise Refusal("the scalar pipe orders itself and takes no barrier", "remove this call")
+    m.barrier(pipe.pipe)
+
+
+@api(
+    "data_sync_barrier",
+    "AscendC::DataSyncBarrier<{arg0}>()",
+    {"arg0": Static(MemDsbT)},
+    chips=(Arch.A2, Arch.A3, Arch.A950),
+    inline=True,
+)
+def DATA_SYNC_BARRIER(m: Machine, arg0: MemDsbT) -> None:
+    m.barrier(Pipe.S)
+
+
+@dataclass(frozen=True, eq=False)
+class Lock(_OnPipe):
+    """Holders take their turns in program order."""
+
+    turn: Value
+
+    def ready(self, m: Machine) -> Value:
+        return m.register(MUTEXES)[self.number].released >= self.turn
+
+    def waiting_for(self, m: Machine) -> tuple[Any, ...]:
+        return "mutex {}", self.number
+
+    def meaning(self, m: Machine) -> None:
+        with ir.if_(self.turn > 0):
+            m.acquire(Channels.MUTEX.numbered(self.number, m.core.id), self.turn)
+
+
+class Unlock(_OnPipe):
+    def meaning(self, m: Machine) -> None:
+        mutex = m.register(MUTEXES)[self.number]
+        mutex.released += 1
+        m.signal(Channels.MUTEX.numbered(self.number, m.core.id), mutex.released)
+
+
+def lock(m: Machine, pipe: Pipe, mutex_id: Number) -> None:
+    m.in_range("a mutex's id", mutex_id, 0, MUTEX_IDS - 1)
+    mutex = m.register(MUTEXES)[mutex_id]
+    m.require(mutex.holder == 0, "flag", "mutex {} is locked again before it is unlocked", mutex_id)
+    turn = mutex.taken
+    mutex.holder, mutex.taken = pipe + 1, turn + 1
+    m.issue(Lock(pipe, ir.coerce(mutex_id, i64), turn))
+
+
+def unlock(m: Machine, pipe: Pipe, mutex_id: Number) -> None:
+    m.in_range("a mutex's id", mutex_id, 0, MUTEX_IDS - 1)
+    mutex = m.register(MUTEXES)[mutex_id]
+    m.require(mutex.holder == pipe + 1, "flag", f"{pipe.name} unlocks mutex {{}}, which it does not hold", mutex_id)
+    mutex.holder = 0
+    m.issue(Unlock(pipe, ir.coerce(mutex_id, i64)))

@@ -1,0 +1,179 @@
+"""Turns accesses in a named memory into accesses of host memory that cannot leave what the kernel was given."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from jumar import ir
+from jumar.ir import Memory, Ref, Value, i64, nodes, u64
+from jumar.sim import layout
+from jumar.sim.layout import ALLOCATION, POISON, WINDOWS
+from jumar.sim.registry import ID_SHIFT, ORIGIN
+
+HOST = Memory.HOST
+TABLE_IDS = 1 << 20
+_WITHIN_ALLOCATION = (1 << ID_SHIFT) - 1
+
+
+def allocation_at(core: Ref, address: Value) -> Ref:
+    """The entry that bounds a global address: an argument's, a live tensor's, or an empty one."""
+    number = (address.to(u64) >> ID_SHIFT).to(i64)
+    number = ir.select(number < TABLE_IDS, number, 0)
+    table = ir.select(number < core.allocation_count, core.allocations, core.table)
+    return Ref(ALLOCATION, table + number * ALLOCATION.size)
+
+
+def offset_in_allocation(address: Value) -> Value:
+    return (address & _WITHIN_ALLOCATION) - ORIGIN
+
+
+def usable_bytes(allocation: Ref, writing: bool | Value) -> Value:
+    return ir.select(((allocation.flags & layout.READ_ONLY) != 0) & writing, 0, allocation.nbytes)
+
+
+def advance(pointer: Value, elements: Value) -> Value:
+    """Pointer arithmetic that stops at the edge of the allocation's share of the address space."""
+    assert isinstance(pointer.type, ir.Pointer)
+    bits = pointer.type.dtype.bits if pointer.type.dtype else 8
+    address = pointer.to(i64)
+    step = ir.clamp(elements.to(i64), -_WITHIN_ALLOCATION, _WITHIN_ALLOCATION) * bits >> 3
+    within = ir.clamp((address & _WITHIN_ALLOCATION) + step, 0, _WITHIN_ALLOCATION)
+    return (address & ~_WITHIN_ALLOCATION) | within
+
+
+def window_start(core: Ref, memory: Memory, address: Value | int = 0) -> Value:
+    window = WINDOWS[memory]
+    start = (ir.address_of(core).to(i64) if window.per_core else core.arena) + window.offset
+    return start + (address & ir.PAIR_STRIDE) if memory is Memory.PAIR_UB else start
+
+
+@dataclass(frozen=True)
+class _Span:
+    """The host bytes from an address to the end of its memory or allocation."""
+
+    host: Value
+    room: Value
+
+
+def _span(core: Ref, memory: Memory, address: Value, shadow: bool, writing: bool) -> _Span:
+    if memory is HOST:
+        return _Span(address, ir.const(i64.max, i64))
+    if memory is not Memory.GM:
+        size = WINDOWS[memory].size
+        wrapped = address & size - 1
+        return _Span(window_start(core, memory, address) + wrapped + shadow * layout.ARENA_BYTES, size - wrapped)
+    allocation, offset = allocation_at(core, address), offset_in_allocation(address)
+    start, size = allocation.host, usable_bytes(allocation, writing)
+    if shadow:
+        start = allocation.shadow
+        size = ir.select(start == 0, 0, size)
+    return _Span(start + offset, ir.select(offset < 0, 0, size - offset))
+
+
+def expand(core: Ref, node: nodes.Load | nodes.Store | nodes.Copy | nodes.Fill | nodes.Atomic) -> Value | None:
+    """Build the access with host addresses, and return its result."""
+    if isinstance(node, nodes.Copy):
+        return _copy(core, node)
+    if isinstance(node, nodes.Fill):
+        span = _span(core, node.memory, node.address, node.shadow, True)
+        return ir.fill(HOST, span.host, node.byte, ir.clamp(node.nbytes, 0, ir.maximum(span.room, 0)))
+    if isinstance(node, nodes.Atomic):
+        span, size = _span(core, node.memory, node.address, False, node.op != "load"), node.value.type.size
+        usable = (span.room >= size) & ((span.host & size - 1) == 0)
+        host = ir.select(usable, span.host, ir.address_of(core.bounce).to(i64))
+        return ir.atomic(node.op, HOST, host, node.value, node.expected)
+    if _type_of(node).size > layout.BOUNCE_BYTES:
+        raise ValueError(f"a vector of {_type_of(node)} is too wide to load or store")
+    if node.memory is not Memory.GM:
+        return _local(core, node)
+    return _global_lanes(core, node) if node.address.lanes else _global(core, node)
+
+
+def _type_of(node: nodes.Load | nodes.Store) -> ir.ValueType:
+    return node.result.type if isinstance(node, nodes.Load) else node.value.type
+
+
+def _on_host(node: nodes.Load | nodes.Store, host: Value, mask: Value | None) -> Value | None:
+    if isinstance(node, nodes.Load):
+        return ir.load(HOST, host, node.result.type, mask)
+    return ir.store(HOST, host, node.value, mask)
+
+
+def local_access(core: Ref, node: nodes.Load | nodes.Store, base: Value, displacement: int) -> Value | None:
+    host = _span(core, node.memory, base, node.shadow, False).host + displacement
+    if node.mask is None or base.lanes:
+        return _on_host(node, host, node.mask)
+    # No other thread has this memory, so a blend does for a masked access, and every host has one.
+    old = ir.load(HOST, host, _type_of(node))
+    if isinstance(node, nodes.Load):
+        return ir.select(node.mask, old, ir.const(0, old.type))
+    return ir.store(HOST, host, ir.select(node.mask, node.value, old))
+
+
+def _local(core: Ref, node: nodes.Load | nodes.Store) -> Value | None:
+    return local_access(core, node, node.address, 0)
+
+
+def _global(core: Ref, node: nodes.Load | nodes.Store) -> Value | None:
+    """An access that crosses an allocation's edge goes through a buffer, of which only the inside is real."""
+    writing, size = isinstance(node, nodes.Store), _type_of(node).size
+    span = _span(core, Memory.GM, node.address, node.shadow, writing)
+    host, clipped = ir.variable(span.host), span.room < size
+    with ir.if_(clipped, unlikely=True):
+        ir.invoke("jumar_bounce", ir.address_of(core), node.address, ir.const(size, i64), ir.const(node.shadow, i64))
+        host.set(ir.address_of(core.bounce))
+    result = _on_host(node, host.get(), node.mask)
+    if writing:
+        with ir.if_(clipped, unlikely=True):
+            ir.invoke(
+                "jumar_commit", ir.address_of(core), node.address, ir.const(size, i64), ir.const(node.shadow, i64)
+            )
+    return result
+
+
+def bounce(core: Ref, address: Value, nbytes: Value, shadow: Value, commit: bool) -> None:
+    """Fill the bounce buffer from an allocation, or write back the bytes that a store changed in it."""
+    allocation, offset = allocation_at(core, address), offset_in_allocation(address)
+    start = ir.select(shadow != 0, allocation.shadow, allocation.host)
+    size = ir.select(start == 0, 0, usable_bytes(allocation, commit))
+    if not commit:
+        ir.fill(HOST, ir.address_of(core.bounce), ir.select(shadow != 0, 0, POISON), nbytes)
+    with ir.loop(ir.maximum(0, -offset), ir.minimum(nbytes, size - offset)) as byte:
+        if commit:
+            with ir.if_(core.bounce[byte] != core.bounce_before[byte]):
+                ir.store(HOST, start + offset + byte, core.bounce[byte])
+        else:
+            core.bounce[byte] = core.bounce_before[byte] = ir.load(HOST, start + offset + byte, ir.u8)
+
+
+def _global_lanes(core: Ref, node: nodes.Load | nodes.Store) -> Value | None:
+    """A gather or scatter, one allocation at a time; nearly always there is just one."""
+    type_, addresses = _type_of(node), node.address
+    assert isinstance(type_, ir.VectorType)
+    writing = isinstance(node, nodes.Store)
+    poison = ir.const(0 if node.shadow else POISON, ir.u8[type_.size]).view(type_)
+    left = ir.variable(ir.const(True, ir.bool_[type_.lanes]) if node.mask is None else node.mask)
+    result = ir.variable(ir.select(left.get(), poison, ir.const(0, type_)))
+    with ir.while_(lambda: ir.reduce("or", left.get())):
+        highest = ir.reduce("max", ir.select(left.get(), addresses, i64.min))
+        allocation, offsets = allocation_at(core, highest), offset_in_allocation(addresses)
+        same = left.get() & (addresses >> ID_SHIFT == highest >> ID_SHIFT)
+        start = allocation.shadow if node.shadow else allocation.host
+        size = ir.select(start == 0, 0, usable_bytes(allocation, writing))
+        inside = same & (offsets >= 0) & (offsets + type_.dtype.size <= size)
+        loaded = _on_host(node, start + offsets, inside)
+        if loaded is not None:
+            result.set(ir.select(inside, loaded, result.get()))
+        left.set(left.get() & ~same)
+    return None if writing else result.get()
+
+
+def _copy(core: Ref, node: nodes.Copy) -> None:
+    target = _span(core, node.memory, node.address, node.shadow, True)
+    source = _span(core, node.source_memory, node.source, node.shadow, False)
+    wanted = ir.maximum(ir.minimum(node.nbytes, target.room), 0)
+    real = ir.maximum(ir.minimum(wanted, source.room), 0)
+    ir.copy(HOST, target.host, HOST, source.host, real)
+    if node.source_memory is Memory.GM:
+        with ir.if_(real < wanted, unlikely=not node.shadow):
+            ir.fill(HOST, target.host + real, 0 if node.shadow else POISON, wanted - real)

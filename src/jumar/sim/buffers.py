@@ -1,0 +1,61 @@
+"""Host memory that is handed to a kernel. It is shared with the caller, never copied."""
+
+from __future__ import annotations
+
+import ctypes
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jumar.sim import registry
+
+_address_of, _first_byte = ctypes.addressof, ctypes.c_char.from_buffer
+
+
+class Buffer(NamedTuple):
+    name: str
+    address: int
+    """On the host."""
+    nbytes: int
+    writable: bool = True
+    owner: Any = None
+    """Keeps the memory alive."""
+    allocation: registry.Allocation | None = None
+    """The live allocation that it lies in, if it is an `npu` tensor's."""
+
+
+def buffer_of(name: str, data: Any) -> Buffer:
+    """From a NumPy array or a torch tensor."""
+    if isinstance(data, np.ndarray):
+        flags = data.flags
+        if not flags.c_contiguous:
+            raise _not_contiguous(name, "numpy.ascontiguousarray")
+        try:
+            address = _address_of(_first_byte(data))  # a third of the time of `data.ctypes.data`
+        except (TypeError, ValueError, BufferError):
+            address = data.ctypes.data
+        return Buffer(name, address, data.nbytes, flags.writeable, data)
+    if data.device.type not in ("cpu", "npu") or data.layout.__repr__() != "torch.strided":
+        raise ValueError(
+            f"argument '{name}' is a {data.layout} tensor on {data.device}; pass a dense cpu or npu tensor"
+        )
+    if not data.is_contiguous():
+        raise _not_contiguous(name, "Tensor.contiguous")
+    if data.is_conj() or data.is_neg():
+        raise ValueError(f"argument '{name}' is a lazy view; call resolve_conj() or resolve_neg() on it first")
+    return span_of(name, data, data.numel() * data.element_size())
+
+
+def span_of(name: str, tensor: Any, nbytes: int) -> Buffer:
+    """`nbytes` from a tensor's first element, whatever its strides."""
+    address = tensor.data_ptr()
+    if tensor.device.type == "cpu" or not nbytes:
+        return Buffer(name, address, nbytes, True, tensor)
+    allocation = registry.allocation(address >> registry.ID_SHIFT) if hasattr(tensor, "_jumar_host") else None
+    if allocation is None:
+        raise ValueError(f"argument '{name}' is on a real card, which the simulator cannot reach; pass a cpu tensor")
+    return Buffer(name, allocation.host_address + address - allocation.address, nbytes, True, tensor, allocation)
+
+
+def _not_contiguous(name: str, remedy: str) -> ValueError:
+    return ValueError(f"argument '{name}' is not contiguous, and a kernel sees only plain memory; use {remedy}() first")

@@ -1,0 +1,92 @@
+"""The always-on check of an access: one test for its whole range."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from jumar import ir
+from jumar.ir import Memory, Ref, Value, i64
+from jumar.isa.footprint import Access, Use
+from jumar.sim import addressing, events, layout, runtime
+from jumar.sim.messages import ACCESS, Message, write_values
+
+if TYPE_CHECKING:
+    from jumar.sim.machine import Simulator
+
+_FAR = 1 << 44
+"""Counts times strides stop here, so that no sum of them wraps round into range."""
+
+
+def _extent(count: Value, stride: Value) -> Value:
+    if isinstance(count, ir.Const) or isinstance(stride, ir.Const):
+        return (count - 1) * stride
+    return ir.clamp((count - 1) * stride, -_FAR, _FAR)
+
+
+def reach_of(access: Access) -> tuple[Value, Value, Value]:
+    """Whether it has any bytes, and from its address to its lowest byte and to just past its highest."""
+    nbytes = ir.coerce(access.nbytes, i64)
+    dims = [(ir.coerce(count, i64), ir.coerce(stride, i64)) for count, stride in access.dims]
+    present = (nbytes > 0) & access.when
+    for count, _ in dims:
+        present &= count > 0
+    if access.mask is not None:
+        low_word, high_word = (ir.coerce(word, ir.u64) for word in access.mask)
+        present &= (low_word | high_word) != 0
+        lanes = ir.select(high_word != 0, 128 - ir.unary("clz", high_word), 64 - ir.unary("clz", low_word)).to(i64)
+        last = (lanes * access.place.dtype.bits + 7 >> 3) - 1
+        count, stride = dims.pop() if dims else (ir.const(1, i64), ir.const(0, i64))
+        last = ir.minimum(last, count * nbytes - 1)
+        dims.append((last // nbytes + 1, stride))
+        nbytes = last % nbytes + 1
+    low, high = ir.const(0, i64), nbytes
+    for count, stride in dims:
+        extent = _extent(count, stride)
+        low, high = low + ir.minimum(extent, 0), high + ir.maximum(extent, 0)
+    return present, low, high
+
+
+def touch(m: Simulator, access: Access) -> None:
+    place = access.place
+    if place.memory in (Memory.SCRATCH, Memory.HOST):
+        return
+    present, low, high = reach_of(access)
+    aligned = (place.address & access.align - 1) == 0
+    writing = bool(access.use & Use.WRITE)
+    details = (int(place.memory), writing, access.align)
+    message = Message(ACCESS, "error", access.name, codes="qqq", details=details).constant()
+    with ir.if_(present):
+        if place.memory is Memory.GM:
+            allocation, offset = (
+                addressing.allocation_at(m.core, place.address),
+                addressing.offset_in_allocation(place.address),
+            )
+            low, high = offset + low, offset + high
+            with ir.if_(
+                ~(aligned & (low >= 0) & (high <= addressing.usable_bytes(allocation, writing))), unlikely=True
+            ):
+                write_values(m.core.note, (place.address, low, high))
+                runtime.call("reach_global", m.core, message, writing, aligned)
+            host = allocation.host + offset
+        else:
+            window = addressing.window_start(m.core, place.memory, place.address)
+            offset = place.address & ~ir.PAIR_STRIDE if place.memory is Memory.PAIR_UB else place.address
+            low, high = offset + low, offset + high
+            legal = aligned & (low >= 0) & (high > low)
+            with ir.if_(~(legal & (high <= Ref(i64, window + layout.WATERMARK).get())), unlikely=True):
+                write_values(m.core.note, (offset, low, high))
+                runtime.call("reach_local", m.core, message, window, m.capacity_of(place.memory), legal)
+            host = ir.const(0, i64)
+        if m.is_observed:
+            _record(m, access, host)
+
+
+def _record(m: Simulator, access: Access, host: Value) -> None:
+    place, event = access.place, m.event(events.Kind.ACCESS)
+    event.memory, event.use = place.memory, ir.select(access.atomic, ir.const(Use.ATOMIC, ir.u8), access.use)
+    event.address, event.host, event.nbytes = place.address, host, access.nbytes
+    for index, (count, stride) in enumerate(((1, 0),) * (events.DIMS - len(access.dims)) + access.dims):
+        event.counts[index], event.strides[index] = count, stride
+    event.flags = 0 if access.mask is None else place.dtype.size
+    if access.mask is not None:
+        event.mask[0], event.mask[1] = access.mask

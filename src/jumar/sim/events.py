@@ -1,0 +1,77 @@
+"""The events that an observed launch reports, in one order that agrees with every wait.
+
+An instruction is an ISSUE, then its ACCESS, SIGNAL, ACQUIRE and BARRIER events, then a RETIRE if it is timed. One
+that has to queue behind its pipe is a DEFER where the scalar unit issued it, and the rest when it runs. Events of
+different blocks interleave.
+"""
+
+from __future__ import annotations
+
+import zlib
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from jumar import ir
+from jumar.ir import ArrayType, Ref, Value, i32, i64, u8
+from jumar.sim import runtime
+from jumar.sim.layout import State
+
+CAPACITY = 1 << 13
+"""Events between two visits to Python. They stay in the processor's cache."""
+ALL_PIPES = -1
+DIMS = 3
+
+
+class Kind(IntEnum):
+    START = 0
+    FINISH = 1
+    """The core's scalar unit has ended, and its pipes are empty."""
+    ISSUE = 2
+    """`flags` holds the traits, `use` is 1 if it was deferred, and `address` is `name_code` of its class."""
+    DEFER = 3
+    ACCESS = 4
+    """For GM, `host` is the host address that `address` stands for. `flags` is the element size if it has a mask."""
+    SIGNAL = 5
+    """`address` is the channel, `host` the ticket, and `nbytes` the number of waits that will take it."""
+    ACQUIRE = 6
+    BARRIER = 7
+    """`address` is the pipe, or ALL_PIPES."""
+    RETIRE = 8
+    """`address`, `host` and `nbytes` are the cycles of each `Unit`, in thousandths."""
+
+
+EVENT = ir.struct(
+    "Event",
+    kind=u8, pipe=u8, memory=u8, use=u8, flags=i32, core=i32, site=i32,
+    address=i64, host=i64, nbytes=i64,
+    counts=ArrayType(i32, DIMS), ticks=i32, strides=ArrayType(i64, DIMS), mask=ArrayType(ir.u64, 2),
+)  # fmt: skip
+"""`core` is 3 * block, plus 1 or 2 for a vector core. Dimensions run outermost first; unused ones have a count of 1.
+`ticks` is the low half of the core's own."""
+
+
+def _numpy_type(type_: Any) -> Any:
+    return (type_.element.name, type_.length) if isinstance(type_, ArrayType) else type_.name
+
+
+EVENT_DTYPE = np.dtype([(member.name, _numpy_type(member.type)) for member in EVENT.fields], align=True)
+
+
+def name_code(name: str) -> int:
+    return zlib.crc32(name.encode())
+
+
+def reserve(core: Ref, kind: Value) -> Value:
+    """The address of a new event, with its common fields set. While the buffer is full, Python empties it."""
+    launch, index = runtime.launch_of(core), ir.variable(0, i64)
+    with ir.while_():
+        index.set(runtime.atomic("add", launch.part("event_count"), 1))
+        with ir.if_(index.get() < CAPACITY):
+            ir.break_()
+        runtime.suspend(core, State.CALLING_HOST)
+    address = launch.events + index.get() * EVENT.size
+    event = Ref(EVENT, address)
+    event.kind, event.pipe, event.core, event.site, event.ticks = kind, core.pipe, core.id, core.site, core.ticks
+    return address

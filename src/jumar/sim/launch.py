@@ -1,0 +1,181 @@
+"""One launch, from its arguments to its end. Python runs between slices of native work, never per instruction."""
+
+from __future__ import annotations
+
+import contextlib
+import warnings
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from jumar import settings
+from jumar.errors import Finding, KernelError, KernelWarning
+from jumar.ir import Location
+from jumar.sim import events, faults, layout, registry, services, threads
+from jumar.sim.buffers import Buffer
+from jumar.sim.layout import Outcome, State
+from jumar.sim.lowering import callers_of
+from jumar.sim.observers import Observer, Watch
+from jumar.sim.workspace import Workspace
+
+if TYPE_CHECKING:
+    from jumar.sim.program import Executable, Program
+
+SLICE_NS = 50_000_000
+"""Python sees Ctrl-C between slices."""
+_SLICES_AFTER_FAULT = 8
+"""Lower blocks get this long to reach a fault of their own, so that the report does not depend on the threads."""
+
+
+class Launch:
+    """`buffers[n]` is the argument whose addresses hold the allocation number n + 1."""
+
+    def __init__(
+        self,
+        program: Program,
+        executable: Executable,
+        workspace: Workspace,
+        blocks: int,
+        buffers: list[Buffer],
+        rank: int,
+    ) -> None:
+        self.kernel, self.chip = program.kernel, program.chip
+        self.program, self.executable, self.sites = program, executable, executable.sites
+        self.workspace, self.blocks, self.buffers, self.rank = workspace, blocks, buffers, rank
+        self.pending: dict[int, services.Pending] = {}
+        self.watches: list[Watch] = []
+        self.shared: dict[Any, Any] = {}
+        """For handlers to keep what belongs to this launch."""
+        self.on_end: list[Callable[[bool], None]] = []
+        """Each is told whether the launch completed."""
+
+    def core_name(self, core: int) -> str:
+        block, index = divmod(core, layout.CORES_PER_BLOCK)
+        return f"aiv{block * self.kernel.kernel_type.vector_cores + index - 1}" if index else f"aic{block}"
+
+    def location_of(self, site: int) -> Location:
+        return self.sites[site].location
+
+    def finding(self, kind: Any, severity: Any, message: str, hint: str, site: int, core: int) -> Finding:
+        where = self.location_of(site)
+        name, related = self.core_name(core), callers_of(where)
+        return Finding(
+            kind, severity, message, hint, self.kernel.name, where.file, where.line, self.rank, name, 1, related
+        )
+
+    def resolve(self, address: int) -> tuple[Buffer | None, int]:
+        """The memory that a global address belongs to, and the offset in it."""
+        number = address >> registry.ID_SHIFT
+        offset = address - (number << registry.ID_SHIFT) - registry.ORIGIN
+        if 0 < number <= len(self.buffers):
+            return self.buffers[number - 1], offset
+        live = registry.allocation(number) if number >= registry.FIRST_ID else None
+        if live is None:
+            return None, offset
+        name = next(
+            (buffer.name for buffer in self.buffers if buffer.allocation is live), f"memory at {live.address:#x}"
+        )
+        return Buffer(name, live.host_address, live.nbytes, True, None, live), offset
+
+    def view(self, address: int, nbytes: int) -> np.ndarray:
+        """Global memory itself, cut short where its allocation ends."""
+        buffer, offset = self.resolve(address)
+        if buffer is None or offset < 0:
+            return services.host_bytes(0, 0)
+        view = services.host_bytes(buffer.address, buffer.nbytes)[offset : offset + nbytes]
+        view.flags.writeable = buffer.writable
+        return view
+
+    def cores(self) -> Iterator[Any]:
+        """The native state of each core of the blocks that have started and not ended."""
+        state = self.workspace.state
+        for slot in range(state.slot_count):
+            if state.slots[slot].live:
+                for index in range(1 - state.cube_cores, 1 + state.vector_cores):
+                    yield self.workspace.core(slot, index)
+
+    def run(self, observers: list[Observer], started: bool) -> None:
+        completed = False
+        try:
+            for observer in observers:
+                self.watches.append(observer.begin(self))
+            if not started:
+                self.executable.work(self.workspace.address, -1, -1)
+            self._run_slices()
+            completed = True
+        except KernelError as error:
+            for watch in self.watches:
+                watch.note(error.finding)
+            raise error.with_traceback(None) from None
+        finally:
+            with contextlib.ExitStack() as endings:
+                endings.callback(self._deliver_notes, bool(observers) and self.executable.mode.checking)
+                for ending in (*self.on_end, *(watch.end for watch in self.watches)):
+                    endings.callback(ending, completed)
+
+    def _slice(self) -> bool:
+        """Run until something needs Python. Tells whether nothing could move."""
+        state, work, address = self.workspace.state, self.executable.work, self.workspace.address
+        count = min(settings.threads(), state.slot_count, self.blocks - state.finished)
+        state.attention = 0
+        outcomes = threads.run_together(lambda index: work(address, index * state.slot_count // count, SLICE_NS), count)
+        if self.watches:
+            batch = self.workspace.events[: min(state.event_count, events.CAPACITY)]
+            for watch in self.watches:
+                watch.consume(batch)
+            state.event_count = 0
+        return Outcome.STALLED in outcomes and not state.attention
+
+    def _run_slices(self) -> None:
+        state, slices_after_fault = self.workspace.state, 0
+        while state.finished < self.blocks:
+            stalled = self._slice()
+            if state.finished == self.blocks:
+                return
+            if state.faults:
+                slices_after_fault += 1
+                first = min((core for core in self.cores() if core.state == State.FAULTED), key=lambda core: core.id)
+                lowest = all(core.block >= first.block for core in self.cores())
+                if lowest or stalled or slices_after_fault > _SLICES_AFTER_FAULT:
+                    raise KernelError(faults.finding_of(self, first.note, first.id))
+            elif not self._serve() and stalled:
+                waits = [pending.wait for pending in self.pending.values() if pending.wait is not None]
+                if not waits:
+                    raise KernelError(faults.deadlock(self))
+                waits[0]()
+                self._serve()
+
+    def _serve(self) -> bool:
+        """Answer the cores that are calling. Tells whether any got its reply."""
+        replied = False
+        if not self.executable.calls_host:
+            return False
+        for core in sorted((core for core in self.cores() if core.handler), key=lambda core: core.id):
+            address = core.arena + core.id % layout.CORES_PER_BLOCK * layout.CORE_STRIDE
+            context = services.Context(self, core.id, core.site, address, core.arena)
+            reply = services.handlers[core.handler](context, *core.request[: core.request_count])
+            if isinstance(reply, services.Pending):
+                self.pending[core.id] = reply
+            else:
+                self.pending.pop(core.id, None)
+                core.reply, core.handler, replied = reply or 0, 0, True
+                self.workspace.state.epoch += 1
+        return replied
+
+    def _deliver_notes(self, checking: bool) -> None:
+        state = self.workspace.state
+        for note in sorted(state.notes[: state.note_count], key=lambda note: note.site):
+            finding = faults.finding_of(self, note, note.core)
+            finding.count = note.count
+            if checking:
+                for watch in self.watches:
+                    watch.note(finding)
+            else:
+                self.program.warn(finding)
+
+
+def warn(finding: Finding) -> None:
+    hint = f" ({finding.hint})" if finding.hint else ""
+    text = f"{finding.kind} in kernel {finding.kernel}, core {finding.core}: {finding.message}{hint}"
+    warnings.warn_explicit(text, KernelWarning, finding.file, finding.line)

@@ -1,0 +1,176 @@
+"""The simulator's state in host memory: a launch, and an arena for each block that is running.
+
+An arena holds three cores (the cube core, then two vector cores) and the memories that they share. All of it is
+address space: pages exist only once they are touched.
+"""
+
+from __future__ import annotations
+
+import ctypes
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache
+from typing import Any
+
+from jumar import ir
+from jumar.chips import Pipe
+from jumar.ir import ArrayType, Memory, StructType, bool_, i64, struct, u8
+from jumar.isa.machine import REGISTERS, Register
+
+KB = 1024
+POISON = 0xCD
+"""What memory holds before anything writes it: a large finite number in every float type."""
+OVERRUN_TOLERANCE = 2 << 20
+MAX_SLOTS = 64
+MAX_ALLOCATIONS = 1024
+MAX_ARGUMENT_BYTES = 64 * KB
+MAX_NOTES = 256
+NOTE_VALUES = 8
+REQUEST_VALUES = 64
+REGISTER_BYTES = 48 * KB
+QUEUE_WORDS = 3072
+BOUNCE_BYTES = 8 * KB
+"""The largest vector that can be loaded or stored."""
+READ_ONLY = 1
+
+
+class State(IntEnum):
+    """Why a core last gave up its thread."""
+
+    DONE = 0
+    RUNNABLE = 1
+    WAITING = 2
+    CALLING_HOST = 3
+    FAULTED = 4
+
+
+class Outcome(IntEnum):
+    """Why a worker came back to Python."""
+
+    FINISHED = 0
+    PAUSED = 1
+    STALLED = 2
+
+
+ALLOCATION = struct("Allocation", host=i64, nbytes=i64, shadow=i64, flags=i64)
+NOTE = struct("Note", message=i64, site=i64, core=i64, count=i64, values=ArrayType(i64, NOTE_VALUES))
+QUEUE = struct("Queue", head=i64, tail=i64)
+SLOT = struct("Slot", lock=i64, live=i64, block=i64, stuck_at=i64, padding=ArrayType(i64, 4))
+
+CORE_HEAD = struct(
+    "CoreHead",
+    kind=i64, block=i64, blocks=i64, sub_block=i64, cube_cores=i64, vector_cores=i64, rank=i64,
+    has_sync_hardware=bool_, auto_sync=bool_,
+    id=i64, launch=i64, arena=i64, allocations=i64, allocation_count=i64, table=i64,
+    ticks=i64, deadline=i64, site=i64, pipe=i64, stalled=i64, deferred=i64,
+    state=i64, stack_pointer=i64, scheduler=i64,
+    cycles=ArrayType(ir.f32, 4),
+    queues=ArrayType(QUEUE, len(Pipe)),
+)  # fmt: skip
+"""The part of a core that is cleared when its block starts. `stalled` has a bit for each pipe with queued work."""
+
+_CORE_REST = struct(
+    "CoreRest",
+    note=NOTE, waits=ArrayType(NOTE, len(Pipe)),
+    handler=i64, request_count=i64, reply=i64, request=ArrayType(i64, REQUEST_VALUES),
+    registers=ArrayType(u8, REGISTER_BYTES),
+    bounce=ArrayType(u8, BOUNCE_BYTES), bounce_before=ArrayType(u8, BOUNCE_BYTES),
+    queued=ArrayType(ArrayType(i64, QUEUE_WORDS), len(Pipe)),
+)  # fmt: skip
+CORE = StructType("Core", CORE_HEAD.fields + _CORE_REST.fields, opaque=True)
+
+LAUNCH_SETTINGS = struct(
+    "LaunchSettings",
+    entry=i64, exit=i64, cube_cores=i64, vector_cores=i64, has_sync_hardware=i64, auto_sync=i64,
+    core_register_bytes=i64, block_register_bytes=i64, launch_register_bytes=i64,
+    blocks=i64, slot_count=i64, rank=i64, allocation_count=i64,
+)  # fmt: skip
+LAUNCH_PROGRESS = struct(
+    "LaunchProgress",
+    next_block=i64, finished=i64, epoch=i64, attention=i64, faults=i64, note_count=i64, note_lock=i64, event_count=i64,
+)  # fmt: skip
+"""Cleared when a launch starts. `epoch` grows whenever any core gets further."""
+_LAUNCH_REST = struct(
+    "LaunchRest",
+    arenas=i64, arena_stride=i64, table=i64, clock=i64, events=i64,
+    slots=ArrayType(SLOT, MAX_SLOTS),
+    allocations=ArrayType(ALLOCATION, MAX_ALLOCATIONS),
+    arguments=ArrayType(u8, MAX_ARGUMENT_BYTES),
+    notes=ArrayType(NOTE, MAX_NOTES),
+    registers=ArrayType(u8, REGISTER_BYTES),
+)  # fmt: skip
+LAUNCH = StructType("Launch", LAUNCH_SETTINGS.fields + LAUNCH_PROGRESS.fields + _LAUNCH_REST.fields, opaque=True)
+
+CORES_PER_BLOCK = 3
+CORE_STRIDE = ir.PAIR_STRIDE
+ARENA_BYTES = 4 * CORE_STRIDE
+"""Under the sanitizer each arena is followed by its shadow, of the same size."""
+BLOCK_REGISTERS = CORES_PER_BLOCK * CORE_STRIDE
+SLACK = 64 * KB
+"""Room after each window, so that a vector that starts inside one stays inside the arena."""
+WATERMARK = -64
+"""Where, from a window's start, the count of its bytes that have been filled with poison is kept."""
+
+
+@dataclass(frozen=True)
+class Window:
+    offset: int
+    size: int
+    """A power of two; addresses wrap at it."""
+    per_core: bool
+    """Whether `offset` counts from the core, or from the arena."""
+
+
+def _windows() -> dict[Memory, Window]:
+    windows = {Memory.UB: Window(256 * KB, 256 * KB, True), Memory.SCRATCH: Window(528 * KB, ir.SCRATCH_BYTES, True)}
+    windows[Memory.PAIR_UB] = Window(CORE_STRIDE + 256 * KB, 256 * KB, False)
+    offset = BLOCK_REGISTERS + 64 * KB
+    small = (Memory.BT, Memory.FB, Memory.L0A_MX, Memory.L0B_MX, Memory.SSBUF)
+    sizes = {Memory.L1: 512, Memory.L0A: 64, Memory.L0B: 64, Memory.L0C: 256, **dict.fromkeys(small, 4)}
+    for memory, size in sizes.items():
+        windows[memory] = Window(offset, size * KB, False)
+        offset += size * KB + SLACK
+    return windows
+
+
+WINDOWS = _windows()
+FRAME_BYTES = CORE_STRIDE - WINDOWS[Memory.SCRATCH].offset - ir.SCRATCH_BYTES - SLACK - 128 * KB
+"""What variables may take of a core's stack, which fills the rest of its stride. The remainder is for spills."""
+
+
+class RegisterFile:
+    """Gives each declared register its offset."""
+
+    def __init__(self) -> None:
+        self.used = {"core": 0, "block": 0, "launch": 0}
+        self._offsets: dict[Register, int] = {}
+
+    def offset_of(self, register: Register) -> int:
+        if register not in self._offsets:
+            for declared in REGISTERS:
+                if declared not in self._offsets:
+                    self._offsets[declared] = self.used[declared.scope]
+                    self.used[declared.scope] += -(-declared.type.size // 8) * 8
+            if max(self.used.values()) > REGISTER_BYTES:
+                raise RuntimeError("the declared registers do not fit in the simulator's register file")
+        return self._offsets[register]
+
+
+registers = RegisterFile()
+
+
+@cache
+def as_ctype(type_: ir.Type) -> Any:
+    """The same layout, for Python to read and write."""
+    if isinstance(type_, ArrayType):
+        return as_ctype(type_.element) * type_.length
+    if isinstance(type_, StructType):
+        members = [(member.name, as_ctype(member.type)) for member in type_.fields]
+        return type(type_.name, (ctypes.Structure,), {"_fields_": members})
+    scalars: dict[ir.Type, Any] = {
+        i64: ctypes.c_int64,
+        u8: ctypes.c_uint8,
+        bool_: ctypes.c_bool,
+        ir.f32: ctypes.c_float,
+    }
+    return scalars[type_]

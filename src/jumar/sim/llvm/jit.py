@@ -1,0 +1,114 @@
+"""Compiles functions one by one, and links them into the process.
+
+A function is named by the hash of its LLVM text, in which its callees are named likewise. So a routine is compiled
+once for all kernels, in this process and in later ones.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import re
+import threading
+from dataclasses import dataclass
+from functools import cache
+from weakref import WeakKeyDictionary
+
+import llvmlite
+import llvmlite.binding as llvm
+
+from jumar import __version__, settings
+from jumar.ir import Function
+from jumar.sim.llvm import cache as disk
+from jumar.sim.llvm.target import Target, native
+from jumar.sim.llvm.writer import ModuleWriter
+
+lock = threading.RLock()
+"""Held while anything is lowered, compiled or linked."""
+_PLACEHOLDER = "this_function"
+
+
+@dataclass(frozen=True)
+class Unit:
+    symbol: str
+    text: str
+    needs: tuple[Unit, ...]
+    frame_bytes: int
+    """The arrays and structs on the deepest path through it."""
+
+
+class Compiler:
+    """Makes object code for one target, which need not be this machine."""
+
+    def __init__(self, target: Target) -> None:
+        self.target = target
+        self.machine = self.new_machine()
+        self._salt = f"{__version__} {llvmlite.__version__} {target}"
+        self._units: WeakKeyDictionary[Function, Unit] = WeakKeyDictionary()
+
+    def new_machine(self) -> llvm.TargetMachine:
+        target = self.target
+        return llvm.Target.from_triple(target.triple).create_target_machine(target.cpu, target.features, 2, jit=True)
+
+    def key_of(self, text: str) -> str:
+        return hashlib.blake2b(f"{self._salt}\n{text}".encode(), digest_size=16).hexdigest()
+
+    def unit_of(self, function: Function) -> Unit:
+        if function not in self._units:
+            needs: dict[Function, Unit] = {}
+            module = ModuleWriter(self.target, lambda callee: needs.setdefault(callee, self.unit_of(callee)).symbol)
+            module.add(function, _PLACEHOLDER)
+            text = module.text()
+            symbol = f"{re.sub('[^A-Za-z0-9_]', '_', 'j_' + function.name)[:40]}_{self.key_of(text)}"
+            frame = module.frame_bytes + max((unit.frame_bytes for unit in needs.values()), default=0)
+            self._units[function] = Unit(symbol, text.replace(_PLACEHOLDER, symbol), tuple(needs.values()), frame)
+        return self._units[function]
+
+    def optimized(self, text: str) -> llvm.ModuleRef:
+        module = llvm.parse_assembly(text)
+        module.triple, module.data_layout = self.target.triple, str(self.machine.target_data)
+        module.verify()
+        # Meanings bring their own vectors and blocking, so a short pipeline gives the code that O3 would.
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_sroa_pass()
+        passes.add_instruction_combine_pass()
+        passes.add_simplify_cfg_pass()
+        passes.add_loop_rotate_pass()
+        passes.run(module, llvm.create_pass_builder(self.machine, llvm.create_pipeline_tuning_options(2)))
+        return module
+
+    def object_code(self, text: str) -> bytes:
+        return bytes(self.machine.emit_object(self.optimized(text)))
+
+
+class Linker:
+    """The code that has been loaded into this process."""
+
+    def __init__(self) -> None:
+        llvm.initialize_native_target()
+        llvm.initialize_native_asmprinter()
+        llvm.initialize_native_asmparser()
+        self.compiler = Compiler(native())
+        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), self.compiler.new_machine())
+        self._loaded: set[str] = set()
+
+    def load(self, unit: Unit) -> None:
+        if unit.symbol in self._loaded:
+            return
+        for needed in unit.needs:
+            self.load(needed)
+        folder = settings.cache_dir()
+        code = disk.read(folder, unit.symbol)
+        if code is None:
+            code = self.compiler.object_code(unit.text)
+            disk.write(folder, unit.symbol, code)
+        self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+        self._loaded.add(unit.symbol)
+
+    def address_of(self, symbol: str) -> int:
+        self._engine.finalize_object()
+        return int(self._engine.get_function_address(symbol))
+
+
+@cache
+def linker() -> Linker:
+    return Linker()

@@ -1,0 +1,137 @@
+"""Turns a kernel into the function that each of its cores runs, by expanding every call through its record."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from jumar import ir
+from jumar.errors import Finding, KernelError, Related
+from jumar.ir import Function, Kernel, Location, Ref, Value, Var, nodes
+from jumar.isa.machine import Machine
+from jumar.isa.records import Api, NotSimulated, Refusal
+from jumar.sim import events, runtime
+from jumar.sim.machine import Simulator, Site
+
+
+def argument_layout(kernel: Kernel) -> ir.StructType:
+    """Every argument starts on a word of its own."""
+    fields = {}
+    for index, param in enumerate(kernel.params):
+        fields[f"align{index}"] = ir.ArrayType(ir.i64, 0)
+        fields[f"argument{index}"] = param.type
+    return ir.struct("Arguments", **fields)
+
+
+def callers_of(location: Location) -> tuple[Related, ...]:
+    related = [Related(location.file, location.line, location.note)] if location.note else []
+    while location.caller is not None:
+        location = location.caller
+        related.append(Related(location.file, location.line, "called from here"))
+    return tuple(related)
+
+
+class Lowering:
+    """With `legality_only`, calls that the card takes but the simulator cannot run are passed over."""
+
+    def __init__(self, kernel: Kernel, m: Simulator, legality_only: bool = False) -> None:
+        self.kernel, self.m, self.legality_only = kernel, m, legality_only
+        self.destructors: dict[Callable[[Machine], None], None] = {}
+
+    def entry(self) -> Function:
+        m = self.m
+        with m.function(self.kernel.name, []) as function:
+            if m.is_observed:
+                m.event(events.Kind.START)
+            arguments = Ref(argument_layout(self.kernel), ir.address_of(runtime.launch_of(m.core).arguments))
+            for index, param in enumerate(self.kernel.params):
+                given = arguments.part(f"argument{index}")
+                if isinstance(param, Var):
+                    ir.emit(nodes.Declare(param, given))
+                else:
+                    ir.define(param, given.get())
+            function.body.extend(ir.rewrite(self.kernel.body, self.visit))
+        return function
+
+    def exit(self) -> Function:
+        """What a core runs last, however it gets there. Call `entry` first."""
+        m = self.m
+        with m.function("exit", []) as function:
+            m.core.site = 0
+            for destructor in reversed(self.destructors):
+                m.routine(destructor)
+            m.settle()
+            if m.is_observed:
+                m.event(events.Kind.FINISH)
+        return function
+
+    def visit(self, node: ir.Node) -> None:
+        if isinstance(node, nodes.Call):
+            return self.call(node)
+        if isinstance(node, nodes.Compute) and node.op in ("div", "rem") and node.result.dtype.is_integer:
+            self.require(node, node.args[1] != 0, "invalid-argument", "division by zero")
+        for ref in _references(node):
+            self.check_indices(node, ref)
+        kept = ir.keep(node, self.visit)
+        if isinstance(kept, nodes.For | nodes.While):
+            with ir.into([]) as poll:
+                self.m.poll()
+            kept.body[:0] = poll
+        if isinstance(node, nodes.For):
+            self.require(node, node.step != 0, "invalid-argument", "the step of a range must not be zero")
+
+    def require(self, node: ir.Node, condition: Value, kind: Any, message: str, *values: Any) -> None:
+        if not (isinstance(condition, ir.Const) and condition.value):
+            with ir.if_(~condition, unlikely=True):
+                self.m.locate(node.location)
+                self.m.require(False, kind, message, *values)
+
+    def check_indices(self, node: ir.Node, ref: Ref) -> None:
+        type_ = ref.root_type
+        for key in ref.path:
+            if isinstance(key, str):
+                type_ = type_.member(key).type
+            else:
+                index = key.to(ir.i64)
+                inside = (index >= 0) & (index < type_.length)
+                self.require(node, inside, "out-of-bounds", "index {} is outside an array of {}", index, type_.length)
+                type_ = type_.element
+
+    def call(self, node: nodes.Call) -> None:
+        api: Api = node.api
+        m = self.m
+        try:
+            api.check(m.chip, node.args)
+            if not (api.pure and api.inline):
+                m.enter(Site(node.location, node))
+            args = {
+                name: None if arg is None else api.operands[name].for_body(arg, m) for name, arg in node.args.items()
+            }
+            if isinstance(node.result, Var):
+                ir.emit(nodes.Declare(node.result))
+                if api.inline:
+                    _fill(m, api.body, node.result, args)
+                else:
+                    m.routine(_fill, api.body, node.result, args)
+            else:
+                result = api.body(m, **args) if api.inline else m.routine(api.body, **args)
+                if node.result is not None:
+                    ir.define(node.result, result)
+        except Refusal as refusal:
+            if self.legality_only and isinstance(refusal, NotSimulated):
+                return
+            where = node.location
+            finding = Finding("invalid-argument", "error", refusal.message, refusal.hint, self.kernel.name)
+            finding.file, finding.line, finding.related = where.file, where.line, callers_of(where)
+            raise KernelError(finding) from None
+        if api.on_exit is not None:
+            self.destructors[api.on_exit] = None
+
+
+def _fill(m: Machine, body: Callable[..., Any], result: Ref, args: dict[str, Any]) -> None:
+    result.set(body(m, **args))
+
+
+def _references(node: ir.Node) -> list[Ref]:
+    candidates = (getattr(node, name, None) for name in ("ref", "source", "initial"))
+    return [candidate for candidate in candidates if isinstance(candidate, Ref)]

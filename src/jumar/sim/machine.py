@@ -1,0 +1,293 @@
+"""The `Machine` that records are lowered against: it turns their requests into the simulator's IR."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from jumar import ir
+from jumar.chips import Chip, CoreKind, Pipe
+from jumar.errors import Kind, Severity
+from jumar.ir import Function, Location, Memory, Ref, Value, i64
+from jumar.isa.footprint import Access
+from jumar.isa.machine import Host, Machine, Number, Register, Unit
+from jumar.isa.records import Instruction, Refusal
+from jumar.sim import capture, checks, events, layout, runtime, services
+from jumar.sim.layout import CORE
+from jumar.sim.messages import Message, to_word, write_values
+
+ALL_PIPES = (1 << len(Pipe)) - 1
+
+
+@dataclass(frozen=True)
+class Mode:
+    checking: bool = False
+    timing: bool = False
+
+
+@dataclass(frozen=True)
+class Site:
+    """A place in the user's code; compiled code knows it by its index."""
+
+    location: Location
+    call: ir.nodes.Call | None = None
+
+    def operand(self, name: str) -> str:
+        """How a message names an operand of the call here: by the user's variable too, where it has one."""
+        if self.call is None or not name:
+            return name or "this access"
+        label = getattr(self.call.args.get(name), "label", "")
+        return f"{self.call.api.name}'s {name}" + (f" ({label})" if label and label != name else "")
+
+
+_shared: dict[Hashable, Function] = {}
+"""Routines that hold nothing of one kernel, for every kernel of this process."""
+
+
+class Simulator(Machine):
+    def __init__(self, chip: Chip, host: Host, mode: Mode, origin: Location) -> None:
+        self.chip, self.host, self.mode = chip, host, mode
+        self.is_checking, self.is_timing = mode.checking, mode.timing
+        self.is_observed = mode.checking or mode.timing
+        self.sites = [Site(origin)]
+        self._site_numbers: dict[Location, int] = {}
+        self._private: dict[Hashable, Function] = {}
+        self._uses_private = False
+        self._core: Ref | None = None
+
+    @property
+    def core(self) -> Ref:
+        assert self._core is not None
+        return self._core
+
+    @contextmanager
+    def function(self, name: str, types: list[ir.ValueType]) -> Iterator[Function]:
+        """Build a function whose first parameter is the core."""
+        function = Function(name, tuple(Value(type_) for type_ in (i64, *types)), [])
+        outer, self._core = self._core, Ref(CORE, function.params[0])
+        try:
+            with ir.into(function.body):
+                yield function
+        finally:
+            self._core = outer
+
+    def _once(self, key: Hashable, build: Callable[[], Function]) -> Function:
+        key = (self.chip.name, self.host, self.mode, key)
+        if key in _shared:
+            return _shared[key]
+        if key not in self._private:
+            outer, self._uses_private = self._uses_private, False
+            function = build()
+            (self._private if self._uses_private else _shared)[key] = function
+            self._uses_private = outer
+        self._uses_private |= key in self._private
+        return _shared.get(key) or self._private[key]
+
+    def routine(self, function: Callable[..., Any], *args: Any, **named: Any) -> Any:
+        routine, values = self._specialise(function, args, named)
+        return ir.invoke(routine, ir.address_of(self.core), *values)
+
+    def address_of(self, function: Callable[..., None], *args: Any) -> Value:
+        return ir.Symbol(self._specialise(function, args, {})[0]).to(i64)
+
+    def _specialise(self, function: Callable[..., Any], args: Any, named: Any) -> tuple[Function, list[Value]]:
+        values: list[Value] = []
+        shape = capture.flatten((args, named), values)
+
+        def build() -> Function:
+            with self.function(getattr(function, "__name__", "routine"), [value.type for value in values]) as built:
+                inner_args, inner_named = capture.rebuild(shape, iter(built.params[1:]))
+                result = function(self, *inner_args, **inner_named)
+                if result is not None:
+                    built.returns = ir.as_value(result).type
+                    ir.return_(ir.as_value(result))
+            return built
+
+        return self._once((function, shape), build), values
+
+    def issue(self, instruction: Instruction) -> None:
+        values: list[Value] = []
+        shape = capture.flatten(instruction, values)
+        fields = {f"operand{index}": value.type for index, value in enumerate(values)}
+        packet = ir.struct("Operands", **fields, padding=ir.ArrayType(i64, 0))
+        run = self._once(shape, lambda: self._runner(type(instruction).__name__, shape, packet))
+        core, operands = ir.address_of(self.core), ir.address_of(ir.declare(packet, values))
+        with ir.scope() as done:
+            with ir.if_(self.core.stalled == 0):
+                with ir.if_(ir.invoke(run, core, operands)):
+                    ir.leave(done)
+            pipe, words = ir.const(instruction.pipe, i64), ir.const(packet.size // 8, i64)
+            queued = ir.invoke("jumar_issue", core, pipe, ir.Symbol(run), operands, words, returns=ir.bool_)
+            if self.is_observed:
+                with ir.if_(queued):
+                    self.event(events.Kind.DEFER).pipe = pipe
+
+    def _runner(self, name: str, shape: Hashable, packet: ir.StructType) -> Function:
+        """The routine of an instruction. It returns false, having done nothing, while the instruction has to wait."""
+        with self.function(name, [i64]) as function:
+            function.returns, core, operands = ir.bool_, self.core, Ref(packet, function.params[1])
+            instruction = capture.rebuild(shape, (operands.part(member.name).get() for member in packet.fields))
+            self._skip_on_other_core(instruction)
+            ready = instruction.ready(self)
+            if ready is not None:
+                with ir.if_(~ready, unlikely=True):
+                    note, (template, *values) = core.waits[instruction.pipe], instruction.waiting_for(self)
+                    note.message = Message(
+                        instruction.stall_kind, "error", template, codes=write_values(note, values)
+                    ).constant()
+                    note.site = core.site
+                    ir.return_(ir.as_value(False))
+            core.pipe = instruction.pipe
+            self._tick(runtime.INSTRUCTION_TICKS, may_drain=False)
+            self._execute(instruction)
+            core.pipe = Pipe.S
+            ir.return_(ir.as_value(True))
+        return function
+
+    def _execute(self, instruction: Instruction) -> None:
+        if self.is_observed:
+            event = self.event(events.Kind.ISSUE)
+            event.flags, event.use = instruction.traits, self.core.deferred
+            event.address = events.name_code(type(instruction).__name__)
+        if self.is_timing:
+            self.core.cycles = [instruction.cost(self)]
+        for access in instruction.footprint(self):
+            self.touch(access)
+        instruction.meaning(self)
+        if self.is_timing:
+            event = self.event(events.Kind.RETIRE)
+            event.address, event.host, event.nbytes = (self.core.cycles[unit] * 1000.0 for unit in Unit)
+
+    def _skip_on_other_core(self, instruction: Instruction) -> None:
+        kind, core = instruction.core, self.core
+        if kind is None or self.chip.has_unified_cores:
+            return
+        with ir.if_(core.kind != kind, unlikely=True):
+            wanted = "cube" if kind is CoreKind.AIC else "vector"
+            self.require(
+                (core.cube_cores if kind is CoreKind.AIC else core.vector_cores) > 0,
+                "invalid-argument",
+                f"this call runs on a {wanted} core, but the kernel's type starts none",
+                hint="give the kernel a kernel_type that has one, or leave the option out",
+            )
+            ir.return_(ir.as_value(True))
+
+    def _tick(self, ticks: int, may_drain: bool) -> None:
+        now = self.core.ticks + ticks
+        self.core.ticks = now
+        with ir.if_(now > self.core.deadline, unlikely=True):
+            runtime.call("preempt", self.core, may_drain)
+
+    def poll(self) -> None:
+        self._tick(1, may_drain=True)
+
+    def register(self, register: Register) -> Ref:
+        offset = layout.registers.offset_of(register)
+        if register.scope == "block":
+            return Ref(register.type, self.core.arena + (layout.BLOCK_REGISTERS + offset))
+        owner = self.core if register.scope == "core" else runtime.launch_of(self.core)
+        return Ref(register.type, ir.address_of(owner.registers) + offset)
+
+    def capacity_of(self, memory: Memory) -> int:
+        name = Memory.UB.name if memory is Memory.PAIR_UB else memory.name
+        if name not in self.chip.memory_bytes:
+            raise Refusal(f"{self.chip.name} has no {name} memory")
+        return self.chip.memory_bytes[name]
+
+    def touch(self, access: Access) -> None:
+        checks.touch(self, access)
+
+    def _say(self, routine: str, when: Value, kind: str, severity: str, text: str, values: Any, hint: str) -> None:
+        with ir.if_(when, unlikely=True):
+            codes = write_values(self.core.note, values)
+            runtime.call(routine, self.core, Message(kind, severity, text, hint, codes).constant())
+
+    def require(self, condition: Value | bool, kind: Kind, message: str, *values: Any, hint: str = "") -> None:
+        self._say("fault", ~ir.coerce(condition, ir.bool_), kind, "error", message, values, hint)
+
+    def report(
+        self, when: Value | bool, kind: Kind, severity: Severity, message: str, *values: Any, hint: str = ""
+    ) -> None:
+        self._say("report", ir.coerce(when, ir.bool_), kind, severity, message, values, hint)
+
+    def spend(self, cycles: Value | float, unit: Unit = Unit.COMPUTE) -> None:
+        if self.is_timing:
+            self.core.cycles[unit] += ir.coerce(cycles, ir.f32)
+
+    def enter(self, site: Site) -> None:
+        self.core.site = len(self.sites)
+        self.sites.append(site)
+        self._uses_private = True
+
+    def locate(self, location: Location | Value) -> None:
+        if isinstance(location, Value):
+            self.core.site = location
+        elif location in self._site_numbers:
+            self.core.site = self._site_numbers[location]
+            self._uses_private = True
+        else:
+            self._site_numbers[location] = len(self.sites)
+            self.enter(Site(location))
+
+    def event(self, kind: events.Kind) -> Ref:
+        return Ref(events.EVENT, self.routine(_reserve_event, ir.const(kind, i64)))
+
+    def signal(self, channel: Number, ticket: Number, waiters: Number = 1) -> None:
+        if self.is_observed:
+            event = self.event(events.Kind.SIGNAL)
+            event.address, event.host, event.nbytes = channel, ticket, waiters
+
+    def acquire(self, channel: Number, ticket: Number) -> None:
+        if self.is_observed:
+            event = self.event(events.Kind.ACQUIRE)
+            event.address, event.host = channel, ticket
+
+    def settle(self, *pipes: Pipe) -> None:
+        bits = sum(1 << pipe for pipe in pipes) or ALL_PIPES
+        with ir.if_((self.core.stalled & bits) != 0, unlikely=True):
+            runtime.call("settle", self.core, bits)
+
+    def barrier(self, pipe: Pipe | None) -> None:
+        if pipe is None:
+            self.settle()
+        if self.is_observed:
+            self.issue(_Barrier(pipe))
+
+    def has_ended(self, vector_core: Number) -> Value:
+        return Ref(CORE, self.core.arena + (vector_core + 1) * layout.CORE_STRIDE).state == layout.State.DONE
+
+    def end_core(self) -> None:
+        runtime.call("end", self.core)
+
+    def host_call(self, handler: Callable[..., Any], *values: Value | int) -> Value:
+        if len(values) > layout.REQUEST_VALUES:
+            raise Refusal(f"this call has {len(values)} values, and the simulator takes {layout.REQUEST_VALUES}")
+        for index, value in enumerate(values):
+            self.core.request[index] = to_word(ir.as_value(value))
+        runtime.call("call_host", self.core, services.number_of(handler), len(values))
+        return self.core.reply
+
+
+def _reserve_event(m: Simulator, kind: Value) -> Value:
+    return events.reserve(m.core, kind)
+
+
+@dataclass(frozen=True, eq=False)
+class _Barrier(Instruction):
+    """Instructions of one pipe run in order here anyway, so only the observers see it."""
+
+    of: Pipe | None
+
+    @property
+    def pipe(self) -> Pipe:
+        return Pipe.S if self.of is None else self.of
+
+    @property
+    def core(self) -> None:
+        return None
+
+    def meaning(self, m: Machine) -> None:
+        assert isinstance(m, Simulator)
+        m.event(events.Kind.BARRIER).address = events.ALL_PIPES if self.of is None else self.of

@@ -1,0 +1,50 @@
+"""How the sanitizer and the timeline attach to launches. Observers cover the whole process."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from jumar.errors import Finding
+
+if TYPE_CHECKING:
+    from jumar.sim.launch import Launch
+
+
+class Watch:
+    """One observer's view of one launch. It is called from the thread that launched it."""
+
+    def consume(self, events: np.ndarray) -> None:
+        """The next events, as `events.EVENT_DTYPE`. The array is reused afterwards."""
+
+    def note(self, finding: Finding) -> None:
+        """Something that compiled code reported, or the fault that stops the launch."""
+
+    def end(self, completed: bool) -> None:
+        """The launch's memory is still there."""
+
+
+class Observer:
+    is_checking = False
+    is_timing = False
+
+    def begin(self, launch: Launch) -> Watch:
+        raise NotImplementedError
+
+    def refused(self, finding: Finding) -> None:
+        """A kernel that the chip refuses, so that no launch began."""
+
+
+active: list[Observer] = []
+
+
+@contextmanager
+def observing(observer: Observer) -> Iterator[None]:
+    active.append(observer)
+    try:
+        yield
+    finally:
+        active.remove(observer)

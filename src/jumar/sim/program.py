@@ -1,0 +1,164 @@
+"""A kernel, compiled for one chip and ready to launch."""
+
+from __future__ import annotations
+
+import struct
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from jumar import ir
+from jumar.chips import Chip
+from jumar.errors import Finding, KernelError
+from jumar.ir import Kernel
+from jumar.sim import launch, layout, observers, registry, scheduler, workspace
+from jumar.sim.buffers import Buffer
+from jumar.sim.layout import LAUNCH, Outcome
+from jumar.sim.llvm import jit
+from jumar.sim.llvm.spelling import bfloat16_bits
+from jumar.sim.llvm.target import native
+from jumar.sim.lowering import Lowering, argument_layout
+from jumar.sim.machine import Mode, Simulator, Site
+
+MAX_BLOCKS = 65535
+_ALONE_NS = 30_000
+"""A launch that ends within this time is not worth waking another thread for."""
+_PLAIN = Mode()
+_SETTINGS = struct.Struct(f"{len(layout.LAUNCH_SETTINGS.fields)}q").pack_into
+_ALLOCATION = struct.Struct("4q").pack_into
+_ALLOCATIONS, _ARGUMENTS = LAUNCH.offset_of("allocations"), LAUNCH.offset_of("arguments")
+_CODES = dict(zip(
+    (ir.bool_, ir.i8, ir.u8, ir.i16, ir.u16, ir.i32, ir.u32, ir.i64, ir.u64, ir.f16, ir.f32, ir.f64), "?bBhHiIqQefd", strict=True
+))  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Executable:
+    mode: Mode
+    sites: list[Site]
+    settings: tuple[int, ...]
+    """The part of a launch's settings that the kernel fixes."""
+    work: Callable[[int, int, int], int]
+    calls_host: bool
+
+
+def check_legality(kernel: Kernel, chip: Chip) -> None:
+    """Raise a `KernelError` for what the chip refuses, without compiling anything."""
+    with jit.lock:
+        Lowering(kernel, Simulator(chip, native().host, _PLAIN, kernel.location), legality_only=True).entry()
+
+
+def lower(kernel: Kernel, chip: Chip, mode: Mode, compiler: jit.Compiler) -> tuple[list[jit.Unit], list[Site]]:
+    """The LLVM of a kernel's entry and exit."""
+    machine = Simulator(chip, compiler.target.host, mode, kernel.location)
+    lowering = Lowering(kernel, machine)
+    units = [compiler.unit_of(function) for function in (lowering.entry(), lowering.exit())]
+    if units[0].frame_bytes > layout.FRAME_BYTES:
+        message = f"its arrays and structs take {units[0].frame_bytes} bytes of stack, and {layout.FRAME_BYTES} fit"
+        where = kernel.location
+        raise KernelError(
+            Finding("capacity", "error", message, "keep large data in tensors", kernel.name, where.file, where.line)
+        )
+    return units, machine.sites
+
+
+def _calls_host(unit: jit.Unit, seen: set[str]) -> bool:
+    seen.add(unit.symbol)
+    return "@jumar_call_host" in unit.text or any(_calls_host(u, seen) for u in unit.needs if u.symbol not in seen)
+
+
+class Program:
+    def __init__(self, kernel: Kernel, chip: Chip) -> None:
+        self.kernel, self.chip = kernel, chip
+        self._resident = min(chip.resident_blocks(kernel.kernel_type), layout.MAX_SLOTS)
+        self._executables: dict[Mode, Executable] = {}
+        self._warned: set[tuple[str, int, str]] = set()
+        self._is_long = False
+        self._pointers = [index for index, param in enumerate(kernel.params) if isinstance(param.type, ir.Pointer)]
+        self._bfloats = [index for index, param in enumerate(kernel.params) if param.type is ir.bf16]
+        if argument_layout(kernel).size > layout.MAX_ARGUMENT_BYTES or len(self._pointers) >= layout.MAX_ALLOCATIONS:
+            raise ValueError(
+                f"kernel {kernel.name} has more than {layout.MAX_ARGUMENT_BYTES} bytes or {layout.MAX_ALLOCATIONS - 1} tensors of arguments"
+            )
+        self._pack = struct.Struct("=" + "".join(_format_of(param.type) for param in kernel.params)).pack_into
+        self._executable(_mode())
+
+    def _executable(self, mode: Mode) -> Executable:
+        with jit.lock:
+            if mode not in self._executables:
+                linker, kernel = jit.linker(), self.kernel
+                try:
+                    units, sites = lower(kernel, self.chip, mode, linker.compiler)
+                except KernelError as error:
+                    for observer in observers.active:
+                        observer.refused(error.finding)
+                    raise error.with_traceback(None) from None
+                work, kind = scheduler.native_work(), kernel.kernel_type
+                for unit in units:
+                    linker.load(unit)
+                entries = (linker.address_of(unit.symbol) for unit in units)
+                fixed = (
+                    *entries,
+                    kind.cube_cores,
+                    kind.vector_cores,
+                    kind.has_sync_hardware,
+                    kernel.auto_sync,
+                    *layout.registers.used.values(),
+                )
+                self._executables[mode] = Executable(
+                    mode, sites, fixed, work, any(_calls_host(u, set()) for u in units)
+                )
+            return self._executables[mode]
+
+    def warn(self, finding: Finding) -> None:
+        """Once per line."""
+        key = finding.file, finding.line, finding.kind
+        if key not in self._warned:
+            launch.warn(finding)
+            self._warned.add(key)
+
+    def launch(self, blocks: int, arguments: Sequence[Any], rank: int = 0) -> None:
+        """An argument is a `Buffer`, a global address or None for a pointer, a number, or a struct's bytes."""
+        if not 1 <= blocks <= MAX_BLOCKS:
+            raise ValueError(f"kernel {self.kernel.name} was launched on {blocks} blocks; use 1 to {MAX_BLOCKS}")
+        watching = observers.active[:]
+        mode = _mode() if watching else _PLAIN
+        executable = self._executables.get(mode) or self._executable(mode)
+        slots = min(blocks, self._resident)
+        space = workspace.take(slots, mode.checking)
+        header, values, buffers = space.header, list(arguments), []
+        for index in self._pointers:
+            buffer = values[index]
+            if not isinstance(buffer, Buffer):
+                values[index] = buffer or 0
+            elif buffer.allocation is not None and buffer.allocation.nbytes == buffer.nbytes:
+                buffers.append(buffer)
+                _ALLOCATION(header, _ALLOCATIONS + 32 * len(buffers), 0, 0, 0, 0)
+                values[index] = buffer.allocation.address
+            else:
+                buffers.append(buffer)
+                row = _ALLOCATIONS + 32 * len(buffers)
+                _ALLOCATION(header, row, buffer.address or 1, buffer.nbytes, 0, not buffer.writable)
+                values[index] = (len(buffers) << registry.ID_SHIFT) + registry.ORIGIN
+        for index in self._bfloats:
+            values[index] = bfloat16_bits(values[index])
+        self._pack(header, _ARGUMENTS, *values)
+        _SETTINGS(header, 0, *executable.settings, blocks, slots, rank, len(buffers) + 1)
+        started = not (watching or self._is_long or executable.calls_host)
+        if not started or executable.work(space.address, -1, _ALONE_NS) != Outcome.FINISHED or space.state.note_count:
+            began = time.perf_counter_ns()
+            launch.Launch(self, executable, space, blocks, buffers, rank).run(watching, started)
+            self._is_long = time.perf_counter_ns() - began > 10 * _ALONE_NS
+        workspace.give_back(space)
+
+
+def _mode() -> Mode:
+    return Mode(any(o.is_checking for o in observers.active), any(o.is_timing for o in observers.active))
+
+
+def _format_of(type_: ir.Type) -> str:
+    if isinstance(type_, ir.Pointer):
+        return "Q"
+    code = "H" if type_ is ir.bf16 else _CODES[type_] if isinstance(type_, ir.DType) else f"{type_.size}s"
+    return f"{code}{-type_.size % 8}x"

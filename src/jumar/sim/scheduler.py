@@ -1,0 +1,151 @@
+"""The native loop of one host thread: it starts blocks and resumes their cores.
+
+A slot is a physical AI Core, with an arena. A thread holds a slot while it runs the block there, so a block's cores
+never run at the same moment. A thread keeps its slot from one block to the next, whose memories are then in cache.
+"""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Callable
+from functools import cache
+
+from jumar import ir
+from jumar.chips import CoreKind, Pipe
+from jumar.ir import Memory, Ref, Value, i64
+from jumar.sim import fibers, layout, runtime
+from jumar.sim.layout import CORE, CORE_STRIDE, LAUNCH, Outcome, State
+from jumar.sim.llvm import jit
+from jumar.sim.llvm.target import Target
+from jumar.sim.llvm.writer import ModuleWriter
+from jumar.sim.runtime import HOST, atomic
+
+_ROUNDS = 64
+"""How often a block's cores may hand over to each other before the thread looks at the clock."""
+_DEAD = 2
+"""A slot's `live`, once its block has faulted."""
+
+
+def _now(launch: Ref) -> Value:
+    time = ir.declare(ir.struct("timespec", seconds=i64, nanoseconds=i64))
+    ir.invoke("clock_gettime", launch.clock.to(ir.i32), ir.address_of(time), returns=ir.i32)
+    return time.seconds * 1_000_000_000 + time.nanoseconds
+
+
+def _core_range(launch: Ref) -> tuple[Value, Value]:
+    return 1 - launch.cube_cores, 1 + launch.vector_cores
+
+
+def _start_block(target: Target, launch: Ref, arena: Value, block: Value) -> None:
+    ir.fill(HOST, arena + layout.BLOCK_REGISTERS, 0, launch.block_register_bytes)
+    for window in layout.WINDOWS.values():
+        if not window.per_core:
+            Ref(i64, arena + (window.offset + layout.WATERMARK)).set(0)
+    with ir.loop(*_core_range(launch)) as index:
+        address = arena + index * CORE_STRIDE
+        core = Ref(CORE, address)
+        ir.fill(HOST, address, 0, layout.CORE_HEAD.size)
+        ir.fill(HOST, ir.address_of(core.registers), 0, launch.core_register_bytes)
+        Ref(i64, address + (layout.WINDOWS[Memory.UB].offset + layout.WATERMARK)).set(0)
+        for name in ("blocks", "cube_cores", "vector_cores", "rank", "has_sync_hardware", "auto_sync"):
+            core.part(name).set(launch.part(name).get())
+        core.kind = ir.select(index == 0, ir.const(CoreKind.AIC, i64), CoreKind.AIV)
+        core.block, core.sub_block, core.id = block, ir.maximum(index - 1, 0), block * layout.CORES_PER_BLOCK + index
+        core.launch, core.arena, core.table = ir.address_of(launch), arena, launch.table
+        core.allocations, core.allocation_count = ir.address_of(launch.allocations), launch.allocation_count
+        core.handler, core.deadline, core.state = 0, runtime.TIME_SLICE, State.RUNNABLE
+        core.waits[Pipe.S].message = 0
+        core.stack_pointer = fibers.new_stack(target, address + CORE_STRIDE, ir.Symbol("jumar_core_main"))
+
+
+def _run_block(launch: Ref, slot: Ref, arena: Value, epoch: Value) -> None:
+    """Resume the block's cores in turn, until they end, all wait, or their time is up."""
+    advanced, moved, running, interrupted = (ir.variable(False) for _ in range(4))
+    with ir.loop(_ROUNDS):
+        moved.set(False)
+        running.set(False)
+        with ir.loop(*_core_range(launch)) as index:
+            core = Ref(CORE, arena + index * CORE_STRIDE)
+            with ir.if_((core.state != State.DONE) & (slot.live != _DEAD)):
+                ticks = core.ticks
+                fibers.switch(core.part("scheduler"), core.stack_pointer, ir.address_of(core))
+                state = core.state
+                moved.set(moved.get() | (core.ticks != ticks) | (state != State.WAITING))
+                running.set(running.get() | (state != State.DONE))
+                interrupted.set(interrupted.get() | (state == State.RUNNABLE) | (state >= State.CALLING_HOST))
+                with ir.if_(state >= State.CALLING_HOST):
+                    atomic("exchange", launch.part("attention"), 1)
+                with ir.if_(state == State.FAULTED):
+                    slot.live = _DEAD
+                    atomic("add", launch.part("faults"), 1)
+        advanced.set(advanced.get() | moved.get())
+        with ir.if_(interrupted.get() | ~moved.get() | ~running.get()):
+            ir.break_()
+    slot.stuck_at = epoch
+    with ir.if_(~running.get()):
+        slot.live = 0
+        atomic("add", launch.part("finished"), 1)
+    with ir.if_(advanced.get()):
+        atomic("add", launch.part("epoch"), 1)
+
+
+def _work_for(target: Target) -> Callable[..., Value]:
+    def work(launch: Ref, first_slot: Value, nanoseconds: Value) -> Value:
+        """Run blocks for about this long. A negative `first_slot` also starts the launch."""
+        with ir.if_(first_slot < 0):
+            ir.fill(HOST, ir.address_of(launch.part("next_block")), 0, layout.LAUNCH_PROGRESS.size)
+            ir.fill(HOST, ir.address_of(launch.slots), 0, launch.slot_count * layout.SLOT.size)
+            ir.fill(HOST, ir.address_of(launch.registers), 0, launch.launch_register_bytes)
+        deadline, cursor = _now(launch) + nanoseconds, ir.variable(ir.maximum(first_slot, 0))
+        with ir.while_(lambda: atomic("load", launch.part("finished")) < launch.blocks):
+            with ir.if_((atomic("load", launch.part("attention")) != 0) | (_now(launch) > deadline)):
+                ir.return_(ir.const(Outcome.PAUSED, i64))
+            epoch = atomic("load", launch.part("epoch"))
+            ran, busy, stuck = (ir.variable(False) for _ in range(3))
+            with ir.loop(launch.slot_count) as step:
+                index = (cursor.get() + step).to(ir.u32) % launch.slot_count.to(ir.u32)
+                slot, arena = launch.slots[index], launch.arenas + index * launch.arena_stride
+                with ir.if_(atomic("exchange", slot.part("lock"), 1) != 0):
+                    busy.set(True)
+                    ir.continue_()
+                with ir.if_((slot.live == 0) & (atomic("load", launch.part("faults")) == 0)):
+                    block = atomic("add", launch.part("next_block"), 1)
+                    with ir.if_(block < launch.blocks):
+                        slot.live, slot.block, slot.stuck_at = 1, block, -1
+                        _start_block(target, launch, arena, block)
+                with ir.if_(slot.live == 1):
+                    stuck.set(True)
+                    with ir.if_(slot.stuck_at != epoch):
+                        _run_block(launch, slot, arena, epoch)
+                        ran.set(True)
+                        cursor.set(index + (slot.live != 0))
+                atomic("exchange", slot.part("lock"), 0)
+                with ir.if_(ran.get()):
+                    ir.break_()
+            with ir.if_(~ran.get() & (atomic("load", launch.part("epoch")) == epoch)):
+                with ir.if_(~busy.get()):
+                    ir.return_(ir.const(Outcome.STALLED, i64))
+                with ir.if_(~stuck.get()):
+                    ir.return_(ir.const(Outcome.PAUSED, i64))
+                ir.invoke("sched_yield", returns=ir.i32)
+        return ir.const(Outcome.FINISHED, i64)
+
+    return work
+
+
+def runtime_unit(compiler: jit.Compiler) -> jit.Unit:
+    module = ModuleWriter(compiler.target, lambda function: function.name)
+    for body in runtime.ROUTINES:
+        module.add(runtime.function_of(body), f"jumar_{body.__name__}")
+    module.add(runtime.function_of(_work_for(compiler.target), LAUNCH), "jumar_work")
+    module.definitions["jumar_switch"] = fibers.switch_definition(compiler.target)
+    text = module.text()
+    return jit.Unit(f"runtime_{compiler.key_of(text)}", text, (), 0)
+
+
+@cache
+def native_work() -> Callable[[int, int, int], int]:
+    """`work(launch, first_slot, nanoseconds)`, which runs with the GIL released."""
+    linker = jit.linker()
+    linker.load(runtime_unit(linker.compiler))
+    return ctypes.CFUNCTYPE(*[ctypes.c_int64] * 4)(linker.address_of("jumar_work"))

@@ -1,0 +1,76 @@
+"""Spreads one slice of a launch over the host's threads."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable
+from queue import SimpleQueue
+
+
+class Share:
+    """A helper's part of a slice. Whoever locks `claim` first owns it: the helper runs it, the launcher cancels it."""
+
+    def __init__(self, work: Callable[[int], int], index: int) -> None:
+        self.work, self.index = work, index
+        self.claim, self.done = threading.Lock(), threading.Event()
+        self.cancelled = False
+        self.outcome: int | None = None
+
+    def run(self) -> None:
+        if self.claim.acquire(blocking=False):
+            try:
+                self.outcome = self.work(self.index)
+            finally:
+                self.done.set()
+
+    def join(self) -> None:
+        if self.cancelled or self.claim.acquire(blocking=False):
+            self.cancelled = True
+        else:
+            self.done.wait()
+
+
+class _Pool:
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self.shares: SimpleQueue[Share] = SimpleQueue()
+        self.size = 0
+
+    def grow(self, size: int) -> None:
+        while self.size < size:
+            self.size += 1
+            threading.Thread(target=_serve, args=(self.shares,), name="jumar-cores", daemon=True).start()
+
+
+def _serve(shares: SimpleQueue[Share]) -> None:
+    while True:
+        shares.get().run()
+
+
+_pool = _Pool()
+os.register_at_fork(after_in_child=_pool.reset)
+
+
+def run_together(work: Callable[[int], int], threads: int) -> list[int]:
+    """`work(index)` on this thread and on helpers. Even on Ctrl-C, none is still running when this ends."""
+    _pool.grow(threads - 1)
+    shares = [Share(work, index) for index in range(1, threads)]
+    try:
+        for share in shares:
+            _pool.shares.put(share)
+        own = work(0)
+    finally:
+        interrupt = None
+        for share in shares:
+            while True:
+                try:
+                    share.join()
+                    break
+                except KeyboardInterrupt as caught:
+                    interrupt = caught
+        if interrupt is not None:
+            raise interrupt
+    return [own, *(share.outcome for share in shares if share.outcome is not None)]

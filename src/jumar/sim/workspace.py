@@ -1,0 +1,62 @@
+"""The host memory of one launch, kept from one launch to the next."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import mmap
+import os
+import time
+from typing import Any
+
+import numpy as np
+
+from jumar.sim import events, layout, registry
+from jumar.sim.layout import CORE, LAUNCH
+
+_KEPT = 4
+_FLAGS = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | getattr(mmap, "MAP_NORESERVE", 0)
+
+
+def reserve(nbytes: int) -> tuple[mmap.mmap, int]:
+    """Zeroed address space, and where it starts."""
+    try:
+        pages = mmap.mmap(-1, max(nbytes, 1), _FLAGS)
+    except OSError as error:
+        raise MemoryError(f"the simulator could not reserve {nbytes >> 20} MiB of address space") from error
+    return pages, ctypes.addressof(ctypes.c_char.from_buffer(pages))
+
+
+class Workspace:
+    def __init__(self, slots: int, shadowed: bool) -> None:
+        self.slots, self.shadowed = slots, shadowed
+        self.stride = layout.ARENA_BYTES * (2 if shadowed else 1)
+        self.arenas, arenas = reserve(slots * self.stride)
+        with contextlib.suppress(AttributeError, OSError):
+            self.arenas.madvise(mmap.MADV_NOHUGEPAGE)
+        self.header, self.address = reserve(LAUNCH.size)
+        self.state = layout.as_ctype(LAUNCH).from_buffer(self.header)
+        self.events = np.empty(events.CAPACITY, events.EVENT_DTYPE)
+        self.state.arenas, self.state.arena_stride, self.state.events = arenas, self.stride, self.events.ctypes.data
+        self.state.table, self.state.clock = registry.TABLE_ADDRESS, time.CLOCK_MONOTONIC
+
+    def core(self, slot: int, index: int) -> Any:
+        return layout.as_ctype(CORE).from_buffer(self.arenas, slot * self.stride + index * layout.CORE_STRIDE)
+
+
+_idle: list[Workspace] = []
+os.register_at_fork(after_in_child=_idle.clear)
+
+
+def take(slots: int, shadowed: bool) -> Workspace:
+    while _idle:
+        with contextlib.suppress(IndexError):  # another thread got there first
+            workspace = _idle.pop()
+            if workspace.slots >= slots and workspace.shadowed == shadowed:
+                return workspace
+    return Workspace(slots, shadowed)
+
+
+def give_back(workspace: Workspace) -> None:
+    if len(_idle) < _KEPT:
+        _idle.append(workspace)
