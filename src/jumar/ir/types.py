@@ -65,6 +65,22 @@ class DType:
         return self.kind == "int"
 
     @property
+    def bitwidth(self) -> int:
+        return self.bits
+
+    def sizeof(self) -> int:
+        return self.size
+
+    def is_int(self) -> bool:
+        return not self.is_float
+
+    def is_unsigned(self) -> bool:
+        return self.kind == "uint"
+
+    def is_numeric(self) -> bool:
+        return True
+
+    @property
     def min(self) -> int:
         return -(1 << self.bits - 1) if self.is_signed else 0
 
