@@ -1,0 +1,112 @@
+"""Lines of C++, and the text that stands for each value. A pure value that is used once is written where it is used."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from jumar import ir
+from jumar.ascendc.expressions import REPEATS_OPERANDS, Binding, Expression, constant, literal
+from jumar.ascendc.names import Names
+from jumar.ascendc.structs import Types
+from jumar.ascendc.usage import Symbol, needed_statements, operands_of, result_of, symbols_in
+from jumar.ir import Const, Node, Ref, Value, Var, nodes
+
+_LONGEST_FOLDED = 100
+
+
+def _uses_in(node: Node) -> list[Symbol]:
+    uses = list(operands_of(node))
+    if isinstance(node, nodes.Compute) and node.op in REPEATS_OPERANDS:
+        return uses * 2
+    return [*uses, *symbols_in(node.step)] if isinstance(node, nodes.For) else uses
+
+
+def user_name(symbol: Symbol) -> str:
+    return symbol.label if isinstance(symbol, Var) else symbol.name
+
+
+class Writer:
+    def __init__(self, kernel: ir.Kernel) -> None:
+        self.lines: list[str] = []
+        self.names = Names()
+        self.types = Types(self.names)
+        self.needed = needed_statements(kernel.body)
+        statements = [node for node in ir.walk(kernel.body) if node in self.needed]
+        for symbol in (*kernel.params, *map(result_of, statements)):
+            if symbol is not None:
+                self.types.define(symbol.type)
+        self._uses = Counter(symbol for node in statements for symbol in _uses_in(node))
+        self._texts: dict[Symbol, Expression] = {}
+        self._folded: dict[Symbol, set[Symbol]] = {}
+        """The values that are still to be written, with the variables that each reads."""
+
+    @contextmanager
+    def block(self) -> Iterator[list[str]]:
+        """Collect the lines of a nested block."""
+        outer, self.lines, mark = self.lines, [], self.names.mark()
+        yield self.lines
+        self.lines = outer
+        self.names.release(mark)
+
+    def name(self, symbol: Symbol, fallback: str = "") -> str:
+        """Give a value or a variable its identifier."""
+        kind = getattr(symbol.type, "name", "array") if isinstance(symbol, Var) else "value"
+        name = self.names.new(user_name(symbol) or fallback or kind[0].lower() + kind[1:])
+        self._texts[symbol] = Expression(name)
+        return name
+
+    def declare(self, symbol: Symbol, initial: str = "", fallback: str = "") -> str:
+        name = self.name(symbol, fallback)
+        self.lines.append(f"{self.types.declarator(symbol.type, name)}{initial};")
+        return name
+
+    def define(self, node: Node, expression: Expression, fallback: str = "") -> None:
+        """The result of a pure statement, whose operands `expression` has used."""
+        symbol = result_of(node)
+        assert symbol is not None
+        is_plain = isinstance(node, nodes.Read) and not any(isinstance(key, Value) for key in node.ref.path)
+        if user_name(symbol) or (self._uses[symbol] > 1 and not is_plain) or len(expression.text) > _LONGEST_FOLDED:
+            self.declare(symbol, f" = {expression.text}", fallback)
+            return
+        self._texts[symbol] = expression
+        operands = list(operands_of(node))
+        reads = {operand for operand in operands if isinstance(operand, Var)}
+        self._folded[symbol] = reads.union(*(self._folded.get(operand, ()) for operand in operands))
+
+    def is_wanted(self, symbol: Symbol) -> bool:
+        return bool(self._uses[symbol] or user_name(symbol))
+
+    def finish(self, node: Node) -> None:
+        """The statement has been written, so its operands have one use less."""
+        for symbol in _uses_in(node):
+            self._uses[symbol] -= 1
+            if self._uses[symbol] <= 0:
+                self._folded.pop(symbol, None)
+
+    def before_changing(self, variables: set[Symbol], apart_from: Iterable[Symbol] = ()) -> None:
+        """Keep the values that read these variables, unless their only uses are in `apart_from`."""
+        spent = Counter(apart_from)
+        for symbol, reads in list(self._folded.items()):
+            if not reads.isdisjoint(variables) and self._uses[symbol] > spent[symbol]:
+                del self._folded[symbol]
+                self.declare(symbol, f" = {self._texts[symbol].text}")
+
+    def text(self, thing: Any, is_typed: bool = True) -> Expression:
+        """A value, a reference or a Python constant."""
+        if isinstance(thing, Const):
+            return literal(thing, is_typed)
+        if isinstance(thing, Value):
+            return self._texts[thing]
+        if not isinstance(thing, Ref):
+            return constant(thing)
+        type_: Any = thing.root.type
+        text = self._texts[thing.root].within(Binding.ATOM)
+        for key in thing.path:
+            if isinstance(key, str):
+                text, type_ = f"{text}.{self.types.member(type_, key)}", type_.member(key).type
+            else:
+                text, type_ = f"{text}[{self.text(key, is_typed=False).text}]", type_.element
+        return Expression(text)
