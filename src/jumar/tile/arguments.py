@@ -1,0 +1,155 @@
+"""Checks a call's arguments against the kernel's signature, finds its dynamic sizes, and makes its outputs."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from tilelang.engine.host_mapped import get_host_mapped_params
+from tilelang.engine.param import KernelParam
+
+from jumar import ir
+from jumar.tile import host, tir
+from jumar.tile.host import Scope
+from jumar.tile.tir import Node
+
+_STANDS_IN = {torch.bool: (torch.int8, torch.uint8)}
+
+
+class Size:
+    """An extent or a stride, which may depend on variables."""
+
+    def __init__(self, node: Node) -> None:
+        self.text = str(node)
+        self.value = host.expression(node)
+        self.variables = {str(variable.name): tir.dtype_of(variable) for variable in tir.free_variables(node)}
+
+    def solve(self, actual: int, scope: Scope) -> None:
+        """Give the one unknown variable the value that makes this `actual`, supposing that it is linear in it."""
+        unknown = [name for name in self.variables if name not in scope]
+        if len(unknown) == 1:
+            at_zero, at_one = (self.value({**scope, unknown[0]: trial}) for trial in (0, 1))
+            if at_one != at_zero:
+                scope[unknown[0]] = (actual - at_zero) // (at_one - at_zero)
+
+
+@dataclass(frozen=True)
+class TensorParameter:
+    name: str
+    dtype: torch.dtype
+    bits: int
+    shape: tuple[Size, ...]
+    strides: tuple[Size, ...]
+    may_be_on_host: bool
+    is_needed: bool
+
+    def problem(self, tensor: Any) -> str | None:
+        if tensor is None:
+            return "is None, but the kernel uses it" if self.is_needed else None
+        if not isinstance(tensor, torch.Tensor):
+            return f"must be a torch.Tensor, not {type(tensor).__name__}"
+        if not (tensor.is_npu or self.may_be_on_host):
+            return f"is on {tensor.device}, but must be on npu; move it with .npu()"
+        if self.bits >= 8 and tensor.dtype != self.dtype and tensor.dtype not in _STANDS_IN.get(self.dtype, ()):
+            return f"has dtype {tensor.dtype}, but must have {self.dtype}"
+        if tensor.ndim != len(self.shape):
+            return f"has shape {tuple(tensor.shape)}, but must have {len(self.shape)} dimensions"
+        return None
+
+    def sizes(self, tensor: torch.Tensor) -> Iterator[tuple[str, int, Size, int]]:
+        """Each extent and stride with what it is in `tensor`, whose elements may each pack several of the kernel's."""
+        packed, last = max(tensor.element_size() * 8 // self.bits, 1) if self.bits < 8 else 1, len(self.shape) - 1
+        for axis, (size, actual) in enumerate(zip(self.shape, tensor.shape, strict=True)):
+            yield "shape", axis, size, actual * packed if axis == last else actual
+        for axis, (size, actual) in enumerate(zip(self.strides, tensor.stride(), strict=False)):
+            yield "stride", axis, size, actual if axis == last else actual * packed
+
+    def empty(self, scope: Scope) -> torch.Tensor:
+        shape = [size.value(scope) for size in self.shape]
+        if self.bits < 8:
+            shape[-1] = shape[-1] * self.bits // (self.dtype.itemsize * 8)
+        return torch.empty(shape, dtype=self.dtype, device="npu")
+
+
+@dataclass(frozen=True)
+class ScalarParameter:
+    name: str
+    dtype: ir.DType | None
+    """None for a pointer."""
+
+    def problem(self, value: Any) -> str | None:
+        if self.dtype is None:
+            fits = value is None or isinstance(value, int) or (isinstance(value, torch.Tensor) and value.is_npu)
+            return None if fits else f"must be an npu tensor or an address, not {type(value).__name__}"
+        if not isinstance(value, numbers.Real if self.dtype.is_float else numbers.Integral):
+            return f"must be {'a number' if self.dtype.is_float else 'an integer'}, not {type(value).__name__}"
+        return None
+
+
+class Signature:
+    def __init__(self, function: Node, outputs: Sequence[int], needed: Collection[str]) -> None:
+        """`needed` names the tensors that the kernel uses; the others may be None."""
+        self.kernel = str(function.attrs["global_symbol"])
+        on_host = get_host_mapped_params(function)
+        self.parameters = [_parameter(function, var, i in on_host, needed) for i, var in enumerate(function.params)]
+        self.outputs = [self.parameters[index] for index in outputs]
+        self.inputs = [parameter for index, parameter in enumerate(self.parameters) if index not in outputs]
+        tensors = [parameter for parameter in self.parameters if isinstance(parameter, TensorParameter)]
+        self._variables = {k: v for t in tensors for size in t.shape + t.strides for k, v in size.variables.items()}
+
+    def bind(self, arguments: Sequence[Any]) -> Scope:
+        if len(arguments) != len(self.inputs):
+            names = ", ".join(parameter.name for parameter in self.inputs)
+            raise ValueError(f"{self.kernel} takes {len(self.inputs)} inputs ({names}), but got {len(arguments)}")
+        scope: Scope = {}
+        for parameter, argument in zip(self.inputs, arguments, strict=True):
+            if problem := parameter.problem(argument):
+                raise RuntimeError(f"{self.kernel}: {parameter.name} {problem}")
+            is_number = isinstance(parameter, ScalarParameter) and parameter.dtype is not None
+            scope[parameter.name] = host.convert(argument, parameter.dtype) if is_number else argument
+        self._match(self.inputs, scope)
+        for output in self.outputs:
+            scope[output.name] = self._allocate(output, scope)
+        self._match(self.outputs, scope)
+        return dict.fromkeys(self._variables, 0) | scope
+
+    def _allocate(self, output: TensorParameter | ScalarParameter, scope: Scope) -> torch.Tensor:
+        if not isinstance(output, TensorParameter):
+            raise ValueError(f"{self.kernel}: out_idx names {output.name}, which is not a tensor")
+        try:
+            return output.empty(scope)
+        except KeyError as unknown:
+            raise ValueError(f"{self.kernel}: no input gives {unknown}, which sizes the output {output.name}") from None
+
+    def _match(self, parameters: Sequence[Any], scope: Scope) -> None:
+        tensors = [p for p in parameters if isinstance(p, TensorParameter) and scope[p.name] is not None]
+        sizes = [(parameter.name, *size) for parameter in tensors for size in parameter.sizes(scope[parameter.name])]
+        if self._variables:
+            # A size that is a bare variable settles it exactly, so those go first.
+            for *_, size, actual in sorted(sizes, key=lambda entry: entry[3].text not in self._variables) * 2:
+                size.solve(actual, scope)
+        for name, what, axis, size, actual in sizes:
+            tensor = scope[name]
+            if what == "stride" and (tensor.shape[axis] == 1 or not tensor.numel()):
+                continue
+            if size.variables.keys() <= scope.keys() and (expected := size.value(scope)) != actual:
+                has = tuple(tensor.shape) if what == "shape" else tensor.stride()
+                wanted = f"{size.text} = {expected}" if size.variables else expected
+                hint = "; pass a contiguous tensor, or declare a T.StridedTensor" if what == "stride" else ""
+                raise RuntimeError(f"{self.kernel}: {name} has {what} {has}, but {what}[{axis}] must be {wanted}{hint}")
+        for name, dtype in self._variables.items():
+            if not dtype.min <= scope.get(name, 0) <= dtype.max:
+                raise RuntimeError(f"{self.kernel}: {name} is {scope[name]}, which does not fit its type {dtype}")
+
+
+def _parameter(function: Node, var: Node, on_host: bool, needed: Collection[str]) -> TensorParameter | ScalarParameter:
+    if var not in function.buffer_map:
+        return ScalarParameter(str(var.name), None if tir.is_handle(var) else tir.dtype_of(var))
+    buffer = function.buffer_map[var]
+    name, dtype = str(buffer.data.name), KernelParam.from_buffer(buffer).torch_dtype()
+    bits = 8 if dtype is torch.bool else tir.dtype_of(buffer).bits * tir.lanes_of(buffer)
+    shape, strides = tuple(map(Size, buffer.shape)), tuple(map(Size, buffer.strides))
+    return TensorParameter(name, dtype, bits, shape, strides, on_host, name in needed)

@@ -1,0 +1,148 @@
+"""Has TileLang lower a kernel, notes where it puts each buffer, and keeps the result in our own cache."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import json
+import os
+import tempfile
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import tilelang
+from tilelang import tvm
+from tilelang.engine.lower import extrac_params
+from tilelang.engine.param import CompiledArtifact
+
+from jumar import settings
+from jumar._version import __version__
+from jumar.tile import tir
+from jumar.tile.storage import Extent, Extents
+from jumar.tile.tir import Node
+
+_merges = threading.local()
+
+
+@dataclass
+class Lowered(CompiledArtifact):
+    pointers: list[tuple[Node, Extent]] = field(default_factory=list)
+    """The type annotation of each pointer into a local memory, which survives the merge, and the buffer it is in."""
+    digest: str = ""
+    """Stands for the lowered functions' text and lines."""
+
+    def extents(self) -> Extents:
+        by_name: dict[int | str, Extent] = {}
+        for _, extent in self.pointers:
+            # Two buffers with one name bound neither.
+            by_name[extent.name] = extent if by_name.get(extent.name, extent) == extent else Extent(extent.name)
+        return by_name | {tir.key(annotation): extent for annotation, extent in self.pointers}
+
+
+def watch_merge(make_pass: Callable[..., Any], *args: Any, **options: Any) -> Callable[[Any], Any]:
+    """TileLang's pass that merges buffers into one allocation, after which a pointer no longer names its buffer."""
+    merge = make_pass(*args, **options)
+
+    def watched(before: Any) -> Any:
+        after = merge(before)
+        if getattr(_merges, "pointers", None) is not None:
+            for name, function in before.functions.items():
+                _merges.pointers += _pointers(function.body, after[name].body)
+        return after
+
+    return watched
+
+
+def _pointers(before: Node, after: Node) -> list[tuple[Node, Extent]]:
+    nodes = tir.find(before, "AllocBuffer", "Call")
+    buffers = {tir.key(node.buffer.data): node.buffer for node in nodes if tir.kind(node) == "AllocBuffer"}
+    moved = {tir.key(call.args[0]): call for call in tir.calls_in(after, tir.ACCESS_PTR)}
+    extents: dict[int, Extent] = {}
+    pointers: dict[int, tuple[Node, Extent | None]] = {}
+    for call in (node for node in nodes if tir.is_call(node, tir.ACCESS_PTR)):
+        annotation, data, offset = call.args[:3]
+        if tir.key(data) not in buffers or tir.key(annotation) not in moved:
+            continue
+        if tir.key(data) not in extents:
+            shift = tvm.arith.Analyzer().simplify(moved[tir.key(annotation)].args[2] - offset)
+            extents[tir.key(data)] = _extent(buffers[tir.key(data)], shift, tir.bytes_of(annotation))
+        extent = extents[tir.key(data)]
+        is_shared = pointers.get(tir.key(annotation), (None, extent))[1] != extent
+        pointers[tir.key(annotation)] = annotation, None if is_shared else extent
+    return [(annotation, extent) for annotation, extent in pointers.values() if extent]
+
+
+def _extent(buffer: Node, shift: Node, unit: int) -> Extent:
+    if tir.kind(shift) != "IntImm" or tir.kind(buffer.shape[0]) != "IntImm":
+        return Extent(str(buffer.name))
+    return Extent(str(buffer.name), int(shift) * unit, int(buffer.shape[0]) * tir.bytes_of(buffer))
+
+
+def lower(function: Node, configs: dict[str, Any], kernel: Any, run_passes: Callable[[], Any]) -> Lowered:
+    path = settings.cache_dir() / "tilelang" / f"{_key(function, configs, kernel.target)}.json"
+    may_cache = _may_cache(configs)
+    text = _read(path) if may_cache else None
+    if text is None:
+        text = _serialise(run_passes)
+        if may_cache:
+            _write(path, text)
+    entry = json.loads(text)
+    host, device, annotations = tvm.ir.load_json(entry["modules"])
+    return Lowered(
+        host,
+        device,
+        extrac_params(function),
+        entry["source"],
+        target=kernel.target,
+        target_host=kernel.target_host,
+        pointers=[(annotation, Extent(*extent)) for annotation, extent in zip(annotations, entry["extents"], strict=True)],
+        digest=_digest(text),
+    )
+
+
+def _serialise(run_passes: Callable[[], Any]) -> str:
+    _merges.pointers = pointers = []
+    try:
+        artifact = run_passes()
+    finally:
+        _merges.pointers = None
+    modules = tvm.runtime.convert([artifact.host_mod, artifact.device_mod, [annotation for annotation, _ in pointers]])
+    extents = [(extent.name, extent.start, extent.nbytes) for _, extent in pointers]
+    return json.dumps({"modules": tvm.ir.save_json(modules), "source": artifact.kernel_source, "extents": extents})
+
+
+def _may_cache(configs: dict[str, Any]) -> bool:
+    """Not when the user watches the passes or rewrites their result."""
+    rewrites = tvm.ffi.get_global_func("tilelang_callback_ascend_postproc", allow_missing=True) is not None
+    watches = configs.get("tl.enable_dump_ir") or configs.get("tl.pass_profile") or configs.get("tl.layout_visualization_enable")
+    return bool(tilelang.env.is_cache_enabled() and not rewrites and not watches)
+
+
+def _key(function: Node, configs: dict[str, Any], target: Any) -> str:
+    lines = [tir.location_of(node) for node in tir.find(function.body, "Evaluate", "BufferStore", "Bind", "For")]
+    options = sorted((str(name), str(value)) for name, value in configs.items())
+    return _digest(repr((__version__, tilelang.__version__, function.script(show_meta=True), lines, options, str(target))))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _read(path: Path) -> str | None:
+    """An entry is its digest and then its text, so that a damaged one is seen and made again."""
+    try:
+        digest, _, text = path.read_text("utf-8").partition("\n")
+    except (OSError, UnicodeDecodeError):
+        return None
+    return text if digest == _digest(text) else None
+
+
+def _write(path: Path, text: str) -> None:
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as file:
+            file.write(f"{_digest(text)}\n{text}")
+        os.replace(file.name, path)
