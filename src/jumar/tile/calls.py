@@ -37,6 +37,15 @@ class _Anything(Operand):
         return tuple(self.for_body(item, m) for item in arg)
 
 
+_INLINED: set[Callable[..., Any]] = set()
+
+
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Mark a function as a few operations, cheaper than a call."""
+    _INLINED.add(function)
+    return function
+
+
 @cache
 def record_of(function: Callable[..., Any], result: ValueType | None) -> Api:
     """The record whose body is `function(m, *args)`, which must be defined at the top of a module."""
@@ -47,7 +56,7 @@ def record_of(function: Callable[..., Any], result: ValueType | None) -> Api:
         lambda m, args: function(m, *args),
         result=result,
         chips=(Arch.A950,),
-        inline=getattr(function, "inline", False),
+        inline=function in _INLINED,
     )
     APIS.remove(record)
     return record

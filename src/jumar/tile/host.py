@@ -106,7 +106,11 @@ class _Statements:
             variable, value = str(node.var.name), expression(node.value)
             return lambda scope: scope.__setitem__(variable, value(scope))
         if name == "IfThenElse":
-            test, then, otherwise = expression(node.condition), self.block([node.then_case]), self.block([node.else_case])
+            test, then, otherwise = (
+                expression(node.condition),
+                self.block([node.then_case]),
+                self.block([node.else_case]),
+            )
             return lambda scope: then(scope) if test(scope) else otherwise(scope)
         if name == "For":
             return self._loop(node)

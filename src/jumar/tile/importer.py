@@ -14,7 +14,8 @@ from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.records import NotSimulated, Refusal
 from jumar.tile import arithmetic, tir
-from jumar.tile.storage import Extent, Extents, Slot, Variables, declare_variables
+from jumar.tile.calls import inlined
+from jumar.tile.storage import Extent, Origin, Slot, Variables, declare_variables
 from jumar.tile.tir import Node
 
 Handler = Callable[[Any, Node], Any]
@@ -28,10 +29,9 @@ class Importer:
 
     region = "a kernel"
 
-    def __init__(self, kernel: str, operations: Mapping[str, Handler], extents: Extents) -> None:
-        self.kernel = kernel
+    def __init__(self, origin: Origin, operations: Mapping[str, Handler]) -> None:
+        self.origin = origin
         self.operations = operations
-        self.extents = extents
         self.values: dict[int, Any] = {}
         self._named: list[str] = []
 
@@ -74,7 +74,7 @@ class Importer:
             with ir.at(location):
                 yield
         except Refusal as refusal:
-            where = {"kernel": self.kernel, "file": location.file, "line": location.line}
+            where = {"kernel": self.origin.name, "file": location.file, "line": location.line}
             raise KernelError(Finding("invalid-argument", "error", refusal.message, refusal.hint, **where)) from None
 
     def expr(self, node: Node) -> Any:
@@ -217,7 +217,7 @@ class Importer:
 
     def extent_of(self, buffer: Node) -> Extent:
         name = str(buffer.name if tir.scope_of(buffer) != "global" else buffer.data.name)
-        return self.extents.get(name) or Extent(name)
+        return self.origin.extents.get(name) or Extent(name)
 
     def place_in(self, base: Place, typed: Node, index: Value, extent: Extent) -> Place:
         self._named.append(extent.name)
@@ -233,7 +233,7 @@ class Importer:
         name = str(data.name) if tir.kind(data) == "Var" else "a pointer"
         if isinstance(storage, Variables):
             return self._slot(storage, typed, self.integer(offset), name)
-        extent = self.extents.get(tir.key(typed)) or Extent(name)
+        extent = self.origin.extents.get(tir.key(typed)) or Extent(name)
         return self.place_in(storage, typed, self.integer(offset), extent)
 
     def address_of(self, call: Node) -> Any:
@@ -317,10 +317,12 @@ def local_length(buffer: Node) -> int:
     return length
 
 
+@inlined
 def _require(m: Machine, condition: Value, kind: Any, message: str, values: tuple[Value, ...]) -> None:
     m.require(condition, kind, message, *values)
 
 
+@inlined
 def _require_room(m: Machine, memory: Memory, nbytes: Value) -> None:
     room = m.chip.memory_bytes[memory.name]
     message = f"the kernel's buffers take {{}} bytes of {memory.name}, but {m.chip.name} has {room}"

@@ -7,15 +7,15 @@ from typing import Any
 
 from jumar import ir
 from jumar.chips import CoreKind, KernelType
-from jumar.ir import Location, Memory, Value, ValueType
+from jumar.ir import Memory, Value, ValueType
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.records import NotSimulated
 from jumar.tile import operations, scalar_unit, tir
-from jumar.tile.calls import record_of
+from jumar.tile.calls import inlined, record_of
 from jumar.tile.importer import Importer
 from jumar.tile.simt.block import BlockImporter
-from jumar.tile.storage import Extents, SharedScalars
+from jumar.tile.storage import Origin, SharedScalars
 from jumar.tile.tir import Node
 from jumar.tile.vector_function import VectorImporter, issue_vector_function
 
@@ -26,16 +26,17 @@ _WHOLE_FUNCTIONS = ("tl.ascend_nd2nz_scatter",)
 _CORES = {"CUBE": CoreKind.AIC, "VECTOR": CoreKind.AIV}
 
 
-def import_kernel(function: Node, name: str, location: Location, extents: Extents, digest: str) -> ir.Kernel:
-    """`digest` stands for the function's text and lines, in the key of the compiled code."""
+def import_kernel(function: Node, origin: Origin) -> ir.Kernel:
     kernel_type, active_vector_cores = _launch_of(function)
-    importer = KernelImporter(name, extents, digest, kernel_type, active_vector_cores)
+    importer = KernelImporter(origin, kernel_type, active_vector_cores)
     params = tuple(Value(_parameter_type(param), str(param.name)) for param in function.params)
-    with ir.into([]) as body, ir.at(location):
+    with ir.into([]) as body, ir.at(origin.location):
         for param, value in zip(function.params, params, strict=True):
             importer.values[tir.key(param)] = Place(Memory.GM, ir.u8, value) if tir.is_handle(param) else value
         importer.statement(function.body)
-    return ir.Kernel(name, params, body, kernel_type, location, auto_sync=False, options={"generated_flags": True})
+    return ir.Kernel(
+        origin.name, params, body, kernel_type, origin.location, auto_sync=False, options={"generated_flags": True}
+    )
 
 
 def _parameter_type(param: Node) -> ValueType:
@@ -63,12 +64,10 @@ class KernelImporter(Importer):
 
     region = "a kernel's scalar code"
 
-    def __init__(self, name: str, extents: Extents, digest: str, kernel_type: KernelType, vector_cores: int) -> None:
-        super().__init__(name, operations.SCALAR_UNIT, extents)
+    def __init__(self, origin: Origin, kernel_type: KernelType, vector_cores: int) -> None:
+        super().__init__(origin, operations.SCALAR_UNIT)
         self.kernel_type = kernel_type
-        self._digest = digest
         self._vector_cores = vector_cores
-        self._functions = 0
 
     def call(self, function: Callable[..., Any], *args: Any, result: ValueType | None = None) -> Any:
         with ir.at(self.here()):
@@ -114,16 +113,16 @@ class KernelImporter(Importer):
 
     def evaluate(self, node: Node) -> None:
         if tir.is_call(node.value, *_WHOLE_FUNCTIONS):
-            self._vector_function(node, VectorImporter, operations.SIMD)
+            issue_vector_function(self, node, VectorImporter, operations.SIMD)
         else:
             super().evaluate(node)
 
     def enclosed(self, node: Node) -> None:
         name = str(node.name_hint)
         if name == "SIMD_VF":
-            self._vector_function(node.body, VectorImporter, operations.SIMD)
+            issue_vector_function(self, node.body, VectorImporter, operations.SIMD)
         elif name == "SIMT_VF":
-            self._vector_function(node.body, BlockImporter, operations.SIMT)
+            issue_vector_function(self, node.body, BlockImporter, operations.SIMT)
         elif name in _CORES and self.kernel_type is KernelType.MIX_AIC_1_2:
             runs = self.core("kind") == int(_CORES[name])
             if name == "VECTOR" and self._vector_cores == 1:
@@ -133,15 +132,12 @@ class KernelImporter(Importer):
         else:
             super().enclosed(node)
 
-    def _vector_function(self, node: Node, cls: type[VectorImporter], table: Any) -> None:
-        self._functions += 1
-        issue_vector_function(self, node, cls, table, f"{self._digest} {self._functions}")
-
 
 def _scalars_in(node: Node) -> int:
     type_ = tir.type_of(node)
     return type_.lanes if isinstance(type_, ir.VectorType) else 1
 
 
+@inlined
 def _core_field(m: Machine, name: str) -> Value:
     return getattr(m.core, name).to(ir.i32)

@@ -98,7 +98,9 @@ def lower(function: Node, configs: dict[str, Any], kernel: Any, run_passes: Call
         entry["source"],
         target=kernel.target,
         target_host=kernel.target_host,
-        pointers=[(annotation, Extent(*extent)) for annotation, extent in zip(annotations, entry["extents"], strict=True)],
+        pointers=[
+            (annotation, Extent(*extent)) for annotation, extent in zip(annotations, entry["extents"], strict=True)
+        ],
         digest=_digest(text),
     )
 
@@ -117,14 +119,20 @@ def _serialise(run_passes: Callable[[], Any]) -> str:
 def _may_cache(configs: dict[str, Any]) -> bool:
     """Not when the user watches the passes or rewrites their result."""
     rewrites = tvm.ffi.get_global_func("tilelang_callback_ascend_postproc", allow_missing=True) is not None
-    watches = configs.get("tl.enable_dump_ir") or configs.get("tl.pass_profile") or configs.get("tl.layout_visualization_enable")
+    watches = (
+        configs.get("tl.enable_dump_ir")
+        or configs.get("tl.pass_profile")
+        or configs.get("tl.layout_visualization_enable")
+    )
     return bool(tilelang.env.is_cache_enabled() and not rewrites and not watches)
 
 
 def _key(function: Node, configs: dict[str, Any], target: Any) -> str:
     lines = [tir.location_of(node) for node in tir.find(function.body, "Evaluate", "BufferStore", "Bind", "For")]
     options = sorted((str(name), str(value)) for name, value in configs.items())
-    return _digest(repr((__version__, tilelang.__version__, function.script(show_meta=True), lines, options, str(target))))
+    return _digest(
+        repr((__version__, tilelang.__version__, function.script(show_meta=True), lines, options, str(target)))
+    )
 
 
 def _digest(text: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from jumar import ir
-from jumar.ir import Ref, Value, ValueType
+from jumar.ir import Location, Ref, Value, ValueType
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,18 @@ class Extent:
 
 Extents = Mapping[int | str, Extent]
 """By the buffer's name, and by the key of the type annotation of each pointer into it."""
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What the lowered functions do not say about the user's kernel."""
+
+    name: str
+    location: Location
+    extents: Extents
+    digest: str
+    """Stands for the lowered functions' text and lines."""
+    fast_math: bool
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 from tilelang import tvm
-from tilelang.ir import get_stmt_span, span_to_location
+from tilelang.ir import get_prim_func_span, get_stmt_span, span_to_location
 
 from jumar import ir
 from jumar.ir import DType, Location, Memory, ValueType
@@ -105,6 +105,11 @@ def memory_of(scope: str) -> Memory | None:
 def location_of(statement: Node) -> Location | None:
     place = span_to_location(get_stmt_span(statement))
     return Location(str(place[0]), int(place[1])) if place else None
+
+
+def definition_of(function: Node) -> Location:
+    place = span_to_location(get_prim_func_span(function))
+    return Location(str(place[0]), int(place[1])) if place else ir.NOWHERE
 
 
 def visit(root: Node, function: Callable[[Node], None]) -> None:

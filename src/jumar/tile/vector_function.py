@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,7 +14,7 @@ from jumar.isa.machine import Machine, Unit
 from jumar.isa.records import Instruction, NotSimulated
 from jumar.tile import tir
 from jumar.tile.importer import Handler, Importer
-from jumar.tile.storage import Extent, Extents, Variables, declare_variables
+from jumar.tile.storage import Extent, Origin, Variables, declare_variables
 from jumar.tile.tir import Node
 
 
@@ -24,9 +23,10 @@ class VectorImporter(Importer):
 
     region = "T.SimdVF"
 
-    def __init__(self, m: Machine, kernel: str, operations: Mapping[str, Handler], extents: Extents) -> None:
-        super().__init__(kernel, operations, extents)
+    def __init__(self, m: Machine, origin: Origin, operations: Mapping[str, Handler]) -> None:
+        super().__init__(origin, operations)
         self.m = m
+        self.fast_math = origin.fast_math
 
     def run(self, body: Node) -> None:
         self.statement(body)
@@ -62,9 +62,9 @@ _SHORT_LOOP = 4096
 
 @dataclass(frozen=True)
 class Body:
-    """A block's statements, and how to import them. Two are the same if their text and their lines are."""
+    """A block's statements, and how to import them."""
 
-    digest: str
+    identity: tuple[str, int]
     node: Node = field(compare=False, repr=False)
     location: Location = field(compare=False, repr=False)
     captured: tuple[tuple[int, bool], ...] = field(compare=False, repr=False)
@@ -93,7 +93,7 @@ def _copy_of(value: Any) -> Variables:
 
 
 def issue_vector_function(
-    outer: Importer, node: Node, cls: type[VectorImporter], operations: Mapping[str, Handler], digest: str
+    outer: Importer, node: Node, cls: type[VectorImporter], operations: Mapping[str, Handler]
 ) -> None:
     """Issue `node` with what it uses of the scalar unit's values, which it gets by value."""
     captured, captures = [], []
@@ -105,11 +105,11 @@ def issue_vector_function(
             captured.append((tir.key(variable), isinstance(value, Variables)))
             captures.append(value.ref.get() if isinstance(value, Variables) else value)
     body = Body(
-        hashlib.sha256(digest.encode()).hexdigest()[:24],
+        (outer.origin.digest, tir.key(node)),
         node,
         ir.current_location(),
         tuple(captured),
-        lambda m: cls(m, outer.kernel, operations, outer.extents),
+        lambda m: cls(m, outer.origin, operations),
     )
     outer.call(_issue, body, tuple(captures))
 

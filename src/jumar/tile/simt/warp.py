@@ -277,7 +277,7 @@ class WarpImporter(VectorImporter):
 
     def access_pointer(self, call: Node) -> Spread:
         typed, data, offset = call.args[:3]
-        return self._pointer(data, typed, offset, self.extents.get(tir.key(typed)) or Extent(str(data.name)))
+        return self._pointer(data, typed, offset, self.origin.extents.get(tir.key(typed)) or Extent(str(data.name)))
 
     def address_of(self, call: Node) -> Spread:
         buffer = call.args[0].buffer
