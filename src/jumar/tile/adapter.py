@@ -32,7 +32,7 @@ class SimulatedAdapter(BaseKernelAdapter):
         if not chip.is_950:
             raise ValueError(f"TileLang's Ascend target is {settings.TILE_CHIP}; it cannot run on {chip.name}")
         location, fast_math = tir.definition_of(function), bool(configs.get("tl.enable_fast_math"))
-        origin = Origin(name, location, lowered.extents(), lowered.digest, fast_math)
+        origin = Origin(name, location, lowered.extents(), fast_math)
         self._launchers = {
             str(symbol.name_hint): _Launcher(Program(import_kernel(device_function, origin), chip), device_function)
             for symbol, device_function in lowered.device_mod.functions.items()

@@ -31,8 +31,6 @@ _merges = threading.local()
 class Lowered(CompiledArtifact):
     pointers: list[tuple[Node, Extent]] = field(default_factory=list)
     """The type annotation of each pointer into a local memory, which survives the merge, and the buffer it is in."""
-    digest: str = ""
-    """Stands for the lowered functions' text and lines."""
 
     def extents(self) -> Extents:
         by_name: dict[int | str, Extent] = {}
@@ -101,7 +99,6 @@ def lower(function: Node, configs: dict[str, Any], kernel: Any, run_passes: Call
         pointers=[
             (annotation, Extent(*extent)) for annotation, extent in zip(annotations, entry["extents"], strict=True)
         ],
-        digest=_digest(text),
     )
 
 

@@ -29,8 +29,6 @@ class Origin:
     name: str
     location: Location
     extents: Extents
-    digest: str
-    """Stands for the lowered functions' text and lines."""
     fast_math: bool
 
 

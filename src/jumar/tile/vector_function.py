@@ -64,7 +64,7 @@ _SHORT_LOOP = 4096
 class Body:
     """A block's statements, and how to import them."""
 
-    identity: tuple[str, int]
+    identity: int
     node: Node = field(compare=False, repr=False)
     location: Location = field(compare=False, repr=False)
     captured: tuple[tuple[int, bool], ...] = field(compare=False, repr=False)
@@ -105,7 +105,7 @@ def issue_vector_function(
             captured.append((tir.key(variable), isinstance(value, Variables)))
             captures.append(value.ref.get() if isinstance(value, Variables) else value)
     body = Body(
-        (outer.origin.digest, tir.key(node)),
+        tir.key(node),
         node,
         ir.current_location(),
         tuple(captured),

@@ -1,0 +1,133 @@
+"""Calling a compiled kernel: dynamic sizes, strides, outputs, and arguments that do not fit."""
+
+import pytest
+import tilelang
+import tilelang.ascend.language as T
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+quick = settings(max_examples=30, deadline=None, derandomize=True)
+
+
+@tilelang.jit(out_idx=[2, 3])
+def split_rows():
+    pairs, pitch = T.dynamic("pairs"), T.dynamic("pitch")
+
+    @T.prim_func
+    def split(
+        x: T.StridedTensor((pairs * 2, 20), (pitch, 1), "float16"),
+        unused: T.Tensor((pairs,), "int32"),
+        even: T.Tensor((pairs, 20), "float16"),
+        odd: T.Tensor((pairs, 20), "float16"),
+    ):
+        with T.Kernel(pairs) as pair:
+            first = T.alloc_shared((32,), "float16")
+            second = T.alloc_shared((32,), "float16")
+            T.copy(x[pair * 2, :], first[:20])
+            T.copy(x[pair * 2 + 1, :], second[:20])
+            T.copy(first[:20], even[pair, :])
+            T.copy(second[:20], odd[pair, :])
+
+    return split
+
+
+@quick
+@given(pairs=st.integers(0, 150), left=st.integers(0, 9), right=st.integers(0, 9))
+def test_sizes_and_strides_come_from_the_arguments(pairs, left, right):
+    x = torch.randn(pairs * 2, left + 20 + right).half().npu()[:, left : left + 20]
+    even, odd = split_rows()(x, None)
+    assert even.is_npu
+    assert torch.equal(even, x[0::2])
+    assert torch.equal(odd, x[1::2])
+
+
+def half(*shape):
+    return torch.zeros(shape, dtype=torch.float16, device="npu")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (lambda: (half(4, 20).cpu(), None), r"x is on cpu, but must be on npu"),
+        (lambda: (half(4, 20).float(), None), r"x has dtype torch.float32, but must have torch.float16"),
+        (lambda: (half(80), None), r"x has shape \(80,\), but must have 2 dimensions"),
+        (lambda: (half(4, 21), None), r"x has shape \(4, 21\), but shape\[1\] must be 20"),
+        (lambda: (half(5, 20), None), r"shape\[0\] must be pairs \* 2 = 4"),
+        (lambda: (half(20, 4).T, None), r"x has stride \(1, 4\), but stride\[1\] must be 1"),
+        (lambda: (half(4, 20), half(3).int()), r"shape\[0\] must be pairs \* 2 = 6"),
+        (lambda: (None, None), r"x is None, but the kernel uses it"),
+        (lambda: ([1.0], None), r"x must be a torch.Tensor, not list"),
+    ],
+)
+def test_an_argument_that_does_not_fit_is_named(arguments, message):
+    with pytest.raises(RuntimeError, match=message):
+        split_rows()(*arguments())
+
+
+def test_the_number_of_inputs_is_checked():
+    with pytest.raises(ValueError, match=r"split takes 2 inputs \(x, unused\), but got 1"):
+        split_rows()(half(4, 20))
+
+
+@tilelang.jit(out_idx=-1)
+def scalar_arithmetic():
+    @T.prim_func
+    def compute(a: T.int32, b: T.int32, wide: T.int64, scale: T.float32, out: T.Tensor((6,), "int64")):
+        with T.Kernel(1):
+            out[0] = a // b
+            out[1] = a % b
+            out[2] = T.truncdiv(a, b)
+            out[3] = wide + a // 8
+            out[4] = T.Cast("int32", scale * 4)
+            out[5] = T.if_then_else(a > 0 and b // a > 0, 1, 0)
+
+    return compute
+
+
+@quick
+@given(st.integers(-999, 999), st.integers(-40, 40).filter(bool), st.integers(-(2**62), 2**62), st.integers(-99, 99))
+def test_scalar_code_follows_pythons_division(a, b, wide, eighths):
+    expected = [a // b, a % b, int(a / b), wide + a // 8, int(eighths / 2), int(a > 0 and b // a > 0)]
+    assert scalar_arithmetic()(a, b, wide, eighths / 8).tolist() == expected
+
+
+def test_a_float_is_not_taken_for_an_integer():
+    with pytest.raises(RuntimeError, match="a must be an integer, not float"):
+        scalar_arithmetic()(1.5, 1, 1, 1.0)
+
+
+def test_two_launches_share_a_workspace_and_assumptions_are_checked():
+    rows = T.dynamic("rows")
+
+    @T.prim_func
+    def reverse(x: T.Tensor((rows, 8), "int32"), out: T.Tensor((rows, 8), "int32")):
+        T.assume(rows % 2 == 0)
+        between = T.alloc_global((rows, 8), "int32")
+        with T.Kernel(rows) as row:
+            line = T.alloc_shared((8,), "int32")
+            T.copy(x[row, :], line)
+            T.copy(line, between[rows - 1 - row, :])
+        with T.Kernel(rows) as row:
+            line = T.alloc_shared((8,), "int32")
+            T.copy(between[row, :], line)
+            T.copy(line, out[row, :])
+
+    kernel, x = tilelang.compile(reverse, out_idx=-1), torch.arange(48, dtype=torch.int32).reshape(6, 8).npu()
+    assert torch.equal(kernel(x), x.flip(0))
+    with pytest.raises(RuntimeError, match="does not hold for rows = 5"):
+        kernel(x[:5])
+
+
+def test_addresses_are_followed_out_of_a_table():
+    @T.prim_func
+    def gather(table: T.Tensor((3,), T.ptr), out: T.Tensor((3, 16), "float32")):
+        with T.Kernel(3) as row:
+            line = T.alloc_shared((16,), "float32")
+            source = T.make_tensor(table[row], (16,), "float32")
+            T.copy(source, line)
+            T.copy(line, out[row, :])
+
+    sources = [torch.randn(16, device="npu") for _ in range(3)]
+    table = torch.tensor([source.data_ptr() for source in sources]).npu()
+    assert torch.equal(tilelang.compile(gather, out_idx=-1)(table), torch.stack(sources))
