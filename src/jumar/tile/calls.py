@@ -38,6 +38,13 @@ class _Anything(Operand):
 
 
 _INLINED: set[Callable[..., Any]] = set()
+_ON_EXIT: dict[Callable[..., Any], Callable[[Machine], None]] = {}
+
+
+def on_exit(function: Callable[..., Any], check: Callable[[Machine], None]) -> Callable[..., Any]:
+    """Have each core of a kernel that calls `function` run `check` as it ends."""
+    _ON_EXIT[function] = check
+    return function
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -57,6 +64,7 @@ def record_of(function: Callable[..., Any], result: ValueType | None) -> Api:
         result=result,
         chips=(Arch.A950,),
         inline=function in _INLINED,
+        on_exit=_ON_EXIT.get(function),
     )
     APIS.remove(record)
     return record

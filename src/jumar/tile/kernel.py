@@ -8,14 +8,15 @@ from typing import Any
 from jumar import ir
 from jumar.chips import CoreKind, KernelType
 from jumar.ir import Memory, Value, ValueType
+from jumar.isa import scalar_memory
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.records import NotSimulated
-from jumar.tile import operations, scalar_unit, tir
+from jumar.tile import operations, tir
 from jumar.tile.calls import inlined, record_of
 from jumar.tile.importer import Importer
 from jumar.tile.simt.block import BlockImporter
-from jumar.tile.storage import Origin, SharedScalars
+from jumar.tile.storage import Origin
 from jumar.tile.tir import Node
 from jumar.tile.vector_function import VectorImporter, issue_vector_function
 
@@ -34,9 +35,7 @@ def import_kernel(function: Node, origin: Origin) -> ir.Kernel:
         for param, value in zip(function.params, params, strict=True):
             importer.values[tir.key(param)] = Place(Memory.GM, ir.u8, value) if tir.is_handle(param) else value
         importer.statement(function.body)
-    return ir.Kernel(
-        origin.name, params, body, kernel_type, origin.location, auto_sync=False, options={"generated_flags": True}
-    )
+    return ir.Kernel(origin.name, params, body, kernel_type, origin.location, auto_sync=False)
 
 
 def _parameter_type(param: Node) -> ValueType:
@@ -77,30 +76,14 @@ class KernelImporter(Importer):
         return self.call(_core_field, name, result=ir.i32)
 
     def read(self, place: Place, node: Node) -> Value:
-        lanes = [scalar_unit.load(self, place[lane], node) for lane in range(_scalars_in(node))]
-        return self.vector_of(lanes)
+        dtype, lanes = tir.shape_of(node)
+        first = place.as_type(ir.u8 if dtype is ir.bool_ else dtype)
+        parts = [self.call(scalar_memory.read, first[lane], result=first.dtype) for lane in range(lanes)]
+        return self.vector_of(parts).to(dtype)
 
     def write(self, place: Place, value: Value, node: Node) -> None:
         for position, lane in enumerate(self.lanes_in(value, value.lanes)):
-            scalar_unit.store(self, place.at(position * lane.type.size), lane)
-
-    def load(self, node: Node) -> Any:
-        storage = self.storage(node.buffer.data)
-        if not isinstance(storage, SharedScalars):
-            return super().load(node)
-        return scalar_unit.load_shared(self, self.integer(node.indices[0]), tir.dtype_of(node))
-
-    def store(self, node: Node) -> None:
-        if isinstance(self.storage(node.buffer.data), SharedScalars):
-            scalar_unit.store_shared(self, self.integer(node.indices[0]), self.expr(node.value))
-        else:
-            super().store(node)
-
-    def allocate(self, node: Node) -> None:
-        if tir.scope_of(node.buffer) == "shared.ss":
-            self.values[tir.key(node.buffer.data)] = SharedScalars()
-        else:
-            super().allocate(node)
+            self.call(scalar_memory.write, place.as_type(lane.dtype)[position], lane)
 
     def attribute(self, node: Node) -> None:
         if node.attr_key == "thread_extent":
@@ -131,11 +114,6 @@ class KernelImporter(Importer):
                 super().enclosed(node)
         else:
             super().enclosed(node)
-
-
-def _scalars_in(node: Node) -> int:
-    type_ = tir.type_of(node)
-    return type_.lanes if isinstance(type_, ir.VectorType) else 1
 
 
 @inlined

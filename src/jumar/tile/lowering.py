@@ -20,6 +20,7 @@ from tilelang.engine.param import CompiledArtifact
 
 from jumar import settings
 from jumar._version import __version__
+from jumar.isa.dma import BLOCK
 from jumar.tile import tir
 from jumar.tile.storage import Extent, Extents
 from jumar.tile.tir import Node
@@ -76,7 +77,9 @@ def _pointers(before: Node, after: Node) -> list[tuple[Node, Extent]]:
 def _extent(buffer: Node, shift: Node, unit: int) -> Extent:
     if tir.kind(shift) != "IntImm" or tir.kind(buffer.shape[0]) != "IntImm":
         return Extent(str(buffer.name))
-    return Extent(str(buffer.name), int(shift) * unit, int(buffer.shape[0]) * tir.bytes_of(buffer))
+    # Buffers start on whole blocks, and copies fill whole blocks.
+    nbytes = -(-int(buffer.shape[0]) * tir.bytes_of(buffer) // BLOCK) * BLOCK
+    return Extent(str(buffer.name), int(shift) * unit, nbytes)
 
 
 def lower(function: Node, configs: dict[str, Any], kernel: Any, run_passes: Callable[[], Any]) -> Lowered:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 import importlib.util
 
-from jumar.tile import arithmetic, tir
+from jumar.tile import arithmetic, debug, pipes, scalar_unit, simd, tir
 from jumar.tile.importer import Handler
 from jumar.tile.simt import collectives, random
 
@@ -29,6 +29,6 @@ _EVERYWHERE: dict[str, Handler] = {
     "tirx.continue_loop": lambda importer, call: importer.next_iteration(),
 }
 
-SCALAR_UNIT = {**_EVERYWHERE, **_family("scalar_unit"), **_family("pipes"), **_family("debug"), **_family("cube")}
-SIMD = {**_EVERYWHERE, **_family("simd")}
-SIMT = {**_EVERYWHERE, **_family("debug"), **collectives.OPERATIONS, **random.OPERATIONS, **_family("atomics")}
+SCALAR_UNIT = {**_EVERYWHERE, **scalar_unit.OPERATIONS, **pipes.OPERATIONS, **debug.OPERATIONS, **_family("cube")}
+SIMD = {**_EVERYWHERE, **simd.OPERATIONS}
+SIMT = {**_EVERYWHERE, **debug.OPERATIONS, **collectives.OPERATIONS, **random.OPERATIONS, **scalar_unit.THREAD_ATOMICS}

@@ -63,7 +63,3 @@ class Variables:
 
 def declare_variables(type_: ValueType, length: int, label: str) -> Variables:
     return Variables(ir.declare(ir.ArrayType(type_, length) if length > 1 else type_, label=label), length)
-
-
-class SharedScalars:
-    """A `T.alloc_ss` buffer, which the scalar units of a block's three cores share."""

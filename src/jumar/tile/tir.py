@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
+import os
 import re
 from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+import tilelang
 from tilelang import tvm
 from tilelang.ir import get_prim_func_span, get_stmt_span, span_to_location
 
@@ -20,10 +22,12 @@ Node = Any
 ACCESS_PTR = "tirx.tvm_access_ptr"
 PREDICATE_BITS = 256
 
+_TILELANG = os.path.dirname(tilelang.__file__) + os.sep
 _ALIASES = {"handle": ir.u64, "float8_e4m3": ir.e4m3}
 _MEMORIES = {
     "global": Memory.GM,
     "shared": Memory.UB,
+    "shared.ss": Memory.SSBUF,
     "shared.l1": Memory.L1,
     "shared.l0a": Memory.L0A,
     "shared.l0b": Memory.L0B,
@@ -56,16 +60,19 @@ def bytes_of(node: Node) -> int:
     return lanes if dtype is ir.bool_ else (dtype.bits * lanes + 7) // 8
 
 
-def type_of(node: Node) -> ValueType:
-    """How the IR holds a value. 8-bit floats are held as their codes, and 4-bit ones as packed bytes.
+def shape_of(node: Node) -> tuple[DType, int]:
+    """How the IR holds a value: the type of a lane, and how many there are.
 
-    A `T.simd` predicate has a byte for each of its bits.
+    8-bit floats are held as their codes and 4-bit ones as packed bytes. A `T.simd` predicate has a byte for each bit.
     """
     dtype, lanes = _parsed(str(node.dtype))
-    if dtype.bits == 4 or (dtype.is_float and dtype.bits == 8):
-        dtype, lanes = ir.u8, bytes_of(node)
-    elif dtype is ir.bool_ and lanes == PREDICATE_BITS:
-        dtype = ir.u8
+    if dtype.bits == 4 or (dtype.is_float and dtype.bits == 8) or (dtype is ir.bool_ and lanes == PREDICATE_BITS):
+        return ir.u8, bytes_of(node)
+    return dtype, lanes
+
+
+def type_of(node: Node) -> ValueType:
+    dtype, lanes = shape_of(node)
     return dtype[lanes] if lanes > 1 else dtype
 
 
@@ -103,8 +110,9 @@ def memory_of(scope: str) -> Memory | None:
 
 
 def location_of(statement: Node) -> Location | None:
+    """None unless it is in the user's own code, and not in one of TileLang's macros."""
     place = span_to_location(get_stmt_span(statement))
-    return Location(str(place[0]), int(place[1])) if place else None
+    return Location(str(place[0]), int(place[1])) if place and not place[0].startswith(_TILELANG) else None
 
 
 def definition_of(function: Node) -> Location:

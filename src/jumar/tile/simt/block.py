@@ -16,7 +16,7 @@ from jumar.ir import Location, Memory, Value
 from jumar.isa.records import NotSimulated, Refusal
 from jumar.tile import tir
 from jumar.tile.simt import collectives
-from jumar.tile.simt.lanes import WARP, Affine, Index, any_of, both, combine, filled, shape_of, value_of
+from jumar.tile.simt.lanes import WARP, Affine, Index, any_of, both, combine, filled, value_of
 from jumar.tile.simt.memory import Scratch, ThreadArray
 from jumar.tile.simt.warp import LOOP_EXITS, Loop, WarpImporter, chunks_of
 from jumar.tile.storage import Variables
@@ -194,7 +194,7 @@ class BlockImporter(WarpImporter):
 
     def _spill(self, variable: Node) -> None:
         """Carry what a waiting step binds over the next barrier."""
-        (dtype, width), key, is_pointer = shape_of(variable), tir.key(variable), tir.is_handle(variable)
+        (dtype, width), key, is_pointer = tir.shape_of(variable), tir.key(variable), tir.is_handle(variable)
         array = self.scratch.array(dtype.size * width, dtype.size * width, lasting=True)
 
         def save() -> None:

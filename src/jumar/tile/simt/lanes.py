@@ -13,7 +13,6 @@ import numpy as np
 
 from jumar import ir
 from jumar.ir import DType, Value
-from jumar.tile import tir
 from jumar.tile.arithmetic import floor_div, floor_mod
 
 WARP = 32
@@ -21,12 +20,6 @@ Mask = Value | None
 """The threads that run, or None for all of them. Code never runs under an empty mask."""
 
 _LARGEST_OFFSET = 1 << 28
-
-
-def shape_of(node: tir.Node) -> tuple[DType, int]:
-    """The type of a lane, and how many of them one thread has."""
-    type_ = tir.type_of(node)
-    return (type_.dtype, type_.lanes) if isinstance(type_, ir.VectorType) else (type_, 1)  # type: ignore[return-value]
 
 
 def filled(value: Value, width: int = 1) -> Value:

@@ -29,7 +29,6 @@ from jumar.tile.simt.lanes import (
     filled,
     interleaved,
     repeated,
-    shape_of,
     value_of,
 )
 from jumar.tile.simt.memory import Scratch, Spread, ThreadArray
@@ -206,7 +205,7 @@ class WarpImporter(VectorImporter):
 
     def initialise(self, buffer: Node, initial: Node | None) -> None:
         if tir.scope_of(buffer) == "local.var":
-            dtype, width = shape_of(buffer)
+            dtype, width = tir.shape_of(buffer)
             value = self.expr(initial) if hasattr(initial, "dtype") else ir.const(initial or 0, dtype)
             self.storage(buffer.data).store(self.warp, value.to(dtype), self.mask, width)
 
@@ -237,7 +236,7 @@ class WarpImporter(VectorImporter):
 
     def _spread(self, base: Place | Spread, typed: Node, index: Node, extent: Extent) -> Spread:
         place = self.place_in(base.place if isinstance(base, Spread) else base, typed, ir.const(0, ir.i64), extent)
-        dtype, each = shape_of(typed)
+        dtype, each = tir.shape_of(typed)
         start = base if isinstance(base, Spread) else place
         lane = ir.u8 if dtype is ir.bool_ else dtype
         return Spread.at(start, self.index(index), tir.lanes_of(index), lane, each, extent.name)
@@ -254,12 +253,12 @@ class WarpImporter(VectorImporter):
         self.require((element >= 0) & (element <= room), "out-of-bounds", message, array.nbytes // size, element)
         if not element.lanes:
             return element * size
-        dtype, each = shape_of(access.buffer)
+        dtype, each = tir.shape_of(access.buffer)
         within = constant(np.tile(np.arange(each) * dtype.size, element.lanes), ir.i64)
         return repeated(ir.clamp(element, 0, room), element.lanes * each) * size + within
 
     def load(self, node: Node) -> Any:
-        storage, (dtype, width) = self.storage(node.buffer.data), shape_of(node)
+        storage, (dtype, width) = self.storage(node.buffer.data), tir.shape_of(node)
         if isinstance(storage, ThreadArray):
             return storage.load(self.warp, dtype, width, self._offset_in(storage, node))
         if not isinstance(storage, Place | Spread):
@@ -270,7 +269,7 @@ class WarpImporter(VectorImporter):
     def store(self, node: Node) -> None:
         storage, value = self.storage(node.buffer.data), self.expr(node.value)
         if isinstance(storage, ThreadArray):
-            storage.store(self.warp, value, self.mask, shape_of(node.value)[1], self._offset_in(storage, node))
+            storage.store(self.warp, value, self.mask, tir.shape_of(node.value)[1], self._offset_in(storage, node))
             return
         target = self._spread(storage, node.buffer, node.indices[0], self.extent_of(node.buffer))
         target.store(self.m, value.to(target.place.dtype), self.mask)
@@ -311,10 +310,10 @@ class WarpImporter(VectorImporter):
         return interleaved(lanes)
 
     def reinterpret(self, value: Value, source: Node, target: Node) -> Value:
-        dtype, width = shape_of(target)
+        dtype, width = tir.shape_of(target)
         if not value.lanes and value.dtype.bits == dtype.bits:
             return value.view(dtype)
-        return filled(value, shape_of(source)[1]).view(dtype[WARP * width])
+        return filled(value, tir.shape_of(source)[1]).view(dtype[WARP * width])
 
 
 def _is_index(node: Node) -> bool:
