@@ -4,10 +4,10 @@ import pytest
 import tilelang
 import tilelang.ascend.language as T
 import torch
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-quick = settings(max_examples=30, deadline=None, derandomize=True)
+quick = settings(max_examples=30, deadline=None, derandomize=True, phases=[Phase.generate])
 
 
 @tilelang.jit(out_idx=[2, 3])

@@ -7,19 +7,19 @@ import pytest
 import tilelang
 import tilelang.ascend.language as T
 import torch
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import jumar
 
-quick = settings(max_examples=25, deadline=None, derandomize=True)
+quick = settings(max_examples=25, deadline=None, derandomize=True, phases=[Phase.generate])
 
 
 def npu(values, dtype=torch.int32):
     return torch.tensor(values, dtype=dtype).npu()
 
 
-@tilelang.jit(out_idx=-1)
+@tilelang.jit(out_idx=-1, pass_configs={"tl.enable_auto_schedule": False})
 def collatz():
     @T.prim_func
     def steps_to_one(starts: T.Tensor((45,), "int32"), limit: T.int32, out: T.Tensor((45, 2), "int32")):

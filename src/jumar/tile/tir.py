@@ -91,7 +91,7 @@ def key(node: Node) -> int:
 
 def operation(call: Node) -> str:
     """The operation's name; for a call of a C++ function, that function's name without template arguments."""
-    name = str(call.op.name)
+    name = str(call.op.name if kind(call.op) == "Op" else call.op.name_hint)
     if name in ("tirx.call_extern", "tirx.call_pure_extern"):
         return str(call.args[0].value).partition("<")[0]
     return name

@@ -46,7 +46,7 @@ class _Flags:
 
 
 class BlockImporter(WarpImporter):
-    """`_waiting` holds the steps since the last barrier, and `_renewals` those that each loop over warps starts with."""
+    """`_waiting` holds the steps since the last barrier, and `_renewals` those that start each loop over warps."""
 
     threads: int
     thread: Affine
