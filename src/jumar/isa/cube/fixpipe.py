@@ -1,0 +1,148 @@
+"""The fixpipe, which carries results out of L0C and converts them on the way."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+
+from jumar import ir
+from jumar.chips import Pipe
+from jumar.ir import Memory, Value
+from jumar.isa import numerics
+from jumar.isa.atomics import AtomicMode, atomic_mode
+from jumar.isa.cube.fractals import BLOCK, ROWS, index, scratch, widen_fields
+from jumar.isa.cube.nd2nz import ONE_MATRIX, Batch
+from jumar.isa.cube.unit_flags import Region, issue_in_turn
+from jumar.isa.footprint import Access, Number, Place, Use
+from jumar.isa.machine import Machine
+from jumar.isa.records import Instruction
+
+_BYTES_PER_CYCLE = 128
+
+
+class CO2Layout(IntEnum):
+    """The layout in which results leave L0C."""
+
+    NZ = 0
+    ROW_MAJOR = 1
+    COLUMN_MAJOR = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Fixpipe(Instruction):
+    """Write a region as rows, or with `strip` as columns of that many elements; `dst_pitch` leads to the next.
+
+    `scale` is a quantisation word for all results, or the place of one word for each column.
+    """
+
+    dst: Place
+    src: Region
+    dst_pitch: Number
+    strip: int | None
+    scale: Value | Place | None
+    relu: Value
+    batch: Batch
+    atomic: AtomicMode | None
+    pipe: Pipe = Pipe.FIX
+
+    def __post_init__(self) -> None:
+        widen_fields(self, "dst_pitch")
+
+    @property
+    def _row_bytes(self) -> int:
+        return ROWS * self.src.place.dtype.size
+
+    def footprint(self, m: Machine) -> Iterator[Access]:
+        src, dst, size = self.src, self.dst, self.dst.dtype.size
+        read = (self.batch.count, self.batch.src_pitch), (ir.ceil_div(src.cols, ROWS), src.pitch_rows * self._row_bytes)
+        yield Access(src.place, Use.READ, src.rows * self._row_bytes, read, align=self._row_bytes, name="src")
+        if isinstance(self.scale, Place):
+            yield Access(self.scale, Use.READ, src.cols * 8, align=BLOCK, name="the scales")
+        align = 1 if dst.memory is Memory.GM else BLOCK
+        matrices = (self.batch.count, self.batch.dst_pitch)
+        if self.strip is None:
+            runs = [(dst, src.cols * size, src.rows)]
+        else:
+            whole = index(src.cols) // self.strip
+            last = dst.at(whole * self.dst_pitch), src.cols % self.strip * size * src.rows, 1
+            runs = [(dst, self.strip * size * src.rows, whole), last]
+        for place, nbytes, count in runs:
+            yield from _writes(self.atomic, Access(place, Use.WRITE, nbytes, (matrices, (count, self.dst_pitch)), align, name="dst"))
+
+    def meaning(self, m: Machine) -> None:
+        src, size = self.src, self.dst.dtype.size
+        with ir.loop(self.batch.count) as matrix:
+            source, dst = src.place.at(matrix * self.batch.src_pitch), self.dst.at(matrix * self.batch.dst_pitch)
+            if self.strip is None:
+                with ir.loop(src.rows) as row:
+                    self._stage(m, source, row, index(0), index(src.cols), index(0))
+                    self._write(m, dst.at(row * self.dst_pitch), src.cols * size)
+                return
+            with ir.loop(0, src.cols, self.strip) as left:
+                width = ir.minimum(src.cols - left, self.strip)
+                with ir.loop(src.rows) as row:
+                    self._stage(m, source, row, left, width, row * width * size)
+                self._write(m, dst.at(left // self.strip * self.dst_pitch), src.rows * width * size)
+
+    def _stage(self, m: Machine, source: Place, row: Value, left: Value, width: Value, offset: Value) -> None:
+        """Convert part of a row into scratch. What overhangs its end is overwritten or never used."""
+        lanes = min(self.strip or ROWS, ROWS)
+        with ir.loop(0, width, lanes) as step:
+            column = left + step
+            at = ((column >> 4) * self.src.pitch_rows + row) * self._row_bytes
+            values = source.load(source.dtype[lanes], at + (column & 15) * source.dtype.size if lanes < ROWS else at)
+            scale = self.scale.load(ir.u64[lanes], column * 8) if isinstance(self.scale, Place) else self.scale
+            scratch(self.dst.dtype, offset).store(self._converted(m, values, scale), step * self.dst.dtype.size)
+
+    def _write(self, m: Machine, dst: Place, nbytes: Number) -> None:
+        _store(m, self.atomic, dst, scratch(dst.dtype), nbytes)
+
+    def _converted(self, m: Machine, values: Value, word: Value | None) -> Value:
+        dtype = self.dst.dtype
+        values = ir.select(self.relu & (values < 0), 0, values)
+        if word is None:
+            return values if dtype is values.dtype else numerics.convert(values, values.dtype, dtype, saturate=dtype.bits == 8)
+        if values.dtype.is_integer and not m.chip.is_950:
+            shifted = ir.clamp(values >> (word >> 32 & 15).to(ir.i32) + 1, ir.i16.min, ir.i16.max)
+            values = ir.select((word >> 36 & 1) == 1, shifted, values)
+        scaled = values.to(ir.f32) * (word.to(ir.u32) & 0xFFFFE000).view(ir.f32)
+        if dtype.is_float:
+            rounding = numerics.Rounding.ROUND if dtype is ir.hif8 else numerics.Rounding.RINT
+            return numerics.narrow(scaled, dtype, rounding, saturate=dtype is not ir.f32)
+        offset = (word >> 37).to(ir.i32) << 23 >> 23
+        whole = ir.unary("rint", ir.clamp(scaled, -256.0, 255.0)).to(ir.i32) + offset
+        lowest = (word >> 46 & 1).to(ir.i32) * -128
+        return ir.clamp(whole, lowest, lowest + 255).to(dtype)
+
+    def cost(self, m: Machine) -> Value | float:
+        results = index(self.batch.count) * self.src.rows * ir.round_up(self.src.cols, ROWS)
+        return results.to(ir.f32) * (self.dst.dtype.size / _BYTES_PER_CYCLE)
+
+
+def fixpipe(
+    m: Machine,
+    dst: Place,
+    src: Place,
+    rows: Number,
+    cols: Number,
+    src_rows: Number,
+    dst_pitch: Number,
+    *,
+    layout: CO2Layout = CO2Layout.ROW_MAJOR,
+    scale: Value | Place | None = None,
+    relu: Value | bool = False,
+    unit_flag: Number = 0,
+    batch: Batch = ONE_MATRIX,
+    split: bool = False,
+) -> None:
+    """Issue one fixpipe. Nz columns are 16 wide, or 32 for 8-bit results, or 8 with `split`."""
+    strip = None
+    if layout is CO2Layout.NZ:
+        strip = ROWS // 2 if split else 2 * ROWS if dst.dtype.bits == 8 else ROWS
+    region = Region(src, rows, cols, src_rows)
+    atomic = atomic_mode(m) if dst.memory is Memory.GM else None
+    word = scale.to(ir.u64) if isinstance(scale, Value) else scale
+    instruction = Fixpipe(dst, region, dst_pitch, strip, word, ir.coerce(relu, ir.bool_), batch, atomic)
+    with ir.if_((index(rows) > 0) & (index(cols) > 0) & (index(batch.count) > 0)):
+        issue_in_turn(m, instruction, region, unit_flag, batch)

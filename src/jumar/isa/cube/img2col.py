@@ -1,0 +1,211 @@
+"""Img2col: the load that unfolds a feature map into the matrix whose rows are its convolution windows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+
+from jumar import ir
+from jumar.chips import Pipe
+from jumar.ir import Memory, Value
+from jumar.isa.cube.fractals import BLOCK, FRACTAL, ROWS, Tiled, c0, scratch, square, store_transposed, widen_fields
+from jumar.isa.cube.loads import alignment_in, load_cycles
+from jumar.isa.footprint import Access, Number, Place, Use
+from jumar.isa.machine import Machine
+from jumar.isa.records import Instruction
+
+_WORDS = BLOCK // 4
+
+
+class _Numbers:
+    def __post_init__(self) -> None:
+        widen_fields(self, *(member.name for member in fields(self)))  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True, eq=False)
+class Axis(_Numbers):
+    """How the window slides along the height or the width of the feature map."""
+
+    size: Number
+    before: Number
+    after: Number
+    taps: Number
+    stride: Number
+    dilation: Number
+
+    @property
+    def reach(self) -> Value:
+        return ir.as_value(self.dilation * (self.taps - 1))
+
+    @property
+    def windows(self) -> Value:
+        room = self.size + self.before + self.after - self.reach - 1
+        return ir.select(room < 0, 0, room // self.stride + 1)
+
+    def pixel(self, window: Number, tap: Number) -> Value:
+        return ir.as_value(window * self.stride + tap * self.dilation - self.before)
+
+    def holds(self, pixel: Value) -> Value:
+        return (pixel >= 0) & (pixel < self.size)
+
+
+@dataclass(frozen=True, eq=False)
+class Span(_Numbers):
+    """Rows or columns of the unfolded matrix: `extent` from `start`, `times` over, each time `step` further on."""
+
+    start: Number
+    extent: Number
+    times: Number = 1
+    step: Number = 0
+
+    @property
+    def total(self) -> Value:
+        return ir.as_value(self.extent * self.times)
+
+
+@dataclass(frozen=True, eq=False)
+class Img2col(Instruction):
+    """Move a block of the unfolded matrix, packed without gaps. Its column spans are whole fractals.
+
+    `padding` is the 32 bits that stand for pixels outside the map. L1 addresses wrap at a `boundary` other than 0.
+    """
+
+    dst: Tiled
+    src: Place
+    vertical: Axis
+    horizontal: Axis
+    channels: Value
+    rows: Span
+    columns: Span
+    padding: Value
+    boundary: Value
+    transposed: bool
+    pipe = Pipe.MTE1
+
+    @property
+    def _taps(self) -> Value:
+        return ir.as_value(self.vertical.taps * self.horizontal.taps)
+
+    @property
+    def _planes(self) -> Value:
+        """The planes with a whole block of channels per pixel. A narrower one may follow them."""
+        return self.channels // c0(self.src.dtype)
+
+    @property
+    def _narrow_bytes(self) -> Value:
+        return self.src.bytes_of(self.channels % c0(self.src.dtype))
+
+    @property
+    def _plane_bytes(self) -> Value:
+        return ir.as_value(self.vertical.size * self.horizontal.size * BLOCK)
+
+    @property
+    def _padded_rows(self) -> Value:
+        return ir.round_up(self.rows.total, square(self.src.dtype) if self.transposed else ROWS)
+
+    def footprint(self, m: Machine) -> Iterator[Access]:
+        dst, width = self.dst, c0(self.src.dtype)
+        align = alignment_in(dst.place.memory)
+        if not self.transposed:
+            dims = (self._padded_rows // ROWS, dst.row_step), (self.columns.total // width, dst.k_step)
+            yield Access(dst.place, Use.WRITE, FRACTAL, dims, align, name="dst")
+            return
+        whole, along_k = self.columns.total // ROWS, (self._padded_rows // width, dst.k_step)
+        yield Access(dst.place, Use.WRITE, FRACTAL, ((whole, dst.row_step), along_k), align, name="dst")
+        if width < ROWS:
+            yield Access(dst.fractal(whole, 0), Use.WRITE, self.columns.total % ROWS * BLOCK, (along_k,), align, name="dst")
+
+    def cost(self, m: Machine) -> Value | float:
+        return load_cycles(m.chip, self.dst.place, self._padded_rows // ROWS * (self.columns.total // c0(self.src.dtype)))
+
+    def meaning(self, m: Machine) -> None:
+        width = c0(self.src.dtype)
+        per_span = self.columns.extent // width
+        with ir.loop(self.columns.times) as time:
+            first = (self.columns.start + time * self.columns.step) // width
+            self._touch_source(m, first, first + per_span - 1)
+            with ir.loop(per_span) as offset:
+                self._move_column(time * per_span + offset, first + offset)
+
+    def _touch_source(self, m: Machine, first: Value, last: Value) -> None:
+        """The lines of pixels that the windows cover, in each plane that these columns of fractals come from."""
+        vertical, across = self.vertical, self.horizontal.windows
+        last_plane = ir.minimum(last // self._taps, self._planes - (self._narrow_bytes == 0).to(ir.i64))
+        first_plane = ir.minimum(first // self._taps, self._planes)
+        with ir.loop(self.rows.times) as time, ir.loop(first_plane, last_plane + 1) as plane:
+            row = self.rows.start + time * self.rows.step
+            last_window = ir.minimum((row + self.rows.extent - 1) // across, vertical.windows - 1)
+            top = ir.maximum(vertical.pixel(row // across, 0), 0)
+            bottom = ir.minimum(vertical.pixel(last_window, 0) + vertical.reach + 1, vertical.size)
+            line = self.horizontal.size * ir.select(plane < self._planes, BLOCK, self._narrow_bytes)
+            start, nbytes = self.src.at(plane * self._plane_bytes + top * line), (bottom - top) * line
+            with ir.if_(row // across <= last_window):
+                direct = ir.select(self.boundary == 0, nbytes, ir.minimum(nbytes, self.boundary - start.address))
+                m.touch(Access(start, Use.READ, direct, name="src"))
+                with ir.if_(ir.maximum(direct, 0) < nbytes):
+                    self._touch_wrapped(m, start.address + ir.maximum(direct, 0), nbytes - ir.maximum(direct, 0))
+
+    def _touch_wrapped(self, m: Machine, address: Value, nbytes: Value) -> None:
+        first = address % self.boundary
+        to_the_end = ir.minimum(nbytes, self.boundary - first)
+        for start, length in ((first, to_the_end), (0, ir.minimum(nbytes - to_the_end, first))):
+            m.touch(Access(Place(Memory.L1, self.src.dtype, ir.as_value(start)), Use.READ, length, name="src"))
+
+    def _move_column(self, position: Value, column: Value) -> None:
+        dtype, dst = self.src.dtype, self.dst
+        if not self.transposed:
+            self._unfold(dst.fractal(0, position), dst.row_step, column)
+            return
+        staged, width, side = scratch(dtype), c0(dtype), square(dtype)
+        self._unfold(staged, FRACTAL, column)
+        first_row = position * width
+        with ir.loop(0, self._padded_rows, side) as row:
+            target = dst.fractal(first_row // ROWS, row // width).at(first_row % ROWS * BLOCK)
+            store_transposed(target, dst.k_step if width < ROWS else dst.row_step, staged.at(row * BLOCK), FRACTAL)
+
+    def _unfold(self, dst: Place, row_step: Number, column: Value) -> None:
+        """Write one column of fractals."""
+        padding = ir.coerce(self.padding, ir.u32[_WORDS])
+
+        def put(row: Value, block: Value) -> None:
+            dst.store(block, (row >> 4) * row_step + ((row & 15) << 5))
+
+        with ir.if_((column < self._planes * self._taps) & (self.boundary == 0)):
+            plane, tap = self.src.at(column // self._taps * self._plane_bytes), column % self._taps
+            down, right = tap // self.horizontal.taps, tap % self.horizontal.taps
+            for row, y, x in self._each_window():
+                h, w = self.vertical.pixel(y, down), self.horizontal.pixel(x, right)
+                inside = self.vertical.holds(h) & self.horizontal.holds(w) & (y < self.vertical.windows)
+                pixel = plane.load(ir.u32[_WORDS], (h * self.horizontal.size + w) * BLOCK)
+                put(row, ir.select(inside, pixel, padding))
+        with ir.else_():
+            # Word by word: a narrow plane has several pixels to a block, and the boundary may cut through one.
+            narrow = column >= self._planes * self._taps
+            number = ir.select(narrow, self._planes, column // self._taps)
+            pixel_bytes = ir.select(narrow, self._narrow_bytes, BLOCK)
+            byte = (column - number * self._taps) * BLOCK + ir.iota(ir.i64, _WORDS) * 4
+            tap = byte // pixel_bytes
+            exists = (tap < self._taps) & (pixel_bytes > 0)
+            down, right = tap // self.horizontal.taps, tap % self.horizontal.taps
+            base = self.src.address + number * self._plane_bytes + byte % pixel_bytes
+            for row, y, x in self._each_window():
+                h, w = self.vertical.pixel(y, down), self.horizontal.pixel(x, right)
+                inside = self.vertical.holds(h) & self.horizontal.holds(w) & (y < self.vertical.windows) & exists
+                address = ir.variable(base + (h * self.horizontal.size + w) * pixel_bytes)
+                with ir.if_(self.boundary != 0):
+                    address.set(address.get() % self.boundary)
+                words = ir.load(Memory.L1, address.get(), ir.u32[_WORDS], inside)
+                put(row, ir.select(inside, words, ir.select(exists, padding, 0)))
+        with ir.loop(self.rows.total, self._padded_rows) as row:
+            put(row, ir.const(0, ir.u32[_WORDS]))
+
+    def _each_window(self) -> Iterator[tuple[Value, Value, Value]]:
+        """Loop over the rows that are moved: the place of each in the result, and of its window in the map."""
+        across = self.horizontal.windows
+        with ir.loop(self.rows.times) as time:
+            first = self.rows.start + time * self.rows.step
+            stop, shift = first + self.rows.extent, time * self.rows.extent - first
+            with ir.loop(first // across, (stop - 1) // across + 1) as y:
+                line = y * across
+                with ir.loop(ir.maximum(first - line, 0), ir.minimum(stop - line, across)) as x:
+                    yield line + shift + x, y, x

@@ -1,0 +1,155 @@
+"""Copies between a row-major matrix and its columns of fractals."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from jumar import ir
+from jumar.chips import Pipe
+from jumar.ir import Memory, Value
+from jumar.isa.cube.fractals import BLOCK, FRACTAL, ROWS, c0, scratch, square, store_transposed, widen_fields
+from jumar.isa.footprint import Access, Number, Place, Use
+from jumar.isa.machine import Machine
+from jumar.isa.records import Instruction
+
+_BLOCKS_AT_ONCE = 4
+_BYTES_PER_CYCLE = 128
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Several matrices in one instruction, and the bytes from one to the next."""
+
+    count: Number = 1
+    src_pitch: Number = 0
+    dst_pitch: Number = 0
+
+    def __post_init__(self) -> None:
+        widen_fields(self, "count", "src_pitch", "dst_pitch")
+
+
+ONE_MATRIX = Batch()
+
+
+@dataclass(frozen=True, eq=False)
+class Nd2Nz(Instruction):
+    """Cut each row into blocks, the last filled with zeros, and put each block in a column of its own.
+
+    Pitches are in bytes. With `transposed` the source is column-major, and `src_pitch` leads to its next column.
+    """
+
+    dst: Place
+    src: Place
+    rows: Number
+    cols: Number
+    src_pitch: Number
+    column_pitch: Number
+    row_pitch: Number = BLOCK
+    batch: Batch = ONE_MATRIX
+    transposed: bool = False
+
+    def __post_init__(self) -> None:
+        widen_fields(self, "rows", "cols", "src_pitch", "column_pitch", "row_pitch")
+
+    @property
+    def pipe(self) -> Pipe:
+        return Pipe.MTE2 if self.src.memory is Memory.GM else Pipe.MTE3
+
+    @property
+    def _columns(self) -> Value:
+        return ir.ceil_div(self.cols, c0(self.src.dtype))
+
+    def footprint(self, m: Machine) -> Iterator[Access]:
+        batch = self.batch
+        lines, length = (self.cols, self.rows) if self.transposed else (self.rows, self.cols)
+        read = (batch.count, batch.src_pitch), (lines, self.src_pitch)
+        align = 1 if self.src.memory is Memory.GM else BLOCK
+        yield Access(self.src, Use.READ, self.src.bytes_of(length), read, align=align, name="src")
+        written = (batch.count, batch.dst_pitch), (self._columns, self.column_pitch), (self.rows, self.row_pitch)
+        yield Access(self.dst, Use.WRITE, BLOCK, written, align=BLOCK, name="dst")
+
+    def meaning(self, m: Machine) -> None:
+        with ir.loop(self.batch.count) as matrix:
+            dst, src = self.dst.at(matrix * self.batch.dst_pitch), self.src.at(matrix * self.batch.src_pitch)
+            if self.transposed:
+                self._from_columns(dst, src)
+            else:
+                with ir.loop(self.rows) as row:
+                    self._spread(dst.at(row * self.row_pitch), src.at(row * self.src_pitch))
+
+    def _spread(self, dst: Place, row: Place) -> None:
+        nbytes = row.bytes_of(self.cols)
+        quick = nbytes // (_BLOCKS_AT_ONCE * BLOCK) * _BLOCKS_AT_ONCE
+        with ir.loop(0, quick, _BLOCKS_AT_ONCE) as first:
+            blocks = row.load(ir.u8[_BLOCKS_AT_ONCE * BLOCK], first * BLOCK)
+            for step in range(_BLOCKS_AT_ONCE):
+                dst.store(blocks[step * BLOCK : (step + 1) * BLOCK], (first + step) * self.column_pitch)
+        with ir.loop(quick, self._columns) as column:
+            dst.store(_block_at(row, column * BLOCK, nbytes), column * self.column_pitch)
+
+    def _from_columns(self, dst: Place, src: Place) -> None:
+        dtype = src.dtype
+        width, side = c0(dtype), square(dtype)
+        staged, turned = scratch(dtype), scratch(dtype, side * BLOCK)
+        with ir.loop(self._columns) as column, ir.loop(0, self.rows, width) as top:
+            with ir.loop(width) as line:
+                source_line = column * width + line
+                nbytes = ir.select(source_line < self.cols, src.bytes_of(self.rows), 0)
+                block = _block_at(src.at(source_line * self.src_pitch), src.bytes_of(top), nbytes)
+                staged.store(block, line * BLOCK)
+            if width < ROWS:
+                ir.fill(Memory.SCRATCH, width * BLOCK, 0, (ROWS - width) * BLOCK)
+            store_transposed(turned, FRACTAL, staged, FRACTAL)
+            with ir.loop(ir.minimum(width, self.rows - top)) as row:
+                at = column * self.column_pitch + (top + row) * self.row_pitch
+                dst.store(turned.load(ir.u8[BLOCK], row * BLOCK), at)
+
+    def cost(self, m: Machine) -> Value | float:
+        if self.src.memory is Memory.GM:
+            return 0
+        return (self.batch.count * self.rows * self._columns).to(ir.f32) * (BLOCK / _BYTES_PER_CYCLE)
+
+
+def _block_at(line: Place, offset: Value, nbytes: Value) -> Value:
+    """A block of a line of `nbytes`, with zeros past its end."""
+    block = ir.variable(0, ir.u8[BLOCK])
+    with ir.if_(offset + BLOCK <= nbytes):
+        block.set(line.load(ir.u8[BLOCK], offset))
+    with ir.else_(), ir.if_(offset < nbytes):
+        tail = scratch(ir.u8, ir.SCRATCH_BYTES - BLOCK)
+        tail.store(ir.const(0, ir.u8[BLOCK]))
+        tail.copy_from(line.at(offset), nbytes - offset)
+        block.set(tail.load(ir.u8[BLOCK]))
+    return block.get()
+
+
+@dataclass(frozen=True, eq=False)
+class Nz2Nd(Instruction):
+    """Gather columns that are 16 elements wide from the UB into rows in global memory. Pitches are in bytes."""
+
+    dst: Place
+    src: Place
+    rows: Value
+    columns: Value
+    column_pitch: Value
+    dst_pitch: Value
+    batch: Batch
+    pipe = Pipe.MTE3
+
+    @property
+    def _run(self) -> int:
+        return ROWS * self.src.dtype.size
+
+    def footprint(self, m: Machine) -> Iterator[Access]:
+        batch = self.batch
+        read = (batch.count, batch.src_pitch), (self.columns, self.column_pitch)
+        yield Access(self.src, Use.READ, self.rows * self._run, read, align=BLOCK, name="src")
+        written = (batch.count, batch.dst_pitch), (self.rows, self.dst_pitch)
+        yield Access(self.dst, Use.WRITE, self.columns * self._run, written, name="dst")
+
+    def meaning(self, m: Machine) -> None:
+        with ir.loop(self.batch.count) as matrix, ir.loop(self.rows) as row, ir.loop(self.columns) as column:
+            source = matrix * self.batch.src_pitch + column * self.column_pitch + row * self._run
+            target = matrix * self.batch.dst_pitch + row * self.dst_pitch + column * self._run
+            self.dst.store(self.src.load(ir.u8[self._run], source), target)
