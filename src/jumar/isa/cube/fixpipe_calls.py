@@ -1,0 +1,204 @@
+"""`fixpipe`, the form of `data_copy` that does the same, and the registers that the latter reads."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from jumar import ir
+from jumar.chips import Pipe
+from jumar.ir import Memory, Ref, Value
+from jumar.isa.cube import params as structs
+from jumar.isa.cube.fixpipe import CO2Layout, fixpipe
+from jumar.isa.cube.fractals import BLOCK, ROWS
+from jumar.isa.cube.nd2nz import Batch
+from jumar.isa.cube.params import QuantModes, in_ranges
+from jumar.isa.cube.support import B8, WITH_FIXPIPE, move, on
+from jumar.isa.footprint import Number, Place
+from jumar.isa.machine import Machine, Register
+from jumar.isa.operands import UINT64, Scalar, Static, Struct, Tensor, local
+from jumar.isa.records import Arguments, Refusal, api
+
+_ROW = ROWS * 4
+"""The bytes in one row of a fractal of results."""
+_STATE = Register(
+    "fixpipe",
+    ir.struct(
+        "FixpipeState",
+        scale=ir.u64,
+        scales_at=ir.i64,
+        has_scales=ir.bool_,
+        extra_matrices=ir.i64,
+        src_nd_pitch=ir.i64,
+        dst_nd_stride=ir.i64,
+    ),
+)
+
+# For each pair of types: the mode with no scale or with one, and the mode with a scale for each column.
+_MODES: dict[tuple[ir.DType, ir.DType], tuple[QuantModes, QuantModes | None]] = {
+    (ir.f32, ir.f32): (QuantModes.NoQuant, None),
+    (ir.i32, ir.i32): (QuantModes.NoQuant, None),
+    (ir.f32, ir.f16): (QuantModes.F322F16, None),
+    (ir.f32, ir.bf16): (QuantModes.F322BF16, None),
+    (ir.i32, ir.f16): (QuantModes.DEQF16, QuantModes.VDEQF16),
+    **{(ir.f32, byte): (QuantModes.QF322B8_PRE, QuantModes.VQF322B8_PRE) for byte in B8},
+    **{(ir.i32, byte): (QuantModes.REQ8, QuantModes.VREQ8) for byte in B8},
+}
+_PATH: dict[str, Any] = {
+    "pipe": Pipe.FIX,
+    "sources": (Memory.L0C,),
+    "targets": (Memory.GM, Memory.L1),
+    "dtypes": on(WITH_FIXPIPE, ir.f32, ir.i32, ir.f16, ir.bf16, *B8),
+}
+
+
+def _modes(dst: Place, src: Place) -> tuple[QuantModes, QuantModes | None]:
+    if (src.dtype, dst.dtype) not in _MODES:
+        have = ", ".join(f"{a} to {b}" for a, b in _MODES)
+        raise Refusal(f"the fixpipe cannot turn {src.dtype} into {dst.dtype}; it turns {have}")
+    return _MODES[src.dtype, dst.dtype]
+
+
+@dataclass(frozen=True, eq=False)
+class _Request:
+    """What both calls ask for."""
+
+    dst: Place
+    src: Place
+    params: Ref
+    relu: Value
+    split: Value
+    unit_flag: Number
+    matrices: Batch
+
+    def issue(self, m: Machine, layout: CO2Layout, mode: QuantModes, scale: Value | Place | None) -> None:
+        dst, src, params = self.dst, self.src, self.params
+        message = f"quant_pre must be QuantModes.{mode.name} here, to turn {src.dtype} into {dst.dtype}"
+        hint = "the modes that start with V, and only they, take a tensor of scales"
+        m.require(params.quant_pre == int(mode), "invalid-argument", message, hint=hint)
+        as_rows = layout is CO2Layout.ROW_MAJOR
+        if as_rows and dst.memory is Memory.L1 and not m.chip.is_950:
+            m.require(False, "invalid-argument", f"on {m.chip.name}, results go to L1 only in the NZ layout")
+            return
+        most_rows = 8192 if as_rows and not m.chip.is_950 else 65535
+        cols, rows, src_rows, stride = in_ranges(
+            m, params, n_size=4095, m_size=most_rows, src_stride=65535, dst_stride=(1, ir.u32.max)
+        )
+        pitch = dst.bytes_of(stride) if as_rows else stride * BLOCK
+
+        def run(split: bool, batch: Batch) -> None:
+            if not as_rows:
+                unit = ROWS // 2 if split else ROWS
+                message = f"n_size is {{}}, but must be a multiple of {unit} for the NZ layout"
+                m.require(cols % unit == 0, "invalid-argument", message, cols)
+            fixpipe(m, dst, src, rows, cols, src_rows, pitch, layout=layout, scale=scale, relu=self.relu, unit_flag=self.unit_flag, batch=batch, split=split)
+
+        with ir.if_(self.split):
+            if not as_rows and dst.dtype is ir.f32 and dst.memory is Memory.GM:
+                run(True, Batch())
+            else:
+                m.require(False, "invalid-argument", "channel splitting needs float32 results, NZ and global memory")
+        with ir.else_():
+            run(False, self.matrices if as_rows else Batch())
+
+
+def _fixpipe(
+    m: Machine, dst: Place, src: Place, params: Ref, config: CO2Layout, cbuf_workspace: Place | None = None
+) -> None:
+    if config is CO2Layout.COLUMN_MAJOR:
+        raise Refusal("fixpipe: FixpipeParamsV220 cannot describe the COLUMN_MAJOR layout; use ROW_MAJOR or NZ")
+    single, per_column = _modes(dst, src)
+    count, src_stride, dst_stride = in_ranges(m, params, nd_num=65535, src_nd_stride=512, dst_nd_stride=65535)
+    matrices = Batch(count, src_stride * (ROWS * _ROW), dst.bytes_of(dst_stride))
+    request = _Request(dst, src, params, params.relu_en, params.is_channel_split, params.unit_flag, matrices)
+    if cbuf_workspace is None:
+        request.issue(m, config, single, None if per_column is None else params.deq_scalar)
+    elif per_column is None:
+        raise Refusal(f"fixpipe takes no cbuf_workspace to turn {src.dtype} into {dst.dtype}")
+    elif cbuf_workspace.dtype is not ir.u64:
+        raise Refusal(f"fixpipe: cbuf_workspace holds {cbuf_workspace.dtype}, but must hold uint64")
+    else:
+        request.issue(m, config, per_column, cbuf_workspace)
+
+
+def _spelling(args: Arguments) -> str:
+    workspace = "{cbuf_workspace}, " if "cbuf_workspace" in args else ""
+    template = f"<{{dst.T}}, {{src.T}}, AscendC::CFG_{args['config'].name}>"
+    return f"AscendC::Fixpipe{template}({{dst}}, {{src}}, {workspace}{{params}})"
+
+
+FIXPIPE_FORMS = [
+    move(
+        "fixpipe",
+        "a fixpipe",
+        _spelling,
+        {"dst": Tensor(), "src": local(), **workspace, "params": Struct(structs.FIXPIPE), "config": Static(CO2Layout)},
+        defaults={"config": CO2Layout.ROW_MAJOR},
+        **_PATH,
+    )(_fixpipe)
+    for workspace in ({}, {"cbuf_workspace": local(Memory.L1)})
+]
+
+
+@move(
+    "data_copy",
+    "a copy with DataCopyCO12DstParams",
+    "AscendC::DataCopy({dst}, {src}, {intri_params})",
+    {"dst": Tensor(), "src": local(), "intri_params": Struct(structs.CO1_TO_DST)},
+    **_PATH,
+)
+def COPY_RESULTS(m: Machine, dst: Place, src: Place, intri_params: Ref) -> None:
+    params, state = intri_params, m.register(_STATE)
+    single, per_column = _modes(dst, src)
+    (relu,) = in_ranges(m, params, relu_pre=1)
+    matrices = Batch(state.extra_matrices + 1, state.src_nd_pitch, dst.bytes_of(state.dst_nd_stride))
+    request = _Request(dst, src, params, relu == 1, params.channel_split, 0, matrices)
+
+    def in_layout(layout: CO2Layout) -> None:
+        if per_column is None:
+            request.issue(m, layout, single, None)
+            return
+        with ir.if_(params.quant_pre == int(per_column)):
+            message = f"{per_column.name} needs its scales: call set_fix_pipe_config first"
+            m.require(state.has_scales, "invalid-argument", message)
+            request.issue(m, layout, per_column, Place(Memory.FB, ir.u64, state.scales_at))
+        with ir.else_():
+            request.issue(m, layout, single, state.scale)
+
+    with ir.if_(params.nz2nd_en):
+        in_layout(CO2Layout.ROW_MAJOR)
+    with ir.else_():
+        in_layout(CO2Layout.NZ)
+
+
+@api(
+    "set_fix_pipe_pre_quant_flag", "AscendC::SetFixpipePreQuantFlag({config})", {"config": UINT64}, chips=WITH_FIXPIPE
+)
+def SET_PRE_QUANT_FLAG(m: Machine, config: Value) -> None:
+    m.register(_STATE).scale = config
+
+
+@api(
+    "set_fix_pipe_config",
+    "AscendC::SetFixPipeConfig({quant_pre})",
+    {"quant_pre": local(Memory.FB)},
+    dtypes=on(WITH_FIXPIPE, ir.u64),
+)
+def SET_SCALES(m: Machine, quant_pre: Place) -> None:
+    state = m.register(_STATE)
+    state.scales_at, state.has_scales = quant_pre.address, True
+
+
+@api(
+    "set_fix_pipe_nz2nd_flag",
+    "AscendC::SetFixpipeNz2ndFlag({nd_num}, {src_nd_stride}, {dst_nd_stride})",
+    {"nd_num": Scalar(ir.u16), "src_nd_stride": Scalar(ir.u16), "dst_nd_stride": Scalar(ir.u16)},
+    chips=WITH_FIXPIPE,
+)
+def SET_NZ2ND_FLAG(m: Machine, nd_num: Value, src_nd_stride: Value, dst_nd_stride: Value) -> None:
+    m.in_range("nd_num", nd_num, 1, 65535)
+    m.in_range("src_nd_stride", src_nd_stride, 0, 65535 if m.chip.is_950 else 512)
+    m.in_range("dst_nd_stride", dst_nd_stride, 0, 65535)
+    state = m.register(_STATE)
+    state.extra_matrices, state.dst_nd_stride = nd_num - 1, dst_nd_stride
+    state.src_nd_pitch = src_nd_stride * (_ROW if m.chip.is_950 else ROWS * _ROW)

@@ -1,0 +1,115 @@
+"""The registers that outlive an img2col load, and the calls that set them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from jumar import ir
+from jumar.chips import Arch
+from jumar.ir import Ref, Value
+from jumar.isa.cube import params as structs
+from jumar.isa.cube.params import FmatrixMode, in_ranges
+from jumar.isa.cube.support import WITH_FIXPIPE
+from jumar.isa.machine import Machine, Register
+from jumar.isa.operands import INT, Scalar, Several, Static, Struct
+from jumar.isa.records import A2_A3, Refusal, api
+
+SIDES = ("left", "right", "top", "bottom")
+_SINCE_INFERENCE = (*WITH_FIXPIPE, Arch.INFERENCE)
+_REPEAT = ir.struct("Repeat", extra_times=ir.i64, stride=ir.i64, along_k=ir.bool_, dst_stride=ir.i64)
+
+FEATURE_MAP = Register(
+    "feature map", ir.struct("FeatureMap", is_set=ir.bool_, height=ir.i64, width=ir.i64, pads=ir.ArrayType(ir.i64, 4))
+)
+PADDING = Register("padding value", ir.struct("Padding", word=ir.u32, bits=ir.i32))
+BOUNDARY = Register("L1 boundary", ir.i64)
+REPEAT = Register("img2col repeat", _REPEAT)
+PENDING_REPEAT = Register("pending img2col repeat", _REPEAT)
+"""On the 950, `set_load_data_repeat` only fills this, and a V2 load copies it to the real register."""
+
+
+def set_feature_map(m: Machine, height: Value, width: Value, pads: Sequence[Value], smallest: int) -> None:
+    m.in_range("l1_h", height, smallest, 32767)
+    m.in_range("l1_w", width, smallest, 32767)
+    for side, pad in zip(SIDES, pads, strict=True):
+        m.in_range(f"the {side} padding in pad_list", pad, 0, 255)
+    m.register(FEATURE_MAP).set({"is_set": True, "height": height, "width": width, "pads": list(pads)})
+
+
+def set_padding(m: Machine, bits: Value, width: int) -> None:
+    """Keep the low `width` of these 32 bits. A byte is doubled, and the 950 keeps no more than 16."""
+    if width <= 8:
+        bits = (bits & 0xFF) * 0x0101
+    elif width == 16:
+        bits = bits & 0xFFFF
+    elif m.chip.is_950:
+        message = f"{m.chip.name} keeps only the low 16 bits of a 32-bit padding value"
+        m.report(bits > 0xFFFF, "invalid-argument", "warning", message)
+        bits = bits & 0xFFFF
+    m.register(PADDING).set({"word": bits, "bits": max(width, 8)})
+
+
+@api(
+    "set_fmatrix",
+    "AscendC::SetFmatrix({l1_h}, {l1_w}, {pad_list}, {fmatrix_mode})",
+    {"l1_h": INT, "l1_w": INT, "pad_list": Several(Scalar(ir.u8)), "fmatrix_mode": Static(FmatrixMode)},
+    chips=_SINCE_INFERENCE,
+)
+def SET_FMATRIX(m: Machine, l1_h: Value, l1_w: Value, pad_list: tuple[Value, ...], fmatrix_mode: FmatrixMode) -> None:
+    if len(pad_list) != len(SIDES):
+        raise Refusal(f"set_fmatrix: pad_list has {len(pad_list)} items, but needs 4: {', '.join(SIDES)}")
+    if fmatrix_mode is FmatrixMode.FMATRIX_LEFT:
+        set_feature_map(m, l1_h, l1_w, pad_list, 1)
+    elif m.chip.arch is Arch.INFERENCE:
+        raise Refusal(f"set_fmatrix: {m.chip.name} has only FMATRIX_LEFT")
+    else:
+        message = "no load reads the register of FMATRIX_RIGHT"
+        m.report(True, "invalid-argument", "warning", message, hint="FMATRIX_LEFT serves both matrices")
+
+
+@api(
+    "set_load_data_padding_value",
+    "AscendC::SetLoadDataPaddingValue({pad_value})",
+    {"pad_value": Scalar()},
+    chips=_SINCE_INFERENCE,
+)
+def SET_PADDING_VALUE(m: Machine, pad_value: Value) -> None:
+    width = pad_value.dtype.bits
+    if width not in (8, 16, 32):
+        raise Refusal(f"set_load_data_padding_value takes a value of 8, 16 or 32 bits, not {pad_value.dtype}")
+    set_padding(m, pad_value.view(ir.unsigned(width)).to(ir.u32), width)
+
+
+@api(
+    "set_load_data_boundary",
+    "AscendC::SetLoadDataBoundary({boundary})",
+    {"boundary": Scalar(ir.u32)},
+    chips=(*A2_A3, Arch.INFERENCE),
+)
+def SET_BOUNDARY(m: Machine, boundary: Value) -> None:
+    m.in_range("boundary", boundary, 0, ir.u32.max)
+    m.register(BOUNDARY).set(boundary)
+
+
+def _set_repeat(m: Machine, register: Register, param: Ref, dst_stride: Value | int) -> None:
+    times, stride, mode = in_ranges(m, param, repeat_time=255, repeat_stride=65535, repeat_mode=1)
+    message = "repeat_time is 0, so the 3D loads that follow move nothing"
+    m.report(times == 0, "invalid-argument", "warning", message, hint="a count of 1 moves one block")
+    m.register(register).set([times - 1, stride, mode == 1, dst_stride])
+
+
+@api(
+    "set_load_data_repeat", "AscendC::SetLoadDataRepeat({param})", {"param": Struct(structs.REPEAT)}, chips=WITH_FIXPIPE
+)
+def SET_REPEAT(m: Machine, param: Ref) -> None:
+    _set_repeat(m, PENDING_REPEAT if m.chip.is_950 else REPEAT, param, 0)
+
+
+@api(
+    "set_load_data_repeat_with_stride",
+    "AscendC::SetLoadDataRepeatWithStride({param})",
+    {"param": Struct(structs.REPEAT_WITH_STRIDE)},
+    chips=(Arch.A950,),
+)
+def SET_REPEAT_WITH_STRIDE(m: Machine, param: Ref) -> None:
+    _set_repeat(m, REPEAT, param, *in_ranges(m, param, dst_stride=65535))

@@ -1,0 +1,162 @@
+"""`mmad`, its sparse form, and the switches that govern it."""
+
+from __future__ import annotations
+
+from jumar import ir
+from jumar.chips import Arch, Chip, Pipe
+from jumar.ir import DType, Memory, Ref, Value
+from jumar.isa.cube import params as structs
+from jumar.isa.cube.fractals import BLOCK, ROWS, Tiled, index, tiled
+from jumar.isa.cube.mmad import HF32, mmad
+from jumar.isa.cube.params import in_ranges
+from jumar.isa.cube.support import LIKE_A2, WITH_FIXPIPE
+from jumar.isa.footprint import Place
+from jumar.isa.machine import Machine
+from jumar.isa.operands import Scalar, Struct, local
+from jumar.isa.records import A2_A3, Refusal, api
+
+Triple = tuple[DType, DType, DType]
+
+_COMMON: list[Triple] = [(ir.i8, ir.i8, ir.i32), (ir.f16, ir.f16, ir.f32)]
+_WIDE: list[Triple] = [(ir.bf16, ir.bf16, ir.f32), (ir.f32, ir.f32, ir.f32)]
+_OLD: list[Triple] = [(ir.u8, ir.i8, ir.i32), (ir.f16, ir.f16, ir.f16)]
+_INT4: Triple = (ir.i4, ir.i4, ir.i32)
+_FP8: list[Triple] = [(a, b, ir.f32) for a in (ir.e4m3, ir.e5m2) for b in (ir.e4m3, ir.e5m2)]
+_SCALED: list[Triple] = [*_FP8, *((a, b, ir.f32) for a in (ir.e2m1, ir.e1m2) for b in (ir.e2m1, ir.e1m2))]
+_TYPES = {
+    **{arch: [*_COMMON, *_WIDE, _INT4] for arch in LIKE_A2},
+    Arch.A950: [*_COMMON, *_WIDE, *_FP8, (ir.hif8, ir.hif8, ir.f32)],
+    Arch.INFERENCE: [*_COMMON, *_OLD, (ir.u8, ir.u8, ir.i32), _INT4],
+    Arch.TRAINING: [*_COMMON, *_OLD, (ir.u8, ir.u8, ir.u32)],
+}
+_RESULTS = {arch: tuple(dict.fromkeys(triple[2] for triple in triples)) for arch, triples in _TYPES.items()}
+_TENSORS = {"dst": local(Memory.L0C), "fm": local(Memory.L0A), "filter": local(Memory.L0B)}
+_SWITCH = Scalar(ir.bool_)
+
+
+def check_types(chip: Chip, dst: Place, fm: Place, filter: Place, scaled: bool = False) -> None:
+    allowed = _SCALED if scaled else _TYPES[chip.arch]
+    if (fm.dtype, filter.dtype, dst.dtype) not in allowed:
+        have = ", ".join(f"{a} x {b} -> {result}" for a, b, result in allowed)
+        raise Refusal(f"mmad does not take {fm.dtype} x {filter.dtype} -> {dst.dtype} on {chip.name}; it takes {have}")
+
+
+def left_operand(chip: Chip, fm: Place, rows: Value, depth: Value, gemv: Value) -> Tiled:
+    """With `gemv`, a single row lies in one piece instead of in fractals."""
+    matrix = tiled(chip, fm, rows, depth)
+    return Tiled(fm, matrix.row_step, ir.select(gemv & (rows == 1), index(BLOCK), matrix.k_step))
+
+
+def _mmad(m: Machine, dst: Place, fm: Place, filter: Place, params: Ref, bias: Place | None) -> None:
+    check_types(m.chip, dst, fm, filter)
+    rows, cols, depth = in_ranges(m, params, m=4095, n=4095, k=4095)
+    laid_out = depth
+    if m.chip.arch not in A2_A3:
+        m.require(~params.k_direction_align, "invalid-argument", f"k_direction_align must be False on {m.chip.name}")
+    elif fm.dtype is ir.f32:
+        laid_out = ir.select(params.k_direction_align, ir.round_up(depth, ROWS), depth)
+    if not m.chip.is_950:
+        m.require(~params.disable_gemv, "invalid-argument", f"disable_gemv must be False on {m.chip.name}")
+
+    if bias is not None:
+        if bias.dtype is not dst.dtype:
+            raise Refusal(f"mmad: bias holds {bias.dtype}, but must hold {dst.dtype} as dst does")
+        message = "a bias at CO1 is what dst accumulates onto, so it must be dst itself"
+        m.require(bias.memory is Memory.BT or bias.address == dst.address, "invalid-argument", message)
+        from_table = ir.as_value(bias.memory is Memory.BT)
+        fresh = params.cmatrix_init_val
+        message = "mmad ignores its bias, because cmatrix_init_val is True"
+        m.report(fresh, "invalid-argument", "warning", message, hint="set cmatrix_init_val=False")
+        table = bias if bias.memory is Memory.BT else None
+    else:
+        from_table, fresh = params.cmatrix_source, params.cmatrix_init_val & ~params.is_bias
+        table = Place(Memory.BT, dst.dtype, index(0)) if m.chip.arch in WITH_FIXPIPE else None
+        m.require(table is not None or ~from_table, "invalid-argument", f"{m.chip.name} has no bias table")
+    mmad(
+        m,
+        dst,
+        left_operand(m.chip, fm, rows, laid_out, ~params.disable_gemv),
+        tiled(m.chip, filter, cols, depth),
+        rows,
+        cols,
+        depth,
+        accumulate=~fresh & ~from_table,
+        bias=table,
+        use_bias=~fresh & from_table,
+        unit_flag=params.unit_flag,
+    )
+
+
+@api(
+    "mmad",
+    "AscendC::Mmad({dst}, {fm}, {filter}, {params})",
+    {**_TENSORS, "params": Struct(structs.MMAD)},
+    pipe=Pipe.M,
+    dtypes=_RESULTS,
+)
+def MMAD(m: Machine, dst: Place, fm: Place, filter: Place, params: Ref) -> None:
+    _mmad(m, dst, fm, filter, params, None)
+
+
+MMAD_WITH_BIAS = api(
+    "mmad",
+    "AscendC::Mmad({dst}, {fm}, {filter}, {bias}, {params})",
+    {**_TENSORS, "bias": local(Memory.BT, Memory.L0C), "params": Struct(structs.MMAD)},
+    pipe=Pipe.M,
+    dtypes={arch: _RESULTS[arch] for arch in WITH_FIXPIPE},
+)(_mmad)
+
+
+@api(
+    "mmad_with_sparse",
+    "AscendC::MmadWithSparse({dst}, {fm}, {filter}, {mmad_params})",
+    {**_TENSORS, "mmad_params": Struct(structs.MMAD)},
+    pipe=Pipe.M,
+    dtypes=dict.fromkeys(A2_A3, (ir.i32,)),
+)
+def MMAD_WITH_SPARSE(m: Machine, dst: Place, fm: Place, filter: Place, mmad_params: Ref) -> None:
+    if fm.dtype is not ir.i8 or filter.dtype is not ir.i8:
+        raise Refusal(f"mmad_with_sparse takes int8 x int8, not {fm.dtype} x {filter.dtype}")
+    rows, cols, depth = in_ranges(m, mmad_params, m=4095, n=4095, k=4095)
+    fresh, from_table = mmad_params.cmatrix_init_val, mmad_params.cmatrix_source
+    mmad(
+        m,
+        dst,
+        tiled(m.chip, fm, rows, depth),
+        tiled(m.chip, filter, cols, depth // 2),
+        rows,
+        cols,
+        depth,
+        accumulate=~fresh & ~from_table,
+        bias=Place(Memory.BT, dst.dtype, index(0)),
+        use_bias=~fresh & from_table,
+        unit_flag=mmad_params.unit_flag,
+        sparse=True,
+    )
+
+
+@api("set_hf32_mode", "AscendC::SetHF32Mode({hf32_mode})", {"hf32_mode": _SWITCH}, chips=WITH_FIXPIPE, inline=True)
+def SET_HF32_MODE(m: Machine, hf32_mode: Value) -> None:
+    m.register(HF32).enabled = hf32_mode
+
+
+@api(
+    "set_hf32_trans_mode",
+    "AscendC::SetHF32TransMode({trans_mode})",
+    {"trans_mode": _SWITCH},
+    chips=WITH_FIXPIPE,
+    inline=True,
+)
+def SET_HF32_TRANS_MODE(m: Machine, trans_mode: Value) -> None:
+    m.register(HF32).ties_away = trans_mode
+
+
+@api(
+    "set_mm_layout_transform",
+    "AscendC::SetMMLayoutTransform({mm_layout_mode})",
+    {"mm_layout_mode": _SWITCH},
+    chips=WITH_FIXPIPE,
+    inline=True,
+)
+def SET_MM_LAYOUT_TRANSFORM(m: Machine, mm_layout_mode: Value) -> None:
+    """It orders the fractals within one `mmad`, which changes no result."""
