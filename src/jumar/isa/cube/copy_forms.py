@@ -1,0 +1,168 @@
+"""The forms of `data_copy` and `data_copy_pad` that change a matrix's layout."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from jumar import ir
+from jumar.chips import Arch, Pipe
+from jumar.ir import Memory, Ref, Value
+from jumar.isa.cube import params as structs
+from jumar.isa.cube.fixpipe import Fixpipe
+from jumar.isa.cube.fixpipe_calls import COPY_RESULTS
+from jumar.isa.cube.fractals import BLOCK, ROWS
+from jumar.isa.cube.nd2nz import Batch, Nd2Nz, Nz2Nd
+from jumar.isa.cube.params import BlockMode, DeqScale, in_ranges
+from jumar.isa.cube.support import B8, B16, B32, FP4, FP8, move, on, same_dtype
+from jumar.isa.cube.unit_flags import Region
+from jumar.isa.footprint import Place
+from jumar.isa.machine import Machine
+from jumar.isa.operands import GM, Struct, Tensor, local
+from jumar.isa.records import A2_A3, Api, Refusal, api
+
+_COPY = "AscendC::DataCopy({dst}, {src}, {intri_params})"
+_DTYPES = {
+    **on((Arch.A950,), *B8, *FP4, *FP8, ir.e8m0, *B16, *B32),
+    **on(A2_A3, ir.i4, *B8, *B16, *B32),
+    Arch.INFERENCE: (*B8, ir.f16, ir.i16, ir.u16, *B32),
+}
+_FROM_UB: dict[str, Any] = {"pipe": Pipe.MTE3, "sources": (Memory.UB,)}
+_UB_TO_L1: dict[str, Any] = {**_FROM_UB, "targets": (Memory.L1,), "dtypes": {a: _DTYPES[a] for a in (*A2_A3, Arch.A950)}}
+
+
+def _nd2nz(m: Machine, dst: Place, src: Place, intri_params: Ref, src_pitch: Value | None = None) -> None:
+    same_dtype("data_copy", dst, src)
+    if src.dtype.bits == 4:
+        dst, src = dst.as_type(ir.u8), src.as_type(ir.u8)
+    longest = ir.i32.max if m.chip.is_950 else 65535
+    matrices = 4095 if src.memory is Memory.GM else (1, 1)
+    count, rows, cols, src_matrix, line, column_stride, row_stride, dst_matrix = in_ranges(
+        m,
+        intri_params,
+        nd_num=matrices,
+        n_value=16384,
+        d_value=longest,
+        src_nd_matrix_stride=longest,
+        src_d_value=(1, longest),
+        dst_nz_c0_stride=(1, 16384),
+        dst_nz_n_stride=(1, 16384),
+        dst_nz_matrix_stride=longest,
+    )
+    batch = Batch(count, src.bytes_of(src_matrix), dst.bytes_of(dst_matrix))
+    message = "dst_nz_matrix_stride is {} elements, but must be a whole number of 32-byte blocks"
+    m.require((count < 2) | (batch.dst_pitch % BLOCK == 0), "misaligned", message, dst_matrix)
+    pitch = src.bytes_of(line) if src_pitch is None else src_pitch
+    m.issue(Nd2Nz(dst, src, rows, cols, pitch, column_stride * BLOCK, row_stride * BLOCK, batch))
+
+
+@move(
+    "data_copy",
+    "an NZ to ND copy",
+    _COPY,
+    {"dst": GM, "src": local(), "intri_params": Struct(structs.NZ2ND)},
+    dtypes=on(A2_A3, *B16, *B32) | {arch: _DTYPES[arch] for arch in (Arch.A950, Arch.INFERENCE)},
+    targets=(Memory.GM,),
+    **_FROM_UB,
+)
+def _NZ2ND(m: Machine, dst: Place, src: Place, intri_params: Ref) -> None:
+    same_dtype("data_copy", dst, src)
+    if src.dtype.bits == 4:
+        raise Refusal("data_copy with Nz2NdParamsFull does not take 4-bit elements")
+    count, rows, cols, src_matrix, column_stride, line, dst_matrix = in_ranges(
+        m,
+        intri_params,
+        nd_num=4095,
+        n_value=(1, 8192),
+        d_value=(1, 8192),
+        src_nd_matrix_stride=512,
+        src_n_stride=4096,
+        dst_d_stride=(1, 65535),
+        dst_nd_matrix_stride=65535,
+    )
+    m.require(cols % ROWS == 0, "invalid-argument", "d_value is {}, but must be a multiple of 16", cols)
+    batch = Batch(count, src.bytes_of(src_matrix * ROWS * ROWS), dst.bytes_of(dst_matrix))
+    m.issue(Nz2Nd(dst, src, rows, cols // ROWS, src.bytes_of(column_stride * ROWS), dst.bytes_of(line), batch))
+
+
+def _results_to_ub(m: Machine, dst: Place, src: Place, blocks: Ref, enhanced: Ref) -> None:
+    """How the inference chip, which has no fixpipe, takes results out of L0C."""
+    if dst.dtype not in (src.dtype, ir.f16):
+        raise Refusal(f"data_copy from CO1 is simulated for {src.dtype} to itself or to float16, not to {dst.dtype}")
+    mode = DeqScale.DEQ if src.dtype.is_integer and dst.dtype is ir.f16 else DeqScale.DEQ_NONE
+    supported = (enhanced.block_mode == int(BlockMode.BLOCK_MODE_MATRIX)) & (enhanced.deq_scale == int(mode))
+    message = f"a copy of {src.dtype} from CO1 to {dst.dtype} is simulated only with BLOCK_MODE_MATRIX and {mode.name}"
+    m.require(supported, "invalid-argument", message)
+    count, fractals, src_gap, dst_gap = in_ranges(
+        m, blocks, block_count=4095, block_len=65535, src_stride=65535, dst_stride=65535
+    )
+    scale = None
+    if mode is DeqScale.DEQ:
+        scale = enhanced.deq_value_in.to(ir.u16).view(ir.f16).to(ir.f32).view(ir.u32).to(ir.u64)
+    rows = fractals * ROWS
+    batch = Batch(count, src.bytes_of((fractals + src_gap) * ROWS * ROWS), dst.bytes_of(rows * ROWS) + dst_gap * BLOCK)
+    m.issue(Fixpipe(dst, Region(src, rows, ROWS, rows), 0, ROWS, scale, enhanced.is_relu_in, batch, None, Pipe.V))
+
+
+@api(
+    "data_copy",
+    "AscendC::DataCopy({dst}, {src}, {intri_params}, {enhanced_params})",
+    {
+        "dst": Tensor(),
+        "src": Tensor(),
+        "intri_params": Struct("DataCopyParams"),
+        "enhanced_params": Struct(structs.ENHANCED),
+    },
+    pipe=Pipe.MTE2,
+)
+def _ENHANCED(m: Machine, dst: Place, src: Place, intri_params: Ref, enhanced_params: Ref) -> None:
+    if m.chip.arch is Arch.INFERENCE and (src.memory, dst.memory) == (Memory.L0C, Memory.UB):
+        _results_to_ub(m, dst, src, intri_params, enhanced_params)
+    else:
+        # Everywhere else the chip ignores the enhancements.
+        PLAIN(m, dst, src, intri_params)
+
+
+def _padded_nd2nz(m: Machine, dst: Place, src: Place, data_copy_params: Ref, nd2nz_params: Ref) -> None:
+    """The chip stages the pieces in global memory; the rows that it reads back must be those pieces, or lie in one."""
+    pieces, length, src_gap, staged_gap = in_ranges(
+        m, data_copy_params, block_count=(1, 4095), block_len=(1, 2097151), src_stride=65535, dst_stride=65535
+    )
+    line, rows, row_bytes = src.bytes_of(nd2nz_params.src_d_value), nd2nz_params.n_value, src.bytes_of(nd2nz_params.d_value)
+    by_piece = ((line == length + staged_gap) | (rows == 1)) & (rows <= pieces) & (row_bytes <= length)
+    in_one = (rows - 1) * line + row_bytes <= length
+    message = "the rows that Nd2NzParams reads must be the pieces that are copied, or all lie in the first piece"
+    m.require(by_piece | in_one, "invalid-argument", message)
+    _nd2nz(m, dst, src, nd2nz_params, ir.select(in_one, line, ir.round_up(length, BLOCK) + src_gap * BLOCK))
+
+
+def _copy_nd2nz(m: Machine, dst: Place, src: Place, intri_params: Ref) -> None:
+    _nd2nz(m, dst, src, intri_params)
+
+
+_TO_NZ = "data_copy", "an ND to NZ copy", _COPY
+
+DATA_COPY_FORMS: list[Api] = [
+    move(
+        *_TO_NZ,
+        {"dst": local(), "src": GM, "intri_params": Struct(structs.ND2NZ)},
+        pipe=Pipe.MTE2,
+        dtypes=_DTYPES,
+        sources=(Memory.GM,),
+        targets=(Memory.L1, Memory.UB),
+    )(_copy_nd2nz),
+    move(*_TO_NZ, {"dst": local(), "src": local(), "intri_params": Struct(structs.ND2NZ)}, **_UB_TO_L1)(_copy_nd2nz),
+    _NZ2ND,
+    COPY_RESULTS,
+    _ENHANCED,
+]
+
+DATA_COPY_PAD_FORMS: list[Api] = [
+    move(
+        "data_copy_pad",
+        "a padded ND to NZ copy",
+        "AscendC::DataCopyPad({dst}, {src}, {data_copy_params}, {nd2nz_params})",
+        {"dst": local(), "src": local(), "data_copy_params": Struct(pieces), "nd2nz_params": Struct(structs.ND2NZ)},
+        **_UB_TO_L1,
+    )(_padded_nd2nz)
+    for pieces in ("DataCopyParams", "DataCopyExtParams")
+]
