@@ -1,5 +1,6 @@
 """Dtypes, tensors, parameter structs and compile-time values."""
 
+from asc.language.core.aipp_types import *
 from asc.language.core.array import *
 from asc.language.core.constexpr import *
 from asc.language.core.dtype import *

@@ -10,10 +10,10 @@ from jumar import ir
 from jumar.chips import Pipe
 from jumar.ir import Memory, Value
 from jumar.isa import numerics
-from jumar.isa.atomics import AtomicMode, atomic_mode
+from jumar.isa.atomics import AtomicMode, read_mode, write_global
 from jumar.isa.cube.fractals import BLOCK, ROWS, index, scratch, widen_fields
 from jumar.isa.cube.nd2nz import ONE_MATRIX, Batch
-from jumar.isa.cube.unit_flags import Region, issue_in_turn
+from jumar.isa.cube.unit_flags import Region, in_turn
 from jumar.isa.footprint import Access, Number, Place, Use
 from jumar.isa.machine import Machine
 from jumar.isa.records import Instruction
@@ -68,7 +68,10 @@ class Fixpipe(Instruction):
             last = dst.at(whole * self.dst_pitch), src.cols % self.strip * size * src.rows, 1
             runs = [(dst, self.strip * size * src.rows, whole), last]
         for place, nbytes, count in runs:
-            yield from _writes(self.atomic, Access(place, Use.WRITE, nbytes, (matrices, (count, self.dst_pitch)), align, name="dst"))
+            dims = matrices, (count, self.dst_pitch)
+            yield Access(
+                place, Use.WRITE, nbytes, dims, align, name="dst", atomic=self.atomic is not None and self.atomic.is_on
+            )
 
     def meaning(self, m: Machine) -> None:
         src, size = self.src, self.dst.dtype.size
@@ -96,13 +99,17 @@ class Fixpipe(Instruction):
             scratch(self.dst.dtype, offset).store(self._converted(m, values, scale), step * self.dst.dtype.size)
 
     def _write(self, m: Machine, dst: Place, nbytes: Number) -> None:
-        _store(m, self.atomic, dst, scratch(dst.dtype), nbytes)
+        write_global(m, dst, scratch(dst.dtype), nbytes, self.atomic)
 
     def _converted(self, m: Machine, values: Value, word: Value | None) -> Value:
         dtype = self.dst.dtype
         values = ir.select(self.relu & (values < 0), 0, values)
         if word is None:
-            return values if dtype is values.dtype else numerics.convert(values, values.dtype, dtype, saturate=dtype.bits == 8)
+            return (
+                values
+                if dtype is values.dtype
+                else numerics.convert(values, values.dtype, dtype, saturate=dtype.bits == 8)
+            )
         if values.dtype.is_integer and not m.chip.is_950:
             shifted = ir.clamp(values >> (word >> 32 & 15).to(ir.i32) + 1, ir.i16.min, ir.i16.max)
             values = ir.select((word >> 36 & 1) == 1, shifted, values)
@@ -141,8 +148,9 @@ def fixpipe(
     if layout is CO2Layout.NZ:
         strip = ROWS // 2 if split else 2 * ROWS if dst.dtype.bits == 8 else ROWS
     region = Region(src, rows, cols, src_rows)
-    atomic = atomic_mode(m) if dst.memory is Memory.GM else None
+    atomic = read_mode(m) if dst.memory is Memory.GM else None
     word = scale.to(ir.u64) if isinstance(scale, Value) else scale
     instruction = Fixpipe(dst, region, dst_pitch, strip, word, ir.coerce(relu, ir.bool_), batch, atomic)
     with ir.if_((index(rows) > 0) & (index(cols) > 0) & (index(batch.count) > 0)):
-        issue_in_turn(m, instruction, region, unit_flag, batch)
+        with in_turn(m, Pipe.FIX, region, unit_flag, batch):
+            m.issue(instruction)

@@ -91,7 +91,21 @@ class _Request:
                 unit = ROWS // 2 if split else ROWS
                 message = f"n_size is {{}}, but must be a multiple of {unit} for the NZ layout"
                 m.require(cols % unit == 0, "invalid-argument", message, cols)
-            fixpipe(m, dst, src, rows, cols, src_rows, pitch, layout=layout, scale=scale, relu=self.relu, unit_flag=self.unit_flag, batch=batch, split=split)
+            fixpipe(
+                m,
+                dst,
+                src,
+                rows,
+                cols,
+                src_rows,
+                pitch,
+                layout=layout,
+                scale=scale,
+                relu=self.relu,
+                unit_flag=self.unit_flag,
+                batch=batch,
+                split=split,
+            )
 
         with ir.if_(self.split):
             if not as_rows and dst.dtype is ir.f32 and dst.memory is Memory.GM:
@@ -171,9 +185,7 @@ def COPY_RESULTS(m: Machine, dst: Place, src: Place, intri_params: Ref) -> None:
         in_layout(CO2Layout.NZ)
 
 
-@api(
-    "set_fix_pipe_pre_quant_flag", "AscendC::SetFixpipePreQuantFlag({config})", {"config": UINT64}, chips=WITH_FIXPIPE
-)
+@api("set_fix_pipe_pre_quant_flag", "AscendC::SetFixpipePreQuantFlag({config})", {"config": UINT64}, chips=WITH_FIXPIPE)
 def SET_PRE_QUANT_FLAG(m: Machine, config: Value) -> None:
     m.register(_STATE).scale = config
 

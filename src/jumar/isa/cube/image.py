@@ -268,8 +268,14 @@ def LOAD_IMAGE_TO_LOCAL(m: Machine, dst: Place, load_data_params: Ref) -> None:
     (line_pixels,) = in_ranges(m, params, src_horiz_size=side)
     colours, mode = _colours(config), index(config.padding_mode)
     planar = colours.has(AippInputFormat.YUV420SP_U8)
-    for name, value, applies in (("horiz_start_pos", x, True), ("vert_start_pos", y, planar), ("src_horiz_size", line_pixels, planar)):
-        m.require((value % 2 == 0) | ~ir.as_value(applies), "invalid-argument", name + " is {}, but must be even", value)
+    for name, value, applies in (
+        ("horiz_start_pos", x, True),
+        ("vert_start_pos", y, planar),
+        ("src_horiz_size", line_pixels, planar),
+    ):
+        m.require(
+            (value % 2 == 0) | ~ir.as_value(applies), "invalid-argument", name + " is {}, but must be even", value
+        )
     height = ir.select(config.is_single_line_copy, 1, height)
     top, bottom = (ir.select(mode == _CONSTANT, 0, pad) for pad in (top, bottom))
     extents = Extent(y, height, top, bottom), Extent(x, width, left, right)

@@ -113,10 +113,14 @@ class Img2col(Instruction):
         whole, along_k = self.columns.total // ROWS, (self._padded_rows // width, dst.k_step)
         yield Access(dst.place, Use.WRITE, FRACTAL, ((whole, dst.row_step), along_k), align, name="dst")
         if width < ROWS:
-            yield Access(dst.fractal(whole, 0), Use.WRITE, self.columns.total % ROWS * BLOCK, (along_k,), align, name="dst")
+            yield Access(
+                dst.fractal(whole, 0), Use.WRITE, self.columns.total % ROWS * BLOCK, (along_k,), align, name="dst"
+            )
 
     def cost(self, m: Machine) -> Value | float:
-        return load_cycles(m.chip, self.dst.place, self._padded_rows // ROWS * (self.columns.total // c0(self.src.dtype)))
+        return load_cycles(
+            m.chip, self.dst.place, self._padded_rows // ROWS * (self.columns.total // c0(self.src.dtype))
+        )
 
     def meaning(self, m: Machine) -> None:
         width = c0(self.src.dtype)

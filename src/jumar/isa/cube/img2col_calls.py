@@ -89,7 +89,9 @@ def _issue(
     padding, bits = m.register(PADDING), max(src.dtype.bits, 8)
     message = f"the padding value was set with {{}} bits, and this load reads its bits as {src.dtype}"
     hint = "give set_load_data_padding_value the dtype of the feature map"
-    m.report((padding.word != 0) & (padding.bits != bits), "invalid-argument", "warning", message, padding.bits, hint=hint)
+    m.report(
+        (padding.word != 0) & (padding.bits != bits), "invalid-argument", "warning", message, padding.bits, hint=hint
+    )
     word = padding.word if bits == 32 else (padding.word & 0xFFFF) * 0x10001
     m.issue(Img2col(dst, src, *axes, channels, *spans, word, boundary, how["transposed"]))
 
@@ -160,7 +162,9 @@ def _load_v2(m: Machine, dst: Place, src: Place, params: Ref, given: Fields) -> 
 
         def load(transposed: bool) -> None:
             layout = _layout(m, dst, rows.total, columns.total, transposed)
-            _issue(m, layout, src, axes, fields["channel_size"], (rows, columns), transposed=transposed, boundary_unit=1)
+            _issue(
+                m, layout, src, axes, fields["channel_size"], (rows, columns), transposed=transposed, boundary_unit=1
+            )
 
         if dst.memory is not Memory.L0A:
             load(dst.memory is Memory.L0B)
@@ -269,7 +273,9 @@ def LOAD_3D_V1(m: Machine, dst: Place, src: Place, params: Ref, is_set_fmatrix: 
         m, params, jump_stride=(1, 127), repeat_mode=1, repeat_time=(1, 255), c_size=1
     )
     width = c0(src.dtype)
-    row = _window_at(m, "left_top_h", top, vertical) * horizontal.windows + _window_at(m, "left_top_w", left, horizontal)
+    row = _window_at(m, "left_top_h", top, vertical) * horizontal.windows + _window_at(
+        m, "left_top_w", left, horizontal
+    )
     column = ((plane * vertical.taps + tap_h) * horizontal.taps + tap_w) * width
     # A narrow pixel is a quarter of a block, so a column of fractals holds four taps.
     channels = ir.select(narrow == 1, index(width // 4), 65536 * width)
@@ -283,5 +289,7 @@ def LOAD_3D_V1(m: Machine, dst: Place, src: Place, params: Ref, is_set_fmatrix: 
 def _window_at(m: Machine, name: str, corner: Value, axis: Axis) -> Number:
     offset = corner + axis.before
     message = f"{name} is {{}}, but windows start at {{}} and then every {{}} pixels"
-    m.require((offset >= 0) & (offset % axis.stride == 0), "invalid-argument", message, corner, -axis.before, axis.stride)
+    m.require(
+        (offset >= 0) & (offset % axis.stride == 0), "invalid-argument", message, corner, -axis.before, axis.stride
+    )
     return offset // axis.stride

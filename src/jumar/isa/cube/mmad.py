@@ -17,14 +17,14 @@ from jumar.isa import numerics
 from jumar.isa.cube.fractals import BLOCK, FRACTAL, ROWS, Tiled, c0, index, scratch, widen_fields
 from jumar.isa.cube.loads import scales_of
 from jumar.isa.cube.packing import HF32_OFF, HF32_TIES_AWAY, HF32_TIES_EVEN, SCALE_SPAN, Unpacker
-from jumar.isa.cube.unit_flags import Region, issue_in_turn
+from jumar.isa.cube.unit_flags import Region, in_turn
 from jumar.isa.footprint import Access, Number, Place, Use
 from jumar.isa.machine import Host, Machine, Register
 from jumar.isa.records import Instruction
 
 HF32 = Register("HF32 mode", ir.struct("Hf32", enabled=ir.bool_, ties_away=ir.bool_))
 
-_DEPTH_CHUNK = 128
+_DEPTH_CHUNK = 256
 _ROW_CHUNK = 256
 _VECTOR = ROWS * 4
 # One vector more than a row needs, so that the rows of a tile fall into different sets of the host's cache.
@@ -70,7 +70,10 @@ class Mmad(Instruction):
     def footprint(self, m: Machine) -> Iterator[Access]:
         down, across = self._groups
         for name, operand, groups, thinning in (("fm", self.a, down, 1), ("filter", self.b, across, 1 + self.sparse)):
-            dims = (groups, operand.row_step), (ir.ceil_div(self.depth, c0(operand.place.dtype) * thinning), operand.k_step)
+            dims = (
+                (groups, operand.row_step),
+                (ir.ceil_div(self.depth, c0(operand.place.dtype) * thinning), operand.k_step),
+            )
             yield Access(operand.place, Use.READ, ir.minimum(operand.k_step, FRACTAL), dims, FRACTAL, name=name)
             if self.scaled:
                 scale_bytes = groups * ir.ceil_div(self.depth, 2 * SCALE_SPAN) * BLOCK
@@ -135,7 +138,9 @@ class Mmad(Instruction):
             sums = {cell: ir.variable(0, ir.f32[ROWS]) for cell in cells}
             self._multiply(m, sums, row, len(groups), depth)
             start()
-            results = {cell: ir.binary("add_sat", starts[cell].get(), _whole(sums[cell].get(), dtype)) for cell in cells}
+            results = {
+                cell: ir.binary("add_sat", starts[cell].get(), _whole(sums[cell].get(), dtype)) for cell in cells
+            }
         else:
             start()
             self._multiply(m, starts, row, len(groups), depth)
@@ -189,5 +194,5 @@ def mmad(
         mode = hf32_mode(m) if hf32 is None else index(hf32)
     resume, biased = (ir.coerce(switch, ir.bool_) for switch in (accumulate, use_bias))
     with ir.if_((rows > 0) & (cols > 0) & (depth > 0)):
-        instruction = Mmad(dst, a, b, rows, cols, depth, resume, bias, biased, mode, scaled, sparse)
-        issue_in_turn(m, instruction, Region(dst, rows, cols, ir.round_up(rows, ROWS)), unit_flag)
+        with in_turn(m, Pipe.M, Region(dst, rows, cols, ir.round_up(rows, ROWS)), unit_flag):
+            m.issue(Mmad(dst, a, b, rows, cols, depth, resume, bias, biased, mode, scaled, sparse))

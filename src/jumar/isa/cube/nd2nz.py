@@ -15,6 +15,8 @@ from jumar.isa.records import Instruction
 
 _BLOCKS_AT_ONCE = 4
 _BYTES_PER_CYCLE = 128
+_TAIL = 1 << 16
+"""Where in scratch a partial block is put together, clear of the squares that a transposition stages."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +119,7 @@ def _block_at(line: Place, offset: Value, nbytes: Value) -> Value:
     with ir.if_(offset + BLOCK <= nbytes):
         block.set(line.load(ir.u8[BLOCK], offset))
     with ir.else_(), ir.if_(offset < nbytes):
-        tail = scratch(ir.u8, ir.SCRATCH_BYTES - BLOCK)
+        tail = scratch(ir.u8, _TAIL)
         tail.store(ir.const(0, ir.u8[BLOCK]))
         tail.copy_from(line.at(offset), nbytes - offset)
         block.set(tail.load(ir.u8[BLOCK]))

@@ -38,7 +38,9 @@ class Unpacker:
         with ir.loop(rows) as number, ir.loop(0, depth, width) as k:
             row = first_row + number
             lane = ir.unsigned(max(self._dtype.bits, 8))
-            codes = self.operand.fractal(row >> 4, (first_k + k) // width).load(lane[BLOCK // lane.size], (row & 15) << 5)
+            codes = self.operand.fractal(row >> 4, (first_k + k) // width).load(
+                lane[BLOCK // lane.size], (row & 15) << 5
+            )
             values = self._values(numerics.unpack_nibbles(codes) if self._dtype.bits == 4 else codes)
             if self.scaled:
                 count = width // SCALE_SPAN

@@ -5,12 +5,14 @@ Integer fields are wider than in C++, so that a range check sees what the user w
 
 from __future__ import annotations
 
+from dataclasses import replace
 from enum import Enum, IntEnum
 from functools import cache
 from typing import Any
 
 from jumar import ir
 from jumar.ir import DType, Field, Ref, StructType, Value
+from jumar.isa.language import MemberwiseStruct
 from jumar.isa.machine import Machine
 
 
@@ -79,16 +81,21 @@ class FmatrixMode(IntEnum):
     FMATRIX_RIGHT = 1
 
 
+def _typed(type_: ir.Type, default: Any = 0, cpp: str = "", enum: type[Enum] | None = None) -> Field:
+    """A field whose type does not follow from its default."""
+    return Field("", type_, default, cpp, enum)
+
+
 def _field(name: str, default: Any) -> Field:
     if isinstance(default, Field):
-        return default
+        return replace(default, name=name)
     if isinstance(default, Enum):
         return Field(name, ir.i32, default, enum=type(default))
     return Field(name, ir.bool_ if isinstance(default, bool) else ir.i32, default)
 
 
-def _vendor(name: str, /, *wide: Field, **defaults: Any) -> StructType:
-    return StructType(name, (*(_field(*item) for item in defaults.items()), *wide), f"AscendC::{name}")
+def _vendor(name: str, /, kind: type[StructType] = StructType, **defaults: Any) -> StructType:
+    return kind(name, tuple(_field(*item) for item in defaults.items()), f"AscendC::{name}")
 
 
 def _untyped(name: str, /, **defaults: Any) -> StructType:
@@ -132,13 +139,13 @@ LOAD_TRANSPOSE_V2 = _vendor(
     addr_mode=0,
 )
 
-_FEATURE_MAP = {"pad_list": Field("pad_list", ir.ArrayType(ir.i32, 4)), "l1_h": 1, "l1_w": 1}
+_FEATURE_MAP = {"pad_list": _typed(ir.ArrayType(ir.i32, 4)), "l1_h": 1, "l1_w": 1}
 _WINDOW = dict.fromkeys(("stride_w", "stride_h", "filter_w", "filter_h", "dilation_filter_w", "dilation_filter_h"), 1)
 
 
 @cache
 def init_const_value_params(value: DType) -> StructType:
-    return _untyped("InitConstValueParams", repeat_times=0, block_num=0, dst_gap=0, _=Field("init_value", value))
+    return _untyped("InitConstValueParams", repeat_times=0, block_num=0, dst_gap=0, init_value=_typed(value))
 
 
 @cache
@@ -156,7 +163,7 @@ def load_3d_v1(value: DType) -> StructType:
         repeat_mode=0,
         repeat_time=1,
         c_size=0,
-        _=Field("pad_value", value),
+        pad_value=_typed(value),
     )
 
 
@@ -172,7 +179,7 @@ def load_3d_v2(value: DType) -> StructType:
         m_start_pt=0,
         **_WINDOW,
         en_transpose=False,
-        _=Field("pad_value", value),
+        pad_value=_typed(value),
         filter_size_w=False,
         filter_size_h=False,
         f_matrix_ctrl=False,
@@ -181,14 +188,14 @@ def load_3d_v2(value: DType) -> StructType:
 
 LOAD_3D_V2_PRO = _vendor(
     "LoadData3DParamsV2Pro",
-    Field("ext_config", ir.u64),
-    Field("filter_config", ir.u64, 0x010101010101),
     channel_size=0,
     en_transpose=False,
     en_small_k=False,
     filter_size_w=False,
     filter_size_h=False,
     f_matrix_ctrl=False,
+    ext_config=_typed(ir.u64),
+    filter_config=_typed(ir.u64, 0x010101010101),
 )
 REPEAT = _vendor("LoadDataRepeatParam", repeat_stride=0, repeat_time=1, repeat_mode=0)
 REPEAT_WITH_STRIDE = _vendor(
@@ -208,6 +215,7 @@ LOAD_IMAGE = _vendor(
 )
 MMAD = _vendor(
     "MmadParams",
+    kind=MemberwiseStruct,
     m=0,
     n=0,
     k=0,
@@ -227,10 +235,10 @@ FIXPIPE = _vendor(
     n_size=0,
     m_size=0,
     src_stride=0,
-    _dst=Field("dst_stride", ir.i64),
+    dst_stride=_typed(ir.i64),
     relu_en=False,
     quant_pre=QuantModes.NoQuant,
-    _scalar=Field("deq_scalar", ir.u64),
+    deq_scalar=_typed(ir.u64),
     nd_num=1,
     src_nd_stride=0,
     dst_nd_stride=0,
@@ -262,20 +270,20 @@ CO1_TO_DST = _vendor(
     "DataCopyCO12DstParams",
     n_size=0,
     m_size=0,
-    _dst=Field("dst_stride", ir.i64),
+    dst_stride=_typed(ir.i64),
     src_stride=0,
     quant_pre=QuantModes.NoQuant,
     relu_pre=0,
     channel_split=False,
-    _nd=Field("nz2nd_en", ir.bool_, False, "nz2ndEn"),
+    nz2nd_en=_typed(ir.bool_, False, "nz2ndEn"),
 )
 ENHANCED = _vendor(
     "DataCopyEnhancedParams",
     block_mode=BlockMode.BLOCK_MODE_NORMAL,
     deq_scale=DeqScale.DEQ_NONE,
-    _value=Field("deq_value_in", ir.u64, cpp="deqValue"),
-    _store=Field("sid_store_mode_in", ir.i32, cpp="sidStoreMode"),
-    _relu=Field("is_relu_in", ir.bool_, False, "isRelu"),
-    _mode=Field("pad_mode_in", ir.i32, pad_t.PAD_NONE, "padMode", pad_t),
-    _pad=Field("pad_value_in", ir.u64, cpp="padValue"),
+    deq_value_in=_typed(ir.u64, cpp="deqValue"),
+    sid_store_mode_in=_typed(ir.i32, cpp="sidStoreMode"),
+    is_relu_in=_typed(ir.bool_, False, "isRelu"),
+    pad_mode_in=_typed(ir.i32, pad_t.PAD_NONE, "padMode", pad_t),
+    pad_value_in=_typed(ir.u64, cpp="padValue"),
 )

@@ -13,13 +13,12 @@ from jumar.ir import Value
 from jumar.isa.cube.fractals import ROWS, index, widen_fields
 from jumar.isa.cube.nd2nz import ONE_MATRIX, Batch
 from jumar.isa.footprint import Number, Place
-from jumar.isa.machine import Machine, Register
-from jumar.isa.records import Instruction
+from jumar.isa.machine import Channels, Machine, Register
+from jumar.isa.records import Instruction, Trait
 
 KEEP, HAND_OVER = 2, 3
 _RESULT_FRACTAL = ROWS * ROWS * 4
 _FRACTALS = 256
-_CHANNEL = 0x756E6974 << 32
 
 # A mark is the number of the hand-over that last changed the fractal, doubled, plus 1 if its result is ready.
 _STATE = Register(
@@ -55,13 +54,14 @@ class _Turn(Instruction):
     region: Region
     batch: Batch
     reads: bool
+    traits = Trait.SYNC
 
     @property
     def pipe(self) -> Pipe:
         return Pipe.FIX if self.reads else Pipe.M
 
     def channel(self, m: Machine) -> Value:
-        return index(m.core.block) + _CHANNEL
+        return Channels.UNIT_FLAG.numbered(0, m.core.id)
 
 
 class AwaitTurn(_Turn):
@@ -73,12 +73,9 @@ class AwaitTurn(_Turn):
         return ready.get()
 
     def waiting_for(self, m: Machine) -> tuple[Any, ...]:
+        region = self.region
         other = "an mmad with unit_flag=3 to finish" if self.reads else "a fixpipe with unit_flag=3 to release"
-        return other + " all of the {} x {} results at byte {} of L0C", self.region.rows, self.region.cols, self._start
-
-    @property
-    def _start(self) -> Value:
-        return self.region.place.address
+        return other + " all of the {} x {} results at byte {} of L0C", region.rows, region.cols, region.place.address
 
     def meaning(self, m: Machine) -> None:
         if not (m.is_checking or m.is_timing):
@@ -102,17 +99,17 @@ class HandOver(_Turn):
         m.signal(self.channel(m), state.handed)
 
 
-def issue_in_turn(m: Machine, instruction: Instruction, region: Region, unit_flag: Number, batch: Batch = ONE_MATRIX) -> None:
-    """Issue an `mmad` or a `fixpipe` that works on this region, under its `unit_flag`."""
+@contextmanager
+def in_turn(m: Machine, pipe: Pipe, region: Region, unit_flag: Number, batch: Batch = ONE_MATRIX) -> Iterator[None]:
+    """What is issued within, on the cube's pipe or the fixpipe, works on this region under its `unit_flag`."""
     flag = index(unit_flag)
     if isinstance(flag, ir.Const) and flag.value == 0:
-        m.issue(instruction)
+        yield
         return
     legal = (flag == 0) | (flag == KEEP) | (flag == HAND_OVER)
     m.require(legal, "invalid-argument", "unit_flag is {}, but must be 0, 2 or 3", flag)
-    reads = instruction.pipe is Pipe.FIX
     with ir.if_(flag != 0):
-        m.issue(AwaitTurn(region, batch, reads))
-    m.issue(instruction)
+        m.issue(AwaitTurn(region, batch, pipe is Pipe.FIX))
+    yield
     with ir.if_(flag == HAND_OVER):
-        m.issue(HandOver(region, batch, reads))
+        m.issue(HandOver(region, batch, pipe is Pipe.FIX))

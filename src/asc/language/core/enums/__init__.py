@@ -1,4 +1,5 @@
 """The enumerations."""
 
+from asc.language.core.enums.cube import *
 from asc.language.core.enums.tensor import *
 from asc.language.core.enums.vector import *

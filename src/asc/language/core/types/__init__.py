@@ -1,4 +1,5 @@
 """The parameter structs."""
 
+from asc.language.core.types.cube import *
 from asc.language.core.types.shape_info import *
 from asc.language.core.types.vector import *
