@@ -114,7 +114,7 @@ def grid_load(dst: Tiled, src: Place, counts: Pair, column_pitch: Number, transp
 def load_tile(
     m: Machine, dst: Place, src: Place, rows: Number, cols: Number, src_rows: Number, transpose: bool = False
 ) -> Tiled:
-    """Bring `rows` x `cols` elements of an Nz matrix from L1. K runs along its columns, or with `transpose` its rows."""
+    """Bring `rows` x `cols` elements of an Nz matrix from L1. K runs along its rows only with `transpose`."""
     rows, cols = index(rows), index(cols)
     if transpose:
         side = square(src.dtype)

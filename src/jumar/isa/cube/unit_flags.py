@@ -14,7 +14,7 @@ from jumar.isa.cube.fractals import ROWS, index, widen_fields
 from jumar.isa.cube.nd2nz import ONE_MATRIX, Batch
 from jumar.isa.footprint import Number, Place
 from jumar.isa.machine import Channels, Machine, Register
-from jumar.isa.records import Instruction, Trait
+from jumar.isa.records import Instruction
 
 KEEP, HAND_OVER = 2, 3
 _RESULT_FRACTAL = ROWS * ROWS * 4
@@ -54,7 +54,6 @@ class _Turn(Instruction):
     region: Region
     batch: Batch
     reads: bool
-    traits = Trait.SYNC
 
     @property
     def pipe(self) -> Pipe:
