@@ -16,7 +16,8 @@ from jumar.tile.storage import Slot
 from jumar.tile.tir import Node
 
 if TYPE_CHECKING:
-    from jumar.tile.importer import Handler, Importer
+    from jumar.tile.importer import Handler
+    from jumar.tile.vector_function import VectorImporter
 
 T = TypeVar("T")
 
@@ -26,7 +27,7 @@ PREFIX = "tl.simd."
 class Call:
     """A call that writes a register in place has that register's address first; `operands` leaves it out."""
 
-    def __init__(self, importer: Importer, node: Node) -> None:
+    def __init__(self, importer: VectorImporter, node: Node) -> None:
         self.importer = importer
         self.node = node
         self.name = tir.operation(node).removeprefix(PREFIX)
@@ -117,7 +118,7 @@ def _is_register_address(node: Node) -> bool:
     return is_address and tir.bytes_of(node.args[0]) == REGISTER_BYTES
 
 
-def _handle(binding: Binding, importer: Importer, node: Node) -> Any:
+def _handle(binding: Binding, importer: VectorImporter, node: Node) -> Any:
     call = Call(importer, node)
     result = binding(call)
     if call.destination is not None:

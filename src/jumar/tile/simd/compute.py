@@ -37,7 +37,7 @@ _SATURATIONS = {"RS_ENABLE": True, "RS_DISABLE": False}
 
 def _apply(call: Call, instruction: Lanewise, *sources: Value, mask: int) -> Any:
     if sources[0].dtype is ir.f32:
-        default = _EXACT if instruction is arithmetic.DIVIDE and not getattr(call.importer, "fast_math", False) else 0
+        default = _EXACT if instruction is arithmetic.DIVIDE and not call.importer.fast_math else 0
         precision = int(call.node.annotations.get("precision", default))
         instruction = _PRECISE.get((instruction, precision), instruction)
     return call.run(instruction, *sources, predicate=call.predicate(mask), old=call.old())
