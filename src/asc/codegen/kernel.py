@@ -54,11 +54,15 @@ def trace_kernel(
     else:
         raise located(Mistake("the types of this kernel's variables do not settle"), function.location)
     _check_scopes(trace.body, set(params))
-    extras = {"defines": trace.defines, "includes": trace.includes, "preamble": trace.preamble}
-    extras["hccl_groups"] = tuple(constants[name] for name in options.hccl_groups)  # type: ignore[assignment]
-    kernel_type = options.kernel_type or trace.kernel_type or _inferred_type(trace.body, bool(options.hccl_groups))
+    groups = tuple(constants[name] for name in options.hccl_groups)
+    extras = {"defines": trace.defines, "includes": trace.includes, "preamble": trace.preamble, "hccl_groups": groups}
+    kernel_type = options.kernel_type or trace.kernel_type or _inferred_type(trace.body)
     auto_sync = options.auto_sync is not False
     kernel = ir.Kernel(function.name, params, trace.body, kernel_type, function.location, auto_sync, extras)
+    if options.hccl_groups:
+        from jumar.isa.collectives.context import with_contexts
+
+        kernel = with_contexts(kernel, len(options.hccl_groups))
     return kernel, session.dependencies
 
 
@@ -76,11 +80,15 @@ def _trace_body(
     return tuple(params)
 
 
-def _inferred_type(body: ir.Block, has_collectives: bool) -> KernelType:
-    cores = {node.api.core_of(node.args) for node in ir.walk(body) if isinstance(node, nodes.Call)}
-    if CoreKind.AIC in cores:
-        return KernelType.MIX_AIC_1_2 if CoreKind.AIV in cores or has_collectives else KernelType.AIC_ONLY
-    return KernelType.MIX_AIV_1_0 if has_collectives else KernelType.AIV_ONLY
+def _inferred_type(body: ir.Block) -> KernelType:
+    calls = [node for node in ir.walk(body) if isinstance(node, nodes.Call)]
+    cores = {call.api.core_of(call.args) for call in calls}
+    syncs = any(call.api.needs_sync_hardware for call in calls)
+    if CoreKind.AIC not in cores:
+        return KernelType.MIX_AIV_1_0 if syncs else KernelType.AIV_ONLY
+    if CoreKind.AIV in cores:
+        return KernelType.MIX_AIC_1_2
+    return KernelType.MIX_AIC_1_0 if syncs else KernelType.AIC_ONLY
 
 
 def _check_scopes(block: ir.Block, visible: set[Any]) -> None:

@@ -20,18 +20,18 @@ _ALIASES = {"bool": ir.u8, "float4_e2m1fn_x2": ir.e2m1}
 
 
 @dataclass
-class _Mock:
+class Mock:
     dtype: ir.DType
 
     def __post_init__(self) -> None:
         require_dtype("dtype", self.dtype)
 
 
-class MockTensor(_Mock):
+class MockTensor(Mock):
     """Stands for an array of this dtype, to compile a kernel without running it."""
 
 
-class MockValue(_Mock):
+class MockValue(Mock):
     """Stands for a scalar of this dtype, to compile a kernel without running it."""
 
 
@@ -74,7 +74,7 @@ def parameter_type(name: str, value: Any) -> ParameterType:
         return type(value)
     if "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor):
         return _POINTERS.get(value.dtype) or _pointer(name, value.dtype)
-    if isinstance(value, _Mock):
+    if isinstance(value, Mock):
         return ir.Pointer(value.dtype) if isinstance(value, MockTensor) else value.dtype
     raise TypeError(
         f"Argument type in JIT function is not supported: {type(value).__name__}. '{name}' can be a NumPy array, "

@@ -44,6 +44,8 @@ class CompileOptions:
             if not isinstance(texts, list | tuple) or not all(isinstance(text, str) for text in texts):
                 raise TypeError(f"{name} must be a tuple of strings, not {texts!r}")
             object.__setattr__(self, name, tuple(texts))
+        if len(self.hccl_groups) > 2:
+            raise ValueError(f"a kernel has at most 2 hccl_groups, not {len(self.hccl_groups)}")
 
 
 @dataclass(eq=False)

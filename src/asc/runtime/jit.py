@@ -48,7 +48,7 @@ class JITFunction(Function):
         self._takes_positions = all(p.kind < p.VAR_POSITIONAL for p in self.signature.parameters.values())
         self._compiled: dict[Hashable, CompiledKernel] = {}
         for group in self._options[1].hccl_groups:
-            if group not in self.constants:
+            if self.constants.get(group) != (str,):
                 raise TypeError(f"hccl_groups names '{group}', which is not a ConstExpr[str] parameter of {self.name}")
 
     def __repr__(self) -> str:

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from asc.lib import runtime as rt
-from asc.runtime.arguments import MockTensor, MockValue
+from asc.runtime.arguments import Mock
 from asc.runtime.compiler import CompiledKernel
 from jumar import ir, settings
+from jumar.chips import Chip
 
 MAX_BLOCKS = 65535
 
@@ -28,31 +28,45 @@ class Launcher:
         self.options = options
 
     def run(self, compiled: CompiledKernel, arguments: Sequence[Any]) -> None:
-        if os.environ.get("DRY_RUN"):
-            return
-        from jumar.sim.buffers import buffer_of
-
-        values = []
-        for param, argument in zip(compiled.kernel.params, arguments, strict=True):
-            if isinstance(argument, MockTensor | MockValue):
-                assert isinstance(param, ir.Value)
-                raise TypeError(f"argument '{param.name}' is a mock, which cannot be launched; use kernel.compile(...)")
-            if isinstance(param, ir.Var):
-                values.append(argument.pack())
-            elif isinstance(param.type, ir.Pointer):
-                values.append(buffer_of(param.name, argument))
-            else:
-                values.append(argument.item() if isinstance(argument, np.generic) else argument)
-        if rt.is_model():
-            self._program(compiled).launch(self.options.core_num, values)
-        else:
+        if not rt.is_model():
             rt.card_backend().launch(compiled, self.options, arguments)
-
-    @staticmethod
-    def _program(compiled: CompiledKernel) -> Any:
+            return
         chip = settings.chip(settings.ASC_CHIP)
-        if chip.name not in compiled.programs:
-            from jumar.sim.program import Program
+        simulation = compiled.programs.get(chip.name)
+        if simulation is None:
+            simulation = compiled.programs[chip.name] = _Simulation(compiled.kernel, chip)
+        simulation.launch(self.options.core_num, arguments)
 
-            compiled.programs[chip.name] = Program(compiled.kernel, chip)
-        return compiled.programs[chip.name]
+
+class _Simulation:
+    """A kernel on the simulator, which is only imported when one is launched."""
+
+    def __init__(self, kernel: ir.Kernel, chip: Chip) -> None:
+        from jumar.sim.buffers import buffer_of
+        from jumar.sim.program import Program
+
+        self.program = Program(kernel, chip)
+        self.buffer_of = buffer_of
+        self.groups = kernel.options["hccl_groups"]
+        self.params = kernel.params[len(self.groups) :]
+
+    def launch(self, blocks: int, arguments: Sequence[Any]) -> None:
+        values = [
+            argument if type(argument) is int else self._value(param, argument)
+            for param, argument in zip(self.params, arguments, strict=True)
+        ]
+        if self.groups:
+            from jumar.hccl.launching import launch
+
+            launch(self.program, blocks, values, self.groups)
+        else:
+            self.program.launch(blocks, values)
+
+    def _value(self, param: ir.Value | ir.Var, argument: Any) -> Any:
+        if isinstance(param, ir.Var):
+            return argument.pack()
+        if isinstance(argument, Mock):
+            raise TypeError(f"argument '{param.name}' is a mock, which cannot be launched; use kernel.compile(...)")
+        if isinstance(param.type, ir.Pointer):
+            return self.buffer_of(param.name, argument)
+        return argument.item() if isinstance(argument, np.generic) else argument

@@ -8,12 +8,12 @@ from functools import cache
 from typing import Any
 
 from jumar import ir
-from jumar.chips import Pipe
 from jumar.ir import DType, Memory, Ref, Value
-from jumar.isa.footprint import Access, Place, Use
+from jumar.isa import scalar_memory
+from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Register
 from jumar.isa.operands import ADDRESS, INT, UINT64, Scalar, Static, Struct, Tensor
-from jumar.isa.records import Arguments, Instruction, NotSimulated, Refusal, api
+from jumar.isa.records import Arguments, NotSimulated, Refusal, Trait, api
 from jumar.isa.tensors import (
     MEMORY_OF,
     UNBOUND,
@@ -225,42 +225,6 @@ def SET_L2_CACHE_HINT(m: Machine, tensor: Ref, mode: CacheMode, rw_mode: CacheRw
 
 
 _SCALAR_REACH = TensorObject(memories=(Memory.GM, Memory.UB))
-_LOADED = Register("scalar load", ir.u64)
-
-
-@dataclass(frozen=True, eq=False)
-class ScalarLoad(Instruction):
-    """`get_value`. The result arrives in a register."""
-
-    src: Place
-    pipe = Pipe.S
-
-    def footprint(self, m: Machine) -> list[Access]:
-        return [Access(self.src, Use.READ, self.src.dtype.size, name="the tensor")]
-
-    def meaning(self, m: Machine) -> None:
-        m.register(_LOADED).set(self.src.load(ir.unsigned(self.src.dtype.bits)))
-
-    def cost(self, m: Machine) -> float:
-        return 1
-
-
-@dataclass(frozen=True, eq=False)
-class ScalarStore(Instruction):
-    """`set_value`."""
-
-    dst: Place
-    value: Value
-    pipe = Pipe.S
-
-    def footprint(self, m: Machine) -> list[Access]:
-        return [Access(self.dst, Use.WRITE, self.dst.dtype.size, name="the tensor")]
-
-    def meaning(self, m: Machine) -> None:
-        self.dst.store(self.value)
-
-    def cost(self, m: Machine) -> float:
-        return 1
 
 
 def _element(m: Machine, tensor: Ref, index: Value) -> Place:
@@ -276,8 +240,7 @@ def _element(m: Machine, tensor: Ref, index: Value) -> Place:
     result=lambda args: args["tensor"].type.dtype or ir.u8,
 )
 def GET_VALUE(m: Machine, tensor: Ref, index: Value) -> Value:
-    m.issue(ScalarLoad(_element(m, tensor, index)))
-    return m.register(_LOADED).get().to(ir.unsigned(tensor.type.dtype.bits)).view(tensor.type.dtype)
+    return scalar_memory.read(m, _element(m, tensor, index), Trait.AUTO_SYNCED)
 
 
 @api(
@@ -286,7 +249,7 @@ def GET_VALUE(m: Machine, tensor: Ref, index: Value) -> Value:
     {"tensor": _SCALAR_REACH, "index": INT, "value": Scalar("tensor")},
 )
 def SET_VALUE(m: Machine, tensor: Ref, index: Value, value: Value) -> None:
-    m.issue(ScalarStore(_element(m, tensor, index), value))
+    scalar_memory.write(m, _element(m, tensor, index), value, Trait.AUTO_SYNCED)
 
 
 _TAGGED = 128

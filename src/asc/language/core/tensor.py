@@ -126,6 +126,8 @@ class LocalTensor(BaseTensor):
 
     def get_phy_addr(self, offset: RuntimeInt = 0) -> ir.Value:
         """The byte address of element `offset` in its memory."""
+        # A call that takes bare addresses, such as trans_data_to_5hd, has no other way to learn their dtype.
+        require_kernel("get_phy_addr").objects["addressed dtype"] = self.dtype
         return call(methods.LOCAL_ADDRESS, self, offset)
 
     def get_position(self) -> ir.Value:
