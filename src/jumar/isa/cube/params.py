@@ -103,7 +103,7 @@ def _untyped(name: str, /, **defaults: Any) -> StructType:
     return StructType(name, tuple(_field(*item) for item in defaults.items()))
 
 
-def in_ranges(m: Machine, params: Ref, **limits: int | tuple[int, int]) -> list[Value]:
+def in_ranges(m: Machine, params: Ref, /, **limits: int | tuple[int, int]) -> list[Value]:
     """These fields as int64, each checked against (lowest, highest), or against a highest value alone."""
     values = [getattr(params, name).to(ir.i64) for name in limits]
     for value, (name, limit) in zip(values, limits.items(), strict=True):
