@@ -2,18 +2,9 @@
 
 from __future__ import annotations
 
-import importlib
-import importlib.util
-
-from jumar.tile import arithmetic, debug, pipes, scalar_unit, simd, tir
+from jumar.tile import arithmetic, cube, debug, pipes, scalar_unit, simd, tir
 from jumar.tile.importer import Handler
 from jumar.tile.simt import collectives, random
-
-
-def _family(name: str) -> dict[str, Handler]:
-    module = f"jumar.tile.{name}"
-    return importlib.import_module(module).OPERATIONS if importlib.util.find_spec(module) else {}
-
 
 _EVERYWHERE: dict[str, Handler] = {
     **arithmetic.OPERATIONS,
@@ -29,6 +20,6 @@ _EVERYWHERE: dict[str, Handler] = {
     "tirx.continue_loop": lambda importer, call: importer.next_iteration(),
 }
 
-SCALAR_UNIT = {**_EVERYWHERE, **scalar_unit.OPERATIONS, **pipes.OPERATIONS, **debug.OPERATIONS, **_family("cube")}
+SCALAR_UNIT = {**_EVERYWHERE, **scalar_unit.OPERATIONS, **pipes.OPERATIONS, **debug.OPERATIONS, **cube.OPERATIONS}
 SIMD = {**_EVERYWHERE, **simd.OPERATIONS}
 SIMT = {**_EVERYWHERE, **debug.OPERATIONS, **collectives.OPERATIONS, **random.OPERATIONS, **scalar_unit.THREAD_ATOMICS}

@@ -50,22 +50,25 @@ def _adapt(original: Callable[..., Any], kernel: Any, function: Any, out_idx: An
     return SimulatedAdapter(function, out_idx, artifact, kernel.pass_configs)
 
 
-class _NoKernelCache:
-    """Stands in for TileLang's cache of Ascend kernels, whose entries are for a real card."""
+def _uncached(kernel_cache: Any, function: Any, out_idx: Any, *, backend_context: Any, **options: Any) -> Any:
+    """TileLang's cache of Ascend kernels is for a real card: we neither read it nor add to it."""
+    return _module("jit.kernel").JITKernel(function, out_idx, backend_context=backend_context, **options)
 
-    supports_disk_cache = False
 
-    def cached(self, function: Any, out_idx: Any, *, backend_context: Any, **options: Any) -> Any:
-        return _module("jit.kernel").JITKernel(function, out_idx, backend_context=backend_context, **options)
+def _is_ascend(target: Any) -> bool:
+    return bool(_module("cache")._resolve_cache_dispatch(target, None, None, False)[1].module.name == "ascend")
 
 
 def _compile_in_threads(original: Callable[..., Any], **options: Any) -> Any:
     """Worker processes hand their kernels over through TileLang's cache, so threads do their job."""
+    if not _is_ascend(options["target"]):
+        return original(**options)
     return _module("jit").par_compile(**options, executor="thread")
 
 
-def _nothing(*args: Any) -> None:
-    return None
+def _forget_tuning(original: Callable[..., Any], tuner: Any, *args: Any) -> Any:
+    """What estimates chose must not be taken for what a card would."""
+    return None if _is_ascend(tuner.compile_args.target) else original(tuner, *args)
 
 
 def _announce_device() -> None:
@@ -86,11 +89,12 @@ def install() -> None:
     _replace(kernel, "_create_adapter_from_artifact", _adapt)
     _replace(_module("ascend.transform"), "MergeUBAllocations", lowering.watch_merge)
 
-    caches = _module("cache")._ascend_dispatch_map
-    caches.update(dict.fromkeys(caches, _NoKernelCache()))
+    for kernel_cache in _module("cache")._ascend_dispatch_map.values():
+        type(kernel_cache).cached = _uncached
     _replace(_module("jit"), "_par_compile_process", _compile_in_threads)
     tuner = _module("autotuner.tuner").AutoTuner
-    tuner._save_result_to_disk = tuner._load_result_from_disk = _nothing
+    _replace(tuner, "_save_result_to_disk", _forget_tuning)
+    _replace(tuner, "_load_result_from_disk", _forget_tuning)
 
     bench = _module("profiler.bench")
     _replace(bench, "_do_bench_impl", benchmarks.estimate)
