@@ -46,6 +46,7 @@ _BITWISE = (ast.BitAnd, ast.BitOr, ast.BitXor)
 _MAX_CONSTANT_BITS = 4096
 _MAX_POWER = 16
 MAX_ITEMS = 1 << 16
+_TENSOR_HINT = "read an element with get_value(i), and compute on tensors with calls such as asc.add"
 
 
 def truth(value: Any) -> Value | bool:
@@ -53,6 +54,8 @@ def truth(value: Any) -> Value | bool:
         return bool(value.value)
     if isinstance(value, Value):
         return value if value.type is ir.bool_ else _computable(value) != 0
+    if ref_of(value) is not None:
+        raise Mistake(f"{describe(value)} is not a condition", f"test it with 'is not None', or {_TENSOR_HINT}")
     return bool(value)
 
 
@@ -104,9 +107,9 @@ def _check_constant_size(op: ast.AST, left: Any, right: Any) -> None:
 
 def binary(op: ast.AST, left: Any, right: Any) -> Any:
     apply = _OPERATORS[type(op)]
-    if not isinstance(op, ast.cmpop) and any(getattr(ref_of(x), "type", None) for x in (left, right)):
-        hint = "use a call such as asc.add(dst, a, b, count) for tensors, and tensor[n:] for an offset"
-        raise Mistake(f"no operator takes {describe(left)} and {describe(right)}", hint)
+    if not isinstance(op, ast.Is | ast.IsNot) and not (left is None or right is None):
+        if ref_of(left) is not None or ref_of(right) is not None:
+            raise Mistake(f"no operator takes {describe(left)} and {describe(right)}", _TENSOR_HINT)
     if isinstance(op, ast.Is | ast.IsNot) or not (isinstance(left, Value) or isinstance(right, Value)):
         _check_constant_size(op, left, right)
         return apply(left, right)

@@ -65,7 +65,10 @@ def parameter_type(name: str, value: Any) -> ParameterType:
             )
         return ir.i32
     if isinstance(value, np.generic):
-        return _dtype(name, value.dtype)
+        dtype = _dtype(name, value.dtype)
+        if dtype.is_float and dtype.bits <= 8:
+            raise TypeError(f"argument '{name}' is a {dtype} scalar, which the scalar unit lacks; pass a float")
+        return dtype
     if isinstance(value, float):
         if _FLOAT32_LIMIT <= abs(value) < float("inf"):
             raise OverflowError(f"argument '{name}' is {value}, but a Python float is passed as float32")

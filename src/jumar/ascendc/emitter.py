@@ -145,7 +145,7 @@ class _Emitter:
             binding = Binding.ATOM if _is_postfix(text) else Binding.CHOICE
             writer.define(node, Expression(text, binding, is_exact=isinstance(result, Var)), fallback)
         elif writer.is_wanted(result):
-            writer.declare(result, f" = {text}", fallback)
+            writer.initialize(result, text, fallback)
         else:
             writer.lines.append(f"{text};")
 

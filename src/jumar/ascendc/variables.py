@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from jumar import ir
@@ -89,4 +90,7 @@ def assign(writer: Writer, ref: Ref, source: Any) -> None:
             assign(writer, ref.part(index), source.part(index))
         return
     target = writer.text(ref).within(Binding.ATOM)
-    writer.lines.append(f"{target} = {_value(writer, source, ref.type, _field_of(ref))};")
+    value = _value(writer, source, ref.type, _field_of(ref))
+    # Only a plain last operand is sure to mean the same after `+=`.
+    update = re.fullmatch(rf"{re.escape(target)} ([-+*]) (\w+)", value)
+    writer.lines.append(f"{target} {update[1]}= {update[2]};" if update else f"{target} = {value};")

@@ -63,13 +63,18 @@ class Writer:
         self.lines.append(f"{self.types.declarator(symbol.type, name)}{initial};")
         return name
 
+    def initialize(self, symbol: Symbol, text: str, fallback: str = "") -> None:
+        type_name = symbol.type.cpp if isinstance(symbol.type, ir.StructType) else ""
+        is_constructor = type_name and text.startswith(f"{type_name}(") and text.endswith(")") and "()" not in text
+        self.declare(symbol, text.removeprefix(type_name) if is_constructor else f" = {text}", fallback)
+
     def define(self, node: Node, expression: Expression, fallback: str = "") -> None:
         """The result of a pure statement, whose operands `expression` has used."""
         symbol = result_of(node)
         assert symbol is not None
         is_plain = isinstance(node, nodes.Read) and not any(isinstance(key, Value) for key in node.ref.path)
         if user_name(symbol) or (self._uses[symbol] > 1 and not is_plain) or len(expression.text) > _LONGEST_FOLDED:
-            self.declare(symbol, f" = {expression.text}", fallback)
+            self.initialize(symbol, expression.text, fallback)
             return
         self._texts[symbol] = expression
         operands = list(operands_of(node))
