@@ -156,7 +156,7 @@ def _address_arithmetic(op: ast.AST, left: Any, right: Any) -> Value:
 
 def _power(base: Any, exponent: Any) -> Value:
     if isinstance(base, int) and base == 2 and not _is_float(exponent):
-        return 1 << exponent
+        return binary(ast.LShift(), 1, exponent)
     if not isinstance(exponent, int) or not 0 <= exponent <= _MAX_POWER:
         raise Unsupported(f"'**' at run time needs a constant exponent from 0 to {_MAX_POWER}, or a base of 2")
     return reduce(operator.mul, [base] * exponent) if exponent else ir.const(1, base.type)
