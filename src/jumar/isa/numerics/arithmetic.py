@@ -7,6 +7,8 @@ from jumar.ir import DType, Value
 from jumar.isa.numerics.conversions import convert
 from jumar.isa.numerics.rounding import Rounding, bits_of, rounded_sum
 
+_MANTISSA_BITS = {ir.f16: 10, ir.bf16: 7, ir.f32: 23, ir.f64: 52}
+
 
 def minimum(a: Value, b: Value) -> Value:
     """A NaN wins, and -0 is below +0."""
@@ -42,6 +44,9 @@ def fused_multiply_add(a: Value, b: Value, c: Value) -> Value:
 
 def flush_denormals(x: Value, dtype: DType | None = None) -> Value:
     """Zero what is too small to be a normal number of `dtype`, which is that of `x` by default."""
-    smallest = {ir.f16: 2.0**-14, ir.f64: 2.0**-1022}.get(dtype or x.dtype, 2.0**-126)
     bits = bits_of(x)
-    return ir.select(abs(x) < smallest, bits & bits.dtype.min, bits).view(x.dtype)
+    if dtype is ir.f16 and x.dtype is not dtype:
+        is_tiny = abs(x) < 2.0**-14
+    else:
+        is_tiny = bits & bits.dtype.max < 1 << _MANTISSA_BITS[x.dtype]
+    return ir.select(is_tiny, bits & bits.dtype.min, bits).view(x.dtype)

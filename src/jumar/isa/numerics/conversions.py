@@ -10,7 +10,7 @@ from math import inf
 from jumar import ir
 from jumar.ir import DType, Value
 from jumar.isa.numerics import hifloat8, small_floats
-from jumar.isa.numerics.rounding import Rounding, is_nan, round_integral, round_to, rounded_sum
+from jumar.isa.numerics.rounding import Rounding, is_nan, round_integral, round_to, rounded_sum, to_float32
 
 _LARGEST = {ir.f16: 65504.0, ir.bf16: (2 - 2.0**-7) * 2.0**127, ir.f32: (2 - 2.0**-23) * 2.0**127, ir.f64: inf}
 
@@ -89,7 +89,7 @@ def _fit_integer(x: Value, dst: DType, wrap: bool) -> Value:
 
 
 def _float_to_integer(x: Value, dst: DType, rounding: Rounding, wrap: bool) -> Value:
-    whole = round_integral(x if x.dtype is ir.f64 else x.to(ir.f32), rounding)
+    whole = round_integral(x if x.dtype is ir.f64 else to_float32(x), rounding)
     fitted = whole.to(dst) if dst.bits >= 32 else ir.clamp(whole, float(dst.min), float(dst.max)).to(ir.i32)
     if not wrap:
         return fitted

@@ -32,10 +32,15 @@ def is_finite(x: Value) -> Value:
     return abs(x) < inf
 
 
+def to_float32(x: Value) -> Value:
+    """For rounding, and with -0 as +0. The sum stops LLVM from rounding in float16, which it does lane by lane."""
+    return x.to(ir.f32) + 0.0 if x.dtype is ir.f16 else x.to(ir.f32)
+
+
 def round_integral(x: Value, rounding: Rounding = Rounding.RINT) -> Value:
     """Round floats to whole numbers of the same type."""
     if x.dtype.bits < 32:
-        return round_integral(x.to(ir.f32), rounding).to(x.dtype)
+        return ir.binary("copysign", round_integral(to_float32(x), rounding), x.to(ir.f32)).to(x.dtype)
     if rounding in (Rounding.RINT, Rounding.FLOOR, Rounding.CEIL, Rounding.TRUNC):
         return ir.unary(rounding.name.lower(), x)
     whole = ir.unary("trunc", x)

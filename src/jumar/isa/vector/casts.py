@@ -21,7 +21,7 @@ from jumar.isa.vector.arithmetic import MIXED, MIXED_BINARY, ONE_SOURCE, TWO_SOU
 from jumar.isa.vector.engine import Operation, Work
 from jumar.isa.vector.family import BINARY, UNARY, Family, Pair, Signatures, on_chips
 from jumar.isa.vector.mask import BLOCK_BYTES
-from jumar.isa.vector.streams import Table
+from jumar.isa.vector.streams import Table, require_aligned
 
 
 class RoundMode(IntEnum):
@@ -166,9 +166,7 @@ def _plan_cast_deq(m: Machine, dst: Place, src: Place, is_vec_deq: bool, half_bl
     if src.dtype is i32:
         return _plan_cast(m, dst, src, RoundMode.CAST_RINT)
     half = BLOCK_BYTES // 2
-    m.require(
-        dst.address % BLOCK_BYTES == 0, "misaligned", "dst is at UB address {}, not a multiple of 32", dst.address
-    )
+    require_aligned(m, "dst", dst)
     settings: Value | Table = m.register(_DEQ_SCALE).get()
     if isinstance(settings, Value) and is_vec_deq:
         table = Place(Memory.UB, ir.u64, (settings & 0x3FFF) * BLOCK_BYTES)
@@ -240,9 +238,7 @@ class _WriteEntry(Instruction):
     dtypes={arch: [ir.u64] for arch in WHOLE_CHIPS},
 )
 def SET_DEQ_TABLE(m: Machine, vdeq: Place, vdeq_info: Ref) -> None:
-    m.require(
-        vdeq.address % BLOCK_BYTES == 0, "misaligned", "vdeq is at UB address {}, not a multiple of 32", vdeq.address
-    )
+    require_aligned(m, "vdeq", vdeq)
     with ir.loop(DEQ_TABLE_LENGTH) as index:
         entry = _packed(vdeq_info.scale[index], vdeq_info.offset[index], vdeq_info.sign_mode[index])
         m.issue(_WriteEntry(vdeq[index], entry))

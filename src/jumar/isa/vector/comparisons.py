@@ -28,7 +28,6 @@ from jumar.isa.vector.family import (
     strides_of,
 )
 from jumar.isa.vector.mask import (
-    BLOCK_BYTES,
     MASK_FORMS,
     MAX_REPEATS,
     Mask,
@@ -38,7 +37,7 @@ from jumar.isa.vector.mask import (
     read_mask,
     write_mask,
 )
-from jumar.isa.vector.streams import Stream, Table
+from jumar.isa.vector.streams import Stream, Table, require_aligned
 
 
 class CMPMODE(IntEnum):
@@ -83,11 +82,6 @@ def _plan_compare(m: Machine, dst: Place, src0: Place, src1: Place | Value | flo
     return work_of(Operation(_compare, (mode, m.chip.is_950)), dst.as_type(ir.bool_), src0, src1)
 
 
-def _require_aligned(m: Machine, name: str, place: Place) -> None:
-    message = name + " is at UB address {}, not a multiple of 32"
-    m.require(place.address % BLOCK_BYTES == 0, "misaligned", message, place.address)
-
-
 class _Comparison(Family):
     """It covers whole repeats and packs their bits. Only the 950 heeds the mask."""
 
@@ -105,7 +99,7 @@ class _Comparison(Family):
         issue_counted(m, work, count - rest)
 
     def run_masked(self, m: Machine, work: Work, mask: MaskArgument | None, repeat_times: Value) -> None:
-        _require_aligned(m, "dst", work.dst.place)
+        require_aligned(m, "dst", work.dst.place)
         if m.chip.is_950:
             super().run_masked(m, work, mask, repeat_times)
             return
@@ -213,7 +207,7 @@ def _plan_select(
         raise Refusal("select: src1 is a number in VSEL_TENSOR_SCALAR_MODE, and a tensor in the other modes")
     if mode is SelMode.VSEL_CMPMASK_SPR and dst.dtype.bits == 8:
         raise Refusal(f"select: VSEL_CMPMASK_SPR has 128 bits, too few for a repeat of {dst.dtype}")
-    _require_aligned(m, "sel_mask", sel_mask)
+    require_aligned(m, "sel_mask", sel_mask)
     return _selection(dst, sel_mask, src0, src1, mode)
 
 

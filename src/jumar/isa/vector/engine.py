@@ -64,12 +64,9 @@ class Work:
         return replace(self, dst=change(self.dst), sources=tuple(map(change, self.sources)))
 
     def accesses(self, access_of: Callable[[Stream, Use], Access]) -> Iterator[Access]:
-        for scalar in self.scalars:
-            if isinstance(scalar, Table):
-                yield from scalar.accesses()
-        yield from (access_of(source, Use.READ) for source in self.sources if source.is_checked)
-        if self.dst.is_checked:
-            yield access_of(self.dst, Use.UPDATE if self.operation.reads_dst else Use.WRITE)
+        yield from (scalar.access() for scalar in self.scalars if isinstance(scalar, Table))
+        yield from (access_of(source, Use.READ) for source in self.sources)
+        yield access_of(self.dst, Use.UPDATE if self.operation.reads_dst else Use.WRITE)
 
     def load_scalars(self) -> list[Value]:
         return [scalar.load() if isinstance(scalar, Table) else scalar for scalar in self.scalars]

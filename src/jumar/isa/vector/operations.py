@@ -28,15 +28,9 @@ def in_float32(compute: Compute) -> Compute:
 
 def without_denormals(compute: Compute, *lanes: Value) -> Value:
     """How the 950 runs its division and its elementary functions."""
-    return _flushed(compute(*map(_flushed, lanes)))
-
-
-def _flushed(x: Value) -> Value:
-    if not x.dtype.is_float:
-        return x
-    bits = bits_of(x)
-    smallest = 1 << {ir.f16: 10, ir.bf16: 7, ir.f32: 23}[x.dtype]
-    return ir.select(bits & bits.dtype.max < smallest, bits & bits.dtype.min, bits).view(x.dtype)
+    if not lanes[0].dtype.is_float:
+        return compute(*lanes)
+    return numerics.flush_denormals(compute(*map(numerics.flush_denormals, lanes)))
 
 
 @in_float32

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from jumar import ir
-from jumar.ir import DType, Memory, Value
+from jumar.ir import DType, Value
 from jumar.isa import numerics
 from jumar.isa.footprint import Access, Number, Place, Use
+from jumar.isa.machine import Machine
 from jumar.isa.vector.mask import BLOCK_BYTES, Mask
 
 
@@ -40,11 +41,6 @@ class Stream:
         return self.repeat_stride is None and self.block_bytes == BLOCK_BYTES
 
     @property
-    def is_checked(self) -> bool:
-        """The compare register is an operand too, but not in a memory."""
-        return self.place.memory is not Memory.HOST
-
-    @property
     def per_block(self) -> int:
         return self.block_bytes * 8 // self.place.dtype.bits
 
@@ -69,9 +65,10 @@ class Stream:
         if self.is_bits:
             return Access(self.place.as_type(ir.u8), use, self.bytes_for(extent), (outer,), name=self.name)
         blocks = (ir.ceil_div(extent, self.per_block), self.block_stride * BLOCK_BYTES)
-        # A counted run may start inside a block, where a repeat of a narrow type is less than one.
-        align = min(self.block_bytes, lanes * self.place.dtype.bits // 8)
-        return Access(self.place, use, self.block_bytes, (outer, blocks), align, mask.words, name=self.name)
+        # The mask of an access is over whole bytes or more, so 4-bit elements count by the block.
+        words = mask.words if self.place.dtype.bits >= 8 else None
+        nbytes = self.block_bytes if words else ir.minimum(self.bytes_for(extent), self.block_bytes)
+        return Access(self.place, use, nbytes, (outer, blocks), self.block_bytes, words, name=self.name)
 
     def window(self, first: Value, width: int, is_strided: bool) -> Window:
         """`width` lanes from lane `first` of the repeat that starts at the place."""
@@ -133,8 +130,12 @@ class Table:
     def load(self) -> Value:
         return self.place.load(self.place.dtype[self.length] if self.length else None)
 
-    def accesses(self) -> tuple[Access, ...]:
-        if self.place.memory is Memory.HOST:
-            return ()
+    def access(self) -> Access:
         nbytes = self.place.dtype.size * max(self.length, 1)
-        return (Access(self.place, Use.READ, nbytes, align=BLOCK_BYTES, name=self.name),)
+        return Access(self.place, Use.READ, nbytes, align=BLOCK_BYTES, name=self.name)
+
+
+def require_aligned(m: Machine, name: str, place: Place) -> None:
+    """For an operand whose accesses may start inside a block."""
+    message = name + " is at UB address {}, which is not a multiple of 32"
+    m.require(place.address % BLOCK_BYTES == 0, "misaligned", message, place.address)
