@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
@@ -26,7 +27,12 @@ class Choices:
     """Each is called with the name and the Ascend C of every kernel that is compiled."""
 
 
+class _Thread(threading.local):
+    rank = 0
+
+
 choices = Choices()
+thread = _Thread()
 
 
 def chip(default: str) -> Chip:

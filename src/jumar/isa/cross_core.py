@@ -162,9 +162,7 @@ def check_counters(m: Machine) -> None:
                 first, last = _partners(m, row, index)
                 sets, waits = counters.sets[index], ir.minimum(counters.waits[first], counters.waits[last])
                 m.locate(counters.sites[index])
-                message = (
-                    "cross-core flag {} is set {} times but waited for {} times; the rest carries into the next kernel"
-                )
+                message = "cross-core flag {} is set {} times but waited for {} times; the rest reaches the next kernel"
                 m.require(sets <= waits, "flag", message, flag_id, sets, waits, hint="pair each set with a wait")
 
 

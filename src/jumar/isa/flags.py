@@ -4,17 +4,21 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import product
 from typing import Any
 
 from jumar import ir
 from jumar.chips import Arch, CoreKind, Pipe
-from jumar.ir import ArrayType, Ref, Value, i16, i32, i64
+from jumar.ir import ArrayType, Value, i16, i32, i64
 from jumar.isa.machine import Channels, Machine, Number, Register
 from jumar.isa.operands import INT, Static
 from jumar.isa.records import Instruction, Refusal, api
 
 FLAG_IDS = 8
 HAND_WRITTEN_IDS = 6
+SLOTS = FLAG_IDS + 1
+"""Per pair of pipes: the chip's ids, and one for library calls, which on the card fetch a free one."""
+_CUBE_PIPES = (Pipe.M, Pipe.MTE1, Pipe.FIX)
 MUTEX_IDS = 32
 
 
@@ -74,6 +78,9 @@ class PipeID(IntEnum):
     PIPE_MTE2 = 4
     PIPE_MTE3 = 5
     PIPE_ALL = 6
+    PIPE_MTE4 = 7
+    PIPE_MTE5 = 8
+    PIPE_V2 = 9
     PIPE_FIX = 10
 
     @property
@@ -82,7 +89,10 @@ class PipeID(IntEnum):
 
     @property
     def pipe(self) -> Pipe | None:
-        return None if self is PipeID.PIPE_ALL else Pipe[self.name.removeprefix("PIPE_")]
+        name = self.name.removeprefix("PIPE_")
+        if name != "ALL" and name not in Pipe.__members__:
+            raise Refusal(f"these chips have no {self.name}; their pipes are {', '.join(Pipe.__members__)}")
+        return Pipe.__members__.get(name)
 
 
 class MemDsbT(IntEnum):
@@ -96,27 +106,27 @@ class MemDsbT(IntEnum):
 
 # `pending` is sets less waits in program order, and `site` the line of the last set. The others count what has run.
 _FLAG = ir.struct("Flag", pending=i32, site=i32, sets=i32, waits=i32)
-FLAGS = Register("flags", ir.struct("Flags", pending=i64, all=ArrayType(_FLAG, len(Pipe) ** 2 * FLAG_IDS)))
+FLAGS = Register("flags", ir.struct("Flags", pending=i64, all=ArrayType(_FLAG, len(Pipe) ** 2 * SLOTS)))
 _MUTEX = ir.struct("Mutex", holder=i16, taken=i32, released=i32)
 MUTEXES = Register("mutexes", ArrayType(_MUTEX, MUTEX_IDS))
 
 
 def flag_number(source: Pipe, destination: Pipe, flag_id: Number) -> Value:
-    return ir.coerce(flag_id, i64) + (source * len(Pipe) + destination) * FLAG_IDS
+    return ir.coerce(flag_id, i64) + (source * len(Pipe) + destination) * SLOTS
 
 
 def flag_named(number: int) -> tuple[Pipe, Pipe, int]:
-    pair, flag_id = divmod(number, FLAG_IDS)
+    pair, flag_id = divmod(number, SLOTS)
     return Pipe(pair // len(Pipe)), Pipe(pair % len(Pipe)), flag_id
 
 
 @dataclass(frozen=True, eq=False)
 class _OnPipe(Instruction):
-    on: Pipe
+    on: Pipe | Value
     number: Value
 
     @property
-    def pipe(self) -> Pipe:
+    def pipe(self) -> Pipe | Value:
         return self.on
 
     @property
@@ -146,48 +156,59 @@ class WaitFlag(_OnPipe):
 
 
 def core_of(*pipes: Pipe) -> CoreKind | None:
-    cube = any(pipe in (Pipe.M, Pipe.MTE1, Pipe.FIX) for pipe in pipes)
+    cube = any(pipe in _CUBE_PIPES for pipe in pipes)
     return CoreKind.AIV if Pipe.V in pipes else CoreKind.AIC if cube else None
 
 
-def _count(m: Machine, number: Value, setting: bool) -> None:
-    flags = m.register(FLAGS)
-    flag: Ref = flags.all[number]
-    if setting:
-        message = "flag {:flag} is set again before anything waits for it; the first set is on {:site}"
-        hint = "pair each set_flag with a wait_flag, or give each buffer an id of its own"
-        m.require(flag.pending < 1, "flag", message, number, flag.site, hint=hint)
-        flag.site = m.core.site
-    flag.pending += 1 if setting else -1
-    flags.pending += 1 if setting else -1
+def _pairs_of(kind: CoreKind) -> int:
+    """A bit for each pair of pipes that this kind of core has."""
+    pairs = product(Pipe, Pipe)
+    return sum(1 << index for index, pair in enumerate(pairs) if core_of(*pair) in (kind, None))
 
 
-def _issue_flag(m: Machine, pipe: Pipe, number: Value, setting: bool) -> None:
-    _count(m, number, setting)
-    m.issue((SetFlag if setting else WaitFlag)(pipe, number))
-
-
-def _flag(m: Machine, source: Pipe, destination: Pipe, flag_id: Number, setting: bool) -> None:
-    m.in_range("a flag's id", flag_id, 0, FLAG_IDS - 1)
-    kind = core_of(source, destination)
+def _numbered(m: Machine, number: Value, setting: bool) -> None:
+    pair, flags = number // SLOTS, m.register(FLAGS)
+    own = ir.select(m.core.kind == CoreKind.AIC, ir.const(_pairs_of(CoreKind.AIC), i64), _pairs_of(CoreKind.AIV))
     # As on the card, a core passes over the flags of pipes that it does not have.
-    with ir.if_(True) if kind is None else m.only_on(kind):
-        _issue_flag(m, source if setting else destination, flag_number(source, destination, flag_id), setting)
+    with ir.if_(m.chip.has_unified_cores or (own >> pair & 1) != 0):
+        flag = flags.all[number]
+        if setting:
+            message = "flag {:flag} is set again before anything waits for it; the first set is on {:site}"
+            hint = "pair each set_flag with a wait_flag, or give each buffer an id of its own"
+            m.require(flag.pending < 1, "flag", message, number, flag.site, hint=hint)
+            flag.site = m.core.site
+        flag.pending += 1 if setting else -1
+        flags.pending += 1 if setting else -1
+        m.issue(SetFlag(pair // len(Pipe), number) if setting else WaitFlag(pair % len(Pipe), number))
+
+
+def set_numbered(m: Machine, number: Value) -> None:
+    """The pipes follow from the number at run time, so one routine serves every flag."""
+    _numbered(m, number, True)
+
+
+def wait_numbered(m: Machine, number: Value) -> None:
+    _numbered(m, number, False)
+
+
+def _checked_number(m: Machine, source: Pipe, destination: Pipe, flag_id: Number) -> Value:
+    m.in_range("a flag's id", flag_id, 0, FLAG_IDS - 1)
+    return flag_number(source, destination, flag_id)
 
 
 def set_flag(m: Machine, source: Pipe, destination: Pipe, flag_id: Number) -> None:
     """A record that calls this needs `on_exit=check_flags`, unless it also issues the wait."""
-    m.routine(_flag, source, destination, ir.coerce(flag_id, i64), True)
+    m.routine(set_numbered, _checked_number(m, source, destination, flag_id))
 
 
 def wait_flag(m: Machine, source: Pipe, destination: Pipe, flag_id: Number) -> None:
-    m.routine(_flag, source, destination, ir.coerce(flag_id, i64), False)
+    m.routine(wait_numbered, _checked_number(m, source, destination, flag_id))
 
 
 def order(m: Machine, source: Pipe, destination: Pipe) -> None:
-    """What `destination` does next follows all that `source` has been given. Library calls use the reserved id."""
-    set_flag(m, source, destination, HAND_WRITTEN_IDS)
-    wait_flag(m, source, destination, HAND_WRITTEN_IDS)
+    """What `destination` does next follows all that `source` has been given. It takes none of the kernel's ids."""
+    for routine in (set_numbered, wait_numbered):
+        m.routine(routine, flag_number(source, destination, FLAG_IDS))
 
 
 def check_flags(m: Machine) -> None:
@@ -212,18 +233,18 @@ def _user_flag(m: Machine, event: HardEvent, event_id: Value, setting: bool) -> 
     if m.is_checking and setting:
         message = "flag id {} is reserved for the compiler; hand-written code has 0 to 5"
         m.report((event_id >= HAND_WRITTEN_IDS) & (event_id < FLAG_IDS), "flag", "warning", message, event_id)
-    _flag(m, source, destination, event_id, setting)
+    (set_flag if setting else wait_flag)(m, source, destination, event_id)
 
 
 _FLAG_OPERANDS = {"event": Static(HardEvent), "event_id": INT}
 
 
-@api("set_flag", "AscendC::SetFlag<{event}>({event_id})", _FLAG_OPERANDS, on_exit=check_flags)
+@api("set_flag", "AscendC::SetFlag<{event}>({event_id})", _FLAG_OPERANDS, on_exit=check_flags, inline=True)
 def SET_FLAG(m: Machine, event: HardEvent, event_id: Any = 0) -> None:
     _user_flag(m, event, event_id, True)
 
 
-@api("wait_flag", "AscendC::WaitFlag<{event}>({event_id})", _FLAG_OPERANDS)
+@api("wait_flag", "AscendC::WaitFlag<{event}>({event_id})", _FLAG_OPERANDS, inline=True)
 def WAIT_FLAG(m: Machine, event: HardEvent, event_id: Any = 0) -> None:
     _user_flag(m, event, event_id, False)
 

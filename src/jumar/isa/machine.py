@@ -56,6 +56,10 @@ class Unit(IntEnum):
     STORE = 2
 
 
+STICKY = 0
+"""As the waiters of a signal: any number. Each wait follows every signal that came before it."""
+
+
 class Channels(IntEnum):
     """The families of channels for `Machine.signal`."""
 
@@ -75,7 +79,8 @@ class Channels(IntEnum):
 class Machine(ABC):
     """Messages are `str.format` templates over their values, which may be integers or floats.
 
-    `{:site}` words a site as its line, `{:flag}` a flag's number as its name, and `{:sibling}` a core of the block.
+    `{:site}` words a site as its line, `{:flag}` a flag's number as its name, `{:pair}` its pipes, and
+    `{:sibling}` a core of the block.
     """
 
     chip: Chip
@@ -89,7 +94,7 @@ class Machine(ABC):
     @abstractmethod
     def core(self) -> Ref:
         """The running core: `id`, `kind`, `block`, `blocks`, `sub_block`, `vector_cores` and `cube_cores` of a block,
-        `has_sync_hardware`, `auto_sync`, `rank`, `site` (the user's line) and `ticks`, which grows as it runs."""
+        `has_sync_hardware`, `auto_sync`, `rank`, `site` (the user's line) `pipe` and `work`, which counts its instructions and loop iterations."""
 
     @abstractmethod
     def register(self, register: Register) -> Ref: ...

@@ -72,7 +72,8 @@ class Instruction:
     """What it is reported as, if it waits for ever."""
 
     @property
-    def pipe(self) -> Pipe:
+    def pipe(self) -> Pipe | Value:
+        """One that is only known at run time needs `core` to be overridden too."""
         raise NotImplementedError
 
     @property
@@ -139,6 +140,8 @@ class Api:
     """The body is a few operations, cheaper than a call."""
     needs_sync_hardware: bool = False
     """A kernel with this call, and no type of its own, gets a mixed type."""
+    guard: Callable[[Machine, Access, Value, Value], None] | None = None
+    """A further check of every local access in a kernel that holds this call, given its lowest and highest byte."""
     on_exit: Callable[[Machine], None] | None = None
     """A destructor: every core of a kernel that holds this call runs it once at the end, the latest call's first."""
 

@@ -76,6 +76,8 @@ def touch(m: Simulator, access: Access) -> None:
             with ir.if_(~(legal & (high <= Ref(i64, window + layout.WATERMARK).get())), unlikely=True):
                 write_values(m.core.note, (offset, low, high))
                 runtime.call("reach_local", m.core, message, window, m.capacity_of(place.memory), legal)
+            for guard in m.guards:
+                guard(m, access, low, high)
             host = ir.const(0, i64)
         if m.is_observed:
             _record(m, access, host)

@@ -34,7 +34,7 @@ class Kind(IntEnum):
     ACCESS = 4
     """For GM, `host` is the host address that `address` stands for. `flags` is the element size if it has a mask."""
     SIGNAL = 5
-    """`address` is the channel, `host` the ticket, and `nbytes` the number of waits that will take it."""
+    """`address` is the channel, `host` the ticket, and `nbytes` how many waits will take it, or STICKY."""
     ACQUIRE = 6
     BARRIER = 7
     """`address` is the pipe, or ALL_PIPES."""
@@ -46,10 +46,10 @@ EVENT = ir.struct(
     "Event",
     kind=u8, pipe=u8, memory=u8, use=u8, flags=i32, core=i32, site=i32,
     address=i64, host=i64, nbytes=i64,
-    counts=ArrayType(i32, DIMS), ticks=i32, strides=ArrayType(i64, DIMS), mask=ArrayType(ir.u64, 2),
+    counts=ArrayType(i32, DIMS), work=i32, strides=ArrayType(i64, DIMS), mask=ArrayType(ir.u64, 2),
 )  # fmt: skip
 """`core` is 3 * block, plus 1 or 2 for a vector core. Dimensions run outermost first; unused ones have a count of 1.
-`ticks` is the low half of the core's own."""
+`work` is the low half of the core's own."""
 
 
 def _numpy_type(type_: Any) -> Any:
@@ -70,8 +70,8 @@ def reserve(core: Ref, kind: Value) -> Value:
         index.set(runtime.atomic("add", launch.part("event_count"), 1))
         with ir.if_(index.get() < CAPACITY):
             ir.break_()
-        runtime.suspend(core, State.CALLING_HOST)
+        runtime.suspend(core, State.REPORTING)
     address = launch.events + index.get() * EVENT.size
     event = Ref(EVENT, address)
-    event.kind, event.pipe, event.core, event.site, event.ticks = kind, core.pipe, core.id, core.site, core.ticks
+    event.kind, event.pipe, event.core, event.site, event.work = kind, core.pipe, core.id, core.site, core.work
     return address

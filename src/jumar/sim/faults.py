@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from jumar.chips import Pipe
 from jumar.errors import Finding, Related
 from jumar.ir import Memory
-from jumar.isa.flags import flag_named
+from jumar.isa.flags import FLAG_IDS, SLOTS, flag_named
 from jumar.isa.tensors import UNBOUND
 from jumar.sim import layout
 from jumar.sim.layout import State
@@ -31,7 +31,11 @@ class _Words(string.Formatter):
             return f"line {self.launch.location_of(value).line}"
         if format_spec == "flag":
             source, destination, flag_id = flag_named(value)
-            return f"{source.name}_{destination.name} id {flag_id}"
+            return f"{source.name}_{destination.name}" + (
+                f" id {flag_id}" if flag_id < FLAG_IDS else " of a library call"
+            )
+        if format_spec == "pair":
+            return "_".join(pipe.name for pipe in flag_named(value * SLOTS)[:2])
         if format_spec == "sibling":
             return ("cube core", "first vector core", "second vector core")[value]
         return format(value, format_spec)

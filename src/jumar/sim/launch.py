@@ -149,8 +149,9 @@ class Launch:
     def _serve(self) -> bool:
         """Answer the cores that are calling. Tells whether any got its reply."""
         replied = False
-        if not self.executable.calls_host:
+        if not (self.workspace.state.calls or self.pending):
             return False
+        self.workspace.state.calls = 0
         for core in sorted((core for core in self.cores() if core.handler), key=lambda core: core.id):
             address = core.arena + core.id % layout.CORES_PER_BLOCK * layout.CORE_STRIDE
             context = services.Context(self, core.id, core.site, address, core.arena)

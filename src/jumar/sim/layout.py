@@ -41,7 +41,9 @@ class State(IntEnum):
     RUNNABLE = 1
     WAITING = 2
     CALLING_HOST = 3
-    FAULTED = 4
+    REPORTING = 4
+    """The buffer of events is full."""
+    FAULTED = 5
 
 
 class Outcome(IntEnum):
@@ -62,12 +64,13 @@ CORE_HEAD = struct(
     kind=i64, block=i64, blocks=i64, sub_block=i64, cube_cores=i64, vector_cores=i64, rank=i64,
     has_sync_hardware=bool_, auto_sync=bool_,
     id=i64, launch=i64, arena=i64, allocations=i64, allocation_count=i64, table=i64,
-    ticks=i64, deadline=i64, site=i64, pipe=i64, stalled=i64, deferred=i64,
+    work=i64, attempts=i64, deadline=i64, site=i64, pipe=i64, stalled=i64, deferred=i64,
     state=i64, stack_pointer=i64, scheduler=i64,
     cycles=ArrayType(ir.f32, 4),
     queues=ArrayType(QUEUE, len(Pipe)),
 )  # fmt: skip
-"""The part of a core that is cleared when its block starts. `stalled` has a bit for each pipe with queued work."""
+"""The part of a core that is cleared when its block starts. `stalled` has a bit for each pipe with queued work.
+`work` depends on the kernel alone; `attempts` counts the steps round a wait, so that they count as progress too."""
 
 _CORE_REST = struct(
     "CoreRest",
@@ -87,9 +90,10 @@ LAUNCH_SETTINGS = struct(
 )  # fmt: skip
 LAUNCH_PROGRESS = struct(
     "LaunchProgress",
-    next_block=i64, finished=i64, epoch=i64, attention=i64, faults=i64, note_count=i64, note_lock=i64, event_count=i64,
+    next_block=i64, finished=i64, epoch=i64, attention=i64, calls=i64, faults=i64, note_count=i64, note_lock=i64, event_count=i64,
 )  # fmt: skip
-"""Cleared when a launch starts. `epoch` grows whenever any core gets further."""
+"""Cleared when a launch starts. `epoch` grows whenever any core gets further. `attention` ends the slice at once,
+while `calls` only says that Python has something to answer when it ends."""
 _LAUNCH_REST = struct(
     "LaunchRest",
     arenas=i64, arena_stride=i64, table=i64, clock=i64, events=i64,

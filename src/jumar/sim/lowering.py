@@ -40,6 +40,8 @@ class Lowering:
 
     def entry(self) -> Function:
         m = self.m
+        calls = (node for node in ir.walk(self.kernel.body) if isinstance(node, nodes.Call))
+        m.guards = tuple(dict.fromkeys(call.api.guard for call in calls if call.api.guard))
         with m.function(self.kernel.name, []) as function:
             if m.is_observed:
                 m.event(events.Kind.START)

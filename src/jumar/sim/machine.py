@@ -52,6 +52,7 @@ class Simulator(Machine):
         self.is_checking, self.is_timing = mode.checking, mode.timing
         self.is_observed = mode.checking or mode.timing
         self.sites = [Site(origin)]
+        self.guards: tuple[Callable[[Machine, Access, Value, Value], None], ...] = ()
         self._site_numbers: dict[Location, int] = {}
         self._private: dict[Hashable, Function] = {}
         self._uses_private = False
@@ -74,7 +75,7 @@ class Simulator(Machine):
             self._core = outer
 
     def _once(self, key: Hashable, build: Callable[[], Function]) -> Function:
-        key = (self.chip.name, self.host, self.mode, key)
+        key = (self.chip.name, self.host, self.mode, self.guards, key)
         if key in _shared:
             return _shared[key]
         if key not in self._private:
@@ -118,7 +119,7 @@ class Simulator(Machine):
             with ir.if_(self.core.stalled == 0):
                 with ir.if_(ir.invoke(run, core, operands)):
                     ir.leave(done)
-            pipe, words = ir.const(instruction.pipe, i64), ir.const(packet.size // 8, i64)
+            pipe, words = ir.coerce(instruction.pipe, i64), ir.const(packet.size // 8, i64)
             queued = ir.invoke("jumar_issue", core, pipe, ir.Symbol(run), operands, words, returns=ir.bool_)
             if self.is_observed:
                 with ir.if_(queued):
@@ -175,8 +176,8 @@ class Simulator(Machine):
             ir.return_(ir.as_value(True))
 
     def _tick(self, ticks: int, may_drain: bool) -> None:
-        now = self.core.ticks + ticks
-        self.core.ticks = now
+        now = self.core.work + ticks
+        self.core.work = now
         with ir.if_(now > self.core.deadline, unlikely=True):
             runtime.call("preempt", self.core, may_drain)
 

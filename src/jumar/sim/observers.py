@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,6 +22,9 @@ class Watch:
 
     def note(self, finding: Finding) -> None:
         """Something that compiled code reported, or the fault that stops the launch."""
+
+    def collective(self, iteration: Any) -> None:
+        """A `jumar.hccl.traffic.Iteration` that this launch's rank took part in."""
 
     def end(self, completed: bool) -> None:
         """The launch's memory is still there."""

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from jumar import ir
+from jumar import ir, settings
 from jumar.chips import Chip
 from jumar.errors import Finding, KernelError
 from jumar.ir import Kernel
@@ -28,9 +28,10 @@ _PLAIN = Mode()
 _SETTINGS = struct.Struct(f"{len(layout.LAUNCH_SETTINGS.fields)}q").pack_into
 _ALLOCATION = struct.Struct("4q").pack_into
 _ALLOCATIONS, _ARGUMENTS = LAUNCH.offset_of("allocations"), LAUNCH.offset_of("arguments")
-_CODES = dict(zip(
-    (ir.bool_, ir.i8, ir.u8, ir.i16, ir.u16, ir.i32, ir.u32, ir.i64, ir.u64, ir.f16, ir.f32, ir.f64), "?bBhHiIqQefd", strict=True
-))  # fmt: skip
+_CODES = {
+    ir.bool_: "?", ir.i8: "b", ir.u8: "B", ir.i16: "h", ir.u16: "H", ir.i32: "i", ir.u32: "I", ir.i64: "q", ir.u64: "Q",
+    ir.f16: "e", ir.f32: "f", ir.f64: "d",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,6 @@ class Executable:
     settings: tuple[int, ...]
     """The part of a launch's settings that the kernel fixes."""
     work: Callable[[int, int, int], int]
-    calls_host: bool
 
 
 def check_legality(kernel: Kernel, chip: Chip) -> None:
@@ -63,11 +63,6 @@ def lower(kernel: Kernel, chip: Chip, mode: Mode, compiler: jit.Compiler) -> tup
     return units, machine.sites
 
 
-def _calls_host(unit: jit.Unit, seen: set[str]) -> bool:
-    seen.add(unit.symbol)
-    return "@jumar_call_host" in unit.text or any(_calls_host(u, seen) for u in unit.needs if u.symbol not in seen)
-
-
 class Program:
     def __init__(self, kernel: Kernel, chip: Chip) -> None:
         self.kernel, self.chip = kernel, chip
@@ -78,9 +73,8 @@ class Program:
         self._pointers = [index for index, param in enumerate(kernel.params) if isinstance(param.type, ir.Pointer)]
         self._bfloats = [index for index, param in enumerate(kernel.params) if param.type is ir.bf16]
         if argument_layout(kernel).size > layout.MAX_ARGUMENT_BYTES or len(self._pointers) >= layout.MAX_ALLOCATIONS:
-            raise ValueError(
-                f"kernel {kernel.name} has more than {layout.MAX_ARGUMENT_BYTES} bytes or {layout.MAX_ALLOCATIONS - 1} tensors of arguments"
-            )
+            limits = f"{layout.MAX_ARGUMENT_BYTES} bytes or {layout.MAX_ALLOCATIONS - 1} tensors"
+            raise ValueError(f"kernel {kernel.name} has more than {limits} of arguments")
         self._pack = struct.Struct("=" + "".join(_format_of(param.type) for param in kernel.params)).pack_into
         self._executable(_mode())
 
@@ -106,9 +100,7 @@ class Program:
                     kernel.auto_sync,
                     *layout.registers.used.values(),
                 )
-                self._executables[mode] = Executable(
-                    mode, sites, fixed, work, any(_calls_host(u, set()) for u in units)
-                )
+                self._executables[mode] = Executable(mode, sites, fixed, work)
             return self._executables[mode]
 
     def warn(self, finding: Finding) -> None:
@@ -118,13 +110,14 @@ class Program:
             launch.warn(finding)
             self._warned.add(key)
 
-    def launch(self, blocks: int, arguments: Sequence[Any], rank: int = 0) -> None:
+    def launch(self, blocks: int, arguments: Sequence[Any]) -> None:
         """An argument is a `Buffer`, a global address or None for a pointer, a number, or a struct's bytes."""
         if not 1 <= blocks <= MAX_BLOCKS:
             raise ValueError(f"kernel {self.kernel.name} was launched on {blocks} blocks; use 1 to {MAX_BLOCKS}")
         watching = observers.active[:]
         mode = _mode() if watching else _PLAIN
         executable = self._executables.get(mode) or self._executable(mode)
+        rank = settings.thread.rank
         slots = min(blocks, self._resident)
         space = workspace.take(slots, mode.checking)
         header, values, buffers = space.header, list(arguments), []
@@ -145,7 +138,7 @@ class Program:
             values[index] = bfloat16_bits(values[index])
         self._pack(header, _ARGUMENTS, *values)
         _SETTINGS(header, 0, *executable.settings, blocks, slots, rank, len(buffers) + 1)
-        started = not (watching or self._is_long or executable.calls_host)
+        started = not (watching or self._is_long)
         if not started or executable.work(space.address, -1, _ALONE_NS) != Outcome.FINISHED or space.state.note_count:
             began = time.perf_counter_ns()
             launch.Launch(self, executable, space, blocks, buffers, rank).run(watching, started)

@@ -47,7 +47,7 @@ def suspend(core: Ref, state: State) -> None:
 
 def preempt(core: Ref, may_drain: Value) -> None:
     suspend(core, State.RUNNABLE)
-    core.deadline = core.ticks + TIME_SLICE
+    core.deadline = core.work + TIME_SLICE
     with ir.if_((may_drain != 0) & (core.pipe == Pipe.S)):
         call("drain", core)
 
@@ -132,19 +132,19 @@ def _wait_until(core: Ref, done: Callable[[], Value]) -> None:
             ir.break_()
         suspend(core, State.WAITING)
     core.waits[Pipe.S].message = 0
-    core.ticks += 1
+    core.attempts += 1
 
 
 def settle(core: Ref, pipes: Value) -> None:
     """Hold the scalar unit until these pipes, one bit each, have nothing queued."""
-    core.ticks += 1
+    core.attempts += 1
     core.waits[Pipe.S].message = 0
     _wait_until(core, lambda: (core.stalled & pipes) == 0)
 
 
 def issue(core: Ref, pipe: Value, routine: Value, operands: Value, count: Value) -> Value:
     """The unusual path of an instruction: it has to wait, or some pipe does. Tells whether it was queued."""
-    core.ticks += 1
+    core.attempts += 1
     queue, words, queued = core.queues[pipe], core.queued[pipe], ir.variable(False)
     with ir.if_(pipe == Pipe.S):
         _wait_until(core, lambda: _run(core, routine, operands))
@@ -174,13 +174,13 @@ def issue(core: Ref, pipe: Value, routine: Value, operands: Value, count: Value)
 def call_host(core: Ref, handler: Value, count: Value) -> None:
     """Python clears `handler` once it has replied. Meanwhile the stalled pipes go on."""
     core.handler, core.request_count = handler, count
-    core.ticks += 1
+    core.attempts += 1
     suspend(core, State.CALLING_HOST)
     with ir.while_(lambda: core.handler != 0):
         with ir.if_(core.pipe == Pipe.S):
             call("drain", core)
         suspend(core, State.WAITING)
-    core.ticks += 1
+    core.attempts += 1
 
 
 def core_main(core: Ref) -> None:
@@ -190,7 +190,7 @@ def core_main(core: Ref) -> None:
 
 def end(core: Ref) -> None:
     ir.invoke(launch_of(core).exit, ir.address_of(core))
-    core.ticks += 1
+    core.attempts += 1
     suspend(core, State.DONE)
 
 

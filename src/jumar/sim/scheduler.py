@@ -67,13 +67,15 @@ def _run_block(launch: Ref, slot: Ref, arena: Value, epoch: Value) -> None:
         with ir.loop(*_core_range(launch)) as index:
             core = Ref(CORE, arena + index * CORE_STRIDE)
             with ir.if_((core.state != State.DONE) & (slot.live != _DEAD)):
-                ticks = core.ticks
+                steps = core.work + core.attempts
                 fibers.switch(core.part("scheduler"), core.stack_pointer, ir.address_of(core))
                 state = core.state
-                moved.set(moved.get() | (core.ticks != ticks) | (state != State.WAITING))
+                moved.set(moved.get() | (core.work + core.attempts != steps) | (state != State.WAITING))
                 running.set(running.get() | (state != State.DONE))
                 interrupted.set(interrupted.get() | (state == State.RUNNABLE) | (state >= State.CALLING_HOST))
-                with ir.if_(state >= State.CALLING_HOST):
+                with ir.if_(state == State.CALLING_HOST):
+                    atomic("exchange", launch.part("calls"), 1)
+                with ir.if_(state > State.CALLING_HOST):
                     atomic("exchange", launch.part("attention"), 1)
                 with ir.if_(state == State.FAULTED):
                     slot.live = _DEAD

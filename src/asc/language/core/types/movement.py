@@ -1,0 +1,52 @@
+"""The parameter structs of plain copies."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from asc.language.core.dispatch import bind
+from asc.language.core.params import Params
+from asc.language.core.tensor import require_dtype
+from jumar.ir import DType
+from jumar.isa import copies, system
+
+__all__ = [
+    "CheckLocalMemoryIAParam",
+    "DataCopyExtParams",
+    "DataCopyPadExtParams",
+    "DataCopyPadParams",
+    "DataCopyParams",
+    "SliceInfo",
+]
+
+
+class DataCopyParams(Params, struct=copies.COPY_PARAMS):
+    """`block_count` pieces of `block_len` blocks. The strides are the gaps between pieces, in blocks.
+
+    `data_copy_pad` reads it as it does a `DataCopyExtParams`.
+    """
+
+
+class DataCopyExtParams(Params, struct=copies.COPY_EXT_PARAMS):
+    """`block_count` pieces of `block_len` bytes. The strides are gaps: bytes in global memory, and blocks in UB."""
+
+
+class DataCopyPadParams(Params, struct=copies.PAD_PARAMS):
+    """Elements to add on each side of a piece. With `is_pad` they get the bits of `padding_value`."""
+
+
+class DataCopyPadExtParams(Params):
+    """`is_pad`, `left_padding`, `right_padding` and `padding_value`, for tensors of `dtype`."""
+
+    def __init__(self, dtype: DType, *args: Any, **kwargs: Any) -> None:
+        require_dtype("the dtype of DataCopyPadExtParams", dtype)
+        struct = copies.pad_ext_params(dtype)
+        self.declare(struct, bind([member.name for member in struct.fields], args, kwargs))
+
+
+class SliceInfo(Params, struct=copies.SLICE_INFO):
+    """One dimension of a sliced copy: from `start_index` to `end_index` inclusive, with gaps of `stride` elements."""
+
+
+class CheckLocalMemoryIAParam(Params, struct=system.WATCH_PARAMS):
+    """The blocks of UB after `start_addr` up to `end_addr`, and the accesses to them that stop the kernel."""

@@ -1,0 +1,190 @@
+"""The pipe that owns a core's local memory, and the queues and buffers that it fills."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from asc.language.core.dispatch import call
+from asc.language.core.ir_value import CLASSES, Object, RuntimeInt, describe, unwrap
+from asc.language.core.tensor import LocalTensor
+from asc.language.core.tracing import require_kernel
+from jumar import ir
+from jumar.isa import pools, queues
+from jumar.isa.flags import HardEvent
+from jumar.isa.tensors import TPosition, local_tensor
+
+__all__ = ["TBuf", "TBufPool", "TPipe", "TQue", "TQueBind", "get_tpipe_ptr"]
+
+
+def _constant(owner: str, name: str, given: Any, cls: type) -> Any:
+    require_kernel(owner)
+    value = unwrap(given)
+    if not isinstance(value, cls) or (cls is int and value < 0):
+        wanted = "a TPosition" if cls is TPosition else "a constant that is not negative"
+        raise TypeError(f"{owner}: '{name}' must be {wanted}, not {describe(given)}")
+    return value
+
+
+class TQueBind(Object):
+    """Buffers that pass from the pipe that fills them at `src` to the one that uses them at `dst`.
+
+    `depth` is how many may wait in the queue. With a depth of 0, `alloc_tensor` and `deque` take the tensor itself.
+    """
+
+    def __init__(
+        self, src: TPosition = TPosition.VECIN, dst: TPosition = TPosition.VECIN, depth: int = 0, mask: int = 0
+    ) -> None:
+        route = (_constant("TQueBind", name, given, TPosition) for name, given in (("src", src), ("dst", dst)))
+        sizes = (_constant("TQueBind", name, given, int) for name, given in (("depth", depth), ("mask", mask)))
+        type_ = queues.bound_queue_type(*route, *sizes)
+        self.ref = ir.declare(type_)
+
+    def _adopt(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        for tensor in (*args, *kwargs.values()):
+            if isinstance(tensor, LocalTensor) and tensor.is_placeholder and isinstance(tensor.ref, ir.Var):
+                tensor.ref.retype(local_tensor(tensor.dtype, self.ref.type.position))
+
+    def alloc_tensor(self, *args: Any, **kwargs: Any) -> Any:
+        """`alloc_tensor(dtype)` gives the next free buffer, once its last user is done with it."""
+        self._adopt(args, kwargs)
+        return call([queues.ALLOC_TENSOR, queues.ALLOC_TENSOR_IN_PLACE], self, *args, **kwargs)
+
+    def enque(self, *args: Any, **kwargs: Any) -> ir.Value:
+        """`enque(tensor)` hands it on when the filling pipe is done. It gives false if the queue is full."""
+        return call(queues.ENQUE, self, *args, **kwargs)
+
+    def deque(self, *args: Any, **kwargs: Any) -> Any:
+        """`deque(dtype)` gives the oldest tensor, and makes the using pipe wait until it is filled."""
+        self._adopt(args, kwargs)
+        return call([*queues.DEQUE, queues.DEQUE_IN_PLACE], self, *args, **kwargs)
+
+    def free_tensor(self, tensor: LocalTensor) -> None:
+        """Give the buffer back, when the using pipe is done."""
+        call(queues.FREE_TENSOR, self, tensor)
+
+    def free_all_event(self) -> None:
+        """Wait for the freed buffers now, so that their event ids serve other queues."""
+        call(queues.FREE_ALL_EVENT, self)
+
+    def get_tensor_count_in_que(self) -> ir.Value:
+        return call(queues.TENSOR_COUNT, self)
+
+    def has_tensor_in_que(self) -> ir.Value:
+        return call(queues.HAS_TENSOR, self)
+
+    def vacant_in_que(self) -> ir.Value:
+        return call(queues.IS_VACANT, self)
+
+    def has_idle_buffer(self) -> ir.Value:
+        return call(queues.HAS_IDLE_BUFFER, self)
+
+    def init_buf_handle(self, *args: Any, **kwargs: Any) -> None:
+        """For a pool class of one's own, which only C++ can write."""
+        raise NotImplementedError(
+            "init_buf_handle needs a TBufHandle, which no pyasc call gives; use TBufPool.init_buffer"
+        )
+
+    def init_start_buf_handle(self, *args: Any, **kwargs: Any) -> None:
+        """For a pool class of one's own, which only C++ can write."""
+        raise NotImplementedError(
+            "init_start_buf_handle needs a TBufHandle, which no pyasc call gives; use TBufPool.init_buffer"
+        )
+
+
+class TQue(TQueBind):
+    """A queue whose two pipes follow from its position."""
+
+    def __init__(self, pos: TPosition = TPosition.VECIN, depth: int = 1, mask: int = 0) -> None:
+        sizes = (_constant("TQue", name, given, int) for name, given in (("depth", depth), ("mask", mask)))
+        type_ = queues.queue_type(_constant("TQue", "pos", pos, TPosition), *sizes)
+        self.ref = ir.declare(type_)
+
+
+class TBuf(TQueBind):
+    """One buffer for temporaries, with no synchronisation of its own."""
+
+    def __init__(self, pos: TPosition = TPosition.VECCALC) -> None:
+        type_ = queues.buffer_type(_constant("TBuf", "pos", pos, TPosition))
+        self.ref = ir.declare(type_)
+
+    def get(self, dtype: ir.DType, len: Any = None, shape: Any = None) -> LocalTensor:
+        """The whole buffer, or its first `len` elements."""
+        if isinstance(len, tuple | list):
+            len, shape = None, len
+        tensor = call(queues.GET, self, dtype, len)
+        if shape is not None:
+            tensor.shape = shape
+        return tensor
+
+    def get_with_offset(self, size: RuntimeInt, buf_offset: RuntimeInt, dtype: ir.DType) -> LocalTensor:
+        """`size` elements, from byte `buf_offset` of the buffer."""
+        return call(queues.GET_WITH_OFFSET, self, size, buf_offset, dtype)
+
+
+class _Owner(Object):
+    def init_buffer(self, *args: Any, **kwargs: Any) -> None:
+        """`init_buffer(que, num, len)` gives a queue `num` buffers of `len` bytes; `init_buffer(buf, len)` fills a TBuf."""
+        if "num" in kwargs and "len" not in kwargs and isinstance(args[0] if args else kwargs.get("buf"), TBuf):
+            kwargs["len"] = kwargs.pop("num")
+        call(queues.INIT_BUFFER, self, *args, **kwargs)
+
+    def init_buf_pool(self, buf_pool: TBufPool, len: RuntimeInt = 0, share_buf: TBufPool | None = None) -> None:
+        """Give a pool `len` bytes: new ones, or those of `share_buf`."""
+        call(pools.INIT_POOL, self, buf_pool, len, share_buf)
+
+
+class TBufPool(_Owner):
+    """A part of the pipe's memory, with room for `buf_id_size` buffers, that can be reset and shared."""
+
+    def __init__(self, pos: TPosition = TPosition.VECCALC, buf_id_size: int = 4) -> None:
+        count = _constant("TBufPool", "buf_id_size", buf_id_size, int)
+        self.ref = ir.declare(pools.pool_type(_constant("TBufPool", "pos", pos, TPosition), count))
+
+    def reset(self) -> None:
+        """Wait for the pool's buffers, and forget them."""
+        call(pools.RESET_POOL, self)
+
+
+class TPipe(_Owner):
+    """The owner of a core's local memories and event ids. A kernel has one at a time."""
+
+    def __init__(self) -> None:
+        trace = require_kernel("TPipe")
+        self.ref = ir.declare(pools.TPIPE)
+        call(pools.CONSTRUCT_PIPE, self)
+        trace.objects[TPipe] = self
+
+    def init(self) -> None:
+        call(pools.INIT_PIPE, self)
+
+    def reset(self) -> None:
+        """Wait for all buffers, and forget them."""
+        call(pools.RESET_PIPE, self)
+
+    def destroy(self) -> None:
+        call(pools.DESTROY_PIPE, self)
+
+    def alloc_event_id(self, event: HardEvent = HardEvent.V_S) -> ir.Value:
+        """The lowest free id, held until it is released."""
+        return call(pools.ALLOC_EVENT_ID, self, event)
+
+    def fetch_event_id(self, event: HardEvent = HardEvent.V_S) -> ir.Value:
+        """The lowest free id, for a set and a wait that follow at once."""
+        return call(pools.FETCH_EVENT_ID, self, event)
+
+    def release_event_id(self, id: RuntimeInt, event: HardEvent = HardEvent.V_S) -> None:
+        call(pools.RELEASE_EVENT_ID, self, id, event)
+
+    def get_base_addr(self, logic_pos: TPosition | None = None) -> ir.Value:
+        return call(pools.GET_BASE_ADDR, self, logic_pos)
+
+
+def get_tpipe_ptr() -> TPipe:
+    """The kernel's pipe."""
+    pipe = require_kernel("get_tpipe_ptr").objects.get(TPipe)
+    if pipe is None:
+        raise RuntimeError("get_tpipe_ptr: this kernel has no pipe yet; create asc.TPipe() first")
+    return pipe
+
+
+CLASSES.update(TQue=TQue, TQueBind=TQueBind, TBuf=TBuf, TBufPool=TBufPool, TPipe=TPipe)

@@ -1,0 +1,248 @@
+"""DataCopy and DataCopyPad, for data that keeps its layout."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from jumar import ir
+from jumar.chips import Arch, Pipe
+from jumar.ir import DType, Field, Memory, Ref, StructType, Value, i64, u8, u16, u32
+from jumar.isa import dma
+from jumar.isa.dma import BLOCK, PAD_VALUE, Filler
+from jumar.isa.footprint import Place
+from jumar.isa.machine import Machine
+from jumar.isa.operands import GM, INT, UB, Scalar, Several, Static, Struct, Tensor, local
+from jumar.isa.records import A2_A3, Api, Refusal, api
+from jumar.isa.shape_info import MAX_DIMS, shape_info_of
+from jumar.isa.tensor_methods import TensorObject
+from jumar.isa.tensors import GlobalTensorType, LocalTensorType, TPosition, place_of
+
+MAX_PIECES = 4095
+MAX_PIECE_BYTES = (1 << 21) - 1
+_PAD_CHIPS = (*A2_A3, Arch.A950)
+
+
+def _vendor(name: str, *fields: Field) -> StructType:
+    return StructType(name, fields, f"AscendC::{name}")
+
+
+COPY_PARAMS = _vendor(
+    "DataCopyParams",
+    Field("block_count", u16, 1),
+    Field("block_len", u16),
+    Field("src_stride", u16),
+    Field("dst_stride", u16),
+)
+COPY_EXT_PARAMS = _vendor(
+    "DataCopyExtParams",
+    Field("block_count", u16, 1), Field("block_len", u32), Field("src_stride", i64), Field("dst_stride", i64), Field("rsv", u32),
+)  # fmt: skip
+_PAD_FIELDS = (Field("is_pad", ir.bool_), Field("left_padding", u8), Field("right_padding", u8))
+PAD_PARAMS = _vendor("DataCopyPadParams", *_PAD_FIELDS, Field("padding_value", ir.u64))
+SLICE_INFO = _vendor(
+    "SliceInfo",
+    Field("start_index", u32), Field("end_index", u32, BLOCK - 1), Field("stride", u32), Field("burst_len", u32, BLOCK),
+    Field("shape_value", u32),
+)  # fmt: skip
+
+
+@cache
+def pad_ext_params(dtype: DType) -> StructType:
+    fields = (*_PAD_FIELDS, Field("padding_value", dtype))
+    return StructType("DataCopyPadExtParams", fields, f"AscendC::DataCopyPadExtParams<{dtype.cpp}>")
+
+
+def check_pair(m: Machine, dst: Place, src: Place) -> None:
+    dma.check_path(m.chip, src.memory, dst.memory)
+    if dst.dtype is not src.dtype:
+        raise Refusal(
+            f"a copy does not convert: dst holds {dst.dtype} and src {src.dtype}", "cast it, or use reinterpret_cast"
+        )
+
+
+def _unit(dst: Place) -> int:
+    """The bytes that a copy's length counts in."""
+    return {Memory.BT: 64, Memory.FB: 128}.get(dst.memory, BLOCK)
+
+
+def _bias_copy(m: Machine, dst: Place, src: Place, count: Value, length: Value, src_gap: Value, dst_gap: Value) -> None:
+    from jumar.isa.cube.copy_forms import copy_to_table
+
+    copy_to_table(m, dst, src, count, length, src_gap, dst_gap)
+
+
+def copy_counted(m: Machine, dst: Place, src: Place, count: Value) -> None:
+    m.in_range("count", count, 0, ir.u32.max)
+    unit, nbytes = _unit(dst), dst.bytes_of(count)
+    if m.is_checking and unit == BLOCK:
+        message = "data_copy moves whole 32-byte blocks, so the last {} of these {} bytes stay behind"
+        m.report(nbytes % unit != 0, "misaligned", "warning", message, nbytes % unit, nbytes, hint="use data_copy_pad")
+    blocks = nbytes // unit if unit == BLOCK else ir.ceil_div(nbytes, unit)
+    message = "count is {}, but one copy moves at most {} bytes"
+    m.require(blocks <= ir.u16.max, "invalid-argument", message, count, ir.u16.max * unit)
+    zero = ir.const(0, i64)
+    _copy_blocks(m, dst, src, ir.const(1, i64), blocks, zero, zero)
+
+
+def copy_strided(m: Machine, dst: Place, src: Place, repeat_params: Ref) -> None:
+    params = (repeat_params.part(member.name).get().to(i64) for member in COPY_PARAMS.fields)
+    _copy_blocks(m, dst, src, *params)
+
+
+def _copy_blocks(
+    m: Machine, dst: Place, src: Place, count: Value, length: Value, src_gap: Value, dst_gap: Value
+) -> None:
+    m.in_range("block_count", count, 0, MAX_PIECES)
+    if dst.memory in (Memory.BT, Memory.FB):
+        return _bias_copy(m, dst, src, count, length, src_gap, dst_gap)
+    check_pair(m, dst, src)
+    dma.copy(m, dst, src, length * BLOCK, count, (length + dst_gap) * BLOCK, (length + src_gap) * BLOCK, dst.dtype.size)
+
+
+def _copy_slices(m: Machine, dst: Ref, src: Ref, slice_list1: Any, slice_list2: Any, dim_value: Value) -> None:
+    """The first dimension is the contiguous one. Each combination of the others is one strided copy."""
+    places = [place_of(tensor, m.is_checking) for tensor in (dst, src)]
+    check_pair(m, *places)
+    dims, size = min(len(slice_list1), len(slice_list2), MAX_DIMS), places[0].dtype.size
+    m.in_range("dim_value", dim_value, 1, dims)
+    length = slice_list2[0].burst_len.to(i64) * BLOCK
+    m.in_range("burst_len", length // BLOCK, 1, ir.u16.max)
+    shapes = [shape_info_of(m, tensor).shape for tensor in (dst, src)]
+    sides = list(zip(places, (slice_list1, slice_list2), shapes, strict=True))
+
+    def steps(info: Ref, width: Value | int) -> Value:
+        stride = info.stride.to(i64)
+        return (info.end_index.to(i64) - info.start_index + 1 + stride) // (stride + width)
+
+    rows = ir.const(1, i64)
+    for dim in range(1, dims):
+        rows = ir.minimum(rows * ir.select(dim < dim_value, ir.maximum(steps(slice_list2[dim], 1), 0), 1), 1 << 24)
+    pieces = steps(slice_list2[0], length // size)
+    m.in_range("the number of pieces in the first dimension", pieces, 0, MAX_PIECES)
+    with ir.loop(rows) as row:
+        starts = []
+        for place, slices, shape in sides:
+            offset, pitch, rest = slices[0].start_index.to(i64), ir.const(1, i64), row
+            for dim in range(1, dims):
+                pitch *= ir.select(slice_list2[0].shape_value != 0, slices[dim - 1].shape_value, shape[dim - 1])
+                count = ir.maximum(steps(slices[dim], 1), 1)
+                index = slices[dim].start_index + rest % count * (slices[dim].stride.to(i64) + 1)
+                offset, rest = offset + ir.select(dim < dim_value, index * pitch, 0), rest // count
+            gap = slices[0].stride.to(i64) * size
+            starts.append((place[offset], length + (gap if place.memory is Memory.GM else gap & -BLOCK)))
+        (target, dst_stride), (source, src_stride) = starts
+        dma.copy(m, target, source, length, pieces, dst_stride, src_stride)
+
+
+def _pad_geometry(m: Machine, dst: Place, src: Place, params: Ref) -> tuple[Value, Value, Value, Value]:
+    """The count, the length and the two gaps, in bytes."""
+    check_pair(m, dst, src)
+    count, nbytes = params.block_count.to(i64), params.block_len.to(i64)
+    m.in_range("block_count", count, 0, MAX_PIECES)
+    m.in_range("block_len", nbytes, 0, MAX_PIECE_BYTES, hint="it counts bytes")
+    message = f"block_len is {{}} bytes, which is not a whole number of {dst.dtype} elements"
+    m.require(
+        nbytes % dst.dtype.size == 0, "invalid-argument", message, nbytes, hint="multiply the count by dtype.sizeof()"
+    )
+    gaps = []
+    for name, place in (("dst_stride", dst), ("src_stride", src)):
+        gap, is_global = params.part(name).get().to(i64), place.memory is Memory.GM
+        high = ir.u32.max if not m.chip.is_950 else (1 << 40) - 1 if is_global else ir.u16.max
+        m.in_range(name, gap, -nbytes if m.chip.is_950 and is_global and place is src else 0, high)
+        gaps.append(gap if is_global else gap * BLOCK)
+    return count, nbytes, gaps[0], gaps[1]
+
+
+def _bits_of(value: Value) -> Value:
+    return value.view(ir.unsigned(value.dtype.bits)).to(i64) if value.dtype.bits >= 8 else ir.const(0, i64)
+
+
+def _pad_in(m: Machine, dst: Place, src: Place, data_copy_params: Ref, pad_params: Ref) -> None:
+    count, nbytes, dst_gap, src_gap = _pad_geometry(m, dst, src, data_copy_params)
+    value, size = pad_params.padding_value, dst.dtype.size
+    if pad_params.type.name != PAD_PARAMS.name and value.dtype is not dst.dtype:
+        raise Refusal(f"pad_params is for {value.dtype}, but the tensors hold {dst.dtype}")
+    left, right = pad_params.left_padding.to(i64), pad_params.right_padding.to(i64)
+    for name, pad in (("left_padding", left), ("right_padding", right)):
+        m.in_range(name, pad, 0, BLOCK // size, hint="a pad is at most 32 bytes")
+    if size == 8:
+        m.require(~pad_params.is_pad | (value == 0), "invalid-argument", "64-bit types can only be padded with 0")
+    register = m.register(PAD_VALUE)
+    filler = ir.select(pad_params.is_pad | register.is_set, ir.const(Filler.VALUE, i64), Filler.ARBITRARY)
+    filler = ir.select(left + right == 0, Filler.FIRST_ELEMENT, filler)
+    bits = ir.select(pad_params.is_pad, _bits_of(value), register.bits.to(i64))
+    padded = (nbytes + (left + right) * size + BLOCK - 1) & -BLOCK
+    word = ir.unsigned(8 * size)
+    dst, src = replace(dst, dtype=word), replace(src, dtype=word)
+    m.issue(
+        dma.PaddedCopy(dst, src, count, nbytes, padded + dst_gap, nbytes + src_gap, left * size, padded, filler, bits)
+    )
+
+
+def _pad_out(m: Machine, dst: Place, src: Place, data_copy_params: Ref) -> None:
+    count, nbytes, dst_gap, src_gap = _pad_geometry(m, dst, src, data_copy_params)
+    dma.copy(m, dst, src, nbytes, count, nbytes + dst_gap, ((nbytes + BLOCK - 1) & -BLOCK) + src_gap)
+
+
+_LOCAL = Tensor(LocalTensorType)
+_DIRECTIONS = ((_LOCAL, GM, Pipe.MTE2), (GM, _LOCAL, Pipe.MTE3), (_LOCAL, _LOCAL, Pipe.MTE3))
+_SLICES = {"slice_list1": Several(Struct(SLICE_INFO)), "slice_list2": Several(Struct(SLICE_INFO)), "dim_value": INT}
+_UB_OBJECT, _GM_OBJECT = TensorObject(LocalTensorType, (Memory.UB,)), TensorObject(GlobalTensorType)
+
+DATA_COPY = [
+    Api(
+        "data_copy",
+        f"AscendC::DataCopy({{dst}}, {{src}}, {{{name}}})",
+        {"dst": dst, "src": src, name: kind},
+        body,
+        pipe=pipe,
+    )
+    for name, kind, body in (("count", INT, copy_counted), ("repeat_params", Struct(COPY_PARAMS), copy_strided))
+    for dst, src, pipe in _DIRECTIONS
+] + [
+    Api(
+        "data_copy",
+        "AscendC::DataCopy({dst}, {src}, {slice_list1}, {slice_list2}, {dim_value})",
+        {"dst": dst, "src": src, **_SLICES},
+        _copy_slices,
+        {"dim_value": 1},
+        pipe=pipe,
+    )
+    for dst, src, pipe in ((_UB_OBJECT, _GM_OBJECT, Pipe.MTE2), (_GM_OBJECT, _UB_OBJECT, Pipe.MTE3))
+]
+
+DATA_COPY_PAD = [
+    Api(
+        "data_copy_pad",
+        "AscendC::DataCopyPad({dst}, {src}, {data_copy_params}, {pad_params})",
+        {"dst": local(Memory.UB, Memory.L1), "src": GM, "data_copy_params": Struct(params), "pad_params": Struct(pad)},
+        _pad_in,
+        pipe=Pipe.MTE2,
+        chips=_PAD_CHIPS,
+    )
+    for params, pad in ((COPY_EXT_PARAMS, "DataCopyPadExtParams"), (COPY_PARAMS, PAD_PARAMS))
+] + [
+    Api(
+        "data_copy_pad",
+        "AscendC::DataCopyPad({dst}, {src}, {data_copy_params})",
+        {"dst": GM, "src": UB, "data_copy_params": Struct(params)},
+        _pad_out,
+        pipe=Pipe.MTE3,
+        chips=_PAD_CHIPS,
+    )
+    for params in (COPY_EXT_PARAMS, COPY_PARAMS)
+]
+
+
+@api(
+    "set_pad_value",
+    "AscendC::SetPadValue<{padding_value.T}, {pos}>({padding_value})",
+    {"padding_value": Scalar(), "pos": Static(TPosition)},
+    chips=_PAD_CHIPS,
+)
+def SET_PAD_VALUE(m: Machine, padding_value: Value, pos: TPosition = TPosition.MAX) -> None:
+    if pos not in (TPosition.MAX, TPosition.VECIN, TPosition.VECOUT):
+        raise Refusal(f"set_pad_value's pos is {pos.name}, but must be MAX, VECIN or VECOUT")
+    m.register(PAD_VALUE).set({"is_set": True, "bits": _bits_of(padding_value)})

@@ -1,0 +1,314 @@
+"""TPipe and TBufPool: they hand out local memory, buffers and flag ids."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache
+from typing import Any
+
+from jumar import ir
+from jumar.chips import CoreKind, Pipe
+from jumar.ir import ArrayType, DType, Field, Memory, Ref, StructType, Value, i16, i32, i64, u8
+from jumar.isa import atomics, flags
+from jumar.isa.dma import BLOCK
+from jumar.isa.flags import FLAG_IDS, HardEvent
+from jumar.isa.footprint import Place
+from jumar.isa.machine import Machine, Number, Register
+from jumar.isa.operands import INT, Static, Struct
+from jumar.isa.records import Api, Refusal, api
+from jumar.isa.tensors import MEMORY_OF, TPosition, local_tensor
+from jumar.isa.vector.mask import reset_mask_state
+
+MAX_BUFFERS = 64
+API_SCRATCH = 184 * 1024
+"""Where the top of UB starts that the vendor's calls use as scratch on A2 and A3."""
+NO_FLAG = 0
+_TABLE = 255
+"""The pipe's buffers come first, and the rest go round the buffer pools."""
+_PRESET_IDS = 3
+
+
+class BufferState(IntEnum):
+    FREE = 0
+    ALLOCATED = 1
+    QUEUED = 2
+
+
+# A flag is kept as its number plus one. `generation` counts the frees, and `site` is where it last changed hands.
+BUFFER = ir.struct(
+    "Buffer", address=i32, nbytes=i32, state=i16, ready_flag=i16, free_flag=i16, generation=i16, site=i32, freed_at=i32
+)
+_SPACE = ir.struct("Space", top=i32, start=i32, end=i32, first=i32, used=i32, limit=i32)
+"""A stretch of one memory with some rows of the buffer table."""
+PIPE = Register(
+    "pipe",
+    ir.struct(
+        "PipeState",
+        alive=ir.bool_, used=i32, lent=i32, tops=ArrayType(i32, len(Memory)),
+        ids=ArrayType(u8, len(Pipe) ** 2), buffers=ArrayType(BUFFER, _TABLE),
+    ),
+)  # fmt: skip
+TPIPE = StructType("TPipe", (Field("unused", u8),), "AscendC::TPipe", opaque=True)
+
+
+@dataclass(frozen=True)
+class PoolType(StructType):
+    position: TPosition = TPosition.VECCALC
+    buffer_count: int = 4
+
+
+@cache
+def pool_type(position: TPosition, buffer_count: int) -> PoolType:
+    cpp = f"AscendC::TBufPool<AscendC::TPosition::{position.name}, {buffer_count}>"
+    return PoolType("TBufPool", _SPACE.fields, cpp, True, 8, position, buffer_count)
+
+
+def pair_number(event: HardEvent) -> int:
+    source, destination = event.pipes
+    return source * len(Pipe) + destination
+
+
+def _free_id(m: Machine, pair: Value) -> Value:
+    flag_id = ir.unary("ctz", ~m.register(PIPE).ids[pair]).to(i64)
+    message = f"all {FLAG_IDS} event ids of {{:pair}} are taken"
+    hint = "each queued or freed buffer holds one; use fewer buffers, or call free_all_event"
+    m.require(flag_id < FLAG_IDS, "capacity", message, pair, hint=hint)
+    return flag_id
+
+
+def _take_id(m: Machine, pair: Value) -> Value:
+    flag_id = _free_id(m, pair)
+    m.register(PIPE).ids[pair] |= ir.const(1, u8) << flag_id
+    return flag_id
+
+
+def _release_id(m: Machine, pair: Number, flag_id: Value) -> None:
+    m.register(PIPE).ids[pair] &= ~(ir.const(1, u8) << flag_id)
+
+
+def raise_flag(m: Machine, pair: Value) -> Value:
+    """Set a flag under a fresh id, and return it as a buffer keeps it."""
+    number = pair * flags.SLOTS + _take_id(m, pair)
+    m.routine(flags.set_numbered, number)
+    return number + 1
+
+
+def take_flag(m: Machine, kept: Ref) -> None:
+    """Wait for the flag that a buffer keeps, if it keeps one, and give its id back."""
+    number = kept.get().to(i64) - 1
+    with ir.if_(number >= 0):
+        m.routine(flags.wait_numbered, number)
+        _release_id(m, number // flags.SLOTS, number % flags.SLOTS)
+        kept.set(NO_FLAG)
+
+
+def await_frees(m: Machine, first: Value, count: Value) -> None:
+    with ir.loop(first, first + count) as index:
+        take_flag(m, m.register(PIPE).buffers[index].part("free_flag"))
+
+
+def require_pipe(m: Machine, what: str) -> None:
+    m.require(m.register(PIPE).alive, "invalid-argument", f"{what} needs a TPipe", hint="create asc.TPipe() first")
+
+
+def reset_core_state(m: Machine) -> None:
+    reset_mask_state(m)
+    atomics.set_mode(m, atomics.Combine.NONE)
+
+
+def _forget_buffers(m: Machine) -> None:
+    pipe = m.register(PIPE)
+    m.routine(await_frees, ir.const(0, i64), pipe.used.to(i64))
+    pipe.used = 0
+    ir.fill(Memory.HOST, ir.address_of(pipe.tops), 0, pipe.tops.type.size)
+
+
+def _preset(m: Machine, routine: Any) -> None:
+    with m.only_on(CoreKind.AIC), ir.loop(_PRESET_IDS) as flag_id:
+        m.routine(routine, flags.flag_number(Pipe.M, Pipe.MTE1, flag_id))
+
+
+def _destroy(m: Machine) -> None:
+    pipe = m.register(PIPE)
+    with ir.if_(pipe.alive):
+        _forget_buffers(m)
+        with ir.if_(pipe.lent > 0):
+            m.routine(await_frees, ir.const(MAX_BUFFERS, i64), ir.minimum(pipe.lent, _TABLE - MAX_BUFFERS).to(i64))
+        _preset(m, flags.wait_numbered)
+        m.barrier(None)
+        pipe.alive = False
+
+
+def _finish(m: Machine) -> None:
+    _destroy(m)
+    flags.check_flags(m)
+
+
+def _start(m: Machine, self: Ref | None = None) -> None:
+    """A pipe made while another is alive, as in a loop, follows that one's destructor."""
+    pipe = m.register(PIPE)
+    with ir.if_(pipe.alive, unlikely=True):
+        m.routine(_finish)
+    reset_core_state(m)
+    ir.fill(Memory.HOST, ir.address_of(pipe.ids), 0, pipe.ids.type.size)
+    pipe.alive = True
+    _preset(m, flags.set_numbered)
+    with m.only_on(CoreKind.AIC):
+        pipe.ids[pair_number(HardEvent.M_MTE1)] = (1 << _PRESET_IDS) - 1
+
+
+def carve(m: Machine, pool: Ref, memory: Memory, count: Value, nbytes: Value) -> tuple[Value, Value]:
+    """Take `count` rows of the buffer table and `nbytes` from a pipe or a pool. Gives the first row and the address."""
+    pipe = m.register(PIPE)
+    if memory.name not in m.chip.memory_bytes:
+        raise Refusal(f"a buffer cannot be at a position in {memory.name}", "use a local position, such as VECIN")
+    if isinstance(pool.type, PoolType):
+        if MEMORY_OF[pool.type.position] is not memory:
+            raise Refusal(f"this pool is in {MEMORY_OF[pool.type.position].name}, so it has no {memory.name} to give")
+        m.require(
+            pool.limit > 0, "invalid-argument", "this TBufPool has no memory", hint="call init_buf_pool on it first"
+        )
+        top, used, first, start, end, limit = (
+            pool.part("top"),
+            pool.part("used"),
+            pool.first,
+            pool.start,
+            pool.end,
+            pool.limit,
+        )
+        owner = "its pool"
+    else:
+        require_pipe(m, "init_buffer")
+        top, used, owner = pipe.tops.part(int(memory)), pipe.part("used"), m.chip.name
+        first, start, end, limit = 0, 0, m.chip.memory_bytes[memory.name], MAX_BUFFERS
+    address, row = top.get().to(i64), used.get().to(i64)
+    message = f"these buffers take {{}} bytes of {memory.name} after {{}} already taken, and {owner} has {{}}"
+    m.require(
+        address + nbytes <= end,
+        "capacity",
+        message,
+        nbytes,
+        address - start,
+        end - start,
+        hint="use smaller tiles or fewer buffers",
+    )
+    m.require(row + count <= limit, "capacity", f"this makes {{}} buffers, and {owner} allows {{}}", row + count, limit)
+    top.set(address + nbytes)
+    used.set(row + count)
+    return first + row, address
+
+
+def rounded_length(m: Machine, length: Value) -> Value:
+    m.in_range("len", length, 0, ir.u32.max)
+    return (length + BLOCK - 1) & -BLOCK
+
+
+def _init_pool(m: Machine, self: Ref, buf_pool: Ref, len: Value, share_buf: Ref | None = None) -> None:
+    memory, nbytes = MEMORY_OF[buf_pool.type.position], rounded_length(m, len)
+    count, pipe, rows = buf_pool.type.buffer_count, m.register(PIPE), _TABLE - MAX_BUFFERS
+    if not 1 <= count <= MAX_BUFFERS:
+        raise Refusal(f"buf_id_size is {count}, but must be from 1 to {MAX_BUFFERS}")
+    if share_buf is None:
+        _, address = carve(m, self, memory, ir.const(0, i64), nbytes)
+    else:
+        if MEMORY_OF[share_buf.type.position] is not memory:
+            raise Refusal("a pool can only share one that is in the same memory")
+        address, shared = share_buf.start, share_buf.end - share_buf.start
+        m.require(
+            nbytes <= shared, "capacity", "this pool takes {} bytes, and the one it shares has {}", nbytes, shared
+        )
+    with ir.if_(buf_pool.limit == 0):
+        pipe.lent = ir.select(pipe.lent % rows + count > rows, ir.round_up(pipe.lent, rows), pipe.lent)
+        buf_pool.first, buf_pool.limit = MAX_BUFFERS + pipe.lent % rows, count
+        pipe.lent += count
+    buf_pool.top, buf_pool.start, buf_pool.end, buf_pool.used = address, address, address + nbytes, 0
+
+
+def stack_buffer(m: Machine, dtype: DType, position: TPosition = TPosition.VECCALC) -> Place:
+    """The memory above the pipe's buffers, which library calls take as scratch. It may be empty."""
+    memory = MEMORY_OF[position]
+    if memory.name not in m.chip.memory_bytes:
+        raise Refusal(f"there is no stack buffer at {position.name}")
+    require_pipe(m, "taking scratch memory")
+    start = m.register(PIPE).tops[int(memory)].to(i64)
+    end = API_SCRATCH if memory is Memory.UB and not m.chip.is_950 else m.chip.memory_bytes[memory.name]
+    return Place(memory, dtype, start, ir.maximum(start, end), *((start, ir.const(0, i32)) if m.is_checking else ()))
+
+
+PIPE_OBJECT, POOL_OBJECT = Struct(TPIPE), Struct(PoolType)
+_EVENT = {"self": PIPE_OBJECT, "event": Static(HardEvent)}
+_POOL_OPERANDS = {"buf_pool": POOL_OBJECT, "len": INT, "share_buf": POOL_OBJECT}
+
+CONSTRUCT_PIPE = Api("TPipe", "", {"self": PIPE_OBJECT}, _start, on_exit=_finish)
+INIT_PIPE = Api("TPipe.init", "{self}.Init()", {"self": PIPE_OBJECT}, _start)
+INIT_POOL = [
+    Api(
+        f"{name}.init_buf_pool",
+        "{self}.InitBufPool({buf_pool}, {len}, {share_buf})",
+        {"self": owner, **_POOL_OPERANDS},
+        _init_pool,
+        {"share_buf": None},
+    )
+    for name, owner in (("TPipe", PIPE_OBJECT), ("TBufPool", POOL_OBJECT))
+]
+
+
+@api("TPipe.destroy", "{self}.Destroy()", {"self": PIPE_OBJECT})
+def DESTROY_PIPE(m: Machine, self: Ref) -> None:
+    _destroy(m)
+
+
+@api("TPipe.reset", "{self}.Reset()", {"self": PIPE_OBJECT})
+def RESET_PIPE(m: Machine, self: Ref) -> None:
+    _forget_buffers(m)
+    reset_core_state(m)
+    m.barrier(None)
+
+
+@api("TBufPool.reset", "{self}.Reset()", {"self": POOL_OBJECT})
+def RESET_POOL(m: Machine, self: Ref) -> None:
+    m.routine(await_frees, self.first.to(i64), self.used.to(i64))
+    self.top, self.used = self.start, 0
+    m.barrier(None)
+
+
+@api("TPipe.alloc_event_id", "{self}.AllocEventID<{event}>()", _EVENT, result=i32)
+def ALLOC_EVENT_ID(m: Machine, self: Ref, event: HardEvent = HardEvent.V_S) -> Value:
+    return _take_id(m, ir.const(pair_number(event), i64))
+
+
+@api("TPipe.fetch_event_id", "{self}.FetchEventID({event})", _EVENT, result=i32)
+def FETCH_EVENT_ID(m: Machine, self: Ref, event: HardEvent = HardEvent.V_S) -> Value:
+    return _free_id(m, ir.const(pair_number(event), i64))
+
+
+@api("TPipe.release_event_id", "{self}.ReleaseEventID<{event}>({id})", {"self": PIPE_OBJECT, "id": INT, **_EVENT})
+def RELEASE_EVENT_ID(m: Machine, self: Ref, id: Value, event: HardEvent = HardEvent.V_S) -> None:
+    m.in_range("id", id, 0, FLAG_IDS - 1)
+    held = (m.register(PIPE).ids[pair_number(event)] >> id & 1) != 0
+    m.require(held, "flag", f"{event.name} id {{}} is released, but was not allocated", id)
+    _release_id(m, pair_number(event), id)
+
+
+@api(
+    "TPipe.get_base_addr",
+    "{self}.GetBaseAddr(static_cast<int8_t>({logic_pos}))",
+    {"self": PIPE_OBJECT, "logic_pos": Static(TPosition)},
+    result=i32,
+    inline=True,
+)
+def GET_BASE_ADDR(m: Machine, self: Ref, logic_pos: TPosition = TPosition.VECCALC) -> int:
+    """Every local memory starts at address 0."""
+    return 0
+
+
+@api(
+    "pop_stack_buffer",
+    "AscendC::PopStackBuffer<{dtype}, {position}>({result})",
+    {"dtype": Static(DType), "position": Static(TPosition)},
+    result=lambda args: local_tensor(args["dtype"], args["position"]),
+)
+def POP_STACK_BUFFER(m: Machine, dtype: DType, position: TPosition = TPosition.VECCALC) -> dict[str, Any]:
+    place = stack_buffer(m, dtype, position)
+    return {"address": place.address, "start": place.address, "end": place.end}
