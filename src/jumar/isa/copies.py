@@ -10,6 +10,7 @@ from jumar import ir
 from jumar.chips import Arch, Pipe
 from jumar.ir import DType, Field, Memory, Ref, StructType, Value, i64, u8, u16, u32
 from jumar.isa import dma
+from jumar.isa.cube.loads import BiasLoad
 from jumar.isa.dma import BLOCK, PAD_VALUE, Filler
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
@@ -37,7 +38,8 @@ COPY_PARAMS = _vendor(
 )
 COPY_EXT_PARAMS = _vendor(
     "DataCopyExtParams",
-    Field("block_count", u16, 1), Field("block_len", u32), Field("src_stride", i64), Field("dst_stride", i64), Field("rsv", u32),
+    Field("block_count", u16, 1), Field("block_len", u32), Field("src_stride", i64), Field("dst_stride", i64),
+    Field("rsv", u32),
 )  # fmt: skip
 _PAD_FIELDS = (Field("is_pad", ir.bool_), Field("left_padding", u8), Field("right_padding", u8))
 PAD_PARAMS = _vendor("DataCopyPadParams", *_PAD_FIELDS, Field("padding_value", ir.u64))
@@ -62,20 +64,14 @@ def check_pair(m: Machine, dst: Place, src: Place) -> None:
         )
 
 
-def _unit(dst: Place) -> int:
+def _unit(m: Machine, dst: Place) -> int:
     """The bytes that a copy's length counts in."""
-    return {Memory.BT: 64, Memory.FB: 128}.get(dst.memory, BLOCK)
-
-
-def _bias_copy(m: Machine, dst: Place, src: Place, count: Value, length: Value, src_gap: Value, dst_gap: Value) -> None:
-    from jumar.isa.cube.copy_forms import copy_to_table
-
-    copy_to_table(m, dst, src, count, length, src_gap, dst_gap)
+    return ({Memory.FB: 64} if m.chip.is_950 else {Memory.BT: 64, Memory.FB: 128}).get(dst.memory, BLOCK)
 
 
 def copy_counted(m: Machine, dst: Place, src: Place, count: Value) -> None:
     m.in_range("count", count, 0, ir.u32.max)
-    unit, nbytes = _unit(dst), dst.bytes_of(count)
+    unit, nbytes = _unit(m, dst), dst.bytes_of(count)
     if m.is_checking and unit == BLOCK:
         message = "data_copy moves whole 32-byte blocks, so the last {} of these {} bytes stay behind"
         m.report(nbytes % unit != 0, "misaligned", "warning", message, nbytes % unit, nbytes, hint="use data_copy_pad")
@@ -96,9 +92,23 @@ def _copy_blocks(
 ) -> None:
     m.in_range("block_count", count, 0, MAX_PIECES)
     if dst.memory in (Memory.BT, Memory.FB):
-        return _bias_copy(m, dst, src, count, length, src_gap, dst_gap)
+        return _copy_to_table(m, dst, src, count, length, src_gap, dst_gap)
     check_pair(m, dst, src)
     dma.copy(m, dst, src, length * BLOCK, count, (length + dst_gap) * BLOCK, (length + src_gap) * BLOCK, dst.dtype.size)
+
+
+def _copy_to_table(
+    m: Machine, dst: Place, src: Place, count: Value, length: Value, src_gap: Value, dst_gap: Value
+) -> None:
+    """Into the bias table, which widens 16-bit floats, or the fixpipe buffer. Both count in larger units."""
+    unit, widens = _unit(m, dst), dst.memory is Memory.BT and dst.dtype is ir.f32 and src.dtype in (ir.f16, ir.bf16)
+    check_pair(m, dst, src.as_type(ir.f32) if widens else src)
+    nbytes = length * unit
+    if not widens:
+        return dma.copy(m, dst, src, nbytes, count, nbytes + dst_gap * unit, nbytes + src_gap * BLOCK)
+    with ir.loop(count) as piece:
+        target, source = dst.at(piece * (nbytes + dst_gap * unit)), src.at(piece * (nbytes // 2 + src_gap * BLOCK))
+        m.issue(BiasLoad(target, source, nbytes // 4))
 
 
 def _copy_slices(m: Machine, dst: Ref, src: Ref, slice_list1: Any, slice_list2: Any, dim_value: Value) -> None:

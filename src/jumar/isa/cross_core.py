@@ -86,7 +86,7 @@ class CrossCoreSet(_Counted):
         return counters.sets[_own_index(m)] - self.least(m, counters.waits) < MAX_COUNT
 
     def waiting_for(self, m: Machine) -> tuple[Any, ...]:
-        return f"room in cross-core flag {{}} of mode {self.mode}, whose counter would pass {MAX_COUNT}", self.flag_id
+        return f"room in cross-core flag {{}} of mode {self.mode}, whose count would pass {MAX_COUNT}", self.flag_id
 
     def meaning(self, m: Machine) -> None:
         counters, index = self.counters(m), _own_index(m)

@@ -94,7 +94,8 @@ class Machine(ABC):
     @abstractmethod
     def core(self) -> Ref:
         """The running core: `id`, `kind`, `block`, `blocks`, `sub_block`, `vector_cores` and `cube_cores` of a block,
-        `has_sync_hardware`, `auto_sync`, `rank`, `site` (the user's line) `pipe` and `work`, which counts its instructions and loop iterations."""
+        `has_sync_hardware`, `auto_sync`, `rank`, `site` (the user's line),
+        `pipe` and `work`, which counts its instructions and loop iterations."""
 
     @abstractmethod
     def register(self, register: Register) -> Ref: ...
@@ -104,7 +105,7 @@ class Machine(ABC):
         """Run it now, or queue it behind its stalled pipe. On the scalar pipe, return when it is done."""
 
     @abstractmethod
-    def routine(self, function: Callable[..., Any], *args: Any, **named: Any) -> Any:
+    def routine(self, function: Callable[..., Any], /, *args: Any, **named: Any) -> Any:
         """`function(m, *args)`, compiled once and out of line. Arguments are captured as an instruction's fields
         are, and may also be references and vectors. It may return one value."""
 

@@ -38,7 +38,7 @@ class NotSimulated(Refusal):
 
 def core_with(memories: Iterable[Memory]) -> CoreKind | None:
     """The kind of core that owns these memories."""
-    local = set(memories) - {Memory.GM, Memory.SCRATCH}
+    local = set(memories) - {Memory.GM, Memory.SCRATCH, Memory.SSBUF}
     if not local:
         return None
     return CoreKind.AIV if Memory.UB in local else CoreKind.AIC
@@ -180,7 +180,7 @@ class Api:
             allowed = ", ".join(dtype.name for dtype in self.dtypes[chip.arch])
             raise Refusal(f"{self.name} does not take {first.type.dtype} on {chip.name}; it takes {allowed}")
 
-    def __call__(self, *args: Any, **named: Any) -> Any:
+    def __call__(self, /, *args: Any, **named: Any) -> Any:
         """Append the call to the kernel that is being built, and return its result."""
         given = {**self.defaults, **dict(zip(self.operands, args, strict=False)), **named}
         bound = {

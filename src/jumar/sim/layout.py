@@ -27,8 +27,8 @@ MAX_ARGUMENT_BYTES = 64 * KB
 MAX_NOTES = 256
 NOTE_VALUES = 8
 REQUEST_VALUES = 64
-REGISTER_BYTES = 48 * KB
-QUEUE_WORDS = 3072
+REGISTER_BYTES = 60 * KB
+QUEUE_WORDS = 2048
 BOUNCE_BYTES = 8 * KB
 """The largest vector that can be loaded or stored."""
 READ_ONLY = 1
@@ -76,7 +76,7 @@ _CORE_REST = struct(
     "CoreRest",
     note=NOTE, waits=ArrayType(NOTE, len(Pipe)),
     handler=i64, request_count=i64, reply=i64, request=ArrayType(i64, REQUEST_VALUES),
-    registers=ArrayType(u8, REGISTER_BYTES),
+    registers=ArrayType(u8, 2 * REGISTER_BYTES),
     bounce=ArrayType(u8, BOUNCE_BYTES), bounce_before=ArrayType(u8, BOUNCE_BYTES),
     queued=ArrayType(ArrayType(i64, QUEUE_WORDS), len(Pipe)),
 )  # fmt: skip
@@ -85,12 +85,13 @@ CORE = StructType("Core", CORE_HEAD.fields + _CORE_REST.fields, opaque=True)
 LAUNCH_SETTINGS = struct(
     "LaunchSettings",
     entry=i64, exit=i64, cube_cores=i64, vector_cores=i64, has_sync_hardware=i64, auto_sync=i64,
-    core_register_bytes=i64, block_register_bytes=i64, launch_register_bytes=i64,
+    block_register_bytes=i64, launch_register_bytes=i64,
     blocks=i64, slot_count=i64, rank=i64, allocation_count=i64,
 )  # fmt: skip
 LAUNCH_PROGRESS = struct(
     "LaunchProgress",
-    next_block=i64, finished=i64, epoch=i64, attention=i64, calls=i64, faults=i64, note_count=i64, note_lock=i64, event_count=i64,
+    next_block=i64, finished=i64, epoch=i64, attention=i64, calls=i64, faults=i64,
+    note_count=i64, note_lock=i64, event_count=i64,
 )  # fmt: skip
 """Cleared when a launch starts. `epoch` grows whenever any core gets further. `attention` ends the slice at once,
 while `calls` only says that Python has something to answer when it ends."""
@@ -155,7 +156,7 @@ class RegisterFile:
                 if declared not in self._offsets:
                     self._offsets[declared] = self.used[declared.scope]
                     self.used[declared.scope] += -(-declared.type.size // 8) * 8
-            if max(self.used.values()) > REGISTER_BYTES:
+            if max(self.used["core"] // 2, self.used["block"], self.used["launch"]) > REGISTER_BYTES:
                 raise RuntimeError("the declared registers do not fit in the simulator's register file")
         return self._offsets[register]
 

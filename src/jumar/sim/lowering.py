@@ -38,7 +38,15 @@ class Lowering:
         self.kernel, self.m, self.legality_only = kernel, m, legality_only
         self.destructors: dict[Callable[[Machine], None], None] = {}
 
-    def entry(self) -> Function:
+    def functions(self) -> tuple[Function, Function]:
+        """What a core runs, and what it runs last, however it gets there."""
+        entry, exit_ = self._entry(), self._exit()
+        with self.m.function("start", []) as start:
+            self.m.clear_registers()
+            ir.define(entry.params[0], start.params[0])
+        return Function(entry.name, start.params, start.body + entry.body), exit_
+
+    def _entry(self) -> Function:
         m = self.m
         calls = (node for node in ir.walk(self.kernel.body) if isinstance(node, nodes.Call))
         m.guards = tuple(dict.fromkeys(call.api.guard for call in calls if call.api.guard))
@@ -55,8 +63,7 @@ class Lowering:
             function.body.extend(ir.rewrite(self.kernel.body, self.visit))
         return function
 
-    def exit(self) -> Function:
-        """What a core runs last, however it gets there. Call `entry` first."""
+    def _exit(self) -> Function:
         m = self.m
         with m.function("exit", []) as function:
             m.core.site = 0

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from jumar import ir
@@ -42,7 +42,16 @@ class Site:
         return f"{self.call.api.name}'s {name}" + (f" ({label})" if label and label != name else "")
 
 
-_shared: dict[Hashable, Function] = {}
+@dataclass
+class Needs:
+    """What a function and its callees use."""
+
+    sites: bool = False
+    """Site numbers of this kernel."""
+    registers: set[Register] = field(default_factory=set)
+
+
+_shared: dict[Hashable, tuple[Function, Needs]] = {}
 """Routines that hold nothing of one kernel, for every kernel of this process."""
 
 
@@ -54,8 +63,8 @@ class Simulator(Machine):
         self.sites = [Site(origin)]
         self.guards: tuple[Callable[[Machine, Access, Value, Value], None], ...] = ()
         self._site_numbers: dict[Location, int] = {}
-        self._private: dict[Hashable, Function] = {}
-        self._uses_private = False
+        self._private: dict[Hashable, tuple[Function, Needs]] = {}
+        self.needs = Needs()
         self._core: Ref | None = None
 
     @property
@@ -76,17 +85,19 @@ class Simulator(Machine):
 
     def _once(self, key: Hashable, build: Callable[[], Function]) -> Function:
         key = (self.chip.name, self.host, self.mode, self.guards, key)
-        if key in _shared:
-            return _shared[key]
-        if key not in self._private:
-            outer, self._uses_private = self._uses_private, False
-            function = build()
-            (self._private if self._uses_private else _shared)[key] = function
-            self._uses_private = outer
-        self._uses_private |= key in self._private
-        return _shared.get(key) or self._private[key]
+        routine = _shared.get(key) or self._private.get(key)
+        if routine is None:
+            outer, self.needs = self.needs, Needs()
+            try:
+                routine = build(), self.needs
+            finally:
+                self.needs = outer
+            (self._private if routine[1].sites else _shared)[key] = routine
+        self.needs.sites |= routine[1].sites
+        self.needs.registers |= routine[1].registers
+        return routine[0]
 
-    def routine(self, function: Callable[..., Any], *args: Any, **named: Any) -> Any:
+    def routine(self, function: Callable[..., Any], /, *args: Any, **named: Any) -> Any:
         routine, values = self._specialise(function, args, named)
         return ir.invoke(routine, ir.address_of(self.core), *values)
 
@@ -186,10 +197,17 @@ class Simulator(Machine):
 
     def register(self, register: Register) -> Ref:
         offset = layout.registers.offset_of(register)
+        self.needs.registers.add(register)
         if register.scope == "block":
             return Ref(register.type, self.core.arena + (layout.BLOCK_REGISTERS + offset))
         owner = self.core if register.scope == "core" else runtime.launch_of(self.core)
         return Ref(register.type, ir.address_of(owner.registers) + offset)
+
+    def clear_registers(self) -> None:
+        """Zero those of the core's own that the kernel uses."""
+        for register in sorted(self.needs.registers, key=layout.registers.offset_of):
+            if register.scope == "core":
+                ir.fill(Memory.HOST, ir.address_of(self.register(register)), 0, register.type.size)
 
     def capacity_of(self, memory: Memory) -> int:
         name = Memory.UB.name if memory is Memory.PAIR_UB else memory.name
@@ -220,14 +238,14 @@ class Simulator(Machine):
     def enter(self, site: Site) -> None:
         self.core.site = len(self.sites)
         self.sites.append(site)
-        self._uses_private = True
+        self.needs.sites = True
 
     def locate(self, location: Location | Value) -> None:
         if isinstance(location, Value):
             self.core.site = location
         elif location in self._site_numbers:
             self.core.site = self._site_numbers[location]
-            self._uses_private = True
+            self.needs.sites = True
         else:
             self._site_numbers[location] = len(self.sites)
             self.enter(Site(location))

@@ -46,14 +46,14 @@ class Executable:
 def check_legality(kernel: Kernel, chip: Chip) -> None:
     """Raise a `KernelError` for what the chip refuses, without compiling anything."""
     with jit.lock:
-        Lowering(kernel, Simulator(chip, native().host, _PLAIN, kernel.location), legality_only=True).entry()
+        Lowering(kernel, Simulator(chip, native().host, _PLAIN, kernel.location), legality_only=True).functions()
 
 
 def lower(kernel: Kernel, chip: Chip, mode: Mode, compiler: jit.Compiler) -> tuple[list[jit.Unit], list[Site]]:
     """The LLVM of a kernel's entry and exit."""
     machine = Simulator(chip, compiler.target.host, mode, kernel.location)
     lowering = Lowering(kernel, machine)
-    units = [compiler.unit_of(function) for function in (lowering.entry(), lowering.exit())]
+    units = [compiler.unit_of(function) for function in lowering.functions()]
     if units[0].frame_bytes > layout.FRAME_BYTES:
         message = f"its arrays and structs take {units[0].frame_bytes} bytes of stack, and {layout.FRAME_BYTES} fit"
         where = kernel.location
@@ -98,7 +98,8 @@ class Program:
                     kind.vector_cores,
                     kind.has_sync_hardware,
                     kernel.auto_sync,
-                    *layout.registers.used.values(),
+                    layout.registers.used["block"],
+                    layout.registers.used["launch"],
                 )
                 self._executables[mode] = Executable(mode, sites, fixed, work)
             return self._executables[mode]

@@ -45,7 +45,6 @@ def _start_block(target: Target, launch: Ref, arena: Value, block: Value) -> Non
         address = arena + index * CORE_STRIDE
         core = Ref(CORE, address)
         ir.fill(HOST, address, 0, layout.CORE_HEAD.size)
-        ir.fill(HOST, ir.address_of(core.registers), 0, launch.core_register_bytes)
         Ref(i64, address + (layout.WINDOWS[Memory.UB].offset + layout.WATERMARK)).set(0)
         for name in ("blocks", "cube_cores", "vector_cores", "rank", "has_sync_hardware", "auto_sync"):
             core.part(name).set(launch.part(name).get())

@@ -8,6 +8,7 @@ from asc.language.core.dispatch import call
 from asc.language.core.ir_value import RuntimeNumeric
 from asc.language.core.tensor import BaseTensor
 from jumar.isa import copies
+from jumar.isa.cube.copy_forms import DATA_COPY_FORMS, DATA_COPY_PAD_FORMS
 from jumar.isa.tensors import TPosition
 
 __all__ = ["data_copy", "data_copy_pad", "set_pad_value"]
@@ -19,7 +20,7 @@ def data_copy(dst: BaseTensor, src: BaseTensor, *args: Any, **kwargs: Any) -> No
     The third argument is a count of elements, which is rounded down to blocks; a `DataCopyParams`; two lists of
     `SliceInfo` and their length; or the parameters of a copy that changes the layout, such as `Nd2NzParams`.
     """
-    call(copies.DATA_COPY, dst, src, *args, **kwargs)
+    call([*copies.DATA_COPY, *DATA_COPY_FORMS], dst, src, *args, **kwargs)
 
 
 def data_copy_pad(dst: BaseTensor, src: BaseTensor, *args: Any, **kwargs: Any) -> None:
@@ -27,7 +28,7 @@ def data_copy_pad(dst: BaseTensor, src: BaseTensor, *args: Any, **kwargs: Any) -
 
     In UB each piece is padded to whole blocks. In global memory exactly its bytes are read or written.
     """
-    call(copies.DATA_COPY_PAD, dst, src, *args, **kwargs)
+    call([*copies.DATA_COPY_PAD, *DATA_COPY_PAD_FORMS], dst, src, *args, **kwargs)
 
 
 def set_pad_value(padding_value: RuntimeNumeric, pos: TPosition = TPosition.MAX) -> None:

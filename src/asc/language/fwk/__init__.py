@@ -1,1 +1,3 @@
 """Pipes, queues and buffers."""
+
+from asc.language.fwk.tpipe import *

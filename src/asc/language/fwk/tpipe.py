@@ -123,7 +123,7 @@ class TBuf(TQueBind):
 
 class _Owner(Object):
     def init_buffer(self, *args: Any, **kwargs: Any) -> None:
-        """`init_buffer(que, num, len)` gives a queue `num` buffers of `len` bytes; `init_buffer(buf, len)` fills a TBuf."""
+        """`init_buffer(que, num, len)` gives a queue `num` buffers of `len` bytes; a TBuf takes just `len`."""
         if "num" in kwargs and "len" not in kwargs and isinstance(args[0] if args else kwargs.get("buf"), TBuf):
             kwargs["len"] = kwargs.pop("num")
         call(queues.INIT_BUFFER, self, *args, **kwargs)

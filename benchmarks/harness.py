@@ -1,0 +1,94 @@
+"""Times cases side by side with their baselines, and prints each ratio against its target."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from jumar import settings
+
+_SETTLE_S = 0.02
+"""Long enough for PyTorch's idle threads to stop spinning, which would slow whatever runs next."""
+
+
+def best_times(*functions: Callable[[], object], rounds: int = 7, calls: int = 1) -> list[float]:
+    """The least seconds per call of each function. They take turns, so that a busy moment hits them all."""
+    for function in functions:
+        function()
+    best = [float("inf")] * len(functions)
+    for _ in range(rounds):
+        for index, function in enumerate(functions):
+            time.sleep(_SETTLE_S)
+            function()
+            start = time.perf_counter()
+            for _ in range(calls):
+                function()
+            best[index] = min(best[index], (time.perf_counter() - start) / calls)
+    return best
+
+
+def duration(seconds: float) -> str:
+    return (
+        f"{seconds:.3g} s"
+        if seconds >= 1
+        else f"{seconds * 1e3:.3g} ms"
+        if seconds >= 1e-3
+        else f"{seconds * 1e6:.3g} µs"
+    )
+
+
+@dataclass(frozen=True)
+class Result:
+    """A `bench_*.py` module has `run()`, which yields these."""
+
+    case: str
+    ratio: float
+    detail: str
+    at_least: float | None = None
+    at_most: float | None = None
+
+    @property
+    def met(self) -> bool:
+        return (self.at_least is None or self.ratio >= self.at_least) and (
+            self.at_most is None or self.ratio <= self.at_most
+        )
+
+    def __str__(self) -> str:
+        target = (
+            f"≥ {self.at_least:g}"
+            if self.at_least is not None
+            else f"≤ {self.at_most:g}"
+            if self.at_most is not None
+            else ""
+        )
+        ratio = f"{self.ratio:,.0f}" if self.ratio >= 100 else f"{self.ratio:.3g}"
+        return f"| {self.case} | {ratio}x | {target}{'' if self.met else ' **missed**'} | {self.detail} |"
+
+
+def speed(case: str, ours: float, baseline: float, at_least: float | None = None) -> Result:
+    """How many times as fast as the baseline."""
+    return Result(case, baseline / ours, f"{duration(ours)} against {duration(baseline)}", at_least=at_least)
+
+
+def cost(case: str, ours: float, baseline: float, at_most: float | None = None) -> Result:
+    """How many times as long as the baseline."""
+    return Result(case, ours / baseline, f"{duration(ours)} against {duration(baseline)}", at_most=at_most)
+
+
+@contextlib.contextmanager
+def threads(count: int) -> Iterator[None]:
+    before = os.environ.get("JUMAR_THREADS", "")
+    os.environ["JUMAR_THREADS"] = str(count)
+    try:
+        yield
+    finally:
+        os.environ["JUMAR_THREADS"] = before
+
+
+def match_torch_threads() -> None:
+    import torch
+
+    torch.set_num_threads(settings.threads())
