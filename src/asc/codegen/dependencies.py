@@ -46,7 +46,7 @@ class _Identity:
         return isinstance(other, _Identity) and other.thing is self.thing
 
 
-def fingerprint(value: Any, depth: int = _MAX_DEPTH) -> Hashable:
+def fingerprint(value: Any, depth: int = _MAX_DEPTH) -> Any:
     """Equal for two values only if a kernel cannot tell them apart: 1, 1.0 and True differ, as do 0.0 and -0.0."""
     cls = type(value)
     if cls in _PLAIN or isinstance(value, Enum):
@@ -98,15 +98,14 @@ class Dependencies:
         if key not in self._reads:
             self._reads[key] = read, value
             self.enters(value)
+            if isinstance(value, _MUTABLE):
+                self._snapshot(value)
         return value
 
     def enters(self, value: Any) -> None:
         """Note an object that comes from outside the kernel."""
-        if type(value) in _PLAIN or id(value) in self._outside:
-            return
-        self._outside[id(value)] = value
-        if isinstance(value, _MUTABLE):
-            self._snapshot(value)
+        if type(value) not in _PLAIN:
+            self._outside[id(value)] = value
 
     def is_outside(self, value: Any) -> bool:
         return id(value) in self._outside

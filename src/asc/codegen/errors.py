@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import linecache
+import re
 import unicodedata
 from collections.abc import Sequence
 from typing import Any
@@ -62,7 +63,7 @@ def located(error: Exception, location: Location, node: ast.AST | None = None, t
 
 
 def _usual_hint(error: Exception) -> str:
-    if "only known when the kernel runs" in str(error) or "'Value'" in str(error):
+    if "only known when the kernel runs" in str(error) or re.search(r"\bValue\b", str(error)):
         return (
             "annotate the parameter that it comes from with asc.ConstExpr to make it a constant; "
             "a function that branches on a run-time value needs @asc.jit"

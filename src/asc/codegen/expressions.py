@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import builtins
-import difflib
 import inspect
 import types
 from collections.abc import Callable, Iterator
@@ -256,8 +255,10 @@ class Expressions:
             return first
         holds, is_and = truth(first), isinstance(node.op, ast.And)
         decided = (not is_and) if holds is first and isinstance(first, Value) else first
-        branches = [partial(self._short_circuit, evaluate, step + 1, node), lambda: decided]
-        return self.choose(holds, *(branches if is_and else branches[::-1]), node)
+        rest = partial(self._short_circuit, evaluate, step + 1, node)
+        if is_and:
+            return self.choose(holds, rest, lambda: decided, node)
+        return self.choose(holds, lambda: decided, rest, node)
 
     def visit_IfExp(self, node: ast.IfExp) -> Any:
         then, otherwise = partial(self.visit, node.body), partial(self.visit, node.orelse)
@@ -281,7 +282,7 @@ class Expressions:
             with ir.into(block):
                 scope.set(_CHOICE, value)
             join.arrive()
-        ir.emit(nodes.If(condition, *blocks))
+        ir.emit(nodes.If(condition, blocks[0], blocks[1]))
         join.close()
         return scope.get(_CHOICE)
 
@@ -330,6 +331,8 @@ def _respelt(function: Any, kwargs: dict[str, Any]) -> dict[str, Any]:
 
 
 def _with_suggestion(error: Exception, name: str, known: list[str]) -> Exception:
+    import difflib
+
     public = [other for other in known if not other.startswith("_")]
     respelt = match_keyword(name, public)
     for nearest in [respelt] if respelt != name else difflib.get_close_matches(name, public, 1):

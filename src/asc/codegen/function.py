@@ -27,7 +27,7 @@ class Function:
     def __init__(self, fn: Callable[..., Any]) -> None:
         if not isinstance(fn, types.FunctionType):
             raise TypeError(f"asc.jit takes a function, not {type(fn).__name__}; give options by keyword")
-        functools.update_wrapper(self, fn)
+        functools.update_wrapper(self, fn)  # type: ignore[arg-type]
         self.fn = fn
         self.name = fn.__name__
         self.file = fn.__code__.co_filename

@@ -75,7 +75,9 @@ def _trace_body(
         param = ir.Var(type_.ir_type, name) if isinstance(type_, type) else ir.Value(type_, name)
         params.append(param)
         tracer.scope.values[name] = type_.from_ref(param) if isinstance(type_, type) else param  # type: ignore[arg-type]
-    tracer.scope.values.update(constants)
+    for name, value in constants.items():
+        session.dependencies.enters(value)
+        tracer.scope.values[name] = value
     tracer.run(function.node.body)
     return tuple(params)
 

@@ -96,7 +96,7 @@ def _uncut(constant: Any, other: Any) -> Any:
 
 def _check_constant_size(op: ast.AST, left: Any, right: Any) -> None:
     if isinstance(left, int) and isinstance(right, int):
-        bits = {ast.Pow: (abs(left).bit_length() - 1) * right, ast.LShift: right}.get(type(op), 0)
+        bits = (left.bit_length() - 1) * right if isinstance(op, ast.Pow) else right * isinstance(op, ast.LShift)
         if max(bits, left.bit_length(), right.bit_length()) > _MAX_CONSTANT_BITS:
             raise OverflowError(f"this constant would have over {_MAX_CONSTANT_BITS} bits")
     elif isinstance(op, ast.Mult):
@@ -182,7 +182,7 @@ def unary(op: ast.unaryop, value: Any) -> Any:
         value = _counted(_computable(value))
         if isinstance(op, ast.UAdd):
             return value
-    return {ast.USub: operator.neg, ast.UAdd: operator.pos, ast.Invert: operator.invert}[type(op)](value)
+    return -value if isinstance(op, ast.USub) else ~value if isinstance(op, ast.Invert) else +value
 
 
 def select(condition: Value, then: Any, otherwise: Any) -> Value:

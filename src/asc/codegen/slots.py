@@ -129,7 +129,7 @@ class Slot:
             return self.settle(value)
         return isinstance(value, ir.Value) and not isinstance(value, ir.Const) and value.type == self.var.type
 
-    def _declare(self, type_: ir.Type, value: Any, source: Any) -> None:
+    def _declare(self, type_: Any, value: Any, source: Any) -> None:
         self.var, self._sample = Shared(type_, self.label), value
         if ir.current_block() is self.home:
             ir.emit(ir.nodes.Declare(self.var, source if isinstance(source, ir.Ref) else ir.coerce(source, type_)))
@@ -156,7 +156,7 @@ class Slot:
         if isinstance(wide, TensorType):
             self.var.retype(wide)
             self._sample = value if _is_placeholder(self._sample) else self._sample
-        elif wide != self.var.type:
+        elif isinstance(wide, ir.DType) and wide is not self.var.type:
             self.lessons.types[self.key] = joined(self.lessons.types.get(self.key, wide), ir.Value(wide)) or wide
             self.lessons.are_new = True
         return True

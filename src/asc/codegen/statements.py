@@ -206,7 +206,7 @@ class Statements(Expressions):
                 if self.run(body):
                     join.arrive()
             blocks.append(block)
-        ir.emit(nodes.If(condition, *blocks))
+        ir.emit(nodes.If(condition, blocks[0], blocks[1]))
         return not join.close()
 
     def visit_Break(self, node: ast.Break) -> bool:

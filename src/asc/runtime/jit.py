@@ -100,7 +100,7 @@ class JITFunction(Function):
 
     def _specialise(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[CompiledKernel, list[Any]]:
         codegen, options = self._options
-        key: list[Hashable] = []
+        key: list[Any] = []
         if kwargs and (given := kwargs.keys() & _OPTIONS.difference(self._names)):
             codegen, options = _parsed(self.default_options | {name: kwargs.pop(name) for name in given})
             key.append(options)

@@ -41,7 +41,7 @@ def spell(writer: Writer, node: nodes.Call, template: str) -> str:
 
 def _field(writer: Writer, node: nodes.Call, field: str, form: str) -> Expression | None:
     name, *path = field.split(".")
-    argument = node.result if name == "result" and name not in node.args else node.args[name]
+    argument: Any = node.result if name == "result" and name not in node.args else node.args[name]
     for step in path:
         if argument is None:
             return None

@@ -87,7 +87,7 @@ def _number(value: float, dtype: DType) -> Expression:
 
 def _float_literal(value: float, dtype: DType) -> str:
     with np.errstate(over="ignore"):
-        rounded = {ir.f64: np.float64, ir.f16: np.float16}.get(dtype, np.float32)(value)
+        rounded = float(np.array(value, dtype.name if dtype in (ir.f64, ir.f16) else "float32"))
     if math.isnan(rounded):
         return '__builtin_nanf("")'
     if math.isinf(rounded):

@@ -77,7 +77,9 @@ def declare(writer: Writer, var: Var, initial: Any) -> None:
 
 def _assign_changed(writer: Writer, ref: Ref, given: Any, default: Any) -> None:
     if isinstance(given, tuple):
-        keys = [member.name for member in ref.type.fields] if isinstance(ref.type, StructType) else range(len(given))
+        keys: Any = (
+            [member.name for member in ref.type.fields] if isinstance(ref.type, StructType) else range(len(given))
+        )
         for key, item, item_default in zip(keys, given, default, strict=True):
             _assign_changed(writer, ref.part(key), item, item_default)
     elif not (isinstance(given, Const) and repr(given.value) == repr(default.value)):

@@ -13,6 +13,7 @@ from jumar.ascendc.names import Names
 from jumar.ascendc.structs import Types
 from jumar.ascendc.usage import Symbol, needed_statements, operands_of, result_of, symbols_in
 from jumar.ir import Const, Node, Ref, Value, Var, nodes
+from jumar.isa.operands import Tensor
 
 _LONGEST_FOLDED = 100
 
@@ -21,6 +22,10 @@ def _uses_in(node: Node) -> list[Symbol]:
     uses = list(operands_of(node))
     if isinstance(node, nodes.Compute) and node.op in REPEATS_OPERANDS:
         return uses * 2
+    if isinstance(node, nodes.Call) and not node.api.pure:
+        # A call that may change an object needs a variable, not a temporary.
+        changed = (node.args[name] for name, operand in node.api.operands.items() if type(operand) is not Tensor)
+        return uses + [argument.root for argument in changed if isinstance(argument, Ref)]
     return [*uses, *symbols_in(node.step)] if isinstance(node, nodes.For) else uses
 
 
