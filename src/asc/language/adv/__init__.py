@@ -1,1 +1,8 @@
 """The library calls: matmul, activations, math and collectives."""
+
+from asc.language.adv.activation import *
+from asc.language.adv.math import *
+from asc.language.adv.normalization import *
+from asc.language.adv.quantization import *
+from asc.language.adv.sort import *
+from asc.language.adv.tiling import *

@@ -1,4 +1,4 @@
-"""Matmul tiling and platform queries on the host. They need no CANN."""
+"""Tilings and platform queries on the host. They need no CANN."""
 
 from asc.lib.host.enums import (
     CoreMemType,
@@ -13,6 +13,18 @@ from asc.lib.host.enums import (
 from asc.lib.host.platform import PlatformAscendC, PlatformAscendCManager, get_ascendc_platform
 from asc.lib.host.tiling import BatchMatmulTiling, MatmulApiTiling, MultiCoreMatmulTiling
 from asc.lib.host.tiling_base import MatmulConfigParams, TilingWarning
+from asc.lib.host.vector_tiling import (
+    get_ascend_quant_max_min_tmp_size,
+    get_concat_tmp_size,
+    get_math_max_min_tmp_size,
+    get_rms_norm_max_min_tmp_size,
+    get_rms_norm_tiling_info,
+    get_softmax_max_tmp_size,
+    get_softmax_min_tmp_size,
+    get_sort_tmp_size,
+    is_basic_block_in_softmax,
+    softmax_tiling_func,
+)
 
 __all__ = [
     "BatchMatmulTiling",
@@ -30,5 +42,15 @@ __all__ = [
     "ScheduleType",
     "TPosition",
     "TilingWarning",
+    "get_ascend_quant_max_min_tmp_size",
     "get_ascendc_platform",
+    "get_concat_tmp_size",
+    "get_math_max_min_tmp_size",
+    "get_rms_norm_max_min_tmp_size",
+    "get_rms_norm_tiling_info",
+    "get_softmax_max_tmp_size",
+    "get_softmax_min_tmp_size",
+    "get_sort_tmp_size",
+    "is_basic_block_in_softmax",
+    "softmax_tiling_func",
 ]

@@ -2,5 +2,6 @@
 
 from asc.language.core.types.cube import *
 from asc.language.core.types.movement import *
+from asc.language.core.types.reorder import *
 from asc.language.core.types.shape_info import *
 from asc.language.core.types.vector import *

@@ -1,0 +1,1 @@
+"""Library calls: one Ascend C call each, simulated by a body of basic instructions."""

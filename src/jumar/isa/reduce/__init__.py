@@ -1,0 +1,1 @@
+"""Reductions: within pairs, blocks and repeats, and over whole tensors."""

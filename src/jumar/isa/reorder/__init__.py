@@ -1,0 +1,1 @@
+"""Vector instructions that move elements without computing: gathers, transposes and sorts."""

@@ -1,0 +1,75 @@
+"""Brcb: each element fills a block."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from jumar import ir
+from jumar.chips import Pipe
+from jumar.ir import Field, Ref, StructType, Value
+from jumar.isa.footprint import Access, Place, Use
+from jumar.isa.machine import Machine
+from jumar.isa.operands import INT, UB, Struct
+from jumar.isa.records import api
+from jumar.isa.reorder.common import (
+    BLOCK,
+    BYTES,
+    HALVES,
+    LONGS,
+    WORDS,
+    VectorInstruction,
+    as_bits,
+    expect_dtype,
+    lanes_in,
+    on_chips,
+    require_aligned,
+)
+from jumar.isa.vector.mask import MAX_REPEATS
+
+BRCB_REPEAT_PARAMS = StructType(
+    "BrcbRepeatParams",
+    (Field("dst_blk_stride", ir.u16, 1), Field("dst_rep_stride", ir.u16, 8)),
+    "AscendC::BrcbRepeatParams",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class BlockBroadcast(VectorInstruction):
+    dst: Place
+    src: Place
+    repeats: Value
+    block_stride: Value
+    repeat_stride: Value
+    blocks: Value
+    """In each repeat: 8, or fewer for the last rows of a library call."""
+
+    def footprint(self, m: Machine) -> Iterator[Access]:
+        yield Access(self.src, Use.READ, self.src.bytes_of(self.repeats * self.blocks), name="src0")
+        dims = (self.repeats, self.repeat_stride * BLOCK), (self.blocks, self.block_stride * BLOCK)
+        yield Access(self.dst, Use.WRITE, BLOCK, dims, align=BLOCK, name="dst", apart=True)
+
+    def meaning(self, m: Machine) -> None:
+        with ir.loop(self.repeats) as repeat:
+            with ir.loop(self.blocks) as block:
+                filled = ir.splat(self.src[repeat * 8 + block].load(), lanes_in(BLOCK, self.dst))
+                self.dst.store(filled, (repeat * self.repeat_stride + block * self.block_stride) * BLOCK)
+
+    def cost(self, m: Machine) -> Value:
+        return self.repeats.to(ir.f32)
+
+
+@api(
+    "brcb",
+    "AscendC::Brcb({dst}, {src0}, {repeat_times}, {repeat_params})",
+    {"dst": UB, "src0": UB, "repeat_times": INT, "repeat_params": Struct(BRCB_REPEAT_PARAMS)},
+    pipe=Pipe.V,
+    dtypes=on_chips((*HALVES, ir.bf16, *WORDS), (*BYTES, *HALVES, ir.bf16, *WORDS, *LONGS), HALVES + WORDS),
+)
+def BRCB(m: Machine, dst: Place, src0: Place, repeat_times: Value, repeat_params: Ref) -> None:
+    expect_dtype(dst.dtype, src0=src0)
+    require_aligned(m, src0=src0)
+    m.in_range("repeat_times", repeat_times, 0, MAX_REPEATS)
+    block_stride, repeat_stride = repeat_params.dst_blk_stride.to(ir.i64), repeat_params.dst_rep_stride.to(ir.i64)
+    m.in_range("dst_blk_stride", block_stride, 1, 65535)
+    m.issue(BlockBroadcast(as_bits(dst), as_bits(src0), repeat_times, block_stride, repeat_stride, ir.const(8, ir.i64)))

@@ -1,0 +1,188 @@
+"""GatherMask: pack together the elements whose bits are set."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+from jumar import ir
+from jumar.chips import Arch, Pipe
+from jumar.ir import Field, Ref, StructType, Value
+from jumar.isa import flags
+from jumar.isa.footprint import Access, Place, Use
+from jumar.isa.machine import Machine, Register
+from jumar.isa.operands import INT, UB, Scalar, Static, Struct
+from jumar.isa.records import Api, api
+from jumar.isa.reorder.common import (
+    BLOCK,
+    BYTES,
+    HALVES,
+    WORDS,
+    VectorInstruction,
+    as_bits,
+    expect_dtype,
+    lanes_in,
+    on_chips,
+)
+from jumar.isa.vector.mask import lanes_of, reset_mask_state
+
+# The bits of the built-in patterns 1 to 7, a byte for each, from the second byte on.
+_PATTERNS = 0xFF88442211AA5500
+_CYCLES_PER_REPEAT = 2
+_KEPT = Register("gather_mask count", ir.u64)
+
+
+class GatherMaskMode(IntEnum):
+    """Reserved by the vendor."""
+
+    DEFAULT = 0
+
+
+GATHER_MASK_PARAMS = StructType(
+    "GatherMaskParams",
+    (
+        Field("src0_block_stride", ir.u8, 1),
+        Field("repeat_times", ir.u16, 1),
+        Field("src0_repeat_stride", ir.u16),
+        Field("src1_repeat_stride", ir.u8),
+    ),
+    "AscendC::GatherMaskParams",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Compress(VectorInstruction):
+    """Each repeat has `length` elements, and the last has `last_length`. Strides are in bytes.
+
+    `pattern` is a tensor of bits, or a byte that repeats.
+    """
+
+    dst: Place
+    src: Place
+    pattern: Place | Value
+    repeats: Value
+    length: Value
+    last_length: Value
+    block_stride: Value
+    repeat_stride: Value
+    pattern_stride: Value
+
+    @property
+    def per_block(self) -> int:
+        return lanes_in(BLOCK, self.src)
+
+    def footprint(self, m: Machine) -> Iterator[Access]:
+        last = ir.maximum(self.repeats - 1, 0)
+        for first, repeats, length in ((0, last, self.length), (last, self.repeats - last, self.last_length)):
+            src, outer, blocks = (
+                self.src.at(first * self.repeat_stride),
+                (repeats, self.repeat_stride),
+                length // self.per_block,
+            )
+            yield Access(src, Use.READ, BLOCK, (outer, (blocks, self.block_stride)), BLOCK, name="src0")
+            rest = self.src.bytes_of(length % self.per_block)
+            yield Access(src.at(blocks * self.block_stride), Use.READ, rest, (outer,), BLOCK, name="src0")
+            if isinstance(self.pattern, Place):
+                bits, dims = self.pattern.at(first * self.pattern_stride), ((repeats, self.pattern_stride),)
+                yield Access(bits, Use.READ, ir.ceil_div(length, 8), dims, BLOCK, name="src1_pattern")
+
+    @contextmanager
+    def _each_block(self) -> Iterator[tuple[Place, Value]]:
+        with ir.loop(self.repeats) as repeat:
+            length = ir.select(repeat == self.repeats - 1, self.last_length, self.length)
+            with ir.loop(ir.ceil_div(length, self.per_block)) as block:
+                if isinstance(self.pattern, Place):
+                    offset = repeat * self.pattern_stride + block * (self.per_block // 8)
+                    bits = self.pattern.load(ir.unsigned(self.per_block), offset).to(ir.i64)
+                else:
+                    bits = self.pattern * 0x01010101
+                inside = (1 << ir.minimum(length - block * self.per_block, self.per_block)) - 1
+                yield self.src.at(repeat * self.repeat_stride + block * self.block_stride), bits & inside
+
+    def meaning(self, m: Machine) -> None:
+        total = ir.variable(0, ir.i64)
+        with self._each_block() as (_, bits):
+            total.set(total.get() + ir.unary("popcount", bits))
+        m.touch(Access(self.dst, Use.WRITE, self.dst.bytes_of(total.get()), align=BLOCK, name="dst"))
+        m.register(_KEPT).set(total.get())
+        kept = ir.variable(0, ir.i64)
+        with self._each_block() as (block, bits):
+            left = ir.variable(bits)
+            with ir.while_(lambda: left.get() != 0):
+                self.dst[kept.get()].store(block[ir.unary("ctz", left.get())].load())
+                kept.set(kept.get() + 1)
+                left.set(left.get() & left.get() - 1)
+
+    def cost(self, m: Machine) -> Value:
+        return (self.repeats * ir.ceil_div(self.length, lanes_of(self.src.dtype))).to(ir.f32) * _CYCLES_PER_REPEAT
+
+
+def _kept_count(m: Machine) -> Value:
+    flags.order(m, Pipe.V, Pipe.S)
+    return m.register(_KEPT).get()
+
+
+def _gather_mask(
+    m: Machine,
+    dst: Place,
+    src0: Place,
+    src1_pattern: Place | Value,
+    reduce_mode: Value,
+    mask: Value,
+    params: Ref,
+    gather_mask_mode: GatherMaskMode,
+) -> Value:
+    expect_dtype(dst.dtype, src0=src0)
+    is_inference = m.chip.arch is Arch.INFERENCE
+    if isinstance(src1_pattern, Place):
+        expect_dtype(ir.unsigned(dst.dtype.bits), src1_pattern=src1_pattern)
+    else:
+        m.in_range("src1_pattern", src1_pattern, 1, 6 if is_inference else 7)
+        src1_pattern = (ir.const(_PATTERNS, ir.u64) >> src1_pattern * 8 & 0xFF).to(ir.i64)
+    lanes = lanes_of(dst.dtype)
+    length = last_length = ir.select(reduce_mode, mask, lanes)
+    # With strides of 0 no bound limits the work, so the length has one of its own.
+    m.in_range("mask", length, 1, m.chip.memory_bytes["UB"])
+    repeats = params.repeat_times.to(ir.i64)
+    if is_inference:
+        # There the count is of all the repeats together.
+        repeats = ir.select(reduce_mode, ir.ceil_div(mask, lanes), repeats)
+        length, last_length = ir.const(lanes, ir.i64), (length - 1) % lanes + 1
+    strides = (params.src0_block_stride, params.src0_repeat_stride, params.src1_repeat_stride)
+    in_bytes = (stride.to(ir.i64) * BLOCK for stride in strides)
+    m.issue(Compress(as_bits(dst), as_bits(src0), src1_pattern, repeats, length, last_length, *in_bytes))
+    reset_mask_state(m)
+    return _kept_count(m)
+
+
+def _record(pattern: Any) -> Api:
+    operands = {
+        "dst": UB,
+        "src0": UB,
+        "src1_pattern": pattern,
+        "reduce_mode": Scalar(ir.bool_),
+        "mask": INT,
+        "params": Struct(GATHER_MASK_PARAMS),
+        "gather_mask_mode": Static(GatherMaskMode),
+    }
+    return Api(
+        "gather_mask",
+        "AscendC::GatherMask({dst}, {src0}, {src1_pattern}, {reduce_mode}, {mask}, {params}, {result})",
+        operands,
+        _gather_mask,
+        {"gather_mask_mode": GatherMaskMode.DEFAULT},
+        result=ir.u64,
+        pipe=Pipe.V,
+        dtypes=on_chips((*HALVES, ir.bf16, *WORDS), (*BYTES, *HALVES, ir.bf16, *WORDS), HALVES + WORDS),
+    )
+
+
+GATHER_MASK = [_record(UB), _record(Scalar(ir.u8))]
+
+
+@api("get_gather_mask_remain_count", "AscendC::GetGatherMaskRemainCount()", {}, result=ir.u64)
+def GET_GATHER_MASK_REMAIN_COUNT(m: Machine) -> Value:
+    return _kept_count(m)

@@ -1,0 +1,86 @@
+"""Copy: the vector unit's masked, strided move within UB."""
+
+from __future__ import annotations
+
+from jumar import ir
+from jumar.chips import Pipe
+from jumar.ir import Field, Ref, StructType, Value
+from jumar.isa.footprint import Place
+from jumar.isa.machine import Machine
+from jumar.isa.operands import FLAG, INT, UB, Struct
+from jumar.isa.records import Api, NotSimulated
+from jumar.isa.reorder.common import (
+    BYTES,
+    HALVES,
+    LONGS,
+    SMALL_FLOATS,
+    WORDS,
+    as_bits,
+    expect_dtype,
+    in_ranges,
+    on_chips,
+)
+from jumar.isa.vector import operations
+from jumar.isa.vector.arithmetic import work_of
+from jumar.isa.vector.engine import Operation, Work, issue_counted
+from jumar.isa.vector.family import issue_masked
+from jumar.isa.vector.mask import MASK_FORMS, MAX_COUNT, MAX_REPEATS, MaskArgument, is_counting, read_mask, write_mask
+
+_MAX_REPEAT_SIZE = 4095
+
+COPY_REPEAT_PARAMS = StructType(
+    "CopyRepeatParams",
+    tuple(Field(name, ir.u16) for name in ("dst_stride", "src_stride", "dst_repeat_size", "src_repeat_size")),
+    "AscendC::CopyRepeatParams",
+)
+
+
+def copying(dst: Place, src: Place) -> Work:
+    return work_of(Operation(operations.copy), as_bits(dst), as_bits(src))
+
+
+def _copy(
+    m: Machine, dst: Place, src: Place, mask: MaskArgument, repeat_time: Value, repeat_params: Ref, is_set_mask: bool
+) -> None:
+    expect_dtype(dst.dtype, src=src)
+    if dst.dtype.bits == 8:
+        raise NotSimulated(f"copy of {dst.dtype} is not simulated", "reinterpret_cast both tensors to uint16")
+    dst_block, src_block, dst_repeat, src_repeat = (
+        getattr(repeat_params, member.name).to(ir.i64) for member in COPY_REPEAT_PARAMS.fields
+    )
+    in_ranges(m, _MAX_REPEAT_SIZE, dst_repeat_size=dst_repeat, src_repeat_size=src_repeat)
+    m.in_range("repeat_time", repeat_time, 0, MAX_REPEATS)
+    if is_set_mask:
+        write_mask(m, mask)
+    work = copying(dst, src).with_strides([(dst_block, dst_repeat), (src_block, src_repeat)])
+    with ir.if_(~is_counting(m)):
+        issue_masked(m, work, repeat_time)
+    with ir.else_():
+        # Unlike elsewhere, the count is of each repeat, whose blocks go on past the eighth.
+        count = read_mask(m).low.to(ir.i64)
+        m.in_range("the mask's count", count, 0, MAX_COUNT)
+        with ir.loop(repeat_time) as repeat:
+            row = work.from_repeat(repeat).with_strides([(dst_block, dst_block * 8), (src_block, src_block * 8)])
+            issue_counted(m, row, count)
+
+
+_COPIED = (*HALVES, ir.bf16, *WORDS)
+COPY = [
+    Api(
+        "copy",
+        "AscendC::Copy<{dst.T}, {is_set_mask}>({dst}, {src}, {mask}, {repeat_time}, {repeat_params})",
+        {
+            "dst": UB,
+            "src": UB,
+            "mask": mask,
+            "repeat_time": INT,
+            "repeat_params": Struct(COPY_REPEAT_PARAMS),
+            "is_set_mask": FLAG,
+        },
+        _copy,
+        {"is_set_mask": True},
+        pipe=Pipe.V,
+        dtypes=on_chips(_COPIED, BYTES + SMALL_FLOATS + _COPIED + LONGS),
+    )
+    for mask in MASK_FORMS
+]

@@ -1,0 +1,206 @@
+"""Gather and scatter, of elements and of blocks, by offsets in bytes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from jumar import ir
+from jumar.chips import Pipe
+from jumar.ir import Field, Ref, StructType, Value
+from jumar.isa.footprint import Access, Place, Use
+from jumar.isa.machine import Machine
+from jumar.isa.operands import INT, UB, Struct
+from jumar.isa.records import Api, Refusal, api
+from jumar.isa.reorder.common import (
+    BLOCK,
+    BYTES,
+    HALVES,
+    LONGS,
+    MAX_STRIDE,
+    WORDS,
+    VectorInstruction,
+    as_bits,
+    expect_dtype,
+    on_chips,
+    require_aligned,
+)
+from jumar.isa.vector.mask import (
+    MASK_FORMS,
+    MAX_COUNT,
+    MAX_REPEATS,
+    Mask,
+    counted_runs,
+    lanes_of,
+    masked_runs,
+    reset_mask_state,
+    write_mask,
+)
+from jumar.isa.vector.streams import Stream
+
+_STEP = 16
+_ELEMENTS_PER_CYCLE = 5
+_CYCLES_PER_BLOCK_REPEAT = 3
+_EVERY_WIDTH = (*BYTES, *HALVES, ir.bf16, *WORDS, *LONGS)
+
+
+def _lanes(place: Place) -> int:
+    """A repeat of 8-bit elements is only four blocks."""
+    return min(lanes_of(place.dtype), 128)
+
+
+@dataclass(frozen=True, eq=False)
+class MoveIndexed(VectorInstruction):
+    """Between the repeats of `dense` and the elements of `table` that the offsets name."""
+
+    dense: Stream
+    table: Place
+    offsets: Place
+    repeats: Value
+    mask: Mask
+    scatters: bool
+
+    def footprint(self, m: Machine) -> Iterator[Access]:
+        lanes, extent = _lanes(self.table), self.mask.extent()
+        dims = (self.repeats, lanes * ir.u32.size), (1, 0)
+        yield Access(self.offsets, Use.READ, extent * ir.u32.size, dims, BLOCK, self.mask.words, name="the offsets")
+        yield self.dense.strided_access(
+            Use.READ if self.scatters else Use.WRITE, lanes, self.repeats, self.mask, extent
+        )
+
+    @contextmanager
+    def _each_step(self) -> Iterator[tuple[Place, Value, Value]]:
+        """Some dense elements, their offsets, and which of them take part."""
+        lanes = _lanes(self.table)
+        with ir.loop(self.repeats) as repeat:
+            with ir.loop(0, self.mask.extent(), _STEP) as first:
+                enabled = self.mask.bits(first, _STEP).view(ir.bool_[_STEP])
+                offsets = ir.select(enabled, self.offsets[repeat * lanes + first].load(ir.u32[_STEP]), 0)
+                yield self.dense.from_repeat(repeat, lanes).place[first], offsets, enabled
+
+    def _touch_table(self, m: Machine) -> None:
+        """The sanitizer hears of each element. Otherwise the range that holds them all is enough."""
+        size = self.table.dtype.size
+        use, name = (Use.WRITE, "dst") if self.scatters else (Use.READ, "src")
+        lowest, highest, ones = (ir.variable(start, ir.u32[_STEP]) for start in (ir.u32.max, 0, 0))
+        with self._each_step() as (_, offsets, enabled):
+            lowest.set(ir.minimum(lowest.get(), ir.select(enabled, offsets, ir.u32.max)))
+            highest.set(ir.maximum(highest.get(), offsets))
+            ones.set(ones.get() | offsets)
+            if m.is_checking:
+                with ir.loop(_STEP) as lane:
+                    element = self.table.at(offsets[lane].to(ir.i64))
+                    m.touch(Access(element, use, size, when=enabled.to(ir.u8)[lane] != 0, name=name))
+        low, high = ir.reduce("min", lowest.get()).to(ir.i64), ir.reduce("max", highest.get()).to(ir.i64)
+        is_aligned = (ir.reduce("or", ones.get()).to(ir.i64) | self.table.address) % size == 0
+        m.require(is_aligned, "misaligned", f"the base and the offsets count bytes, and must be multiples of {size}")
+        if m.chip.is_950 and size <= 2:
+            m.in_range("the greatest offset", high, 0, (size << 16) - 1)
+        if not m.is_checking:
+            m.touch(Access(self.table.at(low), use, high + size - low, name=name))
+
+    def meaning(self, m: Machine) -> None:
+        self._touch_table(m)
+        step = self.table.dtype[_STEP]
+        with self._each_step() as (dense, offsets, enabled):
+            if self.scatters:
+                self.table.store(dense.load(step), offsets.to(ir.i64), enabled)
+            else:
+                dense.store(self.table.load(step, offsets.to(ir.i64), enabled), mask=enabled)
+
+    def cost(self, m: Machine) -> Value:
+        return self.repeats.to(ir.f32) * (_lanes(self.table) / _ELEMENTS_PER_CYCLE)
+
+
+def _records(name: str, scatters: bool, dtypes: Any) -> list[Api]:
+    table, dense = ("dst", "src") if scatters else ("src", "dst")
+    offset, base, stride = f"{table}_offset", f"{table}_base", f"{dense}_rep_stride"
+
+    def body(m: Machine, **given: Any) -> None:
+        expect_dtype(given["dst"].dtype, src=given["src"])
+        expect_dtype(ir.u32, **{offset: given[offset]})
+        require_aligned(m, **{table: given[table]})
+        m.in_range(base, given[base], 0, ir.u32.max)
+        lanes = _lanes(given[dense])
+        if "count" in given:
+            m.in_range("count", given["count"], 0, MAX_COUNT)
+            reset_mask_state(m)
+            runs = counted_runs(lanes, given["count"])
+        elif given[dense].dtype.bits == 8:
+            raise Refusal(f"{name} takes {given[dense].dtype} only in its count form", "give count instead of a mask")
+        else:
+            m.in_range(stride, given[stride], 0, 255 if scatters else MAX_STRIDE)
+            write_mask(m, given["mask"])
+            runs = masked_runs(m, lanes, given["repeat_times"])
+        stream, elements = Stream(dense, as_bits(given[dense]), 1, given.get(stride)), as_bits(given[table])
+        with runs as run:
+            start, offsets = stream.from_repeat(run.first, lanes), given[offset][run.first * lanes]
+            m.issue(MoveIndexed(start, elements.at(given[base]), offsets, run.repeats, run.mask, scatters))
+
+    extents = [*({"mask": mask, "repeat_times": INT, stride: INT} for mask in MASK_FORMS), {"count": INT}]
+    return [
+        Api(
+            name,
+            f"AscendC::{name.title()}({', '.join(f'{{{operand}}}' for operand in operands)})",
+            operands,
+            body,
+            pipe=Pipe.V,
+            dtypes=dtypes,
+        )
+        for operands in ({"dst": UB, "src": UB, offset: UB, base: INT, **extent} for extent in extents)
+    ]
+
+
+GATHER = _records("gather", False, on_chips((*HALVES, ir.bf16, *WORDS), _EVERY_WIDTH, HALVES + WORDS))
+SCATTER = _records("scatter", True, on_chips(a950=_EVERY_WIDTH, inference=(ir.u16, ir.f16, ir.u32, ir.f32)))
+
+GATHER_REPEAT_PARAMS = StructType(
+    "GatherRepeatParams",
+    (Field("dst_blk_stride", ir.u8, 1), Field("dst_rep_stride", ir.u8, 8)),
+    "AscendC::GatherRepeatParams",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class GatherBlocks(VectorInstruction):
+    dst: Place
+    src: Place
+    offsets: Place
+    repeats: Value
+    block_stride: Value
+    repeat_stride: Value
+
+    def footprint(self, m: Machine) -> Iterator[Access]:
+        yield Access(self.offsets, Use.READ, self.repeats * BLOCK, align=BLOCK, name="offset")
+        dims = (self.repeats, self.repeat_stride * BLOCK), (8, self.block_stride * BLOCK)
+        yield Access(self.dst, Use.WRITE, BLOCK, dims, BLOCK, name="dst")
+
+    def meaning(self, m: Machine) -> None:
+        with ir.loop(self.repeats) as repeat:
+            with ir.loop(8) as block:
+                source = self.src.at(self.offsets[repeat * 8 + block].load().to(ir.i64))
+                m.touch(Access(source, Use.READ, BLOCK, align=BLOCK, name="src0"))
+                target = (repeat * self.repeat_stride + block * self.block_stride) * BLOCK
+                self.dst.store(source.load(ir.u8[BLOCK]), target)
+
+    def cost(self, m: Machine) -> Value:
+        return self.repeats.to(ir.f32) * _CYCLES_PER_BLOCK_REPEAT
+
+
+@api(
+    "gatherb",
+    "AscendC::Gatherb({dst}, {src0}, {offset}, {repeat_times}, {repeat_params})",
+    {"dst": UB, "src0": UB, "offset": UB, "repeat_times": INT, "repeat_params": Struct(GATHER_REPEAT_PARAMS)},
+    pipe=Pipe.V,
+    dtypes=on_chips((ir.u16, ir.u32), _EVERY_WIDTH),
+)
+def GATHERB(m: Machine, dst: Place, src0: Place, offset: Place, repeat_times: Value, repeat_params: Ref) -> None:
+    expect_dtype(dst.dtype, src0=src0)
+    expect_dtype(ir.u32, offset=offset)
+    m.in_range("repeat_times", repeat_times, 0, MAX_REPEATS)
+    reset_mask_state(m)
+    # The chip takes a block stride of 0 as 1.
+    strides = ir.maximum(repeat_params.dst_blk_stride.to(ir.i64), 1), repeat_params.dst_rep_stride.to(ir.i64)
+    m.issue(GatherBlocks(dst.as_type(ir.u8), src0.as_type(ir.u8), offset, repeat_times, *strides))

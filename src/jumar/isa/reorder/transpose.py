@@ -1,0 +1,291 @@
+"""Transposes: of a 16 by 16 matrix, of sixteen blocks anywhere in UB, and between NCHW and NHWC."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+from jumar import ir
+from jumar.chips import Arch, Pipe
+from jumar.ir import DType, Field, Memory, Ref, StructType, Value
+from jumar.isa import flags, scalar_memory
+from jumar.isa.footprint import Access, Place, Use
+from jumar.isa.machine import Machine
+from jumar.isa.operands import UB, UINT64, Several, Static, Struct
+from jumar.isa.records import Refusal, api
+from jumar.isa.reorder.common import (
+    BLOCK,
+    BYTES,
+    HALVES,
+    REPEAT,
+    SMALL_FLOATS,
+    WORDS,
+    VectorInstruction,
+    as_bits,
+    expect_dtype,
+    lanes_in,
+    on_chips,
+    require_aligned,
+)
+
+ROWS = 16
+_MAX_AXIS = 4095
+
+
+class TransposeType(IntEnum):
+    """What `transpose` rearranges. The basic call has the first kind and the last three."""
+
+    TRANSPOSE_TYPE_NONE = 0
+    TRANSPOSE_NZ2ND_0213 = 1
+    TRANSPOSE_NZ2NZ_0213 = 2
+    TRANSPOSE_NZ2NZ_012_WITH_N = 3
+    TRANSPOSE_NZ2ND_012_WITH_N = 4
+    TRANSPOSE_NZ2ND_012_WITHOUT_N = 5
+    TRANSPOSE_NZ2NZ_012_WITHOUT_N = 6
+    TRANSPOSE_ND2ND_ONLY = 7
+    TRANSPOSE_ND_UB_GM = 8
+    TRANSPOSE_GRAD_ND_UB_GM = 9
+    TRANSPOSE_ND2ND_B16 = 10
+    TRANSPOSE_NCHW2NHWC = 11
+    TRANSPOSE_NHWC2NCHW = 12
+
+
+TRANSPOSE_PARAMS_EXT = StructType(
+    "TransposeParamsExt",
+    (
+        *(Field(f"{axis}_size", ir.u16) for axis in "nchw"),
+        Field("transpose_type", ir.u8, TransposeType.TRANSPOSE_ND2ND_B16, enum=TransposeType),
+    ),
+    "AscendC::TransposeParamsExt",
+)
+TRANS_DATA_TO_5HD_PARAMS = StructType(
+    "TransDataTo5HDParams",
+    (
+        Field("dst_high_half", ir.bool_, False),
+        Field("src_high_half", ir.bool_, False),
+        Field("repeat_times", ir.u8, 1),
+        Field("dst_rep_stride", ir.u16),
+        Field("src_rep_stride", ir.u16),
+    ),
+    "AscendC::TransDataTo5HDParams",
+)
+
+
+def _transposed(rows: Sequence[Value]) -> Sequence[Value]:
+    """The columns of sixteen rows, end to end, in vectors as long as a row."""
+    lanes = rows[0].lanes
+    zipped = [lane // 2 + lane % 2 * lanes for lane in range(2 * lanes)]
+    # Interleaving the two halves rotates an element's index by one bit, and the row is four bits of it.
+    for _ in range(4):
+        pairs = zip(rows[: ROWS // 2], rows[ROWS // 2 :], strict=True)
+        rows = [ir.shuffle(a, part, b) for a, b in pairs for part in (zipped[:lanes], zipped[lanes:])]
+    return rows
+
+
+@dataclass(frozen=True, eq=False)
+class TransposeSquare(VectorInstruction):
+    dst: Place
+    src: Place
+
+    def footprint(self, m: Machine) -> Iterator[Access]:
+        yield Access(self.src, Use.READ, ROWS * BLOCK, align=BLOCK, name="src")
+        yield Access(self.dst, Use.WRITE, ROWS * BLOCK, align=BLOCK, name="dst", apart=True)
+
+    def meaning(self, m: Machine) -> None:
+        for row, column in enumerate(_transposed([self.src.load(ir.u16[ROWS], row * BLOCK) for row in range(ROWS)])):
+            self.dst.store(column, row * BLOCK)
+
+    def cost(self, m: Machine) -> float:
+        return 2
+
+
+@dataclass(frozen=True, eq=False)
+class TransposeBlocks(VectorInstruction):
+    """Of 8-bit elements it moves half blocks, and the places point at those. Strides are in bytes."""
+
+    dst: tuple[Place, ...]
+    src: tuple[Place, ...]
+    repeats: Value
+    dst_stride: Value
+    src_stride: Value
+
+    @property
+    def row(self) -> ir.VectorType:
+        return self.src[0].dtype[min(ROWS, lanes_in(BLOCK, self.src[0]))]
+
+    def footprint(self, m: Machine) -> Iterator[Access]:
+        nbytes = self.row.size
+        for place in self.src:
+            yield Access(place, Use.READ, nbytes, ((self.repeats, self.src_stride),), align=nbytes, name="src_list")
+        for place in self.dst:
+            yield Access(place, Use.WRITE, nbytes, ((self.repeats, self.dst_stride),), align=nbytes, name="dst_list")
+
+    def meaning(self, m: Machine) -> None:
+        with ir.loop(self.repeats) as repeat:
+            columns = _transposed([place.load(self.row, repeat * self.src_stride) for place in self.src])
+            for place, column in zip(self.dst, columns, strict=True):
+                place.store(column, repeat * self.dst_stride)
+
+    def cost(self, m: Machine) -> Value:
+        return self.repeats.to(ir.f32) * (ROWS * self.row.size / REPEAT)
+
+
+@dataclass(frozen=True, eq=False)
+class TransposeMatrices(VectorInstruction):
+    """The vendor's passes through the scratch, as one instruction. It leaves zeros there."""
+
+    dst: Place
+    src: Place
+    scratch: Place
+    scratch_bytes: Value
+    matrices: Value
+    rows: Value
+    columns: Value
+
+    def _nbytes(self) -> Value:
+        return self.src.bytes_of(self.matrices * self.rows * self.columns)
+
+    def footprint(self, m: Machine) -> Iterator[Access]:
+        yield Access(self.src, Use.READ, self._nbytes(), align=BLOCK, name="src")
+        yield Access(self.scratch, Use.WRITE, self.scratch_bytes, align=BLOCK, name="shared_tmp_buffer")
+        yield Access(self.dst, Use.WRITE, self._nbytes(), align=BLOCK, name="dst", apart=True)
+
+    def meaning(self, m: Machine) -> None:
+        ir.fill(Memory.UB, self.scratch.address, 0, self.scratch_bytes)
+        with ir.loop(self.matrices) as matrix:
+            first = matrix * self.rows * self.columns
+            with ir.loop(self.columns) as column:
+                dst, src = self.dst[first + column * self.rows], self.src[first + column]
+                with ir.loop(self.rows) as row:
+                    dst[row].store(src[row * self.columns].load())
+
+    def cost(self, m: Machine) -> Value:
+        return self._nbytes().to(ir.f32) / REPEAT
+
+
+@api(
+    "transpose",
+    "AscendC::Transpose({dst}, {src})",
+    {"dst": UB, "src": UB},
+    pipe=Pipe.V,
+    dtypes=on_chips(HALVES, HALVES, HALVES),
+)
+def TRANSPOSE(m: Machine, dst: Place, src: Place) -> None:
+    expect_dtype(dst.dtype, src=src)
+    m.issue(TransposeSquare(as_bits(dst), as_bits(src)))
+
+
+_MOVABLE = BYTES + HALVES + WORDS
+
+
+@api(
+    "transpose",
+    "AscendC::Transpose({dst}, {src}, {shared_tmp_buffer}, {params})",
+    {"dst": UB, "src": UB, "shared_tmp_buffer": UB, "params": Struct(TRANSPOSE_PARAMS_EXT)},
+    pipe=Pipe.V,
+    dtypes=on_chips(_MOVABLE, (*_MOVABLE, ir.bf16, *SMALL_FLOATS), _MOVABLE),
+)
+def TRANSPOSE_EXT(m: Machine, dst: Place, src: Place, shared_tmp_buffer: Place, params: Ref) -> None:
+    expect_dtype(dst.dtype, src=src)
+    expect_dtype(ir.u8, shared_tmp_buffer=shared_tmp_buffer)
+    kind = params.transpose_type
+    n, c, h, w = (getattr(params, f"{axis}_size").to(ir.i64) for axis in "nchw")
+    m.require(
+        (kind == 0) | (kind >= int(TransposeType.TRANSPOSE_ND2ND_B16)),
+        "invalid-argument",
+        "transpose_type is {}, but must be TRANSPOSE_ND2ND_B16, TRANSPOSE_NCHW2NHWC or TRANSPOSE_NHWC2NCHW",
+        kind,
+    )
+    with ir.if_(kind == int(TransposeType.TRANSPOSE_ND2ND_B16)):
+        allowed = HALVES if m.chip.is_950 else (ir.u16,)
+        names = ", ".join(dtype.name for dtype in allowed)
+        m.require(dst.dtype in allowed, "invalid-argument", f"TRANSPOSE_ND2ND_B16 takes {names}, not {dst.dtype}")
+        message = "TRANSPOSE_ND2ND_B16 needs h_size and w_size of 16, not {} and {}"
+        m.require((h == ROWS) & (w == ROWS), "invalid-argument", message, h, w)
+        if dst.dtype in allowed:
+            m.issue(TransposeSquare(as_bits(dst), as_bits(src)))
+    with ir.if_((kind > int(TransposeType.TRANSPOSE_ND2ND_B16)) & (n * c * h * w > 0)):
+        to_nhwc = kind == int(TransposeType.TRANSPOSE_NCHW2NHWC)
+        _swap_channels(m, as_bits(dst), as_bits(src), shared_tmp_buffer, to_nhwc, n, c, h * w)
+
+
+def _swap_channels(
+    m: Machine, dst: Place, src: Place, scratch: Place, to_nhwc: Value, images: Value, channels: Value, pixels: Value
+) -> None:
+    with ir.if_(channels > 1):
+        m.in_range("c_size", channels, 0, _MAX_AXIS)
+        m.in_range("h_size * w_size", pixels, 0, _MAX_AXIS)
+        plane = src.bytes_of(pixels)
+        message = "h_size * w_size makes {} bytes, but must make a multiple of 32"
+        m.require(plane % BLOCK == 0, "invalid-argument", message, plane)
+        m.require(dst.address != src.address, "invalid-argument", "dst and src must differ between NCHW and NHWC")
+    tile_bytes = 0 if m.chip.arch is Arch.INFERENCE else BLOCK * (32 if dst.dtype.bits == 8 else ROWS)
+    tiles = ir.select(channels > 1, ir.select(to_nhwc, channels + 2, channels * 2 + 1), 0)
+    rows, columns = ir.select(to_nhwc, channels, pixels), ir.select(to_nhwc, pixels, channels)
+    m.issue(TransposeMatrices(dst, src, scratch, tiles * tile_bytes, images, rows, columns))
+
+
+def _transpose_blocks(m: Machine, dst: Sequence[Place], src: Sequence[Place], params: Ref) -> None:
+    if not len(dst) == len(src) == ROWS:
+        raise Refusal(f"trans_data_to_5hd takes lists of {ROWS} blocks, not of {len(dst)} and {len(src)}")
+    dtype = dst[0].dtype
+    allowed = (*_MOVABLE, ir.bf16) if m.chip.is_950 else _MOVABLE
+    if dtype not in allowed:
+        names = ", ".join(each.name for each in allowed)
+        raise Refusal(f"trans_data_to_5hd does not take {dtype} on {m.chip.name}; it takes {names}")
+    repeats = params.repeat_times.to(ir.i64)
+
+    def side(places: Sequence[Place], stride: Value, high_half: Value) -> tuple[tuple[Place, ...], Value]:
+        nbytes = stride.to(ir.i64) * BLOCK
+        # A single repeat starts one stride in.
+        skipped = ir.select(repeats == 1, nbytes, 0)
+        if dtype.bits == 8:
+            skipped += ir.select(high_half, BLOCK // 2, 0)
+        for place in places:
+            expect_dtype(dtype, **{"a block of the lists": place})
+        return tuple(as_bits(place).at(skipped) for place in places), nbytes
+
+    targets, dst_stride = side(dst, params.dst_rep_stride, params.dst_high_half)
+    sources, src_stride = side(src, params.src_rep_stride, params.src_high_half)
+    m.issue(TransposeBlocks(targets, sources, repeats, dst_stride, src_stride))
+
+
+def _to_5hd(template: str, blocks: Any, **more: Any) -> Any:
+    operands = {"dst_list": blocks, "src_list": blocks, "params": Struct(TRANS_DATA_TO_5HD_PARAMS), **more}
+
+    def spelling(args: Any) -> str:
+        return f"AscendC::TransDataTo5HD{template.format(**args)}({{dst_list}}, {{src_list}}, {{params}})"
+
+    return api("trans_data_to_5hd", spelling, operands, pipe=Pipe.V)
+
+
+@_to_5hd("", Several(UB))
+def TO_5HD_BY_TENSORS(m: Machine, dst_list: Sequence[Place], src_list: Sequence[Place], params: Ref) -> None:
+    _transpose_blocks(m, dst_list, src_list, params)
+
+
+def _blocks_at(addresses: Sequence[Value], dtype: DType) -> list[Place]:
+    return [Place(Memory.UB, dtype, address) for address in addresses]
+
+
+@_to_5hd("<{dtype.cpp}>", Several(UINT64), dtype=Static(DType))
+def TO_5HD_BY_ADDRESSES(
+    m: Machine, dst_list: Sequence[Value], src_list: Sequence[Value], params: Ref, dtype: DType
+) -> None:
+    _transpose_blocks(m, _blocks_at(dst_list, dtype), _blocks_at(src_list, dtype), params)
+
+
+@_to_5hd("<{dtype.cpp}>", UB, dtype=Static(DType))
+def TO_5HD_BY_TABLES(m: Machine, dst_list: Place, src_list: Place, params: Ref, dtype: DType) -> None:
+    expect_dtype(ir.u64, dst_list=dst_list, src_list=src_list)
+    # The scalar unit reads the tables, and the compiler orders it with the vector pipe on both sides.
+    flags.order(m, Pipe.V, Pipe.S)
+    lists = []
+    for name, table in (("dst_list", dst_list), ("src_list", src_list)):
+        require_aligned(m, **{name: table})
+        scalar_memory.reach(m, table, Use.READ, ROWS * table.dtype.size)
+        lists.append(_blocks_at([table[row].load() for row in range(ROWS)], dtype))
+    flags.order(m, Pipe.S, Pipe.V)
+    _transpose_blocks(m, lists[0], lists[1], params)
