@@ -127,7 +127,8 @@ class _Planner:
             writes = not name.startswith("src") and call.api is not tensor_methods.GET_VALUE
             for tensor in symbols_in(call.args[name]):
                 if isinstance(tensor.type, TensorType):
-                    yield _Access(self.buffers.of(tensor), _pipe_of(call, tensor.type.memory), writes)
+                    for pipe in _pipes_of(call, tensor.type.memory):
+                        yield _Access(self.buffers.of(tensor), pipe, writes)
 
     def _call(self, call: nodes.Call, state: _Unfinished) -> _Unfinished:
         accesses = list(self._accesses(call))
@@ -145,14 +146,17 @@ class _Planner:
         return state | dict.fromkeys(accesses, frozenset())
 
 
-def _pipe_of(call: nodes.Call, memory: Memory) -> Pipe:
-    """A library call that the cube serves meets the vector core's own buffers on the vector pipe."""
-    return Pipe.V if memory is Memory.UB and core_of(call.api.pipe) is CoreKind.AIC else call.api.pipe
+def _pipes_of(call: nodes.Call, memory: Memory) -> tuple[Pipe, ...]:
+    """A library call such as `get_tensor_c` starts from the scalar unit, and leaves its result to the vector pipe."""
+    is_library = call.api.pipe is Pipe.S and call.api not in _SCALAR_ACCESSES
+    return (Pipe.S, Pipe.V) if is_library and memory is Memory.UB else (call.api.pipe,)
 
 
 def _ordered(state: _Unfinished, source: Pipe, destination: Pipe) -> _Unfinished:
+    # While the scalar unit waits, it issues nothing to any pipe.
+    following = frozenset(Pipe if destination is Pipe.S else [destination])
     return {
-        access: after | {destination} if access.pipe is source or source in after else after
+        access: after | following if access.pipe is source or source in after else after
         for access, after in state.items()
     }
 

@@ -12,6 +12,7 @@ from asc.codegen.function import Function
 from asc.codegen.session import Session
 from asc.codegen.slots import Lessons
 from asc.codegen.statements import Statements
+from asc.language.core.automatic import AutomaticTensors
 from asc.language.core.struct import Struct
 from asc.language.core.tracing import Trace, tracing
 from jumar import ir
@@ -53,12 +54,13 @@ def trace_kernel(
             break
     else:
         raise located(Mistake("the types of this kernel's variables do not settle"), function.location)
-    _check_scopes(trace.body, set(params))
+    body = _completed(trace)
+    _check_scopes(body, set(params))
     groups = tuple(constants[name] for name in options.hccl_groups)
     extras = {"defines": trace.defines, "includes": trace.includes, "preamble": trace.preamble, "hccl_groups": groups}
-    kernel_type = options.kernel_type or trace.kernel_type or _inferred_type(trace.body)
+    kernel_type = options.kernel_type or trace.kernel_type or _inferred_type(body)
     auto_sync = options.auto_sync is not False
-    kernel = ir.Kernel(function.name, params, trace.body, kernel_type, function.location, auto_sync, extras)
+    kernel = ir.Kernel(function.name, params, body, kernel_type, function.location, auto_sync, extras)
     if options.hccl_groups:
         from jumar.isa.collectives.context import with_contexts
 
@@ -80,6 +82,17 @@ def _trace_body(
         tracer.scope.values[name] = value
     tracer.run(function.node.body)
     return tuple(params)
+
+
+def _completed(trace: Trace) -> ir.Block:
+    """The body with the buffers of its automatic tensors, and the synchronisation that it asked to have inserted."""
+    automatic = trace.objects.get(AutomaticTensors)
+    body = automatic.placed_in(trace.body) if automatic else trace.body
+    if trace.options.insert_sync or (automatic and trace.options.insert_sync is None):
+        from asc.codegen.insert_sync import insert_sync
+
+        return insert_sync(body, automatic.tensors if automatic else ())
+    return body
 
 
 def _inferred_type(body: ir.Block) -> KernelType:

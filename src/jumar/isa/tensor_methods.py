@@ -252,6 +252,11 @@ def SET_VALUE(m: Machine, tensor: Ref, index: Value, value: Value) -> None:
     scalar_memory.write(m, _element(m, tensor, index), value, Trait.AUTO_SYNCED)
 
 
+@api("to_file", "{tensor}.ToFile({file_name})", {"tensor": _LOCAL, "file_name": Static(str)})
+def TO_FILE(m: Machine, tensor: Ref, file_name: str) -> None:
+    raise NotSimulated("to_file only exists in the vendor's CPU debugging build", "copy the tensor to an output")
+
+
 _TAGGED = 128
 _TAGS = Register(
     "user tags",

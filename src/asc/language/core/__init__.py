@@ -2,6 +2,7 @@
 
 from asc.language.core.aipp_types import *
 from asc.language.core.array import *
+from asc.language.core.automatic import *
 from asc.language.core.constexpr import *
 from asc.language.core.dtype import *
 from asc.language.core.enums import *

@@ -9,6 +9,7 @@ from asc.language.core.dtype import require_dtype
 from asc.language.core.ir_value import CLASSES, GlobalAddress, Object, RuntimeInt, RuntimeNumeric, describe
 from asc.language.core.tracing import require_kernel
 from jumar import ir
+from jumar.isa import printing
 from jumar.isa import shape_info as shapes
 from jumar.isa import tensor_methods as methods
 from jumar.isa.tensor_methods import CacheMode, CacheRwMode, Hardware
@@ -142,6 +143,14 @@ class LocalTensor(BaseTensor):
 
     def get_value(self, index: RuntimeInt) -> ir.Value:
         return self(index)
+
+    def print(self, data_len: RuntimeInt) -> None:
+        """Print the first `data_len` elements, as `dump_tensor` does."""
+        call(printing.DUMP_TENSOR, self, 0, data_len)
+
+    def to_file(self, file_name: str) -> None:
+        """For the vendor's CPU debugging build. The simulator refuses it."""
+        call(methods.TO_FILE, self, file_name)
 
     def reinterpret_cast(self, dtype: ir.DType) -> LocalTensor:
         """The same bytes as another dtype."""
