@@ -57,6 +57,12 @@ def IN_ARRAY(m: Machine, index: Value, length: Value) -> None:
     m.require((index >= 0) & (index < length), "out-of-bounds", "index {} is outside an array of {}", index, length)
 
 
+@api("automatic tensor", "", {"nbytes": INT, "allocated": INT}, inline=True)
+def FITS_BUFFER(m: Machine, nbytes: Value, allocated: Value) -> None:
+    message = "this LocalTensorAuto now needs {} bytes, but its buffer has the {} that it first asked for"
+    m.require(nbytes <= allocated, "capacity", message, nbytes, allocated, hint="give it its largest size every time")
+
+
 @dataclass(frozen=True)
 class _Anything(Operand):
     def accepts(self, arg: Any) -> bool:

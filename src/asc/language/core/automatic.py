@@ -14,6 +14,7 @@ from asc.language.core.tracing import require_kernel
 from jumar import ir
 from jumar.ir import nodes
 from jumar.isa import pools, queues
+from jumar.isa.language import FITS_BUFFER
 from jumar.isa.operands import INT
 from jumar.isa.tensors import TPosition
 
@@ -80,7 +81,8 @@ class LocalTensorAuto(LocalTensor):
 
 def _allocate_once(automatic: AutomaticTensors, buffer: ir.Var, nbytes: ir.Value) -> None:
     with ir.into(automatic.prologue):
-        is_allocated = ir.variable(False, label="is_allocated")
-    with ir.if_(~is_allocated.get()):
+        allocated = ir.variable(0, nbytes.type, "allocated")
+    with ir.if_(allocated.get() == 0):
         call(queues.INIT_BUFFER, automatic.pipe, buffer, nbytes)
-        is_allocated.set(True)
+        allocated.set(nbytes)
+    FITS_BUFFER(nbytes, allocated.get())
