@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import ctypes
-import re
 import struct
 from typing import Any
 
 from jumar import ir
-from jumar.ir import Location, Value
+from jumar.ir import Value
 from jumar.isa.machine import Machine
 from jumar.tile import arithmetic, tir
 from jumar.tile.importer import Handler, Importer, literal
@@ -53,12 +52,10 @@ def _printer(importer: Importer, call: Node) -> None:
 
 
 def _assertion(importer: Importer, call: Node) -> None:
-    # The message ends with the user's call stack, innermost first.
-    message, _, stack = (str(call.args[1].value) if len(call.args) > 1 else "").partition("\n  at ")
-    place = re.match(r"(.*):(\d+) in ", stack)
-    with ir.at(Location(place[1], int(place[2])) if place else ir.current_location()):
-        text = literal(": ".join(filter(None, ("device assert failed", message.strip()))))
-        importer.require(importer.expr(call.args[0]).to(ir.bool_), "invalid-argument", text)
+    # TileLang ends the message with the call stack, where we quote the line.
+    message = str(call.args[1].value).partition("\n  at ")[0].strip() if len(call.args) > 1 else ""
+    text = literal(f"device assert failed: {message}" if message else "device assert failed")
+    importer.require(importer.expr(call.args[0]).to(ir.bool_), "invalid-argument", text)
 
 
 OPERATIONS: dict[str, Handler] = {

@@ -25,7 +25,13 @@ from jumar.tile import tir
 from jumar.tile.storage import Extent, Extents
 from jumar.tile.tir import Node
 
-_merges = threading.local()
+
+class _Current(threading.local):
+    pointers: list[tuple[Node, Extent]] | None = None
+    """None unless this thread is lowering a kernel for us."""
+
+
+_current = _Current()
 
 
 @dataclass
@@ -41,18 +47,23 @@ class Lowered(CompiledArtifact):
         return by_name | {tir.key(annotation): extent for annotation, extent in self.pointers}
 
 
-def watch_merge(make_pass: Callable[..., Any], *args: Any, **options: Any) -> Callable[[Any], Any]:
-    """TileLang's pass that merges buffers into one allocation, after which a pointer no longer names its buffer."""
-    merge = make_pass(*args, **options)
+def watch_pass(watch: Callable[[Node, Node], None], make_pass: Callable[..., Any], *args: Any, **options: Any) -> Any:
+    """One of TileLang's passes, which shows `watch` each body before and after, if it runs for us."""
+    run = make_pass(*args, **options)
 
     def watched(before: Any) -> Any:
-        after = merge(before)
-        if getattr(_merges, "pointers", None) is not None:
-            for name, function in before.functions.items():
-                _merges.pointers += _pointers(function.body, after[name].body)
+        after = run(before)
+        for name, function in before.functions.items():
+            watch(function.body, after[name].body)
         return after
 
-    return watched
+    return run if _current.pointers is None else watched
+
+
+def note_merge(before: Node, after: Node) -> None:
+    """Once the buffers are merged into one allocation, a pointer no longer names its own."""
+    if _current.pointers is not None:
+        _current.pointers += _pointers(before, after)
 
 
 def _pointers(before: Node, after: Node) -> list[tuple[Node, Extent]]:
@@ -106,11 +117,12 @@ def lower(function: Node, configs: dict[str, Any], kernel: Any, run_passes: Call
 
 
 def _serialise(run_passes: Callable[[], Any]) -> str:
-    _merges.pointers = pointers = []
+    pointers: list[tuple[Node, Extent]] = []
+    _current.pointers = pointers
     try:
         artifact = run_passes()
     finally:
-        _merges.pointers = None
+        _current.pointers = None
     modules = tvm.runtime.convert([artifact.host_mod, artifact.device_mod, [annotation for annotation, _ in pointers]])
     extents = [(extent.name, extent.start, extent.nbytes) for _, extent in pointers]
     return json.dumps({"modules": tvm.ir.save_json(modules), "source": artifact.kernel_source, "extents": extents})

@@ -1,17 +1,32 @@
-"""Every change that we make to TileLang. Other targets are left as they are."""
+"""Every change that we make to TileLang. Other targets compile and run as before."""
 
 from __future__ import annotations
 
 import importlib
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, wraps
+from functools import cache, partial, wraps
 from typing import Any
 
 import torch
 
-from jumar.tile import benchmarks, lowering
+from jumar.tile import benchmarks, lowering, tir
 from jumar.tile.adapter import SimulatedAdapter
+from jumar.tile.lines import restore_lines
+
+_PASSES_THAT_DROP_LINES = {
+    "transform": ("LegalizeNegativeIndex",),
+    "ascend.transform": (
+        "RewriteDualCopy",
+        "InsertNd2Nz",
+        "AscendInsertOOBPadding",
+        "InsertSync",
+        "LowerScheduledTIR",
+        "AscendSimdVFLowerParallel",
+        "AscendLowerTileOp",
+        "MarkScalarDcacheBypass",
+    ),
+}
 
 
 def _module(name: str) -> Any:
@@ -71,6 +86,13 @@ def _forget_tuning(original: Callable[..., Any], tuner: Any, *args: Any) -> Any:
     return None if _is_ascend(tuner.compile_args.target) else original(tuner, *args)
 
 
+def _at_callers_line(original: Callable[..., Any], builder: Any, file: str, line: int, name: str) -> None:
+    """What one of TileLang's own macros makes, such as a reduction, belongs to the user's line that calls it."""
+    callers = [*builder.macro_fileline_stack, (file, line, name)]
+    file, line, _ = next((caller for caller in reversed(callers) if tir.is_users_file(caller[0])), callers[-1])
+    original(builder, file, line, name)
+
+
 def _announce_device() -> None:
     """TileLang looks for a device once, as it is imported, which may have been before `jumar.activate()`."""
     _module("ascend.debug")._IS_ASCEND_AVAILABLE = True
@@ -87,7 +109,11 @@ def install() -> None:
     _replace(kernel, "_compile_and_create_adapter", _compile)
     _replace(kernel, "_compile_artifact", _lower)
     _replace(kernel, "_create_adapter_from_artifact", _adapt)
-    _replace(_module("ascend.transform"), "MergeUBAllocations", lowering.watch_merge)
+    _replace(_module("ascend.transform"), "MergeUBAllocations", partial(lowering.watch_pass, lowering.note_merge))
+    _replace(_module("language.eager.builder").Builder, "set_fileline", _at_callers_line)
+    for package, passes in _PASSES_THAT_DROP_LINES.items():
+        for name in passes:
+            _replace(_module(package), name, partial(lowering.watch_pass, restore_lines))
 
     for kernel_cache in _module("cache")._ascend_dispatch_map.values():
         type(kernel_cache).cached = _uncached

@@ -109,10 +109,14 @@ def memory_of(scope: str) -> Memory | None:
     return _MEMORIES.get(scope or "global")
 
 
+def is_users_file(path: str) -> bool:
+    return not path.startswith(_TILELANG)
+
+
 def location_of(statement: Node) -> Location | None:
     """None unless it is in the user's own code, and not in one of TileLang's macros."""
     place = span_to_location(get_stmt_span(statement))
-    return Location(str(place[0]), int(place[1])) if place and not place[0].startswith(_TILELANG) else None
+    return Location(str(place[0]), int(place[1])) if place and is_users_file(place[0]) else None
 
 
 def definition_of(function: Node) -> Location:
