@@ -1,0 +1,30 @@
+"""The HCCL blocks of a kernel's tiling. `asc.lib.host.Mc2CcTilingConfig` fills them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from asc.language.core.struct import Field, Struct
+from jumar import ir
+from jumar.isa.collectives.vocabulary import CC_TILING, INIT_TILING
+
+__all__ = ["Mc2CcTiling", "Mc2InitTiling"]
+
+
+def _fields_of(layout: ir.StructType) -> dict[str, Any]:
+    def field(type_: Any) -> Field:
+        return Field(type_.element, 0, length=type_.length) if isinstance(type_, ir.ArrayType) else Field(type_, 0)
+
+    return {member.name: field(member.type) for member in layout.fields}
+
+
+class Mc2InitTiling(Struct, cpp="Mc2InitTiling"):
+    """The 64 bytes that `Hccl.init_v2` reads. It must be the first field of the kernel's tiling."""
+
+    vars().update(_fields_of(INIT_TILING))
+
+
+class Mc2CcTiling(Struct, cpp="Mc2CcTiling"):
+    """The 512 bytes that describe one operation on one group, for `Hccl.set_cc_tiling_v2`."""
+
+    vars().update(_fields_of(CC_TILING))

@@ -1,0 +1,49 @@
+"""What the server tells the user and the observers, on the launching thread.
+
+The launch hands its events over before it answers any core, so one that is added here takes its right place.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from jumar.chips import Pipe
+from jumar.errors import Finding, Related
+from jumar.hccl.traffic import Ticket
+from jumar.sim import events, layout
+from jumar.sim.services import Context
+
+ANY_NUMBER_OF_WAITS = (1 << 31) - 1
+
+
+def finding_at(core: Context, message: str = "", hint: str = "", *related: Related) -> Finding:
+    finding = core.launch.finding("collective", "error", message, hint, core.site, core.id)
+    finding.related += related
+    return finding
+
+
+def line_of(core: Context, note: str) -> Related:
+    return Related(core.location.file, core.location.line, note)
+
+
+def warn(core: Context, message: str, hint: str = "") -> None:
+    launch = core.launch
+    finding = launch.finding("collective", "warning", message, hint, core.site, core.id)
+    if launch.executable.mode.checking:
+        for watch in launch.watches:
+            watch.note(finding)
+    else:
+        launch.program.warn(finding)
+
+
+def order(core: Context, kind: events.Kind, tickets: Sequence[Ticket]) -> None:
+    """A SIGNAL or an ACQUIRE of each ticket, on the core's scalar pipe."""
+    batch = np.zeros(len(tickets), events.EVENT_DTYPE)
+    batch["kind"], batch["pipe"], batch["core"], batch["site"] = kind, Pipe.S, core.id, core.site
+    batch["address"], batch["host"] = [ticket.channel for ticket in tickets], [ticket.number for ticket in tickets]
+    batch["nbytes"] = ANY_NUMBER_OF_WAITS
+    batch["ticks"] = np.int64(layout.as_ctype(layout.CORE).from_address(core.address).ticks).astype(np.int32)
+    for watch in core.launch.watches:
+        watch.consume(batch)
