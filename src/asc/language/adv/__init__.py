@@ -1,6 +1,8 @@
 """The library calls: matmul, activations, math and collectives."""
 
 from asc.language.adv.activation import *
+from asc.language.adv.hccl import *
+from asc.language.adv.hccl_tiling import *
 from asc.language.adv.math import *
 from asc.language.adv.normalization import *
 from asc.language.adv.quantization import *

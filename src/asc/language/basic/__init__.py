@@ -8,6 +8,7 @@ from asc.language.basic.data_copy import *
 from asc.language.basic.determine_compute_sync import *
 from asc.language.basic.dump_tensor import *
 from asc.language.basic.fixpipe import *
+from asc.language.basic.hccl_context import *
 from asc.language.basic.list_tensor import *
 from asc.language.basic.mm import *
 from asc.language.basic.proposal import *

@@ -10,6 +10,7 @@ from asc.lib.host.enums import (
     ScheduleType,
     TPosition,
 )
+from asc.lib.host.mc2 import HcclCMDType, Mc2CcTilingConfig
 from asc.lib.host.platform import PlatformAscendC, PlatformAscendCManager, get_ascendc_platform
 from asc.lib.host.tiling import BatchMatmulTiling, MatmulApiTiling, MultiCoreMatmulTiling
 from asc.lib.host.tiling_base import MatmulConfigParams, TilingWarning
@@ -32,10 +33,12 @@ __all__ = [
     "CubeFormat",
     "DataType",
     "DequantType",
+    "HcclCMDType",
     "MatmulApiTiling",
     "MatmulConfigParams",
     "MatrixMadType",
     "MatrixTraverse",
+    "Mc2CcTilingConfig",
     "MultiCoreMatmulTiling",
     "PlatformAscendC",
     "PlatformAscendCManager",
