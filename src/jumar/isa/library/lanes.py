@@ -15,7 +15,7 @@ from jumar.ir import DType, Memory, Value
 from jumar.isa.footprint import Place
 from jumar.isa.library.scratch import bytes_in, pieces, step
 from jumar.isa.machine import Machine, Register
-from jumar.isa.reorder.common import BLOCK
+from jumar.isa.reorder.common import BLOCK, REPEAT
 from jumar.isa.vector import arithmetic, casts, comparisons
 from jumar.isa.vector.casts import RoundMode
 from jumar.isa.vector.comparisons import CMPMODE, SelMode
@@ -36,7 +36,8 @@ _MAKE_BITS = ("compare", "compares")
 
 # The 950's library computes in vector registers. These stand in for them, and are longer, to simulate quickly.
 _REGISTER_FILE_BYTES = 16384
-_REGISTER_FILE = Register("library registers", ir.ArrayType(ir.u64, _REGISTER_FILE_BYTES // 8))
+# The room to spare is for aligning the start, and for the last step of an instruction, which reaches past its count.
+_REGISTER_FILE = Register("library registers", ir.ArrayType(ir.u8, _REGISTER_FILE_BYTES + BLOCK + REPEAT))
 
 
 @dataclass(frozen=True, eq=False)
@@ -182,7 +183,7 @@ def _run(m: Machine, op: str, count: Value, *operands: Any) -> None:
 
 
 def _register_file(m: Machine) -> Place:
-    start = ir.address_of(m.register(_REGISTER_FILE)).to(ir.i64)
+    start = ir.round_up(ir.address_of(m.register(_REGISTER_FILE)).to(ir.i64), BLOCK)
     return Place(Memory.HOST, ir.u8, start, start + _REGISTER_FILE_BYTES)
 
 
