@@ -1,0 +1,5 @@
+"""The Matmul library: each method is one Ascend C call, simulated by the cube's own instructions.
+
+A method fills in a job (`job`). In a cube-only kernel the core runs it at once (`engine`); in a mixed kernel the
+vector core posts it to its cube core (`mailbox`), which does.
+"""

@@ -1,0 +1,99 @@
+"""The state of a Matmul. A job holds all that the cube core needs to carry out one call."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache
+
+from jumar import ir
+from jumar.ir import Field, Memory, Ref, StructType, Type, Value, i64
+from jumar.isa.footprint import Place
+from jumar.isa.matmul.config import MatmulType, Spec
+from jumar.isa.operands import Struct
+
+
+def record(name: str, integers: str, **parts: Type) -> StructType:
+    return ir.struct(name, **dict.fromkeys(integers.split(), i64), **parts)
+
+
+_SPAN = record("MatmulSpan", "address end is_set")
+_LAYOUT = record("MatmulLayout", "b s n g d")
+
+# `single` and `base` are along M for A and along N for B. `org` and `org_k` are the extents in memory.
+_OPERAND = record(
+    "MatmulOperand",
+    "address end is_set transposed single base org org_k depth step_k l0_buffers batches batch_stride",
+    layout=_LAYOUT,
+)
+
+# A job covers `count` steps from `first`, of every matrix of `loops` batches. `product` tells one pair of operands
+# from the last, and so whether what L1 holds can be used again.
+JOB = record(
+    "MatmulJob",
+    """object site product computes writes replies_each first count loops partial_sum atomic sequential staged
+    k base_k c_pitch l0c_buffers n_first allows_bias l1_start hf32 scale_kind scale""",
+    a=_OPERAND,
+    b=_OPERAND,
+    c=_SPAN,
+    bias=_SPAN,
+    scales=_SPAN,
+    indices=_SPAN,
+    c_layout=_LAYOUT,
+)
+
+_STAGE = record("MatmulStage", "address nbytes")
+
+# `fresh`: operands were set since the last product began. `ticket`: the last reply before an asynchronous call,
+# which promises `replies` more, of which `taken` were waited for.
+_OBJECT = record(
+    "Matmul",
+    "is_registered has_tiling fresh step steps is_async ticket replies taken",
+    job=JOB,
+    workspace=_SPAN,
+    stages=ir.ArrayType(_STAGE, 4),
+)
+
+
+class Role(IntEnum):
+    A = 0
+    B = 1
+    C = 2
+    BIAS = 3
+
+
+class Scale(IntEnum):
+    NONE = 0
+    SCALAR = 1
+    VECTOR = 2
+
+
+@dataclass(frozen=True)
+class MatmulObjectType(StructType):
+    spec: Spec | None = None
+
+
+@cache
+def matmul_type(spec: Spec) -> MatmulObjectType:
+    fields: tuple[Field, ...] = _OBJECT.fields
+    return MatmulObjectType("Matmul", fields, spec.cpp, opaque=True, spec=spec)
+
+
+MATMUL = Struct(MatmulObjectType)
+
+
+def spec_of(matmul: Ref) -> Spec:
+    return matmul.type.spec
+
+
+def remember(span: Ref, place: Place) -> None:
+    span.address, span.end, span.is_set = place.address, ir.i64.max if place.end is None else place.end, 1
+
+
+def place_at(span: Ref, type_: MatmulType) -> Place:
+    """A matrix as the cube core reaches it: one in UB passes through global memory."""
+    return Place(Memory.GM if type_.memory is Memory.UB else type_.memory, type_.dtype, span.address, span.end)
+
+
+def is_on(flag: Value) -> Value:
+    return flag != 0
