@@ -60,9 +60,10 @@ def test_a_round_trip_through_global_memory_is_ordered():
         asc.data_copy(first, bound(x), 8)
         asc.data_copy(bound(y + 8), first, 8)
         asc.data_copy(second, bound(y)[8:], 8)
+        asc.data_copy(first, second, 8)
 
     x = np.zeros(16, np.float32)
-    assert steps(kernel, x, x) == "DataCopy MTE2_MTE3 DataCopy MTE3_MTE2 DataCopy"
+    assert steps(kernel, x, x) == "DataCopy MTE2_MTE3 DataCopy MTE3_MTE2 DataCopy MTE2_V DataCopy"
 
 
 @pytest.mark.parametrize(("first", "second"), [(8, 64), (1 << 20, 8)])

@@ -147,7 +147,11 @@ class _Planner:
 
 
 def _pipes_of(call: nodes.Call, memory: Memory) -> tuple[Pipe, ...]:
-    """A library call such as `get_tensor_c` starts from the scalar unit, and leaves its result to the vector pipe."""
+    """The pipes on which the call reaches an operand. A copy within UB is the vector pipe's."""
+    memories = {symbol.type.memory for symbol in operands_of(call) if isinstance(symbol.type, TensorType)}
+    if call.api.pipe in (Pipe.MTE2, Pipe.MTE3) and memories == {Memory.UB}:
+        return (Pipe.V,)
+    # A library call such as `get_tensor_c` starts from the scalar unit, and leaves its result to the vector pipe.
     is_library = call.api.pipe is Pipe.S and call.api not in _SCALAR_ACCESSES
     return (Pipe.S, Pipe.V) if is_library and memory is Memory.UB else (call.api.pipe,)
 

@@ -143,7 +143,8 @@ class _Emitter:
                 writer.lines += (text.removesuffix("\n") if is_closed else f"{text};").split("\n")
         elif node.api.pure:
             binding = Binding.ATOM if _is_postfix(text) else Binding.CHOICE
-            writer.define(node, Expression(text, binding, is_exact=isinstance(result, Var)), fallback)
+            is_exact = isinstance(result, Var) or (binding is Binding.ATOM and text.startswith("static_cast<"))
+            writer.define(node, Expression(text, binding, is_exact), fallback)
         elif writer.is_wanted(result):
             writer.initialize(result, text, fallback)
         else:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Mapping
+from enum import EnumType
 from functools import cache
+from itertools import product
 from typing import Any
 
 from asc.language.core.ir_value import describe, unwrap, wrap
 from asc.language.core.tracing import require_kernel
 from jumar import ir
-from jumar.isa.operands import FLAG
+from jumar.isa.operands import Operand, Static
 from jumar.isa.records import Api
 from jumar.isa.tensors import TensorType
 
@@ -56,7 +58,14 @@ def bind(names: Collection[str], args: tuple[Any, ...], kwargs: Mapping[str, Any
     return given
 
 
-def _fit(form: Api, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> dict[str, Any]:
+def _constant_numbered(operand: Operand, argument: Any) -> Any:
+    """The flag or the enum's member that a plain integer stands for."""
+    cls = operand.cls if isinstance(operand, Static) and type(argument) is int else None
+    choices = (False, True) if cls is bool else cls if isinstance(cls, EnumType) else ()
+    return next((choice for choice in choices if choice == argument), None)
+
+
+def _fit(form: Api, args: tuple[Any, ...], kwargs: Mapping[str, Any], is_lenient: bool) -> dict[str, Any]:
     try:
         given = bind(form.operands, args, kwargs)
     except TypeError as error:
@@ -67,8 +76,8 @@ def _fit(form: Api, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> dict[st
             given.pop(name, None)
         elif name not in given:
             raise _Mismatch(f"'{name}' is missing", progress)
-        elif operand == FLAG and type(argument) is int and argument in (0, 1):
-            given[name] = bool(argument)
+        elif is_lenient and (meant := _constant_numbered(operand, argument)) is not None:
+            given[name] = meant
         elif not operand.accepts(argument):
             raise _Mismatch(f"'{name}' must be {operand.describe()}, not {describe(argument)}", progress)
     return given
@@ -86,9 +95,9 @@ def call(forms: Api | Iterable[Api], /, *args: Any, **kwargs: Any) -> Any:
     args = tuple(map(unwrap, args))
     kwargs = {keyword: unwrap(argument) for keyword, argument in kwargs.items()}
     mismatches = []
-    for form in forms:
+    for is_lenient, form in product((False, True), forms):
         try:
-            given = _fit(form, args, kwargs)
+            given = _fit(form, args, kwargs, is_lenient)
         except _Mismatch as mismatch:
             mismatches.append(mismatch)
         else:
