@@ -1,0 +1,138 @@
+import numpy as np
+import pytest
+
+import asc
+import jumar
+from tests.cube.rig import (
+    A950,
+    P,
+    c0,
+    fractals_in,
+    gm,
+    in_l0,
+    in_l1,
+    local,
+    nz,
+    result_type,
+    settle,
+    small,
+    store_product,
+    zz,
+)
+
+
+@asc.jit
+def nd2nz_kernel(x, y, count, rows, cols, matrix, pitch, column_stride, row_stride, out_matrix, total):
+    l1 = in_l1(y, total)
+    params = asc.Nd2NzParams(count, rows, cols, matrix, pitch, column_stride, row_stride, out_matrix)
+    asc.data_copy(l1, gm(x), params)
+    settle()
+    asc.data_copy(gm(y), l1, total)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.float16, np.float32])
+def test_nd_to_nz_moves_blocks_and_fills_row_tails_with_zeros(dtype):
+    rng, width = np.random.default_rng(0), c0(dtype)
+    for _ in range(30):
+        count, rows, cols, row_stride = (int(rng.integers(1, top)) for top in (3, 20, 7 * width, 3))
+        columns, column_stride = -(-cols // width), rows * row_stride + int(rng.integers(0, 3))
+        x = small(rng, (count, rows, cols + int(rng.integers(0, 5))), dtype)
+        y = np.full((count, columns, column_stride, width), 99, dtype)
+        expected = y.copy()
+        blocks = np.pad(x[..., :cols], ((0, 0), (0, 0), (0, -cols % width))).reshape(count, rows, columns, width)
+        expected[:, :, : rows * row_stride : row_stride] = blocks.transpose(0, 2, 1, 3)
+        nd2nz_kernel[1](x, y, count, rows, cols, x[0].size, x.shape[2], column_stride, row_stride, y[0].size, y.size)
+        np.testing.assert_array_equal(y, expected)
+
+
+@asc.jit
+def round_trip_kernel(x, laid_out, y):
+    ub = local(asc.float16, P.VECIN)
+    asc.data_copy(ub, gm(x), asc.Nd2NzParams(1, 32, 48, 0, 48, 32, 1, 0))
+    settle()
+    asc.data_copy(gm(laid_out), ub, 32 * 48)
+    asc.data_copy(gm(y), ub, asc.Nz2NdParamsFull(1, 32, 48, 1, 32, 50, 1))
+
+
+def test_nz_to_nd_undoes_nd_to_nz_in_the_ub():
+    x = np.arange(32 * 48, dtype=np.float16).reshape(32, 48)
+    laid_out, y = np.zeros(x.size, np.float16), np.zeros((32, 50), np.float16)
+    round_trip_kernel[1](x, laid_out, y)
+    np.testing.assert_array_equal(laid_out, nz(x))
+    np.testing.assert_array_equal(y, np.pad(x, ((0, 0), (0, 2))))
+
+
+@asc.jit
+def from_gm_kernel(x, y, start, stride, gap, backwards):
+    l1 = local(asc.float16, P.A1)
+    asc.init_const_value(l1, asc.InitConstValueParams(2, 48, 0, 1.5))
+    settle()
+    asc.load_data(l1, gm(x), asc.LoadData2DParams(start, 3, stride, 0, gap, False, backwards))
+    settle()
+    asc.data_copy(gm(y), l1, 6 * 256)
+
+
+@pytest.mark.parametrize(
+    ("fields", "fractals"),
+    [
+        ((1, 2, 0, 0), [1, 3, 5, 1.5, 1.5, 1.5]),
+        ((6, 3, 1, 1), [6, 1.5, 3, 1.5, 0, 1.5]),
+        ((2, 0, 0, 0), [2] * 3 + [1.5] * 3),
+    ],
+)
+def test_a_2d_load_picks_fractals(fields, fractals):
+    y = np.zeros((6, 256), np.float16)
+    from_gm_kernel[1](np.arange(8, dtype=np.float16).repeat(256), y, *fields)
+    np.testing.assert_array_equal(y.ravel(), np.repeat(fractals, 256))
+
+
+@asc.jit
+def transpose_kernel(x, eye, y, side, fractals):
+    """Squares that lie in one row, loaded as a matrix of squares that lie in one column."""
+    a, source = local(x.dtype, P.A2), in_l1(x, 3 * side * side)
+    per_square = side * side * x.dtype.sizeof() // 512
+    asc.load_data_with_transpose(a, source, asc.LoadData2dTransposeParams(1, 2, 1, per_square - 1, 0))
+    store_product(y, a, in_l0(eye, P.B2, fractals), 2 * side, side, side)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.float16, np.float32])
+def test_load_data_with_transpose_turns_squares(dtype):
+    side = max(16, c0(dtype))
+    squares, eye = small(np.random.default_rng(1), (3, side, side), dtype), nz(np.eye(side, dtype=dtype))
+    y = np.zeros((2, side, side), result_type(dtype))
+    transpose_kernel[1](np.concatenate([zz(square) for square in squares]), eye, y, side, fractals_in(eye))
+    np.testing.assert_array_equal(y, squares[1:].transpose(0, 2, 1))
+
+
+@asc.jit
+def grid_kernel(x, eye, y, fractals, width, rows, transposed):
+    a, source = local(x.dtype, P.A2), in_l1(x, 96 * 96)
+    m, k = (32, rows) if transposed == 1 else (rows, 32)
+    asc.load_data(a, source, asc.LoadData2DParamsV2(2, 32 // width, rows // 16, 32 // width, 6, m // 16, transposed))
+    store_product(y, a, in_l0(eye, P.B2, fractals), m, k, k)
+
+
+def grid(x, transposed, rows=64):
+    y = np.zeros((32, rows) if transposed else (rows, 32), result_type(x.dtype))
+    eye = nz(np.eye(y.shape[1], dtype=x.dtype))
+    grid_kernel[1](nz(x), eye, y, fractals_in(eye), c0(x.dtype), rows, transposed)
+    return y
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.float16, np.float32])
+def test_the_950_loads_a_grid_of_fractals(use_chip, dtype):
+    use_chip(A950)
+    x = small(np.random.default_rng(2), (96, 96), dtype)
+    np.testing.assert_array_equal(grid(x, 0), x[32:, 32:64])
+    np.testing.assert_array_equal(grid(x, 1), x[32:, 32:64].T)
+
+
+def test_a_transposed_grid_is_whole_squares(use_chip):
+    use_chip(A950)
+    with pytest.raises(jumar.KernelError, match="m_step is 3, but must be a multiple of 2 to transpose int8"):
+        grid(np.zeros((96, 96), np.int8), 1, rows=48)
+
+
+def test_the_grid_load_names_the_chip_that_has_it():
+    with pytest.raises(jumar.KernelError, match="these chips do: Ascend 950"):
+        grid(np.zeros((96, 96), np.int8), 0)
