@@ -187,18 +187,19 @@ def _v2(m: Machine, dst: Place, src: Place, params: Ref, is_set_fmatrix: bool, i
 
 def _spelling(function: str, version: str, arguments: str) -> Callable[[Arguments], str]:
     """The vendor's struct is a template, which can only be built here, where the element type is known."""
-    special = {"pad_list": "pads", "pad_value": "static_cast<{dst.T}>({params}.pad_value)", "false": "false"}
+    special = {"pad_list": "pads_", "pad_value": "static_cast<{dst.T}>({params}.pad_value)", "false": "false"}
     listed = ", ".join(special.get(name, "{params}." + name) for name in arguments.split())
     pads = ", ".join(f"static_cast<uint8_t>({{params}}.pad_list[{side}])" for side in range(4))
 
     def spell(args: Arguments) -> str:
-        lines = [f"const uint8_t pads[4] = {{{{{pads}}}}};"]
+        lines = [f"const uint8_t pads_[4] = {{{{{pads}}}}};"]
         template = "<{dst.T}>"
         if not (args["is_set_fmatrix"] and args["is_set_padding"]):
-            lines.append("static constexpr AscendC::IsResetLoad3dConfig config({is_set_fmatrix}, {is_set_padding});")
-            template = "<{dst.T}, config>"
-        struct = f"AscendC::LoadData3DParams{version}<{{dst.T}}>({listed})"
-        return "{{ " + " ".join(lines) + f" AscendC::{function}{template}({{dst}}, {{src}}, {struct}); }}}}"
+            lines.append("static constexpr AscendC::IsResetLoad3dConfig config_({is_set_fmatrix}, {is_set_padding});")
+            template = "<{dst.T}, config_>"
+        struct = f"AscendC::LoadData3DParams{version}<{{dst.T}}> params_({listed})"
+        lines += [f"const {struct};", f"AscendC::{function}{template}({{dst}}, {{src}}, params_);"]
+        return "\n".join(["{{", *(f"    {line}" for line in lines), "}}"])
 
     return spell
 
