@@ -114,10 +114,14 @@ def conv2d(x: np.ndarray, w: np.ndarray, stride: int = 1, pad: int = 0) -> np.nd
     return conv2d_planes(in_planes(x), in_planes(w), stride, pad).transpose(0, 3, 1, 2)
 
 
-if __name__ == "__main__":
+def main():
     rng = np.random.default_rng(0)
     x, w = (rng.standard_normal(shape).astype(np.float16) for shape in ((2, 24, 30, 28), (40, 24, 3, 3)))
     padded = np.pad(x.astype(np.float32), ((0, 0), (0, 0), (1, 1), (1, 1)))
     patches = np.lib.stride_tricks.sliding_window_view(padded, (3, 3), axis=(2, 3))
     np.testing.assert_allclose(conv2d(x, w, pad=1), np.einsum("nchwij,fcij->nfhw", patches, w), atol=1e-3)
     print("conv2d: 2 images of 24 x 30 x 28 with 40 filters of 3 x 3 match NumPy")
+
+
+if __name__ == "__main__":
+    main()

@@ -83,8 +83,12 @@ def matmul(a: np.ndarray, b: np.ndarray, blocks: int = 24) -> np.ndarray:
     return c
 
 
-if __name__ == "__main__":
+def main():
     rng = np.random.default_rng(0)
     a, b = rng.standard_normal((300, 200)).astype(np.float16), rng.standard_normal((200, 520)).astype(np.float16)
     np.testing.assert_allclose(matmul(a, b), a.astype(np.float32) @ b.astype(np.float32), atol=1e-3)
     print("matmul_basic: a 300 x 200 by 200 x 520 product matches NumPy")
+
+
+if __name__ == "__main__":
+    main()

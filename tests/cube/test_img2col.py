@@ -118,21 +118,23 @@ def test_a_repeat_that_overlaps_on_the_950_warns(use_chip):
 
 
 @asc.jit
-def registers_kernel(x, w, y, start, boundary, times, count):
+def registers_kernel(x, w, y, start, boundary, times, reset, count):
     """16 channels of 8 x 8 with a 1 x 1 window, so that the rows are the pixels."""
     a, b = local(asc.float16, P.A2), in_l0(w, P.B2, 1)
     asc.init_const_value(a, asc.InitConstValueParams(1, 4, 0, -9))
     in_l1(x, count)
     asc.set_load_data_boundary(boundary)
     asc.set_load_data_repeat(asc.LoadDataRepeatParam(times))
+    if reset == 1:
+        asc.init_soc_state()
     params = asc.LoadData3DParamsV2(l1_h=8, l1_w=8, channel_size=16, k_extension=16, m_extension=64)
     asc.load_data(a, local(asc.float16, P.A1, start), params)
     store_product(y, a, b, 64, 16, 16)
 
 
-def pixels(start=0, boundary=0, times=1):
+def pixels(start=0, boundary=0, times=1, reset=0):
     l1, y = np.arange(2048).astype(np.float16).reshape(128, 16), np.zeros((64, 16), np.float32)
-    registers_kernel[1](l1, nz(np.eye(16, dtype=np.float16)), y, start, boundary, times, l1.size)
+    registers_kernel[1](l1, nz(np.eye(16, dtype=np.float16)), y, start, boundary, times, reset, l1.size)
     return l1, y
 
 
@@ -140,6 +142,11 @@ def test_reads_past_the_boundary_go_on_from_the_start_of_l1():
     l1, y = pixels(start=1024, boundary=2048)
     np.testing.assert_array_equal(y, np.concatenate([l1[32:64], l1[:32]]))
     l1, y = pixels(start=1024)
+    np.testing.assert_array_equal(y, l1[32:96])
+
+
+def test_init_soc_state_clears_the_boundary():
+    l1, y = pixels(start=1024, boundary=2048, reset=1)
     np.testing.assert_array_equal(y, l1[32:96])
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from jumar import ir
 from jumar.chips import Arch, Pipe
 from jumar.ir import Memory, Ref, Value
-from jumar.isa import dma
+from jumar.isa.copies import copy_strided
 from jumar.isa.cube import params as structs
 from jumar.isa.cube.fixpipe import Fixpipe
 from jumar.isa.cube.fixpipe_calls import COPY_RESULTS
@@ -89,10 +89,6 @@ def _NZ2ND(m: Machine, dst: Place, src: Place, intri_params: Ref) -> None:
     m.issue(Nz2Nd(dst, src, rows, cols // ROWS, src.bytes_of(column_stride * ROWS), dst.bytes_of(line), batch))
 
 
-def _pieces(m: Machine, params: Ref) -> list[Value]:
-    return in_ranges(m, params, block_count=4095, block_len=65535, src_stride=65535, dst_stride=65535)
-
-
 def _results_to_ub(m: Machine, dst: Place, src: Place, blocks: Ref, enhanced: Ref) -> None:
     """How the inference chip, which has no fixpipe, takes results out of L0C."""
     if dst.dtype not in (src.dtype, ir.f16):
@@ -101,7 +97,9 @@ def _results_to_ub(m: Machine, dst: Place, src: Place, blocks: Ref, enhanced: Re
     supported = (enhanced.block_mode == int(BlockMode.BLOCK_MODE_MATRIX)) & (enhanced.deq_scale == int(mode))
     message = f"a copy of {src.dtype} from CO1 to {dst.dtype} is simulated only with BLOCK_MODE_MATRIX and {mode.name}"
     m.require(supported, "invalid-argument", message)
-    count, fractals, src_gap, dst_gap = _pieces(m, blocks)
+    count, fractals, src_gap, dst_gap = in_ranges(
+        m, blocks, block_count=4095, block_len=65535, src_stride=65535, dst_stride=65535
+    )
     scale = None
     if mode is DeqScale.DEQ:
         scale = enhanced.deq_value_in.to(ir.u16).view(ir.f16).to(ir.f32).view(ir.u32).to(ir.u64)
@@ -126,10 +124,7 @@ def _ENHANCED(m: Machine, dst: Place, src: Place, intri_params: Ref, enhanced_pa
         _results_to_ub(m, dst, src, intri_params, enhanced_params)
     else:
         # Everywhere else the chip ignores the enhancements.
-        same_dtype("data_copy", dst, src)
-        dma.check_path(m.chip, src.memory, dst.memory)
-        count, length, src_gap, dst_gap = _pieces(m, intri_params)
-        dma.copy(m, dst, src, length * BLOCK, count, (length + dst_gap) * BLOCK, (length + src_gap) * BLOCK)
+        copy_strided(m, dst, src, intri_params)
 
 
 def _padded_nd2nz(m: Machine, dst: Place, src: Place, data_copy_params: Ref, nd2nz_params: Ref) -> None:

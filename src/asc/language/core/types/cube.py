@@ -149,6 +149,10 @@ class Nd2NzParams(Params, struct=structs.ND2NZ):
 class Nz2NdParamsFull(Params, struct=structs.NZ2ND):
     """`nd_num` NZ matrices of `n_value` x `d_value`, to be laid out as rows `dst_d_stride` apart."""
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        # pyasc has an eighth parameter for its own use, and scripts that fill it run there.
+        super().__init__(*(args[:-1] if len(args) == len(self._order) + 1 else args), **kwargs)
+
 
 class DataCopyCO12DstParams(Params, struct=structs.CO1_TO_DST):
     """A copy out of L0C, like `fixpipe`'s, which takes its scales from the `set_fix_pipe_*` calls."""
