@@ -127,9 +127,8 @@ class CrossCoreWait(_Counted):
 
 def _issue(m: Machine, cls: type[_Counted], mode: int, pipe: Pipe, flag_id: Value) -> None:
     if mode not in MODES or (mode == CUBE_AND_ONE and not m.chip.is_950):
-        raise Refusal(
-            f"the cross-core modes of {m.chip.name} are {'0, 1, 2 and 4' if m.chip.is_950 else '0, 1 and 2'}, not {mode}"
-        )
+        modes = "0, 1, 2 and 4" if m.chip.is_950 else "0, 1 and 2"
+        raise Refusal(f"the cross-core modes of {m.chip.name} are {modes}, not {mode}")
     if not m.chip.is_950:
         message = "this kernel's type starts its cores without the hardware that synchronises them"
         hint = "use a MIX kernel_type, such as MIX_AIV_1_0, or leave the option out"

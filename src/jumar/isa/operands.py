@@ -55,6 +55,8 @@ class Scalar(Operand):
         return isinstance(self.dtype, DType) and self.dtype.is_integer
 
     def accepts(self, arg: Any) -> bool:
+        if isinstance(self.dtype, str) and ADDRESS.accepts(arg):
+            return True  # an address that goes into a table
         is_float = isinstance(arg, float) or (isinstance(arg, Value) and _is_number(arg) and arg.dtype.is_float)
         return _is_number(arg) and not (is_float and self._is_index())
 

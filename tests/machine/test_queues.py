@@ -1,0 +1,160 @@
+import numpy as np
+import pytest
+
+import asc
+import jumar
+from tests.machine.support import VECCALC, VECIN, VECOUT, Event, fault, order, tensor_at
+
+
+@asc.jit
+def misuse(x, mistake: int, count: int, nbytes: int):
+    pipe = asc.TPipe()
+    queue = asc.TQue(VECIN, 1)
+    other = asc.TQue(VECIN, 1)
+    pipe.init_buffer(queue, count, nbytes)
+    if mistake == 1:
+        other.alloc_tensor(x.dtype)  # no buffers
+    pipe.init_buffer(other, 1, 32)
+    tensor = queue.alloc_tensor(x.dtype)
+    if mistake == 2:
+        queue.alloc_tensor(x.dtype)  # none free
+    elif mistake == 3:
+        queue.deque(x.dtype)  # empty
+    elif mistake == 4:
+        other.free_tensor(tensor)  # foreign
+    elif mistake == 5:
+        queue.enque(tensor)  # left queued
+        return
+    queue.free_tensor(tensor)
+    if mistake == 6:
+        queue.free_tensor(tensor)  # twice
+    elif mistake == 7:
+        for _ in range(count):
+            queue.free_tensor(queue.alloc_tensor(x.dtype))  # ids
+
+
+@pytest.mark.parametrize(
+    ("arguments", "kind", "source", "words"),
+    [
+        ((1, 1, 32), "invalid-argument", "no buffers", "has no buffers"),
+        ((2, 1, 32), "queue", "none free", "all 1 buffers"),
+        ((3, 1, 32), "queue", "empty", "empty"),
+        ((4, 1, 32), "queue", "foreign", "did not come from"),
+        ((5, 1, 32), "flag", "left queued", "MTE2_V id 0 is still set"),
+        ((6, 1, 32), "queue", "twice", "already freed on line"),
+        ((7, 9, 32), "capacity", "ids", "event ids of V_MTE2"),
+        ((0, 2, 98305), "capacity", "count, nbytes", "196672 bytes of UB"),
+        ((0, 65, 32), "capacity", "count, nbytes", "65 buffers"),
+    ],
+)
+def test_a_broken_queue_protocol_stops_at_its_line(arguments, kind, source, words):
+    with fault(kind, source, words):
+        misuse[2](np.zeros(8, np.float32), *arguments)
+    misuse[2](np.zeros(8, np.float32), 0, 1, 32)
+
+
+def test_a_queue_is_first_in_first_out_and_reports_its_state():
+    @asc.jit
+    def kernel(x, y, state):
+        pipe = asc.TPipe()
+        queue = asc.TQueBind(VECIN, VECOUT, 3)
+        pipe.init_buffer(queue, 3, 32)
+        notes = tensor_at(state)
+        for step in range(6):
+            if step < 3:
+                tensor = queue.alloc_tensor(x.dtype)
+                asc.data_copy(tensor, tensor_at(x + (2 - step) * 8), 8)
+                queue.enque(tensor)
+            else:
+                tensor = queue.deque(x.dtype)
+                asc.data_copy(tensor_at(y + (step - 3) * 8), tensor, 8)
+                queue.free_tensor(tensor)
+            notes.set_value(step * 4, queue.get_tensor_count_in_que())
+            notes.set_value(step * 4 + 1, queue.has_tensor_in_que())
+            notes.set_value(step * 4 + 2, queue.vacant_in_que())
+            notes.set_value(step * 4 + 3, queue.has_idle_buffer())
+
+    x, y, state = np.arange(24, dtype=np.int32).reshape(3, 8), np.zeros((3, 8), np.int32), np.zeros((6, 4), np.int32)
+    kernel[1](x, y, state)
+    np.testing.assert_array_equal(y, x[::-1])
+    np.testing.assert_array_equal(state, [[n, n > 0, n < 3, n < 3] for n in (1, 2, 3, 2, 1, 0)])
+
+
+def test_enque_on_a_full_queue_gives_false_and_warns():
+    @asc.jit
+    def kernel(y):
+        pipe = asc.TPipe()
+        queue = asc.TQue(VECIN, 1)
+        pipe.init_buffer(queue, 2, 32)
+        tensor_at(y).set_value(0, queue.enque(queue.alloc_tensor(y.dtype)))
+        tensor_at(y).set_value(1, queue.enque(queue.alloc_tensor(y.dtype)))
+        queue.deque(y.dtype)
+
+    y = np.full(2, 9, np.int32)
+    with pytest.warns(jumar.KernelWarning, match="depth of 1"):
+        kernel[1](y)
+    assert y.tolist() == [1, 0]
+
+
+def test_a_queue_of_depth_zero_works_in_place():
+    @asc.jit
+    def kernel(x, y):
+        pipe = asc.TPipe()
+        queue = asc.TQueBind(VECIN, VECOUT, 0)
+        pipe.init_buffer(queue, 2, 32)
+        tensor = asc.LocalTensor(x.dtype)
+        for step in range(5):
+            queue.alloc_tensor(tensor)
+            asc.data_copy(tensor, tensor_at(x + step * 8), 8)
+            queue.enque(tensor)
+            queue.deque(tensor)
+            asc.data_copy(tensor_at(y + step * 8), tensor, 8)
+            queue.free_tensor(tensor)
+
+    x, y = np.arange(40, dtype=np.float32), np.zeros(40, np.float32)
+    kernel[1](x, y)
+    np.testing.assert_array_equal(y, x)
+
+
+@asc.jit
+def pools(y, nbytes: int):
+    pipe = asc.TPipe()
+    first = asc.TBufPool(VECCALC, 2)
+    second = asc.TBufPool(VECCALC, 2)
+    plain, a, b = asc.TBuf(VECCALC), asc.TBuf(VECCALC), asc.TBuf(VECCALC)
+    pipe.init_buffer(plain, 33)
+    pipe.init_buf_pool(first, 256)
+    pipe.init_buf_pool(second, 128, first)
+    first.init_buffer(a, 128)
+    asc.duplicate(a.get(y.dtype), 7, 16)
+    first.reset()
+    second.init_buffer(b, nbytes)
+    out = tensor_at(y)
+    out.set_value(0, b.get_with_offset(8, 32, y.dtype).get_value(0))
+    out.set_value(1, plain.get(y.dtype).get_size())
+    out.set_value(2, asc.pop_stack_buffer(y.dtype).get_size())
+
+
+def test_pools_share_memory_and_the_stack_is_what_remains():
+    y = np.zeros(3, np.int32)
+    pools[1](y, 64)
+    assert y.tolist() == [7, 16, (184 * 1024 - 64 - 256) // 4]
+    with fault("capacity", "second.init_buffer", "its pool has 128"):
+        pools[1](y, 129)
+
+
+def test_event_ids_are_the_lowest_free():
+    @asc.jit
+    def kernel(y):
+        pipe, out = asc.TPipe(), tensor_at(y)
+        first = pipe.alloc_event_id(Event.V_S)
+        out.set_value(0, pipe.alloc_event_id(Event.V_S))
+        out.set_value(1, pipe.fetch_event_id(Event.V_S))
+        out.set_value(2, pipe.fetch_event_id(Event.S_V))
+        pipe.release_event_id(first, Event.V_S)
+        out.set_value(3, asc.get_tpipe_ptr().fetch_event_id(Event.V_S))
+        order(Event.V_S)
+
+    y = np.full(4, -1, np.int32)
+    kernel[1](y)
+    assert y.tolist() == [1, 2, 0, 0]
