@@ -186,7 +186,7 @@ def _records(
         if is_set_mask:
             write_mask(m, mask)
         stream = Stream("src", src, strides["src_blk_stride"], strides["src_rep_stride"])
-        with masked_runs(m, lanes_of(src.dtype), given.get("repeat_time", given.get("repeat"))) as run:
+        with masked_runs(m, lanes_of(src.dtype), given["repeat" if "repeat" in given else "repeat_time"]) as run:
             shared = (fold, dst, stream, strides["dst_rep_stride"], run.repeats, run.mask)
             m.issue((ReduceGroups(*shared, **kind) if kind else ReduceRepeats(*shared, order)).over(run))
 

@@ -211,7 +211,10 @@ def _records(fold: Fold) -> list[Api]:
 
     options = {} if fold is Fold.SUM else {"cal_index": FLAG}
     on_950 = (ir.f16, *WORDS, *LONGS) if fold is Fold.SUM else HALVES + WORDS + LONGS
-    extents = [*({"mask": mask, "repeat_time": INT, "src_rep_stride": INT} for mask in MASK_FORMS), {"count": INT}]
+    extents: list[dict[str, Any]] = [
+        *({"mask": mask, "repeat_time": INT, "src_rep_stride": INT} for mask in MASK_FORMS),
+        {"count": INT},
+    ]
     return [
         Api(
             f"reduce_{fold.suffix}",

@@ -24,7 +24,7 @@ from jumar.isa.vector import operations
 from jumar.isa.vector.arithmetic import work_of
 from jumar.isa.vector.engine import Operation, Work, issue_counted
 from jumar.isa.vector.family import issue_masked
-from jumar.isa.vector.mask import MASK_FORMS, MAX_COUNT, MAX_REPEATS, MaskArgument, is_counting, read_mask, write_mask
+from jumar.isa.vector.mask import MASK_FORMS, MAX_REPEATS, MaskArgument, is_counting, read_mask, write_mask
 
 _MAX_REPEAT_SIZE = 4095
 
@@ -58,7 +58,7 @@ def _copy(
     with ir.else_():
         # Unlike elsewhere, the count is of each repeat, whose blocks go on past the eighth.
         count = read_mask(m).low.to(ir.i64)
-        m.in_range("the mask's count", count, 0, MAX_COUNT)
+        m.in_range("the mask's count", count, 0, m.chip.memory_bytes["UB"])
         with ir.loop(repeat_time) as repeat:
             row = work.from_repeat(repeat).with_strides([(dst_block, dst_block * 8), (src_block, src_block * 8)])
             issue_counted(m, row, count)

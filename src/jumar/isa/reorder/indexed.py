@@ -139,7 +139,10 @@ def _records(name: str, scatters: bool, dtypes: Any) -> list[Api]:
             start, offsets = stream.from_repeat(run.first, lanes), given[offset][run.first * lanes]
             m.issue(MoveIndexed(start, elements.at(given[base]), offsets, run.repeats, run.mask, scatters))
 
-    extents = [*({"mask": mask, "repeat_times": INT, stride: INT} for mask in MASK_FORMS), {"count": INT}]
+    extents: list[dict[str, Any]] = [
+        *({"mask": mask, "repeat_times": INT, stride: INT} for mask in MASK_FORMS),
+        {"count": INT},
+    ]
     return [
         Api(
             name,
