@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from jumar import ir
-from jumar.ir import DType, Value
+from jumar.ir import Value
 from jumar.isa.numerics.conversions import convert
 from jumar.isa.numerics.rounding import Rounding, bits_of, rounded_sum
 
@@ -42,11 +42,8 @@ def fused_multiply_add(a: Value, b: Value, c: Value) -> Value:
     return convert(rounded_sum(a * b, addend, Rounding.ODD), exact, c.dtype)
 
 
-def flush_denormals(x: Value, dtype: DType | None = None) -> Value:
-    """Zero what is too small to be a normal number of `dtype`, which is that of `x` by default."""
+def flush_denormals(x: Value) -> Value:
+    """Zero what is too small to be a normal number, keeping its sign."""
     bits = bits_of(x)
-    if dtype is ir.f16 and x.dtype is not dtype:
-        is_tiny = abs(x) < 2.0**-14
-    else:
-        is_tiny = bits & bits.dtype.max < 1 << _MANTISSA_BITS[x.dtype]
+    is_tiny = bits & bits.dtype.max < 1 << _MANTISSA_BITS[x.dtype]
     return ir.select(is_tiny, bits & bits.dtype.min, bits).view(x.dtype)
