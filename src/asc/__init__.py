@@ -1,7 +1,15 @@
 """The pyasc API: write Ascend kernels in Python."""
 
+from typing import TYPE_CHECKING
+
+from asc._exports import export
 from asc.codegen.kernel import CodegenOptions
-from asc.language import *
+from asc.language import adv
 from asc.runtime.compiler import CompileOptions
 from asc.runtime.jit import jit
 from asc.runtime.launcher import LaunchOptions
+
+if TYPE_CHECKING:
+    from asc.language import *
+
+export(__name__, "language")

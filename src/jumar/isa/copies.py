@@ -10,7 +10,6 @@ from jumar import ir
 from jumar.chips import Arch, Pipe
 from jumar.ir import DType, Field, Memory, Ref, StructType, Value, i64, u8, u16, u32
 from jumar.isa import dma
-from jumar.isa.cube.loads import BiasLoad
 from jumar.isa.dma import BLOCK, PAD_VALUE, Filler
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
@@ -106,6 +105,8 @@ def _copy_to_table(
     nbytes = length * unit
     if not widens:
         return dma.copy(m, dst, src, nbytes, count, nbytes + dst_gap * unit, nbytes + src_gap * BLOCK)
+    from jumar.isa.cube.loads import BiasLoad  # here, so that a vector kernel does not load the cube's records
+
     with ir.loop(count) as piece:
         target, source = dst.at(piece * (nbytes + dst_gap * unit)), src.at(piece * (nbytes // 2 + src_gap * BLOCK))
         m.issue(BiasLoad(target, source, nbytes // 4))

@@ -20,8 +20,6 @@ _CHIPS = (*A2_A3, Arch.A950)
 _ARCH_VERSIONS = {Arch.A2: 0x220, Arch.A3: 0x220, Arch.A950: 0x310, Arch.INFERENCE: 0x200}
 _BYTES = ir.Pointer(ir.u8)
 SYSTEM_WORKSPACE = Register("system workspace", _BYTES)
-RESETS: list[Callable[[Machine], None]] = [reset_core_state]
-"""What InitSocState does; a family with registers of its own adds to it."""
 
 
 def block_index(m: Machine) -> Value:
@@ -66,8 +64,10 @@ def TRAP(m: Machine) -> None:
 
 @api("init_soc_state", "AscendC::InitSocState()", {})
 def INIT_SOC_STATE(m: Machine) -> None:
-    for reset in RESETS:
-        reset(m)
+    from jumar.isa.cube.img2col_registers import reset_load_state  # here, as most kernels never load the cube
+
+    reset_core_state(m)
+    reset_load_state(m)
 
 
 @api(

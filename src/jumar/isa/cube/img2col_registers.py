@@ -13,7 +13,6 @@ from jumar.isa.cube.support import WITH_FIXPIPE
 from jumar.isa.machine import Machine, Register
 from jumar.isa.operands import INT, Scalar, Several, Static, Struct
 from jumar.isa.records import A2_A3, Refusal, api
-from jumar.isa.system import RESETS
 
 SIDES = ("left", "right", "top", "bottom")
 _SINCE_INFERENCE = (*WITH_FIXPIPE, Arch.INFERENCE)
@@ -29,12 +28,9 @@ PENDING_REPEAT = Register("pending img2col repeat", _REPEAT)
 """On the 950, `set_load_data_repeat` only fills this, and a V2 load copies it to the real register."""
 
 
-def _reset(m: Machine) -> None:
+def reset_load_state(m: Machine) -> None:
     m.register(PADDING).word = 0
     m.register(BOUNDARY).set(0)
-
-
-RESETS.append(_reset)
 
 
 def set_feature_map(m: Machine, height: Value, width: Value, pads: Sequence[Value], smallest: int) -> None:
