@@ -58,9 +58,9 @@ def _field(writer: Writer, node: nodes.Call, field: str, form: str) -> Expressio
     if not path and (isinstance(argument, tuple) or isinstance(operand, Several)):
         return _array(writer, name, argument, getattr(operand, "item", None))
     if isinstance(operand, Scalar) and isinstance(operand.dtype, ir.DType) and not path:
-        # A plain 0 is also a null pointer, so it would fit the overload that takes a mask's two words as well.
-        is_null = operand.dtype is ir.u64 and isinstance(argument, ir.Const) and argument.value == 0
-        return cast(Expression("0"), ir.u64) if is_null and name == "mask" else writer.text(argument, is_typed=False)
+        # A plain 0 is also a null pointer, which would fit the overload that takes a mask's two words.
+        is_null = name == "mask" and isinstance(argument, ir.Const) and argument.value == 0
+        return Expression("+0", Binding.PREFIX) if is_null else writer.text(argument, is_typed=False)
     return _argument(writer, argument)
 
 
