@@ -20,7 +20,7 @@ from jumar.isa.vector.arithmetic import ADD, MAX
 from jumar.isa.vector.engine import Work, issue_counted, issue_run
 from jumar.isa.vector.family import Family
 from jumar.isa.vector.mask import Mask, Run
-from jumar.isa.vector.streams import Stream
+from jumar.isa.vector.streams import Stream, Table
 
 PER_BLOCK = 8
 PER_REPEAT = 64
@@ -64,8 +64,8 @@ class Rows:
 
 
 def _repeat(m: Machine, work: Work, lanes: Number, repeats: Number, *strides: tuple[Number, Number]) -> None:
-    """Strides become run-time values, so that every use of an operation shares one routine."""
-    strided = work.with_strides([(_index(block), _index(repeat)) for block, repeat in strides])
+    """Repeat strides become run-time values, so that the uses of an operation share one routine."""
+    strided = work.with_strides([(block, _index(repeat)) for block, repeat in strides])
     issue_run(m, strided, Run(0, _index(repeats), Mask.leading(lanes)))
 
 
@@ -140,9 +140,9 @@ def apply_to_rows(m: Machine, family: Family, dst: Rows, src: Rows, blocks: Plac
     along = (dst.width > dst.count * PER_REPEAT) & (dst.height is None)
     with ir.if_(along):
         with ir.loop(dst.count) as row:
-            work = family.plan(m, dst.place[row * dst.width], src.place[row * src.width], blocks[row * PER_BLOCK])
-            strides = [(_index(block), _index(repeat)) for block, repeat in ((1, 8), (1, 8), (0, 0))]
-            issue_counted(m, work.with_strides(strides), dst.width)
+            work = family.plan(m, dst.place[row * dst.width], src.place[row * src.width])
+            block = Table("the row's block", blocks[row * PER_BLOCK], PER_BLOCK)
+            issue_counted(m, replace(work, scalars=(block,)), dst.width)
     with ir.else_():
         with pieces(dst.width, _index(dst.strip_width)) as (column, lanes):
             work = family.plan(m, dst.strip(column), src.strip(column), blocks)
