@@ -54,6 +54,7 @@ def error_of(body):
         ("if g[0] > 0: pass", "g[0] > 0", "get_value"),
         ("if g[0]: pass", "g[0]", "get_value"),
         ("y = n // 0", "n // 0", "division by zero"),
+        ("g.set_value(2**64, 1)", "g.set_value(2**64, 1)", "does not fit 64 bits"),
         ("y = n << 32", "n << 32", "asc.int64"),
         ("y = 名 = n + 缺", "缺", "缺 is not defined"),
         ("asc.add(g, g, g, 1)", "asc.add(g, g, g, 1)", "call it as add("),

@@ -153,6 +153,33 @@ def test_constants_stay_constants():
     assert results(kernel, 4, 1, [4], mode="slow") == [16, 2, 6, -4]
 
 
+def test_a_branch_that_is_never_taken_leaves_a_constant_alone():
+    @asc.jit
+    def kernel(y, n, wide: asc.ConstExpr[bool]):
+        size = 2
+        for i in range(n):
+            if wide:
+                size = 3
+            for j in asc.static_range(size):
+                put(y + j, i)
+
+    assert results(kernel, 3, 5, False) == [4, 4, 0]
+
+
+def test_addresses_tensors_and_structs_can_be_chosen_at_run_time():
+    @asc.jit
+    def kernel(y, n):
+        halves, address, params = [bound(y), bound(y + 2)], y + 4, asc.DataCopyParams(1, 2)
+        for i in range(n):
+            halves[i % 2].set_value(i // 2, i + 1)
+            if i == 1:
+                address, params = address + 1, asc.DataCopyParams(1, 10)
+            params.block_len += 1
+        put(address, params.block_len)
+
+    assert results(kernel, 6, 4) == [1, 3, 2, 4, 0, 13]
+
+
 def test_the_index_outlives_a_search():
     @asc.jit
     def kernel(y, wanted):

@@ -15,7 +15,7 @@ from asc.codegen.dependencies import ABSENT, is_library
 from asc.codegen.errors import CodegenError, Mistake, Unsupported, located
 from asc.codegen.function import Function
 from asc.codegen.scalars import bounded, truth
-from asc.codegen.scope import Join, Scope
+from asc.codegen.scope import RESULT, Join, Scope
 from asc.codegen.session import Session
 from asc.codegen.slots import detached
 from asc.language.core.array import check_index
@@ -42,7 +42,6 @@ _MUTATORS = frozenset(
         "add",
     }
 )
-_CHOICE = "chosen"
 _UNSUPPORTED_HINTS: dict[type, str] = {
     ast.FunctionDef: "define it outside the kernel, with @asc.jit",
     ast.Lambda: "define a function outside the kernel, with @asc.jit",
@@ -277,14 +276,14 @@ class Expressions:
             ir.current_block().extend(blocks[0] + blocks[1])
             return scalars.select(condition, *values)
         scope = Scope(self.session.lessons)
-        join = Join(scope, site, [_CHOICE])
+        join = Join(scope, site, [RESULT])
         for block, value in zip(blocks, values, strict=True):
             with ir.into(block):
-                scope.set(_CHOICE, value)
+                scope.set(RESULT, value)
             join.arrive()
         ir.emit(nodes.If(condition, blocks[0], blocks[1]))
         join.close()
-        return scope.get(_CHOICE)
+        return scope.get(RESULT)
 
     def visit_Call(self, node: ast.Call) -> Any:
         function, args = self.visit(node.func), self.items(node.args)

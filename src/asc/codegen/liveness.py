@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 Names = frozenset[str]
 _NONE: Names = frozenset()
@@ -20,6 +20,16 @@ def _loaded(*nodes: ast.AST | None) -> Names:
 
 def _bound(target: ast.AST | None) -> Names:
     return _names([target], ast.Store)
+
+
+def assigned_names(node: ast.AST, outcome: Callable[[ast.expr], bool | None]) -> Names:
+    """The names that a statement may assign, leaving out the branches that `outcome` says are never taken."""
+    if not isinstance(node, ast.stmt):
+        return _bound(node)
+    known = outcome(node.test) if isinstance(node, ast.If) else None
+    if isinstance(node, ast.If) and known is not None:
+        return _NONE.union(*(assigned_names(inner, outcome) for inner in (node.body if known else node.orelse)))
+    return _NONE.union(*(assigned_names(inner, outcome) for inner in ast.iter_child_nodes(node)))
 
 
 class Liveness:

@@ -13,7 +13,7 @@ from asc.language.core.ir_value import describe, ref_of
 from jumar import ir
 
 RESULT = "return"
-"""The name under which a helper keeps what it returns; no variable can have it."""
+"""The name under which a helper or a conditional expression keeps its result; no variable can have it."""
 
 
 @dataclass(frozen=True)

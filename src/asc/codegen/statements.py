@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 from asc.codegen import scalars
-from asc.codegen.errors import Mistake, Unsupported
+from asc.codegen.errors import CodegenError, Mistake, Unsupported
 from asc.codegen.expressions import Expressions
 from asc.codegen.function import Function
+from asc.codegen.liveness import Names, assigned_names
 from asc.codegen.scope import RESULT, Join, label
 from asc.codegen.session import MAX_HELPER_DEPTH, Session
 from asc.codegen.slots import detached
@@ -226,9 +228,20 @@ class Statements(Expressions):
     def _loop_join(self, node: ast.For | ast.While | ast.With) -> Join:
         if getattr(node, "orelse", None):
             raise Unsupported("a loop cannot have an else", "set a flag before the break, and test it after the loop")
-        assigned, liveness = self.liveness.assigned[node], self.liveness
+        liveness = self.liveness
+        assigned = assigned_names(node, partial(self._fixed_truth, liveness.assigned[node]))
         live = liveness.after[node] | (liveness.repeated[node] & self.scope.values.keys())
         return Join(self.scope, node, assigned & live, assigned)
+
+    def _fixed_truth(self, changing: Names, test: ast.expr) -> bool | None:
+        """The outcome of a test inside a loop, if it is the same constant in every iteration."""
+        parts = list(ast.walk(test))
+        if any(isinstance(part, ast.Call) or getattr(part, "id", None) in changing for part in parts):
+            return None
+        with suppress(CodegenError), ir.into([]):
+            outcome = self.condition(test)
+            return None if isinstance(outcome, Value) else outcome
+        return None
 
     def _loop_body(self, join: Join, body: list[ast.stmt], can_end: bool = True) -> None:
         def repeat() -> None:

@@ -63,6 +63,8 @@ def unwrap(argument: Any) -> Any:
         return argument.as_operand()
     if isinstance(argument, np.generic):
         return argument.item()
+    if isinstance(argument, int) and not ir.i64.min <= argument <= ir.u64.max:
+        raise OverflowError("this constant does not fit 64 bits")
     if isinstance(argument, list | tuple):
         return tuple(map(unwrap, argument))
     ref = ref_of(argument)
