@@ -34,7 +34,7 @@ CALLS = {
     r"MrgSort\(a, MrgSortSrcList<half>\(a, b, a, a\), MrgSort4Info\(\w+, false, 3, 1\)\);": (
         lambda a, b, tmp: asc.mrg_sort(a, asc.MrgSortSrcList(asc.half, a, b), asc.MrgSort4Info([1, 2, 0, 0], False, 3))
     ),
-    r"(?s)uint64_t (\w+)\{\};\s*GatherMask\(a, b, 2, false, 0, \w+, \1\);": (
+    r"(?s)uint64_t (\w+)\{\};\s*GatherMask\(a, b, 2, false, \+?0, \w+, \1\);": (
         lambda a, b, tmp: asc.gather_mask(a, b, 2, False, 0, asc.GatherMaskParams())
     ),
     r"TransDataTo5HD<half>\(": lambda a, b, tmp: asc.trans_data_to_5hd(

@@ -12,6 +12,7 @@ from jumar.isa.machine import Machine
 from jumar.isa.records import A2_A3, Instruction, Refusal
 from jumar.isa.tensor_methods import TensorObject
 from jumar.isa.tensors import LocalTensorType
+from jumar.isa.vector import streams
 from jumar.isa.vector.mask import BLOCK_BYTES, REPEAT_BYTES
 
 BLOCK, REPEAT = BLOCK_BYTES, REPEAT_BYTES
@@ -56,8 +57,7 @@ def in_ranges(m: Machine, high: int, **values: ir.Value) -> None:
 
 def require_aligned(m: Machine, **operands: Place) -> None:
     for name, place in operands.items():
-        message = name + " is at UB address {}, not a multiple of 32"
-        m.require(place.address % BLOCK == 0, "misaligned", message, place.address)
+        streams.require_aligned(m, name, place)
 
 
 def as_bits(place: Place) -> Place:
