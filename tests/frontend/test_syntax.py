@@ -57,8 +57,8 @@ SCALAR_CASES = [
         floats,
         (-7.5, 2.0, np.float16(0.3)),
         np.float32,
-        [-4, -3.75, -7, -7.5, 2, 7.5, 7.5, np.float16(0.3) * np.float16(0.3), np.float16(0.3) + np.float16(0.1), 2]
-        + [math.inf, 1, 2.5, np.float16(3) / np.float16(0.3)],
+        [-4, -3.75, -7, -7.5, 2, 7.5, 7.5, np.float16(0.3) * np.float16(0.3), np.float16(0.3) + np.float16(0.1), 2,
+         math.inf, 1, 2.5, np.float16(3) / np.float16(0.3)],
     ),
 ]  # fmt: skip
 

@@ -76,7 +76,7 @@ class LocalTensorAuto(LocalTensor):
         if not isinstance(count, int):
             _allocate_once(automatic, buffer, nbytes)
         self.ref = call(queues.GET, buffer, dtype, count).ref
-        automatic.tensors.add(self.ref)  # type: ignore[arg-type]
+        automatic.tensors.add(self.ref)
 
 
 def _allocate_once(automatic: AutomaticTensors, buffer: ir.Var, nbytes: ir.Value) -> None:
