@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -92,3 +94,13 @@ def match_torch_threads() -> None:
     import torch
 
     torch.set_num_threads(settings.threads())
+
+
+def peak_extra_bytes(setup: str, work: str) -> int:
+    """How far the statement `work` raises the peak memory of a new process that has run `setup`."""
+    peak = "resource.getrusage(resource.RUSAGE_SELF).ru_maxrss"
+    # A child starts with its parent's peak, so the measurement runs in a grandchild of a small process.
+    fork = "import os, resource\nif os.fork(): os._exit(os.wait()[1] and 1)"
+    code = f"{fork}\n{setup}\nbefore = {peak}\n{work}\nprint({peak} - before)"
+    unit = 1 if sys.platform == "darwin" else 1024
+    return int(subprocess.check_output([sys.executable, "-c", code]).split()[-1]) * unit

@@ -65,7 +65,7 @@ def const(value: Any, type_: ValueType) -> Const:
             return bool(number)
         return float(number) if dtype.is_float else dtype.wrap(int(number))
 
-    if isinstance(value, Iterable):
+    if isinstance(value, Iterable) and not isinstance(value, int):
         lanes = tuple(map(normal, value))
         if not dtype.is_float and len(set(lanes)) == 1:
             return Const(dtype[len(lanes)], lanes[0])

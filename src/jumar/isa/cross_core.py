@@ -11,7 +11,7 @@ from jumar.ir import ArrayType, Memory, Ref, Value, i32, i64
 from jumar.isa.flags import PipeID
 from jumar.isa.machine import Channels, Machine, Number, Register
 from jumar.isa.operands import FLAG, INT, Static
-from jumar.isa.records import A2_A3, Instruction, Refusal, api
+from jumar.isa.records import A2_A3, Instruction, Refusal, api, audit
 
 ALL_OF_A_KIND, BOTH_VECTORS, CUBE_AND_VECTORS, CUBE_AND_ONE = MODES = (0, 1, 2, 4)
 IDS = 16
@@ -149,6 +149,7 @@ def wait_flag(m: Machine, mode: int, pipe: Pipe, flag_id: Number) -> None:
     m.routine(_issue, CrossCoreWait, mode, pipe if m.chip.is_950 else Pipe.S, ir.coerce(flag_id, i64))
 
 
+@audit
 def check_counters(m: Machine) -> None:
     """The block's last core to end looks for sets that nothing took."""
     m.settle()

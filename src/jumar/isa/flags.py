@@ -12,7 +12,7 @@ from jumar.chips import Arch, CoreKind, Pipe
 from jumar.ir import ArrayType, Value, i16, i32, i64
 from jumar.isa.machine import Channels, Machine, Number, Register
 from jumar.isa.operands import INT, Static
-from jumar.isa.records import Instruction, Refusal, api
+from jumar.isa.records import Instruction, Refusal, api, audit
 
 FLAG_IDS = 8
 HAND_WRITTEN_IDS = 6
@@ -211,6 +211,7 @@ def order(m: Machine, source: Pipe, destination: Pipe) -> None:
         m.routine(routine, flag_number(source, destination, FLAG_IDS))
 
 
+@audit
 def check_flags(m: Machine) -> None:
     flags = m.register(FLAGS)
     with ir.if_(flags.pending > 0, unlikely=True), ir.loop(flags.all.type.length) as number:

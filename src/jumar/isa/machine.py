@@ -39,6 +39,10 @@ REGISTERS: list[Register] = []
 """In the order of their declaration, which fixes their addresses from one process to the next."""
 
 
+CUBE_CLIENT = Register("cube client", ir.bool_)
+"""Set on a vector core whose cube core serves it, and so also makes its copies from global memory to L1."""
+
+
 @dataclass(frozen=True)
 class Host:
     """The processor that the simulator runs on. It may shape a loop, never a result."""

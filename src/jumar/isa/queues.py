@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 from jumar import ir
+from jumar.chips import CoreKind
 from jumar.ir import ArrayType, DType, Memory, Ref, StructType, Value, i32, i64, u8
 from jumar.isa import pools
 from jumar.isa.flags import HardEvent
@@ -105,23 +106,32 @@ def _require_buffers(m: Machine, queue: Ref) -> None:
     )
 
 
-def _init(m: Machine, owner: Ref, memory: Memory, queue: Ref, count: Value, length: Value) -> None:
+def _init(m: Machine, owner: Ref, memory: Memory, per_core: bool, queue: Ref, count: Value, length: Value) -> None:
     m.in_range("num", count, 1, ir.u8.max)
     nbytes = pools.rounded_length(m, length)
-    first, address = pools.carve(m, owner, memory, count, count * nbytes)
+    shares = ir.select(m.core.kind == CoreKind.AIV, m.core.vector_cores, 1) if per_core else 1
+    first, address = pools.carve(m, owner, memory, count, count * nbytes * shares)
+    if per_core:
+        address += m.core.sub_block * count * nbytes
     with ir.loop(count) as index:
         m.register(PIPE).buffers[first + index] = {"address": address + index * nbytes, "nbytes": nbytes}
     queue.first, queue.count = first, count
 
 
+def _home(queue: Ref) -> tuple[Memory, bool]:
+    """Its memory, and whether each vector core gets a part of its own there: so it is in their shared L1."""
+    position = queue.type.position
+    return MEMORY_OF[position], position is TPosition.TSCM
+
+
 def _init_queue(m: Machine, self: Ref, que: Ref, num: Value, len: Value) -> None:
     _pair(que.type.source, que.type.destination)
-    m.routine(_init, self, MEMORY_OF[que.type.position], _state_of(que), num, len)
+    m.routine(_init, self, *_home(que), _state_of(que), num, len)
     que.cursor = que.head = que.queued = 0
 
 
 def _init_buffer(m: Machine, self: Ref, buf: Ref, len: Value) -> None:
-    m.routine(_init, self, MEMORY_OF[buf.type.position], _state_of(buf), ir.const(1, i64), len)
+    m.routine(_init, self, *_home(buf), _state_of(buf), ir.const(1, i64), len)
 
 
 def _tensor(m: Machine, row: Value, leased: bool = True) -> dict[str, Any]:
@@ -210,7 +220,7 @@ def _free(m: Machine, queue: Ref, lease: Value, pair: Value) -> None:
 
 def _require_depth(queue: Ref, in_place: bool) -> None:
     if queue.type.name == "TBuf":
-        raise Refusal("a TBuf is not a queue", "take its memory with get()")
+        raise Refusal("a TBuf does not have this call of a queue", "take its memory with get()")
     if in_place != (queue.type.depth == 0):
         wanted = "a depth of 0" if in_place else "a depth of 1 or more"
         raise Refusal(f"this form needs a queue with {wanted}, and this one has {queue.type.depth}")
@@ -238,6 +248,8 @@ INIT_BUFFER = [
 
 @api("TQue.alloc_tensor", "{self}.AllocTensor<{dtype}>()", {**_SELF, "dtype": _DTYPE}, result=_result, inline=True)
 def ALLOC_TENSOR(m: Machine, self: Ref, dtype: DType) -> dict[str, Any]:
+    if self.type.name == "TBuf":
+        return dict(GET.body(m, self, dtype))
     _require_depth(self, in_place=False)
     return _tensor(m, m.routine(_allocate, _state_of(self)))
 
@@ -249,12 +261,16 @@ def ALLOC_TENSOR_IN_PLACE(m: Machine, self: Ref, tensor: Ref) -> None:
 
 
 def _enque_body(m: Machine, self: Ref, tensor: Ref, src_user_pos: Any = None, dst_user_pos: Any = None) -> Value:
+    if self.type.name == "TBuf":
+        return ir.as_value(True)
     _require_depth(self, in_place=self.type.depth == 0 and src_user_pos is None)
     route = (self.type.source, self.type.destination) if src_user_pos is None else (src_user_pos, dst_user_pos)
     return m.routine(_enque, _state_of(self), tensor.lease, ir.const(self.type.depth, i32), _pair(*route))
 
 
 def _deque_body(m: Machine, self: Ref, dtype: DType, **user_positions: TPosition) -> dict[str, Any]:
+    if self.type.name == "TBuf":
+        return dict(GET.body(m, self, dtype))
     _require_depth(self, in_place=False)
     return _tensor(m, m.routine(_deque, _state_of(self)))
 

@@ -198,6 +198,15 @@ APIS: list[Api] = []
 """Every record that has been imported, for the reference page and the generated declarations."""
 
 
+AUDITS: set[Callable[[Machine], None]] = set()
+
+
+def audit(check: Callable[[Machine], None]) -> Callable[[Machine], None]:
+    """Mark an `on_exit` that only checks what is left, and so runs after those that clean up."""
+    AUDITS.add(check)
+    return check
+
+
 def api(
     name: str, spelling: str | Callable[[Arguments], str], operands: Mapping[str, Operand], **options: Any
 ) -> Callable[[Callable[..., Any]], Api]:

@@ -9,7 +9,7 @@ from jumar import ir
 from jumar.errors import Finding, KernelError, Related
 from jumar.ir import Function, Kernel, Location, Ref, Value, Var, nodes
 from jumar.isa.machine import Machine
-from jumar.isa.records import Api, NotSimulated, Refusal
+from jumar.isa.records import AUDITS, Api, NotSimulated, Refusal
 from jumar.sim import events, runtime
 from jumar.sim.machine import Simulator, Site
 
@@ -67,7 +67,7 @@ class Lowering:
         m = self.m
         with m.function("exit", []) as function:
             m.core.site = 0
-            for destructor in reversed(self.destructors):
+            for destructor in sorted(reversed(self.destructors), key=AUDITS.__contains__):
                 m.routine(destructor)
             m.settle()
             if m.is_observed:

@@ -12,7 +12,7 @@ from jumar.chips import Chip, CoreKind, Pipe
 from jumar.errors import Kind, Severity
 from jumar.ir import Function, Location, Memory, Ref, Value, i64
 from jumar.isa.footprint import Access
-from jumar.isa.machine import Host, Machine, Number, Register, Unit
+from jumar.isa.machine import CUBE_CLIENT, Host, Machine, Number, Register, Unit
 from jumar.isa.records import Instruction, Refusal
 from jumar.sim import capture, checks, events, layout, runtime, services
 from jumar.sim.layout import CORE
@@ -176,7 +176,10 @@ class Simulator(Machine):
         kind, core = instruction.core, self.core
         if kind is None or self.chip.has_unified_cores:
             return
-        with ir.if_(core.kind != kind, unlikely=True):
+        elsewhere = core.kind != kind
+        if kind is CoreKind.AIC and instruction.pipe is Pipe.MTE2:
+            elsewhere &= ~self.register(CUBE_CLIENT).get()
+        with ir.if_(elsewhere, unlikely=True):
             wanted = "cube" if kind is CoreKind.AIC else "vector"
             self.require(
                 (core.cube_cores if kind is CoreKind.AIC else core.vector_cores) > 0,
