@@ -76,3 +76,5 @@ class Access:
     """The operand, for messages."""
     atomic: Value | bool = False
     """On a write: whether the atomic mode makes it `Use.ATOMIC`."""
+    apart: bool = False
+    """On a write: it may coincide exactly with a read of the same instruction, but not overlap it otherwise."""

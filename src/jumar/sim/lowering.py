@@ -67,7 +67,7 @@ class Lowering:
         m = self.m
         with m.function("exit", []) as function:
             m.core.site = 0
-            for destructor in sorted(reversed(self.destructors), key=AUDITS.__contains__):
+            for destructor in sorted([*self.destructors][::-1], key=AUDITS.__contains__):
                 m.routine(destructor)
             m.settle()
             if m.is_observed:

@@ -84,7 +84,7 @@ class Simulator(Machine):
             self._core = outer
 
     def _once(self, key: Hashable, build: Callable[[], Function]) -> Function:
-        key = (self.chip.name, self.host, self.mode, self.guards, key)
+        key = (self.chip, self.host, self.mode, self.guards, key)
         routine = _shared.get(key) or self._private.get(key)
         if routine is None:
             outer, self.needs = self.needs, Needs()

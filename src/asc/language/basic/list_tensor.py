@@ -14,11 +14,15 @@ from jumar.isa import tensor_lists as lists
 __all__ = ["ListTensorDesc", "TensorDesc"]
 
 
+def _include(user: str) -> None:
+    require_kernel(user).includes.append("kernel_operator_list_tensor_intf.h")
+
+
 class TensorDesc(Object):
     """The address and the shape of one tensor of a list."""
 
     def __init__(self, dtype: ir.DType = ir.f32) -> None:
-        require_kernel("TensorDesc")
+        _include("TensorDesc")
         require_dtype("a TensorDesc's dtype", dtype)
         self.ref = ir.declare(lists.desc_type(dtype))
         self.set_shape_addr(0)
@@ -49,7 +53,7 @@ class ListTensorDesc(Object):
     def __init__(
         self, data: GlobalAddress | None = None, length: RuntimeInt | None = None, shape_size: RuntimeInt | None = None
     ) -> None:
-        require_kernel("ListTensorDesc")
+        _include("ListTensorDesc")
         self.ref = ir.declare(lists.LIST)
         if data is not None:
             self.init(data, length, shape_size)
