@@ -6,6 +6,7 @@ import pytest
 import tilelang
 import tilelang.ascend.language as T
 import torch
+from tilelang.layout import make_ascend_compact_nz_layout
 
 import jumar
 from tests.simd.rig import S, pset
@@ -109,3 +110,42 @@ def test_what_the_card_would_not_compile_is_refused(instruction, message):
 
     with pytest.raises(jumar.KernelError, match=message):
         kernel_of(body)(0)
+
+
+def test_a_load_after_a_barrier_sees_the_store():
+    @T.macro
+    def double_twice(src, dst, n):
+        S.vsts(dst[0], S.vmuls(S.vld(src[0]), 2.0))
+        S.mem_bar("VST_VLD")
+        S.vsts(dst[64], S.vmuls(S.vld(dst[0]), 2.0))
+
+    assert torch.equal(kernel_of(double_twice)(0)[64:128], torch.arange(64.0) * 4)
+
+
+def test_a_parallel_loop_becomes_register_instructions():
+    @T.macro
+    def formula(src, dst, n):
+        for i in T.Parallel(512):
+            dst[i] = src[i] * src[i] + 1.0
+
+    assert torch.equal(kernel_of(formula)(0), torch.arange(512.0) ** 2 + 1)
+
+
+@pytest.mark.parametrize(("source", "target"), [("float32", "bfloat16"), ("bfloat16", "float32")])
+def test_a_copy_into_the_nz_layout_converts_and_leaves_the_padding(source, target):
+    @T.prim_func
+    def kernel(x: T.Tensor((16, 128), source), y: T.Tensor((17, 128), target)):
+        with T.Kernel(1):
+            rows = T.alloc_shared((16, 128), source)
+            fractals = T.alloc_shared((17, 128), target)
+            T.annotate_layout({fractals: make_ascend_compact_nz_layout(fractals)})
+            T.copy(x, rows)
+            T.copy(y, fractals)
+            T.copy(rows, fractals[0:16, 0:128])
+            T.copy(fractals, y)
+
+    x = torch.randn(16, 128, generator=torch.Generator().manual_seed(0)).to(getattr(torch, source))
+    y = torch.zeros(17, 128, dtype=getattr(torch, target)).npu()
+    tilelang.compile(kernel, target="ascend")(x.npu(), y)
+    padded = torch.cat([x, torch.zeros(1, 128)]).to(y.dtype)
+    assert torch.equal(y.cpu().flatten(), padded.view(17, -1, 32 // y.element_size()).transpose(0, 1).flatten())

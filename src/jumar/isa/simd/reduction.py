@@ -130,7 +130,7 @@ def _frequencies(m: Machine, source: Value, weights: Value) -> Value:
 def histogram(m: Machine, counts: Value, source: Value, predicate: Value, half: int, cumulative: bool) -> Value:
     """Add to `counts` how often each of the low or the high 128 byte values occurs, or it and all below it."""
     m.spend(8)
-    bins = m.routine(_frequencies, source, predicate)
+    bins = m.routine(_frequencies, masked(source, predicate), predicate)
     if cumulative:
         bins = _running_sums(bins)
     return counts + bins[half * lanes_of(16) : (half + 1) * lanes_of(16)]
