@@ -62,6 +62,11 @@ class Span(_Numbers):
     def total(self) -> Value:
         return ir.as_value(self.extent * self.times)
 
+    def joined(self) -> Span:
+        """The same, as one piece if each repeat starts where the last one ended."""
+        touching = self.step == self.extent
+        return Span(self.start, ir.select(touching, self.total, self.extent), ir.select(touching, 1, self.times), self.step)
+
 
 @dataclass(frozen=True, eq=False)
 class Img2col(Instruction):
@@ -177,11 +182,15 @@ class Img2col(Instruction):
         with ir.if_((column < self._planes * self._taps) & (self.boundary == 0)):
             plane, tap = self.src.at(column // self._taps * self._plane_bytes), column % self._taps
             down, right = tap // self.horizontal.taps, tap % self.horizontal.taps
-            for row, y, x in self._each_window():
-                h, w = self.vertical.pixel(y, down), self.horizontal.pixel(x, right)
-                inside = self.vertical.holds(h) & self.horizontal.holds(w) & (y < self.vertical.windows)
-                pixel = plane.load(ir.u32[_WORDS], (h * self.horizontal.size + w) * BLOCK)
-                put(row, ir.select(inside, pixel, padding))
+            for line, first, stop, shift in self._each_line(down):
+                pixels = plane.at(line * self.horizontal.size * BLOCK)
+                width = ir.select(line >= 0, self.horizontal.size, 0).to(ir.u64)
+                with ir.loop(first, stop) as x:
+                    w = self.horizontal.pixel(x, right)
+                    with ir.if_(w.to(ir.u64) < width):
+                        put(shift + x, pixels.load(ir.u32[_WORDS], w * BLOCK))
+                    with ir.else_():
+                        put(shift + x, padding)
         with ir.else_():
             # Word by word: a narrow plane has several pixels to a block, and the boundary may cut through one.
             narrow = column >= self._planes * self._taps
@@ -192,24 +201,30 @@ class Img2col(Instruction):
             exists = (tap < self._taps) & (pixel_bytes > 0)
             down, right = tap // self.horizontal.taps, tap % self.horizontal.taps
             base = self.src.address + number * self._plane_bytes + byte % pixel_bytes
-            for row, y, x in self._each_window():
-                h, w = self.vertical.pixel(y, down), self.horizontal.pixel(x, right)
-                inside = self.vertical.holds(h) & self.horizontal.holds(w) & (y < self.vertical.windows) & exists
-                address = ir.variable(base + (h * self.horizontal.size + w) * pixel_bytes)
-                with ir.if_(self.boundary != 0):
-                    address.set(address.get() % self.boundary)
-                words = ir.load(Memory.L1, address.get(), ir.u32[_WORDS], inside)
-                put(row, ir.select(inside, words, ir.select(exists, padding, 0)))
+            for line, first, stop, shift in self._each_line(down):
+                with ir.loop(first, stop) as x:
+                    w = self.horizontal.pixel(x, right)
+                    inside = (line >= 0) & self.horizontal.holds(w) & exists
+                    address = ir.variable(base + (line * self.horizontal.size + w) * pixel_bytes)
+                    with ir.if_(self.boundary != 0):
+                        address.set(address.get() % self.boundary)
+                    words = ir.load(Memory.L1, address.get(), ir.u32[_WORDS], inside)
+                    put(shift + x, ir.select(inside, words, ir.select(exists, padding, 0)))
         with ir.loop(self.rows.total, self._padded_rows) as row:
             put(row, ir.const(0, ir.u32[_WORDS]))
 
-    def _each_window(self) -> Iterator[tuple[Value, Value, Value]]:
-        """Loop over the rows that are moved: the place of each in the result, and of its window in the map."""
-        across = self.horizontal.windows
+    def _each_line(self, tap_row: Value) -> Iterator[tuple[Value, Value, Value, Value]]:
+        """Loop over the lines of windows that are moved.
+
+        Each gives the line of pixels under this row of taps, or -1 for padding; its first window and the end of them;
+        and what to add to a window's number in the line to get its row of the result.
+        """
+        down, across = self.vertical.windows, self.horizontal.windows
         with ir.loop(self.rows.times) as time:
             first = self.rows.start + time * self.rows.step
-            stop, shift = first + self.rows.extent, time * self.rows.extent - first
+            stop = first + self.rows.extent
             with ir.loop(first // across, (stop - 1) // across + 1) as y:
-                line = y * across
-                with ir.loop(ir.maximum(first - line, 0), ir.minimum(stop - line, across)) as x:
-                    yield line + shift + x, y, x
+                line, start = self.vertical.pixel(y, tap_row), y * across
+                line = ir.select(self.vertical.holds(line) & (y < down), line, -1)
+                shift = start + time * self.rows.extent - first
+                yield line, ir.maximum(first - start, 0), ir.minimum(stop - start, across), shift

@@ -93,7 +93,7 @@ def _issue(
         (padding.word != 0) & (padding.bits != bits), "invalid-argument", "warning", message, padding.bits, hint=hint
     )
     word = padding.word if bits == 32 else (padding.word & 0xFFFF) * 0x10001
-    m.issue(Img2col(dst, src, *axes, channels, *spans, word, boundary, how["transposed"]))
+    m.issue(Img2col(dst, src, *axes, channels, *(span.joined() for span in spans), word, boundary, how["transposed"]))
 
 
 def _check_block(m: Machine, src: Place, axes: tuple[Axis, Axis], fields: Fields) -> None:
