@@ -100,3 +100,7 @@ def fractals_in(flat):
 
 def exact(a, b):
     return a.astype(np.float64) @ b.astype(np.float64)
+
+
+def nibbles(flat):
+    return (flat[::2] & 15 | flat[1::2] << 4).astype(np.uint8)

@@ -129,3 +129,18 @@ def test_data_copy_takes_its_scales_from_registers(mode):
     scales, y = np.arange(1, N + 1) / 8, np.zeros((M, N), np.float16)
     copy_kernel[1](a, b, y, np.array([word(scale) for scale in scales], np.uint64), int(mode))
     np.testing.assert_array_equal(y, (total.clip(0) * (scales if mode is Q.VDEQF16 else scales[0])).astype(np.float16))
+
+
+@asc.jit
+def chained_kernel(a, b, y):
+    c, l1 = results(a, b), local(asc.float16, P.A1)
+    asc.fixpipe(l1, c, asc.FixpipeParamsV220(N, M, M, M, Q.F322F16), asc.FixpipeConfig.cfg_nz())
+    settle()
+    asc.data_copy(gm(y), l1, M * N)
+
+
+def test_results_can_go_back_to_l1_as_the_next_operand():
+    a, b, total = operands(np.float16)
+    y = np.zeros(M * N, np.float16)
+    chained_kernel[1](a, b, y)
+    np.testing.assert_array_equal(y, nz(total, 16))

@@ -296,3 +296,22 @@ def test_a_load_between_vector_buffers_is_told_where_it_goes(version):
 def test_v1_names_the_chips_that_have_it():
     with pytest.raises(jumar.KernelError, match=r"Atlas inference \(Ascend310P\), Atlas training"):
         misplaced_kernel[1](asc.LoadData3DParamsV1, P.A1, P.A2)
+
+
+@pytest.mark.filterwarnings("ignore::jumar.KernelWarning")
+def test_any_fields_either_run_or_raise_and_leave_other_memory_alone():
+    rng, outcomes = np.random.default_rng(8), set()
+    x, w = np.ones(4096, np.float16), np.ones(4096, np.float16)
+    for _ in range(400):
+        fields = np.array([1, 1, 1, 1, 8, 8, 32, 1, 1, 3, 3, 1, 1, 0, 0, 32, 32, 2, 1, 0], np.int32)
+        fields[rng.integers(0, len(fields), 2)] = rng.choice([-1, 0, 1, 4, 16, 63, 255, 4096, 32767, 65535], 2)
+        guarded = np.zeros(3 * 4096, np.float32)
+        block, repeat = fields[13:17].tolist(), fields[17:].tolist()
+        try:
+            unfold_kernel[1](x, w, guarded[4096:8192], fields, x.size, 16, 16, *block, 0.0, *repeat, "plain")
+            outcomes.add("ran")
+        except jumar.KernelError as error:
+            outcomes.add(error.kind)
+        assert not guarded[:4096].any()
+        assert not guarded[8192:].any()
+    assert outcomes == {"ran", "invalid-argument", "out-of-bounds"}

@@ -12,6 +12,7 @@ from tests.cube.rig import (
     in_l0,
     in_l1,
     local,
+    nibbles,
     nz,
     result_type,
     settle,
@@ -43,6 +44,12 @@ def test_nd_to_nz_moves_blocks_and_fills_row_tails_with_zeros(dtype):
         expected[:, :, : rows * row_stride : row_stride] = blocks.transpose(0, 2, 1, 3)
         nd2nz_kernel[1](x, y, count, rows, cols, x[0].size, x.shape[2], column_stride, row_stride, y[0].size, y.size)
         np.testing.assert_array_equal(y, expected)
+
+
+def test_overlapping_strides_do_not_let_a_huge_matrix_through():
+    x = np.zeros(1 << 17, np.float16)
+    with pytest.raises(jumar.KernelError, match="L1 holds 524288"):
+        nd2nz_kernel[1](x, x, 4095, 1000, 16000, 0, 1, 1, 1, 0, 16)
 
 
 @asc.jit
@@ -136,3 +143,53 @@ def test_a_transposed_grid_is_whole_squares(use_chip):
 def test_the_grid_load_names_the_chip_that_has_it():
     with pytest.raises(jumar.KernelError, match="these chips do: Ascend 950"):
         grid(np.zeros((96, 96), np.int8), 0)
+
+
+@asc.jit
+def from_ub_kernel(x, y, padded: asc.ConstExpr[bool]):
+    """20 rows of 24 elements, 32 apart in the UB."""
+    ub, l1 = local(asc.float16, P.VECOUT), local(asc.float16, P.TSCM)
+    if asc.ascend_is_aiv():
+        asc.data_copy(ub, gm(x), asc.DataCopyParams(1, 40, 0, 0), asc.DataCopyEnhancedParams())
+        settle()
+        if padded:
+            asc.data_copy_pad(
+                l1, ub, asc.DataCopyExtParams(20, 48, 0, 0, 0), asc.Nd2NzParams(1, 20, 24, 0, 24, 20, 1, 0)
+            )
+        else:
+            asc.data_copy(l1, ub, asc.Nd2NzParams(1, 20, 24, 0, 32, 20, 1, 0))
+        asc.cross_core_set_flag(0, 2, asc.PipeID.PIPE_MTE3)
+    else:
+        asc.cross_core_wait_flag(0, 2, asc.PipeID.PIPE_S)
+        asc.data_copy(gm(y), l1, 20 * 32)
+
+
+@pytest.mark.parametrize("padded", [False, True])
+def test_rows_go_from_the_ub_to_l1(padded):
+    x, y = np.arange(640, dtype=np.float16).reshape(20, 32), np.ones((2, 20, 16), np.float16)
+    from_ub_kernel[1](x, y, padded)
+    np.testing.assert_array_equal(np.hstack(y), np.pad(x[:, :24], ((0, 0), (0, 8))))
+
+
+@asc.jit
+def right_transposed_kernel(x, eye, y, dtype: asc.ConstExpr, gaps: asc.ConstExpr):
+    source, b = in_l1(x, 2048).reinterpret_cast(dtype), local(asc.int8, P.B2).reinterpret_cast(dtype)
+    if dtype == asc.int4:
+        asc.load_data_with_transpose(b, source, asc.LoadData2dTransposeParams())
+    else:
+        asc.load_data_with_transpose(b, source, asc.LoadData2dTransposeParamsV2(0, 2, 1, 1, 0, gaps))
+    store_product(y, in_l0(eye, P.A2, 8).reinterpret_cast(dtype), b, 64, 64 if dtype == asc.int4 else 32, 64)
+
+
+def test_a_square_of_int4_is_transposed():
+    x, y = np.random.default_rng(3).integers(-8, 8, (64, 64)), np.zeros((64, 64), np.int32)
+    eye = np.pad(nibbles(np.eye(64, dtype=int).ravel()), (0, 2048))
+    right_transposed_kernel[1](nibbles(x.ravel()), eye, y, asc.int4, 0)
+    np.testing.assert_array_equal(y, x)
+
+
+def test_the_950_gathers_the_fractals_of_a_square(use_chip):
+    use_chip(A950)
+    x, y = small(np.random.default_rng(4), (4, 16, 32), np.int8), np.zeros((64, 32), np.int32)
+    right_transposed_kernel[1](x, nz(np.eye(64, dtype=np.int8)), y, asc.int8, 1)
+    np.testing.assert_array_equal(y, x[[0, 2, 1, 3]].reshape(64, 32))

@@ -20,6 +20,7 @@ from tests.cube.rig import (
     in_l1,
     l0a,
     local,
+    nibbles,
     nz,
     result_type,
     settle,
@@ -134,7 +135,7 @@ def narrow_kernel(a, b, y, k, dtype: asc.ConstExpr):
 def test_int4_packs_two_elements_to_a_byte():
     rng = np.random.default_rng(4)
     a, b, y = rng.integers(-8, 8, (32, 128)), rng.integers(-8, 8, (128, 32)), np.zeros((32, 32), np.int32)
-    left, right = ((flat[::2] & 15 | flat[1::2] << 4).astype(np.uint8) for flat in (zz(a, 64), nz(b.T, 64)))
+    left, right = nibbles(zz(a, 64)), nibbles(nz(b.T, 64))
     narrow_kernel[1](left, right, y, 128, asc.int4)
     np.testing.assert_array_equal(y, a @ b)
 

@@ -11,7 +11,7 @@ from jumar.chips import Pipe
 from jumar.ir import Memory, Value
 from jumar.isa import numerics
 from jumar.isa.atomics import AtomicMode, read_mode, write_global
-from jumar.isa.cube.fractals import BLOCK, ROWS, index, scratch, widen_fields
+from jumar.isa.cube.fractals import BLOCK, ROWS, index, require_room, scratch, widen_fields
 from jumar.isa.cube.nd2nz import ONE_MATRIX, Batch
 from jumar.isa.cube.unit_flags import Region, in_turn
 from jumar.isa.footprint import Access, Number, Place, Use
@@ -75,6 +75,7 @@ class Fixpipe(Instruction):
 
     def meaning(self, m: Machine) -> None:
         src, size = self.src, self.dst.dtype.size
+        require_room(m, src.place, src.place.bytes_of(src.rows * src.cols))
         with ir.loop(self.batch.count) as matrix:
             source, dst = src.place.at(matrix * self.batch.src_pitch), self.dst.at(matrix * self.batch.dst_pitch)
             if self.strip is None:

@@ -9,6 +9,7 @@ from jumar import ir
 from jumar.chips import Chip
 from jumar.ir import DType, Memory, Value
 from jumar.isa.footprint import Number, Place
+from jumar.isa.machine import Machine
 
 BLOCK = 32
 ROWS = 16
@@ -36,6 +37,13 @@ def widen_fields(record: object, *names: str) -> None:
     for name in names:
         value = getattr(record, name)
         object.__setattr__(record, name, tuple(map(index, value)) if isinstance(value, tuple) else index(value))
+
+
+def require_room(m: Machine, place: Place, nbytes: Number) -> None:
+    """Strides that overlap would let a matrix far larger than its memory pass the bounds check, and take hours."""
+    room = m.chip.memory_bytes[place.memory.name]
+    message = f"this matrix takes {{}} bytes, but {place.memory.name} holds {room}"
+    m.require(index(nbytes) <= room, "out-of-bounds", message, index(nbytes), hint="move a smaller block")
 
 
 def scratch(dtype: DType, offset: Number = 0) -> Place:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any
 
 from jumar import ir
 from jumar.chips import Arch, Pipe
@@ -233,17 +232,21 @@ SET_AIPP_FUNCTIONS = Api(
 
 
 def _colours(config: Ref) -> Colours:
-    def each(stem: str, dtype: DType | None = ir.i32) -> tuple[Value, ...]:
-        values: list[Any] = [getattr(config, name) for name in _STORED if name.startswith(stem)]
-        return tuple(value.to(dtype) if dtype else value for value in values)
+    def each(stem: str, dtype: DType = ir.i32) -> tuple[Value, ...]:
+        return tuple(getattr(config, name).to(dtype) for name in _STORED if name.startswith(stem))
 
     return Colours(
-        config.format,
-        each("is_swap", None),
-        config.is_enable_csc,
-        *map(each, ("csc_matrix", "csc_bias_in", "csc_bias_out", "dtc_mean")),
-        *(each(stem, ir.f32) for stem in ("dtc_min", "dtc_var", "padding_value")),
-        config.c_padding_value,
+        format=config.format,
+        swaps=each("is_swap", ir.bool_),
+        converts=config.is_enable_csc,
+        matrix=each("csc_matrix"),
+        bias_in=each("csc_bias_in"),
+        bias_out=each("csc_bias_out"),
+        mean=each("dtc_mean"),
+        lowest=each("dtc_min", ir.f32),
+        scale=each("dtc_var", ir.f32),
+        padding=each("padding_value", ir.f32),
+        channel_padding=config.c_padding_value,
     )
 
 
@@ -284,5 +287,5 @@ def LOAD_IMAGE_TO_LOCAL(m: Machine, dst: Place, load_data_params: Ref) -> None:
         message = "padding that copies a block is {} pixels, but the crop has only {}"
         m.require((mode < _BLOCK_COPY) | (widest <= extent.size), "invalid-argument", message, widest, extent.size)
     channels = index(ir.select(config.c_padding_mode == 0, c0(dst.dtype), 4))
-    planes = (Place(Memory.GM, ir.u8, address) for address in (config.luma, config.chroma))
-    m.issue(LoadImage(dst, *planes, line_pixels, *extents, mode, channels, colours))
+    luma, chroma = (Place(Memory.GM, ir.u8, address) for address in (config.luma, config.chroma))
+    m.issue(LoadImage(dst, luma, chroma, line_pixels, *extents, mode, channels, colours))

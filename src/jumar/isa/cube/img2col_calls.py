@@ -9,7 +9,7 @@ from jumar import ir
 from jumar.chips import Arch, Pipe
 from jumar.ir import Memory, Ref, Value
 from jumar.isa.cube import params as structs
-from jumar.isa.cube.fractals import BLOCK, FRACTAL, ROWS, Tiled, c0, index, square, tiled
+from jumar.isa.cube.fractals import BLOCK, FRACTAL, ROWS, Tiled, c0, index, require_room, square, tiled
 from jumar.isa.cube.img2col import Axis, Img2col, Span
 from jumar.isa.cube.img2col_registers import (
     BOUNDARY,
@@ -69,17 +69,21 @@ def _check_axes(m: Machine, vertical: Axis, horizontal: Axis) -> None:
 
 
 def _issue(
-    m: Machine, dst: Tiled, src: Place, axes: tuple[Axis, Axis], channels: Value, spans: tuple[Span, Span], **how: Any
+    m: Machine,
+    dst: Tiled,
+    src: Place,
+    axes: tuple[Axis, Axis],
+    channels: Value,
+    spans: tuple[Span, Span],
+    *,
+    transposed: bool,
+    boundary_unit: int,
 ) -> None:
-    """`how` holds `transposed`, and `boundary_unit` in bytes."""
     same_dtype("load_data", dst.place, src)
     m.require(src.address % BLOCK == 0, "misaligned", "src is at byte {}, but must be 32-byte aligned", src.address)
-    nbytes = src.bytes_of(ir.round_up(spans[0].total, ROWS) * spans[1].total)
-    memory = dst.place.memory.name
-    message = f"this 3D load moves {{}} bytes, but {memory} holds {m.chip.memory_bytes[memory]}"
-    m.require(nbytes <= m.chip.memory_bytes[memory], "out-of-bounds", message, nbytes, hint="load a smaller block")
+    require_room(m, dst.place, src.bytes_of(ir.round_up(spans[0].total, ROWS) * spans[1].total))
 
-    boundary = m.register(BOUNDARY).get() * how["boundary_unit"]
+    boundary = m.register(BOUNDARY).get() * boundary_unit
     with ir.if_(boundary != 0):
         message = f"the boundary is at byte {{}} of L1, but must be 0 or at least {_SMALLEST_BOUNDARY}"
         m.require(boundary >= _SMALLEST_BOUNDARY, "invalid-argument", message, boundary)
@@ -93,7 +97,7 @@ def _issue(
         (padding.word != 0) & (padding.bits != bits), "invalid-argument", "warning", message, padding.bits, hint=hint
     )
     word = padding.word if bits == 32 else (padding.word & 0xFFFF) * 0x10001
-    m.issue(Img2col(dst, src, *axes, channels, *(span.joined() for span in spans), word, boundary, how["transposed"]))
+    m.issue(Img2col(dst, src, *axes, channels, spans[0].joined(), spans[1].joined(), word, boundary, transposed))
 
 
 def _check_block(m: Machine, src: Place, axes: tuple[Axis, Axis], fields: Fields) -> None:

@@ -86,8 +86,8 @@ class FractalLoad(Instruction):
             src = self.src.at(outer * self.src_steps[0] + inner * self.src_steps[1])
             dst = self.dst.at(outer * self.dst_steps[0] + inner * self.dst_steps[1])
             if not self.transposed:
-                for half in (0, FRACTAL // 2):
-                    dst.store(src.load(ir.u64[FRACTAL // 16], half), half)
+                for offset in (0, FRACTAL // 2):
+                    dst.store(src.load(ir.u64[FRACTAL // 16], offset), offset)
             elif src.dtype.bits == 32:
                 with ir.loop(2) as half:
                     store_transposed(dst.at(half * (FRACTAL // 2)), self.dst_inner, src.at(half * self.src_inner), 0)

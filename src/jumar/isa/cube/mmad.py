@@ -24,7 +24,7 @@ from jumar.isa.records import Instruction
 
 HF32 = Register("HF32 mode", ir.struct("Hf32", enabled=ir.bool_, ties_away=ir.bool_))
 
-_DEPTH_CHUNK = 256
+_DEPTH_CHUNK = 128
 _ROW_CHUNK = 256
 _VECTOR = ROWS * 4
 # One vector more than a row needs, so that the rows of a tile fall into different sets of the host's cache.
@@ -35,7 +35,7 @@ _B_START = _ROW_CHUNK * _A_PITCH
 def _register_tile(host: Host) -> tuple[int, int]:
     """The rows and the fractals across of the results that stay in half of the host's registers."""
     vectors = max(host.vector_registers * host.vector_bytes // (2 * _VECTOR), 2)
-    return (8, 2) if vectors >= 16 else (min(vectors, 4), 1)
+    return (4, 4) if vectors >= 16 else (min(vectors, 4), 1)
 
 
 @dataclass(frozen=True, eq=False)

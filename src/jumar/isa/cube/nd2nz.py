@@ -8,7 +8,17 @@ from dataclasses import dataclass
 from jumar import ir
 from jumar.chips import Pipe
 from jumar.ir import Memory, Value
-from jumar.isa.cube.fractals import BLOCK, FRACTAL, ROWS, c0, scratch, square, store_transposed, widen_fields
+from jumar.isa.cube.fractals import (
+    BLOCK,
+    FRACTAL,
+    ROWS,
+    c0,
+    require_room,
+    scratch,
+    square,
+    store_transposed,
+    widen_fields,
+)
 from jumar.isa.footprint import Access, Number, Place, Use
 from jumar.isa.machine import Machine
 from jumar.isa.records import Instruction
@@ -72,6 +82,7 @@ class Nd2Nz(Instruction):
         yield Access(self.dst, Use.WRITE, BLOCK, written, align=BLOCK, name="dst")
 
     def meaning(self, m: Machine) -> None:
+        require_room(m, self.dst, self.rows * self._columns * BLOCK)
         with ir.loop(self.batch.count) as matrix:
             dst, src = self.dst.at(matrix * self.batch.dst_pitch), self.src.at(matrix * self.batch.src_pitch)
             if self.transposed:
@@ -151,6 +162,7 @@ class Nz2Nd(Instruction):
         yield Access(self.dst, Use.WRITE, self.columns * self._run, written, name="dst")
 
     def meaning(self, m: Machine) -> None:
+        require_room(m, self.src, self.rows * self.columns * self._run)
         with ir.loop(self.batch.count) as matrix, ir.loop(self.rows) as row, ir.loop(self.columns) as column:
             source = matrix * self.batch.src_pitch + column * self.column_pitch + row * self._run
             target = matrix * self.batch.dst_pitch + row * self.dst_pitch + column * self._run

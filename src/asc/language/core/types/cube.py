@@ -44,11 +44,11 @@ class _WithElement(Params):
     _element: ClassVar[str]
 
     def __init_subclass__(cls, struct_for: Callable[[ir.DType], ir.StructType], element: str) -> None:
-        cls._struct_for, cls._element = staticmethod(struct_for), element
+        cls._struct_for, cls._element = struct_for, element
         CLASSES[cls.__name__] = cls
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        names = [member.name for member in self._struct_for(ir.f32).fields]
+        names = [member.name for member in type(self)._struct_for(ir.f32).fields]
         try:
             given = bind(names, args, kwargs)
         except TypeError as error:
@@ -58,7 +58,7 @@ class _WithElement(Params):
             whole = value.dtype.is_integer
         else:
             whole = isinstance(value, int) and abs(value) > _EXACT_IN_FLOAT32
-        self.declare(self._struct_for(ir.i64 if whole else ir.f32), given)
+        self.declare(type(self)._struct_for(ir.i64 if whole else ir.f32), given)
 
 
 class InitConstValueParams(_WithElement, struct_for=structs.init_const_value_params, element="init_value"):
