@@ -72,7 +72,8 @@ class Stream:
 
     def window(self, first: Value, width: int, is_strided: bool) -> Window:
         """`width` lanes from lane `first` of the repeat that starts at the place."""
-        if not is_strided or self.is_bits:
+        is_unbroken = isinstance(self.block_stride, int) and self.block_stride == 1 and self.block_bytes == BLOCK_BYTES
+        if not is_strided or is_unbroken:
             return Window(self.place, (self.bytes_for(first),), width)
         step, shift = self.block_stride * BLOCK_BYTES, self.per_block.bit_length() - 1
         start = (first >> shift) * step
