@@ -181,9 +181,9 @@ def as_element(value: Value, dtype: DType) -> Value:
 
 @api(
     "init_const_value",
-    "AscendC::InitConstValue({dst}, AscendC::InitConstValueParams<{dst.T}>({init_const_value_params}.repeat_times, "
-    "{init_const_value_params}.block_num, {init_const_value_params}.dst_gap, "
-    "static_cast<{dst.T}>({init_const_value_params}.init_value)))",
+    "AscendC::InitConstValue({dst}, AscendC::InitConstValueParams<{dst.T}>({init_const_value_params.repeat_times}, "
+    "{init_const_value_params.block_num}, {init_const_value_params.dst_gap}, "
+    "static_cast<{dst.T}>({init_const_value_params.init_value})))",
     {"dst": local(Memory.L1, *L0), "init_const_value_params": Struct("InitConstValueParams")},
     pipe=Pipe.MTE2,
     dtypes=on(WITH_FIXPIPE, *B16, *B32) | {Arch.INFERENCE: (ir.f16, ir.i16, ir.u16), Arch.TRAINING: (ir.f16,)},
