@@ -67,7 +67,8 @@ class Lowering:
         m = self.m
         with m.function("exit", []) as function:
             m.core.site = 0
-            for destructor in sorted([*self.destructors][::-1], key=AUDITS.__contains__):
+            latest_first = list(reversed(self.destructors))
+            for destructor in sorted(latest_first, key=AUDITS.__contains__):
                 m.routine(destructor)
             m.settle()
             if m.is_observed:
