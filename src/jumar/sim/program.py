@@ -12,6 +12,7 @@ from jumar import ir, settings
 from jumar.chips import Chip
 from jumar.errors import Finding, KernelError
 from jumar.ir import Kernel
+from jumar.ir.verifier import verify
 from jumar.sim import launch, layout, observers, registry, scheduler, workspace
 from jumar.sim.buffers import Buffer
 from jumar.sim.layout import LAUNCH, Outcome
@@ -65,6 +66,7 @@ def lower(kernel: Kernel, chip: Chip, mode: Mode, compiler: jit.Compiler) -> tup
 
 class Program:
     def __init__(self, kernel: Kernel, chip: Chip) -> None:
+        verify(kernel)
         self.kernel, self.chip = kernel, chip
         self._resident = min(chip.resident_blocks(kernel.kernel_type), layout.MAX_SLOTS)
         self._executables: dict[Mode, Executable] = {}

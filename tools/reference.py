@@ -1,0 +1,82 @@
+"""Prints docs/reference.md from the instruction records. `make docs` runs it."""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+import jumar.isa
+from jumar.chips import Arch
+from jumar.isa.records import APIS, Api
+
+HEADING = """# Reference
+
+Every Ascend C call that `asc` can emit, generated from the instruction records by `make docs`. Each function's
+docstring says what it does. A pipe of S means that the call runs on the scalar unit alone. The dtypes are those of the
+first tensor; where none are listed the call takes any, or names the allowed ones in its error.
+"""
+CHIPS = {
+    Arch.A2: "A2",
+    Arch.A3: "A3",
+    Arch.A950: "950",
+    Arch.INFERENCE: "310P",
+    Arch.EDGE: "310B",
+    Arch.TRAINING: "910A",
+}
+SHORT = {"float": "f", "bfloat": "bf", "int": "i", "uint": "u"}
+
+
+def all_records() -> list[Api]:
+    for module in pkgutil.walk_packages(jumar.isa.__path__, "jumar.isa."):
+        importlib.import_module(module.name)
+    return [record for record in APIS if record.body.__module__.startswith("jumar.isa.")]
+
+
+def _joined(items: Iterable[str], separator: str = ", ") -> str:
+    return separator.join(dict.fromkeys(items))
+
+
+def _operands(record: Api) -> str:
+    names = (name for name in record.operands if name != "self")
+    return "`(" + ", ".join(f"[{name}]" if name in record.defaults else name for name in names) + ")`"
+
+
+def _dtypes(records: list[Api]) -> str:
+    chips_by_list = defaultdict(list)
+    for arch, chip in CHIPS.items():
+        dtypes = {dtype for record in records for dtype in (record.dtypes or {}).get(arch, ())}
+        names = (dtype.name for dtype in sorted(dtypes, key=lambda dtype: (dtype.kind, dtype.bits, dtype.name)))
+        if dtypes:
+            chips_by_list[
+                " ".join(re.sub(r"^(b?float|u?int)(?=\d+$)", lambda m: SHORT[m[1]], name) for name in names)
+            ].append(chip)
+    if len(chips_by_list) == 1:
+        return next(iter(chips_by_list))
+    return "<br>".join(f"{', '.join(chips)}: {dtypes}" for dtypes, chips in chips_by_list.items())
+
+
+def page() -> str:
+    by_name = defaultdict(list)
+    for record in all_records():
+        if record.cpp_name:
+            by_name[record.name].append(record)
+    rows = ["| Call | Forms | Ascend C | Pipe | Chips | Dtypes |", "|---|---|---|---|---|---|"]
+    for name, records in sorted(by_name.items(), key=lambda item: (not item[0].islower(), item[0])):
+        chips = (chip for arch, chip in CHIPS.items() if any(arch in record.supported_chips for record in records))
+        cells = (
+            f"`{name}`",
+            _joined(sorted(map(_operands, records)), "<br>"),
+            _joined(sorted(f"`{record.cpp_name}`" for record in records)),
+            _joined(record.pipe.name for record in sorted(records, key=lambda record: record.pipe)),
+            _joined(chips),
+            _dtypes(records),
+        )
+        rows.append(f"| {' | '.join(cells)} |")
+    return HEADING + "\n" + "\n".join(rows) + "\n"
+
+
+if __name__ == "__main__":
+    print(page(), end="")
