@@ -127,7 +127,7 @@ def _copy_slices(m: Machine, dst: Ref, src: Ref, slice_list1: Any, slice_list2: 
         stride = info.stride.to(i64)
         return (info.end_index.to(i64) - info.start_index + 1 + stride) // (stride + width)
 
-    rows = ir.const(1, i64)
+    rows: Value = ir.const(1, i64)
     for dim in range(1, dims):
         rows = ir.minimum(rows * ir.select(dim < dim_value, ir.maximum(steps(slice_list2[dim], 1), 0), 1), 1 << 24)
     pieces = steps(slice_list2[0], length // size)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from enum import IntFlag
@@ -144,6 +145,8 @@ class Api:
     """A further check of every local access in a kernel that holds this call, given its lowest and highest byte."""
     on_exit: Callable[[Machine], None] | None = None
     """A destructor: every core of a kernel that holds this call runs it once at the end, the latest call's first."""
+    cpp: str = ""
+    """Its name in Ascend C, where the spelling is a function and the name is not its own in PascalCase."""
 
     def __post_init__(self) -> None:
         APIS.append(self)
@@ -151,6 +154,14 @@ class Api:
     @property
     def supported_chips(self) -> tuple[Arch, ...]:
         return tuple(arch for arch in Arch if arch in (self.chips if self.dtypes is None else self.dtypes))
+
+    @property
+    def cpp_name(self) -> str:
+        """Empty for what is no call in Ascend C, such as a slice."""
+        if self.cpp or callable(self.spelling):
+            return self.cpp or "".join(word[:1].upper() + word[1:] for word in self.name.rpartition(".")[2].split("_"))
+        names = re.findall(r"(?:AscendC::|\}\.|^)([A-Za-z]\w*)(?=[<(])", self.spelling, re.MULTILINE)
+        return next((name for name in names if not name.endswith("_cast")), "")
 
     def result_type(self, args: Arguments) -> ir.Type | None:
         return self.result(args) if callable(self.result) else self.result

@@ -8,17 +8,16 @@ from jumar import ir
 from jumar.ir import Memory, Ref, Value, i64, nodes, u64
 from jumar.sim import layout
 from jumar.sim.layout import ALLOCATION, POISON, WINDOWS
-from jumar.sim.registry import ID_SHIFT, ORIGIN
+from jumar.sim.registry import ID_COUNT, ID_SHIFT, ORIGIN
 
 HOST = Memory.HOST
-TABLE_IDS = 1 << 20
 _WITHIN_ALLOCATION = (1 << ID_SHIFT) - 1
 
 
 def allocation_at(core: Ref, address: Value) -> Ref:
     """The entry that bounds a global address: an argument's, a live tensor's, or an empty one."""
     number = (address.to(u64) >> ID_SHIFT).to(i64)
-    number = ir.select(number < TABLE_IDS, number, 0)
+    number = ir.select(number < ID_COUNT, number, 0)
     table = ir.select(number < core.allocation_count, core.allocations, core.table)
     return Ref(ALLOCATION, table + number * ALLOCATION.size)
 
@@ -59,9 +58,9 @@ def _span(core: Ref, memory: Memory, address: Value, shadow: bool, writing: bool
     if memory is HOST:
         return _Span(address, ir.const(i64.max, i64))
     if memory is not Memory.GM:
-        size = WINDOWS[memory].size
-        wrapped = address & size - 1
-        return _Span(window_start(core, memory, address) + wrapped + shadow * layout.ARENA_BYTES, size - wrapped)
+        window = WINDOWS[memory].size
+        wrapped = address & window - 1
+        return _Span(window_start(core, memory, address) + wrapped + shadow * layout.ARENA_BYTES, window - wrapped)
     allocation, offset = allocation_at(core, address), offset_in_allocation(address)
     start, size = allocation.host, usable_bytes(allocation, writing)
     if shadow:
@@ -73,10 +72,12 @@ def _span(core: Ref, memory: Memory, address: Value, shadow: bool, writing: bool
 def expand(core: Ref, node: nodes.Load | nodes.Store | nodes.Copy | nodes.Fill | nodes.Atomic) -> Value | None:
     """Build the access with host addresses, and return its result."""
     if isinstance(node, nodes.Copy):
-        return _copy(core, node)
+        _copy(core, node)
+        return None
     if isinstance(node, nodes.Fill):
         span = _span(core, node.memory, node.address, node.shadow, True)
-        return ir.fill(HOST, span.host, node.byte, ir.clamp(node.nbytes, 0, ir.maximum(span.room, 0)))
+        ir.fill(HOST, span.host, node.byte, ir.clamp(node.nbytes, 0, ir.maximum(span.room, 0)))
+        return None
     if isinstance(node, nodes.Atomic):
         span, size = _span(core, node.memory, node.address, False, node.op != "load"), node.value.type.size
         usable = (span.room >= size) & ((span.host & size - 1) == 0)
@@ -85,7 +86,7 @@ def expand(core: Ref, node: nodes.Load | nodes.Store | nodes.Copy | nodes.Fill |
     if _type_of(node).size > layout.BOUNCE_BYTES:
         raise ValueError(f"a vector of {_type_of(node)} is too wide to load or store")
     if node.memory is not Memory.GM:
-        return _local(core, node)
+        return local_access(core, node, node.address, 0)
     return _global_lanes(core, node) if node.address.lanes else _global(core, node)
 
 
@@ -96,7 +97,8 @@ def _type_of(node: nodes.Load | nodes.Store) -> ir.ValueType:
 def _on_host(node: nodes.Load | nodes.Store, host: Value, mask: Value | None) -> Value | None:
     if isinstance(node, nodes.Load):
         return ir.load(HOST, host, node.result.type, mask)
-    return ir.store(HOST, host, node.value, mask)
+    ir.store(HOST, host, node.value, mask)
+    return None
 
 
 def local_access(core: Ref, node: nodes.Load | nodes.Store, base: Value, displacement: int) -> Value | None:
@@ -107,11 +109,8 @@ def local_access(core: Ref, node: nodes.Load | nodes.Store, base: Value, displac
     old = ir.load(HOST, host, _type_of(node))
     if isinstance(node, nodes.Load):
         return ir.select(node.mask, old, ir.const(0, old.type))
-    return ir.store(HOST, host, ir.select(node.mask, node.value, old))
-
-
-def _local(core: Ref, node: nodes.Load | nodes.Store) -> Value | None:
-    return local_access(core, node, node.address, 0)
+    ir.store(HOST, host, ir.select(node.mask, node.value, old))
+    return None
 
 
 def _global(core: Ref, node: nodes.Load | nodes.Store) -> Value | None:

@@ -9,7 +9,8 @@ import numpy as np
 
 from jumar.sim import registry
 
-_address_of, _first_byte = ctypes.addressof, ctypes.c_char.from_buffer
+_address_of = ctypes.addressof
+_first_byte: Any = ctypes.c_char.from_buffer
 
 
 class Buffer(NamedTuple):
@@ -35,7 +36,7 @@ def buffer_of(name: str, data: Any) -> Buffer:
         except (TypeError, ValueError, BufferError):
             address = data.ctypes.data
         return Buffer(name, address, data.nbytes, flags.writeable, data)
-    if data.device.type not in ("cpu", "npu") or data.layout.__repr__() != "torch.strided":
+    if data.device.type not in ("cpu", "npu") or str(data.layout) != "torch.strided":
         raise ValueError(
             f"argument '{name}' is a {data.layout} tensor on {data.device}; pass a dense cpu or npu tensor"
         )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
 from typing import Any
 
@@ -13,7 +13,7 @@ _VALUE, _REF, _CONSTANT, _RECORD, _SEQUENCE, _MAPPING = range(6)
 _TYPES = (ir.DType, ir.VectorType, ir.Pointer, ir.ArrayType, ir.StructType)
 
 
-def flatten(item: Any, values: list[Value]) -> Hashable:
+def flatten(item: Any, values: list[Value]) -> Any:
     """Append the run-time values inside `item` to `values`, and return its shape. A reference goes by address."""
     if isinstance(item, Value):
         values.append(item)

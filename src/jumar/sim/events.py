@@ -53,7 +53,7 @@ EVENT = ir.struct(
 
 
 def _numpy_type(type_: Any) -> Any:
-    return (type_.element.name, type_.length) if isinstance(type_, ArrayType) else type_.name
+    return (_numpy_type(type_.element), type_.length) if isinstance(type_, ArrayType) else type_.name
 
 
 EVENT_DTYPE = np.dtype([(member.name, _numpy_type(member.type)) for member in EVENT.fields], align=True)

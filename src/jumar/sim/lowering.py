@@ -16,7 +16,7 @@ from jumar.sim.machine import Simulator, Site
 
 def argument_layout(kernel: Kernel) -> ir.StructType:
     """Every argument starts on a word of its own."""
-    fields = {}
+    fields: dict[str, ir.Type] = {}
     for index, param in enumerate(kernel.params):
         fields[f"align{index}"] = ir.ArrayType(ir.i64, 0)
         fields[f"argument{index}"] = param.type

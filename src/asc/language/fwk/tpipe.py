@@ -16,7 +16,7 @@ from jumar.isa.tensors import TPosition, local_tensor
 __all__ = ["TBuf", "TBufPool", "TPipe", "TQue", "TQueBind", "get_tpipe_ptr"]
 
 
-def _constant(owner: str, name: str, given: Any, cls: type) -> Any:
+def _constant(owner: str, name: str, given: Any, cls: Any) -> Any:
     require_kernel(owner)
     value = unwrap(given)
     if not isinstance(value, cls) or (cls is int and value < 0):

@@ -261,7 +261,9 @@ class _FunctionWriter:
     def initialize(self, ref: Ref, initial: Any) -> None:
         if not isinstance(initial, tuple):
             return self.write_assign(nodes.Assign(ref, initial))
-        keys = [member.name for member in ref.type.fields] if isinstance(ref.type, StructType) else range(len(initial))
+        keys: Any = (
+            [member.name for member in ref.type.fields] if isinstance(ref.type, StructType) else range(len(initial))
+        )
         for key, part in zip(keys, initial, strict=True):
             self.initialize(ref.part(key), part)
 
