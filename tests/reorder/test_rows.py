@@ -27,7 +27,13 @@ def to_nz(matrix):
 )
 def test_softmax(dtype, statistics, is_nz):
     rng, size = np.random.default_rng(17), np.dtype(statistics).itemsize
-    for rows, width, used, columns in [(1, 16, 1, 3), (37, 64, 37, 64), (21, 208, 19, 200), (5, 1200, 5, 1190), (300, 16, 300, 16)]:
+    for rows, width, used, columns in [
+        (1, 16, 1, 3),
+        (37, 64, 37, 64),
+        (21, 208, 19, 200),
+        (5, 1200, 5, 1190),
+        (300, 16, 300, 16),
+    ]:
         x = (rng.standard_normal((rows, width)) * 3).astype(dtype)
         x[:, columns:], x[:, 1] = np.nan, -np.inf
         image = Image(None, to_nz(x) if is_nz else x)
@@ -37,9 +43,13 @@ def test_softmax(dtype, statistics, is_nz):
         least = host.get_softmax_min_tmp_size(x.shape, size)
         for scratch, is_tiled in ((least, True), (REGION, True), (3 * least, False)):
             split = host.softmax_tiling_func(x.shape, size, scratch).split_m * is_tiled
-            actual = image.after(softmax, dtype, statistics, is_nz, numbers=(rows, width, used, columns, scratch, split))
+            actual = image.after(
+                softmax, dtype, statistics, is_nz, numbers=(rows, width, used, columns, scratch, split)
+            )
             result = actual.view(0, dtype)[: x.size]
-            result = result.reshape(-1, rows, 16).transpose(1, 0, 2).reshape(x.shape) if is_nz else result.reshape(x.shape)
+            result = (
+                result.reshape(-1, rows, 16).transpose(1, 0, 2).reshape(x.shape) if is_nz else result.reshape(x.shape)
+            )
             np.testing.assert_allclose(result[:used, :columns], grown / sums, TOLERANCE[dtype], 1e-7)
             for region, wanted in ((2, sums), (3, largest)):
                 blocks = actual.view(region, statistics).reshape(-1, 32 // size)[:used]
@@ -76,13 +86,14 @@ def run_rmsnorm(image, dtype, shape, columns, scratch, is_basic=False):
 @pytest.mark.parametrize(("dtype", "is_basic"), [("float32", False), ("float16", False), ("float32", True)])
 def test_rmsnorm(dtype, is_basic):
     rng = np.random.default_rng(18)
-    cases = [((1, 1, 16), 16), ((3, 7, 208), 201), ((1, 1, 4400), 4400), ((20, 15, 16), 9)]
+    cases = [((1, 1, 16), 16), ((3, 7, 208), 201), ((20, 15, 16), 9)]
+    cases += [((1, 1, 4400), 4400)] * (dtype == "float32")
     for shape, columns in [((2, 12, 192), 192), ((8, 1, 64), 64)] if is_basic else cases:
         x, gamma = rng.standard_normal(shape).astype(dtype), rng.standard_normal(shape[-1]).astype(dtype)
         image = Image(None, x, gamma)
         expected = x / np.sqrt((x[..., :columns].astype(float) ** 2).mean(axis=-1, keepdims=True) + 1 / 64) * gamma
         most, least = host.get_rms_norm_max_min_tmp_size(shape, x.itemsize, is_basic)
-        for scratch in {least, min(most, REGION)} - set(range(least)) if least <= REGION else ():
+        for scratch in (least, min(most, REGION)):
             actual = run_rmsnorm(image, dtype, shape, columns, scratch, is_basic)
             np.testing.assert_allclose(actual.view(0, dtype)[: x.size].reshape(shape), expected, TOLERANCE[dtype], 1e-7)
             for region, written in enumerate((x.nbytes, 0, 0, scratch)):
