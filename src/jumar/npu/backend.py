@@ -25,6 +25,11 @@ def register() -> None:
     _libraries.extend((torch.library.Library("aten", "IMPL"), torch.library.Library("_", "IMPL")))
     operators.register(*_libraries)
     autocast.register(*_libraries)
+    if torch.distributed.is_available():
+        from jumar.npu import distributed
+
+        _libraries.append(torch.library.Library("c10d", "IMPL"))
+        distributed.register(_libraries[-1])
     torch.Generator = generators.Generator
     torch.accelerator.synchronize = namespace.synchronize
     _patch_tensors()
