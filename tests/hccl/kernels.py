@@ -95,7 +95,10 @@ class Case:
     def lengths(self):
         one = self.count * self.repeat
         each = (self.ranks - 1) * (self.stride or self.count) + one
-        scatters, gathers = self.call in (Call.REDUCE_SCATTER, Call.ALLTOALL), self.call in (Call.ALLGATHER, Call.ALLTOALL)
+        scatters, gathers = (
+            self.call in (Call.REDUCE_SCATTER, Call.ALLTOALL),
+            self.call in (Call.ALLGATHER, Call.ALLTOALL),
+        )
         return each if scatters else one, each if gathers else one
 
     def input(self, rank):
@@ -141,7 +144,9 @@ def random_case(seed, ranks=None):
     count, repeat = int(rng.integers(1, 200)), int(rng.integers(1, 5))
     stride = count * repeat + int(rng.integers(0, 20)) if rng.random() < 0.7 else 0
     ranks = ranks or int(rng.integers(1, MAX_RANKS + 1))
-    return Case(call, ranks, count, types[rng.integers(len(types))], list(COMBINE)[rng.integers(3)], stride, repeat, seed)
+    return Case(
+        call, ranks, count, types[rng.integers(len(types))], list(COMBINE)[rng.integers(3)], stride, repeat, seed
+    )
 
 
 def assert_same_bits(actual, expected):
@@ -213,8 +218,8 @@ def random_uneven(seed, ranks=None):
 @asc.jit
 def tensor_at(address, dtype: asc.ConstExpr):
     tensor = asc.GlobalTensor()
-    tensor.set_global_buffer(address)
-    return tensor.reinterpret_cast(dtype)
+    tensor.set_global_buffer(asc.reinterpret_address(address, dtype))
+    return tensor
 
 
 @asc.jit(hccl_groups=("group",))

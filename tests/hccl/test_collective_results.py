@@ -165,8 +165,7 @@ class TestOn950:
             hccl.wait(hccl.all_to_all_v_write(x, table, table + 3, hccl.get_rank_id() * 4, 4, commit=True))
             hccl.finalize()
             window = kernels.tensor_at(asc.get_hccl_context(0), asc.uint64).get_value(4 + hccl.get_rank_id())
-            own, out = asc.GlobalTensor(), kernels.tensor_at(y, asc.int32)
-            own.set_global_buffer(y + (window - y.cast(asc.uint64)) // 4)
+            own, out = kernels.tensor_at(window, asc.int32), kernels.tensor_at(y, asc.int32)
             for peer in range(3):
                 out.set_value(peer, own.get_value(peer))
 
@@ -213,7 +212,9 @@ def test_iterate_names_the_blocks_of_each_step(receives, direction, use_chip):
 
 
 @asc.jit(hccl_groups=("group",))
-def polling(x: asc.GlobalAddress, y: asc.GlobalAddress, log: asc.GlobalAddress, tiling: Tiling, group: asc.ConstExpr[str]):
+def polling(
+    x: asc.GlobalAddress, y: asc.GlobalAddress, log: asc.GlobalAddress, tiling: Tiling, group: asc.ConstExpr[str]
+):
     hccl = asc.adv.Hccl()
     connect(hccl, tiling)
     out = kernels.tensor_at(log, asc.int32)
@@ -246,7 +247,9 @@ def test_query_counts_finished_iterations_and_failures_are_minus_one():
 def test_polling_for_a_rank_that_never_comes_is_a_deadlock():
     def run(rank):
         if rank == 0:
-            polling[1](*np.zeros((2, 32), np.float32), np.zeros(5, np.int32), kernels.tiling_for(Call.ALLREDUCE), "world")
+            polling[1](
+                *np.zeros((2, 32), np.float32), np.zeros(5, np.int32), kernels.tiling_for(Call.ALLREDUCE), "world"
+            )
 
     with pytest.raises(jumar.KernelError, match="lacks a commit from rank 1") as caught:
         jumar.spawn(run, 2)

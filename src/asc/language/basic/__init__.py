@@ -48,7 +48,7 @@ export(
     determine_compute_sync="notify_next_block wait_pre_block",
     dump_tensor="dump_acc_chk_point dump_tensor metrics_prof_start metrics_prof_stop print_time_stamp printf",
     fixpipe="fixpipe set_fix_pipe_config set_fix_pipe_nz2nd_flag set_fix_pipe_pre_quant_flag",
-    hccl_context="get_hccl_context set_hccl_context",
+    hccl_context="get_hccl_context reinterpret_address set_hccl_context",
     list_tensor="ListTensorDesc TensorDesc",
     mm="init_const_value load_data load_data_with_sparse load_data_with_stride load_data_with_transpose mmad "
     "mmad_with_sparse set_fmatrix set_hf32_mode set_hf32_trans_mode set_load_data_boundary "
