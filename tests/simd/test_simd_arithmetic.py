@@ -180,7 +180,7 @@ def carry_cases():
     }
 
 
-@pytest.mark.parametrize("dtype", ["int8", "uint16", "int32", "uint32"])
+@pytest.mark.parametrize("dtype", ["int8", "uint16", "int32", "uint32", "int64"])
 def test_integers(dtype):
     cases = common_cases(dtype) | {
         "vmax": binary(S.vmax, np.maximum),

@@ -120,6 +120,9 @@ def test_from_integers_and_small_floats():
         **table("int32", ("int64", *odd)),
         **table("uint32", ("int16",), ("uint8", "ROUND_R", False, 2)),
         **table("int64", ("int32", *odd)),
+        "vdup fp8": Case(
+            lambda r: S.vdup(1.5, E4M3, r.mask), lambda v: zeroed(v.on, np.full(256, 1.5, numpy_type(E4M3)))
+        ),
         "fp4": Case(lambda r: S.vcvt(as_register(r.a, E2M1), "bfloat16", r.mask, part=1), from_nibbles),
     }
     Rig("uint8", cases).check(integers)
