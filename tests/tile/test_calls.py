@@ -119,6 +119,18 @@ def test_two_launches_share_a_workspace_and_assumptions_are_checked():
         kernel(x[:5])
 
 
+def test_parameters_that_share_one_annotation_are_refused():
+    line = T.Tensor((8,), "int32")
+
+    @T.prim_func
+    def aliased(x: line, y: line):
+        with T.Kernel(1):
+            y[0] = x[1]
+
+    with pytest.raises(ValueError, match="give each its own"):
+        tilelang.compile(aliased)
+
+
 def test_addresses_are_followed_out_of_a_table():
     @T.prim_func
     def gather(table: T.Tensor((3,), T.ptr), out: T.Tensor((3, 16), "float32")):

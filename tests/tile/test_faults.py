@@ -93,6 +93,11 @@ def test_a_dynamic_buffer_must_fit_ub():
     assert error.kind == "capacity"
     assert "280000 bytes of UB" in error.message
 
+    all_of_ub = torch.randn(65536).npu()
+    assert failure(whole, all_of_ub, out_idx=-1)[0].kind == "capacity"
+    options = ["--cce-disable-vf-stack-reserved-ubuf", "--cce-disable-asc-reserved-ubuf"]
+    assert torch.equal(tilelang.compile(whole, out_idx=-1, compile_flags=options)(all_of_ub), all_of_ub)
+
 
 def test_only_a_running_threads_division_by_zero_is_a_fault():
     @T.prim_func

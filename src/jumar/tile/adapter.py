@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import torch
 from tilelang.jit.adapter.base import BaseKernelAdapter
 
 from jumar import ir, settings
+from jumar.chips import Chip
 from jumar.ir import Kernel
 from jumar.sim import buffers
 from jumar.sim.program import Program
@@ -20,6 +22,18 @@ from jumar.tile.storage import Origin
 from jumar.tile.tir import Node
 
 
+_FREED_UB = {"--cce-disable-vf-stack-reserved-ubuf": 6 << 10, "--cce-disable-asc-reserved-ubuf": 2 << 10}
+"""The compiler's options that hand a reserved part of UB to the kernel."""
+
+
+def _chip(compile_flags: str) -> Chip:
+    chip = settings.chip(settings.TILE_CHIP)
+    if not chip.is_950:
+        raise ValueError(f"TileLang's Ascend target is {settings.TILE_CHIP}; it cannot run on {chip.name}")
+    freed = sum(nbytes for flag, nbytes in _FREED_UB.items() if flag in compile_flags)
+    return replace(chip, memory_bytes={**chip.memory_bytes, "UB": chip.memory_bytes["UB"] + freed})
+
+
 class SimulatedAdapter(BaseKernelAdapter):
     def __init__(self, function: Node, out_idx: Any, lowered: Lowered, configs: dict[str, Any]) -> None:
         self.prim_func = function
@@ -28,9 +42,7 @@ class SimulatedAdapter(BaseKernelAdapter):
         name = str(function.attrs["global_symbol"])
         for sink in settings.choices.source_sinks:
             sink(name, lowered.kernel_source)
-        chip = settings.chip(settings.TILE_CHIP)
-        if not chip.is_950:
-            raise ValueError(f"TileLang's Ascend target is {settings.TILE_CHIP}; it cannot run on {chip.name}")
+        chip = _chip(str(configs.get("tl.device_compile_flags")))
         location, fast_math = tir.definition_of(function), bool(configs.get("tl.enable_fast_math"))
         origin = Origin(name, location, lowered.extents(), fast_math)
         self._launchers = {

@@ -95,6 +95,11 @@ class Signature:
         self.kernel = str(function.attrs["global_symbol"])
         on_host = get_host_mapped_params(function)
         self.parameters = [_parameter(function, var, i in on_host, needed) for i, var in enumerate(function.params)]
+        names = [parameter.name for parameter in self.parameters]
+        if twice := next((name for name in names if names.count(name) > 1), None):
+            raise ValueError(
+                f"{self.kernel}: several parameters are the one buffer {twice}; give each its own T.Tensor"
+            )
         self.outputs = [self.parameters[index] for index in outputs]
         self.inputs = [parameter for index, parameter in enumerate(self.parameters) if index not in outputs]
         tensors = [parameter for parameter in self.parameters if isinstance(parameter, TensorParameter)]

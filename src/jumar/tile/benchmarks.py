@@ -5,12 +5,37 @@ from __future__ import annotations
 import math
 import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import jumar
+from jumar import settings
 
 _CALLER = 5
 """From a warning here, past the seam and TileLang's own frames."""
+
+
+@dataclass(frozen=True)
+class KernelEstimate:
+    """What `do_bench` gives for `msprof_detail`, without the pipes' shares; `jumar profile` has those."""
+
+    dur_ns: float
+
+    @property
+    def dur_us(self) -> float:
+        return self.dur_ns / 1e3
+
+    @property
+    def aiv_total_cycles(self) -> float:
+        return self.dur_ns / 1e9 * settings.chip(settings.TILE_CHIP).clock_hz
+
+    aic_total_cycles = aiv_total_cycles
+
+    def tflops(self, flops: float) -> float:
+        return flops / self.dur_ns / 1e3
+
+    def gbps(self, nbytes: float) -> float:
+        return nbytes / self.dur_ns
 
 
 def estimate(original: Callable[..., Any], function: Callable[[], Any], **options: Any) -> Any:
@@ -23,6 +48,8 @@ def estimate(original: Callable[..., Any], function: Callable[[], Any], **option
     else:
         milliseconds = math.nan
         warnings.warn("do_bench gives NaN: only kernels have an estimate, and none ran", RuntimeWarning, _CALLER)
+    if options["backend"] == "msprof_detail":
+        return KernelEstimate(milliseconds * 1e6)
     quantiles = options["quantiles"]
     return [milliseconds] * len(quantiles) if quantiles and len(quantiles) > 1 else milliseconds
 

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import ctypes
-import struct
-from typing import Any
-
 from jumar import ir
 from jumar.ir import Value
+from jumar.isa import printing
 from jumar.isa.machine import Machine
+from jumar.isa.records import NotSimulated
 from jumar.tile import arithmetic, tir
 from jumar.tile.importer import Handler, Importer, literal
 from jumar.tile.tir import Node
@@ -23,32 +21,30 @@ _C_NAMES = {
     ir.i64: "long",
     ir.u64: "ulong",
 }
+_CONVERSIONS = {"float": "%f", "int": "%d", "uint": "%u"}
 
 
-def _show(context: Any, template: int, index: int, word: int) -> None:
-    """The template's fields pick how the word is read."""
-    bits = struct.pack("q", word)
-    (unsigned,), (real,) = struct.unpack("Q", bits), struct.unpack("d", bits)
-    fields = {"signed": word, "unsigned": unsigned, "real": real, "truth": "true" if word else "false"}
-    print(ctypes.string_at(template).decode().format(block=context.block, index=index, **fields))
-
-
-def _print(m: Machine, template: str, index: Value, value: Value) -> None:
-    m.host_call(_show, ir.Symbol(template.encode() + b"\0"), index, value)
+def _print(m: Machine, template: str, *values: Value) -> None:
+    if values and values[-1].dtype is ir.bool_:
+        for truth, word in ((values[-1], "true"), (~values[-1], "false")):
+            with ir.if_(truth):
+                _print(m, template + word, *values[:-1])
+    else:
+        printing.printf(m, template + "\n", (m.core.block, *values))
 
 
 def _printer(importer: Importer, call: Node) -> None:
-    message, *rest = list(call.args)[1:]
-    template, index, value = f"msg='{literal(message.value)}' BlockIdx={{block}}", ir.as_value(0), ir.as_value(0)
-    if rest:
-        template += ": "
-        if len(rest) > 1:
-            template, index = template + f"buffer={literal(rest[0].value)}, index={{index}}, ", importer.expr(rest[1])
-        dtype, value = tir.dtype_of(rest[-1]), importer.expr(rest[-1])
-        value = arithmetic.cast(value, dtype, ir.f32) if dtype.is_float else getattr(value, "address", value)
-        field = {"float": "real:f", "bool": "truth", "int": "signed", "uint": "unsigned"}[dtype.kind]
-        template += f"dtype={_C_NAMES.get(dtype, dtype.name)} value={{{field}}}"
-    importer.call_per_thread(_print, template, index, value)
+    texts = [str(arg.value).replace("%", "%%") for arg in call.args[1:] if tir.kind(arg) == "StringImm"]
+    numbers = [arg for arg in call.args if tir.kind(arg) != "StringImm"]
+    template, values = f"msg='{texts[0]}' BlockIdx=%d", [importer.expr(number) for number in numbers]
+    if numbers:
+        dtype = tir.dtype_of(numbers[-1])
+        template += f": buffer={texts[1]}, index=%d, " if len(numbers) > 1 else ": "
+        template += f"dtype={_C_NAMES.get(dtype, dtype.name)} value={_CONVERSIONS.get(dtype.kind, '')}"
+        if tir.is_handle(numbers[-1]) or tir.lanes_of(numbers[-1]) > 1:
+            raise NotSimulated(f"T.print of a {numbers[-1].dtype} is not simulated")
+        values[-1] = arithmetic.cast(values[-1], dtype, ir.f32) if dtype.is_float else values[-1]
+    importer.call_per_thread(_print, template, *values)
 
 
 def _assertion(importer: Importer, call: Node) -> None:

@@ -21,6 +21,7 @@ from jumar.tile.tir import Node
 Handler = Callable[[Any, Node], Any]
 """`handler(importer, call)` gives the call's value, or None."""
 
+_THREAD_CACHE_BYTES = 32 << 10
 _PURE_NODES = (ir.nodes.Compute, ir.nodes.Read)
 
 
@@ -28,6 +29,8 @@ class Importer:
     """`values` holds what each TIR variable stands for: an IR value, a `Place`, storage, or a handler's own object."""
 
     region = "a kernel"
+    has_threads = False
+    """Whether the kernel has a `T.SimtVF`, whose cache takes a part of UB."""
 
     def __init__(self, origin: Origin, operations: Mapping[str, Handler]) -> None:
         self.origin = origin
@@ -74,8 +77,8 @@ class Importer:
             with ir.at(location):
                 yield
         except Refusal as refusal:
-            where = {"kernel": self.origin.name, "file": location.file, "line": location.line}
-            raise KernelError(Finding("invalid-argument", "error", refusal.message, refusal.hint, **where)) from None
+            where = self.origin.name, location.file, location.line
+            raise KernelError(Finding("invalid-argument", "error", refusal.message, refusal.hint, *where)) from None
 
     def expr(self, node: Node) -> Any:
         """An IR value. A pointer gives a `Place`, or a `Slot` if it points to a variable."""
@@ -153,7 +156,7 @@ class Importer:
         if memory not in (None, Memory.GM):
             # The generated code puts every allocation at 0; TileLang has merged those that share a memory.
             nbytes = self.integer(buffer.shape[0]) * tir.bytes_of(buffer)
-            self.call(_require_room, memory, nbytes)
+            self.call(_require_room, memory, nbytes, self.has_threads and memory is Memory.UB)
             self.values[tir.key(buffer.data)] = Place(memory, ir.u8, ir.const(0, ir.i64))
         elif scope.startswith("local"):
             self.allocate_local(buffer, node.annotations.get("tl.local_var_init"))
@@ -323,9 +326,10 @@ def _require(m: Machine, condition: Value, kind: Any, message: str, values: tupl
 
 
 @inlined
-def _require_room(m: Machine, memory: Memory, nbytes: Value) -> None:
-    room = m.chip.memory_bytes[memory.name]
+def _require_room(m: Machine, memory: Memory, nbytes: Value, beside_cache: bool) -> None:
+    room = m.chip.memory_bytes[memory.name] - _THREAD_CACHE_BYTES * beside_cache
     message = f"the kernel's buffers take {{}} bytes of {memory.name}, but {m.chip.name} has {room}"
+    message += " beside the cache of T.SimtVF" * beside_cache
     m.require(nbytes <= room, "capacity", message, nbytes, hint="use smaller tiles or fewer buffer versions")
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from jumar import ir
@@ -28,27 +28,22 @@ _CORES = {"CUBE": CoreKind.AIC, "VECTOR": CoreKind.AIV}
 
 
 def import_kernel(function: Node, origin: Origin) -> ir.Kernel:
-    kernel_type, active_vector_cores = _launch_of(function)
-    importer = KernelImporter(origin, kernel_type, active_vector_cores)
+    importer = KernelImporter(origin, function.body)
     params = tuple(Value(_parameter_type(param), str(param.name)) for param in function.params)
     with ir.into([]) as body, ir.at(origin.location):
         for param, value in zip(function.params, params, strict=True):
             importer.values[tir.key(param)] = Place(Memory.GM, ir.u8, value) if tir.is_handle(param) else value
         importer.statement(function.body)
-    return ir.Kernel(origin.name, params, body, kernel_type, origin.location, auto_sync=False)
+    return ir.Kernel(origin.name, params, body, importer.kernel_type, origin.location, auto_sync=False)
 
 
 def _parameter_type(param: Node) -> ValueType:
     return ir.Pointer(ir.u8) if tir.is_handle(param) else tir.type_of(param)
 
 
-def _launch_of(function: Node) -> tuple[KernelType, int]:
+def _launch_of(blocks: Mapping[str, Node], evaluated: list[Node]) -> tuple[KernelType, int]:
     """The cores that a block starts, and how many of its vector cores run the vector code."""
-    nodes = tir.find(function.body, "SBlock", "Evaluate")
-    blocks = {str(node.name_hint): node for node in nodes if tir.kind(node) == "SBlock"}
-    calls = {
-        tir.operation(node.value) for node in nodes if tir.kind(node) == "Evaluate" and tir.kind(node.value) == "Call"
-    }
+    calls = {tir.operation(value) for value in evaluated if tir.kind(value) == "Call"}
     count = blocks["VECTOR"].annotations.get("vector_count") if "VECTOR" in blocks else None
     if "VECTOR" in blocks and ("CUBE" in blocks or count is not None):
         return KernelType.MIX_AIC_1_2, int(count or 2)
@@ -63,10 +58,13 @@ class KernelImporter(Importer):
 
     region = "a kernel's scalar code"
 
-    def __init__(self, origin: Origin, kernel_type: KernelType, vector_cores: int) -> None:
+    def __init__(self, origin: Origin, body: Node) -> None:
         super().__init__(origin, operations.SCALAR_UNIT)
-        self.kernel_type = kernel_type
-        self._vector_cores = vector_cores
+        nodes = tir.find(body, "SBlock", "Evaluate")
+        blocks = {str(node.name_hint): node for node in nodes if tir.kind(node) == "SBlock"}
+        evaluated = [node.value for node in nodes if tir.kind(node) == "Evaluate"]
+        self.kernel_type, self._vector_cores = _launch_of(blocks, evaluated)
+        self.has_threads = "SIMT_VF" in blocks
 
     def call(self, function: Callable[..., Any], *args: Any, result: ValueType | None = None) -> Any:
         with ir.at(self.here()):

@@ -62,7 +62,8 @@ def _lower(original: Callable[..., Any], kernel: Any, function: Any, configs: di
 def _adapt(original: Callable[..., Any], kernel: Any, function: Any, out_idx: Any, artifact: Any, *rest: Any) -> Any:
     if kernel.backend.name != "ascend":
         return original(kernel, function, out_idx, artifact, *rest)
-    return SimulatedAdapter(function, out_idx, artifact, kernel.pass_configs)
+    configs, _ = rest
+    return SimulatedAdapter(function, out_idx, artifact, configs)
 
 
 def _uncached(kernel_cache: Any, function: Any, out_idx: Any, *, backend_context: Any, **options: Any) -> Any:

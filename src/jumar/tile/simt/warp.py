@@ -56,6 +56,7 @@ class Loop:
 
 class WarpImporter(VectorImporter):
     region = "T.SimtVF"
+    has_threads = True
 
     scratch: Scratch
     chunks: dict[int, int]
