@@ -51,8 +51,7 @@ def test_a_misaligned_copy_names_its_buffers():
 
     error, line = failure(shifted, torch.ones(8).npu(), 3, out_idx=-1)
     assert (error.kind, line) == ("misaligned", "T.copy(x, window[by : by + 8])")
-    assert "window" in str(error)
-    assert "other" not in str(error)
+    assert error.message.startswith("T.copy's dst (window) starts at UB byte")
 
 
 def test_a_wait_that_nothing_sets_is_a_deadlock():

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -21,7 +23,6 @@ from jumar.tile.lowering import Lowered
 from jumar.tile.storage import Origin
 from jumar.tile.tir import Node
 
-
 _FREED_UB = {"--cce-disable-vf-stack-reserved-ubuf": 6 << 10, "--cce-disable-asc-reserved-ubuf": 2 << 10}
 """The compiler's options that hand a reserved part of UB to the kernel."""
 
@@ -32,6 +33,18 @@ def _chip(compile_flags: str) -> Chip:
         raise ValueError(f"TileLang's Ascend target is {settings.TILE_CHIP}; it cannot run on {chip.name}")
     freed = sum(nbytes for flag, nbytes in _FREED_UB.items() if flag in compile_flags)
     return replace(chip, memory_bytes={**chip.memory_bytes, "UB": chip.memory_bytes["UB"] + freed})
+
+
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """Building IR sets off full collections, and with PyTorch loaded each takes as long as compiling a kernel."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class SimulatedAdapter(BaseKernelAdapter):
@@ -45,10 +58,11 @@ class SimulatedAdapter(BaseKernelAdapter):
         chip = _chip(str(configs.get("tl.device_compile_flags")))
         location, fast_math = tir.definition_of(function), bool(configs.get("tl.enable_fast_math"))
         origin = Origin(name, location, lowered.extents(), fast_math)
-        self._launchers = {
-            str(symbol.name_hint): _Launcher(Program(import_kernel(device_function, origin), chip), device_function)
-            for symbol, device_function in lowered.device_mod.functions.items()
-        }
+        with _no_garbage_collection():
+            self._launchers = {
+                str(symbol.name_hint): _Launcher(Program(import_kernel(kernel, origin), chip), kernel)
+                for symbol, kernel in lowered.device_mod.functions.items()
+            }
         super().__init__(None, lowered.params, out_idx)
 
     def _convert_torch_func(self) -> Callable[..., Any]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from jumar import ir
 from jumar.errors import Finding, KernelError
-from jumar.ir import Location, Memory, Value, ValueType
+from jumar.ir import Memory, Value, ValueType
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.records import NotSimulated, Refusal
@@ -36,7 +36,6 @@ class Importer:
         self.origin = origin
         self.operations = operations
         self.values: dict[int, Any] = {}
-        self._named: list[str] = []
 
     def call(self, function: Callable[..., Any], *args: Any, result: ValueType | None = None) -> Any:
         """Run `function(m, *args)` here. An argument is a value, a `Place`, a hashable constant or a tuple of these."""
@@ -58,12 +57,6 @@ class Importer:
             condition = ir.reduce("and", condition) if condition.lanes else condition
             self.call(_require, condition, kind, message, values)
 
-    def here(self) -> Location:
-        """The current line, with the buffers that its statement has named so far."""
-        names = list(dict.fromkeys(self._named))
-        note = f"buffer{'s' * (len(names) > 1)} {', '.join(names)}" if names else ""
-        return replace(ir.current_location(), note=note)
-
     def statement(self, node: Node) -> None:
         with self.inside(node):
             self._dispatch(_STATEMENTS, node)
@@ -72,7 +65,6 @@ class Importer:
     def inside(self, statement: Node) -> Iterator[None]:
         """What is built or refused within belongs to this statement's line."""
         location = tir.location_of(statement) or ir.current_location()
-        self._named = []
         try:
             with ir.at(location):
                 yield
@@ -222,8 +214,11 @@ class Importer:
         name = str(buffer.name if tir.scope_of(buffer) != "global" else buffer.data.name)
         return self.origin.extents.get(name) or Extent(name)
 
+    def extent_behind(self, pointer: Node) -> Extent:
+        typed, data = pointer.args[:2]
+        return self.origin.extents.get(tir.key(typed)) or Extent(str(getattr(data, "name", "a pointer")))
+
     def place_in(self, base: Place, typed: Node, index: Value, extent: Extent) -> Place:
-        self._named.append(extent.name)
         place = replace(base, dtype=tir.dtype_of(typed), address=base.address + index * tir.bytes_of(typed))
         if extent.start is None or extent.nbytes is None or base.memory is Memory.GM:
             return place
@@ -232,12 +227,10 @@ class Importer:
 
     def access_pointer(self, call: Node) -> Any:
         typed, data, offset = call.args[:3]
-        storage = self.storage(data) if tir.kind(data) == "Var" else self.expr(data)
-        name = str(data.name) if tir.kind(data) == "Var" else "a pointer"
+        storage = self.expr(data)
         if isinstance(storage, Variables):
-            return self._slot(storage, typed, self.integer(offset), name)
-        extent = self.origin.extents.get(tir.key(typed)) or Extent(name)
-        return self.place_in(storage, typed, self.integer(offset), extent)
+            return self._slot(storage, typed, self.integer(offset), str(data.name))
+        return self.place_in(storage, typed, self.integer(offset), self.extent_behind(call))
 
     def address_of(self, call: Node) -> Any:
         target = self.element(call.args[0])

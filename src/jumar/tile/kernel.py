@@ -12,8 +12,7 @@ from jumar.isa import scalar_memory
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.records import NotSimulated
-from jumar.tile import operations, tir
-from jumar.tile.calls import inlined, record_of
+from jumar.tile import calls, operations, tir
 from jumar.tile.importer import Importer
 from jumar.tile.simt.block import BlockImporter
 from jumar.tile.storage import Origin
@@ -24,6 +23,12 @@ _CUBE_WORK = ("tl.ascend_gemm_l1", "tl.ascend_blockscaled_gemm_l1", "tl.ascend_m
 _CROSS_CORE = ("tl.ascend_cross_core_set_flag", "tl.ascend_cross_core_wait_flag")
 _WHOLE_FUNCTIONS = ("tl.ascend_nd2nz_scatter",)
 """Outside a `T.SimdVF`, each of these is a vector function by itself."""
+_TITLES = {
+    "read_gm": "a load",
+    "write_gm": "a store",
+    **dict.fromkeys(("_copy", "_load_"), "T.copy"),
+    **dict.fromkeys(("_gemm", "_mad"), "T.gemm"),
+}
 _CORES = {"CUBE": CoreKind.AIC, "VECTOR": CoreKind.AIV}
 
 
@@ -43,12 +48,12 @@ def _parameter_type(param: Node) -> ValueType:
 
 def _launch_of(blocks: Mapping[str, Node], evaluated: list[Node]) -> tuple[KernelType, int]:
     """The cores that a block starts, and how many of its vector cores run the vector code."""
-    calls = {tir.operation(value) for value in evaluated if tir.kind(value) == "Call"}
+    called = {tir.operation(value) for value in evaluated if tir.kind(value) == "Call"}
     count = blocks["VECTOR"].annotations.get("vector_count") if "VECTOR" in blocks else None
     if "VECTOR" in blocks and ("CUBE" in blocks or count is not None):
         return KernelType.MIX_AIC_1_2, int(count or 2)
-    synchronises = not calls.isdisjoint(_CROSS_CORE)
-    if "CUBE" in blocks or ("VECTOR" not in blocks and not calls.isdisjoint(_CUBE_WORK)):
+    synchronises = not called.isdisjoint(_CROSS_CORE)
+    if "CUBE" in blocks or ("VECTOR" not in blocks and not called.isdisjoint(_CUBE_WORK)):
         return KernelType.MIX_AIC_1_0 if synchronises else KernelType.AIC_ONLY, 0
     return KernelType.MIX_AIV_1_0 if synchronises else KernelType.AIV_ONLY, 1
 
@@ -64,11 +69,25 @@ class KernelImporter(Importer):
         blocks = {str(node.name_hint): node for node in nodes if tir.kind(node) == "SBlock"}
         evaluated = [node.value for node in nodes if tir.kind(node) == "Evaluate"]
         self.kernel_type, self._vector_cores = _launch_of(blocks, evaluated)
+        self._operation = "this line"
+        self._buffers: list[str] = []
         self.has_threads = "SIMT_VF" in blocks
 
     def call(self, function: Callable[..., Any], *args: Any, result: ValueType | None = None) -> Any:
-        with ir.at(self.here()):
-            return record_of(function, result)(args)
+        return calls.call(self._operation, function, args, result, self._buffers)
+
+    def operation(self, call: Node) -> Any:
+        outer = self._operation, self._buffers
+        self._operation = _title_of(tir.operation(call))
+        self._buffers = [name for name in map(self._buffer_of, call.args) if name]
+        result = super().operation(call)
+        self._operation, self._buffers = outer
+        return result
+
+    def _buffer_of(self, arg: Node) -> str:
+        if tir.is_call(arg, tir.ACCESS_PTR):
+            return self.extent_behind(arg).name
+        return self.extent_of(arg.args[0].buffer).name if tir.is_call(arg, "tirx.address_of") else ""
 
     def core(self, name: str) -> Value:
         return self.call(_core_field, name, result=ir.i32)
@@ -76,12 +95,14 @@ class KernelImporter(Importer):
     def read(self, place: Place, node: Node) -> Value:
         dtype, lanes = tir.shape_of(node)
         first = place.as_type(ir.u8 if dtype is ir.bool_ else dtype)
-        parts = [self.call(scalar_memory.read, first[lane], result=first.dtype) for lane in range(lanes)]
+        names = [self.extent_of(node.buffer).name]
+        parts = [calls.call("a load", scalar_memory.read, (first[lane],), first.dtype, names) for lane in range(lanes)]
         return self.vector_of(parts).to(dtype)
 
     def write(self, place: Place, value: Value, node: Node) -> None:
         for position, lane in enumerate(self.lanes_in(value, value.lanes)):
-            self.call(scalar_memory.write, place.as_type(lane.dtype)[position], lane)
+            args = place.as_type(lane.dtype)[position], lane
+            calls.call("a store", scalar_memory.write, args, None, [self.extent_of(node.buffer).name])
 
     def attribute(self, node: Node) -> None:
         if node.attr_key == "thread_extent":
@@ -114,6 +135,11 @@ class KernelImporter(Importer):
             super().enclosed(node)
 
 
-@inlined
+def _title_of(operation: str) -> str:
+    """What the user most likely wrote to get this operation."""
+    return next((title for word, title in _TITLES.items() if word in operation), operation.rpartition(".")[2])
+
+
+@calls.inlined
 def _core_field(m: Machine, name: str) -> Value:
     return getattr(m.core, name).to(ir.i32)

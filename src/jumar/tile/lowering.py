@@ -9,6 +9,7 @@ import os
 import tempfile
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,8 @@ from tilelang.engine.param import CompiledArtifact
 from jumar import settings
 from jumar._version import __version__
 from jumar.isa.dma import BLOCK
+from jumar.sim import scheduler
+from jumar.sim.llvm import jit
 from jumar.tile import tir
 from jumar.tile.storage import Extent, Extents
 from jumar.tile.tir import Node
@@ -120,12 +123,20 @@ def _serialise(run_passes: Callable[[], Any]) -> str:
     pointers: list[tuple[Node, Extent]] = []
     _current.pointers = pointers
     try:
-        artifact = run_passes()
+        with ThreadPoolExecutor(1) as meanwhile:
+            meanwhile.submit(_build_runtime)
+            artifact = run_passes()
     finally:
         _current.pointers = None
     modules = tvm.runtime.convert([artifact.host_mod, artifact.device_mod, [annotation for annotation, _ in pointers]])
     extents = [(extent.name, extent.start, extent.nbytes) for _, extent in pointers]
     return json.dumps({"modules": tvm.ir.save_json(modules), "source": artifact.kernel_source, "extents": extents})
+
+
+def _build_runtime() -> None:
+    """The simulator's own code, which the first kernel would otherwise wait for."""
+    with jit.lock:
+        scheduler.native_work()
 
 
 def _may_cache(configs: dict[str, Any]) -> bool:

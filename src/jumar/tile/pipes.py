@@ -7,7 +7,7 @@ from typing import Any
 
 from jumar import ir
 from jumar.chips import Pipe
-from jumar.ir import DType, Value
+from jumar.ir import DType, Memory, Value
 from jumar.isa import atomics, cross_core, dma, flags
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
@@ -30,7 +30,7 @@ def _check_pieces(m: Machine, count: Value, nbytes: Value, ub_stride: Value) -> 
     return packed
 
 
-def _copy_in(m: Machine, dst: Place, src: Place, count: Value, nbytes: Value, *rest: Value) -> None:
+def _padded_copy(m: Machine, dst: Place, src: Place, count: Value, nbytes: Value, *rest: Value) -> None:
     left, right, pads_with_value, src_stride, dst_stride = rest
     left, right = left * dst.dtype.size, right * dst.dtype.size
     packed, padded = _check_pieces(m, count, nbytes, dst_stride), ir.round_up(left + nbytes + right, dma.BLOCK)
@@ -42,22 +42,27 @@ def _copy_in(m: Machine, dst: Place, src: Place, count: Value, nbytes: Value, *r
         m.issue(dma.PaddedCopy(dst, src, count, nbytes, dst_stride, src_stride, left, padded, filler, bits))
 
 
-def _copy_out(m: Machine, dst: Place, src: Place, count: Value, nbytes: Value, *strides: Value) -> None:
+def _copy(m: Machine, dst: Place, src: Place, count: Value, nbytes: Value, *strides: Value) -> None:
     dst_stride, src_stride = strides
-    _check_pieces(m, count, nbytes, src_stride)
+    _check_pieces(m, count, nbytes, dst_stride if src.memory is Memory.GM else src_stride)
     dma.copy(m, dst, src, nbytes, count, dst_stride, src_stride)
 
 
 def _global_to_ub(importer: Importer, call: Node) -> None:
     dst, src, _, count, nbytes, left, right, with_value, _, *strides = importer.args(call)
+    if tir.known_multiple(call.args[4]) % dma.BLOCK == 0 and not any(map(tir.known_multiple, call.args[5:7])):
+        importer.call(_copy, dst.as_type(ir.u8), src.as_type(ir.u8), count, nbytes, *reversed(strides))
+        return
     # The generated code copies bytes, unless it pads.
     dtype = ir.unsigned(dst.dtype.size * 8) if getattr(call.args[6], "value", 0) else ir.u8
-    importer.call(_copy_in, dst.as_type(dtype), src.as_type(dtype), count, nbytes, left, right, with_value, *strides)
+    importer.call(
+        _padded_copy, dst.as_type(dtype), src.as_type(dtype), count, nbytes, left, right, with_value, *strides
+    )
 
 
 def _ub_to_global(importer: Importer, call: Node) -> None:
     dst, src, _, count, nbytes, _, *strides = importer.args(call)
-    importer.call(_copy_out, dst.as_type(ir.u8), src.as_type(ir.u8), count, nbytes, *strides)
+    importer.call(_copy, dst.as_type(ir.u8), src.as_type(ir.u8), count, nbytes, *strides)
 
 
 @inlined

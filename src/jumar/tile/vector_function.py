@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from jumar import ir
@@ -32,14 +32,12 @@ class VectorImporter(Importer):
         self.statement(body)
 
     def call(self, function: Callable[..., Any], *args: Any, result: ValueType | None = None) -> Any:
-        self.m.locate(self.here())
+        self.m.locate(ir.current_location())
         return function(self.m, *args)
 
     def place_in(self, base: Place, typed: Node, index: Value, extent: Extent) -> Place:
-        self._named = []
-        place = super().place_in(base, typed, index, extent)
-        self.m.locate(self.here())
-        return place
+        self.m.locate(replace(ir.current_location(), note=f"buffer {extent.name}"))
+        return super().place_in(base, typed, index, extent)
 
     def read(self, place: Place, node: Node) -> Value:
         self.m.touch(Access(place, Use.READ, tir.bytes_of(node), align=place.dtype.size, name=str(node.buffer.name)))

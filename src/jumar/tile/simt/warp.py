@@ -15,7 +15,7 @@ from jumar.ir import Memory, Value, ValueType
 from jumar.isa.footprint import Place
 from jumar.isa.records import NotSimulated
 from jumar.tile import arithmetic, tir
-from jumar.tile.importer import is_pure, literal, local_length
+from jumar.tile.importer import Importer, is_pure, literal, local_length
 from jumar.tile.simt import random
 from jumar.tile.simt.lanes import (
     WARP,
@@ -235,6 +235,11 @@ class WarpImporter(VectorImporter):
             value = self.expr(node)
         return value.to(ir.i64) if value.lanes else Affine.of(value)
 
+    def place_in(self, base: Place, typed: Node, index: Value, extent: Extent) -> Place:
+        """A thread's access names its buffer itself."""
+        self.m.locate(ir.current_location())
+        return Importer.place_in(self, base, typed, index, extent)
+
     def _spread(self, base: Place | Spread, typed: Node, index: Node, extent: Extent) -> Spread:
         place = self.place_in(base.place if isinstance(base, Spread) else base, typed, ir.const(0, ir.i64), extent)
         dtype, each = tir.shape_of(typed)
@@ -277,7 +282,7 @@ class WarpImporter(VectorImporter):
 
     def access_pointer(self, call: Node) -> Spread:
         typed, data, offset = call.args[:3]
-        return self._pointer(data, typed, offset, self.origin.extents.get(tir.key(typed)) or Extent(str(data.name)))
+        return self._pointer(data, typed, offset, self.extent_behind(call))
 
     def address_of(self, call: Node) -> Spread:
         buffer = call.args[0].buffer
