@@ -27,10 +27,16 @@ class Add:
     offsets: tuple
     repeats: int
     strides: tuple = ()
+    mask: object = 64
 
     def __call__(self):
         operands = (tensor(asc.float32, 0, offset) for offset in self.offsets)
-        asc.add(*operands, 64, self.repeats, asc.BinaryRepeatParams(*self.strides))
+        asc.add(*operands, self.mask, self.repeats, asc.BinaryRepeatParams(*self.strides))
+
+
+def add_into_the_next_block():
+    source = tensor(asc.float32, 0)
+    asc.add(source[72:], source, source, 72)
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,8 @@ class CastInPlace:
         (Add((0, 256, 4096), 4), None),
         (Add((0, 256, 4096), 4, (1, 1, 1, 16, 16, 8)), None),
         (Add((0, 4096, 0), 4, (1, 1, 1, 0, 8, 0)), None),
+        (Add((32, 0, 4096), 4, mask=(0x00FF00FF00FF00FF, 0)), None),
+        (add_into_the_next_block, None),
         (CastInPlace(asc.float16, asc.float32), None),
         (Add((256, 0, 4096), 4), "src0 overlaps dst at UB address 256"),
         (Add((0, 4096, 32), 1), "src1 overlaps dst at UB address 32"),

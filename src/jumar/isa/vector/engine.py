@@ -12,7 +12,7 @@ from jumar.isa.footprint import Access, Number, Use
 from jumar.isa.machine import Machine
 from jumar.isa.records import Instruction
 from jumar.isa.vector.mask import Mask, Run, counted_runs, lanes_of
-from jumar.isa.vector.overlap import check_overlap
+from jumar.isa.vector.overlap import Reach, check_overlap
 from jumar.isa.vector.streams import Stream, Table, lane_type
 
 Strides = Sequence[tuple[Number, Number]]
@@ -78,12 +78,12 @@ class Work:
         result = self.operation.compute(*self.operation.options, *lanes, *spread)
         return result.to(lane_type(self.dst.place.dtype))
 
-    def check_overlaps(self, m: Machine, repeats: Value, extent: Value) -> None:
+    def check_overlaps(self, m: Machine, count: Value, mask: Mask) -> None:
         if m.is_checking and not self.dst.is_bits:
             for source in self.sources:
                 if not source.is_bits:
                     accumulates = self.operation.accumulates and source.name == "src1"
-                    check_overlap(m, self.dst, source, self.lanes, repeats, extent, accumulates)
+                    check_overlap(m, self.dst, source, Reach(self.lanes, count, mask), accumulates)
 
 
 def _width(m: Machine) -> int:
@@ -102,7 +102,7 @@ class Contiguous(Instruction):
 
     def meaning(self, m: Machine) -> None:
         work, width = self.work, _width(m)
-        work.check_overlaps(m, ir.ceil_div(self.count, work.lanes), ir.minimum(self.count, work.lanes))
+        work.check_overlaps(m, self.count, Mask.leading(work.lanes))
         scalars = work.load_scalars()
         with ir.loop(0, self.count, width) as first:
             left = self.count - first
@@ -137,7 +137,7 @@ class Repeated(Instruction):
 
     def meaning(self, m: Machine) -> None:
         width, extent = _width(m), self._extent()
-        self.work.check_overlaps(m, self.repeats, extent)
+        self.work.check_overlaps(m, self.repeats * self.work.lanes, self.mask)
         scalars = self.work.load_scalars()
         with ir.loop(self.repeats) as repeat:
             work = self.work.from_repeat(repeat)

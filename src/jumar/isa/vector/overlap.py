@@ -5,22 +5,66 @@ Within a repeat the two coincide or are apart, and no repeat reads what an earli
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
 from jumar import ir
 from jumar.ir import Memory, Value
-from jumar.isa.machine import Machine
-from jumar.isa.vector.mask import BLOCK_BYTES
+from jumar.isa.machine import Machine, Number
+from jumar.isa.vector.mask import BLOCK_BYTES, Mask
 from jumar.isa.vector.streams import Stream
 
 _MARK = ir.i32
+_BLOCKS = 8
 
 
-def check_overlap(
-    m: Machine, dst: Stream, source: Stream, lanes: int, repeats: Value, extent: Value, accumulates: bool
-) -> None:
-    """`extent` is the number of lanes that each repeat reaches."""
-    written, read = (_grid(stream, lanes, extent) for stream in (dst, source))
-    clash = m.routine(_first_clash, written, read, repeats)
-    is_allowed = accumulates & ((written[1] == 0) | (read[1] == 0))
+@dataclass(frozen=True, eq=False)
+class Reach:
+    """The lanes that an instruction covers: the first `count` of all its repeats, under `mask` in each."""
+
+    lanes: int
+    count: Value
+    mask: Mask
+
+    @property
+    def repeats(self) -> Value:
+        return ir.ceil_div(self.count, self.lanes)
+
+
+@dataclass(frozen=True, eq=False)
+class _Grid:
+    """An operand's blocks. The strides are in bytes."""
+
+    address: Value
+    repeat_stride: Value
+    block_stride: Value
+    per_block: Value
+
+    @classmethod
+    def of(cls, stream: Stream, lanes: int) -> _Grid:
+        parts = (stream.place.address, stream.repeat_bytes(lanes), stream.block_stride * BLOCK_BYTES, stream.per_block)
+        return cls(*(ir.coerce(part, ir.i64) for part in parts))
+
+    def at(self, repeat: Value, block: Number) -> Value:
+        return self.address + repeat * self.repeat_stride + block * self.block_stride
+
+    def end(self, reach: Reach) -> Value:
+        return self.at(reach.repeats - 1, _BLOCKS - 1) + BLOCK_BYTES
+
+    @contextmanager
+    def blocks(self, reach: Reach, repeat: Value) -> Iterator[tuple[Value, Value]]:
+        """A loop over the blocks of a repeat that hold a lane which is on: a number from 1 up, and the address."""
+        lanes = ir.minimum(reach.count - repeat * reach.lanes, reach.lanes)
+        with ir.loop(ir.ceil_div(lanes, self.per_block)) as block:
+            with ir.if_(reach.mask.bits(block * self.per_block, 64) << 64 - self.per_block != 0):
+                yield (repeat * _BLOCKS + block + 1).to(_MARK), self.at(repeat, block)
+
+
+def check_overlap(m: Machine, dst: Stream, source: Stream, reach: Reach, accumulates: bool) -> None:
+    written, read = _Grid.of(dst, reach.lanes), _Grid.of(source, reach.lanes)
+    clash = m.routine(_first_clash, written, read, reach)
+    is_allowed = accumulates & ((written.repeat_stride == 0) | (read.repeat_stride == 0))
     m.report(
         (clash >= 0) & ~is_allowed,
         "invalid-argument",
@@ -31,44 +75,25 @@ def check_overlap(
     )
 
 
-Grid = tuple[Value, ...]
-"""The address, the repeat stride, the block stride and the blocks of one repeat. The first three are in bytes."""
-
-
-def _grid(stream: Stream, lanes: int, extent: Value) -> Grid:
-    blocks = ir.ceil_div(extent, stream.per_block)
-    parts = (stream.place.address, stream.repeat_bytes(lanes), stream.block_stride * BLOCK_BYTES, blocks)
-    return tuple(ir.coerce(part, ir.i64) for part in parts)
-
-
-def _end(grid: Grid, repeats: Value) -> Value:
-    return _block(grid, repeats - 1, grid[3] - 1) + BLOCK_BYTES
-
-
-def _block(grid: Grid, repeat: Value, block: Value) -> Value:
-    return grid[0] + repeat * grid[1] + block * grid[2]
-
-
 def _mark(address: Value) -> Value:
     return address // BLOCK_BYTES * _MARK.size
 
 
-def _first_clash(m: Machine, written: Grid, read: Grid, repeats: Value) -> Value:
-    """The address of a block that breaks the rule, or -1. Each block is marked with the first slot to write it."""
+def _first_clash(m: Machine, written: _Grid, read: _Grid, reach: Reach) -> Value:
+    """The address of a block that breaks the rule, or -1. Each block is marked with the first number to write it."""
     clash = ir.variable(-1, ir.i64)
-    is_same = (written[0] == read[0]) & (written[1] == read[1]) & (written[2] == read[2])
-    is_in_place = is_same & (written[2] == BLOCK_BYTES) & (written[1] >= 8 * BLOCK_BYTES)
-    with ir.if_((written[0] < _end(read, repeats)) & (read[0] < _end(written, repeats)) & ~is_in_place):
-        start = _mark(ir.minimum(written[0], read[0]))
-        ir.fill(Memory.SCRATCH, start, 0, _mark(ir.maximum(_end(read, repeats), _end(written, repeats))) - start)
-        with ir.loop(repeats) as repeat:
-            with ir.loop(written[3]) as block:
-                mark = _mark(_block(written, repeat, block))
-                with ir.if_(ir.load(Memory.SCRATCH, mark, _MARK) == 0):
-                    ir.store(Memory.SCRATCH, mark, (repeat * 8 + block + 1).to(_MARK))
-            with ir.loop(read[3]) as block:
-                address = _block(read, repeat, block)
+    is_in_place = (written.address == read.address) & (written.repeat_stride == read.repeat_stride)
+    is_in_place &= (written.block_stride == BLOCK_BYTES) & (read.block_stride == BLOCK_BYTES)
+    is_in_place &= written.repeat_stride >= _BLOCKS * BLOCK_BYTES
+    with ir.if_((written.address < read.end(reach)) & (read.address < written.end(reach)) & ~is_in_place):
+        start = _mark(ir.minimum(written.address, read.address))
+        ir.fill(Memory.SCRATCH, start, 0, _mark(ir.maximum(read.end(reach), written.end(reach))) - start)
+        with ir.loop(reach.repeats) as repeat:
+            with written.blocks(reach, repeat) as (number, address):
+                with ir.if_(ir.load(Memory.SCRATCH, _mark(address), _MARK) == 0):
+                    ir.store(Memory.SCRATCH, _mark(address), number)
+            with read.blocks(reach, repeat) as (number, address):
                 writer = ir.load(Memory.SCRATCH, _mark(address), _MARK)
-                with ir.if_((writer != 0) & (writer != repeat * 8 + block + 1) & (clash.get() < 0)):
+                with ir.if_((writer != 0) & (writer != number) & (clash.get() < 0)):
                     clash.set(address)
     return clash.get()
