@@ -39,7 +39,8 @@ class Site:
         if self.call is None or not name:
             return name or "this access"
         label = getattr(self.call.args.get(name), "label", "")
-        return f"{self.call.api.name}'s {name}" + (f" ({label})" if label and label != name else "")
+        owner = self.call.api.name
+        return (owner if name == "self" else f"{owner}'s {name}") + (f" ({label})" if label and label != name else "")
 
 
 @dataclass
