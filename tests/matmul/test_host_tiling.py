@@ -108,6 +108,14 @@ def test_k_is_shared_out_only_on_request():
     assert t.used_core_num == (32 // t.single_core_m) * (32 // t.single_core_n) * math.ceil(16384 / t.single_core_k)
 
 
+def test_an_outer_product_takes_all_of_k_and_two_blocks_of_l0c():
+    tiling = tiler(1024, 1024, 200)
+    tiling.set_matmul_config_params(schedule_type=host.ScheduleType.OUTER_PRODUCT)
+    t = solve(tiling)
+    assert t.base_k >= 200
+    assert 2 * t.base_m * t.base_n * 4 <= 128 * KB
+
+
 def test_a_part_of_larger_matrices():
     tiling = tiler(-1, -1, 60)
     tiling.set_org_shape(100, 200, 64, 80)

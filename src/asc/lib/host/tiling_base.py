@@ -18,7 +18,7 @@ from asc.lib.host.enums import (
 )
 from asc.lib.host.planner import Plan, plan
 from asc.lib.host.platform import PlatformAscendC, get_ascendc_platform
-from asc.lib.host.problem import ACCUMULATOR_BYTES, ELEMENT_BITS, FRACTAL, Matrix, NoTiling, Problem
+from asc.lib.host.problem import ACCUMULATOR_BYTES, ELEMENT_BITS, FRACTAL, Matrix, NoTiling, Problem, round_up
 
 if TYPE_CHECKING:
     from asc.language.adv.matmul_tiling import TCubeTiling
@@ -76,6 +76,7 @@ class MatmulApiTilingBase:
         self._batch_fields: dict[str, int] = {}
         self._batches_fit_l1 = True
         self._mad_type = MatrixMadType.NORMAL
+        self._is_mdl = True
         self._plan: Plan | None = None
 
     def _set_matrix(self, name: str, pos: TPosition, format: CubeFormat, dtype: DataType, transposed: bool) -> int:
@@ -197,6 +198,7 @@ class MatmulApiTilingBase:
         if not isinstance(given, MatmulConfigParams):
             given = MatmulConfigParams(*args, **{name.removesuffix("_in"): value for name, value in kwargs.items()})
         self._problem.outer_product = ScheduleType(given.schedule_type) is ScheduleType.OUTER_PRODUCT
+        self._is_mdl = given.mm_config_type == 1
         self.set_traverse(given.traverse)
 
     def _set_layout(self, matrix: str, *sizes: int) -> int:
@@ -271,6 +273,10 @@ class MatmulApiTilingBase:
         problem = self._problem
         if self._mad_type is MatrixMadType.MXMODE:
             raise NoTiling("MatrixMadType.MXMODE is not implemented: asc.adv.Matmul takes no scale operands")
+        if problem.outer_product and (self._is_mdl or self._batch_fields):
+            # These schedules then take all of K in one instruction.
+            whole = replace(problem.k.base, fixed=round_up(problem.k.extent, problem.k_unit))
+            problem = replace(problem, k=replace(problem.k, base=whole), split_k=False)
         # A batch's matrices lie a core's share apart, so a core has to take them whole.
         chosen = plan(replace(problem, cores=1) if self._batch_fields else problem)
         m, n, k = chosen.single

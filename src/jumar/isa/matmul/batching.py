@@ -68,7 +68,11 @@ def _iterate_batch(
         set_batches(m, job, batch_a, batch_b)
     _begin(m, matmul, en_sequential_write, matrix_stride_a, matrix_stride_b)
     check_partial_sum(m, matmul, en_partial_sum)
-    settings = {"atomic": en_atomic, "sequential": en_sequential_write, "partial_sum": en_partial_sum}
+    settings: dict[str, Value | int] = {
+        "atomic": en_atomic,
+        "sequential": en_sequential_write,
+        "partial_sum": en_partial_sum,
+    }
     submission.describe(job, matmul.steps, computes=1, writes=1, **settings)
     finish_product(m, matmul, tensor, sync, wait_iterate_batch)
 
@@ -127,7 +131,7 @@ def ITERATE_N_BATCH(
     set_batches(m, job, batch_a, batch_b)
     _begin(m, matmul, en_sequential_write, matrix_stride_a, matrix_stride_b)
     each = not sync and not wait_iterate_batch
-    settings = {"sequential": en_sequential_write, "replies_each": int(each)}
+    settings: dict[str, Value | int] = {"sequential": en_sequential_write, "replies_each": int(each)}
     submission.describe(job, matmul.steps, batch_loop, computes=1, writes=1, **settings)
     remember(job.c, submission.workspace_of(m, matmul, "iterate_n_batch"))
     submission.submit(m, matmul, batch_loop if each else 1, wait=sync)

@@ -36,7 +36,7 @@ def settle(record: Any, name: str, kind: type) -> None:
 
 
 def _literal(value: Any) -> str:
-    return value.cpp if isinstance(value, Enum) else str(value).lower()
+    return getattr(value, "cpp", None) or str(value).lower()
 
 
 def _named(prefix: str, initializer: str) -> str:

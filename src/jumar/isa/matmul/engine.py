@@ -26,7 +26,6 @@ from jumar.isa.matmul.l1_cache import Chunk, Wanted
 
 _SMALL_MMAD_FRACTALS = 10
 """Up to this size, one accumulation can overtake the one before."""
-_RESULT_LAYOUTS = {CubeFormat.NZ: CO2Layout.NZ, CubeFormat.COLUMN_MAJOR: CO2Layout.COLUMN_MAJOR}
 
 _RESULT = Register("matmul L0C", record("MatmulResult", "buffer product"))
 """Where the latest block of C is, and whose it is."""
@@ -43,7 +42,7 @@ class _Engine:
     def __init__(self, m: Machine, spec: Spec, job: Ref) -> None:
         self.m, self.spec, self.job = m, spec, job
         self.a, self.b = Operand(job, spec.a, is_b=False), Operand(job, spec.b, is_b=True)
-        self.l1 = l1_cache.layout_of(spec, job, self.a, self.b)
+        self.l1 = l1_cache.layout_of(m, spec, job, self.a, self.b)
         self.owns_l0c = spec.c.memory is not Memory.L0C
 
     def run(self, reply: Reply | None) -> None:
@@ -88,9 +87,9 @@ class _Engine:
         ):
             message = f"the tiling needs {{}} x {{}} bytes of {memory}, which has {sizes[memory]}"
             m.require(nbytes * buffers <= sizes[memory], "capacity", message, buffers, nbytes, hint=hint)
-        message = f"the tiling needs {{}} bytes of L1 after the kernel's own {{}}, and L1 has {sizes['L1']}"
+        message = f"the tiling needs {{}} bytes of L1 beside the kernel's own {{}}, and L1 has {sizes['L1']}"
         hint = "make depth_a1 and depth_b1 smaller, or limit L1 with set_buffer_space"
-        m.require(self.l1.end <= sizes["L1"], "capacity", message, self.l1.end - job.l1_start, job.l1_start, hint=hint)
+        m.require(self.l1.a >= job.l1_taken, "capacity", message, sizes["L1"] - self.l1.a, job.l1_taken, hint=hint)
 
     def _step(self, member: Member, sequence: Value) -> None:
         job = self.job
@@ -243,7 +242,7 @@ class _Engine:
                 block.columns,
                 ir.round_up(block.rows, ROWS),
                 pitch,
-                layout=_RESULT_LAYOUTS.get(spec.c.format, CO2Layout.ROW_MAJOR),
+                layout=CO2Layout.NZ if spec.c.format is CubeFormat.NZ else CO2Layout.ROW_MAJOR,
                 scale=scale,
                 split=spec.config.is_enable_channel_split,
             )

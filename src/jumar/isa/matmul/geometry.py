@@ -175,9 +175,6 @@ def result_at(spec: Spec, job: Ref, c: Place, block: Block, sequence: Value) -> 
         whole = ir.round_up(job.a.org, ROWS) if is_padded else job.a.org
         pitch = ir.select(packed, ir.round_up(rows, ROWS), whole) * strip
         offset, lines, last = block.column * whole + block.row * strip, ir.ceil_div(columns, strip), rows * strip
-    elif spec.c.format is CubeFormat.COLUMN_MAJOR:
-        pitch = ir.select(packed, rows, job.a.org)
-        offset, lines, last = block.column * pitch + block.row, columns, rows
     else:
         if is_interleaved(spec.c):
             whole = interleaved_pitch(spec.c, job.c_layout, result_width(spec, job.c_layout.d))

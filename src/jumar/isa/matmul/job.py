@@ -31,8 +31,8 @@ _OPERAND = record(
 # from the last, and so whether what L1 holds can be used again.
 JOB = record(
     "MatmulJob",
-    """object site product computes writes replies_each first count loops partial_sum atomic sequential staged
-    k base_k c_pitch l0c_buffers n_first allows_bias l1_start hf32 scale_kind scale""",
+    """object site arrival product computes writes replies_each first count loops partial_sum atomic sequential staged
+    k base_k c_pitch l0c_buffers n_first allows_bias l1_taken hf32 scale_kind scale""",
     a=_OPERAND,
     b=_OPERAND,
     c=_SPAN,

@@ -27,22 +27,18 @@ _CONTENTS = Register("matmul L1", record("MatmulL1", "product", a=_SLOTS, b=_SLO
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """Where each part starts."""
+    """Where each part starts. They lie at the end of L1, clear of the buffers that the kernel takes from its start."""
 
     a: Value
     b: Value
     bias: Value
     scales: Value
-    end: Value
 
 
-def layout_of(spec: Spec, job: Ref, a: Operand, b: Operand) -> Layout:
-    a_start = ir.round_up(job.l1_start, BLOCK)
-    b_start = a_start + a.l1_bytes
-    bias = b_start + b.l1_bytes
-    scales = bias + ir.select(is_on(job.bias.is_set), b.base * spec.bias.dtype.size, 0)
-    end = scales + ir.select(job.scale_kind == int(Scale.VECTOR), b.base * SCALE_BYTES, 0)
-    return Layout(a_start, b_start, bias, scales, end)
+def layout_of(m: Machine, spec: Spec, job: Ref, a: Operand, b: Operand) -> Layout:
+    scales = m.chip.memory_bytes["L1"] - ir.select(job.scale_kind == int(Scale.VECTOR), b.base * SCALE_BYTES, 0)
+    bias = scales - ir.select(is_on(job.bias.is_set), b.base * spec.bias.dtype.size, 0)
+    return Layout(bias - b.l1_bytes - a.l1_bytes, bias - b.l1_bytes, bias, scales)
 
 
 def claim(m: Machine, product: Value) -> None:

@@ -10,12 +10,18 @@ from jumar.chips import Chip
 from jumar.ir import DType, Memory
 from jumar.isa.matmul.config import Spec
 from jumar.isa.matmul.enums import CubeFormat, LayoutMode
+from jumar.isa.matmul.geometry import is_interleaved
 from jumar.isa.records import NotSimulated, Refusal
 from jumar.isa.tensors import TPosition
 
 _FP8 = (ir.e4m3, ir.e5m2)
 _INPUT_POSITIONS = (TPosition.GM, TPosition.VECOUT, TPosition.VECIN, TPosition.VECCALC, TPosition.TSCM)
-_INTERLEAVED = (LayoutMode.BSNGD, LayoutMode.SBNGD)
+_EIGHT_BIT_RESULTS = {
+    ir.i8: (ir.i8, ir.u8),
+    ir.hif8: (ir.hif8,),
+    **dict.fromkeys((ir.f16, ir.bf16), (ir.i8,)),
+    **dict.fromkeys(_FP8, (ir.e4m3,)),
+}
 
 
 def _one_of(what: str, value: Any, allowed: Collection[Any], where: str = "") -> None:
@@ -25,13 +31,8 @@ def _one_of(what: str, value: Any, allowed: Collection[Any], where: str = "") ->
 
 
 def _results(chip: Chip, a: DType) -> tuple[DType, ...]:
-    if not a.is_float:
-        narrow = (ir.i8, ir.u8) if a is ir.i8 else ()
-        return ir.i32, ir.f16, *narrow, *((ir.bf16,) if chip.is_950 else ())
-    narrow = {ir.f16: (ir.i8,), ir.bf16: (ir.i8,), ir.hif8: (ir.hif8,), ir.e4m3: (ir.e4m3,), ir.e5m2: (ir.e4m3,)}.get(
-        a, ()
-    )
-    return ir.f32, ir.f16, ir.bf16, *narrow
+    wide = (ir.f32, ir.f16, ir.bf16) if a.is_float else (ir.i32, ir.f16, *((ir.bf16,) if chip.is_950 else ()))
+    return *wide, *_EIGHT_BIT_RESULTS.get(a, ())
 
 
 def check_spec(chip: Chip, spec: Spec) -> None:
@@ -57,7 +58,7 @@ def check_spec(chip: Chip, spec: Spec) -> None:
         if matrix.memory is Memory.UB and spec.cube_only:
             hint = "leave out matmul_cube_only, so that the kernel has vector cores"
             raise Refusal(f"Matmul: {name} is at {matrix.position.name}, but a cube core has no UB", hint)
-        if matrix.layout in _INTERLEAVED and matrix.format is CubeFormat.NZ:
+        if is_interleaved(matrix) and matrix.format is CubeFormat.NZ:
             raise Refusal(f"Matmul: {name} has the layout {matrix.layout.name}, which is not defined for NZ")
     if c.memory is Memory.L0C:
         _one_of("C's dtype", c.dtype, (spec.accumulator,), "at CO1 it ")
@@ -74,6 +75,9 @@ def _check_options(chip: Chip, spec: Spec) -> None:
     config, b = spec.config, spec.b
     if config.enable_mix_dual_master:
         raise NotSimulated("Matmul: enable_mix_dual_master is not implemented in the simulator")
+    if spec.c.format is CubeFormat.COLUMN_MAJOR:
+        hint = "swap and transpose the operands: C in COLUMN_MAJOR is the transpose of C in ND"
+        raise NotSimulated("Matmul: a C in COLUMN_MAJOR is not implemented in the simulator", hint)
     if config.intra_block_part_sum:
         raise Refusal(f"Matmul: {chip.name} does not have intra_block_part_sum")
     if config.is_enable_channel_split and (spec.c.format is not CubeFormat.NZ or spec.c.dtype is not ir.f32):

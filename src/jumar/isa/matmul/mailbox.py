@@ -23,7 +23,9 @@ _NOBODY = -1
 # `promised` with each job, `given` by the cube's FIX, and `seen` by the client.
 _BOX = record("MatmulBox", "written posted served promised given seen ended_at", jobs=ir.ArrayType(JOB, _DEPTH))
 # `holder` is 1 + the client whose block of C waits in L0C. Like the card, the server hears no other until it goes.
-_MAIL = Register("matmul mail", record("MatmulMail", "holder client", boxes=ir.ArrayType(_BOX, _CLIENTS)), "block")
+_MAIL = Register(
+    "matmul mail", record("MatmulMail", "holder client arrivals", boxes=ir.ArrayType(_BOX, _CLIENTS)), "block"
+)
 
 
 def _box(m: Machine, client: Value | int) -> Ref:
@@ -65,8 +67,9 @@ class _Post(_Message):
     pipe = Pipe.MTE3
 
     def meaning(self, m: Machine) -> None:
-        box = _own_box(m)
-        box.posted += 1
+        box, mail = _own_box(m), m.register(_MAIL)
+        box.jobs[box.posted % _DEPTH].arrival = mail.arrivals
+        box.posted, mail.arrivals = box.posted + 1, mail.arrivals + 1
         m.signal(_channel(m, m.core.sub_block, is_reply=False), box.posted)
 
 
@@ -115,11 +118,12 @@ class _Receive(_Message):
         mail = m.register(_MAIL)
         holder = mail.holder - 1
         is_held = (holder != _NOBODY) & ~self._is_gone(m, ir.maximum(holder, 0))
-        sender = ir.const(_NOBODY, ir.i64)
-        for client in (mail.client, mail.client ^ 1):
+        arrivals = []
+        for client in range(_CLIENTS):
             box = _box(m, client)
-            sender = ir.select((box.posted > box.served) & (~is_held | (holder == client)), client, sender)
-        return sender
+            is_heard = (box.posted > box.served) & (~is_held | (holder == client))
+            arrivals.append(ir.select(is_heard, box.jobs[box.served % _DEPTH].arrival, ir.i64.max))
+        return ir.select(ir.minimum(*arrivals) == ir.i64.max, _NOBODY, (arrivals[1] < arrivals[0]).to(ir.i64))
 
     def ready(self, m: Machine) -> Value:
         return (self._sender(m) != _NOBODY) | (self._is_gone(m, 0) & self._is_gone(m, 1))
@@ -177,7 +181,7 @@ def _reply(m: Machine) -> None:
 
 
 def serve(m: Machine, specs: Sequence[Spec]) -> None:
-    """Run the clients' jobs, taking turns between them, until both have ended."""
+    """Run the clients' jobs, in the order of their arrival, until both have ended."""
     mail, own_site = m.register(_MAIL), m.core.site
     with ir.while_():
         m.locate(own_site)

@@ -8,7 +8,7 @@ from jumar import ir
 from jumar.chips import CoreKind
 from jumar.ir import Ref, Value
 from jumar.isa.cube.fractals import ROWS, c0
-from jumar.isa.machine import Machine, Register
+from jumar.isa.machine import CUBE_CLIENT, Machine
 from jumar.isa.matmul import mailbox, staging
 from jumar.isa.matmul.config import Spec
 from jumar.isa.matmul.geometry import Operand
@@ -29,7 +29,6 @@ if ASCEND_IS_AIC {{ ffts_cross_core_sync(PIPE_MTE3, 0xf21); }}
 #endif
 """
 
-_IS_CLIENT = Register("matmul client", ir.bool_)
 
 
 class _Tiling:
@@ -141,7 +140,7 @@ def _split_cores(m: Machine, specs: list[Spec], workspace: Value) -> None:
     with m.only_on(CoreKind.AIC):
         mailbox.serve(m, specs)
         m.end_core()
-    is_client = m.register(_IS_CLIENT)
+    is_client = m.register(CUBE_CLIENT)
     m.require(
         ~is_client.get(),
         "invalid-argument",

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from jumar import ir
+from jumar.chips import Pipe
 from jumar.ir import Memory, Ref, Value
+from jumar.isa.flags import order
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.matmul import staging
@@ -19,6 +21,9 @@ _HF32_TIES_AWAY, _HF32_TIES_EVEN = 1, 2
 
 def _reachable(m: Machine, matmul: Ref, role: Role, tensor: Place, type_: MatmulType) -> Place:
     check_matches("the bias" if role is Role.BIAS else role.name, tensor, type_)
+    if tensor.memory is Memory.L1 and not spec_of(matmul).cube_only:
+        # On the card the copy into L1 is itself a message, which the server takes first.
+        order(m, Pipe.MTE2, Pipe.MTE3)
     return staging.send(m, matmul, role, tensor) if tensor.memory is Memory.UB else tensor
 
 

@@ -6,6 +6,7 @@ from jumar import ir
 from jumar.chips import CoreKind, Pipe
 from jumar.ir import Memory, Ref, Value
 from jumar.isa import atomics
+from jumar.isa.cube.fractals import c0
 from jumar.isa.flags import order
 from jumar.isa.footprint import Number, Place
 from jumar.isa.machine import Machine, Register
@@ -57,7 +58,7 @@ def _begin_product(m: Machine, matmul: Ref) -> None:
         _check_operand(m, spec, operand)
     products = m.register(_PRODUCTS)
     products.set(products.get() + 1)
-    job.product, job.l1_start = products.get() * 2 + m.core.sub_block, m.register(PIPE).tops[Memory.L1]
+    job.product, job.l1_taken = products.get() * 2 + m.core.sub_block, m.register(PIPE).tops[Memory.L1]
     matmul.fresh, matmul.step = 0, 0
     matmul.steps = ir.select(job.k > 0, step_count(spec, job), 0)
 
@@ -67,7 +68,7 @@ def _check_operand(m: Machine, spec: Spec, operand: Operand) -> None:
     if operand.type.format is CubeFormat.VECTOR:
         m.require(operand.single <= 1, "invalid-argument", "A is a VECTOR, but M is {}", operand.single)
     if operand.is_nz:
-        width = 8 * 32 // operand.type.dtype.bits
+        width = c0(operand.type.dtype)
         message = (
             f"{name} is in NZ with {width} columns to a fractal, so its base size, {{}}, must be a multiple of that"
         )
