@@ -139,9 +139,10 @@ def runtime_unit(compiler: jit.Compiler) -> jit.Unit:
     for body in runtime.ROUTINES:
         module.add(runtime.function_of(body), f"jumar_{body.__name__}")
     module.add(runtime.function_of(_work_for(compiler.target), LAUNCH), "jumar_work")
-    module.definitions["jumar_switch"] = fibers.switch_definition(compiler.target)
-    text = module.text()
-    return jit.Unit(f"runtime_{compiler.key_of(text)}", text, (), 0)
+    switch, text = fibers.switch_definition(compiler.target), module.text()
+    return jit.Unit(
+        f"runtime_{compiler.key_of(text)}", text, (jit.Unit(f"switch_{compiler.key_of(switch)}", switch, (), 0),), 0
+    )
 
 
 @cache
