@@ -124,7 +124,7 @@ def test_a_tiling_that_does_not_fit(tiling, words):
 
 def test_a_rank_that_never_launches():
     error = fault(lambda rank: rank == 2 or Case().run(rank), "deadlock")
-    assert "on ranks 0, 1 and 3" in error.message
+    assert "Ranks 0, 1 and 3: " in error.message
     assert "all_reduce on group 'world' lacks a commit from rank 2; rank 2 ended" in error.message
     assert error.line == line_of("hccl.wait")
 

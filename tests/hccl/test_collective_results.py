@@ -158,7 +158,8 @@ class TestOn950:
     def test_all_to_all_v_write_fills_the_windows(self):
         @asc.jit(hccl_groups=("group",))
         def kernel(
-            x: asc.GlobalAddress, table: asc.GlobalAddress, y: asc.GlobalAddress, tiling: Tiling, group: asc.ConstExpr[str]
+            x: asc.GlobalAddress, table: asc.GlobalAddress, y: asc.GlobalAddress, tiling: Tiling,
+            group: asc.ConstExpr[str]
         ):  # fmt: skip
             hccl = asc.adv.Hccl(CCU)
             connect(hccl, tiling)

@@ -54,7 +54,7 @@ def test_every_rank_gets_the_value(scenario, value, finished):
     [
         ("windows_apart", ["collective: windows cannot be shared between the processes"]),
         ("disagreement", ["16 on ranks 0, 1 and 3; 8 on rank 2", f"kernels.py:{line_of('hccl.all_reduce')}"]),
-        ("deadlock", ["deadlock: no rank can proceed: on ranks 0, 2 and 3", "rank 1 ended"]),
+        ("deadlock", ["deadlock: no rank can proceed. Ranks 0, 2 and 3", "rank 1 ended"]),
         ("exception", ["KeyError: 'lost'", "raised on rank 3 of 4"]),
         ("silence", ["timed out after 1 s", "lacks a commit from rank 2"]),
         ("wrong_size", ["torchrun started 4 processes"]),

@@ -32,7 +32,8 @@ def serve(core: Context, request: Request, area: int, *values: int) -> Reply:
     session: Session = launch.shared[Session]
     with session.member.world.lock:
         session.member.world.check()
-        session.requests += core.id not in launch.pending and request is not Request.QUERY
+        if core.id not in launch.pending:
+            session.hear_from(core, is_poll=request is Request.QUERY)
         session.tell_observers()
         if request is Request.INIT:
             return _init(session, core, area, *values)

@@ -5,6 +5,7 @@ The launch hands its events over before it answers any core, so one that is adde
 
 from __future__ import annotations
 
+import ctypes
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,6 +17,7 @@ from jumar.sim import events, layout
 from jumar.sim.services import Context
 
 ANY_NUMBER_OF_WAITS = (1 << 31) - 1
+_TICKS = layout.CORE.offset_of("ticks")
 
 
 def finding_at(core: Context, message: str = "", hint: str = "", *related: Related) -> Finding:
@@ -44,6 +46,6 @@ def order(core: Context, kind: events.Kind, tickets: Sequence[Ticket]) -> None:
     batch["kind"], batch["pipe"], batch["core"], batch["site"] = kind, Pipe.S, core.id, core.site
     batch["address"], batch["host"] = [ticket.channel for ticket in tickets], [ticket.number for ticket in tickets]
     batch["nbytes"] = ANY_NUMBER_OF_WAITS
-    batch["ticks"] = np.int64(layout.as_ctype(layout.CORE).from_address(core.address).ticks).astype(np.int32)
+    batch["ticks"] = np.int64(ctypes.c_int64.from_address(core.address + _TICKS).value).astype(np.int32)
     for watch in core.launch.watches:
         watch.consume(batch)

@@ -142,7 +142,7 @@ class Session:
         self.clients: dict[tuple[int, int], Any] = {}
         """By core and message area."""
         self.untold: list[Iteration] = []
-        self.requests = 0
+        self._requests = 0
         self._held: dict[int, int] = {}
         self._is_open, self._is_advancing = True, False
         launch.on_end.append(self._close)
@@ -180,15 +180,20 @@ class Session:
             for watch in self.launch.watches:
                 watch.collective(iteration)
 
+    def hear_from(self, core: Context, is_poll: bool) -> None:
+        """A new request, as opposed to one that is asked again."""
+        self._held.pop(core.id, None)
+        self._requests += not is_poll
+
     def holds_back(self, core: Context) -> bool:
         """Keep a core in a wait that is over for as long as the others still make requests.
 
         That is the card's worst case, so a finalize with no sync before it is caught in every run.
         """
-        if self._held.get(core.id) == self.requests:
+        if self._held.get(core.id) == self._requests:
             del self._held[core.id]
             return False
-        self._held[core.id] = self.requests
+        self._held[core.id] = self._requests
         return True
 
     def pending(self, description: str) -> Pending:

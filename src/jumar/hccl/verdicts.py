@@ -12,7 +12,6 @@ from jumar.hccl.groups import name_ranks
 from jumar.hccl.traffic import CALL_NAMES, Offer, Terms
 
 _SAME_ORDER = "every rank must prepare the same collectives in the same order, with the same count, type, op and repeat"
-_WORDS = {"call": "the call", "data_type": "the data type", "result_type": "the result's type", "op": "the operation"}
 _RELATED = 8
 
 
@@ -36,7 +35,7 @@ def disagreement(offers: Sequence[Offer]) -> Finding | None:
         camps[_shown(offer.terms, name)].append(offer)
     sides = [(f"{value} on {name_ranks(o.rank for o in camp)}", camp[0]) for value, camp in camps.items()][:_RELATED]
     odd = min(reversed(camps.values()), key=len)[0]
-    subject = _WORDS.get(name, name) + ("" if name == "call" else f" of {CALL_NAMES[first.terms.call]}")
+    subject = f"the {name.replace('_', ' ')}" + ("" if name == "call" else f" of {CALL_NAMES[first.terms.call]}")
     message = f"the ranks of {first.group} disagree on {subject}: {'; '.join(words for words, _ in sides)}"
     related = tuple(_at(offer, words) for words, offer in sides if offer is not odd)
     return replace(odd.origin, message=message, hint=_SAME_ORDER, related=odd.origin.related + related)
@@ -76,7 +75,7 @@ def deadlock(stalls: Mapping[int, Finding], ended: Collection[int], absent: Sequ
         alike[stall.file, stall.line, stall.message.removeprefix("nothing can proceed: ")].append(rank)
     ((_, _, text), ranks), *others = alike.items()
     first = stalls[ranks[0]]
-    clauses = [f"no rank can proceed: on {name_ranks(ranks)}, {text.removeprefix('on ')}", *absent]
+    clauses = [f"no rank can proceed. {name_ranks(ranks).capitalize()}: {text}", *absent]
     if ended:
         clauses.append(f"{name_ranks(sorted(ended))} ended before this")
     related = tuple(Related(file, line, f"{name_ranks(who)}: {text}") for (file, line, text), who in others[:_RELATED])

@@ -249,8 +249,9 @@ class World(ABC):
         """What `spawn` returns or raises, once the ranks have ended."""
         with self.lock:
             if all(member.thread is None for member in self.members.values()):
-                for holder in (self._windows, self._parties, *(member.endpoints for member in self.members.values())):
-                    holder.clear()
+                self._windows, self._parties = {}, {}
+                for member in self.members.values():
+                    member.endpoints.clear()
             if self.failure is None:
                 return [self.results.pop(rank) for rank in range(self.size)]
         error, rank = self.failure

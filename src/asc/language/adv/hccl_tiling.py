@@ -13,7 +13,7 @@ __all__ = ["Mc2CcTiling", "Mc2InitTiling"]
 
 def _fields_of(layout: ir.StructType) -> dict[str, Any]:
     def field(type_: Any) -> Field:
-        return Field(type_.element, 0, length=type_.length) if isinstance(type_, ir.ArrayType) else Field(type_, 0)
+        return Field(getattr(type_, "element", type_), 0, length=getattr(type_, "length", None))
 
     return {member.name: field(member.type) for member in layout.fields}
 
