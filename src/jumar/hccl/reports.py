@@ -13,11 +13,11 @@ import numpy as np
 from jumar.chips import Pipe
 from jumar.errors import Finding, Related
 from jumar.hccl.traffic import Ticket
+from jumar.isa.machine import STICKY
 from jumar.sim import events, layout
 from jumar.sim.services import Context
 
-ANY_NUMBER_OF_WAITS = (1 << 31) - 1
-_TICKS = layout.CORE.offset_of("ticks")
+_WORK = layout.CORE.offset_of("work")
 
 
 def finding_at(core: Context, message: str = "", hint: str = "", *related: Related) -> Finding:
@@ -45,7 +45,7 @@ def order(core: Context, kind: events.Kind, tickets: Sequence[Ticket]) -> None:
     batch = np.zeros(len(tickets), events.EVENT_DTYPE)
     batch["kind"], batch["pipe"], batch["core"], batch["site"] = kind, Pipe.S, core.id, core.site
     batch["address"], batch["host"] = [ticket.channel for ticket in tickets], [ticket.number for ticket in tickets]
-    batch["nbytes"] = ANY_NUMBER_OF_WAITS
-    batch["ticks"] = np.int64(ctypes.c_int64.from_address(core.address + _TICKS).value).astype(np.int32)
+    batch["nbytes"] = STICKY
+    batch["work"] = np.int64(ctypes.c_int64.from_address(core.address + _WORK).value).astype(np.int32)
     for watch in core.launch.watches:
         watch.consume(batch)
