@@ -26,6 +26,17 @@ def test_global_tensor():
     assert x.tolist() == [0, 1, 2, 3, 4, 5, -1, 7, 8, 9]
 
 
+def test_a_global_tensor_as_another_dtype():
+    @asc.jit
+    def kernel(y, x):
+        tensor = asc.GlobalTensor()
+        tensor.set_global_buffer(x, 4)
+        halves = tensor[1:].reinterpret_cast(asc.uint16)
+        put(y, halves(1), halves.get_size(), tensor.reinterpret_cast(asc.int4).get_size())
+
+    assert results(kernel, 3, np.array([0, 1, 2, 3], np.float32)) == [0x3F80, 6, 32]
+
+
 def test_local_tensor():
     @asc.jit
     def kernel(y, n):

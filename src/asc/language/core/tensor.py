@@ -89,6 +89,14 @@ class GlobalTensor(BaseTensor):
     def get_value(self, offset: RuntimeInt) -> ir.Value:
         return self(offset)
 
+    def reinterpret_cast(self, dtype: ir.DType) -> GlobalTensor:
+        """The same bytes as another dtype, such as packed int8 as int4."""
+        # Only the 950 has the vendor's method; a cast of the address works on every chip.
+        address = ir.coerce(self.get_phy_addr(), ir.Pointer(require_dtype("dtype", dtype)))
+        view = GlobalTensor()
+        view.set_global_buffer(address, self.get_size() * self.dtype.bits // dtype.bits)
+        return view
+
     def set_value(self, offset: RuntimeInt, value: RuntimeNumeric) -> None:
         call(methods.SET_VALUE, self, offset, value)
 
