@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import numbers
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import torch
 from tilelang.engine.host_mapped import get_host_mapped_params
@@ -16,7 +18,14 @@ from jumar.tile import host, tir
 from jumar.tile.host import Scope
 from jumar.tile.tir import Node
 
+_REMEMBERED_CALLS = 256
 _STANDS_IN = {torch.bool: (torch.int8, torch.uint8)}
+
+
+class Layout(NamedTuple):
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    itemsize: int
 
 
 class Size:
@@ -59,19 +68,20 @@ class TensorParameter:
             return f"has shape {tuple(tensor.shape)}, but must have {len(self.shape)} dimensions"
         return None
 
-    def sizes(self, tensor: torch.Tensor) -> Iterator[tuple[str, int, Size, int]]:
-        """Each extent and stride with what it is in `tensor`, whose elements may each pack several of the kernel's."""
-        packed, last = max(tensor.element_size() * 8 // self.bits, 1) if self.bits < 8 else 1, len(self.shape) - 1
-        for axis, (size, actual) in enumerate(zip(self.shape, tensor.shape, strict=True)):
+    def sizes(self, layout: Layout) -> Iterator[tuple[str, int, Size, int]]:
+        """Each extent and stride with what it is in a tensor, whose elements may each pack several of the kernel's."""
+        packed, last = layout.itemsize * 8 // self.bits if self.bits < 8 else 1, len(self.shape) - 1
+        for axis, (size, actual) in enumerate(zip(self.shape, layout.shape, strict=True)):
             yield "shape", axis, size, actual * packed if axis == last else actual
-        for axis, (size, actual) in enumerate(zip(self.strides, tensor.stride(), strict=False)):
+        for axis, (size, actual) in enumerate(zip(self.strides, layout.strides, strict=False)):
             yield "stride", axis, size, actual if axis == last else actual * packed
 
-    def empty(self, scope: Scope) -> torch.Tensor:
+    def contiguous(self, scope: Scope) -> Layout:
         shape = [size.value(scope) for size in self.shape]
         if self.bits < 8:
             shape[-1] = shape[-1] * self.bits // (self.dtype.itemsize * 8)
-        return torch.empty(shape, dtype=self.dtype, device="npu")
+        strides = (math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+        return Layout(tuple(shape), tuple(strides), self.dtype.itemsize)
 
 
 @dataclass(frozen=True)
@@ -100,54 +110,69 @@ class Signature:
             raise ValueError(
                 f"{self.kernel}: several parameters are the one buffer {twice}; give each its own T.Tensor"
             )
-        self.outputs = [self.parameters[index] for index in outputs]
         self.inputs = [parameter for index, parameter in enumerate(self.parameters) if index not in outputs]
+        self.outputs = [self._output(self.parameters[index]) for index in outputs]
         tensors = [parameter for parameter in self.parameters if isinstance(parameter, TensorParameter)]
         self._variables = {k: v for t in tensors for size in t.shape + t.strides for k, v in size.variables.items()}
+        self._sizes = lru_cache(_REMEMBERED_CALLS)(self._find_sizes)
+
+    def _output(self, parameter: TensorParameter | ScalarParameter) -> TensorParameter:
+        if not isinstance(parameter, TensorParameter):
+            raise ValueError(f"{self.kernel}: out_idx names {parameter.name}, which is not a tensor")
+        return parameter
 
     def bind(self, arguments: Sequence[Any]) -> Scope:
         if len(arguments) != len(self.inputs):
             names = ", ".join(parameter.name for parameter in self.inputs)
             raise ValueError(f"{self.kernel} takes {len(self.inputs)} inputs ({names}), but got {len(arguments)}")
         scope: Scope = {}
+        known: list[tuple[str, Any]] = []
         for parameter, argument in zip(self.inputs, arguments, strict=True):
             if problem := parameter.problem(argument):
                 raise RuntimeError(f"{self.kernel}: {parameter.name} {problem}")
-            is_number = isinstance(parameter, ScalarParameter) and parameter.dtype is not None
-            scope[parameter.name] = host.convert(argument, parameter.dtype) if is_number else argument
+            if isinstance(parameter, TensorParameter):
+                if argument is not None:
+                    known.append((parameter.name, Layout(argument.shape, argument.stride(), argument.itemsize)))
+            elif parameter.dtype is not None:
+                argument = host.convert(argument, parameter.dtype)
+                if parameter.name in self._variables:
+                    known.append((parameter.name, argument))
+            scope[parameter.name] = argument
+        sizes = self._sizes(tuple(known))
+        for output in self.outputs:
+            scope[output.name] = torch.empty(sizes[output.name].shape, dtype=output.dtype, device="npu")
+        return sizes | scope
+
+    def _find_sizes(self, known: tuple[tuple[str, Any], ...]) -> Scope:
+        """From the inputs' layouts and the scalars that size anything: every variable, and the outputs' layouts."""
+        scope = dict(known)
         self._match(self.inputs, scope)
         for output in self.outputs:
-            scope[output.name] = self._allocate(output, scope)
+            try:
+                scope[output.name] = output.contiguous(scope)
+            except KeyError as unknown:
+                raise ValueError(f"{self.kernel}: no input gives {unknown}, which sizes {output.name}") from None
         self._match(self.outputs, scope)
-        return dict.fromkeys(self._variables, 0) | scope
-
-    def _allocate(self, output: TensorParameter | ScalarParameter, scope: Scope) -> torch.Tensor:
-        if not isinstance(output, TensorParameter):
-            raise ValueError(f"{self.kernel}: out_idx names {output.name}, which is not a tensor")
-        try:
-            return output.empty(scope)
-        except KeyError as unknown:
-            raise ValueError(f"{self.kernel}: no input gives {unknown}, which sizes the output {output.name}") from None
+        for name, dtype in self._variables.items():
+            if not dtype.min <= scope.setdefault(name, 0) <= dtype.max:
+                raise RuntimeError(f"{self.kernel}: {name} is {scope[name]}, which does not fit its type {dtype}")
+        return scope
 
     def _match(self, parameters: Sequence[Any], scope: Scope) -> None:
-        tensors = [p for p in parameters if isinstance(p, TensorParameter) and scope[p.name] is not None]
+        tensors = [p for p in parameters if isinstance(p, TensorParameter) and p.name in scope]
         sizes = [(parameter.name, *size) for parameter in tensors for size in parameter.sizes(scope[parameter.name])]
-        if self._variables:
-            # A size that is a bare variable settles it exactly, so those go first.
-            for *_, size, actual in sorted(sizes, key=lambda entry: entry[3].text not in self._variables) * 2:
-                size.solve(actual, scope)
+        # A size that is a bare variable settles it exactly, so those go first. A second round builds on the first.
+        for *_, size, actual in sorted(sizes, key=lambda entry: entry[3].text not in self._variables) * 2:
+            size.solve(actual, scope)
         for name, what, axis, size, actual in sizes:
-            tensor = scope[name]
-            if what == "stride" and (tensor.shape[axis] == 1 or not tensor.numel()):
+            layout = scope[name]
+            if what == "stride" and (layout.shape[axis] == 1 or 0 in layout.shape):
                 continue
             if size.variables.keys() <= scope.keys() and (expected := size.value(scope)) != actual:
-                has = tuple(tensor.shape) if what == "shape" else tensor.stride()
+                has = tuple(layout.shape if what == "shape" else layout.strides)
                 wanted = f"{size.text} = {expected}" if size.variables else expected
                 hint = "; pass a contiguous tensor, or declare a T.StridedTensor" if what == "stride" else ""
                 raise RuntimeError(f"{self.kernel}: {name} has {what} {has}, but {what}[{axis}] must be {wanted}{hint}")
-        for name, dtype in self._variables.items():
-            if not dtype.min <= scope.get(name, 0) <= dtype.max:
-                raise RuntimeError(f"{self.kernel}: {name} is {scope[name]}, which does not fit its type {dtype}")
 
 
 def _parameter(function: Node, var: Node, on_host: bool, needed: Collection[str]) -> TensorParameter | ScalarParameter:
