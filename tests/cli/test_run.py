@@ -79,3 +79,9 @@ def test_a_kernel_fault_shows_only_the_users_frames(jumar):
     assert done.returncode == 1
     assert ["script.py" in frame for frame in frames] == [True, True]
     assert "KernelError: queue: nothing to deque" in done.stderr
+
+
+def test_a_missing_extra_says_what_to_install(jumar):
+    result = jumar("run", "script.py", script="import sys; sys.modules['tilelang'] = None; import tilelang")
+    assert result.returncode == 1
+    assert "pip install 'jumar[tile]'" in result.stderr

@@ -40,6 +40,8 @@ class Program:
             frames = _below_runner(error.__traceback__)
             if frames is None and isinstance(error, ImportError | OSError):
                 raise click.UsageError(f"cannot run {self.target!r}: {error}") from None
+            if isinstance(error, ModuleNotFoundError) and error.name in ("tilelang", "torch"):
+                error.add_note("TileLang and PyTorch come with Jumar's extra: pip install 'jumar[tile]'")
             show(error.with_traceback(frames))
             return _INTERRUPTED if isinstance(error, KeyboardInterrupt) else 1
         return 0
