@@ -14,7 +14,9 @@ import numpy as np
 from jumar.sim import events, layout, registry
 from jumar.sim.layout import CORE, LAUNCH
 
-_KEPT = 4
+_KEPT = 64
+"""Enough for as many ranks. An idle workspace holds only the pages that were touched."""
+_Core, _Launch = layout.as_ctype(CORE), layout.as_ctype(LAUNCH)
 _FLAGS = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | getattr(mmap, "MAP_NORESERVE", 0)
 
 
@@ -35,13 +37,13 @@ class Workspace:
         with contextlib.suppress(AttributeError, OSError):
             self.arenas.madvise(mmap.MADV_NOHUGEPAGE)
         self.header, self.address = reserve(LAUNCH.size)
-        self.state = layout.as_ctype(LAUNCH).from_buffer(self.header)
+        self.state = _Launch.from_buffer(self.header)
         self.events = np.empty(events.CAPACITY, events.EVENT_DTYPE)
         self.state.arenas, self.state.arena_stride, self.state.events = arenas, self.stride, self.events.ctypes.data
         self.state.table, self.state.clock = registry.TABLE_ADDRESS, time.CLOCK_MONOTONIC
 
     def core(self, slot: int, index: int) -> Any:
-        return layout.as_ctype(CORE).from_buffer(self.arenas, slot * self.stride + index * layout.CORE_STRIDE)
+        return _Core.from_buffer(self.arenas, slot * self.stride + index * layout.CORE_STRIDE)
 
 
 _idle: list[Workspace] = []
