@@ -57,6 +57,7 @@ def test_every_rank_gets_the_value(scenario, value, finished):
         ("deadlock", ["deadlock: no rank can proceed. Ranks 0, 2 and 3", "rank 1 ended"]),
         ("exception", ["KeyError: 'lost'", "raised on rank 3 of 4"]),
         ("silence", ["timed out after 1 s", "lacks a commit from rank 2"]),
+        ("silence_outside_spawn", ["timed out after 0.5 s", "lacks a commit from rank 0"]),
         ("wrong_size", ["torchrun started 4 processes"]),
     ],
 )

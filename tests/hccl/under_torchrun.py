@@ -22,6 +22,7 @@ from tests.hccl import kernels
 from tests.hccl.kernels import Call, Case, Op, Type, assert_same_bits
 
 RANK, RANKS = int(os.environ["RANK"]), 4
+TIMEOUT = timedelta(seconds=200)
 
 
 def random_collectives():
@@ -111,6 +112,15 @@ def silence():
     jumar.spawn(lambda rank: time.sleep(2) if rank == 2 else Case().run(rank), timeout=1)
 
 
+def silence_outside_spawn():
+    dist.group.WORLD._get_backend(torch.device("cpu")).options._timeout = timedelta(seconds=0.5)
+    try:
+        time.sleep(1.5 * (RANK == 0))
+        Case().run(RANK)
+    finally:
+        dist.group.WORLD._get_backend(torch.device("cpu")).options._timeout = TIMEOUT
+
+
 def wrong_size():
     jumar.spawn(print, ranks=2)
 
@@ -125,11 +135,11 @@ def killed():
 def main(folder):
     jumar.activate()
     settings.choices.script_chip = kernels.A3
-    dist.init_process_group("hccl", timeout=timedelta(seconds=200))
+    dist.init_process_group("hccl", timeout=TIMEOUT)
     outcomes = {}
     for scenario in (
         *(random_collectives, same_as_torch_distributed, data_parallel_training, two_groups, windows, windows_apart),
-        *(restart, disagreement, deadlock, exception, silence, wrong_size, killed),
+        *(restart, disagreement, deadlock, exception, silence, silence_outside_spawn, wrong_size, killed),
     ):
         try:
             outcomes[scenario.__name__] = scenario()

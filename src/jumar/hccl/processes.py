@@ -29,6 +29,8 @@ from jumar.hccl.world import GRACE_SECONDS, Failure, World, join_all
 from jumar.isa.collectives.vocabulary import HcclCMDType
 
 DEFAULT_TIMEOUT_SECONDS = 600
+_NEWS_SECONDS = 5
+"""How long a rank that has met the effect of another's failure waits to hear its cause."""
 
 
 class Stall(NamedTuple):
@@ -187,7 +189,16 @@ class ProcessWorld(World):
         self._folder.leave(is_last)
 
     def _open_windows(self, group: Group, rank: int) -> Windows | None:
-        return self._folder.open(group, rank, self.window_bytes)
+        try:
+            return self._folder.open(group, rank, self.window_bytes)
+        except FileNotFoundError:
+            # A rank that fails removes the folder, and its message may still be on the way.
+            self._await_failure()
+            self.check()
+            raise
+
+    def _await_failure(self) -> None:
+        self.changed.wait_for(lambda: self.failure is not None, _NEWS_SECONDS)
 
     def _transfer(self, group: Group, terms: Terms, parties: dict[int, Party]) -> None:
         """On a thread of its own, since two groups may become ready in another order on another rank."""
@@ -202,7 +213,7 @@ class ProcessWorld(World):
         except Exception as error:
             # A broken connection also reaches a listener, which knows whose it is.
             with self.lock:
-                self.changed.wait_for(lambda: self.failure is not None, GRACE_SECONDS)
+                self._await_failure()
                 self.fail(error, self.rank)
         else:
             with self.lock:

@@ -81,7 +81,7 @@ def this_member() -> Member:
     if current.member is not None:
         return current.member
     with _standing_lock:
-        if not _standing or _standing[0].world.failure is not None:
+        if not _standing or _standing[0].world.is_spent:
             _standing[:] = [_join_standing_world()]
         settings.thread.rank = _standing[0].rank
         return _standing[0]

@@ -211,6 +211,7 @@ class Session:
             if any(server.in_flight for server in self.servers.values()):
                 error = sys.exception() or RuntimeError(f"kernel {self.launch.kernel.name} ended inside a collective")
                 world.fail(error, self.member.rank)
+                world.is_spent = True
             self.servers.clear()
             self.clients.clear()
         self.launch.shared.pop(Session)

@@ -105,6 +105,8 @@ class World(ABC):
         self.stalls: dict[int, Callable[[], Finding]] = {}
         self.results: dict[int, Any] = {}
         self.failure: Failure | None = None
+        self.is_spent = False
+        """The failure has been raised in this process."""
         self.changed = threading.Condition(self.lock)
         """A rank has ended or failed."""
         self._parties: dict[Key, dict[int, Party]] = {}
@@ -171,7 +173,8 @@ class World(ABC):
                     if waited >= self.timeout:
                         details = verdicts.absentees(self.offers.values())
                         self.fail(KernelError(verdicts.silence(describe(), self.timeout, details)))
-                    self._look_for_deadlock(waited)
+                    else:
+                        self._look_for_deadlock(waited)
                     if self.failure is None:
                         member.news.wait(min(self.look_every, self.timeout - waited, threading.TIMEOUT_MAX))
             finally:
@@ -192,6 +195,7 @@ class World(ABC):
     def check(self) -> None:
         if self.failure is None:
             return
+        self.is_spent = True
         error, rank = self.failure
         if rank is None and isinstance(error, KernelError):
             raise KernelError(error.finding)
