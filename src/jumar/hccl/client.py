@@ -108,7 +108,9 @@ class Client:
 
     def admit(self, core: Context) -> None:
         if self.finalizer is not None:
-            raise _fault(core, "this Hccl is used after finalize", "", reports.line_of(self.finalizer, "finalized here"))
+            raise _fault(
+                core, "this Hccl is used after finalize", "", reports.line_of(self.finalizer, "finalized here")
+            )
         if self.setup.core_type is CoreType.DEFAULT:
             first = self.server.first_caller = self.server.first_caller or core
             if first.kind is not core.kind:
@@ -156,7 +158,9 @@ class Client:
     def _ledger(self, core: Context, call: str, handle: int) -> Ledger | None:
         """The card passes over a handle that is out of range, such as the -1 of a prepare that failed."""
         if not 0 <= handle < MAX_PREPARES and call in ("commit", "wait"):
-            reports.warn(core, f"{call} does nothing, since {handle} is not a handle", "check what the prepare returned")
+            reports.warn(
+                core, f"{call} does nothing, since {handle} is not a handle", "check what the prepare returned"
+            )
             return None
         if not 0 <= handle < len(self.ledgers):
             message = f"{call} got handle {handle}, but core {core.name} has prepared {len(self.ledgers)} tasks"
@@ -190,7 +194,9 @@ class Client:
         """The finished units, as this core would read them."""
         finalizer = self.server.finalizer
         if finalizer is not None:
-            message = f"finalize on core {finalizer.name} does not wait for core {core.name}, which still polls {ledger}"
+            message = (
+                f"finalize on core {finalizer.name} does not wait for core {core.name}, which still polls {ledger}"
+            )
             hint = "finalize clears the counters, so a slower core hangs; call asc.sync_all() before it"
             raise _fault(finalizer, message, hint, reports.line_of(core, f"core {core.name} waits here"))
         return self.server.tasks[ledger.handle].done if ledger.handle < len(self.server.tasks) else 0

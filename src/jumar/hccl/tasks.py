@@ -106,7 +106,9 @@ class Planner:
             result_type = self._choice("the tiling's dst_data_type", _Type, self.tiling.dst_data_type, _FLOATS)
         named = self.tiling.src_data_type, self.tiling.dst_data_type, self.tiling.reduce_type
         if self.is_ccu and named != (data_type, result_type, operation):
-            message = f"on the card, the CCU would take the types and the op of {self.name} from the tiling, which differs"
+            message = (
+                f"on the card, the CCU would take the types and the op of {self.name} from the tiling, which differs"
+            )
             setter = f"set_reduce_type({operation.name}, {result_type.name}, {data_type.name})"
             reports.warn(self.core, message, f"call {setter} on the Mc2CcTilingConfig")
         return Terms(self.call, count, data_type, result_type, operation, repeat)
@@ -214,7 +216,9 @@ class Planner:
         return Plan(replace(terms, step_size=step_size), share_of, steps, (send_counts, recv_counts))
 
     def all_to_all_v_write(self, source: int, offsets: int, sizes: int, window_offset: int, own_size: int) -> Plan:
-        tables = [self._span(name, at, self.size * 8) for name, at in (("send_offsets", offsets), ("send_sizes", sizes))]
+        tables = [
+            self._span(name, at, self.size * 8) for name, at in (("send_offsets", offsets), ("send_sizes", sizes))
+        ]
         starts, lengths = (table.data.view("i8").tolist() for table in tables)
         lengths[self.own] = own_size
         self._at_least(0, remote_win_offset=window_offset, **{"an offset": min(starts), "a size": min(lengths)})

@@ -153,7 +153,9 @@ def INIT(m: Machine, hccl: Ref, context: Value, init_tiling: tuple[Value, Value]
         m.report(True, "collective", "warning", message, hint="use asc.adv.Hccl(asc.adv.HcclServerType.CCU)")
     m.require(context.to(i64) != 0, "collective", NO_CONTEXT + ": it is null", hint=NO_CONTEXT_HINT)
     area = read_field(m, context, "workspace").to(i64)
-    is_sender = ask(m, Request.INIT, area, int(type_.server), int(type_.core_type), type_.block_id, *init_tiling, hccl.area)
+    is_sender = ask(
+        m, Request.INIT, area, int(type_.server), int(type_.core_type), type_.block_id, *init_tiling, hccl.area
+    )
     hccl.context, hccl.area = context.to(i64), area
     with ir.if_(is_sender != 0):
         m.register(_IS_SENDER).set(True)
