@@ -66,6 +66,11 @@ def test_only_the_950_runs_tilelang(monkeypatch):
         tilelang.compile(doubling(), out_idx=-1)
 
 
+def test_the_cython_back_end_needs_no_compiler(monkeypatch):
+    monkeypatch.setattr("tilelang.contrib.cc.get_cplus_compiler", lambda: None)
+    assert doubles(tilelang.compile(doubling(), out_idx=-1, execution_backend="cython"))
+
+
 def test_kernels_compile_in_parallel():
     kernels = tilelang.par_compile([doubling(32), doubling(64)], out_idx=-1, executor="process")
     assert all(map(doubles, kernels))

@@ -212,6 +212,20 @@ def test_mathematical_functions():
     torch.testing.assert_close(tilelang.compile(functions, out_idx=-1)(x.npu()).cpu(), expected, rtol=3e-7, atol=0)
 
 
+def test_short_integers_widen_inside_an_expression_as_in_the_generated_code():
+    @T.prim_func
+    def widen(x: T.Tensor((32,), "uint8"), wide: T.Tensor((32,), "int32"), short: T.Tensor((32,), "uint8")):
+        with T.Kernel(1), T.SimtVF(threads=32):
+            me = T.get_thread_binding()
+            wide[me] = T.Cast("int32", x[me] * x[31 - me])
+            short[me] = (x[me] + x[31 - me] * x[me]) >> T.uint8(3)
+
+    x = torch.arange(32) * 8
+    wide, short = tilelang.compile(widen, out_idx=[1, 2])(x.to(torch.uint8).npu())
+    assert wide.tolist() == (x * x.flip(0)).tolist()
+    assert short.tolist() == ((x + x.flip(0) * x >> 3) % 256).tolist()
+
+
 def test_a_cast_to_fp8_saturates_and_keeps_nan():
     @T.prim_func
     def narrow(x: T.Tensor((256,), "float32"), out: T.Tensor((256,), "float8_e4m3fn")):

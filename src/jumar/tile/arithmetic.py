@@ -17,6 +17,8 @@ from jumar.tile.tir import Node
 if TYPE_CHECKING:
     from jumar.tile.importer import Handler, Importer
 
+_WIDENING_OPERATORS = ("Add", "Sub", "Mul", "Div", "Mod", "FloorDiv", "FloorMod")
+_WIDENING_CALLS = ("tirx.shift_left", "tirx.shift_right", *(f"tirx.bitwise_{op}" for op in ("and", "or", "xor", "not")))
 _NAN_CODE = 0x7F
 """A NaN in both of the signed 8-bit floats."""
 
@@ -40,11 +42,17 @@ def cast(value: Value, source: DType, target: DType) -> Value:
 
 
 def _number(importer: Importer, node: Node) -> Value:
-    """An operand, with an 8-bit float widened for arithmetic."""
-    value, dtype = importer.expr(node), tir.dtype_of(node)
+    """An operand as C++ sees it: an 8-bit float is a float, and sums of short integers are not cut short."""
+    dtype = tir.dtype_of(node)
+    is_short = dtype.is_integer and dtype.bits in (8, 16) and tir.lanes_of(node) == 1
+    if is_short and tir.kind(node) in _WIDENING_OPERATORS:
+        return apply(importer, tir.kind(node), _number(importer, node.a), _number(importer, node.b))
+    if is_short and tir.is_call(node, *_WIDENING_CALLS):
+        return _FUNCTIONS[tir.operation(node).removeprefix("tirx.")](*(_number(importer, arg) for arg in node.args))
+    value = importer.expr(node)
     if isinstance(value, Place):
         return value.address.to(ir.u64)
-    return cast(value, dtype, ir.f32) if _is_coded(dtype) else value
+    return value.to(ir.i32) if is_short else cast(value, dtype, ir.f32) if _is_coded(dtype) else value
 
 
 def _constant(number: float, node: Node) -> Value:
@@ -114,7 +122,11 @@ def _or(importer: Importer, node: Node) -> Value:
 def _cast(importer: Importer, node: Node) -> Any:
     if tir.is_handle(node) or tir.is_handle(node.value):
         return _reinterpreted(importer, node.value, node)
-    return cast(importer.expr(node.value), tir.dtype_of(node.value), tir.dtype_of(node))
+    source, target = tir.dtype_of(node.value), tir.dtype_of(node)
+    if source.is_integer and source.bits > 4:
+        value = _number(importer, node.value)
+        return cast(value, value.dtype, target)
+    return cast(importer.expr(node.value), source, target)
 
 
 def _reinterpreted(importer: Importer, source: Node, target: Node) -> Any:

@@ -68,6 +68,10 @@ def _adapt(original: Callable[..., Any], kernel: Any, function: Any, out_idx: An
 
 def _uncached(kernel_cache: Any, function: Any, out_idx: Any, *, backend_context: Any, **options: Any) -> Any:
     """TileLang's cache of Ascend kernels is for a real card: we neither read it nor add to it."""
+    if backend_context.execution_backend.name == "cython" and _module("contrib.cc").get_cplus_compiler() is None:
+        # That back end insists on a C++ compiler, which the simulator has no use for.
+        create = _module("backend.module").create_backend_context
+        backend_context = create(backend_context.target, backend_context.target_host, "tvm_ffi")
     return _module("jit.kernel").JITKernel(function, out_idx, backend_context=backend_context, **options)
 
 
