@@ -128,7 +128,10 @@ class Server:
             after = (*self._previous, *(t for other in task.follows for t in self.session.last_ticket(*other)))
             link_bytes = traffic.link_bytes_of(share, plan.terms.call, endpoint.own, endpoint.size)
             described = plan.name, endpoint.group.name, ranks, ticket, after, *traffic.accesses_of(share)
-            self.session.untold.append(Iteration(*described, link_bytes, commit.id, commit.site))
+            iteration = Iteration(*described, link_bytes, commit.id, commit.site)
+            self.session.untold.append(iteration)
+            for watch in self.session.launch.watches:
+                watch.transfer(iteration)
             self._previous = (ticket,)
         task.done += 1
 

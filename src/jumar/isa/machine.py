@@ -74,6 +74,7 @@ class Channels(IntEnum):
     MATMUL = 5
     UNIT_FLAG = 6
     COLLECTIVE = 7
+    POLLED = 8
 
     def numbered(self, number: Number, owner: Number = 0) -> Value:
         """`number` is below 2**32, and `owner`, a core's `id` or a block, below 2**24."""
@@ -157,6 +158,15 @@ class Machine(ABC):
     @abstractmethod
     def barrier(self, pipe: Pipe | None) -> None:
         """Order a pipe against itself. None drains every pipe, and holds the scalar unit until they are idle."""
+
+    @abstractmethod
+    def strand(self, number: Number) -> None:
+        """The running instruction's next accesses are this strand's, such as a warp's. Strands count from 1, and
+        nothing orders them against each other. Strand 0 is ordered against all."""
+
+    @abstractmethod
+    def fence(self) -> None:
+        """Order what the running instruction's strands do next after all that they have done."""
 
     @abstractmethod
     def settle(self, *pipes: Pipe) -> None:

@@ -56,7 +56,7 @@ class AwaitSlot(_OnSlot):
         )
 
     def meaning(self, m: Machine) -> None:
-        m.acquire(self.channel(), 0)
+        m.acquire(self.channel(), self.value)
 
 
 class PostSlot(_OnSlot):
@@ -64,7 +64,7 @@ class PostSlot(_OnSlot):
         yield Access(self.slot, Use.WRITE, 4, align=4, name="gm_workspace")
 
     def meaning(self, m: Machine) -> None:
-        m.signal(self.channel(), 0, STICKY)
+        m.signal(self.channel(), self.value, STICKY)
         ir.atomic("exchange", Memory.GM, self.slot.address, self.value)
 
 

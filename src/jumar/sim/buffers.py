@@ -24,6 +24,10 @@ class Buffer(NamedTuple):
     allocation: registry.Allocation | None = None
     """The live allocation that it lies in, if it is an `npu` tensor's."""
 
+    def mark_written(self) -> None:
+        if self.allocation is not None:
+            self.allocation.mark_written(self.address - self.allocation.host_address, (), (), self.nbytes)
+
 
 def buffer_of(name: str, data: Any) -> Buffer:
     """From a NumPy array or a torch tensor."""

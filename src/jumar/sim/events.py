@@ -40,23 +40,30 @@ class Kind(IntEnum):
     """`address` is the pipe, or ALL_PIPES."""
     RETIRE = 8
     """`address`, `host` and `nbytes` are the cycles of each `Unit`, in thousandths."""
+    STRAND = 9
+    """The instruction's next accesses are made by the strand in `address`. Only under the sanitizer."""
+    FENCE = 10
+    """The instruction's strands meet. Only under the sanitizer."""
 
 
 EVENT = ir.struct(
     "Event",
     kind=u8, pipe=u8, memory=u8, use=u8, flags=i32, core=i32, site=i32,
     address=i64, host=i64, nbytes=i64,
-    counts=ArrayType(i32, DIMS), work=i32, strides=ArrayType(i64, DIMS), mask=ArrayType(ir.u64, 2),
+    counts=ArrayType(i32, DIMS), work=i32, strides=ArrayType(i64, DIMS), mask=ArrayType(ir.u64, 2), operand=i64,
 )  # fmt: skip
 """`core` is 3 * block, plus 1 or 2 for a vector core. Dimensions run outermost first; unused ones have a count of 1.
-`work` is the low half of the core's own."""
+`work` is the low half of the core's own. `operand` points to the name of an access, under the sanitizer."""
 
 
-def _numpy_type(type_: Any) -> Any:
-    return (_numpy_type(type_.element), type_.length) if isinstance(type_, ArrayType) else type_.name
+def numpy_type(type_: Any) -> np.dtype:
+    """The same layout, for Python to read and write."""
+    if isinstance(type_, ir.StructType):
+        return np.dtype([(member.name, numpy_type(member.type)) for member in type_.fields], align=True)
+    return np.dtype((numpy_type(type_.element), (type_.length,)) if isinstance(type_, ArrayType) else type_.name)
 
 
-EVENT_DTYPE = np.dtype([(member.name, _numpy_type(member.type)) for member in EVENT.fields], align=True)
+EVENT_DTYPE = numpy_type(EVENT)
 
 
 def name_code(name: str) -> int:

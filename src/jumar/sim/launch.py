@@ -106,7 +106,7 @@ class Launch:
             completed = True
         except KernelError as error:
             for watch in self.watches:
-                watch.note(error.finding)
+                watch.fault(error.finding)
             raise error.with_traceback(None) from None
         finally:
             with contextlib.ExitStack() as endings:

@@ -154,12 +154,12 @@ class Simulator(Machine):
                     ir.return_(ir.as_value(False))
             core.pipe = instruction.pipe
             self._tick(runtime.INSTRUCTION_TICKS, may_drain=False)
-            self._execute(instruction)
+            self.execute(instruction)
             core.pipe = Pipe.S
             ir.return_(ir.as_value(True))
         return function
 
-    def _execute(self, instruction: Instruction) -> None:
+    def execute(self, instruction: Instruction) -> None:
         if self.is_observed:
             event = self.event(events.Kind.ISSUE)
             event.flags, event.use = instruction.traits, self.core.deferred
@@ -188,6 +188,9 @@ class Simulator(Machine):
                 f"this call runs on a {wanted} core, but the kernel's type starts none",
                 hint="give the kernel a kernel_type that has one, or leave the option out",
             )
+            if self.is_observed:
+                with ir.if_(core.deferred != 0):
+                    self.routine(_pass_over, ir.coerce(instruction.pipe, i64))
             ir.return_(ir.as_value(True))
 
     def _tick(self, ticks: int, may_drain: bool) -> None:
@@ -278,6 +281,14 @@ class Simulator(Machine):
         if self.is_observed:
             self.issue(_Barrier(pipe))
 
+    def strand(self, number: Number) -> None:
+        if self.is_checking:
+            self.event(events.Kind.STRAND).address = number
+
+    def fence(self) -> None:
+        if self.is_checking:
+            self.event(events.Kind.FENCE)
+
     def has_ended(self, vector_core: Number) -> Value:
         return Ref(CORE, self.core.arena + (vector_core + 1) * layout.CORE_STRIDE).state == layout.State.DONE
 
@@ -291,6 +302,18 @@ class Simulator(Machine):
             self.core.request[index] = to_word(ir.as_value(value))
         runtime.call("call_host", self.core, services.number_of(handler), len(values))
         return self.core.reply
+
+
+def _pass_over(m: Simulator, pipe: Value) -> None:
+    """Every DEFER gets its ISSUE, also that of an instruction which turns out to be another core's."""
+    m.core.pipe = pipe
+    m.execute(_Nothing())
+    m.core.pipe = Pipe.S
+
+
+class _Nothing(Instruction):
+    def meaning(self, m: Machine) -> None:
+        pass
 
 
 def _reserve_event(m: Simulator, kind: Value) -> Value:

@@ -21,10 +21,16 @@ class Watch:
         """The next events, as `events.EVENT_DTYPE`. The array is reused afterwards."""
 
     def note(self, finding: Finding) -> None:
-        """Something that compiled code reported, or the fault that stops the launch."""
+        """Something that compiled code reported."""
+
+    def fault(self, finding: Finding) -> None:
+        """What stops the launch."""
 
     def collective(self, iteration: Any) -> None:
         """A `jumar.hccl.traffic.Iteration` that this launch's rank took part in."""
+
+    def transfer(self, iteration: Any) -> None:
+        """The same as soon as it has run, before any rank goes on from it. This call alone comes from any thread."""
 
     def end(self, completed: bool) -> None:
         """The launch's memory is still there."""

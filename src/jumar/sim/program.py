@@ -137,6 +137,8 @@ class Program:
                 row = _ALLOCATIONS + 32 * len(buffers)
                 _ALLOCATION(header, row, buffer.address or 1, buffer.nbytes, 0, not buffer.writable)
                 values[index] = (len(buffers) << registry.ID_SHIFT) + registry.ORIGIN
+            if isinstance(buffer, Buffer) and buffer.allocation and not (mode.checking or buffer.allocation.written):
+                buffer.mark_written()  # nobody follows its bytes through this launch
         for index in self._bfloats:
             values[index] = bfloat16_bits(values[index])
         self._pack(header, _ARGUMENTS, *values)

@@ -99,6 +99,7 @@ def register(host_address: int, nbytes: int, written: bool = True) -> Allocation
         _live[id] = made = Allocation(id, host_address, nbytes, written or not nbytes)
         _words[id * ROW_WORDS] = host_address
         _words[id * ROW_WORDS + 1] = nbytes
+        _words[id * ROW_WORDS + 2] = 0
         if nbytes:
             bisect.insort(_by_host, (host_address, id))
     return made
@@ -106,6 +107,13 @@ def register(host_address: int, nbytes: int, written: bool = True) -> Allocation
 
 def allocation(id: int) -> Allocation | None:
     return _live.get(id)
+
+
+def publish_shadows() -> None:
+    """Put the map of each allocation that has unwritten bytes into its row, for the sanitizer's kernels."""
+    for live in list(_live.values()):
+        if not live.written and (unwritten := live.unwritten_bytes()) is not None:
+            _words[live.id * ROW_WORDS + 2] = unwritten.ctypes.data
 
 
 def find(host_address: int) -> Allocation | None:

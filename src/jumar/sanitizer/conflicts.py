@@ -1,0 +1,198 @@
+"""Words the conflicts that the detector met, each with the synchronisation that would remove it."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from jumar.chips import Pipe
+from jumar.errors import Finding, Kind, Related
+from jumar.ir import Location, Memory
+from jumar.isa.flags import SET_FLAG, HardEvent, flag_named
+from jumar.sanitizer.detector import Run
+from jumar.sanitizer.native.state import Problem, Role
+from jumar.sim import registry
+from jumar.sim.launch import Launch
+from jumar.sim.lowering import callers_of
+from jumar.sim.machine import Site
+
+_VERBS = {Role.READ: "reads", Role.WRITE: "writes", Role.ATOMIC: "atomically updates", Role.LINE: "writes"}
+_FLUSH = "data_cache_clean_and_invalid"
+
+
+@dataclass(frozen=True)
+class _Party:
+    """One side of a conflict."""
+
+    run: Run
+    block: int
+    core: int
+    pipe: Pipe
+    role: Role
+    order: int
+    strand: int
+    site: Site
+    operand: str
+
+    @staticmethod
+    def of(record: Any, runs: Mapping[int, Run]) -> _Party:
+        launch, block, core, pipe, role, order, strand, site, operand = (
+            int(record[name])
+            for name in ("launch", "block", "core", "pipe", "role", "order", "strand", "site", "operand")
+        )
+        run, name = runs[launch], ctypes.string_at(operand).decode() if operand else ""
+        return _Party(run, block - run.first_block, core, Pipe(pipe), Role(role), order, strand, run.sites[site], name)
+
+    @property
+    def is_server(self) -> bool:
+        return self.block >= self.run.blocks
+
+    @property
+    def location(self) -> Location:
+        return self.site.location
+
+    @property
+    def line(self) -> str:
+        return f"line {self.location.line}"
+
+    @property
+    def subject(self) -> str:
+        if self.is_server:
+            return "the collective"
+        return self.site.operand(self.operand)
+
+    @property
+    def core_name(self) -> str:
+        if self.is_server:
+            return "server"
+        return f"aiv{self.block * self.run.vector_cores + self.core - 1}" if self.core else f"aic{self.block}"
+
+    def shares_core_with(self, other: _Party) -> bool:
+        return (self.run, self.block, self.core) == (other.run, other.block, other.core)
+
+    def where(self, other: _Party) -> str:
+        """As much as tells it from the other side."""
+        rank = f" of rank {self.run.rank}" if self.run.rank != other.run.rank else ""
+        if self.is_server:
+            return f"on the server{rank}"
+        if not self.shares_core_with(other):
+            return f"on {self.pipe.name} of {self.core_name}{rank}"
+        return f"in warp {self.strand - 1}" if self.strand and self.pipe is other.pipe else f"on {self.pipe.name}"
+
+
+def _bytes_of(launch: Launch, conflict: Any) -> str:
+    memory, origin, low, high = (int(conflict[name]) for name in ("memory", "origin", "low", "high"))
+    if memory != Memory.GM:
+        return f"{'UB' if memory == Memory.PAIR_UB else Memory(memory).name} bytes {low} to {high}"
+    host = origin + low
+    for buffer in launch.buffers:
+        if buffer.address <= host < buffer.address + buffer.nbytes:
+            return f"bytes {host - buffer.address} to {origin + high - buffer.address} of '{buffer.name}'"
+    allocation = registry.find(host)
+    return f"bytes {low} to {high} of {f'the memory at {allocation.address:#x}' if allocation else 'global memory'}"
+
+
+def _fix_on_one_core(first: _Party, second: _Party) -> str:
+    between = f"between {first.line} and {second.line}"
+    if first.location == second.location:
+        between = f"between one run of {first.line} and the next"
+    if first.pipe is second.pipe and first.strand:
+        return f"synchronise the threads {between}, or update the element atomically"
+    if first.pipe is second.pipe:
+        return f"call pipe_barrier(PipeID.PIPE_{first.pipe.name}) {between}"
+    event = f"{first.pipe.name}_{second.pipe.name}"
+    if event not in HardEvent.__members__ or (first.core == 0 and Pipe.S in (first.pipe, second.pipe)):
+        return f"call pipe_barrier(PipeID.PIPE_ALL) {between}"
+    return f"call set_flag(HardEvent.{event}, id) after {first.line} and wait_flag(HardEvent.{event}, id) before {second.line}"
+
+
+def _fix(first: _Party, second: _Party) -> str:
+    if first.shares_core_with(second):
+        return _fix_on_one_core(first, second)
+    if first.run.rank != second.run.rank:
+        return "let both ranks finish their access and meet in a collective before either goes on"
+    if first.is_server or second.is_server:
+        server, core = (first, second) if first.is_server else (second, first)
+        drain = "pipe_barrier(PipeID.PIPE_ALL), and sync_all() if several cores take part"
+        return f"move {core.line} after the handle's wait, or finish it before the commit on {server.line} with {drain}"
+    if first.block == second.block:
+        return (
+            f"call cross_core_set_flag from PIPE_{first.pipe.name} after {first.line}, "
+            f"and cross_core_wait_flag on the other core before {second.line}"
+        )
+    if first.role is second.role is Role.WRITE:
+        return "give each core bytes of its own, or use atomic adds, or put sync_all() between the writes"
+    return f"give each core bytes of its own, or put sync_all() between {first.line} and {second.line}"
+
+
+def _in_program_order(old: _Party, new: _Party) -> tuple[_Party, _Party]:
+    """Cores run in any order here, so the order of their lines stands in, and keeps a report the same in every run."""
+
+    def rank(party: _Party) -> tuple[int, ...]:
+        if old.shares_core_with(new):
+            return (party.order,)
+        return party.location.line, party.run.rank, party.block, party.core
+
+    return (new, old) if rank(new) < rank(old) else (old, new)
+
+
+def _clash(launch: Launch, conflict: Any, old: _Party, new: _Party) -> Finding:
+    place, problem = _bytes_of(launch, conflict), Problem(conflict["problem"])
+    first, second = (old, new) if problem is Problem.UNFLUSHED else _in_program_order(old, new)
+    kind: Kind = "race" if problem is Problem.RACE else "cache-line"
+    does, did = (f"{party.subject} {_VERBS[party.role]}" for party in (second, first))
+    here, there = second.where(first), first.where(second)
+    note = f"{did} them {there}"
+    if problem is Problem.RACE:
+        message, hint = f"{does} {place} {here} while {did} them {there}", _fix(first, second)
+    elif problem is Problem.UNFLUSHED:
+        message = f"{does} {place} {here}, but a scalar store to them {there} may still be in that core's cache"
+        hint = f"call {_FLUSH} on them after {first.line}, before the synchronisation"
+    else:
+        message = f"stores {there} and {here} share the cache line at {place}, and writing it back can undo one of them"
+        hint = f"give each core whole lines of 64 bytes, or write them with data_copy_pad, or call {_FLUSH} and synchronise in between"
+        note = f"{did} to that line {there}"
+    where = second.location
+    related = Related(first.location.file, first.location.line, note), *callers_of(where), *callers_of(first.location)
+    position = where.file, where.line, second.run.rank, second.core_name
+    return Finding(kind, "error", message, hint, launch.kernel.name, *position, int(conflict["count"]), related)
+
+
+def _overtaking_set(launch: Launch, run: Run, conflict: Any) -> list[Finding]:
+    """Queues and compilers reuse their ids in this way as a matter of course, so only a hand-written set counts."""
+    record = conflict["new"]
+    call = run.sites[record["site"]].call
+    if call is None or call.api is not SET_FLAG:
+        return []
+    source, destination, flag_id = flag_named(int(conflict["origin"]))
+    message = (
+        f"flag {source.name}_{destination.name} id {flag_id} may be set again before its last set has been waited for"
+    )
+    hint = f"use another id, or let {source.name} wait for a {destination.name}_{source.name} flag in between"
+    core = (int(record["block"]) - run.first_block) * 3 + int(record["core"])
+    finding = launch.finding("flag", "warning", message, hint, int(record["site"]), core)
+    finding.count = int(conflict["count"])
+    return [finding]
+
+
+def findings_of(launch: Launch, run: Run, runs: Mapping[int, Run]) -> list[Finding]:
+    findings, explained = [], set()
+    for conflict in sorted(run.state["conflicts"][: run.state["conflict_count"]], key=_precedence):
+        if conflict["problem"] == Problem.OVERTAKING_SET:
+            findings += _overtaking_set(launch, run, conflict)
+            continue
+        old, new = (_Party.of(conflict[side], runs) for side in ("old", "new"))
+        lines = frozenset((old.location, new.location))
+        if conflict["problem"] != Problem.SHARED_LINE:
+            explained.add(lines)
+        elif lines in explained:
+            continue
+        findings.append(_clash(launch, conflict, old, new))
+    return findings
+
+
+def _precedence(conflict: Any) -> tuple[int, ...]:
+    """A clash on the very bytes explains one on their cache line."""
+    return conflict["problem"] == Problem.SHARED_LINE, conflict["new"]["block"]

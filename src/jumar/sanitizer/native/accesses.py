@@ -1,0 +1,151 @@
+"""Turns an ACCESS event into runs of bytes in one memory's history."""
+
+from __future__ import annotations
+
+from jumar import ir
+from jumar.chips import Pipe
+from jumar.ir import Memory, Ref, Value, i64, u64
+from jumar.isa.footprint import Use
+from jumar.isa.machine import STICKY, Channels
+from jumar.isa.records import Trait
+from jumar.isa.scalar_memory import CACHE_LINE
+from jumar.sanitizer.native import cores, signals, trees
+from jumar.sanitizer.native.routines import address, routine
+from jumar.sanitizer.native.state import BLOCK, CORE, DETECTOR, FLUSHED, ISSUED, LAUNCH, Mark, Role
+from jumar.sim.addressing import offset_in_allocation
+from jumar.sim.events import DIMS, EVENT
+from jumar.sim.layout import MAX_ALLOCATIONS
+from jumar.sim.registry import ID_SHIFT
+
+_SMALL_MMAD_BYTES = 10 * 16 * 16 * 4
+"""Results of fewer than ten fractals are not ready when the next multiply starts."""
+_POLLED_BITS = 9
+
+
+def _shifted_down(low: Value, high: Value, count: Value) -> Value:
+    """The low word of a mask of 128 bits, after a shift by less than 128."""
+    return ir.select(count < 64, low >> count | high << 1 << 63 - count, high >> count)
+
+
+@routine(DETECTOR, EVENT, i64, i64, i64)
+def visit_masked(detector: Ref, event: Ref, slot: Value, bits: Value, start: Value) -> None:
+    """One sweep of the innermost dimension, a run of enabled elements at a time."""
+    size, stride = event.flags.to(i64), event.strides[DIMS - 1]
+    total = ir.minimum(event.nbytes * event.counts[DIMS - 1] // size, 128)
+    per_run = ir.select(stride == event.nbytes, total, event.nbytes // size)
+    element = ir.variable(0, i64)
+    with ir.while_(lambda: element.get() < total):
+        first = element.get()
+        enabled = _shifted_down(event.mask[0], event.mask[1], first.to(u64))
+        with ir.if_((enabled & 1) == 0):
+            element.set(first + ir.unary("ctz", enabled).to(i64))
+            ir.continue_()
+        within = first % per_run
+        length = ir.minimum(ir.unary("ctz", ~enabled).to(i64), ir.minimum(per_run - within, total - first))
+        low = start + first // per_run * stride + within * size
+        trees.visit(detector, slot, bits, low, low + length * size)
+        element.set(first + length)
+
+
+def _is_unmasked(event: Ref) -> Value:
+    low, high = (ir.unary("ctz", ~event.mask[index]).to(i64) for index in range(2))
+    leading = ir.select(low == 64, low + high, low)
+    return (event.flags == 0) | (leading * event.flags >= event.nbytes * event.counts[DIMS - 1])
+
+
+@routine(DETECTOR, EVENT, i64, i64, i64)
+def visit_runs(detector: Ref, event: Ref, tree: Value, tree_bits: Value, start: Value) -> None:
+    is_plain, nbytes = _is_unmasked(event), event.nbytes
+    strides = [event.strides[index] for index in range(DIMS)]
+    counts = [ir.select(stride == 0, 1, event.counts[index].to(i64)) for index, stride in enumerate(strides)]
+    for index in [*reversed(range(DIMS))] * 2:
+        adjoins = is_plain & (strides[index] == nbytes)
+        nbytes, counts[index] = ir.select(adjoins, nbytes * counts[index], nbytes), ir.select(adjoins, 1, counts[index])
+    low, high = start, start + nbytes
+    for count, stride in zip(counts, strides, strict=True):
+        low, high = low + ir.minimum((count - 1) * stride, 0), high + ir.maximum((count - 1) * stride, 0)
+    # A mask can switch off blocks that lie outside the memory.
+    slot, bits = trees.narrowed(
+        detector, tree, tree_bits, ir.maximum(low, 0), ir.minimum(high, ir.const(1, i64) << tree_bits)
+    )
+    with ir.loop(counts[0]) as outer, ir.loop(counts[1]) as middle:
+        sweep = start + outer * strides[0] + middle * strides[1]
+        with ir.if_(is_plain), ir.loop(counts[2]) as inner:
+            trees.visit(detector, slot, bits, sweep + inner * strides[2], sweep + inner * strides[2] + nbytes)
+        with ir.else_():
+            visit_masked(detector, event, slot, bits, sweep)
+
+
+def _describe(detector: Ref, launch: Ref, block: Ref, core: Ref, event: Ref) -> None:
+    access, pipe, use = detector.access, event.pipe, event.use
+    is_scalar, is_global = pipe == Pipe.S, event.memory == Memory.GM
+    is_uncached = (core.traits & Trait.UNCACHED) != 0
+    is_cached = is_scalar & is_global & ~is_uncached
+    is_polled = is_scalar & (is_global & is_uncached | (event.memory == Memory.SSBUF))
+    is_synced = ((core.traits & Trait.AUTO_SYNCED) != 0) & (launch.auto_sync != 0) & (core.index != 0)
+    role = ir.select(
+        use == Use.READ, ir.const(Role.READ, i64), ir.select(use == Use.ATOMIC, int(Role.ATOMIC), int(Role.WRITE))
+    )
+    lane = ir.select(is_scalar & is_global & (use == Use.READ), ISSUED, ir.select(is_cached, FLUSHED, pipe))
+    clock = core.clocks[pipe]
+    access.operand, access.launch, access.block, access.site = event.operand, address(launch), block.number, event.site
+    access.epoch, access.lane, access.pipe, access.core = core.counts[pipe], cores.lane(core, lane), pipe, core.index
+    access.order = ir.select(is_scalar, 2 * access.epoch, 2 * clock.times[cores.lane(core, ISSUED)] + 1)
+    access.role, access.strand = role, ir.select(is_scalar, 0, core.strand)
+    marks = ((is_synced, Mark.AUTO_SYNCED), (is_cached, Mark.CACHED), (is_polled, Mark.POLLED))
+    access.marks = sum(applies.to(i64) * int(mark) for applies, mark in marks)
+    detector.serial += 1
+    detector.memory, detector.origin, detector.core, detector.clock = event.memory, 0, address(core), address(clock)
+
+
+def _in_global_memory(detector: Ref, launch: Ref, core: Ref, event: Ref) -> None:
+    access, number = detector.access, event.address >> ID_SHIFT
+    origin = ir.select(
+        number < MAX_ALLOCATIONS, launch.origins[number], event.host - offset_in_allocation(event.address)
+    )
+    memory, start = signals.memory_at(detector, origin), event.host - origin
+    tree, line = address(memory.part("tree")), start - (event.address & CACHE_LINE - 1)
+    detector.origin = origin
+    with ir.if_((core.traits & Trait.FLUSH) != 0, unlikely=True):
+        access.role, core.unsettled = Role.FLUSH, 0
+    with ir.else_():
+        memory.roles |= access.role.to(i64) | (event.use == Use.UPDATE)
+        visit_runs(detector, event, tree, trees.GLOBAL_BITS, start)
+    with ir.if_(((access.marks & Mark.CACHED) != 0) & (access.role != Role.READ), unlikely=True):
+        access.role = ir.select(access.role == Role.FLUSH, access.role, Role.LINE)
+        detector.serial += 1
+        trees.visit(detector, tree, trees.GLOBAL_BITS, ir.maximum(line, 0), line + CACHE_LINE)
+
+
+def _in_local_memory(detector: Ref, block: Ref, core: Ref, event: Ref) -> None:
+    is_pair = event.memory == Memory.PAIR_UB
+    owner = block.cores[ir.select(is_pair, 1 + (event.address >= ir.PAIR_STRIDE).to(i64), core.index)]
+    is_ub = is_pair | (event.memory == Memory.UB)
+    tree = ir.select(is_ub, address(owner.part("ub")), address(block.trees.part(event.memory)))
+    visit_runs(detector, event, tree, trees.LOCAL_BITS, event.address & ~ir.PAIR_STRIDE)
+    with ir.if_((event.pipe == Pipe.M) & (event.memory == Memory.L0C) & (event.nbytes >= _SMALL_MMAD_BYTES)):
+        core.clocks[Pipe.M].times[cores.lane(core, Pipe.M)] = core.counts[Pipe.M]
+
+
+def _poll(detector: Ref, launch: Ref, block: Ref, core: Ref, event: Ref) -> None:
+    """Whoever reads a word that bypasses the cache follows those who wrote it."""
+    spot = ir.select(event.memory == Memory.GM, event.host >> _POLLED_BITS, -1 - block.number)
+    channel = spot & (1 << 56) - 1 | Channels.POLLED << 56
+    with ir.if_(event.use != Use.READ):
+        cores.signal(detector, launch, core, Pipe.S, channel, 0, STICKY)
+    with ir.if_(event.use != Use.WRITE):
+        # The load comes after its event, and may yet see a store whose event is later.
+        core.unsettled = channel
+
+
+@routine(DETECTOR, LAUNCH, BLOCK, CORE, EVENT)
+def access(detector: Ref, launch: Ref, block: Ref, core: Ref, event: Ref) -> None:
+    with ir.if_((core.traits & Trait.SYNC) != 0):
+        ir.return_()
+    _describe(detector, launch, block, core, event)
+    with ir.if_(event.memory == Memory.GM):
+        _in_global_memory(detector, launch, core, event)
+    with ir.else_():
+        _in_local_memory(detector, block, core, event)
+    with ir.if_((detector.access.marks & Mark.POLLED) != 0, unlikely=True):
+        _poll(detector, launch, block, core, event)

@@ -1,0 +1,141 @@
+"""How a core's clocks move: by issue, by barriers and by signals.
+
+A pipe's clock holds what has finished before its next instruction starts. That leaves out the pipe's own earlier
+instructions, until a barrier or a round trip of flags says otherwise.
+"""
+
+from __future__ import annotations
+
+from jumar import ir
+from jumar.chips import Pipe
+from jumar.ir import Ref, Value, i64
+from jumar.isa.flags import SLOTS
+from jumar.isa.machine import Channels
+from jumar.isa.records import Trait
+from jumar.sanitizer.native import clocks, pasts, signals
+from jumar.sanitizer.native.routines import address, allocate, free, routine
+from jumar.sanitizer.native.state import (
+    BLOCK_LANE,
+    CORE,
+    DEFERRED,
+    DETECTOR,
+    FLUSHED,
+    ISSUED,
+    LANES_PER_CORE,
+    LAUNCH,
+    WHOLE_CACHE,
+    Problem,
+)
+from jumar.sim.events import ALL_PIPES, EVENT
+
+_UNTAKEN = -1
+
+
+def lane(core: Ref, within: Value | int) -> Value:
+    return core.index * LANES_PER_CORE + within
+
+
+def _advance_scalar(core: Ref) -> Value:
+    """The scalar unit starts an epoch only when another pipe could learn of it. Gives the one that ends."""
+    epoch = core.counts[Pipe.S]
+    core.clocks[Pipe.S].times[lane(core, ISSUED)], core.counts[Pipe.S] = epoch, epoch + 1
+    return epoch
+
+
+def _last_epoch(core: Ref, pipe: Value) -> Value:
+    epoch = core.counts[pipe]
+    with ir.if_(pipe == Pipe.S):
+        _advance_scalar(core)
+    return epoch
+
+
+def defer(core: Ref, event: Ref) -> None:
+    """An instruction that queues follows what the scalar unit knew when it issued it, and no more."""
+    _advance_scalar(core)
+    waiting = Ref(DEFERRED, allocate(DEFERRED.size))
+    waiting.next = 0
+    clocks.copy(waiting.clock, core.clocks[Pipe.S])
+    with ir.if_(core.first_deferred[event.pipe] == 0):
+        core.first_deferred[event.pipe] = address(waiting)
+    with ir.else_():
+        Ref(DEFERRED, core.last_deferred[event.pipe]).next = address(waiting)
+    core.last_deferred[event.pipe] = address(waiting)
+
+
+def discard(waiting: Ref) -> None:
+    clocks.release(waiting.clock)
+    free(address(waiting))
+
+
+def issue(detector: Ref, core: Ref, event: Ref) -> None:
+    pipe, clock = event.pipe, core.clocks[event.pipe]
+    core.traits, core.strand = event.flags, 0
+    with ir.if_(pipe != Pipe.S):
+        with ir.if_((event.use != 0) & (core.first_deferred[pipe] != 0)):
+            waiting = Ref(DEFERRED, core.first_deferred[pipe])
+            clocks.join(detector, clock, waiting.clock)
+            core.first_deferred[pipe] = waiting.next
+            discard(waiting)
+        with ir.else_():
+            _advance_scalar(core)
+            clocks.join(detector, clock, core.clocks[Pipe.S])
+        with ir.if_((event.flags & Trait.IN_ORDER) != 0):
+            clock.times[lane(core, pipe)] = core.counts[pipe]
+        core.counts[pipe] += 1
+    with ir.else_(), ir.if_((event.flags & Trait.FLUSH) != 0):
+        _advance_scalar(core)
+        core.unsettled = WHOLE_CACHE
+
+
+def settle(detector: Ref, launch: Ref, core: Ref) -> None:
+    clock = core.clocks[Pipe.S]
+    with ir.if_(core.unsettled == WHOLE_CACHE):
+        clock.times[lane(core, FLUSHED)] = _advance_scalar(core)
+    with ir.else_():
+        signals.receive(detector, launch, clock, core.unsettled, 0)
+    core.unsettled = 0
+
+
+def barrier(detector: Ref, core: Ref, event: Ref) -> None:
+    clock = core.clocks[event.pipe]
+    clock.times[lane(core, event.pipe)] = _last_epoch(core, event.pipe)
+    with ir.if_(event.address == ALL_PIPES), ir.loop(1, len(Pipe)) as pipe:
+        clocks.join(detector, clock, core.clocks[pipe])
+        clock.times[lane(core, pipe)] = core.counts[pipe]
+
+
+@routine(DETECTOR, LAUNCH, CORE, i64, i64, i64, i64)
+def signal(detector: Ref, launch: Ref, core: Ref, pipe: Value, channel: Value, ticket: Value, waiters: Value) -> None:
+    """The signal follows all of the pipe's work, but the pipe's next instruction does not wait for that."""
+    clock, own = core.clocks[pipe], lane(core, pipe)
+    before = clock.times[own]
+    clock.times[own] = _last_epoch(core, pipe)
+    signals.send(detector, launch, clock, channel, ticket, waiters)
+    clock.times[own] = before
+
+
+@routine(DETECTOR, LAUNCH, CORE, EVENT)
+def check_overtaking(detector: Ref, launch: Ref, core: Ref, event: Ref) -> None:
+    """A flag is one bit, so a set is lost if it can land before the wait for the last one."""
+    number, clock = event.address & 0xFFFFFFFF, core.clocks[event.pipe]
+    waiter, waited = number // SLOTS % len(Pipe), core.waited[number]
+    known = clock.times[lane(core, ir.select(waiter == Pipe.S, ISSUED, waiter))]
+    with ir.if_((waited == _UNTAKEN) | (known < waited) & (waiter != event.pipe), unlikely=True):
+        new = detector.access
+        new.launch, new.block, new.core, new.site = address(launch), clock.times[BLOCK_LANE], core.index, event.site
+        new.pipe, detector.origin = event.pipe, number
+        detector.serial += 1
+        pasts.note(detector, Problem.OVERTAKING_SET, new)
+    core.waited[number] = _UNTAKEN
+
+
+def send(detector: Ref, launch: Ref, core: Ref, event: Ref) -> None:
+    with ir.if_(event.address >> 56 == Channels.FLAG):
+        check_overtaking(detector, launch, core, event)
+    signal(detector, launch, core, event.pipe, event.address, event.host, event.nbytes)
+
+
+def receive(detector: Ref, launch: Ref, core: Ref, event: Ref) -> None:
+    signals.receive(detector, launch, core.clocks[event.pipe], event.address, event.host)
+    with ir.if_(event.address >> 56 == Channels.FLAG):
+        core.waited[event.address & 0xFFFFFFFF] = core.counts[event.pipe]

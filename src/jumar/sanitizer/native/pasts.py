@@ -1,0 +1,180 @@
+"""The ordering rules: what one access makes of the past of some bytes, and which conflicts it meets there."""
+
+from __future__ import annotations
+
+from jumar import ir
+from jumar.chips import Pipe
+from jumar.ir import Ref, Value, bool_, i64
+from jumar.sanitizer.native import clocks
+from jumar.sanitizer.native.routines import address, allocate, free, routine, same_bytes
+from jumar.sanitizer.native.state import (
+    CLOCK,
+    CORE,
+    DETECTOR,
+    FLUSHED,
+    ISSUED,
+    LANES_PER_CORE,
+    LAUNCH,
+    MAX_CONFLICTS,
+    PAST,
+    RECENT,
+    RECORD,
+    Mark,
+    Problem,
+    Role,
+)
+
+MAX_RECORDS = 512
+"""More unordered readers than any chip has pipes to read with. Beyond that, the latest takes the last one's place."""
+
+
+def record_of(past: Value, index: Value) -> Ref:
+    return Ref(RECORD, past + PAST.size + index * RECORD.size)
+
+
+def retain(past: Value, count: Value | int = 1) -> None:
+    Ref(PAST, past).references += count
+
+
+def release(past: Value, count: Value | int = 1) -> None:
+    left = Ref(PAST, past).references - count
+    Ref(PAST, past).references = left
+    with ir.if_(left == 0, unlikely=True):
+        free(past)
+
+
+def _has(record: Ref, mark: Mark) -> Value:
+    return (record.marks & mark) != 0
+
+
+@routine(DETECTOR, i64, RECORD)
+def note(detector: Ref, problem: Value, old: Ref) -> None:
+    """Keep one conflict for each pair of lines, and count the accesses that meet it."""
+    new = detector.access
+    launch = Ref(LAUNCH, new.launch)
+    with ir.loop(launch.conflict_count) as index:
+        kept = launch.conflicts[index]
+        same_lines = (kept.new.site == new.site) & (kept.old.site == old.site) & (kept.old.launch == old.launch)
+        with ir.if_(same_lines & (kept.problem == problem) & (kept.old.pipe == old.pipe) & (kept.new.pipe == new.pipe)):
+            kept.count += kept.serial != detector.serial
+            kept.serial = detector.serial
+            ir.return_()
+    with ir.if_(launch.conflict_count < MAX_CONFLICTS):
+        kept = launch.conflicts[launch.conflict_count]
+        kept.problem, kept.count, kept.serial, kept.new, kept.old = problem, 1, detector.serial, new, old
+        kept.memory, kept.origin, kept.low, kept.high = detector.memory, detector.origin, i64.max, 0
+        launch.conflict_count += 1
+
+
+@routine(DETECTOR, RECORD, returns=bool_)
+def has_ended(detector: Ref, old: Ref) -> Value:
+    """Whether the launch of an access is known to be over: on the host, or since its rank went on to another."""
+    earlier, launch = Ref(LAUNCH, old.launch), Ref(LAUNCH, detector.access.launch)
+    latest = clocks.time_elsewhere(Ref(CLOCK, detector.clock), earlier.rank, 0)
+    return (earlier.ended < launch.began) | (earlier.ended < latest)
+
+
+def _is_sibling(old: Ref, new: Ref) -> Value:
+    return (old.block == new.block) & (old.core == new.core)
+
+
+def _is_other_strand(old: Ref, new: Ref) -> Value:
+    same_step = _is_sibling(old, new) & (old.lane == new.lane) & (old.epoch == new.epoch)
+    return same_step & (old.strand != new.strand) & (old.strand != 0) & (new.strand != 0)
+
+
+def _precedes(detector: Ref, old: Ref) -> Value:
+    new = detector.access
+    in_order = (Ref(LAUNCH, new.launch).in_order >> new.pipe & 1) != 0
+    same_pipe = _is_sibling(old, new) & (old.pipe == new.pipe)
+    result = ir.variable(~_is_other_strand(old, new))
+    with ir.if_(~(same_pipe & (in_order | (old.epoch == new.epoch)))):
+        result.set(clocks.time_of(Ref(CLOCK, detector.clock), old.block, old.lane) >= old.epoch)
+    with ir.if_(~result.get() & (old.launch != new.launch), unlikely=True):
+        result.set(has_ended(detector, old))
+    return result.get()
+
+
+def _clashes(old: Ref, new: Ref) -> Value:
+    roles = old.role | new.role
+    stores = ((roles & Role.READ) == 0) & ((roles == Role.LINE) | ((old.marks & new.marks & Mark.CACHED) == 0))
+    is_protocol = ((old.marks & new.marks & Mark.POLLED) != 0) & (roles != Role.WRITE)
+    plain = (roles != Role.READ) & (roles != Role.ATOMIC) & ~is_protocol
+    return ir.select((roles & Role.LINE) != 0, stores, plain)
+
+
+@routine(DETECTOR, RECORD, returns=bool_)
+def judge(detector: Ref, old: Ref) -> Value:
+    """Two accesses clash, and nothing in the kernel orders them. Tells whether that stands as a conflict."""
+    new, clock = detector.access, Ref(CLOCK, detector.clock)
+    is_dirty = _has(old, Mark.CACHED) & (old.role != Role.READ)
+    with ir.if_(_is_sibling(old, new) & _has(old, Mark.AUTO_SYNCED) & ~is_dirty):
+        clock.times[old.lane] = old.epoch
+        ir.return_(ir.as_value(False))
+    with ir.if_(_is_sibling(old, new) & _has(new, Mark.AUTO_SYNCED)):
+        clocks.join(detector, clock, Ref(CORE, detector.core).clocks[old.pipe])
+        clock.times[old.lane] = ir.maximum(clock.times[old.lane], old.epoch)
+        ir.return_(ir.as_value(False))
+    was_issued = clocks.time_of(clock, old.block, old.core * LANES_PER_CORE + ISSUED) >= old.epoch
+    problem = ir.select(is_dirty & was_issued, ir.const(Problem.UNFLUSHED, i64), Problem.RACE)
+    note(detector, ir.select(((old.role | new.role) & Role.LINE) != 0, Problem.SHARED_LINE, problem), old)
+    return ir.as_value(True)
+
+
+def _written_back(new: Ref, kept: Ref) -> None:
+    """A line that is flushed alone is visible to whatever its core issues afterwards."""
+    with ir.if_(_is_sibling(kept, new) & (kept.lane == new.core * LANES_PER_CORE + FLUSHED)):
+        kept.lane, kept.epoch = new.core * LANES_PER_CORE + ISSUED, new.epoch
+
+
+@routine(DETECTOR, PAST, returns=i64)
+def follow(detector: Ref, past: Ref) -> Value:
+    """The past that these bytes have after the access in hand."""
+    new, launch = detector.access, Ref(LAUNCH, detector.access.launch)
+    past.serial, past.first_conflict, past.last_conflict = detector.serial, 0, 0
+    # A loop of small accesses takes the same step again and again. Sharing its result lets the bytes merge again.
+    step = detector.recent[(new.site * 2 + (new.role == Role.LINE)) & RECENT - 1]
+    with ir.if_((step.before == address(past)) & same_bytes(step.access, new)):
+        past.following = step.after
+        after = Ref(PAST, step.after)
+        after.serial, after.following, after.last_conflict = detector.serial, step.after, 0
+        ir.return_(step.after)
+    result, count, is_clean = (
+        allocate(PAST.size + (past.count + 1) * RECORD.size),
+        ir.variable(0, i64),
+        ir.variable(True),
+    )
+    past.first_conflict = launch.conflict_count
+    with ir.loop(past.count) as index:
+        old, kept = record_of(address(past), index), record_of(result, count.get())
+        with ir.if_(new.role == Role.FLUSH, unlikely=True):
+            kept.set(old)
+            _written_back(new, kept)
+            count.set(count.get() + 1)
+            ir.continue_()
+        is_ordered = _precedes(detector, old)
+        with ir.if_(~is_ordered & _clashes(old, new), unlikely=True):
+            is_clean.set(~judge(detector, old) & is_clean.get())
+        same_lane = (old.block == new.block) & (old.lane == new.lane) & ~_is_other_strand(old, new)
+        overwritten = (new.role == Role.WRITE) & (old.role != Role.LINE)
+        with ir.if_(~(overwritten | (old.role == new.role) & (is_ordered | same_lane))):
+            kept.set(old)
+            count.set(count.get() + 1)
+    with ir.if_(new.role != Role.FLUSH):
+        count.set(ir.minimum(count.get() + 1, MAX_RECORDS))
+        record_of(result, count.get() - 1).set(new)
+    Ref(PAST, result).set((0, count.get(), detector.serial, result))
+    past.following, past.last_conflict = result, launch.conflict_count
+    with ir.if_(is_clean.get() & ((new.pipe == Pipe.S) | (new.pipe == Pipe.V))):
+        retain(result)
+        retain(address(past))
+        forget(step)
+        step.access, step.before, step.after = new, address(past), result
+    return result
+
+
+def forget(step: Ref) -> None:
+    with ir.if_(step.before != 0):
+        release(step.before)
+        release(step.after)
+        step.before = 0

@@ -1,0 +1,103 @@
+"""Declares native routines, and links them as one module."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from jumar import ir
+from jumar.ir import Memory, Ref, StructType, Value, i64
+from jumar.sim.llvm import jit
+from jumar.sim.llvm.writer import ModuleWriter
+
+_ROUTINES: list[Routine] = []
+
+
+class Routine:
+    """Calling it appends a call to the IR; `run` calls it from Python. A struct is passed by its address."""
+
+    def __init__(self, body: Callable[..., Any], types: tuple[Any, ...], returns: ir.DType | None) -> None:
+        self.body, self.types, self.returns = body, types, returns
+        self.symbol = f"sanitizer_{body.__name__}"
+
+    def __call__(self, *args: Any) -> Any:
+        words = (address(arg) if isinstance(arg, Ref) else ir.coerce(arg, i64) for arg in args)
+        return ir.invoke(self.symbol, *words, returns=self.returns)
+
+    def run(self, *args: int) -> int:
+        return int(_entry(self)(*args))
+
+    def function(self) -> ir.Function:
+        params = tuple(Value(i64) for _ in self.types)
+        args = (
+            Ref(t, param) if isinstance(t, StructType) else param for t, param in zip(self.types, params, strict=True)
+        )
+        with ir.into([]) as block:
+            result = self.body(*args)
+            if self.returns is not None:
+                ir.return_(ir.coerce(result, self.returns))
+        return ir.Function(self.symbol, params, block, self.returns)
+
+
+def routine(*types: Any, returns: ir.DType | None = None) -> Callable[[Callable[..., Any]], Routine]:
+    def declare(body: Callable[..., Any]) -> Routine:
+        _ROUTINES.append(Routine(body, types, returns))
+        return _ROUTINES[-1]
+
+    return declare
+
+
+@cache
+def _link() -> None:
+    linker = jit.linker()
+    module = ModuleWriter(linker.compiler.target, lambda function: function.name)
+    for declared in _ROUTINES:
+        module.add(declared.function(), declared.symbol)
+    text = module.text()
+    linker.load(jit.Unit(f"sanitizer_{linker.compiler.key_of(text)}", text, (), 0))
+
+
+@cache
+def _entry(declared: Routine) -> Any:
+    with jit.lock:
+        _link()
+        start = jit.linker().address_of(declared.symbol)
+    return ctypes.CFUNCTYPE(*[ctypes.c_int64] * (1 + len(declared.types)))(start)
+
+
+def address(ref: Ref) -> Value:
+    return ir.address_of(ref).to(i64)
+
+
+def word(at: Value) -> Ref:
+    return Ref(i64, at)
+
+
+def allocate(nbytes: Value | int) -> Value:
+    return ir.invoke("malloc", ir.coerce(nbytes, i64), returns=i64)
+
+
+def allocate_zeros(nbytes: Value | int) -> Value:
+    return ir.invoke("calloc", ir.const(1, i64), ir.coerce(nbytes, i64), returns=i64)
+
+
+def free(at: Value) -> None:
+    ir.invoke("free", at)
+
+
+def same_bytes(left: Ref, right: Ref) -> Value:
+    one, other = (ir.load(Memory.HOST, address(ref), i64[ref.type.size // 8]) for ref in (left, right))
+    return ir.reduce("and", one == other)
+
+
+@contextmanager
+def each_link(type_: StructType, first: Value) -> Iterator[Ref]:
+    """The items of a list that is linked by `next`. The body may free its item."""
+    cursor = ir.variable(first)
+    with ir.while_(lambda: cursor.get() != 0):
+        item = Ref(type_, cursor.get())
+        cursor.set(item.next)
+        yield item

@@ -1,0 +1,110 @@
+"""The detector's data.
+
+A *lane* is one strand of time within a block: a pipe of one of its three cores, or one of two views of a scalar unit.
+Each lane counts its instructions, and an access is stamped with that count: its *epoch*.
+"""
+
+from __future__ import annotations
+
+from enum import IntEnum, IntFlag
+
+from jumar import ir
+from jumar.chips import Pipe
+from jumar.ir import ArrayType, Memory, i32, i64, struct, u8
+from jumar.isa.flags import SLOTS
+from jumar.sim.layout import CORES_PER_BLOCK, MAX_ALLOCATIONS
+
+ISSUED = len(Pipe)
+"""The lane that says how far the scalar unit had issued. Its own lane says how far its stores had landed."""
+FLUSHED = ISSUED + 1
+"""The lane that says how far the scalar unit had got when it last wrote back its whole cache."""
+LANES_PER_CORE = 10
+LANES = 32
+BLOCK_LANE = LANES - 1
+"""Not a time, but the number of the block that the other lanes are about."""
+FIRST_BLOCK = 1 << 16
+"""Lower numbers are ranks, whose first lane counts their launches."""
+SERVERS = 8
+"""Blocks after a launch's own, which stand for its collective servers."""
+MAX_CONFLICTS = 512
+BUCKETS = 1 << 14
+RECENT = 16
+
+
+class Role(IntEnum):
+    """What an access does to its bytes."""
+
+    READ = 1
+    WRITE = 2
+    ATOMIC = 4
+    LINE = 8
+    """They share a cache line with a scalar store, and are written back with it."""
+    FLUSH = 16
+
+
+class Mark(IntFlag):
+    AUTO_SYNCED = 1
+    CACHED = 2
+    POLLED = 4
+    """A scalar access that bypasses the cache. Kernels build their own flags from these."""
+
+
+class Problem(IntEnum):
+    RACE = 0
+    SHARED_LINE = 1
+    UNFLUSHED = 2
+    OVERTAKING_SET = 3
+
+
+TIMES = ArrayType(i32, LANES)
+CLOCK = struct("Clock", times=TIMES, others=i64, absorbed=i64)
+"""What is known to have finished: by lane in its own block, and in the shared `OTHERS` for every other block.
+`absorbed` is the serial number of the last such list that it took in."""
+OTHERS = struct("Others", references=i64, serial=i64, count=i64)
+"""It is followed by `count` rows of `TIMES`, in the order of their blocks, and never changes."""
+DEFERRED = struct("Deferred", next=i64, clock=CLOCK)
+
+RECORD = struct(
+    "Record", operand=i64, launch=i64, block=i32, epoch=i32, site=i32, order=i32,
+    lane=u8, pipe=u8, core=u8, role=u8, marks=u8, strand=u8, padding=ir.u16,
+)  # fmt: skip
+"""One access. `order` is its place in its core's program."""
+PAST = struct("Past", references=i64, count=i64, serial=i64, following=i64, first_conflict=i32, last_conflict=i32)
+"""The accesses that still matter to some bytes, as `count` records after it. All bytes with that past share it.
+The rest remembers what the access numbered `serial` made of it."""
+CONFLICT = struct(
+    "Conflict", problem=i64, count=i64, serial=i64, memory=i64, origin=i64, low=i64, high=i64, new=RECORD, old=RECORD
+)
+"""`low` and `high` count from `origin`, which is a host address for global memory."""
+
+CORE = struct(
+    "CoreClocks",
+    clocks=ArrayType(CLOCK, len(Pipe)), first_deferred=ArrayType(i64, len(Pipe)), last_deferred=ArrayType(i64, len(Pipe)),
+    counts=ArrayType(i32, len(Pipe)), traits=i32, strand=i32, unsettled=i64, index=i64, ub=i64,
+    waited=ArrayType(i32, len(Pipe) ** 2 * SLOTS),
+)  # fmt: skip
+"""`waited` has the epoch of each flag's last wait, or -1 while it is set. `unsettled` is what the last instruction
+left for the next event: a polled channel, or `WHOLE_CACHE`."""
+WHOLE_CACHE = -1
+BLOCK = struct(
+    "Block", number=i64, running=i64, cores=ArrayType(CORE, CORES_PER_BLOCK), trees=ArrayType(i64, len(Memory))
+)
+
+LAUNCH = struct(
+    "CheckedLaunch",
+    began=i64, ended=i64, rank=i64, first_block=i64, block_count=i64, cores=i64, in_order=i64, auto_sync=i64,
+    conflict_count=i64, blocks=i64, start=CLOCK, finish=CLOCK,
+    origins=ArrayType(i64, MAX_ALLOCATIONS), conflicts=ArrayType(CONFLICT, MAX_CONFLICTS),
+)  # fmt: skip
+"""`in_order` has a bit for each pipe that needs no barrier. Arguments that overlap have one of the `origins`."""
+
+ENTRY = struct("Entry", next=i64, channel=i64, ticket=i64, owner=i64, waiters=i64, tree=i64, roles=i64, clock=CLOCK)
+"""A signal that is yet to be taken; or, on channel 0, the history of the global memory that starts at `ticket`."""
+_STEP = struct("Step", access=RECORD, before=i64, after=i64)
+SURVEY = struct("Survey", roles=i64, written=i64, site=i64, gap_start=i64, gap_end=i64)
+DETECTOR = struct(
+    "Detector",
+    serial=i64, lists=i64, empty=PAST, access=RECORD, memory=i64, origin=i64, block=i64, core=i64, clock=i64,
+    recent=ArrayType(_STEP, RECENT), buckets=ArrayType(i64, BUCKETS),
+)  # fmt: skip
+"""`serial` counts accesses, and `lists` the `OTHERS`. From `access` to `clock`, it describes the access in hand."""

@@ -1,0 +1,87 @@
+"""The findings of one `check`, folded and ready to show."""
+
+from __future__ import annotations
+
+import json
+import linecache
+import os
+import re
+import threading
+from collections.abc import Hashable
+from dataclasses import asdict, replace
+
+from jumar.errors import Finding
+
+_IGNORE = re.compile(r"#.*\bjumar:\s*ignore\[([^\]]*)\]")
+
+
+def _is_silenced(finding: Finding) -> bool:
+    for place in (finding, *finding.related):
+        comment = _IGNORE.search(linecache.getline(place.file, place.line))
+        if comment and finding.kind in map(str.strip, comment[1].split(",")):
+            return True
+    return False
+
+
+def _identity(finding: Finding) -> Hashable:
+    """Two lines that clash are one finding, whichever of them ran first."""
+    lines = frozenset((place.file, place.line) for place in (finding, *finding.related))
+    return finding.kind, finding.severity, finding.kernel, lines
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+class Report:
+    """Repeats of a finding, across iterations, cores, ranks and launches, are one finding with a `count`."""
+
+    def __init__(self) -> None:
+        self.launches = 0
+        self._folded: dict[Hashable, Finding] = {}
+        self._faults: set[Hashable] = set()
+        self._lock = threading.Lock()
+
+    def add(self, finding: Finding, is_fault: bool = False) -> None:
+        """No comment silences a fault, since it stopped its launch."""
+        if not is_fault and _is_silenced(finding):
+            return
+        with self._lock:
+            if is_fault:
+                self._faults.add(_identity(finding))
+            kept = self._folded.get(_identity(finding))
+            shown = finding if kept is None or finding.rank < kept.rank else kept
+            self._folded[_identity(finding)] = replace(shown, count=finding.count + (kept.count if kept else 0))
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Errors first, and then by line."""
+        with self._lock:
+            return sorted(self._folded.values(), key=lambda f: (f.severity, f.file, f.line, f.kind))
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "error"]
+
+    @property
+    def faults(self) -> list[Finding]:
+        """Those that were also raised, as a `KernelError`."""
+        return [finding for finding in self.findings if _identity(finding) in self._faults]
+
+    def save_json(self, path: str | os.PathLike[str]) -> None:
+        with open(path, "w", encoding="utf-8") as file:
+            json.dump({"version": 1, "findings": [asdict(finding) for finding in self.findings]}, file, indent=2)
+            file.write("\n")
+
+    def summary(self) -> str:
+        errors = len(self.errors)
+        counts = _count(errors, "error"), _count(len(self._folded) - errors, "warning")
+        return f"{', '.join(counts)} in {self.launches} launch{'' if self.launches == 1 else 'es'}"
+
+    def __str__(self) -> str:
+        return "\n\n".join([*map(describe, self.findings), self.summary()])
+
+
+def describe(finding: Finding) -> str:
+    heading, _, rest = str(finding).replace(f"  {os.getcwd()}{os.sep}", "  ").partition("\n")
+    return f"{finding.severity}: {heading}{f' ({finding.count} times)' if finding.count > 1 else ''}\n{rest}"
