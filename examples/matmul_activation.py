@@ -93,7 +93,8 @@ def dense_silu(x, w, bias):
     tiler.set_shape(m, n, k)
     tiler.set_dim(platform.get_core_num_aiv())
     tiler.set_traverse(host.MatrixTraverse.FIRSTM)
-    tiler.set_buffer_space(ub_size=platform.get_core_mem_size(host.CoreMemType.UB) // (BUFFERS + 1))
+    # A tiling leaves room for two blocks, and the kernel keeps one more than its queue.
+    tiler.set_buffer_space(ub_size=platform.get_core_mem_size(host.CoreMemType.UB) * 2 // (BUFFERS + 1))
     tiling = asc.adv.TCubeTiling()
     if tiler.get_tiling(tiling) != 0:
         raise ValueError(f"no tiling for {m} x {k} by {k} x {n}")

@@ -27,6 +27,7 @@ EVEN_UB_BLOCK_ALLOWANCE = 4.0
 
 MULTIPLY_ADDS_PER_CYCLE = 4096
 GM_BYTES_PER_CYCLE = 64
+GM_REQUEST_BYTES = 512
 LARGEST_BASE = 512
 LARGEST_BASE_K = 1024
 LONGEST_LOAD = 16384
@@ -241,7 +242,8 @@ def _caches(problem: Problem, single: Shape, base: Shape) -> tuple[Cache, Cache,
 
     def candidates() -> Iterator[tuple[Cache, Cache]]:
         yield from product(whole_k(blocks.m), whole_k(blocks.n))
-        for step_k in range(min(blocks.k, LONGEST_LOAD // base.k), 0, -1):
+        steps = range(min(blocks.k, LONGEST_LOAD // base.k), 0, -1)
+        for step_k in sorted(steps, key=lambda step: problem.a.bytes(step * base.k) % GM_REQUEST_BYTES != 0):
             yield Cache(1, step_k, 2), Cache(1, step_k, 2)
         yield Cache(1, 1, 1), Cache(1, 1, 1)
 
