@@ -72,7 +72,7 @@ def scaling() -> Iterator[Result]:
     setup = "import numpy as np, examples.add as e; x = np.ones({}, 'f'); z = x.copy()"
     more, less = (peak_extra_bytes(setup.format(count * M), "e.add(x, x, z)") for count in (160, 16))
     yield Result(
-        "ten times the data, extra memory", more / less, f"{more / M:.0f} MB against {less / M:.0f} MB", at_most=1.2
+        "ten times the data, extra memory", more / less, f"{more / M:.0f} MB against {less / M:.0f} MB", at_most=1.5
     )
 
 

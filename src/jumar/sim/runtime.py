@@ -18,6 +18,8 @@ INSTRUCTION_TICKS = 32
 _ENTRY_WORDS = 3
 """Before a queued instruction's operands: its routine, its site and their count."""
 _POISON_STEP = 2048
+_STREAMS = 4
+_LINE = i64[8]
 
 
 def launch_of(core: Ref) -> Ref:
@@ -202,6 +204,16 @@ def commit(core: Ref, address: Value, nbytes: Value, shadow: Value) -> None:
     addressing.bounce(core, address, nbytes, shadow, commit=True)
 
 
+def fetch(core: Ref, target: Value, source: Value, nbytes: Value) -> None:
+    """Copy from global memory. The processor prefetches within a page, so several streams keep more lines in flight."""
+    part = ir.select(nbytes >= _STREAMS * 2048, nbytes // _STREAMS & -_LINE.size, 0)
+    with ir.loop(0, part, _LINE.size) as offset:
+        for stream in range(_STREAMS):
+            ir.store(HOST, target + stream * part + offset, ir.load(HOST, source + stream * part + offset, _LINE))
+    done = part * _STREAMS
+    ir.copy(HOST, target + done, HOST, source + done, nbytes - done)
+
+
 def function_of(body: Callable[..., Value | None], first: ir.StructType = CORE) -> ir.Function:
     """A function of a struct's address and some int64s, as many as `body` takes."""
     params = tuple(Value(i64) for _ in range(body.__code__.co_argcount))
@@ -225,4 +237,5 @@ ROUTINES = (
     end,
     bounce,
     commit,
+    fetch,
 )

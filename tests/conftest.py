@@ -1,0 +1,22 @@
+import os
+
+import pytest
+
+from jumar import settings
+
+
+def pytest_configure(config):
+    """The tests keep their compiled code apart from the user's, and run on the default chips."""
+    os.environ.setdefault("JUMAR_CACHE_DIR", str(config.rootpath / ".pytest_cache" / "jumar"))
+    os.environ.pop("JUMAR_CHIP", None)
+
+
+@pytest.fixture(autouse=True)
+def use_chip(monkeypatch):
+    """Call it with a chip's name. Whatever a test chooses, here or in `set_platform`, ends with that test."""
+
+    def use(name):
+        monkeypatch.setattr(settings.choices, "script_chip", name)
+
+    use(settings.choices.script_chip)
+    return use
