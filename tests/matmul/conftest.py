@@ -1,5 +1,6 @@
 import pytest
 
+import jumar
 from jumar import settings
 
 
@@ -12,3 +13,11 @@ def use_chip(monkeypatch):
 
     choose("Ascend910B1")
     return choose
+
+
+@pytest.fixture
+def no_findings():
+    """Runs the test under the sanitizer, which must find nothing wrong with the library's own traffic."""
+    with jumar.check() as report:
+        yield
+    assert not [finding for finding in report.findings if finding.kind != "unwritten-output"], str(report)

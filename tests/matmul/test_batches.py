@@ -8,6 +8,8 @@ from asc.language.adv import MatmulType
 from tests.matmul.rig import GM, ND, WORKSPACE, host_tiling, integers, product, tensor
 from tests.matmul.test_iteration import VECIN, copy_out
 
+pytestmark = pytest.mark.usefixtures("no_findings")
+
 NORMAL, BSNGD, SBNGD, BNGS1S2 = (asc.LayoutMode[name] for name in ("NORMAL", "BSNGD", "SBNGD", "BNGS1S2"))
 # The order in which each layout keeps the axes B, N, G, S and D.
 AXES = {BSNGD: (0, 3, 1, 2, 4), SBNGD: (3, 0, 1, 2, 4), BNGS1S2: (0, 1, 2, 3, 4)}

@@ -8,6 +8,8 @@ from asc.language.adv import MatmulType
 from examples.matmul_activation import dense_silu
 from tests.matmul.rig import GM, ND, NZ, WORKSPACE, hand_tiling, integers, plain_matmul, product, tensor, to_nz
 
+pytestmark = pytest.mark.usefixtures("no_findings")
+
 VECIN, VECOUT, TSCM = asc.TPosition.VECIN, asc.TPosition.VECOUT, asc.TPosition.TSCM
 
 

@@ -24,6 +24,8 @@ from tests.matmul.rig import (
     to_nz,
 )
 
+pytestmark = pytest.mark.usefixtures("no_findings")
+
 seeded = settings(
     max_examples=40, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
