@@ -58,6 +58,7 @@ class _Engine:
         each = is_on(job.replies_each)
         with ir.loop(job.loops) as loop:
             with ir.loop(batch_size(job) if spec.is_batched else 1) as index:
+                m.poll()
                 member = member_of(spec, job, self.a, self.b, loop, index)
                 with ir.loop(job.count) as sequence:
                     m.poll()
