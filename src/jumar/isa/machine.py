@@ -85,7 +85,7 @@ class Machine(ABC):
     """Messages are `str.format` templates over their values, which may be integers or floats.
 
     `{:site}` words a site as its line, `{:flag}` a flag's number as its name, `{:pair}` its pipes, and
-    `{:sibling}` a core of the block.
+    `{:sibling}` a core of the block. `{:global}` words a global address, and `{operand:dst}` an operand of the call.
     """
 
     chip: Chip
@@ -160,9 +160,9 @@ class Machine(ABC):
         """Order a pipe against itself. None drains every pipe, and holds the scalar unit until they are idle."""
 
     @abstractmethod
-    def strand(self, number: Number) -> None:
+    def strand(self, number: Number, in_unison: bool = False) -> None:
         """The running instruction's next accesses are this strand's, such as a warp's. Strands count from 1, and
-        nothing orders them against each other. Strand 0 is ordered against all."""
+        nothing orders them against each other. Stores `in_unison` are of one value, so their order does not matter."""
 
     @abstractmethod
     def fence(self) -> None:
@@ -171,6 +171,10 @@ class Machine(ABC):
     @abstractmethod
     def settle(self, *pipes: Pipe) -> None:
         """Hold the scalar unit until these pipes, or all, have nothing queued. It orders nothing for the observers."""
+
+    @abstractmethod
+    def bytes_after(self, address: Value) -> Value:
+        """From a global address to the end of its allocation."""
 
     @abstractmethod
     def has_ended(self, vector_core: Number) -> Value:

@@ -11,6 +11,7 @@ from jumar import ir
 from jumar.chips import CoreKind, Pipe
 from jumar.ir import ArrayType, DType, Field, Memory, Ref, StructType, Value, i16, i32, i64, u8
 from jumar.isa import atomics, flags
+from jumar.isa.api_scratch import API_SCRATCH
 from jumar.isa.dma import BLOCK
 from jumar.isa.flags import FLAG_IDS, HardEvent
 from jumar.isa.footprint import Place
@@ -21,8 +22,6 @@ from jumar.isa.tensors import MEMORY_OF, TPosition, local_tensor
 from jumar.isa.vector.mask import reset_mask_state
 
 MAX_BUFFERS = 64
-API_SCRATCH = 184 * 1024
-"""Where the top of UB starts that the vendor's calls use as scratch on A2 and A3."""
 NO_FLAG = 0
 _TABLE = 255
 """The pipe's buffers come first, and the rest go round the buffer pools."""

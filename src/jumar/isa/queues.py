@@ -11,7 +11,6 @@ from jumar.chips import CoreKind
 from jumar.ir import ArrayType, DType, Memory, Ref, StructType, Value, i32, i64, u8
 from jumar.isa import pools
 from jumar.isa.flags import HardEvent
-from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.operands import INT, Static, Struct
 from jumar.isa.pools import MAX_BUFFERS, PIPE, BufferState
@@ -147,15 +146,13 @@ def _leased(m: Machine, lease: Value) -> tuple[Value, Ref, Value]:
     return row, buffer, buffer.generation == lease >> _ROW_BITS
 
 
-def check_lease(m: Machine, place: Place, name: str) -> None:
+def check_lease(m: Machine, lease: Value, name: str) -> None:
     """The sanitizer's test for a tensor that is used after `free_tensor`."""
-    assert place.lease is not None
-    with ir.if_(place.lease != 0):
-        _, buffer, current = _leased(m, place.lease)
-        message = f"{name} is used after it was freed on {{:site}}"
-        m.report(
-            ~current, "queue", "error", message, buffer.freed_at, hint="call free_tensor after the tensor's last use"
-        )
+    with ir.if_(lease != 0):
+        _, buffer, current = _leased(m, lease)
+        message = f"{{operand:{name}}} is used after it was freed on {{:site}}"
+        hint = "call free_tensor after the tensor's last use"
+        m.report(~current, "queue", "error", message, buffer.freed_at, hint=hint)
 
 
 def _own_buffer(m: Machine, queue: Ref, lease: Value, verb: str) -> tuple[Value, Ref]:

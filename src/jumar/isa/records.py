@@ -71,6 +71,8 @@ class Instruction:
 
     stall_kind: Kind = "deadlock"
     """What it is reported as, if it waits for ever."""
+    runs_user_code = False
+    """The branches in its meaning are the user's own, so uninitialised data must not decide them."""
 
     @property
     def pipe(self) -> Pipe | Value:

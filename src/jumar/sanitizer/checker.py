@@ -24,6 +24,8 @@ from jumar.sim.observers import Observer, Watch
 if TYPE_CHECKING:
     from jumar.hccl.traffic import Iteration
 
+_SUSPECTS = 3
+
 
 class Checker(Observer):
     is_checking = True
@@ -50,6 +52,9 @@ class _CheckedLaunch(Watch):
         self.detector.replay(self.run, events)
 
     def note(self, finding: Finding) -> None:
+        if finding.kind == "uninitialized":
+            # Taints do not say where they come from, so these are the candidates.
+            finding.related += tuple(conflicts.fresh_reads(self.launch, self.run)[:_SUSPECTS])
         self.report.add(finding)
 
     def fault(self, finding: Finding) -> None:

@@ -14,6 +14,7 @@ from jumar.isa.flags import SET_FLAG, HardEvent, flag_named
 from jumar.sanitizer.detector import Run
 from jumar.sanitizer.native.state import Problem, Role
 from jumar.sim import registry
+from jumar.sim.events import IN_UNISON
 from jumar.sim.launch import Launch
 from jumar.sim.lowering import callers_of
 from jumar.sim.machine import Site
@@ -79,7 +80,11 @@ class _Party:
             return f"on the server{rank}"
         if not self.shares_core_with(other):
             return f"on {self.pipe.name} of {self.core_name}{rank}"
-        return f"in warp {self.strand - 1}" if self.strand and self.pipe is other.pipe else f"on {self.pipe.name}"
+        return (
+            f"in warp {self.strand % IN_UNISON - 1}"
+            if self.strand and self.pipe is other.pipe
+            else f"on {self.pipe.name}"
+        )
 
 
 def _bytes_of(launch: Launch, conflict: Any) -> str:
@@ -105,7 +110,8 @@ def _fix_on_one_core(first: _Party, second: _Party) -> str:
     event = f"{first.pipe.name}_{second.pipe.name}"
     if event not in HardEvent.__members__ or (first.core == 0 and Pipe.S in (first.pipe, second.pipe)):
         return f"call pipe_barrier(PipeID.PIPE_ALL) {between}"
-    return f"call set_flag(HardEvent.{event}, id) after {first.line} and wait_flag(HardEvent.{event}, id) before {second.line}"
+    flag = f"(HardEvent.{event}, id)"
+    return f"call set_flag{flag} after {first.line} and wait_flag{flag} before {second.line}"
 
 
 def _fix(first: _Party, second: _Party) -> str:
@@ -152,7 +158,7 @@ def _clash(launch: Launch, conflict: Any, old: _Party, new: _Party) -> Finding:
         hint = f"call {_FLUSH} on them after {first.line}, before the synchronisation"
     else:
         message = f"stores {there} and {here} share the cache line at {place}, and writing it back can undo one of them"
-        hint = f"give each core whole lines of 64 bytes, or write them with data_copy_pad, or call {_FLUSH} and synchronise in between"
+        hint = f"give each core whole lines of 64 bytes, or call {_FLUSH} and synchronise in between"
         note = f"{did} to that line {there}"
     where = second.location
     related = Related(first.location.file, first.location.line, note), *callers_of(where), *callers_of(first.location)
@@ -182,6 +188,7 @@ def findings_of(launch: Launch, run: Run, runs: Mapping[int, Run]) -> list[Findi
     for conflict in sorted(run.state["conflicts"][: run.state["conflict_count"]], key=_precedence):
         if conflict["problem"] == Problem.OVERTAKING_SET:
             findings += _overtaking_set(launch, run, conflict)
+        if conflict["problem"] in (Problem.OVERTAKING_SET, Problem.FRESH_READ):
             continue
         old, new = (_Party.of(conflict[side], runs) for side in ("old", "new"))
         lines = frozenset((old.location, new.location))
@@ -191,6 +198,17 @@ def findings_of(launch: Launch, run: Run, runs: Mapping[int, Run]) -> list[Findi
             continue
         findings.append(_clash(launch, conflict, old, new))
     return findings
+
+
+def fresh_reads(launch: Launch, run: Run) -> list[Related]:
+    """Where the kernel first read local memory that nothing had written."""
+    reads: dict[Location, Related] = {}
+    for conflict in run.state["conflicts"][: run.state["conflict_count"]]:
+        if conflict["problem"] == Problem.FRESH_READ:
+            reader = _Party.of(conflict["new"], {run.address: run})
+            note = f"{reader.subject} reads {_bytes_of(launch, conflict)}, which nothing has written"
+            reads.setdefault(reader.location, Related(reader.location.file, reader.location.line, note))
+    return sorted(reads.values(), key=lambda related: (related.file, related.line))
 
 
 def _precedence(conflict: Any) -> tuple[int, ...]:

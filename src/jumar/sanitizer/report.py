@@ -25,7 +25,8 @@ def _is_silenced(finding: Finding) -> bool:
 
 def _identity(finding: Finding) -> Hashable:
     """Two lines that clash are one finding, whichever of them ran first."""
-    lines = frozenset((place.file, place.line) for place in (finding, *finding.related))
+    places = (finding,) if finding.kind == "uninitialized" else (finding, *finding.related)
+    lines = frozenset((place.file, place.line) for place in places)
     return finding.kind, finding.severity, finding.kernel, lines
 
 

@@ -30,6 +30,10 @@ def usable_bytes(allocation: Ref, writing: bool | Value) -> Value:
     return ir.select(((allocation.flags & layout.READ_ONLY) != 0) & writing, 0, allocation.nbytes)
 
 
+def bytes_after(core: Ref, address: Value) -> Value:
+    return allocation_at(core, address).nbytes - offset_in_allocation(address)
+
+
 def advance(pointer: Value, elements: Value) -> Value:
     """Pointer arithmetic that stops at the edge of the allocation's share of the address space."""
     assert isinstance(pointer.type, ir.Pointer)
@@ -47,26 +51,26 @@ def window_start(core: Ref, memory: Memory, address: Value | int = 0) -> Value:
 
 
 @dataclass(frozen=True)
-class _Span:
+class Span:
     """The host bytes from an address to the end of its memory or allocation."""
 
     host: Value
     room: Value
 
 
-def _span(core: Ref, memory: Memory, address: Value, shadow: bool, writing: bool) -> _Span:
+def span_of(core: Ref, memory: Memory, address: Value, shadow: bool, writing: bool) -> Span:
     if memory is HOST:
-        return _Span(address, ir.const(i64.max, i64))
+        return Span(address, ir.const(i64.max, i64))
     if memory is not Memory.GM:
         window = WINDOWS[memory].size
         wrapped = address & window - 1
-        return _Span(window_start(core, memory, address) + wrapped + shadow * layout.ARENA_BYTES, window - wrapped)
+        return Span(window_start(core, memory, address) + wrapped + shadow * layout.ARENA_BYTES, window - wrapped)
     allocation, offset = allocation_at(core, address), offset_in_allocation(address)
     start, size = allocation.host, usable_bytes(allocation, writing)
     if shadow:
         start = allocation.shadow
         size = ir.select(start == 0, 0, size)
-    return _Span(start + offset, ir.select(offset < 0, 0, size - offset))
+    return Span(start + offset, ir.select(offset < 0, 0, size - offset))
 
 
 def expand(core: Ref, node: nodes.Load | nodes.Store | nodes.Copy | nodes.Fill | nodes.Atomic) -> Value | None:
@@ -75,11 +79,11 @@ def expand(core: Ref, node: nodes.Load | nodes.Store | nodes.Copy | nodes.Fill |
         _copy(core, node)
         return None
     if isinstance(node, nodes.Fill):
-        span = _span(core, node.memory, node.address, node.shadow, True)
+        span = span_of(core, node.memory, node.address, node.shadow, True)
         ir.fill(HOST, span.host, node.byte, ir.clamp(node.nbytes, 0, ir.maximum(span.room, 0)))
         return None
     if isinstance(node, nodes.Atomic):
-        span, size = _span(core, node.memory, node.address, False, node.op != "load"), node.value.type.size
+        span, size = span_of(core, node.memory, node.address, False, node.op != "load"), node.value.type.size
         usable = (span.room >= size) & ((span.host & size - 1) == 0)
         host = ir.select(usable, span.host, ir.address_of(core.bounce).to(i64))
         return ir.atomic(node.op, HOST, host, node.value, node.expected)
@@ -102,7 +106,7 @@ def _on_host(node: nodes.Load | nodes.Store, host: Value, mask: Value | None) ->
 
 
 def local_access(core: Ref, node: nodes.Load | nodes.Store, base: Value, displacement: int) -> Value | None:
-    host = _span(core, node.memory, base, node.shadow, False).host + displacement
+    host = span_of(core, node.memory, base, node.shadow, False).host + displacement
     if node.mask is None or base.lanes:
         return _on_host(node, host, node.mask)
     # No other thread has this memory, so a blend does for a masked access, and every host has one.
@@ -116,7 +120,7 @@ def local_access(core: Ref, node: nodes.Load | nodes.Store, base: Value, displac
 def _global(core: Ref, node: nodes.Load | nodes.Store) -> Value | None:
     """An access that crosses an allocation's edge goes through a buffer, of which only the inside is real."""
     writing, size = isinstance(node, nodes.Store), _type_of(node).size
-    span = _span(core, Memory.GM, node.address, node.shadow, writing)
+    span = span_of(core, Memory.GM, node.address, node.shadow, writing)
     host, clipped = ir.variable(span.host), span.room < size
     with ir.if_(clipped, unlikely=True):
         ir.invoke("jumar_bounce", ir.address_of(core), node.address, ir.const(size, i64), ir.const(node.shadow, i64))
@@ -168,8 +172,8 @@ def _global_lanes(core: Ref, node: nodes.Load | nodes.Store) -> Value | None:
 
 
 def _copy(core: Ref, node: nodes.Copy) -> None:
-    target = _span(core, node.memory, node.address, node.shadow, True)
-    source = _span(core, node.source_memory, node.source, node.shadow, False)
+    target = span_of(core, node.memory, node.address, node.shadow, True)
+    source = span_of(core, node.source_memory, node.source, node.shadow, False)
     wanted = ir.maximum(ir.minimum(node.nbytes, target.room), 0)
     real = ir.maximum(ir.minimum(wanted, source.room), 0)
     ir.copy(HOST, target.host, HOST, source.host, real)

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 from jumar import ir
 from jumar.ir import Memory, Ref, Value, i64
 from jumar.isa.footprint import Access, Use
-from jumar.sim import addressing, events, layout, runtime
+from jumar.sim import addressing, events, layout, runtime, strict
 from jumar.sim.messages import ACCESS, Message, write_values
+from jumar.sim.shadow.rewriting import require_defined
 
 if TYPE_CHECKING:
     from jumar.sim.machine import Simulator
@@ -56,6 +57,8 @@ def touch(m: Simulator, access: Access) -> None:
     details = (int(place.memory), writing, access.align)
     message = Message(ACCESS, "error", access.name, codes="qqq", details=details).constant()
     with ir.if_(present):
+        if m.is_checking:
+            require_defined(place.address, high)
         if place.memory is Memory.GM:
             allocation, offset = (
                 addressing.allocation_at(m.core, place.address),
@@ -68,6 +71,8 @@ def touch(m: Simulator, access: Access) -> None:
                 write_values(m.core.note, (place.address, low, high))
                 runtime.call("reach_global", m.core, message, writing, aligned)
             host = allocation.host + offset
+            if m.is_checking:
+                strict.check_global(m, access, high - offset)
         else:
             window = addressing.window_start(m.core, place.memory, place.address)
             offset = place.address & ~ir.PAIR_STRIDE if place.memory is Memory.PAIR_UB else place.address
@@ -78,6 +83,8 @@ def touch(m: Simulator, access: Access) -> None:
                 runtime.call("reach_local", m.core, message, window, m.capacity_of(place.memory), legal)
             for guard in m.guards:
                 guard(m, access, low, high)
+            if m.is_checking:
+                strict.check_local(m, access, low - offset, high - offset)
             host = ir.const(0, i64)
         if m.is_observed:
             _record(m, access, host)

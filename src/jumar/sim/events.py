@@ -22,6 +22,8 @@ CAPACITY = 1 << 13
 """Events between two visits to Python. They stay in the processor's cache."""
 ALL_PIPES = -1
 DIMS = 3
+IN_UNISON = 1 << 7
+"""Added to the number of a strand."""
 
 
 class Kind(IntEnum):

@@ -13,6 +13,7 @@ from jumar.isa.flags import FLAG_IDS, SLOTS, flag_named
 from jumar.isa.tensors import UNBOUND
 from jumar.sim import layout
 from jumar.sim.layout import State
+from jumar.sim.machine import Site
 from jumar.sim.messages import ACCESS, Message, message_at
 
 if TYPE_CHECKING:
@@ -36,6 +37,11 @@ class _Words(string.Formatter):
             )
         if format_spec == "pair":
             return "_".join(pipe.name for pipe in flag_named(value * SLOTS)[:2])
+        if format_spec == "global":
+            buffer, offset = self.launch.resolve(value)
+            return f"byte {offset} of '{buffer.name}'" if buffer else f"address {value:#x}"
+        if isinstance(value, Site):
+            return value.operand(format_spec)
         if format_spec == "sibling":
             return ("cube core", "first vector core", "second vector core")[value]
         return format(value, format_spec)
@@ -47,7 +53,8 @@ def finding_of(launch: Launch, note: Any, core: int) -> Finding:
     if message.kind == ACCESS:
         kind, text, hint = _access(launch, message, note.site, *values)
     else:
-        kind, text, hint = message.kind, _Words(launch).format(message.template, *values), message.hint
+        text = _Words(launch).format(message.template, *values, operand=launch.sites[note.site])
+        kind, hint = message.kind, message.hint
     return launch.finding(kind, message.severity, text, hint, note.site, core)
 
 

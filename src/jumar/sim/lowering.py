@@ -10,8 +10,9 @@ from jumar.errors import Finding, KernelError, Related
 from jumar.ir import Function, Kernel, Location, Ref, Value, Var, nodes
 from jumar.isa.machine import Machine
 from jumar.isa.records import AUDITS, Api, NotSimulated, Refusal
-from jumar.sim import events, runtime
+from jumar.sim import events, runtime, strict
 from jumar.sim.machine import Simulator, Site
+from jumar.sim.shadow.rewriting import shadowed
 
 
 def argument_layout(kernel: Kernel) -> ir.StructType:
@@ -44,7 +45,10 @@ class Lowering:
         with self.m.function("start", []) as start:
             self.m.clear_registers()
             ir.define(entry.params[0], start.params[0])
-        return Function(entry.name, start.params, start.body + entry.body), exit_
+        entry = Function(entry.name, start.params, start.body + entry.body)
+        if self.m.is_checking:
+            return shadowed(self.m, entry, locates=True), shadowed(self.m, exit_, locates=False)
+        return entry, exit_
 
     def _entry(self) -> Function:
         m = self.m
@@ -114,6 +118,8 @@ class Lowering:
             api.check(m.chip, node.args)
             if not (api.pure and api.inline):
                 m.enter(Site(node.location, node))
+            if m.is_checking:
+                strict.check_leases(m, node)
             args = {
                 name: None if arg is None else api.operands[name].for_body(arg, m) for name, arg in node.args.items()
             }

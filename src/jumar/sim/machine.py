@@ -14,9 +14,11 @@ from jumar.ir import Function, Location, Memory, Ref, Value, i64
 from jumar.isa.footprint import Access
 from jumar.isa.machine import CUBE_CLIENT, Host, Machine, Number, Register, Unit
 from jumar.isa.records import Instruction, Refusal
-from jumar.sim import capture, checks, events, layout, runtime, services
+from jumar.sim import addressing, capture, checks, events, layout, runtime, services, strict
 from jumar.sim.layout import CORE
 from jumar.sim.messages import Message, to_word, write_values
+from jumar.sim.shadow.flow import PACKET
+from jumar.sim.shadow.rewriting import RUNNERS
 
 ALL_PIPES = (1 << len(Pipe)) - 1
 
@@ -124,8 +126,12 @@ class Simulator(Machine):
         values: list[Value] = []
         shape = capture.flatten(instruction, values)
         fields = {f"operand{index}": value.type for index, value in enumerate(values)}
-        packet = ir.struct("Operands", **fields, padding=ir.ArrayType(i64, 0))
+        if self.is_checking:
+            fields["undefined"] = ir.u64
+        packet = ir.struct(PACKET, **fields, padding=ir.ArrayType(i64, 0))
         run = self._once(shape, lambda: self._runner(type(instruction).__name__, shape, packet))
+        if self.is_checking:
+            RUNNERS[run] = instruction.runs_user_code
         core, operands = ir.address_of(self.core), ir.address_of(ir.declare(packet, values))
         with ir.scope() as done:
             with ir.if_(self.core.stalled == 0):
@@ -166,8 +172,11 @@ class Simulator(Machine):
             event.address = events.name_code(type(instruction).__name__)
         if self.is_timing:
             self.core.cycles = [instruction.cost(self)]
-        for access in instruction.footprint(self):
+        accesses = list(instruction.footprint(self))
+        for access in accesses:
             self.touch(access)
+        if self.is_checking and any(access.apart for access in accesses):
+            strict.check_apart(self, [(access, *checks.reach_of(access)) for access in accesses])
         instruction.meaning(self)
         if self.is_timing:
             event = self.event(events.Kind.RETIRE)
@@ -281,13 +290,16 @@ class Simulator(Machine):
         if self.is_observed:
             self.issue(_Barrier(pipe))
 
-    def strand(self, number: Number) -> None:
+    def strand(self, number: Number, in_unison: bool = False) -> None:
         if self.is_checking:
-            self.event(events.Kind.STRAND).address = number
+            self.event(events.Kind.STRAND).address = number + in_unison * events.IN_UNISON
 
     def fence(self) -> None:
         if self.is_checking:
             self.event(events.Kind.FENCE)
+
+    def bytes_after(self, address: Value) -> Value:
+        return addressing.bytes_after(self.core, address)
 
     def has_ended(self, vector_core: Number) -> Value:
         return Ref(CORE, self.core.arena + (vector_core + 1) * layout.CORE_STRIDE).state == layout.State.DONE

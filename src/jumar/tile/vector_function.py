@@ -75,6 +75,7 @@ class VectorFunction(Instruction):
     body: Body
     captures: tuple[Value | Place, ...]
     pipe = Pipe.V
+    runs_user_code = True
 
     def meaning(self, m: Machine) -> None:
         importer = self.body.make_importer(m)

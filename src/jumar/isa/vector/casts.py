@@ -10,7 +10,7 @@ from jumar import ir
 from jumar.chips import Arch, Pipe
 from jumar.ir import ArrayType, DType, Field, Memory, Ref, StructType, Value
 from jumar.ir.types import bf16, e1m2, e2m1, e4m3, e5m2, f16, f32, f64, hif8, i4, i8, i16, i32, i64, u8, u16, u32
-from jumar.isa import numerics
+from jumar.isa import api_scratch, numerics
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Register
 from jumar.isa.numerics import Rounding
@@ -146,6 +146,7 @@ def _add_dequantize_relu(a: Value, b: Value, scale: Value) -> Value:
 
 def _plan_add_deq_relu(m: Machine, dst: Place, src0: Place, src1: Place) -> Work:
     # The vendor builds it from seven instructions.
+    api_scratch.borrow(m)
     return replace(work_of(Operation(_add_dequantize_relu, cycles=7), dst, src0, src1), scalars=_half_scale(m))
 
 

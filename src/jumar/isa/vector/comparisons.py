@@ -10,6 +10,7 @@ from typing import Any
 from jumar import ir
 from jumar.chips import Arch, Pipe
 from jumar.ir import DType, Memory, Ref, Value, bf16, f16, f32, f64, i8, i16, i32, i64, u8, u16, u32, u64
+from jumar.isa import api_scratch
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Register
 from jumar.isa.operands import FLAG, INT, UB, Scalar, Static
@@ -199,7 +200,13 @@ def _selection(dst: Place, bits: Place, src0: Place, src1: Place | Value | float
 
 
 def _plan_select(
-    m: Machine, dst: Place, sel_mask: Place, src0: Place, src1: Place | Value | float, mode: SelMode
+    m: Machine,
+    dst: Place,
+    sel_mask: Place,
+    src0: Place,
+    src1: Place | Value | float,
+    mode: SelMode,
+    is_from_register: bool = False,
 ) -> Work:
     if sel_mask.dtype.kind != "uint":
         raise Refusal(f"select: sel_mask is {sel_mask.dtype}, but must be uint8, uint16, uint32 or uint64")
@@ -208,6 +215,8 @@ def _plan_select(
     if mode is SelMode.VSEL_CMPMASK_SPR and dst.dtype.bits == 8:
         raise Refusal(f"select: VSEL_CMPMASK_SPR has 128 bits, too few for a repeat of {dst.dtype}")
     require_aligned(m, "sel_mask", sel_mask)
+    if mode is not SelMode.VSEL_CMPMASK_SPR and not is_from_register:
+        api_scratch.borrow(m)
     return _selection(dst, sel_mask, src0, src1, mode)
 
 
@@ -239,7 +248,7 @@ def SELECT_REGISTER_SCALAR(
     m: Machine, dst: Place, sel_mask: Place, src0: Place, repeat_times: Value, repeat_params: Ref
 ) -> None:
     check_signature(m, "select", _FLOATS, dst.dtype, [src0])
-    work = _plan_select(m, dst, sel_mask, src0, 0, SelMode.VSEL_TENSOR_SCALAR_MODE)
+    work = _plan_select(m, dst, sel_mask, src0, 0, SelMode.VSEL_TENSOR_SCALAR_MODE, is_from_register=True)
     work = replace(work, scalars=(Table("src1", _register(m, dst.dtype)),))
     issue_masked(m, work.with_strides(strides_of(m, repeat_params)), repeat_times)
 

@@ -95,6 +95,7 @@ def _describe(detector: Ref, launch: Ref, block: Ref, core: Ref, event: Ref) -> 
     marks = ((is_synced, Mark.AUTO_SYNCED), (is_cached, Mark.CACHED), (is_polled, Mark.POLLED))
     access.marks = sum(applies.to(i64) * int(mark) for applies, mark in marks)
     detector.serial += 1
+    detector.reads_local = ~is_global & ((use & Use.READ) != 0)
     detector.memory, detector.origin, detector.core, detector.clock = event.memory, 0, address(core), address(clock)
 
 

@@ -23,6 +23,7 @@ from jumar.sanitizer.native.state import (
     Problem,
     Role,
 )
+from jumar.sim.events import IN_UNISON
 
 MAX_RECORDS = 512
 """More unordered readers than any chip has pipes to read with. Beyond that, the latest takes the last one's place."""
@@ -80,7 +81,8 @@ def _is_sibling(old: Ref, new: Ref) -> Value:
 
 def _is_other_strand(old: Ref, new: Ref) -> Value:
     same_step = _is_sibling(old, new) & (old.lane == new.lane) & (old.epoch == new.epoch)
-    return same_step & (old.strand != new.strand) & (old.strand != 0) & (new.strand != 0)
+    differs = ((old.strand ^ new.strand) & ~IN_UNISON != 0) & (old.strand & new.strand & IN_UNISON == 0)
+    return same_step & differs & (old.strand != 0) & (new.strand != 0)
 
 
 def _precedes(detector: Ref, old: Ref) -> Value:
@@ -145,6 +147,8 @@ def follow(detector: Ref, past: Ref) -> Value:
         ir.variable(True),
     )
     past.first_conflict = launch.conflict_count
+    with ir.if_((address(past) == address(detector.empty)) & (detector.reads_local != 0), unlikely=True):
+        note(detector, Problem.FRESH_READ, new)
     with ir.loop(past.count) as index:
         old, kept = record_of(address(past), index), record_of(result, count.get())
         with ir.if_(new.role == Role.FLUSH, unlikely=True):

@@ -54,6 +54,8 @@ class Problem(IntEnum):
     SHARED_LINE = 1
     UNFLUSHED = 2
     OVERTAKING_SET = 3
+    FRESH_READ = 4
+    """Of local bytes that nothing has touched. It is no mistake, but may be where one starts."""
 
 
 TIMES = ArrayType(i32, LANES)
@@ -79,7 +81,8 @@ CONFLICT = struct(
 
 CORE = struct(
     "CoreClocks",
-    clocks=ArrayType(CLOCK, len(Pipe)), first_deferred=ArrayType(i64, len(Pipe)), last_deferred=ArrayType(i64, len(Pipe)),
+    clocks=ArrayType(CLOCK, len(Pipe)),
+    first_deferred=ArrayType(i64, len(Pipe)), last_deferred=ArrayType(i64, len(Pipe)),
     counts=ArrayType(i32, len(Pipe)), traits=i32, strand=i32, unsettled=i64, index=i64, ub=i64,
     waited=ArrayType(i32, len(Pipe) ** 2 * SLOTS),
 )  # fmt: skip
@@ -104,7 +107,7 @@ _STEP = struct("Step", access=RECORD, before=i64, after=i64)
 SURVEY = struct("Survey", roles=i64, written=i64, site=i64, gap_start=i64, gap_end=i64)
 DETECTOR = struct(
     "Detector",
-    serial=i64, lists=i64, empty=PAST, access=RECORD, memory=i64, origin=i64, block=i64, core=i64, clock=i64,
+    serial=i64, lists=i64, empty=PAST, access=RECORD, memory=i64, origin=i64, reads_local=i64, core=i64, clock=i64,
     recent=ArrayType(_STEP, RECENT), buckets=ArrayType(i64, BUCKETS),
 )  # fmt: skip
 """`serial` counts accesses, and `lists` the `OTHERS`. From `access` to `clock`, it describes the access in hand."""

@@ -110,6 +110,7 @@ class BlockImporter(WarpImporter):
             self.warp = stack.enter_context(ir.loop(warps)) if warps > 1 else ir.const(0, ir.i64)
             self.thread = Affine(self.warp * WARP, np.arange(WARP)[:, None], WARP if warps > 1 else 0)
             self._number_threads()
+            self.m.strand(self.warp + 1)
             mask = self.thread.value() < self.threads if self.threads % WARP else None
             for guard in self._guards:
                 mask = both(mask, guard.get())
@@ -158,6 +159,7 @@ class BlockImporter(WarpImporter):
                 self._loop_together(node)
             elif name == "Evaluate" and tir.is_call(node.value, collectives.BARRIER):
                 self._barrier()
+                self.m.fence()
             else:
                 self._reduce_across_warps(node)
                 self._later(partial(self.statement, node))
@@ -216,6 +218,7 @@ class BlockImporter(WarpImporter):
                 array = self.scratch.array(size, size, lasting=True)
                 self._later(partial(reduction.contribute, self, array, call.args[1]))
                 self._barrier()
+                self.m.fence()
                 reduction.combine(array, self.threads)
                 self.reduced[tir.key(call)] = partial(reduction.result, self, array)
 

@@ -67,9 +67,18 @@ class Spread:
             return ir.shuffle(self.place.load(dtype[max(elements) + 1]), elements)
         return self.place.load(dtype[self.lanes], self.vector(), self._lanes_of(mask))
 
-    def store(self, m: Machine, value: Value, mask: Mask) -> None:
-        self._touch(m, Use.WRITE, mask)
+    def store(self, m: Machine, value: Value, mask: Mask, warp: Value) -> None:
         elements, running = self._elements(), self._lanes_of(mask)
+        # Threads that all store to one element are taken to agree, and within a warp that is checked.
+        in_unison = not value.lanes or (elements is not None and len(set(elements)) < len(elements))
+        if in_unison:
+            m.strand(warp + 1, in_unison=True)
+        self._touch(m, Use.WRITE, mask)
+        if in_unison:
+            m.strand(warp + 1)
+        if m.is_checking and value.lanes and (elements is None or in_unison):
+            bits = filled(value, self.lanes // WARP).view(ir.unsigned(value.dtype.bits))
+            m.routine(_check_collisions, self.vector(), bits, running, self.name)
         if elements is not None and not any(elements) and not value.lanes:
             self.place.store(value)
             return
@@ -109,6 +118,16 @@ class Spread:
         low = ir.reduce("min", ir.select(running, offsets, ir.i64.max))
         high = ir.reduce("max", ir.select(running, offsets, ir.i64.min))
         m.touch(Access(self.place.at(low), use, high - low + size, align=size, name=self.name))
+
+
+def _check_collisions(m: Machine, offsets: Value, values: Value, running: Mask, name: str) -> None:
+    active = ir.const(True, ir.bool_[values.lanes]) if running is None else running
+    clashes = ir.variable(False, active.type)
+    with ir.loop(values.lanes) as lane, ir.if_(active.to(ir.u8)[lane] != 0):
+        clashes.set(clashes.get() | active & (offsets == offsets[lane]) & (values != values[lane]))
+    message = f"threads of one warp store different values to the same element of {{operand:{name}}}"
+    hint = "give each thread an element of its own, or use an atomic"
+    m.report(ir.reduce("or", clashes.get()), "race", "error", message, hint=hint)
 
 
 @dataclass(frozen=True, eq=False)

@@ -278,7 +278,7 @@ class WarpImporter(VectorImporter):
             storage.store(self.warp, value, self.mask, tir.shape_of(node.value)[1], self._offset_in(storage, node))
             return
         target = self._spread(storage, node.buffer, node.indices[0], self.extent_of(node.buffer))
-        target.store(self.m, value.to(target.place.dtype), self.mask)
+        target.store(self.m, value.to(target.place.dtype), self.mask, self.warp)
 
     def access_pointer(self, call: Node) -> Spread:
         typed, data, offset = call.args[:3]

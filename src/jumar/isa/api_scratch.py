@@ -1,0 +1,38 @@
+"""The top of UB on A2 and A3, which a few calls overwrite. A kernel with none of them may use it."""
+
+from __future__ import annotations
+
+from jumar import ir
+from jumar.ir import Value, i64
+from jumar.isa.machine import Machine, Register
+from jumar.isa.records import A2_A3
+
+API_SCRATCH = 184 * 1024
+"""Where it starts."""
+_SITES = Register("API scratch", ir.struct("ApiScratch", borrower=i64, owner=i64))
+
+
+def _claim(m: Machine, role: str) -> None:
+    sites = m.register(_SITES)
+    sites.part(role).set(m.core.site)
+    message = f"{{:site}} keeps data above UB byte {API_SCRATCH}, which the call on {{:site}} overwrites as its scratch"
+    hint = f"keep every buffer of this kernel within the first {API_SCRATCH >> 10} KB"
+    clash = (sites.borrower != 0) & (sites.owner != 0)
+    here = m.core.site
+    with ir.if_(clash):
+        m.locate(sites.borrower)
+        m.report(True, "out-of-bounds", "error", message, sites.owner, sites.borrower, hint=hint)
+        m.locate(here)
+
+
+def borrow(m: Machine) -> None:
+    """The running call uses it."""
+    if m.is_checking and m.chip.arch in A2_A3:
+        m.routine(_claim, "borrower")
+
+
+def keep_data(m: Machine, end: Value) -> None:
+    """The kernel itself reaches UB up to `end`."""
+    if m.chip.arch in A2_A3:
+        with ir.if_(end > API_SCRATCH, unlikely=True):
+            m.routine(_claim, "owner")
