@@ -176,7 +176,10 @@ def _copy(core: Ref, node: nodes.Copy) -> None:
     source = span_of(core, node.source_memory, node.source, node.shadow, False)
     wanted = ir.maximum(ir.minimum(node.nbytes, target.room), 0)
     real = ir.maximum(ir.minimum(wanted, source.room), 0)
-    ir.copy(HOST, target.host, HOST, source.host, real)
+    if node.source_memory is Memory.GM and node.memory is not Memory.GM:
+        ir.invoke("jumar_fetch", ir.address_of(core), target.host, source.host, real)
+    else:
+        ir.copy(HOST, target.host, HOST, source.host, real)
     if node.source_memory is Memory.GM:
         with ir.if_(real < wanted, unlikely=not node.shadow):
             ir.fill(HOST, target.host + real, 0 if node.shadow else POISON, wanted - real)
