@@ -71,6 +71,8 @@ class Instruction:
 
     stall_kind: Kind = "deadlock"
     """What it is reported as, if it waits for ever."""
+    is_costly = False
+    """It computes much for each byte, so the sanitizer first looks whether it has any uninitialised data to follow."""
     runs_user_code = False
     """The branches in its meaning are the user's own, so uninitialised data must not decide them."""
 

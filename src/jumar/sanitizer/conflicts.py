@@ -88,6 +88,11 @@ class _Party:
 
 
 def _bytes_of(launch: Launch, conflict: Any) -> str:
+    has_gaps = conflict["nbytes"] < conflict["high"] - conflict["low"]
+    return (f"{conflict['nbytes']} of " if has_gaps else "") + _range_of(launch, conflict)
+
+
+def _range_of(launch: Launch, conflict: Any) -> str:
     memory, origin, low, high = (int(conflict[name]) for name in ("memory", "origin", "low", "high"))
     if memory != Memory.GM:
         return f"{'UB' if memory == Memory.PAIR_UB else Memory(memory).name} bytes {low} to {high}"

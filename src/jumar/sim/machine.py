@@ -19,6 +19,7 @@ from jumar.sim.layout import CORE
 from jumar.sim.messages import Message, to_word, write_values
 from jumar.sim.shadow.flow import PACKET
 from jumar.sim.shadow.rewriting import RUNNERS
+from jumar.sim.shadow.shortcut import run_quickly
 
 ALL_PIPES = (1 << len(Pipe)) - 1
 
@@ -177,7 +178,10 @@ class Simulator(Machine):
             self.touch(access)
         if self.is_checking and any(access.apart for access in accesses):
             strict.check_apart(self, [(access, *checks.reach_of(access)) for access in accesses])
-        instruction.meaning(self)
+        if self.is_checking and instruction.is_costly:
+            run_quickly(lambda: instruction.meaning(self), accesses)
+        else:
+            instruction.meaning(self)
         if self.is_timing:
             event = self.event(events.Kind.RETIRE)
             event.address, event.host, event.nbytes = (self.core.cycles[unit] * 1000.0 for unit in Unit)

@@ -55,6 +55,7 @@ class Mmad(Instruction):
     scaled: bool
     sparse: bool
     pipe = Pipe.M
+    is_costly = True
 
     def __post_init__(self) -> None:
         widen_fields(self, "rows", "cols", "depth")

@@ -75,7 +75,17 @@ PAST = struct("Past", references=i64, count=i64, serial=i64, following=i64, firs
 """The accesses that still matter to some bytes, as `count` records after it. All bytes with that past share it.
 The rest remembers what the access numbered `serial` made of it."""
 CONFLICT = struct(
-    "Conflict", problem=i64, count=i64, serial=i64, memory=i64, origin=i64, low=i64, high=i64, new=RECORD, old=RECORD
+    "Conflict",
+    problem=i64,
+    count=i64,
+    serial=i64,
+    memory=i64,
+    origin=i64,
+    low=i64,
+    high=i64,
+    nbytes=i64,
+    new=RECORD,
+    old=RECORD,
 )
 """`low` and `high` count from `origin`, which is a host address for global memory."""
 

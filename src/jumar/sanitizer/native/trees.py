@@ -59,6 +59,7 @@ def _replace(detector: Ref, slot: Value, content: Value, low: Value, high: Value
         with ir.loop(past.first_conflict, past.last_conflict) as index:
             conflict = Ref(LAUNCH, detector.access.launch).conflicts[index]
             conflict.low, conflict.high = ir.minimum(conflict.low, low), ir.maximum(conflict.high, high)
+            conflict.nbytes += high - low
     following = past.following
     word(slot).set(following)
     pasts.retain(following)

@@ -12,6 +12,7 @@ from jumar.ir import Function, Memory, Ref, StructType, Symbol, Value, Var, node
 from jumar.isa.tensors import TensorType
 from jumar.sim.shadow import memories, taints
 from jumar.sim.shadow.flow import PACKET_BITS, Inputs, field_number, flow_of, is_packet, leaves
+from jumar.sim.shadow.shortcut import UNTRACKED
 from jumar.sim.shadow.taints import Taint
 
 if TYPE_CHECKING:
@@ -191,6 +192,13 @@ class _Rewriter:
         if self.checks_branches:
             self.decide(node, node.condition)
         self.keep(node)
+
+    @visit.register
+    def _scope(self, node: nodes.Scope) -> None:
+        if node.name == UNTRACKED:
+            ir.current_block().append(node)
+        else:
+            self.keep(node)
 
     @visit.register
     def _for(self, node: nodes.For) -> None:
