@@ -1,0 +1,1 @@
+"""What several operators share: argument checks, tiling, register helpers and output formats."""
