@@ -21,6 +21,8 @@ class Place:
     end: Value | None = None
     start: Value | None = None
     lease: Value | None = None
+    past_l2: Value | None = None
+    """In global memory: the `Use` bits of the accesses that bypass the L2 cache."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "address", ir.coerce(self.address, ir.i64))

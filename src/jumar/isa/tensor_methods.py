@@ -228,6 +228,8 @@ def SET_ADDR_WITH_OFFSET(m: Machine, tensor: Ref, src: Ref, offset: Value) -> No
 )
 def SET_L2_CACHE_HINT(m: Machine, tensor: Ref, mode: CacheMode, rw_mode: CacheRwMode) -> None:
     """It changes how long an access takes, and never what it gives."""
+    others = tensor.lease & ~int(rw_mode)
+    tensor.lease = others | int(rw_mode) if mode is CacheMode.CACHE_MODE_DISABLE else others
 
 
 _SCALAR_REACH = TensorObject(memories=(Memory.GM, Memory.UB))

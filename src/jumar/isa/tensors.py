@@ -55,6 +55,7 @@ UNBOUNDED = (1 << 63) - 1
 
 # `start` and `end` bound the tensor's bytes, and `address` moves between them as it is sliced. `lease` names the
 # queue buffer and its allocation (0: none), and `extra` is for what few kernels use, such as shape info.
+# A global tensor has no lease, and keeps `Place.past_l2` there.
 _FIELDS = (
     Field("address", i64, UNBOUND),
     Field("start", i64, UNBOUND),
@@ -99,4 +100,6 @@ def global_tensor(dtype: DType | None) -> GlobalTensorType:
 def place_of(tensor: Ref, with_owner: bool) -> Place:
     """What only the sanitizer reads is left out unless `with_owner` is set."""
     start, lease = (tensor.start, tensor.lease) if with_owner else (None, None)
+    if tensor.type.memory is Memory.GM:
+        return Place(Memory.GM, tensor.type.dtype, tensor.address, tensor.end, start, past_l2=tensor.lease)
     return Place(tensor.type.memory, tensor.type.dtype, tensor.address, tensor.end, start, lease)
