@@ -101,3 +101,5 @@ def _record(m: Simulator, access: Access, host: Value) -> None:
     event.flags = 0 if access.mask is None else place.dtype.size
     if access.mask is not None:
         event.mask[0], event.mask[1] = access.mask
+    elif m.is_timing and place.memory is Memory.GM:
+        event.mask[0] = 0 if place.past_l2 is None else place.past_l2

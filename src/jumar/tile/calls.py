@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
+from jumar import ir
 from jumar.chips import Arch
-from jumar.ir import DType, Memory, ValueType
-from jumar.isa.footprint import Place
+from jumar.ir import DType, Memory, Value, ValueType
+from jumar.isa.footprint import Place, Use
 from jumar.isa.machine import Machine
 from jumar.isa.operands import Operand
 from jumar.isa.records import APIS, Api
@@ -32,6 +33,11 @@ def on_exit(function: Callable[..., Any], check: Callable[[Machine], None]) -> C
     return function
 
 
+def with_cache_control(place: Place, control: Value) -> Place:
+    """TileLang's L2 policies 4 to 7 allocate no line."""
+    return replace(place, past_l2=ir.select(control >> 2 == 1, ir.const(Use.UPDATE, ir.i32), 0))
+
+
 @dataclass(frozen=True)
 class _PlaceIn:
     """Heads the tuple that stands for a `Place` among a call's arguments."""
@@ -43,7 +49,7 @@ class _PlaceIn:
 class _Anything(Operand):
     def prepare(self, arg: Any, others: Mapping[str, Any]) -> Any:
         if isinstance(arg, Place):
-            return _PlaceIn(arg.memory, arg.dtype), arg.address, arg.end, arg.start
+            return _PlaceIn(arg.memory, arg.dtype), arg.address, arg.end, arg.start, None, arg.past_l2
         return tuple(self.prepare(item, others) for item in arg) if type(arg) is tuple else arg
 
     def for_body(self, arg: Any, m: Machine) -> Any:

@@ -22,6 +22,7 @@ from jumar.isa.cube.unit_flags import HAND_OVER, KEEP, Region, in_turn
 from jumar.isa.footprint import Number, Place
 from jumar.isa.machine import Machine
 from jumar.isa.records import NotSimulated, Refusal
+from jumar.tile.calls import with_cache_control
 from jumar.tile.importer import Handler, Importer
 from jumar.tile.tir import Node
 
@@ -45,7 +46,8 @@ def _plain(place: Place) -> Place:
 
 
 def _gm_to_l1(importer: Importer, call: Node) -> None:
-    dst, src, _, src_pitch, _, rows, cols, src_matrix, _, _, column_stride, c_type, *batch = importer.args(call)
+    dst, src, _, src_pitch, control, rows, cols, src_matrix, _, _, column_stride, c_type, *batch = importer.args(call)
+    src = with_cache_control(src, control)
     count, dst_matrix = batch or (index(1), index(0))
     dst, src = (_plain(place.as_type(_C_TYPES[c_type] if c_type else place.dtype)) for place in (dst, src))
     matrices = count, src_matrix, dst_matrix * BLOCK

@@ -12,7 +12,7 @@ from jumar.isa import atomics, cross_core, dma, flags
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.tile import tir
-from jumar.tile.calls import inlined, on_exit
+from jumar.tile.calls import inlined, on_exit, with_cache_control
 from jumar.tile.importer import Handler, Importer
 from jumar.tile.tir import Node
 
@@ -49,7 +49,8 @@ def _copy(m: Machine, dst: Place, src: Place, count: Value, nbytes: Value, *stri
 
 
 def _global_to_ub(importer: Importer, call: Node) -> None:
-    dst, src, _, count, nbytes, left, right, with_value, _, *strides = importer.args(call)
+    dst, src, _, count, nbytes, left, right, with_value, control, *strides = importer.args(call)
+    src = with_cache_control(src, control)
     if tir.known_multiple(call.args[4]) % dma.BLOCK == 0 and not any(map(tir.known_multiple, call.args[5:7])):
         importer.call(_copy, dst.as_type(ir.u8), src.as_type(ir.u8), count, nbytes, *reversed(strides))
         return
@@ -61,7 +62,8 @@ def _global_to_ub(importer: Importer, call: Node) -> None:
 
 
 def _ub_to_global(importer: Importer, call: Node) -> None:
-    dst, src, _, count, nbytes, _, *strides = importer.args(call)
+    dst, src, _, count, nbytes, control, *strides = importer.args(call)
+    dst = with_cache_control(dst, control)
     importer.call(_copy, dst.as_type(ir.u8), src.as_type(ir.u8), count, nbytes, *strides)
 
 

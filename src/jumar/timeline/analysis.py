@@ -1,0 +1,114 @@
+"""From a finished model to the figures of a launch."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from jumar.chips import Pipe
+from jumar.sim.layout import CORES_PER_BLOCK
+from jumar.timeline import rates
+from jumar.timeline.advice import advise
+from jumar.timeline.engine import state
+from jumar.timeline.engine.model import PS_PER_US, Model
+from jumar.timeline.results import Detail, Launch, Line, PipeLoad, Roofline, Traffic
+
+if TYPE_CHECKING:
+    from jumar.sim.launch import Launch as Running
+
+LANE_NAMES = (*(pipe.name for pipe in Pipe), "LINK")
+Sites = list[tuple[str, int, str]]
+
+
+def _traffic(model: Model, time_us: float) -> Traffic:
+    read, written, fetched, stored = (
+        int(model.totals[name]) for name in ("read_bytes", "written_bytes", "gm_read_bytes", "gm_written_bytes")
+    )
+    share = (read + written) / (time_us * 1e-6) / model.shape.chip.gm_bytes_per_s
+    return Traffic(read, written, fetched + stored, max(0.0, 1 - fetched / read) if read else 0.0, share)
+
+
+def _roofline(model: Model, traffic: Traffic, time_us: float) -> Roofline:
+    chip = model.shape.chip
+    roofs = {
+        "GM": traffic.gm_bytes / chip.gm_bytes_per_s * 1e6,
+        "L2": (traffic.read_bytes + traffic.written_bytes) / chip.l2_bytes_per_s * 1e6,
+        "cube": float(model.totals["cube_time"]) / chip.cube_cores / PS_PER_US,
+        "vector": float(model.totals["vector_time"]) / chip.vector_cores / PS_PER_US,
+    }
+    limit = max(roofs, key=roofs.__getitem__)
+    return Roofline(roofs[limit], limit, roofs[limit] / time_us)
+
+
+def _lines(model: Model, sites: Sites, cores: np.ndarray) -> list[Line]:
+    """The costliest first."""
+    busy, stall = (model.costs[name] / np.maximum(cores, 1) / PS_PER_US for name in ("busy", "stall"))
+    sums: dict[tuple[str, int, str], list[float]] = defaultdict(lambda: [0.0, 0.0])
+    for site, lane in np.argwhere(busy + stall > 0).tolist():
+        total = sums[sites[site][0], sites[site][1], LANE_NAMES[lane]]
+        total[0] += float(busy[site, lane])
+        total[1] += float(stall[site, lane])
+    return sorted((Line(*key, total[0], total[1]) for key, total in sums.items()), key=lambda line: -line.busy_us)
+
+
+def _maps(model: Model, sites: Sites) -> dict[tuple[str, str, int], np.ndarray]:
+    maps: dict[tuple[str, str, int], np.ndarray] = {}
+    for site, memory in np.argwhere(model.maps.any(2)).tolist():
+        key = state.MAPPED_MEMORIES[memory].name, sites[site][0], sites[site][1]
+        maps[key] = model.maps[site, memory] | maps.get(key, 0)
+    return maps
+
+
+def _left_out(model: Model, time_us: float, is_kept: bool) -> str:
+    if not is_kept:
+        return "The trace leaves this launch out, because the earlier launches filled it."
+    traced, slots = int(model.totals["traced_lanes"]) // (CORES_PER_BLOCK * state.LANES), model.shape.slots
+    omitted = [f"{slots - traced} of the {slots} blocks that run side by side"] if slots > traced else []
+    if (cut := model.overhead_us + model.totals["cut"] / PS_PER_US) < time_us:
+        omitted.append(f"what starts after {cut:.4g} µs")
+    return f"The trace leaves out {', and '.join(omitted)}." if omitted else ""
+
+
+def _notes(model: Model) -> list[str]:
+    chip, notes = model.shape.chip, []
+    if not rates.is_calibrated(chip):
+        notes.append(f"{chip.name} has no calibration: this estimate uses the Ascend910B1's cores and rates.")
+    if model.totals["link_free"]:
+        notes.append(
+            f"Collectives are uncalibrated: they assume {rates.LINK_BYTES_PER_S / 1e9:g} GB/s to each other rank, "
+            f"{rates.COLLECTIVE_START_US:g} µs to start, and ranks that are in step."
+        )
+    return notes
+
+
+def analyse(model: Model, running: Running, span_budget: int) -> Launch:
+    time_us, chip, spans = model.close(), running.chip, model.spans
+    sites = [
+        (site.location.file, site.location.line, site.call.api.name if site.call else "") for site in running.sites
+    ]
+    cores = (model.busy > 0).sum((0, 1))
+    busy = model.busy.sum((0, 1)) / np.maximum(cores, 1) / PS_PER_US
+    pipes = {LANE_NAMES[lane]: PipeLoad(float(busy[lane]), float(busy[lane] / time_us)) for lane in cores.nonzero()[0]}
+    traffic = _traffic(model, time_us)
+    roofline, is_kept = _roofline(model, traffic, time_us), len(spans) <= span_budget
+    capacities = {memory.name: chip.memory_bytes[memory.name] for memory in state.MAPPED_MEMORIES}
+    kept = (spans, model.overhead_us, _maps(model, sites)) if is_kept else (spans[:0].copy(), model.overhead_us, {})
+    return Launch(
+        kernel=running.kernel.name,
+        chip=chip.name,
+        blocks=running.blocks,
+        rank=running.rank,
+        time_us=time_us,
+        bound=LANE_NAMES[busy.argmax()],
+        pipes=pipes,
+        lines=_lines(model, sites, cores),
+        traffic=traffic,
+        roofline=roofline,
+        advice=advise(model, spans, time_us, roofline, lambda site: sites[site][:2]),
+        calibrated=rates.is_calibrated(chip),
+        notes=_notes(model),
+        left_out=_left_out(model, time_us, is_kept),
+        detail=Detail(running.kernel.kernel_type, sites, *kept, capacities),
+    )

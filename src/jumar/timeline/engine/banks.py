@@ -1,0 +1,74 @@
+"""What a vector instruction loses to conflicts between the banks of UB."""
+
+from __future__ import annotations
+
+from jumar import ir
+from jumar.ir import Ref, Value, i64, u8
+from jumar.isa.footprint import Use
+from jumar.timeline.engine.state import MAX_OPERANDS, STREAM, routine
+
+_BLOCK = 32
+_REPEAT_BLOCKS = 8
+_COLUMNS = 16
+"""Bits 8:5 of an address: on A2 the group, and on the 950 the group and the bank in it."""
+_A2_BANK_SHIFT = 16
+
+
+def note_operand(stream: Ref, event: Ref) -> None:
+    operand, is_dense = stream.operands[stream.operand_count], event.nbytes > _BLOCK
+    stream.operand_count += 1
+    operand.address, operand.use = event.address, event.use
+    operand.blocks = ir.minimum(ir.select(is_dense, ir.ceil_div(event.nbytes, _BLOCK), event.counts[2]), _REPEAT_BLOCKS)
+    operand.repeats = ir.select(is_dense, ir.ceil_div(event.nbytes, _BLOCK * _REPEAT_BLOCKS), event.counts[1])
+    operand.block_stride = ir.select(is_dense, _BLOCK, event.strides[2])
+    operand.repeat_stride = ir.select(is_dense, _BLOCK * _REPEAT_BLOCKS, event.strides[1])
+
+
+def _columns_of(operand: Ref, repeat: Value) -> Value:
+    """How many of a repeat's blocks fall in each column. One block that is read eight times counts once."""
+    counts, first = ir.variable(0, u8[_COLUMNS]), operand.address + repeat * operand.repeat_stride
+    with ir.loop(ir.select(operand.block_stride == 0, 1, operand.blocks)) as block:
+        column = (first + block * operand.block_stride >> 5 & _COLUMNS - 1).to(u8)
+        counts.set(counts.get() + (ir.iota(u8, _COLUMNS) == column).to(u8))
+    return counts.get()
+
+
+def _cycles_of_repeat(model: Ref, stream: Ref, repeat: Value) -> tuple[Value, Value]:
+    """What its accesses take, and the least that any placement of them would."""
+    target = stream.operands[stream.operand_count - 1]
+    written, reads, clashes = _columns_of(target, repeat), ir.variable(0, u8[_COLUMNS]), ir.variable(False)
+    with ir.loop(stream.operand_count - 1) as index, ir.scope() as counted:
+        source = stream.operands[index]
+        with ir.if_((index > 0) & (source.address == stream.operands[0].address)):
+            ir.leave(counted)
+        columns = _columns_of(source, repeat)
+        reads.set(reads.get() + columns)
+        same_bank = source.address >> _A2_BANK_SHIFT == target.address >> _A2_BANK_SHIFT
+        shared = ir.reduce("or", (columns != 0) & (written != 0))
+        clashes.set(clashes.get() | (same_bank & shared & ir.reduce("or", columns != written)))
+    on_a2 = ir.maximum(ir.reduce("max", ir.maximum(reads.get(), written)), clashes.get().to(u8) + 1)
+    both = reads.get() + written
+    on_950, least_on_950 = ir.reduce("max", both), ir.ceil_div(ir.reduce("add", both).to(i64), _COLUMNS)
+    return ir.select(model.is_950 != 0, on_950, on_a2).to(i64), ir.select(model.is_950 != 0, least_on_950, 1)
+
+
+@routine
+def with_conflicts(model: Ref, stream_address: Value, duration: Value, lost_address: Value) -> Value:
+    """The duration of an elementwise instruction, judged by two repeats. It adds the avoidable part to `lost`."""
+    stream = Ref(STREAM, stream_address)
+    with ir.if_((stream.operand_count == 0) | (stream.operand_count > MAX_OPERANDS)):
+        ir.return_(duration)
+    repeats, cycles, least = stream.operands[stream.operand_count - 1].repeats, ir.variable(0, i64), ir.variable(0, i64)
+    samples = ir.minimum(repeats, 2)
+    with ir.loop(samples) as repeat:
+        with ir.if_(stream.operands[stream.operand_count - 1].use != Use.READ):
+            taken, needed = _cycles_of_repeat(model, stream, repeat)
+            cycles.set(cycles.get() + taken)
+            least.set(least.get() + needed)
+    actual, best = (
+        ir.maximum(duration, ((total.get() * repeats).to(ir.f64) * model.cycle).to(i64) // ir.maximum(samples, 1))
+        for total in (cycles, least)
+    )
+    lost = Ref(i64, lost_address)
+    lost.set(lost.get() + actual - best)
+    return actual

@@ -1,0 +1,226 @@
+"""Turns events into one list of operations per core, which no longer depends on how the host ran the blocks."""
+
+from __future__ import annotations
+
+from jumar import ir
+from jumar.chips import Pipe
+from jumar.ir import ArrayType, Memory, Ref, Value, f64, i64, u8, u64
+from jumar.isa.footprint import Use
+from jumar.isa.machine import STICKY
+from jumar.isa.records import Trait
+from jumar.sim.events import ALL_PIPES, DIMS, EVENT, Kind, name_code
+from jumar.sim.layout import CORES_PER_BLOCK
+from jumar.sim.runtime import INSTRUCTION_TICKS
+from jumar.timeline.engine import banks, state
+from jumar.timeline.engine.state import OPERATION, STREAM, TICKET, TRANSFER, Barrier, entry, pointer, routine
+
+LINK_EVENT = 255
+"""A kind of event of the timeline's own: the collective with this ticket holds the link for `nbytes` picoseconds."""
+_ELEMENTWISE = [name_code(name) for name in ("Contiguous", "Repeated")]
+_CACHE_LINE_SHIFT = 6
+_MIXER = 0x9E3779B97F4A7C15
+
+
+def _bucket(model: Ref, channel: Value, number: Value) -> Ref:
+    mixed = ((channel.to(u64) ^ channel.to(u64) >> 29) * _MIXER + number.to(u64)) * _MIXER
+    return model.buckets.part((mixed >> 40).to(i64) & state.TICKET_BUCKETS - 1)
+
+
+@routine
+def _link_to_ticket(model: Ref, channel: Value, number: Value) -> Value:
+    """The address of the pointer to an open ticket, which is null if there is none."""
+    link = ir.variable(pointer(_bucket(model, channel, number)))
+    with ir.while_(lambda: Ref(i64, link.get()).get() != 0):
+        ticket = Ref(TICKET, Ref(i64, link.get()).get())
+        with ir.if_((ticket.channel == channel) & (ticket.number == number)):
+            ir.break_()
+        link.set(pointer(ticket))
+    return link.get()
+
+
+def _signal(model: Ref, operation: Ref, event: Ref) -> None:
+    link = Ref(i64, _link_to_ticket(model, event.address, event.host))
+    with ir.if_(link.get() == 0):
+        new = state.new_node(model, TICKET)
+        new.channel, new.number, new.users, new.link_time = event.address, event.host, 1, -1
+        new.waits_left = ir.select(event.nbytes == STICKY, -1, event.nbytes)
+        link.set(pointer(new))
+    ticket = Ref(TICKET, link.get())
+    ticket.seen += 1
+    ticket.users += 1
+    operation.post = pointer(ticket)
+
+
+def _acquire(model: Ref, operation: Ref, event: Ref) -> None:
+    link = Ref(i64, _link_to_ticket(model, event.address, event.host))
+    with ir.if_(link.get() != 0):
+        ticket = Ref(TICKET, link.get())
+        operation.wait, operation.needed = pointer(ticket), ticket.seen
+        ticket.waits_left -= ticket.waits_left > 0
+        with ir.if_(ticket.waits_left == 0):
+            link.set(ticket.next)
+        with ir.else_():
+            ticket.users += 1
+
+
+@routine
+def _issue(model: Ref, stream_address: Value, event_address: Value) -> Value:
+    """A new operation, at the end of the scalar unit's program."""
+    stream, event = Ref(STREAM, stream_address), Ref(EVENT, event_address)
+    operation = state.new_node(model, OPERATION)
+    operation.pipe, operation.site, operation.lead = event.pipe, event.site, (stream.turns + 1) * model.issue
+    stream.turns = 0
+    state.append(stream.part("first"), stream.part("last"), operation)
+    return pointer(operation)
+
+
+def _count_turns(stream: Ref, event: Ref, own_ticks: int) -> None:
+    """The loop iterations since the last instruction."""
+    stream.turns += ir.maximum(event.work - stream.work - own_ticks, 0)
+    stream.work = event.work
+
+
+def _new_operation(model: Ref, stream: Ref, event: Ref) -> Ref:
+    return Ref(OPERATION, _issue(model, pointer(stream), pointer(event)))
+
+
+def _begin(model: Ref, stream: Ref, event: Ref) -> None:
+    _count_turns(stream, event, INSTRUCTION_TICKS)
+    with ir.if_(event.use != 0):
+        stream.current = stream.first_deferred[event.pipe]
+        stream.first_deferred[event.pipe] = Ref(OPERATION, stream.current).next_deferred
+    with ir.else_():
+        stream.current = pointer(_new_operation(model, stream, event))
+    Ref(OPERATION, stream.current).name = event.address
+    stream.operand_count, stream.misses, stream.traits = 0, 0, event.flags
+
+
+def _is_elementwise(operation: Ref) -> Value:
+    return (operation.name == _ELEMENTWISE[0]) | (operation.name == _ELEMENTWISE[1])
+
+
+def _transfer(model: Ref, stream: Ref, operation: Ref, event: Ref) -> None:
+    is_one_run = (event.counts[0] == 1) & (event.counts[1] == 1) & (event.counts[2] == 1)
+    with ir.scope() as done:
+        with ir.if_((operation.transfers != 0) & is_one_run):
+            last = Ref(TRANSFER, stream.last_transfer)
+            offset = event.address - last.address
+            with ir.if_((last.use == event.use) & (last.counts[2] == 1) & (offset >= 0) & (offset <= last.run)):
+                last.run = ir.maximum(last.run, offset + event.nbytes)
+                ir.leave(done)
+        transfer = state.new_node(model, TRANSFER)
+        transfer.address, transfer.run, transfer.use = event.address, event.nbytes, event.use
+        transfer.past_l2 = (event.mask[0] & ir.select(event.use == Use.READ, ir.const(Use.READ, u64), Use.WRITE)) != 0
+        transfer.counts, transfer.strides = event.counts, event.strides
+        with ir.loop(DIMS), ir.if_((transfer.counts[2] == 1) | (transfer.strides[2] == transfer.run)):
+            transfer.run *= transfer.counts[2]
+            for table, unused in ((transfer.counts, 1), (transfer.strides, 0)):
+                table[2], table[1], table[0] = table[1], table[0], unused
+        state.append(operation.part("transfers"), stream.part("last_transfer"), transfer)
+
+
+def _scalar_access(stream: Ref, event: Ref) -> None:
+    line = event.address >> _CACHE_LINE_SHIFT
+    kept = stream.cached_lines.part((line.to(u64) * _MIXER >> 60).to(i64))
+    stream.misses += (event.memory == Memory.GM) & ((kept.get() != line) | ((stream.traits & Trait.UNCACHED) != 0))
+    with ir.if_(event.memory == Memory.GM):
+        kept.set(line)
+    stream.operand_count = 1
+
+
+def _map(model: Ref, event: Ref) -> None:
+    """Mark what a site of the first block touches of a local memory."""
+    is_pair = event.memory == Memory.PAIR_UB
+    which = ir.select(is_pair, 0, event.memory.to(i64) - Memory.UB)
+    with ir.if_(which < len(state.MAPPED_MEMORIES)):
+        low = event.address & ~ir.PAIR_STRIDE
+        high = low + event.nbytes - 1
+        for dimension in range(DIMS):
+            extent = (event.counts[dimension] - 1).to(i64) * event.strides[dimension]
+            low, high = low + ir.minimum(extent, 0), high + ir.maximum(extent, 0)
+        row = event.site.to(i64) * len(state.MAPPED_MEMORIES) + which
+        cells, size = entry(ArrayType(u8, state.MAP_CELLS), model.maps, row), model.cell_bytes[which]
+        with ir.loop(ir.maximum(low // size, 0), ir.minimum(high // size + 1, state.MAP_CELLS)) as cell:
+            cells[cell] |= event.use & Use.UPDATE
+    with ir.if_((event.pipe == Pipe.MTE2) & (event.use == Use.WRITE)):
+        landing = entry(state.LANDING, model.landings, event.site)
+        landing.moves += (landing.count > 0) & (landing.address != event.address)
+        landing.address = event.address
+        landing.count += 1
+
+
+def _access(model: Ref, stream: Ref, operation: Ref, event: Ref) -> None:
+    with ir.if_(operation.pipe == Pipe.S):
+        _scalar_access(stream, event)
+    with ir.else_():
+        with ir.if_(event.memory == Memory.GM):
+            _transfer(model, stream, operation, event)
+        with ir.if_(_is_elementwise(operation)):
+            banks.note_operand(stream, event)
+    with ir.if_((event.core < CORES_PER_BLOCK) & (event.memory != Memory.GM)):
+        _map(model, event)
+
+
+def _retire(model: Ref, stream: Ref, operation: Ref, event: Ref) -> None:
+    thousandths = ir.maximum(event.address, ir.maximum(event.host, event.nbytes))
+    duration = ir.variable((thousandths.to(f64) * model.cycle * 0.001).to(i64))
+    with ir.if_((operation.pipe == Pipe.V) & (duration.get() > 0)):
+        model.vector_time += duration.get()
+        with ir.if_(_is_elementwise(operation)):
+            lost = pointer(state.cost_of(model, operation.site, Pipe.V).part("conflict"))
+            duration.set(banks.with_conflicts(model, pointer(stream), duration.get(), lost))
+        duration.set(duration.get() + model.vector_start)
+    with ir.if_((operation.pipe == Pipe.M) & (duration.get() > 0)):
+        model.cube_time += duration.get()
+        duration.set(duration.get() + model.cube_start)
+    with ir.if_((operation.pipe == Pipe.S) & (stream.operand_count > 0)):
+        duration.set(model.scalar_access + stream.misses * model.latency)
+    with ir.if_(operation.transfers != 0):
+        duration.set(ir.maximum(duration.get(), model.copy_gap))
+    operation.duration, operation.is_known = duration.get(), True
+    stream.current, stream.work = 0, event.work
+
+
+def _order(model: Ref, stream: Ref, event: Ref) -> None:
+    """The host's handlers signal and acquire outside any instruction."""
+    address = ir.variable(stream.current)
+    with ir.if_(address.get() == 0):
+        alone = _new_operation(model, stream, event)
+        alone.is_known = True
+        address.set(pointer(alone))
+    with ir.if_(event.kind == Kind.SIGNAL):
+        _signal(model, Ref(OPERATION, address.get()), event)
+    with ir.else_():
+        _acquire(model, Ref(OPERATION, address.get()), event)
+
+
+def take_in(model: Ref, events: Value, count: Value) -> None:
+    with ir.loop(count) as index:
+        event = entry(EVENT, events, index)
+        stream, kind = entry(STREAM, model.streams, event.core), event.kind
+        operation = Ref(OPERATION, stream.current)
+        with ir.if_((kind == Kind.ACCESS) & (stream.current != 0)):
+            _access(model, stream, operation, event)
+            ir.continue_()
+        with ir.if_(kind == Kind.ISSUE):
+            _begin(model, stream, event)
+            ir.continue_()
+        with ir.if_(kind == Kind.RETIRE):
+            _retire(model, stream, operation, event)
+            ir.continue_()
+        with ir.if_((kind == Kind.SIGNAL) | (kind == Kind.ACQUIRE)):
+            _order(model, stream, event)
+        with ir.if_(kind == Kind.DEFER):
+            _count_turns(stream, event, 0)
+            queue = stream.first_deferred.part(event.pipe), stream.last_deferred.part(event.pipe)
+            state.append(*queue, _new_operation(model, stream, event), "next_deferred")
+        with ir.if_((kind == Kind.BARRIER) & (stream.current != 0)):
+            operation.barrier = ir.select(event.address == ALL_PIPES, ir.const(Barrier.ALL, u8), Barrier.OWN)
+        with ir.if_(kind == Kind.FINISH):
+            _count_turns(stream, event, 0)
+            last = _new_operation(model, stream, event)
+            last.pipe, last.barrier, last.is_known = Pipe.S, Barrier.FINISH, True
+        with ir.if_(kind == LINK_EVENT):
+            ticket = Ref(i64, _link_to_ticket(model, event.address, event.host)).get()
+            with ir.if_(ticket != 0):
+                Ref(TICKET, ticket).link_time = event.nbytes

@@ -1,0 +1,170 @@
+"""One launch's model, as Python drives it."""
+
+from __future__ import annotations
+
+import ctypes
+import mmap
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from jumar import ir
+from jumar.chips import Chip, KernelType
+from jumar.ir import ArrayType, Ref, StructType, Value
+from jumar.sim import events
+from jumar.sim.layout import CORES_PER_BLOCK, MAX_SLOTS
+from jumar.sim.llvm import jit
+from jumar.sim.runtime import function_of
+from jumar.timeline.engine import intake, pipes, state
+from jumar.timeline.rates import COPIES_IN_FLIGHT, Rates
+
+PS_PER_US = 1e6
+_NODES_PER_EVENT = 2
+_SLAB_BYTES = 4 << 20
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What the model has to know of a launch before its events."""
+
+    chip: Chip
+    kernel_type: KernelType
+    blocks: int
+    sites: int
+
+    @property
+    def slots(self) -> int:
+        return min(self.blocks, self.chip.resident_blocks(self.kernel_type), MAX_SLOTS)
+
+
+@cache
+def _dtype_of(type_: ir.Type) -> np.dtype[Any]:
+    if isinstance(type_, StructType):
+        return np.dtype([(member.name, _dtype_of(member.type)) for member in type_.fields], align=True)
+    if isinstance(type_, ArrayType):
+        return np.dtype((_dtype_of(type_.element), type_.length))
+    assert isinstance(type_, ir.DType)
+    return np.dtype(type_.name)
+
+
+def _zeros(type_: ir.Type, count: int) -> np.ndarray:
+    """Address space: a page exists only once it is touched."""
+    dtype = _dtype_of(type_)
+    return np.frombuffer(mmap.mmap(-1, max(count, 1) * dtype.itemsize, flags=mmap.MAP_PRIVATE), dtype)
+
+
+def _step(model: Ref, batch: Value, count: Value) -> None:
+    intake.take_in(model, batch, count)
+    pipes.run(model)
+
+
+@cache
+def _native_step() -> Callable[[int, int, int], None]:
+    with jit.lock:
+        linker = jit.linker()
+        unit = linker.compiler.unit_of(function_of(_step, state.MODEL))
+        linker.load(unit)
+        return ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 3)(linker.address_of(unit.symbol))
+
+
+def _settings(shape: Shape, rates: Rates) -> dict[str, Any]:
+    chip = shape.chip
+    cycle, gm_read = 1e12 / chip.clock_hz, 1e12 / (chip.gm_bytes_per_s * rates.gm_efficiency)
+    return {
+        "cycle": cycle,
+        "gm_read": gm_read,
+        "gm_write": gm_read * rates.write_cost,
+        "l2_byte": 1e12 / chip.l2_bytes_per_s,
+        "port_byte": cycle / rates.port_bytes_per_cycle,
+        "hit": rates.hit_ns * 1e3,
+        "miss": rates.miss_ns * 1e3,
+        "crowded": rates.crowded_ns * 1e3,
+        "vector_request_cost": rates.vector_request_cost,
+        "latency": rates.latency_ns * 1e3,
+        "copy_gap": rates.latency_ns * 1e3 / COPIES_IN_FLIGHT,
+        "vector_start": rates.vector_start_cycles * cycle,
+        "cube_start": rates.cube_start_cycles * cycle,
+        "issue": rates.issue_cycles * cycle,
+        "scalar_access": rates.scalar_access_cycles * cycle,
+        "block_start": rates.launch_us * PS_PER_US,
+        "is_950": chip.is_950,
+        "l2_lines": chip.l2_bytes // state.LINE_BYTES,
+        "blocks": shape.blocks,
+        "slots": shape.slots,
+        "first_core": 1 - shape.kernel_type.cube_cores,
+        "last_core": shape.kernel_type.vector_cores,
+        "cell_bytes": [chip.memory_bytes[memory.name] // state.MAP_CELLS for memory in state.MAPPED_MEMORIES],
+        "cut": np.iinfo(np.int64).max,
+    }
+
+
+class Model:
+    """Feed it a launch's events, then close it. Spans are kept for the first `traced_slots` AI Cores."""
+
+    def __init__(self, shape: Shape, rates: Rates, traced_slots: int = 0, span_room: int = 0) -> None:
+        self.shape, self._step = shape, _native_step()
+        self.overhead_us = rates.launch_us + rates.launch_us_per_block * shape.slots
+        self._memory = _zeros(state.MODEL, 1)
+        self.totals = self._memory[0]
+        self._tables = {
+            "streams": _zeros(state.STREAM, shape.blocks * CORES_PER_BLOCK),
+            "lanes": _zeros(state.LANE, shape.slots * CORES_PER_BLOCK * state.LANES),
+            "lines": _zeros(state.LINE, state.LINE_ENTRIES),
+            "evictions": _zeros(ir.u8, shape.chip.l2_bytes // state.LINE_BYTES),
+            "spans": _zeros(state.SPAN, span_room),
+            "costs": _zeros(state.COST, shape.sites * state.LANES),
+            "landings": _zeros(state.LANDING, shape.sites),
+            "maps": _zeros(ir.u8, shape.sites * len(state.MAPPED_MEMORIES) * state.MAP_CELLS),
+        }
+        self._slabs: list[np.ndarray] = []
+        tracing = {"traced_lanes": traced_slots * CORES_PER_BLOCK * state.LANES, "span_room": span_room}
+        addresses = {name: table.ctypes.data for name, table in self._tables.items()}
+        for name, value in (_settings(shape, rates) | tracing | addresses).items():
+            self.totals[name] = value
+
+    def feed(self, batch: np.ndarray) -> None:
+        needed = len(batch) * _NODES_PER_EVENT * state.NODE_BYTES
+        if self.totals["nodes_end"] - self.totals["fresh_node"] < needed:
+            self._slabs.append(slab := _zeros(ir.u8, max(needed, _SLAB_BYTES)))
+            self.totals["fresh_node"], self.totals["nodes_end"] = slab.ctypes.data, slab.ctypes.data + slab.nbytes
+        self._step(self._memory.ctypes.data, batch.ctypes.data, len(batch))
+
+    def hold_link(self, channel: int, ticket: int, microseconds: float) -> None:
+        batch = np.zeros(1, events.EVENT_DTYPE)
+        batch["kind"], batch["address"], batch["host"] = intake.LINK_EVENT, channel, ticket
+        batch["nbytes"] = microseconds * PS_PER_US
+        self.feed(batch)
+
+    def close(self) -> float:
+        """The launch's time, in microseconds."""
+        self.totals["is_closed"] = 1
+        self._step(self._memory.ctypes.data, 0, 0)
+        return self.overhead_us + float(max(self.totals["end"], self.totals["link_free"])) / PS_PER_US
+
+    @property
+    def busy(self) -> np.ndarray:
+        """By slot, core and lane."""
+        return self._tables["lanes"]["busy"].reshape(-1, CORES_PER_BLOCK, state.LANES)
+
+    @property
+    def costs(self) -> np.ndarray:
+        """By site and lane."""
+        return self._tables["costs"].reshape(-1, state.LANES)
+
+    @property
+    def landings(self) -> np.ndarray:
+        return self._tables["landings"]
+
+    @property
+    def maps(self) -> np.ndarray:
+        """By site, memory and cell."""
+        return self._tables["maps"].reshape(-1, len(state.MAPPED_MEMORIES), state.MAP_CELLS)
+
+    @property
+    def spans(self) -> np.ndarray:
+        """Those that start before the first that found no room."""
+        spans = self._tables["spans"][: self.totals["span_count"]]
+        return spans[spans["start"] < self.totals["cut"]]

@@ -1,0 +1,300 @@
+"""Gives each operation its time.
+
+A lane runs ahead on its own until it needs a ticket, its scalar unit or global memory. Only global memory and the
+start of a block are taken in the order of time. When an operation has not arrived yet, everything pauses and later
+resumes at that very point, so the result does not depend on how the events were batched.
+"""
+
+from __future__ import annotations
+
+from jumar import ir
+from jumar.chips import Pipe
+from jumar.ir import Ref, Value, i64
+from jumar.isa.machine import Channels
+from jumar.sim.layout import CORES_PER_BLOCK
+from jumar.timeline.engine import memory, state
+from jumar.timeline.engine.state import (
+    LANE,
+    LANES,
+    LINK,
+    OPERATION,
+    SPAN,
+    STREAM,
+    TICKET,
+    Barrier,
+    Blocked,
+    entry,
+    lane_at,
+    pointer,
+    routine,
+    wake,
+)
+from jumar.timeline.rates import QUEUE_DEPTH
+
+NO_SOURCE = -1
+_SLOT_LANES = CORES_PER_BLOCK * LANES
+_PAUSE, _GO_ON, _STOP = range(3)
+
+
+def _result(code: int) -> Value:
+    return ir.const(code, i64)
+
+
+def _block(lane: Ref, reason: Blocked) -> None:
+    lane.blocked = reason
+    ir.return_(_result(_STOP))
+
+
+def _sibling(lane: Ref, pipe: Value | int) -> Ref:
+    return entry(LANE, pointer(lane), pipe - (lane.index & LANES - 1))
+
+
+def _trace(model: Ref, lane: Ref, operation: Ref, start: Value, end: Value, ticket: Ref | None = None) -> None:
+    with ir.if_(lane.index < model.traced_lanes):
+        with ir.if_(model.span_count < model.span_room):
+            span = entry(SPAN, model.spans, model.span_count)
+            model.span_count += 1
+            span.start, span.end, span.lane, span.core = start, end, lane.index, lane.core
+            span.site, span.nbytes, span.source = operation.site, lane.moved, NO_SOURCE
+            if ticket is not None:
+                span.source, span.source_time, span.source_site = ticket.source, ticket.time, ticket.site
+        with ir.else_():
+            model.cut = ir.minimum(model.cut, start)
+
+
+def _work(model: Ref, lane: Ref, operation: Ref, start: Value, end: Value) -> None:
+    """Latencies overlap, so only what extends past the earlier work counts as busy."""
+    start = ir.maximum(start, lane.done)
+    end = ir.maximum(start, end)
+    cost = state.cost_of(model, operation.site, lane.index & LANES - 1)
+    cost.busy += end - start
+    cost.count += 1
+    cost.nbytes += lane.moved
+    lane.busy += end - start
+    lane.done = end
+    _trace(model, lane, operation, start, end)
+    lane.moved = 0
+
+
+def _leave_ticket(model: Ref, ticket: Ref) -> None:
+    ticket.users -= 1
+    with ir.if_(ticket.users == 0):
+        state.release(model, ticket)
+
+
+def _is_of(ticket: Ref, family: Channels) -> Value:
+    return ticket.channel >> 56 == family
+
+
+def _post(model: Ref, lane: Ref, operation: Ref) -> None:
+    ticket, source = Ref(TICKET, operation.post), ir.variable(lane.index)
+    time = ir.variable(ir.maximum(lane.free, lane.done))
+    with ir.if_(_is_of(ticket, Channels.UNIT_FLAG)):
+        # The fixpipe follows the last product fractal by fractal, and the next product follows the fixpipe.
+        time.set(ir.maximum(lane.free - _sibling(lane, Pipe.M).last_duration, 0))
+    with ir.if_(_is_of(ticket, Channels.COLLECTIVE) & (ticket.fired == 0)):
+        link, start = _sibling(lane, LINK), ir.maximum(time.get(), model.link_free)
+        link.core, model.link_free = lane.core, start + ir.maximum(ticket.link_time, 0)
+        _work(model, link, operation, start, model.link_free)
+        time.set(model.link_free)
+        source.set(link.index)
+    with ir.if_(time.get() >= ticket.time):
+        ticket.time, ticket.source, ticket.site = time.get(), source.get(), operation.site
+    ticket.fired += 1
+    with ir.if_(ticket.sleepers != 0):
+        with ir.if_(ticket.fired >= Ref(LANE, ticket.sleepers).needed):
+            with ir.while_(lambda: ticket.sleepers != 0):
+                sleeper = Ref(LANE, ticket.sleepers)
+                ticket.sleepers = sleeper.next_awake
+                wake(model, sleeper)
+    _leave_ticket(model, ticket)
+
+
+def _wait(model: Ref, lane: Ref, operation: Ref) -> None:
+    ticket = Ref(TICKET, operation.wait)
+    with ir.if_(ticket.fired < operation.needed):
+        lane.needed, lane.next_awake = operation.needed, ticket.sleepers
+        with ir.if_(ticket.sleepers != 0):
+            lane.needed = ir.minimum(lane.needed, Ref(LANE, ticket.sleepers).needed)
+        ticket.sleepers = pointer(lane)
+        _block(lane, Blocked.TICKET)
+    idle = ir.maximum(lane.free, lane.done)
+    state.cost_of(model, operation.site, operation.pipe).stall += ir.maximum(ticket.time - idle, 0)
+    end = ir.maximum(lane.free, ticket.time)
+    _trace(model, lane, operation, ir.minimum(idle, end), end, ticket)
+    lane.free = end
+    _leave_ticket(model, ticket)
+
+
+@routine
+def _complete(model: Ref, lane_address: Value, latency: Value) -> None:
+    """The lane's first operation, which began at `lane.start`, has had all that it needs by `lane.clock`."""
+    lane = Ref(LANE, lane_address)
+    operation = Ref(OPERATION, lane.first)
+    with ir.if_(operation.duration > 0):
+        lane.free, lane.last_duration = ir.maximum(lane.clock, lane.start + operation.duration), operation.duration
+        _work(model, lane, operation, lane.start, lane.free + latency)
+    with ir.if_(operation.post != 0):
+        _post(model, lane, operation)
+    lane.first = operation.next
+    state.release(model, operation)
+
+
+def _end_core(model: Ref, lane: Ref) -> None:
+    slot = lane.index // _SLOT_LANES
+    model.end = ir.maximum(model.end, lane.free)
+    model.slot_ends[slot] = ir.maximum(model.slot_ends[slot], lane.free)
+    model.cores_left[slot] -= 1
+    with ir.if_(model.cores_left[slot] == 0):
+        state.schedule(model, model.slot_ends[slot] + model.block_start, slot * _SLOT_LANES + LINK)
+
+
+def _hold_until(model: Ref, lane: Ref, operation: Ref, time: Value) -> None:
+    state.cost_of(model, operation.site, Pipe.S).stall += ir.maximum(time - lane.free, 0)
+    lane.free = ir.maximum(lane.free, time)
+
+
+def _is_unknown(model: Ref, operation: Ref) -> Value:
+    unknown = ir.variable(~operation.is_known)
+    with ir.if_(operation.post != 0):
+        ticket = Ref(TICKET, operation.post)
+        unknown.set(unknown.get() | (_is_of(ticket, Channels.COLLECTIVE) & (ticket.link_time < 0)))
+    return unknown.get() & (model.is_closed == 0)
+
+
+@routine
+def _execute(model: Ref, lane_address: Value) -> Value:
+    """Run the lane's first operation."""
+    lane = Ref(LANE, lane_address)
+    operation = Ref(OPERATION, lane.first)
+    with ir.if_(_is_unknown(model, operation)):
+        ir.return_(_result(_PAUSE))
+    lane.free = ir.maximum(lane.free, operation.issued)
+    with ir.if_(operation.wait != 0):
+        _wait(model, lane, operation)
+    with ir.if_(operation.barrier == Barrier.OWN):
+        lane.free = ir.maximum(lane.free, lane.done)
+    lane.start = lane.clock = lane.starts[lane.started & QUEUE_DEPTH - 1] = lane.free
+    lane.started += 1
+    with ir.if_(operation.transfers != 0):
+        state.schedule(model, lane.clock, lane.index)
+        _block(lane, Blocked.MEMORY)
+    _complete(model, lane_address, 0)
+    return _result(_GO_ON)
+
+
+def _dispatch(model: Ref, lane: Ref, stream: Ref, operation: Ref) -> None:
+    """Hand an operation to its pipe, once that pipe's queue has room."""
+    pipe = _sibling(lane, operation.pipe.to(i64))
+    with ir.if_(pipe.issued - pipe.started >= QUEUE_DEPTH + pipe.spare):
+        _block(lane, Blocked.PIPES)
+    with ir.if_(operation.pipe != Pipe.S):
+        oldest = ir.minimum(pipe.issued - QUEUE_DEPTH, pipe.started - 1)
+        lane.free = ir.maximum(lane.free, ir.select(oldest < 0, 0, pipe.starts[oldest & QUEUE_DEPTH - 1]))
+    with ir.if_(operation.barrier >= Barrier.ALL):
+        drained = ir.variable(0, i64)
+        with ir.loop(1, len(Pipe)) as index:
+            other = _sibling(lane, index)
+            with ir.if_(other.first != 0):
+                _block(lane, Blocked.PIPES)
+            drained.set(ir.maximum(drained.get(), ir.maximum(other.free, other.done)))
+        _hold_until(model, lane, operation, drained.get())
+    lane.free += operation.lead
+    lane.busy += operation.lead
+    state.cost_of(model, operation.site, Pipe.S).busy += operation.lead
+    stream.first, operation.next, operation.issued = operation.next, 0, lane.free
+    with ir.if_(operation.barrier == Barrier.FINISH):
+        state.release(model, operation)
+        _end_core(model, lane)
+        _block(lane, Blocked.ENDED)
+    state.append(pipe.part("first"), pipe.part("last"), operation)
+    pipe.issued += 1
+    with ir.if_(pipe.blocked == Blocked.EMPTY):
+        wake(model, pipe)
+
+
+@routine
+def _advance(model: Ref, lane_address: Value) -> Value:
+    lane = Ref(LANE, lane_address)
+    with ir.while_():
+        with ir.while_(lambda: lane.first != 0):
+            outcome = _execute(model, lane_address)
+            with ir.if_(outcome != _GO_ON):
+                ir.return_(outcome)
+        with ir.if_((lane.index & LANES - 1) != Pipe.S):
+            _block(lane, Blocked.EMPTY)
+        stream = entry(STREAM, model.streams, lane.core)
+        with ir.if_(stream.first == 0):
+            with ir.if_(model.is_closed != 0):
+                _block(lane, Blocked.ENDED)
+            ir.return_(_result(_PAUSE))
+        operation = Ref(OPERATION, stream.first)
+        with ir.if_((stream.current == stream.first) & (model.is_closed == 0)):
+            ir.return_(_result(_PAUSE))
+        _dispatch(model, lane, stream, operation)
+    return _result(_STOP)
+
+
+def _start_block(model: Ref, slot: Value, time: Value) -> None:
+    model.cores_left[slot] = model.last_core - model.first_core + 1
+    with ir.loop(model.first_core, model.last_core + 1) as core, ir.loop(LANES) as pipe:
+        index = slot * _SLOT_LANES + core * LANES + pipe
+        lane = lane_at(model, index)
+        lane.index, lane.core, lane.blocked = index, model.next_block * CORES_PER_BLOCK + core, Blocked.EMPTY
+        with ir.if_(pipe == Pipe.S):
+            lane.free = time
+            wake(model, lane)
+    model.next_block += 1
+
+
+def _serve_earliest(model: Ref) -> None:
+    time, index = state.earliest(model)
+    lane = lane_at(model, index)
+    with ir.if_((index & LANES - 1) == LINK):
+        with ir.if_(model.next_block < model.blocks):
+            _start_block(model, index // _SLOT_LANES, time)
+    with ir.else_():
+        memory.move_slice(model, lane)
+        with ir.if_(Ref(OPERATION, lane.first).transfers != 0):
+            state.schedule(model, lane.clock, index)
+        with ir.else_():
+            _complete(model, pointer(lane), model.latency)
+            wake(model, lane)
+
+
+def _deepen_queues(model: Ref) -> Value:
+    """The simulator's queues are deeper than the model's, so a kernel that ran may need more room here."""
+    found = ir.variable(False)
+    with ir.loop(0, model.slots * _SLOT_LANES, LANES) as index:
+        lane = lane_at(model, index)
+        with ir.if_(lane.blocked == Blocked.PIPES):
+            operation = Ref(OPERATION, entry(STREAM, model.streams, lane.core).first)
+            with ir.if_(operation.pipe != Pipe.S):
+                _sibling(lane, operation.pipe.to(i64)).spare += QUEUE_DEPTH
+                wake(model, lane)
+                found.set(True)
+    return found.get()
+
+
+def run(model: Ref) -> None:
+    """Go on until an operation is missing, or the launch is over."""
+    with ir.while_(lambda: model.opened_slots < model.slots):
+        state.schedule(model, ir.const(0, i64), model.opened_slots * _SLOT_LANES + LINK)
+        model.opened_slots += 1
+    with ir.while_():
+        with ir.if_(model.running != 0):
+            with ir.if_(_advance(model, model.running) == _PAUSE):
+                ir.return_()
+            lane = Ref(LANE, model.running)
+            scalar, model.running = _sibling(lane, Pipe.S), 0
+            with ir.if_((scalar.blocked == Blocked.PIPES) & (scalar.index != lane.index)):
+                wake(model, scalar)
+        with ir.if_(model.awake != 0):
+            model.running = model.awake
+            model.awake = Ref(LANE, model.awake).next_awake
+            ir.continue_()
+        with ir.if_(model.heap_size > 0):
+            _serve_earliest(model)
+            ir.continue_()
+        with ir.if_(~_deepen_queues(model)):
+            ir.break_()

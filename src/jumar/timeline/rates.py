@@ -1,0 +1,61 @@
+"""The timing model's constants that the vendor does not publish. docs/fidelity/timing.md gives their origin."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from jumar.chips import Chip
+
+QUEUE_DEPTH = 32
+"""Instructions that wait for one pipe before the scalar unit stalls."""
+COPIES_IN_FLIGHT = 16
+"""A copy engine overlaps the latencies of this many instructions."""
+LINK_BYTES_PER_S = 25e9
+"""Assumed for the link from a rank to each other rank."""
+COLLECTIVE_START_US = 5.0
+"""Assumed for each iteration of a collective."""
+
+
+@dataclass(frozen=True)
+class Rates:
+    gm_efficiency: float
+    """The share of the published bandwidth of global memory that a stream of reads reaches."""
+    write_cost: float
+    """The time of a byte that is written to global memory, in bytes read."""
+    latency_ns: float
+    """From a copy's last request until its data has arrived."""
+    port_bytes_per_cycle: float
+    """The most that one copy engine moves."""
+    hit_ns: float
+    """A cube core's copy engine spends this on a request that L2 serves."""
+    miss_ns: float
+    """Likewise, for one that goes on to global memory."""
+    crowded_ns: float
+    """Likewise, past L2, for a line that another core is fetching at that moment."""
+    vector_request_cost: float
+    """The time of a vector core's request, in requests of a cube core."""
+
+    launch_us: float
+    launch_us_per_block: float
+    """For each block that starts at once."""
+    vector_start_cycles: float
+    cube_start_cycles: float = 10
+    issue_cycles: float = 2.5
+    """The scalar unit's time for an instruction, or for one turn of a loop."""
+    scalar_access_cycles: float = 7.5
+    """A scalar load or store that UB or the data cache serves."""
+
+
+_RATES = {
+    "Ascend910B1": Rates(0.83, 1.5, 130, 85, 1.8, 4.2, 5.3, 1.6, 0.4, 0.135, 22),
+    "Ascend950PR": Rates(1.0, 1.4, 370, 100, 0.9, 2.9, 5.4, 1.0, 0.7, 0, 30),
+}
+
+
+def is_calibrated(chip: Chip) -> bool:
+    return chip.name in _RATES
+
+
+def rates_of(chip: Chip) -> Rates:
+    """A chip with no calibration borrows the 910B1's."""
+    return _RATES.get(chip.name, _RATES["Ascend910B1"])

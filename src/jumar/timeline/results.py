@@ -1,0 +1,109 @@
+"""What a profile says about one launch. Every time is an estimate, in microseconds."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from jumar.chips import KernelType
+
+
+@dataclass(frozen=True)
+class PipeLoad:
+    busy_us: float
+    """The mean over the cores that used the pipe."""
+    load: float
+    """Its share of the launch's time."""
+
+
+@dataclass(frozen=True)
+class Line:
+    """One source line on one pipe, as a mean over the cores that used the pipe."""
+
+    file: str
+    line: int
+    pipe: str
+    busy_us: float
+    stall_us: float
+    """The pipe was idle here, waiting for another pipe, core or rank."""
+
+
+@dataclass(frozen=True)
+class Traffic:
+    read_bytes: int
+    written_bytes: int
+    """What the copies ask for."""
+    gm_bytes: int
+    """What reaches global memory itself, past L2."""
+    l2_hit_rate: float
+    """Of the bytes read."""
+    bandwidth_share: float
+    """The bytes read and written per second, over the chip's published bandwidth. L2 can lift it above 1."""
+
+
+@dataclass(frozen=True)
+class Roofline:
+    time_us: float
+    """The least time for this traffic and arithmetic, at the published peak of the whole chip."""
+    limit: str
+    """GM, L2, cube or vector."""
+    share: float
+    """That time over the estimate; 1 is on the roof."""
+
+
+@dataclass(frozen=True)
+class Advice:
+    message: str
+    file: str = ""
+    line: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Detail:
+    """For the trace and the page."""
+
+    kernel_type: KernelType
+    sites: list[tuple[str, int, str]]
+    """The file, line and call of each."""
+    spans: np.ndarray
+    start_us: float
+    """When the cores start."""
+    maps: dict[tuple[str, str, int], np.ndarray]
+    """The `Use` of each cell by the first block, for a memory, a file and a line."""
+    capacities: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Launch:
+    kernel: str
+    chip: str
+    blocks: int
+    rank: int
+    time_us: float
+    bound: str
+    """The busiest pipe."""
+    pipes: dict[str, PipeLoad]
+    lines: list[Line]
+    traffic: Traffic
+    roofline: Roofline
+    advice: list[Advice]
+    calibrated: bool
+    notes: list[str]
+    """Why this estimate deserves less trust than others."""
+    left_out: str
+    """What the trace omits; the figures always cover the whole launch."""
+    detail: Detail = field(repr=False, compare=False)
+
+    def as_json(self) -> dict[str, Any]:
+        def plain(value: Any) -> Any:
+            if isinstance(value, list):
+                return [plain(item) for item in value]
+            if isinstance(value, dict):
+                return {key: plain(item) for key, item in value.items()}
+            if isinstance(value, float):
+                return round(value, 4)
+            return plain(asdict(value)) if hasattr(value, "__dataclass_fields__") else value
+
+        return plain({name: value for name, value in vars(self).items() if name != "detail"})

@@ -1,0 +1,121 @@
+"""`jumar.profile()`: the observer that gives every launch a model, and keeps the estimates."""
+
+from __future__ import annotations
+
+import json
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from jumar.sim import observers
+from jumar.timeline import rates
+from jumar.timeline.analysis import analyse
+from jumar.timeline.engine.model import Model, Shape
+from jumar.timeline.results import Launch
+
+if TYPE_CHECKING:
+    from jumar.sim.launch import Launch as Running
+
+DISCLAIMER = "Estimated by a model of the chip, not measured on one."
+TRACE_BLOCKS = 2
+TRACE_SPANS = 20_000
+_FULL_TRACES = 5
+"""All launches together keep as many spans as this many may."""
+
+
+class Profile:
+    """`launches` holds an estimate for each launch that has completed. Printing it gives the summary."""
+
+    def __init__(self) -> None:
+        self.launches: list[Launch] = []
+
+    @property
+    def time_us(self) -> float:
+        """A rank's launches follow each other, and ranks run side by side."""
+        ranks = {launch.rank for launch in self.launches}
+        return max((sum(each.time_us for each in self.launches if each.rank == rank) for rank in ranks), default=0.0)
+
+    def as_json(self) -> dict[str, Any]:
+        return {"version": 1, "note": DISCLAIMER, "launches": [launch.as_json() for launch in self.launches]}
+
+    def save_json(self, path: str | os.PathLike[str]) -> None:
+        Path(path).write_text(json.dumps(self.as_json(), indent=1) + "\n", encoding="utf-8")
+
+    def save_trace(self, path: str | os.PathLike[str]) -> None:
+        """Chrome trace JSON, which Perfetto opens."""
+        from jumar.timeline.trace import trace_of
+
+        Path(path).write_text(json.dumps(trace_of(self.launches), separators=(",", ":")), encoding="utf-8")
+
+    def save_html(self, path: str | os.PathLike[str]) -> None:
+        """One page that needs no other file."""
+        from jumar.timeline.page import page_of
+
+        Path(path).write_text(page_of(self.launches), encoding="utf-8")
+
+    def __str__(self) -> str:
+        from jumar.timeline.summary import summary_of
+
+        return summary_of(self.launches)
+
+
+class _Timeline(observers.Observer):
+    is_timing = True
+
+    def __init__(self, trace_blocks: int, trace_spans: int) -> None:
+        self.profile, self.trace_blocks, self.trace_spans = Profile(), trace_blocks, trace_spans
+        self._span_budget = _FULL_TRACES * trace_spans
+        self._lock = threading.Lock()
+
+    def begin(self, launch: Running) -> observers.Watch:
+        return _Watch(self, launch)
+
+    def add(self, model: Model, running: Running) -> None:
+        with self._lock:
+            launch, launches = analyse(model, running, self._span_budget), self.profile.launches
+            self._span_budget -= len(launch.detail.spans)
+            # Ranks end in any order, so the list goes by rank.
+            index = len(launches)
+            while index and launches[index - 1].rank > launch.rank:
+                index -= 1
+            launches.insert(index, launch)
+
+
+class _Watch(observers.Watch):
+    def __init__(self, timeline: _Timeline, launch: Running) -> None:
+        self.timeline, self.launch = timeline, launch
+        shape = Shape(launch.chip, launch.kernel.kernel_type, launch.blocks, len(launch.sites))
+        self.model = Model(shape, rates.rates_of(launch.chip), timeline.trace_blocks, timeline.trace_spans)
+
+    def consume(self, events: np.ndarray) -> None:
+        self.model.feed(events)
+
+    def collective(self, iteration: Any) -> None:
+        bytes_per_us = rates.LINK_BYTES_PER_S * max(len(iteration.ranks) - 1, 1) / 1e6
+        microseconds = rates.COLLECTIVE_START_US + iteration.link_bytes / bytes_per_us
+        self.model.hold_link(iteration.ticket.channel, iteration.ticket.number, microseconds)
+
+    def end(self, completed: bool) -> None:
+        if completed:
+            self.timeline.add(self.model, self.launch)
+        del self.model, self.launch
+
+
+@contextmanager
+def profile(*, trace_blocks: int = TRACE_BLOCKS, trace_spans: int = TRACE_SPANS) -> Iterator[Profile]:
+    """Estimate the time on the chip of every launch in the process, while the `with` block lasts.
+
+    The figures cover whole launches. The trace shows `trace_blocks` of the blocks that run side by side, up to
+    `trace_spans` spans for one launch, and five times that for all.
+    """
+    for name, value, most in (("trace_blocks", trace_blocks, 1 << 16), ("trace_spans", trace_spans, 10_000_000)):
+        if not isinstance(value, int) or not 1 <= value <= most:
+            raise ValueError(f"{name} is {value!r}; give a whole number from 1 to {most}")
+    timeline = _Timeline(trace_blocks, trace_spans)
+    with observers.observing(timeline):
+        yield timeline.profile
