@@ -1,4 +1,7 @@
-"""The pyasc API: write Ascend kernels in Python."""
+"""The pyasc API: write Ascend kernels in Python.
+
+PYTEST_DONT_REWRITE: it is installed beside a pytest plugin, and may be imported before pytest starts.
+"""
 
 from typing import TYPE_CHECKING
 

@@ -1,4 +1,7 @@
-"""Write, run, check and profile Ascend NPU kernels on any machine."""
+"""Write, run, check and profile Ascend NPU kernels on any machine.
+
+PYTEST_DONT_REWRITE: this package holds a pytest plugin, but is often imported before pytest starts.
+"""
 
 from __future__ import annotations
 
