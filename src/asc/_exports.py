@@ -36,3 +36,15 @@ def export(package: str, *packages: str, **modules: str) -> None:
     own = [name for name, value in vars(module).items() if name in ("adv", "jit") or isinstance(value, type)]
     vars(module).update(_homes=homes, __all__=sorted([*homes, *own]))
     module.__class__ = _Package
+
+
+def export_siblings(module: str) -> None:
+    """Let `module` answer for its package's names, since pyasc keeps some of them there."""
+    package = sys.modules[module.rpartition(".")[0]]
+
+    def sibling(name: str) -> Any:
+        if name not in package.__all__:
+            raise AttributeError(f"module {module!r} has no attribute {name!r}")
+        return getattr(package, name)
+
+    vars(sys.modules[module])["__getattr__"] = sibling

@@ -39,6 +39,17 @@ def blocks_through_ub(a, b, c, ahead, workspace, tiling: asc.adv.TCubeTiling, wa
         with matmul.iterate() as count:
             matmul.get_tensor_c(block, en_sequential_write=True)
             copy_out(c + start + count * size, block, size)
+    elif way == 4:
+        done = 0
+        while matmul.iterate():
+            matmul.get_tensor_c(block, en_sequential_write=True)
+            copy_out(c + start + done * size, block, size)
+            done += 1
+    elif way == 5:
+        matmul.iterate(sync=False)
+        for index in range(tiling.m * tiling.n // size):
+            matmul.get_tensor_c(block, sync=False)
+            copy_out(c + start + index * size, block, size)
     else:
         with matmul.iterate(sync=False) as count:
             if way == 1:
@@ -54,7 +65,7 @@ def blocks_through_ub(a, b, c, ahead, workspace, tiling: asc.adv.TCubeTiling, wa
     matmul.end()
 
 
-@pytest.mark.parametrize("way", range(4))
+@pytest.mark.parametrize("way", range(6))
 @pytest.mark.parametrize("n_first", [0, 1])
 def test_blocks_come_in_the_tilings_order(way, n_first):
     a, b, c = integers(0, 4, 96, 70), integers(1, 70, 64), np.zeros((4, 6, 32, 32), np.float32)

@@ -50,7 +50,10 @@ def located(error: Exception, location: Location, node: ast.AST | None = None, t
     if isinstance(error, Mistake):
         cls, message, hint = error.reported_as, str(error), error.hint
     else:
-        cls, message = CodegenError, f"{type(error).__name__}: {error}"
+        cls = CodegenError
+        message = (
+            type(error).__name__ + ": " + re.sub(r"(?:type |operand )?'?\bValue\b'?", "a run-time value", str(error))
+        )
         hint = "\n".join(getattr(error, "__notes__", ())) or _usual_hint(error)
     excerpt = _underlined(text or linecache.getline(location.file, location.line), node)
     caller = location.caller

@@ -7,7 +7,7 @@ import builtins
 import inspect
 import types
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from asc.codegen import scalars
@@ -127,8 +127,6 @@ class Expressions:
             is_address = isinstance(owner.type, ir.Pointer)
             hint = "bind it to a GlobalTensor with set_global_buffer, and pass sizes as arguments" if is_address else ""
             raise Mistake(f"{describe(owner)} has no attribute '{name}'", hint)
-        if isinstance(owner, ir.DType) and name in ("is_float", "is_signed"):
-            return partial(getattr, owner, name)
         try:
             value = getattr(owner, name)
         except AttributeError as error:
@@ -320,11 +318,16 @@ class Expressions:
         return result
 
 
+@cache
+def _parameters(function: Any) -> list[str]:
+    return [name for name in inspect.signature(function).parameters if name not in ("args", "kwargs")]
+
+
 def _respelt(function: Any, kwargs: dict[str, Any]) -> dict[str, Any]:
-    """The keywords as the function spells them, for those that the vendor's pages write in camelCase."""
-    if all(keyword.islower() for keyword in kwargs) or not str(getattr(function, "__module__", "")).startswith("asc."):
+    """The keywords as the function spells them, for those that the vendor's and pyasc's pages spell otherwise."""
+    if not str(getattr(function, "__module__", "")).startswith("asc."):
         return kwargs
-    names = [name for name in inspect.signature(function).parameters if name not in ("args", "kwargs")]
+    names = _parameters(getattr(function, "__func__", function))
     respelt = {match_keyword(keyword, names): value for keyword, value in kwargs.items()}
     return respelt if len(respelt) == len(kwargs) else kwargs
 

@@ -21,6 +21,22 @@ from jumar import ir
 _PLAIN_CONSTANTS = (bool, int, float, str)
 
 
+class _OutParameters(ast.NodeTransformer):
+    """Reads the statement `get_arch_version(name)` as an assignment to `name`, which is what Ascend C does."""
+
+    def __init__(self, local_names: frozenset[str]) -> None:
+        self.local_names = local_names
+
+    def visit_Expr(self, node: ast.Expr) -> ast.stmt:
+        match node.value:
+            case ast.Call(ast.Attribute(attr="get_arch_version") | ast.Name("get_arch_version"), args, keywords):
+                match [*args, *(keyword.value for keyword in keywords)]:
+                    case [ast.Name(name) as given] if name in self.local_names:
+                        target = ast.copy_location(ast.Name(name, ast.Store()), given)
+                        return ast.copy_location(ast.Assign([target], node.value), node)
+        return node
+
+
 class Function:
     """The source is taken when the function is defined, so that a later edit of its file changes nothing."""
 
@@ -58,6 +74,7 @@ class Function:
         node = node.body[0] if isinstance(node, ast.If) else node
         if not isinstance(node, ast.FunctionDef) or node.name != self.fn.__code__.co_name:
             raise CodegenError(f"{self.name} is not a plain function", "write it with def", self.file, first)
+        _OutParameters(self.local_names).visit(node)
         return ast.increment_lineno(node, first - 1 - is_indented)
 
     @cached_property

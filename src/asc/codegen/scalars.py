@@ -16,6 +16,7 @@ from asc.codegen.slots import joined
 from asc.language.core.ir_value import describe, ref_of
 from asc.language.core.ops import ceildiv, number
 from asc.language.core.range import range as kernel_range
+from asc.language.core.tracing import RuntimeLoop
 from jumar import ir
 from jumar.ir import Value
 
@@ -54,6 +55,8 @@ def truth(value: Any) -> Value | bool:
         return bool(value.value)
     if isinstance(value, Value):
         return value if value.type is ir.bool_ else _computable(value) != 0
+    if isinstance(value, RuntimeLoop):
+        return value.test()
     if ref_of(value) is not None:
         raise Mistake(f"{describe(value)} is not a condition", f"test it with 'is not None', or {_TENSOR_HINT}")
     return bool(value)

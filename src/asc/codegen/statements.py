@@ -122,8 +122,9 @@ class Statements(Expressions):
         pass
 
     def visit_Expr(self, node: ast.Expr) -> None:
-        if isinstance(self.visit(node.value), RuntimeLoop):
-            raise Mistake("this call makes a loop, which does nothing here", "write: with ... as count:")
+        result = self.visit(node.value)
+        if isinstance(result, RuntimeLoop):
+            result.test()
 
     def _message(self, node: ast.expr) -> Any:
         self.is_in_message = True
@@ -315,7 +316,7 @@ class Statements(Expressions):
             if item.optional_vars is not None:
                 self.assign(item.optional_vars, count)
 
-        return self._while(node, lambda: scalars.truth(loop.test()), begin)
+        return self._while(node, loop.test, begin)
 
     def _unroll(self, node: ast.For, items: list[Any]) -> bool:
         if node.orelse:

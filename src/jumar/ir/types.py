@@ -35,6 +35,19 @@ PAIR_STRIDE = 1 << 21
 SCRATCH_BYTES = 1 << 20
 
 
+class _Answer(int):
+    """A truth value that may also be called: pyasc's users write `dtype.is_float()`."""
+
+    def __call__(self) -> bool:
+        return bool(self)
+
+    def __repr__(self) -> str:
+        return repr(bool(self))
+
+
+_ANSWERS: tuple[Any, Any] = (_Answer(False), _Answer(True))
+
+
 @dataclass(frozen=True, eq=False)
 class DType:
     """A scalar type. Those narrower than 8 bits, and the 8-bit floats, are only stored and reinterpreted."""
@@ -54,7 +67,7 @@ class DType:
 
     @property
     def is_float(self) -> bool:
-        return self.kind == "float"
+        return _ANSWERS[self.kind == "float"]
 
     @property
     def is_integer(self) -> bool:
@@ -62,7 +75,7 @@ class DType:
 
     @property
     def is_signed(self) -> bool:
-        return self.kind == "int"
+        return _ANSWERS[self.kind == "int"]
 
     @property
     def bitwidth(self) -> int:
@@ -72,13 +85,16 @@ class DType:
         return self.size
 
     def is_int(self) -> bool:
-        return not self.is_float
+        return not (self.is_float or self.is_void())
 
     def is_unsigned(self) -> bool:
         return self.kind == "uint"
 
     def is_numeric(self) -> bool:
-        return True
+        return not self.is_void()
+
+    def is_void(self) -> bool:
+        return self.bits == 0
 
     @property
     def min(self) -> int:

@@ -11,7 +11,7 @@ from jumar import ir
 from jumar.ir import DType, Ref, Value
 from jumar.isa.machine import Machine
 from jumar.isa.operands import INT, Operand, Several, Static
-from jumar.isa.records import A2_A3, Arguments, NotSimulated, api
+from jumar.isa.records import A2_A3, Arguments, NotSimulated, Refusal, api
 
 _BLOCK_BYTES = 32
 # The vendor's total leaves out the end of L1, where a mixed kernel keeps its messages.
@@ -50,6 +50,12 @@ def PROPERTY(m: Machine, prop: Property) -> Value:
 def FITS_FIELD(m: Machine, field: str, value: Value, dtype: DType) -> None:
     name = field.replace("{", "{{").replace("}", "}}")
     m.in_range(name, value, dtype.min, dtype.max, hint=f"the field is {dtype}, and the card would drop the high bits")
+
+
+@api("constant check", "", {"message": Static(str)}, inline=True)
+def REFUSE(m: Machine, message: str) -> None:
+    """For what tracing lets pass, as pyasc's does."""
+    raise Refusal(message)
 
 
 @api("array index", "", {"index": INT, "length": INT}, inline=True)

@@ -79,9 +79,11 @@ class Static(Operand):
     cls: Any
 
     def accepts(self, arg: Any) -> bool:
-        return isinstance(arg, self.cls)
+        return isinstance(arg, self.cls) and not (self.cls is DType and arg.is_void())
 
     def describe(self) -> str:
+        if self.cls is DType:
+            return "a dtype such as asc.float32"
         return f"a constant {getattr(self.cls, '__name__', self.cls)}"
 
 

@@ -18,7 +18,7 @@ from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Number, Register
 from jumar.isa.operands import INT, Static, Struct
 from jumar.isa.records import Api, Refusal, api
-from jumar.isa.tensors import MEMORY_OF, TPosition, local_tensor
+from jumar.isa.tensors import MEMORY_OF, TPosition, local_tensor, memory_at
 from jumar.isa.vector.mask import reset_mask_state
 
 MAX_BUFFERS = 64
@@ -204,7 +204,7 @@ def rounded_length(m: Machine, length: Value) -> Value:
 
 
 def _init_pool(m: Machine, self: Ref, buf_pool: Ref, len: Value, share_buf: Ref | None = None) -> None:
-    memory, nbytes = MEMORY_OF[buf_pool.type.position], rounded_length(m, len)
+    memory, nbytes = memory_at(m.chip, buf_pool.type.position), rounded_length(m, len)
     count, pipe, rows = buf_pool.type.buffer_count, m.register(PIPE), _TABLE - MAX_BUFFERS
     if not 1 <= count <= MAX_BUFFERS:
         raise Refusal(f"buf_id_size is {count}, but must be from 1 to {MAX_BUFFERS}")
@@ -226,7 +226,7 @@ def _init_pool(m: Machine, self: Ref, buf_pool: Ref, len: Value, share_buf: Ref 
 
 def stack_buffer(m: Machine, dtype: DType, position: TPosition = TPosition.VECCALC) -> Place:
     """The memory above the pipe's buffers, which library calls take as scratch. It may be empty."""
-    memory = MEMORY_OF[position]
+    memory = memory_at(m.chip, position)
     if memory.name not in m.chip.memory_bytes:
         raise Refusal(f"there is no stack buffer at {position.name}")
     require_pipe(m, "taking scratch memory")

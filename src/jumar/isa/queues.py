@@ -16,7 +16,7 @@ from jumar.isa.operands import INT, Static, Struct
 from jumar.isa.pools import MAX_BUFFERS, PIPE, BufferState
 from jumar.isa.records import Api, Arguments, Refusal, api
 from jumar.isa.tensor_methods import TensorObject
-from jumar.isa.tensors import MEMORY_OF, LocalTensorType, TPosition, local_tensor
+from jumar.isa.tensors import MEMORY_OF, LocalTensorType, TPosition, local_tensor, memory_at
 
 # `cursor` is where the search for a free buffer starts; `order` holds the queued rows, from `head`.
 _QUEUE = ir.struct("Queue", first=i32, count=i32, cursor=i32, head=i32, queued=i32, order=ArrayType(u8, MAX_BUFFERS))
@@ -32,6 +32,7 @@ _ROUTES = {
     TPosition.C2: (TPosition.C1, TPosition.C2),
     TPosition.C2PIPE2GM: (TPosition.B1, TPosition.C2PIPE2GM),
     TPosition.CO1: (TPosition.CO1, TPosition.CO2),
+    TPosition.CO2: (TPosition.CO2, TPosition.GM),
 }
 _EVENTS = {
     (Memory.GM, Memory.UB): HardEvent.MTE2_V,
@@ -59,7 +60,8 @@ class QueueType(StructType):
 
     @property
     def position(self) -> TPosition:
-        return self.source if MEMORY_OF[self.destination] is Memory.GM else self.destination
+        is_outward = self.destination is TPosition.CO2 or MEMORY_OF[self.destination] is Memory.GM
+        return self.source if is_outward else self.destination
 
 
 def _spelt(position: TPosition) -> str:
@@ -83,11 +85,14 @@ def buffer_type(position: TPosition) -> QueueType:
     return QueueType("TBuf", _QUEUE.fields[:2], f"AscendC::TBuf<{_spelt(position)}>", True, 8, position, position, 0)
 
 
-def _pair(source: TPosition, destination: TPosition, backward: bool = False) -> Value:
-    event = _EVENTS.get((MEMORY_OF[source], MEMORY_OF[destination]))
+def _pair(m: Machine, source: TPosition, destination: TPosition, backward: bool = False) -> Value:
+    event = _EVENTS.get((memory_at(m.chip, source), memory_at(m.chip, destination)))
+    if event is HardEvent.M_FIX and m.chip.has_unified_cores:
+        event = HardEvent.M_V  # With no fixpipe, the vector unit empties L0C.
     if event is None:
         raise Refusal(
-            f"no queue leads from {source.name} to {destination.name}", "use a position such as VECIN or VECOUT"
+            f"no queue of {m.chip.name} leads from {source.name} to {destination.name}",
+            "use a position such as VECIN or VECOUT",
         )
     if backward:
         event = HardEvent["_".join(reversed(event.name.split("_")))]
@@ -117,20 +122,20 @@ def _init(m: Machine, owner: Ref, memory: Memory, per_core: bool, queue: Ref, co
     queue.first, queue.count = first, count
 
 
-def _home(queue: Ref) -> tuple[Memory, bool]:
+def _home(m: Machine, queue: Ref) -> tuple[Memory, bool]:
     """Its memory, and whether each vector core gets a part of its own there: so it is in their shared L1."""
     position = queue.type.position
-    return MEMORY_OF[position], position is TPosition.TSCM
+    return memory_at(m.chip, position), position is TPosition.TSCM
 
 
 def _init_queue(m: Machine, self: Ref, que: Ref, num: Value, len: Value) -> None:
-    _pair(que.type.source, que.type.destination)
-    m.routine(_init, self, *_home(que), _state_of(que), num, len)
+    _pair(m, que.type.source, que.type.destination)
+    m.routine(_init, self, *_home(m, que), _state_of(que), num, len)
     que.cursor = que.head = que.queued = 0
 
 
 def _init_buffer(m: Machine, self: Ref, buf: Ref, len: Value) -> None:
-    m.routine(_init, self, *_home(buf), _state_of(buf), ir.const(1, i64), len)
+    m.routine(_init, self, *_home(m, buf), _state_of(buf), ir.const(1, i64), len)
 
 
 def _tensor(m: Machine, row: Value, leased: bool = True) -> dict[str, Any]:
@@ -262,7 +267,7 @@ def _enque_body(m: Machine, self: Ref, tensor: Ref, src_user_pos: Any = None, ds
         return ir.as_value(True)
     _require_depth(self, in_place=self.type.depth == 0 and src_user_pos is None)
     route = (self.type.source, self.type.destination) if src_user_pos is None else (src_user_pos, dst_user_pos)
-    return m.routine(_enque, _state_of(self), tensor.lease, ir.const(self.type.depth, i32), _pair(*route))
+    return m.routine(_enque, _state_of(self), tensor.lease, ir.const(self.type.depth, i32), _pair(m, *route))
 
 
 def _deque_body(m: Machine, self: Ref, dtype: DType, **user_positions: TPosition) -> dict[str, Any]:
@@ -299,7 +304,9 @@ def DEQUE_IN_PLACE(m: Machine, self: Ref, tensor: Ref) -> None:
 @api("TQue.free_tensor", "{self}.FreeTensor({tensor})", _WITH_TENSOR, inline=True)
 def FREE_TENSOR(m: Machine, self: Ref, tensor: Ref) -> None:
     if self.type.name != "TBuf":
-        m.routine(_free, _state_of(self), tensor.lease, _pair(self.type.source, self.type.destination, backward=True))
+        m.routine(
+            _free, _state_of(self), tensor.lease, _pair(m, self.type.source, self.type.destination, backward=True)
+        )
 
 
 @api("TQue.free_all_event", "{self}.FreeAllEvent()", _SELF, inline=True)

@@ -183,6 +183,9 @@ class Api:
 
     def check(self, chip: Chip, args: Arguments) -> None:
         """Raise a `Refusal` unless the chip has this call, for these dtypes and positions."""
+        if chip.arch not in WHOLE_CHIPS:
+            known = ", ".join(arch.value for arch in WHOLE_CHIPS)
+            raise Refusal(f"kernels for {chip.name} cannot be run or emitted; choose a chip of these kinds: {known}")
         if chip.arch not in self.supported_chips:
             have = ", ".join(arch.value for arch in self.supported_chips)
             raise Refusal(f"{chip.name} does not have this form of {self.name}; these chips do: {have}")

@@ -22,6 +22,7 @@ from jumar.isa.tensors import (
     LocalTensorType,
     TPosition,
     local_tensor,
+    memory_at,
     place_of,
 )
 
@@ -84,9 +85,9 @@ def _is_bound(tensor: Ref) -> Value:
 
 
 def _local_fields(m: Machine, dtype: DType, pos: TPosition, addr: Value, count: Value) -> dict[str, Value]:
-    memory = MEMORY_OF[pos]
-    if memory is Memory.GM:
-        raise Refusal(f"a LocalTensor cannot be at {pos.name}, which is global memory", "use a GlobalTensor")
+    if memory_at(m.chip, pos) is Memory.GM:
+        message = f"a LocalTensor cannot be at {pos.name}, which is global memory on {m.chip.name}"
+        raise Refusal(message, "use a GlobalTensor")
     m.in_range("addr", addr, 0, ir.u32.max)
     m.in_range("tile_size", count, 0, ir.u32.max)
     return {"address": addr, "start": addr, "end": addr + _bytes(dtype, count)}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
 
+from jumar.chips import Chip
 from jumar.ir import DType, Field, Memory, Ref, StructType, i32, i64
 from jumar.isa.footprint import Place
 
@@ -32,7 +33,7 @@ class TPosition(IntEnum):
 
 
 _POSITIONS = {
-    Memory.GM: (TPosition.GM, TPosition.CO2, TPosition.SPM, TPosition.MAX),
+    Memory.GM: (TPosition.GM, TPosition.SPM, TPosition.MAX),
     Memory.UB: (TPosition.VECIN, TPosition.VECOUT, TPosition.VECCALC),
     Memory.L1: (TPosition.A1, TPosition.B1, TPosition.C1, TPosition.TSCM),
     Memory.L0A: (TPosition.A2,),
@@ -42,6 +43,12 @@ _POSITIONS = {
     Memory.FB: (TPosition.C2PIPE2GM,),
 }
 MEMORY_OF = {position: memory for memory, positions in _POSITIONS.items() for position in positions}
+MEMORY_OF[TPosition.CO2] = Memory.UB
+
+
+def memory_at(chip: Chip, position: TPosition) -> Memory:
+    """CO2 is in the UB only where the cores are unified. Elsewhere no local tensor can be made there."""
+    return Memory.GM if position is TPosition.CO2 and not chip.has_unified_cores else MEMORY_OF[position]
 
 
 def positions_in(memory: Memory) -> tuple[TPosition, ...]:

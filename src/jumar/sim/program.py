@@ -5,11 +5,11 @@ from __future__ import annotations
 import struct
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from jumar import ir, settings
-from jumar.chips import Chip
+from jumar.chips import Chip, KernelType
 from jumar.errors import Finding, KernelError
 from jumar.ir import Kernel
 from jumar.ir.verifier import verify
@@ -67,6 +67,9 @@ def lower(kernel: Kernel, chip: Chip, mode: Mode, compiler: jit.Compiler) -> tup
 class Program:
     def __init__(self, kernel: Kernel, chip: Chip) -> None:
         verify(kernel)
+        if chip.has_unified_cores and kernel.kernel_type.cube_cores and kernel.kernel_type.vector_cores:
+            # One core does both kinds of work.
+            kernel = replace(kernel, kernel_type=KernelType.MIX_AIC_1_0)
         self.kernel, self.chip = kernel, chip
         self._resident = min(chip.resident_blocks(kernel.kernel_type), layout.MAX_SLOTS)
         self._executables: dict[Mode, Executable] = {}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from asc._exports import export_siblings
 from asc.language.core.dispatch import call
 from asc.language.core.ir_value import CLASSES, GlobalAddress, Object, RuntimeBool, RuntimeInt, describe
 from asc.language.core.params import Params
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from asc.language.fwk.tpipe import TPipe
 
 __all__ = ["Matmul", "register_matmul"]
+export_siblings(__name__)
 
 
 class MatrixOffset(Params, struct=iteration.MATRIX_OFFSET):
@@ -144,6 +146,7 @@ class Matmul(Object):
     ) -> RuntimeLoop:
         """`with matmul.iterate() as count:` computes a base block of C before each pass through its body.
 
+        As in Ascend C, `while matmul.iterate():` does the same, and the call alone takes one step.
         `en_partial_sum` adds to the block that is already in L0C. With `sync=False` the cube core runs ahead, into
         the workspace. `local_c_matrix` takes the block where C is at CO1.
         """

@@ -1,9 +1,11 @@
 """The tilings of the vector library. `asc.lib.host` has the functions that fill them."""
 
+from asc._exports import export_siblings
 from asc.language.core.struct import Field, Struct
 from jumar import ir
 
 __all__ = ["RmsNormTiling", "SoftmaxTiling"]
+export_siblings(__name__)
 
 
 class SoftmaxTiling(Struct, cpp="SoftMaxTiling"):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from asc._exports import export_siblings
 from jumar.isa.matmul.config import MatmulApiStaticTiling, MatmulConfig, MatmulType
 from jumar.isa.matmul.enums import BatchMode, IterateOrder, ScheduleType
 
@@ -16,6 +17,7 @@ __all__ = [
     "MatmulShapeParams",
     "MatmulType",
 ]
+export_siblings(__name__)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from asc._exports import export_siblings
 from asc.language.core.dispatch import call
 from asc.language.core.ir_value import GlobalAddress
 from asc.language.core.tensor import LocalTensor
@@ -24,6 +25,7 @@ __all__ = [
     "set_store_atomic_config",
     "set_sys_workspace",
 ]
+export_siblings(__name__)
 
 
 def ascend_is_aic() -> Value:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from asc._exports import export_siblings
 from asc.language.core.dispatch import call
 from asc.language.core.ir_value import RuntimeNumeric
 from asc.language.core.params import Params
@@ -14,6 +15,7 @@ from jumar.isa.records import Api
 from jumar.isa.tensors import TPosition
 
 __all__ = ["data_copy", "data_copy_pad", "set_pad_value"]
+export_siblings(__name__)
 
 
 def _forms(plain: list[Api], args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Api]:

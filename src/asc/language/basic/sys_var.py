@@ -67,5 +67,5 @@ def trap() -> None:
 
 
 def get_arch_version(core_version: RuntimeInt = 0) -> Value:
-    """The core's architecture, such as 0x220. Ascend C writes it to its argument; here it is returned."""
+    """The core's architecture, such as 0x220. As a statement, the call assigns it to the name that it is given."""
     return call(system.GET_ARCH_VERSION)

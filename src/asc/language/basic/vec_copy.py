@@ -14,5 +14,8 @@ __all__ = ["copy"]
 
 
 def copy(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
-    """Copy under a mask: `mask, repeat_time, repeat_params`. In counter mode the count is of each repeat."""
+    """Copy under a mask: `mask, repeat_time, repeat_params`. In counter mode the count is of each repeat.
+
+    On the 950, `copy(dst, src, count)` takes elements of any width.
+    """
     call(COPY, dst, src, *args, **kwargs)

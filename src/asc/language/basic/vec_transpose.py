@@ -18,16 +18,16 @@ def transpose(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> 
     call([records.TRANSPOSE, records.TRANSPOSE_EXT], dst, src, *args, **kwargs)
 
 
-def trans_data_to_5hd(dst_or_list: Any, src_or_list: Any, params: Any, dtype: ir.DType | None = None) -> None:
+def trans_data_to_5hd(dst: Any, src: Any, params: Any, dtype: ir.DType | None = None) -> None:
     """Transpose sixteen blocks a repeat, each anywhere in UB.
 
     Both sides are lists of tensors, lists of addresses, or uint64 tensors that hold the addresses. With addresses,
     `dtype` is by default that of the tensor whose `get_phy_addr` came last.
     """
-    if isinstance(dst_or_list, list | tuple) and any(isinstance(block, LocalTensor) for block in dst_or_list):
-        call(records.TO_5HD_BY_TENSORS, dst_or_list, src_or_list, params)
+    if isinstance(dst, list | tuple) and any(isinstance(block, LocalTensor) for block in dst):
+        call(records.TO_5HD_BY_TENSORS, dst, src, params)
         return
     dtype = dtype or require_kernel("trans_data_to_5hd").objects.get("addressed dtype")
     if dtype is None:
         raise TypeError("trans_data_to_5hd cannot tell what these addresses hold; say so with dtype=")
-    call([records.TO_5HD_BY_ADDRESSES, records.TO_5HD_BY_TABLES], dst_or_list, src_or_list, params, dtype)
+    call([records.TO_5HD_BY_ADDRESSES, records.TO_5HD_BY_TABLES], dst, src, params, dtype)

@@ -12,7 +12,8 @@ from typing import Any
 from asc.language.core.ir_value import describe, unwrap, wrap
 from asc.language.core.tracing import require_kernel
 from jumar import ir
-from jumar.isa.operands import Operand, Static
+from jumar.isa.language import REFUSE
+from jumar.isa.operands import Operand, Scalar, Static
 from jumar.isa.records import Api
 from jumar.isa.tensors import TensorType
 
@@ -28,7 +29,7 @@ class _Mismatch(Exception):
 @cache
 def _stem(keyword: str) -> str:
     stem = keyword.replace("_", "").lower()
-    stem = re.sub(r"(?<=.)(local|global|tensor|in|value)$", "", stem).removesuffix("s")
+    stem = re.sub(r"(?<=.)(local|global|tensor|in|value|(or)?list)$", "", stem).removesuffix("s")
     return "count" if stem == "calcount" else stem
 
 
@@ -50,6 +51,9 @@ def bind(names: Collection[str], args: tuple[Any, ...], kwargs: Mapping[str, Any
     given = dict(zip(names, args, strict=False))
     for keyword, argument in kwargs.items():
         name = match_keyword(keyword, names)
+        if name not in names and _stem(keyword).endswith("param"):
+            # The pages call a parameter struct `params` as often as by its full name.
+            name = next((other for other in names if other.endswith("params") and other not in given), name)
         if name not in names:
             raise TypeError(f"it has no parameter '{keyword}'")
         if name in given:
@@ -108,8 +112,21 @@ def call(forms: Api | Iterable[Api], /, *args: Any, **kwargs: Any) -> Any:
     raise error
 
 
+def _check_constants(form: Api, given: dict[str, Any]) -> None:
+    """Have the launch refuse a constant that an integer tensor's dtype cannot hold."""
+    for name, number in given.items():
+        operand = form.operands[name]
+        if isinstance(operand, Scalar) and isinstance(operand.dtype, str) and isinstance(number, int | float):
+            dtype = given[operand.dtype].type.dtype
+            # The bits may be written with either sign, as masks are.
+            if dtype.is_integer and not (-(1 << dtype.bits - 1) <= number < 1 << dtype.bits and number == int(number)):
+                REFUSE(f"{form.name}: {name} is {number}, which {dtype} cannot hold")
+                given[name] = 0
+
+
 def _append(form: Api, given: dict[str, Any]) -> Any:
     try:
+        _check_constants(form, given)
         return form(**given)
     except AttributeError:
         for name, argument in given.items():

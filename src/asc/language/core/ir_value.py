@@ -90,7 +90,10 @@ def describe(thing: Any) -> str:
         dtype = getattr(ref.type, "dtype", None)
         return f"a {getattr(ref.type, 'name', 'array')}" + (f" of {dtype}" if dtype else "")
     if isinstance(thing, list | tuple):
-        return f"a list of {len(thing)}"
+        objects = (f", with {describe(item)}" for item in thing if ref_of(item) is not None)
+        return f"a list of {len(thing)}{next(objects, '')}"
+    if isinstance(thing, type):
+        return f"the class {thing.__name__}"
     if thing is None or isinstance(thing, int | float | str | ir.DType):
         return f"{thing!r:.40}"
     return f"a {type(thing).__name__}"

@@ -30,15 +30,18 @@ def field_value(owner: str, name: str, type_: ir.Type, given: Any) -> Any:
         return value
     if not isinstance(value, ir.Value | int | float):
         raise TypeError(f"{owner}: '{name}' must be a number, not {describe(given)}")
-    if isinstance(type_, ir.DType) and type_.is_integer and _may_be_cut(value, type_):
-        FITS_FIELD(f"{owner}.{name}", value, type_)
+    if isinstance(type_, ir.DType) and type_.is_integer:
+        if isinstance(value, float) and not value.is_integer():
+            raise TypeError(f"{owner}: '{name}' must be an integer, not {value}")
+        if _may_be_cut(value, type_):
+            FITS_FIELD(f"{owner}.{name}", value if isinstance(value, ir.Value) else int(value), type_)
     return value
 
 
 def _may_be_cut(value: ir.Value | int | float, dtype: ir.DType) -> bool:
     if isinstance(value, ir.Value):
         return isinstance(value.type, ir.DType) and value.dtype.is_integer and dtype.bits < value.dtype.bits
-    return isinstance(value, int) and dtype.bits < 64 and not dtype.min <= value <= dtype.max
+    return dtype.bits < 64 and not dtype.min <= value <= dtype.max
 
 
 class Params(Object):
@@ -57,11 +60,13 @@ class Params(Object):
             CLASSES.setdefault(struct.name, cls)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self.declare(self._struct, self.bind(self._order, args, kwargs))
+
+    def bind(self, names: Sequence[str], args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> dict[str, Any]:
         try:
-            given = bind(self._order, args, kwargs)
+            return bind(names, args, kwargs)
         except TypeError as error:
-            raise TypeError(f"{type(self).__name__}({', '.join(self._order)}): {error}") from None
-        self.declare(self._struct, given)
+            raise TypeError(f"{type(self).__name__}({', '.join(names)}): {error}") from None
 
     def declare(self, struct: ir.StructType, given: Mapping[str, Any]) -> None:
         """Make the variable. A field that is left out, or is None, has its default."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Self
 
+from asc._exports import export_siblings
 from asc.language.core.dispatch import call
 from asc.language.core.dtype import require_dtype
 from asc.language.core.ir_value import CLASSES, GlobalAddress, Object, RuntimeInt, RuntimeNumeric, describe
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from asc.language.core.types.shape_info import ShapeInfo
 
 __all__ = ["GlobalTensor", "LocalMemAllocator", "LocalTensor"]
+export_siblings(__name__)
 
 
 class BaseTensor(Object):
@@ -116,12 +118,14 @@ class LocalTensor(BaseTensor):
     def __init__(
         self,
         dtype: ir.DType,
-        pos: TPosition | None = None,
+        pos: TPosition | RuntimeInt | None = None,
         addr: RuntimeInt | None = None,
         tile_size: RuntimeInt | None = None,
     ) -> None:
         require_kernel("LocalTensor")
         require_dtype("a LocalTensor's dtype", dtype)
+        if not isinstance(pos, TPosition) and addr is None and tile_size is None:
+            pos, addr = None, pos
         if pos is None and addr is None and tile_size is None:
             self.ref = ir.declare(local_tensor(dtype, TPosition.VECCALC))
             self.is_placeholder = True

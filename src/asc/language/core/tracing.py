@@ -32,7 +32,10 @@ class Trace:
 
 @dataclass(frozen=True)
 class RuntimeLoop:
-    """`with RuntimeLoop(test) as count:` repeats its body while `test()` holds, and counts from 0."""
+    """`with RuntimeLoop(test) as count:` repeats its body while `test()` holds, and counts from 0.
+
+    As a condition or as a statement, it calls `test()` once.
+    """
 
     test: Callable[[], ir.Value]
 

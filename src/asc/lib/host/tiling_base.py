@@ -106,6 +106,8 @@ class MatmulApiTilingBase:
         self._problem.has_bias = bool(is_bias_in)
         return SUCCESS
 
+    set_bias = enable_bias
+
     def set_shape(self, m: int, n: int, k: int) -> int:
         """The extents to compute. -1 takes the one given to `set_org_shape`."""
         self._shape = integers(m, n, k)

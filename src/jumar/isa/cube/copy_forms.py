@@ -9,13 +9,12 @@ from jumar.chips import Arch, Pipe
 from jumar.ir import Memory, Ref, Value
 from jumar.isa.copies import copy_strided
 from jumar.isa.cube import params as structs
-from jumar.isa.cube.fixpipe import Fixpipe
+from jumar.isa.cube.enhanced import copy_results
 from jumar.isa.cube.fixpipe_calls import COPY_RESULTS
 from jumar.isa.cube.fractals import BLOCK, ROWS
 from jumar.isa.cube.nd2nz import Batch, Nd2Nz, Nz2Nd
-from jumar.isa.cube.params import BlockMode, DeqScale, in_ranges
+from jumar.isa.cube.params import in_ranges
 from jumar.isa.cube.support import B8, B16, B32, FP4, FP8, move, on, same_dtype
-from jumar.isa.cube.unit_flags import Region
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.operands import GM, Struct, Tensor, local
@@ -89,25 +88,6 @@ def _NZ2ND(m: Machine, dst: Place, src: Place, intri_params: Ref) -> None:
     m.issue(Nz2Nd(dst, src, rows, cols // ROWS, src.bytes_of(column_stride * ROWS), dst.bytes_of(line), batch))
 
 
-def _results_to_ub(m: Machine, dst: Place, src: Place, blocks: Ref, enhanced: Ref) -> None:
-    """How the inference chip, which has no fixpipe, takes results out of L0C."""
-    if dst.dtype not in (src.dtype, ir.f16):
-        raise Refusal(f"data_copy from CO1 is simulated for {src.dtype} to itself or to float16, not to {dst.dtype}")
-    mode = DeqScale.DEQ if src.dtype.is_integer and dst.dtype is ir.f16 else DeqScale.DEQ_NONE
-    supported = (enhanced.block_mode == int(BlockMode.BLOCK_MODE_MATRIX)) & (enhanced.deq_scale == int(mode))
-    message = f"a copy of {src.dtype} from CO1 to {dst.dtype} is simulated only with BLOCK_MODE_MATRIX and {mode.name}"
-    m.require(supported, "invalid-argument", message)
-    count, fractals, src_gap, dst_gap = in_ranges(
-        m, blocks, block_count=4095, block_len=65535, src_stride=65535, dst_stride=65535
-    )
-    scale = None
-    if mode is DeqScale.DEQ:
-        scale = enhanced.deq_value_in.to(ir.u16).view(ir.f16).to(ir.f32).view(ir.u32).to(ir.u64)
-    rows = fractals * ROWS
-    batch = Batch(count, src.bytes_of((fractals + src_gap) * ROWS * ROWS), dst.bytes_of(rows * ROWS) + dst_gap * BLOCK)
-    m.issue(Fixpipe(dst, Region(src, rows, ROWS, rows), 0, ROWS, scale, enhanced.is_relu_in, batch, None, Pipe.V))
-
-
 @api(
     "data_copy",
     "AscendC::DataCopy({dst}, {src}, {intri_params}, {enhanced_params})",
@@ -121,7 +101,7 @@ def _results_to_ub(m: Machine, dst: Place, src: Place, blocks: Ref, enhanced: Re
 )
 def _ENHANCED(m: Machine, dst: Place, src: Place, intri_params: Ref, enhanced_params: Ref) -> None:
     if m.chip.arch is Arch.INFERENCE and (src.memory, dst.memory) == (Memory.L0C, Memory.UB):
-        _results_to_ub(m, dst, src, intri_params, enhanced_params)
+        copy_results(m, dst, src, intri_params, enhanced_params)
     else:
         # Everywhere else the chip ignores the enhancements.
         copy_strided(m, dst, src, intri_params)

@@ -8,7 +8,7 @@ from enum import IntEnum
 
 from jumar import ir
 from jumar.chips import Pipe
-from jumar.ir import Memory, Value
+from jumar.ir import SCRATCH_BYTES, Memory, Value
 from jumar.isa import numerics
 from jumar.isa.atomics import AtomicMode, read_mode, write_global
 from jumar.isa.cube.fractals import BLOCK, ROWS, index, require_room, scratch, widen_fields
@@ -29,6 +29,23 @@ class CO2Layout(IntEnum):
     COLUMN_MAJOR = 2
 
 
+def shifted(values: Value, word: Value) -> Value:
+    """Bits 32 to 35 of a quantisation word hold one less than a shift, whose result saturates to 16 bits."""
+    return ir.clamp(values >> (word >> 32 & 15).to(ir.i32) + 1, ir.i16.min, ir.i16.max)
+
+
+def shifted_if_asked(values: Value, word: Value) -> Value:
+    return ir.select((word >> 36 & 1) == 1, shifted(values, word), values)
+
+
+def as_bytes(scaled: Value, word: Value) -> Value:
+    """Bits 37 to 45 hold an offset, and bit 46 says that the result is signed."""
+    offset = (word >> 37).to(ir.i32) << 23 >> 23
+    whole = ir.unary("rint", ir.clamp(scaled, -256.0, 255.0)).to(ir.i32) + offset
+    lowest = (word >> 46 & 1).to(ir.i32) * -128
+    return ir.clamp(whole, lowest, lowest + 255)
+
+
 @dataclass(frozen=True, eq=False)
 class Fixpipe(Instruction):
     """Write a region as rows, or with `strip` as columns of that many elements; `dst_pitch` leads to the next.
@@ -44,7 +61,9 @@ class Fixpipe(Instruction):
     relu: Value
     batch: Batch
     atomic: AtomicMode | None
-    pipe: Pipe = Pipe.FIX
+    transposes: bool = False
+    """Each column of the region becomes a row."""
+    pipe = Pipe.FIX
 
     def __post_init__(self) -> None:
         widen_fields(self, "dst_pitch")
@@ -61,7 +80,9 @@ class Fixpipe(Instruction):
             yield Access(self.scale, Use.READ, src.cols * 8, align=BLOCK, name="the scales")
         align = 1 if dst.memory is Memory.GM else BLOCK
         matrices = (self.batch.count, self.batch.dst_pitch)
-        if self.strip is None:
+        if self.transposes:
+            runs = [(dst, src.rows * size, src.cols)]
+        elif self.strip is None:
             runs = [(dst, src.cols * size, src.rows)]
         else:
             whole = index(src.cols) // self.strip
@@ -78,6 +99,9 @@ class Fixpipe(Instruction):
         require_room(m, src.place, src.place.bytes_of(src.rows * src.cols))
         with ir.loop(self.batch.count) as matrix:
             source, dst = src.place.at(matrix * self.batch.src_pitch), self.dst.at(matrix * self.batch.dst_pitch)
+            if self.transposes:
+                self._transpose(m, source, dst)
+                return
             if self.strip is None:
                 with ir.loop(src.rows) as row:
                     self._stage(m, source, row, index(0), index(src.cols), index(0))
@@ -88,6 +112,17 @@ class Fixpipe(Instruction):
                 with ir.loop(src.rows) as row:
                     self._stage(m, source, row, left, width, row * width * size)
                 self._write(m, dst.at(left // self.strip * self.dst_pitch), src.rows * width * size)
+
+    def _transpose(self, m: Machine, source: Place, dst: Place) -> None:
+        rows, size = index(self.src.rows), dst.dtype.size
+        strip = scratch(ir.unsigned(dst.dtype.bits), SCRATCH_BYTES // 2)
+        with ir.loop(0, self.src.cols, ROWS) as left:
+            with ir.loop(rows) as row:
+                self._stage(m, source, row, left, index(ROWS), strip.address + row * ROWS * size)
+            with ir.loop(ir.minimum(self.src.cols - left, ROWS)) as column:
+                with ir.loop(rows) as row:
+                    scratch(strip.dtype)[row].store(strip[row * ROWS + column].load())
+                self._write(m, dst.at((left + column) * self.dst_pitch), rows * size)
 
     def _stage(self, m: Machine, source: Place, row: Value, left: Value, width: Value, offset: Value) -> None:
         """Convert part of a row into scratch. What overhangs its end is overwritten or never used."""
@@ -112,16 +147,12 @@ class Fixpipe(Instruction):
                 else numerics.convert(values, values.dtype, dtype, saturate=dtype.bits == 8)
             )
         if values.dtype.is_integer and not m.chip.is_950:
-            shifted = ir.clamp(values >> (word >> 32 & 15).to(ir.i32) + 1, ir.i16.min, ir.i16.max)
-            values = ir.select((word >> 36 & 1) == 1, shifted, values)
+            values = shifted_if_asked(values, word)
         scaled = values.to(ir.f32) * (word.to(ir.u32) & 0xFFFFE000).view(ir.f32)
         if dtype.is_float:
             rounding = numerics.Rounding.ROUND if dtype is ir.hif8 else numerics.Rounding.RINT
             return numerics.narrow(scaled, dtype, rounding, saturate=dtype is not ir.f32)
-        offset = (word >> 37).to(ir.i32) << 23 >> 23
-        whole = ir.unary("rint", ir.clamp(scaled, -256.0, 255.0)).to(ir.i32) + offset
-        lowest = (word >> 46 & 1).to(ir.i32) * -128
-        return ir.clamp(whole, lowest, lowest + 255).to(dtype)
+        return as_bytes(scaled, word).to(dtype)
 
     def cost(self, m: Machine) -> Value | float:
         results = index(self.batch.count) * self.src.rows * ir.round_up(self.src.cols, ROWS)
@@ -151,7 +182,8 @@ def fixpipe(
     region = Region(src, rows, cols, src_rows)
     atomic = read_mode(m) if dst.memory is Memory.GM else None
     word = scale.to(ir.u64) if isinstance(scale, Value) else scale
-    instruction = Fixpipe(dst, region, dst_pitch, strip, word, ir.coerce(relu, ir.bool_), batch, atomic)
+    transposes = layout is CO2Layout.COLUMN_MAJOR
+    instruction = Fixpipe(dst, region, dst_pitch, strip, word, ir.coerce(relu, ir.bool_), batch, atomic, transposes)
     with ir.if_((index(rows) > 0) & (index(cols) > 0) & (index(batch.count) > 0)):
         with in_turn(m, Pipe.FIX, region, unit_flag, batch):
             m.issue(instruction)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from jumar import ir
-from jumar.chips import Pipe
+from jumar.chips import Arch, Pipe
 from jumar.ir import Memory, Ref, Value
 from jumar.isa.cube import params as structs
 from jumar.isa.cube.fixpipe import CO2Layout, fixpipe
@@ -19,6 +19,7 @@ from jumar.isa.machine import Machine, Register
 from jumar.isa.operands import UINT64, Scalar, Static, Struct, Tensor, local
 from jumar.isa.records import Arguments, Refusal, api
 
+_ARCH_3510 = "FixpipeParamsArch3510"
 _ROW = ROWS * 4
 """The bytes in one row of a fractal of results."""
 _STATE = Register(
@@ -44,11 +45,12 @@ _MODES: dict[tuple[ir.DType, ir.DType], tuple[QuantModes, QuantModes | None]] = 
     **{(ir.f32, byte): (QuantModes.QF322B8_PRE, QuantModes.VQF322B8_PRE) for byte in B8},
     **{(ir.i32, byte): (QuantModes.REQ8, QuantModes.VREQ8) for byte in B8},
 }
+_RESULTS = (ir.f32, ir.i32, ir.f16, ir.bf16, *B8)
 _PATH: dict[str, Any] = {
     "pipe": Pipe.FIX,
     "sources": (Memory.L0C,),
     "targets": (Memory.GM, Memory.L1),
-    "dtypes": on(WITH_FIXPIPE, ir.f32, ir.i32, ir.f16, ir.bf16, *B8),
+    "dtypes": on(WITH_FIXPIPE, *_RESULTS),
 }
 
 
@@ -76,7 +78,7 @@ class _Request:
         message = f"quant_pre must be QuantModes.{mode.name} here, to turn {src.dtype} into {dst.dtype}"
         hint = "the modes that start with V, and only they, take a tensor of scales"
         m.require(params.quant_pre == int(mode), "invalid-argument", message, hint=hint)
-        as_rows = layout is CO2Layout.ROW_MAJOR
+        as_rows = layout is not CO2Layout.NZ
         if as_rows and dst.memory is Memory.L1 and not m.chip.is_950:
             m.require(False, "invalid-argument", f"on {m.chip.name}, results go to L1 only in the NZ layout")
             return
@@ -84,7 +86,7 @@ class _Request:
         cols, rows, src_rows, stride = in_ranges(
             m, params, n_size=4095, m_size=most_rows, src_stride=65535, dst_stride=(1, ir.u32.max)
         )
-        pitch = dst.bytes_of(stride) if as_rows else stride * BLOCK
+        pitch = dst.bytes_of(stride) if as_rows or params.type.name == _ARCH_3510 else stride * BLOCK
 
         def run(split: bool, batch: Batch) -> None:
             if not as_rows:
@@ -116,14 +118,36 @@ class _Request:
             run(False, self.matrices if as_rows else Batch())
 
 
+def _matrices(m: Machine, dst: Place, params: Ref, layout: CO2Layout) -> Batch:
+    if layout is CO2Layout.COLUMN_MAJOR:
+        hint = "on the 950, use FixpipeParamsArch3510(..., layout=CO2Layout.COLUMN_MAJOR)"
+        raise Refusal("fixpipe: FixpipeParamsV220 describes only the ROW_MAJOR and NZ layouts", hint)
+    count, src_stride, dst_stride = in_ranges(m, params, nd_num=65535, src_nd_stride=512, dst_nd_stride=65535)
+    return Batch(count, src_stride * (ROWS * _ROW), dst.bytes_of(dst_stride))
+
+
+def _matrices_3510(m: Machine, dst: Place, params: Ref, layout: CO2Layout) -> Batch:
+    if params.type != structs.fixpipe_3510(layout):
+        raise Refusal(f"fixpipe: config is {layout.name}, but params was made for another layout")
+    if layout is CO2Layout.NZ:
+        return Batch()
+    if layout is CO2Layout.ROW_MAJOR:
+        fields = in_ranges(m, params, nd_num=65535, src_nd_stride=65535, dst_nd_stride=ir.u32.max)
+    else:
+        step = params.src_nz_c0_stride
+        m.require(
+            step == 1, "invalid-argument", "src_nz_c0_stride is {}; it cannot be 0, and only 1 is simulated", step
+        )
+        fields = in_ranges(m, params, dn_num=65535, src_nz_matrix_stride=65535, dst_dn_matrix_stride=ir.u32.max)
+    count, src_stride, dst_stride = fields
+    return Batch(count, src_stride * _ROW, dst.bytes_of(dst_stride))
+
+
 def _fixpipe(
     m: Machine, dst: Place, src: Place, params: Ref, config: CO2Layout, cbuf_workspace: Place | None = None
 ) -> None:
-    if config is CO2Layout.COLUMN_MAJOR:
-        raise Refusal("fixpipe: FixpipeParamsV220 cannot describe the COLUMN_MAJOR layout; use ROW_MAJOR or NZ")
     single, per_column = _modes(dst, src)
-    count, src_stride, dst_stride = in_ranges(m, params, nd_num=65535, src_nd_stride=512, dst_nd_stride=65535)
-    matrices = Batch(count, src_stride * (ROWS * _ROW), dst.bytes_of(dst_stride))
+    matrices = (_matrices_3510 if params.type.name == _ARCH_3510 else _matrices)(m, dst, params, config)
     request = _Request(dst, src, params, params.relu_en, params.is_channel_split, params.unit_flag, matrices)
     if cbuf_workspace is None:
         request.issue(m, config, single, None if per_column is None else params.deq_scalar)
@@ -146,10 +170,11 @@ FIXPIPE_FORMS = [
         "fixpipe",
         "a fixpipe",
         _spelling,
-        {"dst": Tensor(), "src": local(), **workspace, "params": Struct(structs.FIXPIPE), "config": Static(CO2Layout)},
+        {"dst": Tensor(), "src": local(), **workspace, "params": Struct(params), "config": Static(CO2Layout)},
         defaults={"config": CO2Layout.ROW_MAJOR},
-        **_PATH,
+        **_PATH | {"dtypes": on(chips, *_RESULTS)},
     )(_fixpipe)
+    for params, chips in ((structs.FIXPIPE, WITH_FIXPIPE), (_ARCH_3510, (Arch.A950,)))
     for workspace in ({}, {"cbuf_workspace": local(Memory.L1)})
 ]
 

@@ -245,6 +245,30 @@ FIXPIPE = _vendor(
     unit_flag=0,
     is_channel_split=False,
 )
+_SEVERAL_MATRICES: dict[str, dict[str, Field]] = {
+    "NZ": {},
+    "ROW_MAJOR": {
+        "nd_num": _typed(ir.i32, 1, "params.ndNum"),
+        "src_nd_stride": _typed(ir.i32, 0, "params.srcNdStride"),
+        "dst_nd_stride": _typed(ir.i64, 0, "params.dstNdStride"),
+    },
+    "COLUMN_MAJOR": {
+        "dn_num": _typed(ir.i32, 1, "params.dnNum"),
+        "src_nz_matrix_stride": _typed(ir.i32, 0, "params.srcNzMatrixStride"),
+        "dst_dn_matrix_stride": _typed(ir.i64, 0, "params.dstDnMatrixStride"),
+        "src_nz_c0_stride": _typed(ir.i32, 0, "params.srcNzC0Stride"),
+    },
+}
+
+
+@cache
+def fixpipe_3510(layout: Enum) -> StructType:
+    shared = [member for member in FIXPIPE.fields if member.name not in _SEVERAL_MATRICES["ROW_MAJOR"]]
+    fields = (*shared, *(_field(*item) for item in _SEVERAL_MATRICES[layout.name].items()))
+    cpp = f"AscendC::FixpipeParamsArch3510<AscendC::CO2Layout::{layout.name}>"
+    return MemberwiseStruct("FixpipeParamsArch3510", fields, cpp)
+
+
 ND2NZ = _vendor(
     "Nd2NzParams",
     nd_num=0,
@@ -279,6 +303,7 @@ CO1_TO_DST = _vendor(
 )
 ENHANCED = _vendor(
     "DataCopyEnhancedParams",
+    kind=MemberwiseStruct,
     block_mode=BlockMode.BLOCK_MODE_NORMAL,
     deq_scale=DeqScale.DEQ_NONE,
     deq_value_in=_typed(ir.u64, cpp="deqValue"),
@@ -286,4 +311,5 @@ ENHANCED = _vendor(
     is_relu_in=_typed(ir.bool_, False, "isRelu"),
     pad_mode_in=_typed(ir.i32, pad_t.PAD_NONE, "padMode", pad_t),
     pad_value_in=_typed(ir.u64, cpp="padValue"),
+    deq_tensor_addr=_typed(ir.u64),
 )

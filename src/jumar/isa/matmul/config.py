@@ -64,7 +64,7 @@ class MatmulType:
 
     @property
     def memory(self) -> Memory:
-        return MEMORY_OF[self.position]
+        return Memory.GM if self.position is TPosition.CO2 else MEMORY_OF[self.position]
 
     @property
     def cpp(self) -> str:

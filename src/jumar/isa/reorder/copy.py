@@ -8,7 +8,7 @@ from jumar.ir import Field, Ref, StructType, Value
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.operands import FLAG, INT, UB, Struct
-from jumar.isa.records import Api, NotSimulated
+from jumar.isa.records import Api
 from jumar.isa.reorder.common import (
     BYTES,
     HALVES,
@@ -24,7 +24,7 @@ from jumar.isa.vector import operations
 from jumar.isa.vector.arithmetic import work_of
 from jumar.isa.vector.engine import Operation, Work, issue_counted
 from jumar.isa.vector.family import issue_masked
-from jumar.isa.vector.mask import MASK_FORMS, MAX_REPEATS, MaskArgument, is_counting, read_mask, write_mask
+from jumar.isa.vector.mask import MASK_FORMS, MAX_COUNT, MAX_REPEATS, MaskArgument, is_counting, read_mask, write_mask
 
 _MAX_REPEAT_SIZE = 4095
 
@@ -43,8 +43,6 @@ def _copy(
     m: Machine, dst: Place, src: Place, mask: MaskArgument, repeat_time: Value, repeat_params: Ref, is_set_mask: bool
 ) -> None:
     expect_dtype(dst.dtype, src=src)
-    if dst.dtype.bits == 8:
-        raise NotSimulated(f"copy of {dst.dtype} is not simulated", "reinterpret_cast both tensors to uint16")
     dst_block, src_block, dst_repeat, src_repeat = (
         getattr(repeat_params, member.name).to(ir.i64) for member in COPY_REPEAT_PARAMS.fields
     )
@@ -64,6 +62,12 @@ def _copy(
             issue_counted(m, row, count)
 
 
+def _copy_counted(m: Machine, dst: Place, src: Place, count: Value) -> None:
+    expect_dtype(dst.dtype, src=src)
+    m.in_range("count", count, 0, MAX_COUNT)
+    issue_counted(m, copying(dst, src), count)
+
+
 _COPIED = (*HALVES, ir.bf16, *WORDS)
 COPY = [
     Api(
@@ -80,7 +84,16 @@ COPY = [
         _copy,
         {"is_set_mask": True},
         pipe=Pipe.V,
-        dtypes=on_chips(_COPIED, BYTES + SMALL_FLOATS + _COPIED + LONGS),
+        dtypes=on_chips(_COPIED, _COPIED),
     )
     for mask in MASK_FORMS
+] + [
+    Api(
+        "copy",
+        "AscendC::Copy({dst}, {src}, {count})",
+        {"dst": UB, "src": UB, "count": INT},
+        _copy_counted,
+        pipe=Pipe.V,
+        dtypes=on_chips(a950=BYTES + SMALL_FLOATS + _COPIED + LONGS),
+    )
 ]

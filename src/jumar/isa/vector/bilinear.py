@@ -31,6 +31,7 @@ class Interpolate(Instruction):
     columns: Value
     rows: Value
     weight_per_block: Value
+    scratch: Place
     pipe = Pipe.V
 
     def footprint(self, m: Machine) -> Iterator[Access]:
@@ -39,6 +40,10 @@ class Interpolate(Instruction):
         yield Access(self.offsets, Use.READ, blocks * u32.size, align=BLOCK_BYTES, name="src0_offset")
         yield Access(self.weights, Use.READ, weights * f16.size, align=BLOCK_BYTES, name="src1")
         yield self.dst.strided_access(Use.WRITE, _LANES, self.rows, self.mask, self.mask.extent())
+        if not m.chip.is_950:
+            # A2 gathers the blocks there, and widens each weight to a block; the older chip keeps only offsets.
+            nbytes = blocks * u32.size if m.chip.has_unified_cores else (blocks + weights) * BLOCK_BYTES
+            yield Access(self.scratch, Use.WRITE, nbytes, align=BLOCK_BYTES, name="shared_tmp_buffer")
 
     def meaning(self, m: Machine) -> None:
         with ir.loop(self.rows) as row:
@@ -84,7 +89,9 @@ def _interpolate(
     m.require(v_r_offset % _PER_BLOCK == 0, "misaligned", "v_r_offset is {}, not a multiple of 16", v_r_offset)
     write_mask(m, mask)
     rows = Stream("dst", dst, dst_blk_stride, v_r_offset // _PER_BLOCK)
-    m.issue(Interpolate(rows, src0, src0_offset, src1, read_mask(m), h_repeat, v_repeat, repeat_mode))
+    m.issue(
+        Interpolate(rows, src0, src0_offset, src1, read_mask(m), h_repeat, v_repeat, repeat_mode, shared_tmp_buffer)
+    )
 
 
 def _overload(mask: Any) -> Api:

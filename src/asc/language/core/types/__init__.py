@@ -13,10 +13,11 @@ if TYPE_CHECKING:
 
 export(
     __name__,
-    cube="DataCopyCO12DstParams DataCopyEnhancedParams FixpipeConfig FixpipeParamsV220 InitConstValueParams "
-    "LoadData2DParams LoadData2DParamsV2 LoadData2dTransposeParams LoadData2dTransposeParamsV2 "
-    "LoadData3DParamsV1 LoadData3DParamsV2 LoadData3DParamsV2Pro LoadDataRepeatParam "
-    "LoadDataRepeatParamWithStride LoadImageToLocalParams MmadParams Nd2NzParams Nz2NdParamsFull",
+    cube="DataCopyCO12DstParams DataCopyEnhancedParams FixpipeConfig FixpipeParamsArch3510 FixpipeParamsV220 "
+    "InitConstValueParams LoadData2DParams LoadData2DParamsV2 LoadData2dTransposeParams "
+    "LoadData2dTransposeParamsV2 LoadData3DParamsV1 LoadData3DParamsV2 LoadData3DParamsV2Pro "
+    "LoadDataRepeatParam LoadDataRepeatParamWithStride LoadImageToLocalParams MmadParams Nd2NzParams "
+    "Nz2NdParamsFull",
     movement="CheckLocalMemoryIAParam DataCopyExtParams DataCopyPadExtParams DataCopyPadParams DataCopyParams "
     "SliceInfo",
     reorder="BrcbRepeatParams CopyRepeatParams GatherMaskParams GatherRepeatParams MrgSort4Info MrgSortSrcList "

@@ -6,8 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from asc.language.core.dispatch import bind
-from asc.language.core.ir_value import CLASSES, unwrap
+from asc.language.core.ir_value import CLASSES, describe, unwrap
 from asc.language.core.params import Params
 from jumar import ir
 from jumar.isa.cube import params as structs
@@ -17,6 +16,7 @@ __all__ = [
     "DataCopyCO12DstParams",
     "DataCopyEnhancedParams",
     "FixpipeConfig",
+    "FixpipeParamsArch3510",
     "FixpipeParamsV220",
     "InitConstValueParams",
     "LoadData2DParams",
@@ -49,10 +49,7 @@ class _WithElement(Params):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         names = [member.name for member in type(self)._struct_for(ir.f32).fields]
-        try:
-            given = bind(names, args, kwargs)
-        except TypeError as error:
-            raise TypeError(f"{type(self).__name__}({', '.join(names)}): {error}") from None
+        given = self.bind(names, args, kwargs)
         value = unwrap(given.get(self._element))
         if isinstance(value, ir.Value):
             whole = value.dtype.is_integer
@@ -108,9 +105,23 @@ class LoadDataRepeatParamWithStride(Params, struct=structs.REPEAT_WITH_STRIDE, o
 class LoadImageToLocalParams(Params, struct=structs.LOAD_IMAGE):
     """The crop of an image and the padding around it, in pixels."""
 
+    def __init__(self, *args: Any, sid: int = 0, **kwargs: Any) -> None:
+        # pyasc lists a last parameter, `sid`, which the vendor reserves.
+        super().__init__(*(args[:-1] if len(args) == len(self._order) + 1 else args), **kwargs)
+
 
 class MmadParams(Params, struct=structs.MMAD):
-    """The sizes of a product. With `cmatrix_init_val=False` it is added to the bias, or to what `dst` holds."""
+    """The sizes of a product. With `cmatrix_init_val=False` it is added to the bias, or to what `dst` holds.
+
+    Six positional arguments are `m, n, k, unit_flag, cmatrix_source, cmatrix_init_val`, as in Ascend C.
+    """
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        short = ("m", "n", "k", "unit_flag", "cmatrix_source", "cmatrix_init_val")
+        if len(args) == len(short) or (len(args) < len(short) and any(name in kwargs for name in short[4:])):
+            super().__init__(**dict(zip(short, args, strict=False)), **kwargs)
+        else:
+            super().__init__(*args, **kwargs)
 
 
 class FixpipeParamsV220(
@@ -127,6 +138,23 @@ class FixpipeParamsV220(
     """
 
 
+class FixpipeParamsArch3510(Params):
+    """On the 950: as `FixpipeParamsV220`, for one `layout`, and with `dst_stride` always in elements.
+
+    Several matrices take `nd_num`, `src_nd_stride` and `dst_nd_stride` as rows, and as columns `dn_num`,
+    `src_nz_matrix_stride` and `dst_dn_matrix_stride`. The source strides count rows of 16 results.
+    """
+
+    def __init__(self, *args: Any, layout: CO2Layout = CO2Layout.ROW_MAJOR, **kwargs: Any) -> None:
+        if not isinstance(layout, CO2Layout):
+            raise TypeError(f"FixpipeParamsArch3510: 'layout' must be a CO2Layout, not {describe(layout)}")
+        struct = structs.fixpipe_3510(layout)
+        self.declare(struct, self.bind([member.name for member in struct.fields], args, kwargs))
+
+
+CLASSES["FixpipeParamsArch3510"] = FixpipeParamsArch3510
+
+
 @dataclass(frozen=True)
 class FixpipeConfig:
     """The layout in which `fixpipe` writes."""
@@ -140,6 +168,10 @@ class FixpipeConfig:
     @classmethod
     def cfg_row_major(cls) -> FixpipeConfig:
         return cls(CO2Layout.ROW_MAJOR)
+
+    @classmethod
+    def cfg_column_major(cls) -> FixpipeConfig:
+        return cls(CO2Layout.COLUMN_MAJOR)
 
 
 class Nd2NzParams(Params, struct=structs.ND2NZ):
