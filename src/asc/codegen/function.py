@@ -66,7 +66,7 @@ class Function:
             raise CodegenError(f"the source of {self.name} cannot be found", hint, self.file, first)
         text = "".join(inspect.getblock(self.lines[first - 1 :]))
         # An indented function is parsed as the body of an `if`, which keeps its columns and its strings as they are.
-        is_indented = text[:1].isspace()
+        is_indented = text.lstrip("\f")[:1].isspace()
         try:
             node = ast.parse("if 1:\n" + text if is_indented else text).body[0]
         except (SyntaxError, IndexError):

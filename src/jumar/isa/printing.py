@@ -43,7 +43,9 @@ class _Output:
             self.texts.setdefault(core, []).append(text if fits else cut)
 
     def show(self, completed: bool) -> None:
-        sys.stdout.write("".join(text for core in sorted(self.texts) for text in self.texts[core]))
+        text = "".join(text for core in sorted(self.texts) for text in self.texts[core])
+        encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+        sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
         sys.stdout.flush()
 
 
