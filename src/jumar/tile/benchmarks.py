@@ -11,7 +11,7 @@ from typing import Any
 import jumar
 from jumar import settings
 
-_CALLER = 5
+_CALLER = 4
 """From a warning here, past the seam and TileLang's own frames."""
 
 
