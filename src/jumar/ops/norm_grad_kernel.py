@@ -47,10 +47,11 @@ def norm_grad_kernel(cores: int, norm: Norm) -> Any:
 
             for turn in walk.turns(core):
                 tile = walk.tile(core, turn)
-                fetch(grad, grad_ub, tile)
-                fetch(x, x_ub, tile)
-                if norm.has_residual:
-                    fetch(summed_grad, summed_grad_ub, tile)
+                with T.Task():
+                    fetch(grad, grad_ub, tile)
+                    fetch(x, x_ub, tile)
+                    if norm.has_residual:
+                        fetch(summed_grad, summed_grad_ub, tile)
                 with T.SimdVF():
                     plain_sums, aligned_sums = S.alloc_var("float32"), S.alloc_var("float32")
                     for row in range(tile.rows):

@@ -68,9 +68,11 @@ def norm_kernel(cores: int, norm: Norm, fmt: Format) -> Any:
                 T.copy(bias, bias_ub[:width])
             for turn in walk.turns(core):
                 tile = walk.tile(core, turn)
-                fetch(x, x_ub, tile)
+                with T.Task():
+                    fetch(x, x_ub, tile)
+                    if norm.has_residual:
+                        fetch(residual, residual_ub, tile)
                 if norm.has_residual:
-                    fetch(residual, residual_ub, tile)
                     with T.SimdVF():
                         for row in range(tile.rows):
                             for part in range(tile.registers):

@@ -59,8 +59,9 @@ def rotary_kernel(cores: int, heads: int, size: int, dtype: str, table_dtype: st
             out_ub = alloc_tile(shape, dtype, _VERSIONS)
             for turn in walk.turns(core):
                 tile = walk.tile(core, turn)
-                fetch(cos, cos_ub, tile)
-                fetch(sin, sin_ub, tile)
+                with T.Task():
+                    fetch(cos, cos_ub, tile)
+                    fetch(sin, sin_ub, tile)
                 for step in T.Pipelined(batches * chunks, num_stages=_VERSIONS):
                     batch, first_head = step // chunks, step % chunks * tile_heads
                     head_count = T.alloc_var("int32", init=T.min(tile_heads, heads - first_head))
@@ -80,6 +81,7 @@ def rotary_kernel(cores: int, heads: int, size: int, dtype: str, table_dtype: st
                                         _rotate_neighbours(x_ub, out_ub, row, 2 * at, size, cosine, sine)
                                     else:
                                         _rotate_halves(x_ub, out_ub, row, at, half, cosine, sine)
+                    T.assume_no_conflict(out)
                     T.copy(out_ub[:count, :piece], out[batch, top : top + count, :])
 
     return rope

@@ -48,10 +48,11 @@ def swiglu_grad_kernel(cores: int, gating: G.Gating, grad_dtype: str) -> Any:
             for turn in walk.turns(core):
                 tile = walk.tile(core, turn)
                 live = G.live_part(gating, tile, ends, alignment, expert)
-                fetch(grad, grad_ub, live)
-                fetch(x, gate_ub, live)
-                fetch(x, up_ub, live, shift=width)
-                G.fetch_weights(weights, weights_ub, live)
+                with T.Task():
+                    fetch(grad, grad_ub, live)
+                    fetch(x, gate_ub, live)
+                    fetch(x, up_ub, live, shift=width)
+                    G.fetch_weights(weights, weights_ub, live)
                 with T.SimdVF():
                     share = S.alloc_var("float32")
                     for row in range(live.rows):
@@ -84,6 +85,7 @@ def swiglu_grad_kernel(cores: int, gating: G.Gating, grad_dtype: str) -> Any:
                 send(gate_grad_ub, x_grad, tile)
                 send(up_grad_ub, x_grad, tile, shift=width)
                 if is_weighted:
+                    T.assume_no_conflict(shares)
                     T.copy(shares_ub[: tile.rows], shares[tile.left // tiling.columns, tile.top : tile.top + tile.rows])
 
     return swiglu_backward

@@ -77,9 +77,10 @@ def swiglu_kernel(cores: int, gating: G.Gating, fmt: Format, counts: bool) -> An
             for turn in walk.turns(core):
                 tile = walk.tile(core, turn)
                 live = G.live_part(gating, tile, ends, alignment, expert)
-                fetch(x, gate_ub, live)
-                fetch(x, up_ub, live, shift=width)
-                G.fetch_weights(weights, weights_ub, live)
+                with T.Task():
+                    fetch(x, gate_ub, live)
+                    fetch(x, up_ub, live, shift=width)
+                    G.fetch_weights(weights, weights_ub, live)
                 with T.SimdVF():
                     tallies = S.alloc_local(COUNTERS, "int32") if counts else None
                     if counts:

@@ -134,13 +134,15 @@ class Walk:
 def _tile_at(walk: Walk, index: Expr) -> Tile:
     """Variables keep this on the scalar unit. TileLang would repeat plain expressions in every register loop."""
     tiling = walk.tiling
-    top = T.alloc_var("int32", init=index // tiling.strips * walk.height)
-    height = T.alloc_var("int32", init=T.min(walk.height, walk.rows - top))
-    if tiling.strips == 1:
-        return Tile(top, height, 0, tiling.width)
-    left = T.alloc_var("int32", init=index % tiling.strips * tiling.columns)
-    columns = T.alloc_var("int32", init=T.min(tiling.columns, tiling.width - left))
-    return Tile(top, height, left, columns)
+    top, height, left, columns = T.alloc_var("int32"), T.alloc_var("int32"), T.alloc_var("int32"), T.alloc_var("int32")
+    # Naming a stage keeps the loop's statements in their written order, which spares the scheduler a long search.
+    with T.Stage(0), T.Task():
+        top = index // tiling.strips * walk.height
+        height = T.min(walk.height, walk.rows - top)
+        if tiling.strips > 1:
+            left = index % tiling.strips * tiling.columns
+            columns = T.min(tiling.columns, tiling.width - left)
+    return Tile(top, height, left, columns) if tiling.strips > 1 else Tile(top, height, 0, tiling.width)
 
 
 @T.macro
@@ -152,6 +154,7 @@ def fetch(matrix: Buffer, buffer: Buffer, tile: Tile, shift: int = 0) -> None:
 
 @T.macro
 def send(buffer: Buffer, matrix: Buffer, tile: Tile, shift: int = 0) -> None:
-    """UB to GM."""
+    """UB to GM. Tiles never overlap, so one copy need not wait for the last."""
+    T.assume_no_conflict(matrix)
     left = tile.left + shift
     T.copy(buffer[: tile.rows, : tile.columns], matrix[tile.top : tile.top + tile.rows, left : left + tile.columns])
