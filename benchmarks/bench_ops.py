@@ -1,0 +1,55 @@
+"""The operators' kernels on the simulator, against a float32 add of the same shape and against eager PyTorch."""
+
+import tilelang
+import torch
+
+import jumar
+from benchmarks.harness import best_times, cost, match_torch_threads, speed
+
+jumar.activate()
+
+SIZE = 4096
+BF16 = "bfloat16"
+
+
+def cases():
+    """Each kernel with its outputs made beforehand, its PyTorch reference, and the most that it may cost."""
+    from jumar.ops import reference
+    from jumar.ops.common.formats import Format
+    from jumar.ops.common.gating import Gating
+    from jumar.ops.fused_weight_kernel import fused_weight_kernel
+    from jumar.ops.norm_kernel import Norm, norm_kernel
+    from jumar.ops.swiglu_kernel import swiglu_kernel
+
+    a, b = (torch.randn(SIZE, SIZE).bfloat16() for _ in range(2))
+    x, y, weight = a.npu(), b.npu(), b[0].npu()
+
+    product = x.new_empty(x.shape, dtype=torch.float32)
+    launch = fused_weight_kernel(2), x.view(-1), y.view(-1), product.view(-1)
+    yield "fused weight", launch, product, lambda: reference.engram_fused_weight(a, b), 2
+
+    normal, kernel = torch.empty_like(x), norm_kernel(Norm(SIZE, BF16, BF16, None, False, False), Format("bf16"))
+    launch = kernel, x, weight, None, None, normal, None, None, 1e-6, 1.0
+    yield "RMSNorm", launch, normal, lambda: reference.rms_norm(a, b[0]), 3
+
+    # The result has the add's shape, so the input is twice as wide.
+    both, fmt = torch.cat([a, b], dim=1), Format("e4m3", 128)
+    pair, kernel = fmt.empty(x, SIZE), swiglu_kernel(Gating(SIZE, BF16, None, None, False), fmt, False)
+    launch = kernel, both.npu(), None, None, None, *pair, 1.0, 0.0, 1, SIZE
+    yield "SwiGLU and cast", launch, pair, lambda: reference.swiglu_forward_and_per_token_cast(both, "e4m3", 128), 6
+
+
+def run():
+    from jumar.ops.suite.inputs import moved
+    from jumar.ops.suite.testing import assert_matches
+
+    match_torch_threads()
+    tilelang.set_log_level("WARNING")
+    a, b, out = (torch.randn(SIZE, SIZE) for _ in range(3))
+    for name, (kernel, *arguments), result, eager, at_most in cases():
+        ours, add, theirs = best_times(
+            lambda kernel=kernel, arguments=arguments: kernel(*arguments), lambda: torch.add(a, b, out=out), eager
+        )
+        assert_matches(moved(result, "cpu"), eager())
+        yield cost(f"jumar.ops {name}, {SIZE} x {SIZE}: time / torch.add", ours, add, at_most)
+        yield speed(f"jumar.ops {name}, {SIZE} x {SIZE} / eager PyTorch", ours, theirs)
