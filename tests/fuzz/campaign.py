@@ -23,6 +23,7 @@ from tests.fuzz.kernels import KNOBS, Writer, number
 
 LAUNCHES = 8
 SECONDS = 60
+OBSERVERS = {0: jumar.check, 1: jumar.check, 2: jumar.profile}
 ADDRESS_SPACE = 8 << 30
 SIZE, GUARD, CANARY = 1 << 16, 9 << 18, 0xA5
 """Each guard is longer than the overrun that a plain run tolerates."""
@@ -47,7 +48,8 @@ def run_one(seed, memory):
         )
         numbers = np.array([number(rng, launch / LAUNCHES / 2) for _ in range(KNOBS)], np.int64)
         try:
-            kernel[rng.choice([1, 1, 2, 3, 50])](numbers, x, y)
+            with OBSERVERS.get(seed % 8, contextlib.nullcontext)():
+                kernel[rng.choice([1, 1, 2, 3, 50])](numbers, x, y)
             yield "result"
         except jumar.KernelError as error:
             assert error.file == f"<kernel {seed}>" and error.line > 0, error
