@@ -191,6 +191,16 @@ def copy_reads_a_cached_store(x, y, fixed: bool):
 
 
 @asc.jit
+def load_hits_a_stale_line(x, y, fixed: bool):
+    local = loaded(x)
+    asc.adds(local, local, tensor_at(x).get_value(0), 64)
+    store(x, local)
+    if fixed:
+        asc.data_cache_clean_and_invalid(asc.CacheLine.SINGLE_CACHE_LINE, dst=tensor_at(x))
+    asc.duplicate(ub(256, 64), tensor_at(x).get_value(0), 64)
+
+
+@asc.jit
 def overrun_into_the_next_buffer(x, y, fixed: bool):
     pipe, queue = asc.TPipe(), asc.TQue(asc.TPosition.VECIN, 2)
     pipe.init_buffer(queue, 2, 256 if fixed else 128)
@@ -271,6 +281,7 @@ HAZARDS = [
     (atomic_add_after_a_plain_store, 1, "race", "local, 8)", "local, 64)", "PIPE_MTE3"),
     (cores_share_a_line, 2, "cache-line", "set_value", "set_value"),
     (copy_reads_a_cached_store, 1, "cache-line", "asc.data_copy", "set_value"),
+    (load_hits_a_stale_line, 1, "cache-line", "asc.duplicate", "asc.adds"),
     (overrun_into_the_next_buffer, 1, "out-of-bounds", "asc.data_copy"),
     (overrun_of_an_argument, 1, "out-of-bounds", "asc.data_copy"),
     (overrun_of_the_declared_size, 1, "out-of-bounds", "asc.data_copy"),

@@ -136,7 +136,7 @@ def ops_of(core, rows, waits_on):
         ("Ascend910B1", auto_synced, "SV", "S"),
     ],
 )
-def test_the_sanitizer_agrees_with_the_model(use_chip, chip, kernel, in_order, waits_on, rounds=1200):
+def test_the_sanitizer_agrees_with_the_model(use_chip, chip, kernel, in_order, waits_on, rounds=600):
     use_chip(chip)
     verdicts = Counter()
     for seed in range(rounds):

@@ -78,5 +78,7 @@ class Access:
     """The operand, for messages."""
     atomic: Value | bool = False
     """On a write: whether the atomic mode makes it `Use.ATOMIC`."""
+    clears: Value | bool = False
+    """On a write: whether it stores only zeros. Two such writes need no order."""
     apart: bool = False
     """On a write: it may coincide exactly with a read of the same instruction, but not overlap it otherwise."""

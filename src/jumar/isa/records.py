@@ -59,6 +59,8 @@ class Trait(IntFlag):
     """The hardware orders it after the earlier instructions of its pipe, with no barrier."""
     SYNC = 16
     """Its accesses are part of a synchronisation protocol, and race by design."""
+    LATE_STORES = 32
+    """Its loads can overtake its own stores, until a `Machine.fence`."""
 
 
 class Instruction:

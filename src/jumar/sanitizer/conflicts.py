@@ -4,47 +4,40 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from jumar.chips import Pipe
-from jumar.errors import Finding, Kind, Related
+from jumar.errors import Finding, Kind, Related, Severity
 from jumar.ir import Location, Memory
 from jumar.isa.flags import SET_FLAG, HardEvent, flag_named
 from jumar.sanitizer.detector import Run
-from jumar.sanitizer.native.state import Problem, Role
+from jumar.sanitizer.native.state import Mark, Problem, Role
 from jumar.sim import registry
 from jumar.sim.events import IN_UNISON
 from jumar.sim.launch import Launch
 from jumar.sim.lowering import callers_of
-from jumar.sim.machine import Site
 
-_VERBS = {Role.READ: "reads", Role.WRITE: "writes", Role.ATOMIC: "atomically updates", Role.LINE: "writes"}
+_VERBS = {
+    Role.READ: "reads",
+    Role.WRITE: "writes",
+    Role.ATOMIC: "atomically updates",
+    Role.LINE: "writes",
+    Role.STALE: "read",
+}
 _FLUSH = "data_cache_clean_and_invalid"
 
 
-@dataclass(frozen=True)
 class _Party:
     """One side of a conflict."""
 
-    run: Run
-    block: int
-    core: int
-    pipe: Pipe
-    role: Role
-    order: int
-    strand: int
-    site: Site
-    operand: str
-
-    @staticmethod
-    def of(record: Any, runs: Mapping[int, Run]) -> _Party:
-        launch, block, core, pipe, role, order, strand, site, operand = (
-            int(record[name])
-            for name in ("launch", "block", "core", "pipe", "role", "order", "strand", "site", "operand")
-        )
-        run, name = runs[launch], ctypes.string_at(operand).decode() if operand else ""
-        return _Party(run, block - run.first_block, core, Pipe(pipe), Role(role), order, strand, run.sites[site], name)
+    def __init__(self, record: Any, runs: Mapping[int, Run]) -> None:
+        self.run = runs[int(record["launch"])]
+        self.block, self.core = int(record["block"]) - self.run.first_block, int(record["core"])
+        self.pipe, self.role = Pipe(record["pipe"]), Role(record["role"])
+        self.order, self.strand = int(record["order"]), int(record["strand"])
+        self.is_late = bool(record["marks"] & Mark.LATE)
+        self.site = self.run.sites[record["site"]]
+        self.operand = ctypes.string_at(int(record["operand"])).decode() if record["operand"] else ""
 
     @property
     def is_server(self) -> bool:
@@ -110,6 +103,8 @@ def _fix_on_one_core(first: _Party, second: _Party) -> str:
         between = f"between one run of {first.line} and the next"
     if first.pipe is second.pipe and first.strand:
         return f"synchronise the threads {between}, or update the element atomically"
+    if first.pipe is second.pipe and first.is_late:
+        return f'call mem_bar("VST_VLD") {between}'
     if first.pipe is second.pipe:
         return f"call pipe_barrier(PipeID.PIPE_{first.pipe.name}) {between}"
     event = f"{first.pipe.name}_{second.pipe.name}"
@@ -151,7 +146,7 @@ def _in_program_order(old: _Party, new: _Party) -> tuple[_Party, _Party]:
 
 def _clash(launch: Launch, conflict: Any, old: _Party, new: _Party) -> Finding:
     place, problem = _bytes_of(launch, conflict), Problem(conflict["problem"])
-    first, second = (old, new) if problem is Problem.UNFLUSHED else _in_program_order(old, new)
+    first, second = (old, new) if problem in (Problem.UNFLUSHED, Problem.STALE_LOAD) else _in_program_order(old, new)
     kind: Kind = "race" if problem is Problem.RACE else "cache-line"
     does, did = (f"{party.subject} {_VERBS[party.role]}" for party in (second, first))
     here, there = second.where(first), first.where(second)
@@ -161,6 +156,9 @@ def _clash(launch: Launch, conflict: Any, old: _Party, new: _Party) -> Finding:
     elif problem is Problem.UNFLUSHED:
         message = f"{does} {place} {here}, but a scalar store to them {there} may still be in that core's cache"
         hint = f"call {_FLUSH} on them after {first.line}, before the synchronisation"
+    elif problem is Problem.STALE_LOAD:
+        message = f"{does} {place} again after they were overwritten, and may get the old value from its core's cache"
+        hint = f"call {_FLUSH} on them before {second.line}"
     else:
         message = f"stores {there} and {here} share the cache line at {place}, and writing it back can undo one of them"
         hint = f"give each core whole lines of 64 bytes, or call {_FLUSH} and synchronise in between"
@@ -168,7 +166,11 @@ def _clash(launch: Launch, conflict: Any, old: _Party, new: _Party) -> Finding:
     where = second.location
     related = Related(first.location.file, first.location.line, note), *callers_of(where), *callers_of(first.location)
     position = where.file, where.line, second.run.rank, second.core_name
-    return Finding(kind, "error", message, hint, launch.kernel.name, *position, int(conflict["count"]), related)
+    # The vendor asks for a barrier between small multiplies, but TileLang's compiler for the 950 puts none there.
+    is_disputed = launch.chip.is_950 and first.pipe is second.pipe is Pipe.M
+    severity: Severity = "warning" if is_disputed else "error"
+    count, others = int(conflict["count"]), tuple(dict.fromkeys(related))
+    return Finding(kind, severity, message, hint, launch.kernel.name, *position, count, others)
 
 
 def _overtaking_set(launch: Launch, run: Run, conflict: Any) -> list[Finding]:
@@ -195,7 +197,7 @@ def findings_of(launch: Launch, run: Run, runs: Mapping[int, Run]) -> list[Findi
             findings += _overtaking_set(launch, run, conflict)
         if conflict["problem"] in (Problem.OVERTAKING_SET, Problem.FRESH_READ):
             continue
-        old, new = (_Party.of(conflict[side], runs) for side in ("old", "new"))
+        old, new = (_Party(conflict[side], runs) for side in ("old", "new"))
         lines = frozenset((old.location, new.location))
         if conflict["problem"] != Problem.SHARED_LINE:
             explained.add(lines)
@@ -210,7 +212,7 @@ def fresh_reads(launch: Launch, run: Run) -> list[Related]:
     reads: dict[Location, Related] = {}
     for conflict in run.state["conflicts"][: run.state["conflict_count"]]:
         if conflict["problem"] == Problem.FRESH_READ:
-            reader = _Party.of(conflict["new"], {run.address: run})
+            reader = _Party(conflict["new"], {run.address: run})
             note = f"{reader.subject} reads {_bytes_of(launch, conflict)}, which nothing has written"
             reads.setdefault(reader.location, Related(reader.location.file, reader.location.line, note))
     return sorted(reads.values(), key=lambda related: (related.file, related.line))

@@ -97,7 +97,7 @@ def _record(m: Simulator, access: Access, host: Value) -> None:
     for index, (count, stride) in enumerate(((1, 0),) * (events.DIMS - len(access.dims)) + access.dims):
         event.counts[index], event.strides[index] = count, stride
     if m.is_checking:
-        event.operand = ir.Symbol(access.name.encode() + b"\0")
+        event.operand, event.clears = ir.Symbol(access.name.encode() + b"\0"), access.clears
     event.flags = 0 if access.mask is None else place.dtype.size
     if access.mask is not None:
         event.mask[0], event.mask[1] = access.mask

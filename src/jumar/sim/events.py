@@ -52,10 +52,12 @@ EVENT = ir.struct(
     "Event",
     kind=u8, pipe=u8, memory=u8, use=u8, flags=i32, core=i32, site=i32,
     address=i64, host=i64, nbytes=i64,
-    counts=ArrayType(i32, DIMS), work=i32, strides=ArrayType(i64, DIMS), mask=ArrayType(ir.u64, 2), operand=i64,
+    counts=ArrayType(i32, DIMS), work=i32, strides=ArrayType(i64, DIMS), mask=ArrayType(ir.u64, 2),
+    operand=i64, clears=i64,
 )  # fmt: skip
 """`core` is 3 * block, plus 1 or 2 for a vector core. Dimensions run outermost first; unused ones have a count of 1.
-`work` is the low half of the core's own. `operand` points to the name of an access, under the sanitizer."""
+`work` is the low half of the core's own. Under the sanitizer, an access also has the
+address of its `operand`'s name, and whether it `clears`."""
 
 
 def numpy_type(type_: Any) -> np.dtype:

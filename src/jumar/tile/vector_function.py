@@ -11,7 +11,7 @@ from jumar.chips import Pipe
 from jumar.ir import Location, Value, ValueType
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Unit
-from jumar.isa.records import Instruction, NotSimulated
+from jumar.isa.records import Instruction, NotSimulated, Trait
 from jumar.tile import tir
 from jumar.tile.importer import Handler, Importer
 from jumar.tile.storage import Extent, Origin, Variables, declare_variables
@@ -22,6 +22,7 @@ class VectorImporter(Importer):
     """Imports the body of a `T.SimdVF`. It runs inside an instruction's meaning, so handlers may use `m`."""
 
     region = "T.SimdVF"
+    traits = Trait.LATE_STORES
 
     def __init__(self, m: Machine, origin: Origin, operations: Mapping[str, Handler]) -> None:
         super().__init__(origin, operations)
@@ -63,6 +64,7 @@ class Body:
     """A block's statements, and how to import them."""
 
     identity: int
+    traits: Trait
     node: Node = field(compare=False, repr=False)
     location: Location = field(compare=False, repr=False)
     captured: tuple[tuple[int, bool], ...] = field(compare=False, repr=False)
@@ -76,6 +78,10 @@ class VectorFunction(Instruction):
     captures: tuple[Value | Place, ...]
     pipe = Pipe.V
     runs_user_code = True
+
+    @property
+    def traits(self) -> Trait:
+        return self.body.traits
 
     def meaning(self, m: Machine) -> None:
         importer = self.body.make_importer(m)
@@ -105,6 +111,7 @@ def issue_vector_function(
             captures.append(value.ref.get() if isinstance(value, Variables) else value)
     body = Body(
         tir.key(node),
+        cls.traits,
         node,
         ir.current_location(),
         tuple(captured),

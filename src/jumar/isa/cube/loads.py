@@ -246,7 +246,8 @@ class Fill(Instruction):
 
     def footprint(self, m: Machine) -> Iterator[Access]:
         align = alignment_in(self.dst.memory)
-        yield Access(self.dst, Use.WRITE, self.nbytes, ((self.runs, self.pitch),), align=align, name="dst")
+        runs = ((self.runs, self.pitch),)
+        yield Access(self.dst, Use.WRITE, self.nbytes, runs, align=align, name="dst", clears=self.word == 0)
 
     def meaning(self, m: Machine) -> None:
         block = ir.coerce(self.word, ir.u32[BLOCK // 4])

@@ -92,7 +92,13 @@ def _describe(detector: Ref, launch: Ref, block: Ref, core: Ref, event: Ref) -> 
     access.epoch, access.lane, access.pipe, access.core = core.counts[pipe], cores.lane(core, lane), pipe, core.index
     access.order = ir.select(is_scalar, 2 * access.epoch, 2 * clock.times[cores.lane(core, ISSUED)] + 1)
     access.role, access.strand = role, ir.select(is_scalar, 0, core.strand)
-    marks = ((is_synced, Mark.AUTO_SYNCED), (is_cached, Mark.CACHED), (is_polled, Mark.POLLED))
+    marks = (
+        (is_synced, Mark.AUTO_SYNCED),
+        (is_cached, Mark.CACHED),
+        (is_polled, Mark.POLLED),
+        (event.clears != 0, Mark.CLEARS),
+    )
+    marks += (((core.traits & Trait.LATE_STORES) != 0, Mark.LATE),)
     access.marks = sum(applies.to(i64) * int(mark) for applies, mark in marks)
     detector.serial += 1
     detector.reads_local = ~is_global & ((use & Use.READ) != 0)

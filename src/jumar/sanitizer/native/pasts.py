@@ -48,21 +48,27 @@ def _has(record: Ref, mark: Mark) -> Value:
     return (record.marks & mark) != 0
 
 
+def _count(detector: Ref, conflict: Ref, index: Value) -> None:
+    core, bit = Ref(CORE, detector.core), ir.const(1, i64) << index
+    conflict.count += (core.counted & bit == 0) | (conflict.count == 0)
+    core.counted |= bit
+
+
 @routine(DETECTOR, i64, RECORD)
 def note(detector: Ref, problem: Value, old: Ref) -> None:
-    """Keep one conflict for each pair of lines, and count the accesses that meet it."""
+    """Keep one conflict for each pair of lines, and count the instructions that meet it."""
     new = detector.access
     launch = Ref(LAUNCH, new.launch)
     with ir.loop(launch.conflict_count) as index:
         kept = launch.conflicts[index]
         same_lines = (kept.new.site == new.site) & (kept.old.site == old.site) & (kept.old.launch == old.launch)
         with ir.if_(same_lines & (kept.problem == problem) & (kept.old.pipe == old.pipe) & (kept.new.pipe == new.pipe)):
-            kept.count += kept.serial != detector.serial
-            kept.serial = detector.serial
+            _count(detector, kept, index)
             ir.return_()
     with ir.if_(launch.conflict_count < MAX_CONFLICTS):
         kept = launch.conflicts[launch.conflict_count]
-        kept.problem, kept.count, kept.serial, kept.new, kept.old = problem, 1, detector.serial, new, old
+        kept.problem, kept.new, kept.old = problem, new, old
+        _count(detector, kept, launch.conflict_count)
         kept.memory, kept.origin, kept.low, kept.high = detector.memory, detector.origin, i64.max, 0
         launch.conflict_count += 1
 
@@ -82,7 +88,8 @@ def _is_sibling(old: Ref, new: Ref) -> Value:
 def _is_other_strand(old: Ref, new: Ref) -> Value:
     same_step = _is_sibling(old, new) & (old.lane == new.lane) & (old.epoch == new.epoch)
     differs = ((old.strand ^ new.strand) & ~IN_UNISON != 0) & (old.strand & new.strand & IN_UNISON == 0)
-    return same_step & differs & (old.strand != 0) & (new.strand != 0)
+    overtakes = _has(old, Mark.LATE) & (old.role == Role.WRITE) & (new.role == Role.READ)
+    return same_step & (overtakes | differs & (old.strand != 0) & (new.strand != 0))
 
 
 def _precedes(detector: Ref, old: Ref) -> Value:
@@ -101,7 +108,7 @@ def _clashes(old: Ref, new: Ref) -> Value:
     roles = old.role | new.role
     stores = ((roles & Role.READ) == 0) & ((roles == Role.LINE) | ((old.marks & new.marks & Mark.CACHED) == 0))
     is_protocol = ((old.marks & new.marks & Mark.POLLED) != 0) & (roles != Role.WRITE)
-    plain = (roles != Role.READ) & (roles != Role.ATOMIC) & ~is_protocol
+    plain = (roles != Role.READ) & (roles != Role.ATOMIC) & ~is_protocol & ((old.marks & new.marks & Mark.CLEARS) == 0)
     return ir.select((roles & Role.LINE) != 0, stores, plain)
 
 
@@ -129,6 +136,23 @@ def _written_back(new: Ref, kept: Ref) -> None:
         kept.lane, kept.epoch = new.core * LANES_PER_CORE + ISSUED, new.epoch
 
 
+def _is_cached_load(record: Ref) -> Value:
+    return _has(record, Mark.CACHED) & ((record.role & (Role.READ | Role.STALE)) != 0)
+
+
+def _goes_through_cache(old: Ref, new: Ref) -> Value:
+    return _is_sibling(old, new) & _has(new, Mark.CACHED)
+
+
+def _stays_stale(detector: Ref, old: Ref) -> Value:
+    new = detector.access
+    is_met = _goes_through_cache(old, new) & (new.role != Role.LINE)
+    was_dropped = Ref(CLOCK, detector.clock).times[new.core * LANES_PER_CORE + FLUSHED] >= old.epoch
+    with ir.if_(is_met & (new.role == Role.READ) & ~was_dropped):
+        note(detector, Problem.STALE_LOAD, old)
+    return ~is_met
+
+
 @routine(DETECTOR, PAST, returns=i64)
 def follow(detector: Ref, past: Ref) -> Value:
     """The past that these bytes have after the access in hand."""
@@ -154,7 +178,11 @@ def follow(detector: Ref, past: Ref) -> Value:
         with ir.if_(new.role == Role.FLUSH, unlikely=True):
             kept.set(old)
             _written_back(new, kept)
-            count.set(count.get() + 1)
+            count.set(count.get() + ~(_is_sibling(old, new) & _is_cached_load(old)))
+            ir.continue_()
+        with ir.if_(old.role == Role.STALE, unlikely=True):
+            kept.set(old)
+            count.set(count.get() + _stays_stale(detector, old))
             ir.continue_()
         is_ordered = _precedes(detector, old)
         with ir.if_(~is_ordered & _clashes(old, new), unlikely=True):
@@ -163,6 +191,10 @@ def follow(detector: Ref, past: Ref) -> Value:
         overwritten = (new.role == Role.WRITE) & (old.role != Role.LINE)
         with ir.if_(~(overwritten | (old.role == new.role) & (is_ordered | same_lane))):
             kept.set(old)
+            count.set(count.get() + 1)
+        with ir.else_(), ir.if_(_is_cached_load(old) & overwritten & is_ordered & ~_goes_through_cache(old, new)):
+            kept.set(old)
+            kept.role = Role.STALE
             count.set(count.get() + 1)
     with ir.if_(new.role != Role.FLUSH):
         count.set(ir.minimum(count.get() + 1, MAX_RECORDS))

@@ -40,6 +40,8 @@ class Role(IntEnum):
     LINE = 8
     """They share a cache line with a scalar store, and are written back with it."""
     FLUSH = 16
+    STALE = 32
+    """A scalar load left them in its core's cache, and something else has written them since."""
 
 
 class Mark(IntFlag):
@@ -47,14 +49,17 @@ class Mark(IntFlag):
     CACHED = 2
     POLLED = 4
     """A scalar access that bypasses the cache. Kernels build their own flags from these."""
+    CLEARS = 8
+    LATE = 16
 
 
 class Problem(IntEnum):
     RACE = 0
     SHARED_LINE = 1
     UNFLUSHED = 2
-    OVERTAKING_SET = 3
-    FRESH_READ = 4
+    STALE_LOAD = 3
+    OVERTAKING_SET = 4
+    FRESH_READ = 5
     """Of local bytes that nothing has touched. It is no mistake, but may be where one starts."""
 
 

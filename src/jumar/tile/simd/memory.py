@@ -35,9 +35,11 @@ _PACKINGS = {"PK_B16": (16, 8), "PK_B32": (32, 16), "PK4_B32": (32, 8)}
 """The bits of a lane, and how many of them are stored."""
 _STORES = {**_family("NORM", "all", 8, 16, 32), **_family("ONEPT", "first", 8, 16, 32), **{n: n for n in _PACKINGS}}
 _SIDES = ("VST", "VLD", "ST", "LD")
-_BARRIERS = dict.fromkeys(
-    [f"{a}_{b}" for a in _SIDES for b in _SIDES if "ST" in a + b] + ["VV_ALL", "VS_ALL", "SV_ALL"]
-)
+_BARRIERS = {
+    **{f"{a}_{b}": "ST" in a and "LD" in b for a in _SIDES for b in _SIDES if "ST" in a + b},
+    **dict.fromkeys(("VV_ALL", "VS_ALL", "SV_ALL"), True),
+}
+"""Whether each holds loads back behind stores."""
 _CPP_TYPES = {dtype.cpp: dtype for dtype in (ir.f16, ir.bf16, ir.f32)}
 
 
@@ -88,8 +90,9 @@ def _store_predicate(call: Call) -> None:
 
 
 def _barrier(call: Call) -> None:
-    """A register function's loads and stores are simulated in order, so there is nothing to wait for."""
-    call.choice(0, _BARRIERS)
+    """A register function's loads and stores are simulated in order, so only the sanitizer sees this."""
+    if call.choice(0, _BARRIERS):
+        call.run(lambda m: m.fence())
 
 
 def _to_fractals(call: Call) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 
 from jumar import ir
 from jumar.ir import Location, Memory, Value
-from jumar.isa.records import NotSimulated, Refusal
+from jumar.isa.records import NotSimulated, Refusal, Trait
 from jumar.tile import tir
 from jumar.tile.simt import collectives
 from jumar.tile.simt.lanes import WARP, Affine, Index, any_of, both, combine, filled, value_of
@@ -48,6 +48,7 @@ class _Flags:
 class BlockImporter(WarpImporter):
     """`_waiting` holds the steps since the last barrier, and `_renewals` those that start each loop over warps."""
 
+    traits = Trait.NONE
     threads: int
     thread: Affine
     reduced: dict[int, Callable[[], Value]]
