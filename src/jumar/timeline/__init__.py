@@ -2,5 +2,6 @@
 
 from jumar.timeline.results import Launch
 from jumar.timeline.session import Profile, profile
+from jumar.timeline.tuning import Ranking, tune
 
-__all__ = ["Launch", "Profile", "profile"]
+__all__ = ["Launch", "Profile", "Ranking", "profile", "tune"]

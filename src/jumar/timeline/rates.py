@@ -22,6 +22,8 @@ class Rates:
     """The share of the published bandwidth of global memory that a stream of reads reaches."""
     write_cost: float
     """The time of a byte that is written to global memory, in bytes read."""
+    short_copy_cost: float
+    """The extra time of a byte in global memory, if its copy is tiny. It falls to nothing at 16 KB."""
     latency_ns: float
     """From a copy's last request until its data has arrived."""
     port_bytes_per_cycle: float
@@ -47,8 +49,8 @@ class Rates:
 
 
 _RATES = {
-    "Ascend910B1": Rates(0.83, 1.5, 130, 85, 1.8, 4.2, 5.3, 1.6, 0.4, 0.135, 22),
-    "Ascend950PR": Rates(1.0, 1.4, 370, 100, 0.9, 2.9, 5.4, 1.0, 0.7, 0, 30),
+    "Ascend910B1": Rates(0.83, 1.5, 0.4, 130, 85, 1.8, 4.2, 5.3, 1.6, 0.4, 0.135, 22),
+    "Ascend950PR": Rates(1.0, 1.4, 0.4, 370, 100, 0.9, 2.9, 5.4, 1.0, 0.7, 0, 30),
 }
 
 

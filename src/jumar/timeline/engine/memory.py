@@ -15,6 +15,8 @@ from jumar.timeline.engine import state
 from jumar.timeline.engine.state import LANES, LINE, LINE_BYTES, LINE_ENTRIES, OPERATION, TRANSFER, entry
 
 SECTOR_BYTES = 128
+FULL_COPY_BYTES = 16 << 10
+"""From this size on, a copy reaches the best bandwidth."""
 _SLICE_BYTES = 16 << 10
 _WHOLE_LINE = 0b1111
 _IN_FLIGHT = 0x80
@@ -49,7 +51,7 @@ def _through_cache(model: Ref, tally: Ref, line: Ref, is_cached: Value, sectors:
         model.fills += 1
         model.next_eviction = ir.select(model.next_eviction + 1 == model.l2_lines, 0, model.next_eviction + 1)
     missing = ir.select(use == Use.WRITE, 0, sectors & ~line.sectors)
-    fetched = ir.select((model.is_950 != 0) | (missing == 0), missing, _WHOLE_LINE & ~line.sectors)
+    fetched = ir.select(missing == 0, missing, _WHOLE_LINE & ~line.sectors)
     line.sectors |= sectors | fetched
     tally.fetched += _bytes_of(fetched)
     with ir.if_(use != Use.READ):
@@ -146,6 +148,8 @@ def move_slice(model: Ref, lane: Ref) -> None:
     start, traffic = lane.clock, tally.traffic.to(f64)
     own_pace = start + ir.maximum(requests, traffic * model.port_byte).to(i64)
     outside = tally.fetched.to(f64) * model.gm_read + tally.written.to(f64) * model.gm_write
+    shortfall = ir.select(operation.transfers == 0, ir.maximum(FULL_COPY_BYTES - lane.moved - tally.nbytes, 0), 0)
+    outside *= 1 + shortfall.to(f64) * (model.short_copy_cost / FULL_COPY_BYTES)
     shared = (
         _served(model.part("l2_free"), start, traffic * model.l2_byte),
         _served(model.part("gm_free"), start, outside),

@@ -83,6 +83,7 @@ def _settings(shape: Shape, rates: Rates) -> dict[str, Any]:
         "miss": rates.miss_ns * 1e3,
         "crowded": rates.crowded_ns * 1e3,
         "vector_request_cost": rates.vector_request_cost,
+        "short_copy_cost": rates.short_copy_cost,
         "latency": rates.latency_ns * 1e3,
         "copy_gap": rates.latency_ns * 1e3 / COPIES_IN_FLIGHT,
         "vector_start": rates.vector_start_cycles * cycle,

@@ -1,0 +1,58 @@
+"""Prints the fitted constants and the tables of docs/fidelity/timing.md. It takes a few minutes."""
+
+from __future__ import annotations
+
+import statistics
+import sys
+from itertools import combinations
+
+from benchmarks.calibration.cases import Case, published
+from benchmarks.calibration.fit import START, Row, fit
+from benchmarks.calibration.replay import WholeRun, without_arithmetic
+
+FOLDS = 5
+SEPARATED = 1.2
+
+
+def cross_validate(cases: list[Case]) -> dict[Case, list[float]]:
+    """For one chip's cases: the estimate from a fit to all of them, and from a fit to the other folds."""
+    rows = [Row(case) for case in cases]
+    fitted = fit(rows)
+    print(cases[0].chip.name, {name: getattr(fitted, name) for name in START}, flush=True)
+    folds = [fit([row for index, row in enumerate(rows) if index % FOLDS != fold]) for fold in range(FOLDS)]
+    return {case: WholeRun(case, [fitted, folds[index % FOLDS]]).times_us for index, case in enumerate(cases)}
+
+
+def misordered(estimates: dict[Case, float]) -> tuple[int, list[tuple[Case, Case]]]:
+    """How many pairs of one family the card separates, and those that the estimates put the other way round."""
+    pairs = [
+        (fast, slow)
+        for fast, slow in combinations(sorted(estimates, key=lambda case: case.measured_us), 2)
+        if (fast.chip, fast.family) == (slow.chip, slow.family) and slow.measured_us >= SEPARATED * fast.measured_us
+    ]
+    return len(pairs), [(fast, slow) for fast, slow in pairs if estimates[fast] >= estimates[slow]]
+
+
+def report(times: dict[Case, list[float]]) -> None:
+    print("\n| Row | Measured, µs | Estimate, µs | Error | Held out |\n|---|--:|--:|--:|--:|")
+    for case, estimates in times.items():
+        errors = " | ".join(f"{estimate / case.measured_us - 1:+.0%}" for estimate in estimates)
+        print(f"| {case.name} | {case.measured_us:,.0f} | {estimates[0]:,.0f} | {errors} |")
+    print("\n| | Rows | Median error | Worst | Pairs in the right order |\n|---|--:|--:|--:|--:|")
+    for column, title in enumerate(("Fitted to all rows", "Held out")):
+        errors = [abs(estimates[column] / case.measured_us - 1) for case, estimates in times.items()]
+        pairs, wrong = misordered({case: estimates[column] for case, estimates in times.items()})
+        figures = f"{statistics.median(errors):.1%} | {max(errors):.0%} | {pairs - len(wrong)} of {pairs}"
+        print(f"| {title} | {len(errors)} | {figures} |", *(f"({a.name}, {b.name})" for a, b in wrong))
+
+
+def main() -> None:
+    cases, times = published(), {}
+    with without_arithmetic():
+        for chip in sys.argv[1:] or dict.fromkeys(case.chip.name for case in cases):
+            times |= cross_validate([case for case in cases if case.chip.name == chip])
+    report(times)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,78 @@
+"""The HTML report. Whatever the user wrote travels as JSON, and the script puts it in the page as text."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import json
+import linecache
+import os
+from collections.abc import Iterator, Sequence
+from importlib.resources import files
+from string import Template
+from typing import Any
+
+import numpy as np
+
+from jumar.timeline import summary
+from jumar.timeline.results import Launch
+from jumar.timeline.session import DISCLAIMER
+from jumar.timeline.trace import lane_name, spans_of
+
+_MOST_LAUNCHES = 50
+_CONTEXT = 3
+"""Lines of source on each side of one that takes time."""
+
+
+def _sources(launch: Launch) -> Iterator[dict[str, Any]]:
+    for file in dict.fromkeys(line.file for line in launch.lines):
+        costly = {line.line for line in launch.lines if line.file == file}
+        near = {number + step for number in costly for step in range(-_CONTEXT, _CONTEXT + 1)}
+        text = {number: linecache.getline(file, number) for number in sorted(near)}
+        lines = [[number, source.rstrip()] for number, source in text.items() if source or number in costly]
+        yield {"file": file, "lines": lines}
+
+
+def _memories(launch: Launch) -> Iterator[dict[str, Any]]:
+    for memory, capacity in launch.detail.capacities.items():
+        rows = {key[1:]: cells for key, cells in sorted(launch.detail.maps.items()) if key[0] == memory}
+        if not rows:
+            continue
+        used = np.any(list(rows.values()), 0).mean()
+        described = [
+            {"place": f"{os.path.basename(file)}:{line}", "source": linecache.getline(file, line).strip()}
+            | {"cells": "".join(map(str, cells.tolist()))}
+            for (file, line), cells in rows.items()
+        ]
+        yield {"name": memory, "kilobytes": capacity // 1024, "used": float(used), "rows": described}
+
+
+def _described(launch: Launch, count: int) -> dict[str, Any]:
+    spans = list(spans_of(launch))
+    lanes = sorted({span.lane for span in spans})
+    rows = [
+        [s.lane, round(s.start_us, 4), round(s.end_us, 4), s.site, s.nbytes, s.source, round(s.set_us, 4)]
+        for s in spans
+    ]
+    return launch.as_json() | {
+        "count": count,
+        "headline": summary.headline(launch),
+        "facts": list(summary.facts(launch)),
+        "lanes": [[lane, lane_name(launch, lane)] for lane in lanes],
+        "spans": rows,
+        "sites": launch.detail.sites if spans else [],
+        "memories": list(_memories(launch)),
+        "sources": list(_sources(launch)),
+    }
+
+
+def page_of(launches: Sequence[Launch]) -> str:
+    shown = summary.distinct(launches, _MOST_LAUNCHES)
+    hidden = len(launches) - sum(count for _, count in shown)
+    data = {"note": DISCLAIMER, "hidden": hidden, "launches": [_described(*each) for each in shown]}
+    page, style, script = (
+        files(__name__).joinpath(f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js")
+    )
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    inert = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
+    return Template(page).substitute(style=style, script=script, digest=digest, data=inert)

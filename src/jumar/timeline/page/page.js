@@ -1,0 +1,213 @@
+"use strict";
+const data = JSON.parse(document.getElementById("data").textContent);
+const report = document.getElementById("report");
+const tip = document.getElementById("tip");
+const ROW = 18, GUTTER = 86, AXIS = 22, MOST_ARROWS = 150;
+
+const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+const baseName = (file) => file.split(/[\\/]/).pop();
+const percent = (share) => `${Math.round(share * 100)}%`;
+const duration = (us) => (us >= 999.5 ? `${+(us / 1000).toPrecision(3)} ms` : `${+us.toPrecision(3)} µs`);
+
+// Strings become text nodes, so nothing that a user wrote is ever parsed.
+function element(tag, className, ...children) {
+  const node = document.createElement(tag);
+  if (className) node.className = className;
+  node.append(...children);
+  return node;
+}
+
+const heading = (tag, title, aside) => element(tag, "", title, element("small", "", aside));
+
+function overview(launch) {
+  const pipes = Object.entries(launch.pipes).map(([name, pipe]) => {
+    const bar = element("div");
+    Object.assign(bar.style, { width: percent(Math.min(pipe.load, 1)), background: `var(--${name})` });
+    const figures = [duration(pipe.busy_us), percent(pipe.load)].map((text) => element("span", "", text));
+    return element("div", "pipe", element("span", "", name), element("div", "track", bar), ...figures);
+  });
+  const advice = launch.advice.map((each) => (each.file ? `${baseName(each.file)}:${each.line}: ` : "") + each.message);
+  const words = [
+    ...launch.facts.map((fact) => element("p", "", fact)),
+    ...[...advice, ...launch.notes].map((text) => element("p", "advice", text)),
+  ];
+  return element("div", "overview", element("div", "", ...pipes), element("div", "", ...words));
+}
+
+class Timeline {
+  constructor(launch, sourceRows) {
+    Object.assign(this, { launch, sourceRows, canvas: element("canvas", "timeline") });
+    this.rows = new Map(launch.lanes.map(([lane, name], row) => [lane, { row, name, pipe: name.split(" ")[1] }]));
+    this.spans = launch.spans.map(([lane, start, end, site, bytes, source, setAt]) => (
+      { lane, start, end, site, bytes, source, setAt }
+    ));
+    this.last = this.spans.reduce((last, span) => Math.max(last, span.end), 0);
+    [this.from, this.to] = [0, this.last];
+    const { canvas } = this;
+    canvas.style.height = `${AXIS + ROW * this.rows.size}px`;
+    canvas.tabIndex = 0;
+    canvas.setAttribute("aria-label", "Timeline of each pipe; plus and minus zoom, and the arrow keys move");
+    canvas.onwheel = (event) => {
+      event.preventDefault();
+      this.zoom(this.timeAt(event.offsetX), Math.exp(event.deltaY / 400));
+    };
+    canvas.onpointermove = (event) => (event.buttons ? this.pan(-event.movementX) : this.explain(event));
+    canvas.onpointerleave = () => (tip.hidden = true);
+    canvas.ondblclick = (event) => this.showSource(event);
+    canvas.onkeydown = ({ key }) => {
+      if ("+=-".includes(key)) this.zoom((this.from + this.to) / 2, key === "-" ? 2 : 0.5);
+      if (key === "ArrowLeft" || key === "ArrowRight") this.pan(key === "ArrowLeft" ? -100 : 100);
+    };
+  }
+
+  get scale() { return (this.canvas.clientWidth - GUTTER) / (this.to - this.from); }
+  xAt(time) { return GUTTER + (time - this.from) * this.scale; }
+  timeAt(x) { return this.from + (x - GUTTER) / this.scale; }
+  top(lane) { return AXIS + ROW * this.rows.get(lane).row; }
+
+  show(from, length) {
+    const width = Math.min(Math.max(length, 0.01), this.last);
+    this.from = Math.min(Math.max(from, 0), this.last - width);
+    this.to = this.from + width;
+    this.draw();
+  }
+
+  zoom(time, factor) { this.show(time - (time - this.from) * factor, (this.to - this.from) * factor); }
+  pan(pixels) { this.show(this.from + pixels / this.scale, this.to - this.from); }
+
+  spanAt({ offsetX, offsetY }) {
+    const time = this.timeAt(offsetX), slack = 1 / this.scale, row = Math.floor((offsetY - AXIS) / ROW);
+    const near = (span) => this.rows.get(span.lane).row === row && span.start - slack <= time && time <= span.end + slack;
+    return this.spans.find((span) => span.end > span.start && near(span));
+  }
+
+  explain(event) {
+    const span = this.spanAt(event);
+    tip.hidden = !span;
+    if (!span) return;
+    const [file, line, call] = this.launch.sites[span.site];
+    const what = span.source === null ? call || "work" : `waits for ${this.rows.get(span.source)?.name ?? "another block"}`;
+    const bytes = span.bytes ? `, ${span.bytes.toLocaleString("en")} bytes` : "";
+    tip.textContent = `${what}: ${duration(span.end - span.start)}${bytes}\n${baseName(file)}:${line}`;
+    tip.style.left = `${Math.min(event.clientX + 12, innerWidth - tip.offsetWidth - 20)}px`;
+    tip.style.top = `${event.clientY + 16}px`;
+  }
+
+  showSource(event) {
+    const span = this.spanAt(event), row = span && this.sourceRows.get(this.launch.sites[span.site].slice(0, 2).join(":"));
+    document.querySelector(".chosen")?.classList.remove("chosen");
+    row?.classList.add("chosen");
+    row?.scrollIntoView({ block: "center" });
+  }
+
+  drawAxis(pen, height) {
+    const rough = 110 / this.scale, power = 10 ** Math.floor(Math.log10(rough));
+    const step = power * [1, 2, 5, 10].find((multiple) => multiple * power >= rough);
+    for (let tick = Math.ceil(this.from / step); tick * step <= this.to; tick++) {
+      const x = this.xAt(tick * step);
+      pen.fillStyle = colour("rule");
+      pen.fillRect(x, 4, 1, height);
+      pen.fillStyle = colour("faint");
+      pen.fillText(`${+(tick * step).toFixed(4)} µs`, x + 4, 14);
+    }
+  }
+
+  drawSpans(pen, visible) {
+    const fills = new Map([...this.rows].map(([lane, { pipe }]) => [lane, colour(pipe)])), stall = colour("stall");
+    const { scale } = this;
+    for (const span of visible.filter((each) => each.end > each.start)) {
+      const x = GUTTER + (span.start - this.from) * scale, width = (span.end - span.start) * scale, y = this.top(span.lane);
+      pen.fillStyle = span.source === null ? fills.get(span.lane) : stall;
+      if (span.source === null) pen.fillRect(x, y + 2, Math.max(width - (width > 4), 0.3), ROW - 4);
+      else pen.fillRect(x, y + ROW / 2 - 0.5, width, 1);
+    }
+  }
+
+  drawArrows(pen, waits) {
+    pen.strokeStyle = pen.fillStyle = colour("ink");
+    pen.globalAlpha = 0.6;
+    for (const wait of waits.length <= MOST_ARROWS ? waits : []) {
+      const x = this.xAt(wait.end), y = this.top(wait.lane) + ROW / 2, origin = this.top(wait.source) + ROW / 2;
+      const back = origin < y ? -5 : 5;
+      pen.stroke(new Path2D(`M${this.xAt(wait.setAt)} ${origin}L${x} ${y}`));
+      pen.fill(new Path2D(`M${x} ${y}l-2.5 ${back}h5z`));
+    }
+    pen.globalAlpha = 1;
+  }
+
+  draw() {
+    const { canvas } = this, pen = canvas.getContext("2d"), height = canvas.clientHeight;
+    [canvas.width, canvas.height] = [canvas.clientWidth * devicePixelRatio, height * devicePixelRatio];
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    pen.font = "11px system-ui, sans-serif";
+    this.drawAxis(pen, height);
+    const visible = this.spans.filter((span) => span.end >= this.from && span.start <= this.to);
+    this.drawSpans(pen, visible);
+    this.drawArrows(pen, visible.filter((span) => span.end > span.start && this.rows.has(span.source)));
+    pen.clearRect(0, 0, GUTTER, height);
+    pen.fillStyle = colour("ink");
+    for (const [lane, { name }] of this.rows) pen.fillText(name, 0, this.top(lane) + 13);
+  }
+}
+
+function memoryMap(memory) {
+  const fills = [null, colour("MTE2"), colour("MTE3"), colour("M")];
+  const rows = memory.rows.flatMap(({ place, source, cells }) => {
+    const canvas = Object.assign(element("canvas"), { width: cells.length, height: 1 }), pen = canvas.getContext("2d");
+    [...cells].forEach((use, cell) => {
+      pen.fillStyle = fills[use];
+      if (fills[use]) pen.fillRect(cell, 0, 1, 1);
+    });
+    return [Object.assign(element("span", "", `${place}  ${source}`), { title: source }), canvas];
+  });
+  const marks = [0, 1, 2, 3, 4].map((quarter) => element("div", "", `${(memory.kilobytes * quarter) / 4} KB`));
+  return [
+    heading("h2", `${memory.name} map`, `block 0 touches ${percent(memory.used)}; blue is read, orange written, purple both`),
+    element("div", "cells", ...rows, element("div"), element("div", "scale", ...marks)),
+  ];
+}
+
+function annotated(launch, { file, lines }, sourceRows) {
+  const rows = lines.map(([number, text], index) => {
+    const costs = launch.lines.filter((line) => line.file === file && line.line === number);
+    const cells = ["busy_us", "stall_us"].map((figure) => {
+      const shown = costs.filter((cost) => cost[figure] >= launch.time_us / 1000);
+      const cell = element("td", "", shown.map((cost) => `${cost.pipe} ${duration(cost[figure])}`).join("\n"));
+      const share = percent(Math.min(1, Math.max(0, ...shown.map((cost) => cost[figure] / launch.time_us))));
+      const tint = `color-mix(in srgb, var(--${figure === "busy_us" ? shown[0]?.pipe : "stall"}) 30%, transparent)`;
+      if (shown.length) cell.style.background = `linear-gradient(to right, ${tint} ${share}, transparent ${share})`;
+      return cell;
+    });
+    const isGap = index > 0 && lines[index - 1][0] !== number - 1;
+    const row = element("tr", isGap ? "gap" : "", element("td", "", `${number}`), ...cells, element("td", "", text));
+    sourceRows.set(`${file}:${number}`, row);
+    return row;
+  });
+  const titles = element("tr", "", ...["line", "busy", "stalled", ""].map((title) => element("th", "", title)));
+  return [heading("h2", baseName(file), "means over the cores"), element("div", "source", element("table", "", titles, ...rows))];
+}
+
+function show(launch) {
+  const sourceRows = new Map(), timeline = launch.spans.length ? new Timeline(launch, sourceRows) : null;
+  const help = "bars are work and red lines are waits; scroll to zoom, drag to move, double-click for the source";
+  report.replaceChildren(
+    heading("h1", `${launch.kernel}: estimated ${duration(launch.time_us)}`, `${launch.headline}, bound by ${launch.bound}`),
+    overview(launch),
+    ...(timeline ? [heading("h2", "Timeline", help), timeline.canvas] : []),
+    element("p", "faint", launch.left_out),
+    ...launch.memories.flatMap(memoryMap),
+    ...launch.sources.flatMap((source) => annotated(launch, source, sourceRows)),
+  );
+  window.onresize = () => timeline?.draw();
+  timeline?.draw();
+}
+
+const chooser = document.getElementById("launches"), hasRanks = data.launches.some((launch) => launch.rank);
+chooser.append(...data.launches.map(({ kernel, rank, count, time_us }) => (
+  new Option(`${kernel}${hasRanks ? `, rank ${rank}` : ""}: ${duration(time_us)}${count > 1 ? ` × ${count}` : ""}`)
+)));
+chooser.onchange = () => show(data.launches[chooser.selectedIndex]);
+chooser.hidden = data.launches.length < 2;
+document.getElementById("note").textContent = data.note + (data.hidden ? ` ${data.hidden} shorter launches are not shown.` : "");
+if (data.launches.length) show(data.launches[0]);
+else report.replaceChildren(element("h1", "", "No kernel was launched, so there is nothing to estimate."));

@@ -1,0 +1,116 @@
+"""`jumar.tune`: rank a grid of parameters by estimated time."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
+
+from jumar.errors import KernelError
+from jumar.timeline.results import Launch
+from jumar.timeline.session import DISCLAIMER, profile
+from jumar.timeline.summary import duration, printable
+
+_DOES_NOT_FIT = ("capacity", "invalid-argument")
+
+
+@dataclass(frozen=True)
+class Trial:
+    parameters: dict[str, Any]
+    time_us: float
+    """The estimate, over all the launches of one call."""
+    launches: list[Launch] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Skipped:
+    parameters: dict[str, Any]
+    reason: str
+
+
+def _words(parameters: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={value!r}" for name, value in parameters.items())
+
+
+@dataclass(frozen=True)
+class Ranking(Sequence[Trial]):
+    """The trials, fastest first. Printing it gives a table."""
+
+    trials: list[Trial]
+    skipped: list[Skipped]
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.trials[index]
+
+    def __len__(self) -> int:
+        return len(self.trials)
+
+    @property
+    def best(self) -> Trial:
+        if not self.trials:
+            first = self.skipped[0]
+            raise ValueError(f"none of the combinations fits the chip; with {_words(first.parameters)}: {first.reason}")
+        return self.trials[0]
+
+    def _lines(self) -> Iterator[str]:
+        for trial in self.trials:
+            bound = max(trial.launches, key=lambda launch: launch.time_us).bound
+            figures = f"{duration(trial.time_us):>10} {trial.time_us / self.best.time_us:5.2f}x  {bound:<4}"
+            yield f"{figures}  {_words(trial.parameters)}"
+        yield from (f"{'skipped':>10}  {_words(each.parameters)}: {each.reason}" for each in self.skipped)
+        yield from dict.fromkeys(note for trial in self.trials for launch in trial.launches for note in launch.notes)
+        yield DISCLAIMER
+
+    def __str__(self) -> str:
+        return "\n".join(map(printable, self._lines()))
+
+
+def _combinations(grid: Mapping[str, Iterable[Any]] | Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    if not isinstance(grid, Mapping):
+        listed = list(grid) if isinstance(grid, Iterable) else [grid]
+        if not all(isinstance(each, Mapping) for each in listed):
+            raise TypeError("the grid is a dict from each parameter to its values, or a list of dicts of parameters")
+        return [dict(each) for each in listed]
+    for name, values in grid.items():
+        if isinstance(values, str) or not isinstance(values, Iterable):
+            raise TypeError(f"the grid gives {name} as {values!r}; give a list of values, such as [{values!r}]")
+    return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+
+
+def _try(function: Callable[..., Any], parameters: dict[str, Any]) -> Trial | Skipped:
+    try:
+        with profile(trace_blocks=1, trace_spans=2000) as estimates:
+            function(**parameters)
+    except Exception as error:
+        if isinstance(error, KernelError) and error.finding.kind in _DOES_NOT_FIT:
+            return Skipped(parameters, error.finding.message)
+        error.add_note(f"jumar.tune was trying {_words(parameters)}")
+        raise
+    if not estimates.launches:
+        return Skipped(parameters, "it launched no kernel")
+    return Trial(parameters, estimates.time_us, estimates.launches)
+
+
+def tune(
+    function: Callable[..., Any],
+    grid: Mapping[str, Iterable[Any]] | Iterable[Mapping[str, Any]],
+    *,
+    progress: bool = True,
+) -> Ranking:
+    """Call `function(**parameters)` for each combination, and rank them by the estimated time of its launches.
+
+    `grid` maps each parameter to its values, or lists the combinations. One that the chip has no room for or refuses
+    is skipped, and so is one for which the function launches nothing. Progress goes to standard error.
+    """
+    combinations, outcomes = _combinations(grid), []
+    if not combinations:
+        raise ValueError("the grid has no combination; give each parameter at least one value")
+    for number, parameters in enumerate(combinations, 1):
+        outcomes.append(outcome := _try(function, parameters))
+        if progress:
+            result = f"estimated {duration(outcome.time_us)}" if isinstance(outcome, Trial) else "skipped"
+            print(printable(f"[{number}/{len(combinations)}] {_words(parameters)}: {result}"), file=sys.stderr)
+    trials = sorted((each for each in outcomes if isinstance(each, Trial)), key=lambda trial: trial.time_us)
+    return Ranking(trials, [each for each in outcomes if isinstance(each, Skipped)])
