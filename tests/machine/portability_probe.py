@@ -34,15 +34,14 @@ def compile_for_aarch64():
     llvm.initialize_all_asmprinters()
     compiler, seen = jit.Compiler(Target("aarch64-unknown-linux-gnu", "generic")), set()
     # The stack switch is assembly, which llvmlite can only parse for the machine that it runs on.
-    texts = [scheduler.runtime_unit(compiler).text]
-    units = [unit for each, _ in launched for unit in program.lower(each.kernel, each.chip, Mode(), compiler)[0]]
+    _, *units = scheduler.runtime_units(compiler)
+    units += [unit for each, _ in launched for unit in program.lower(each.kernel, each.chip, Mode(), compiler)[0]]
     for unit in units:
         if unit.symbol not in seen:
             seen.add(unit.symbol)
             units.extend(unit.needs)
-            texts.append(unit.text)
-    assert all(compiler.object_code(text)[18] == EM_AARCH64 for text in texts)
-    print(len(texts))
+            assert compiler.object_code(unit)[18] == EM_AARCH64
+    print(len(seen))
 
 
 if __name__ == "__main__":

@@ -59,6 +59,8 @@ def _lane_type(type_: ValueType) -> DType:
 def const(value: Any, type_: ValueType) -> Const:
     """A number, or one number per lane. Integers wrap."""
     dtype = _lane_type(type_)
+    if type(value) is int and dtype.is_integer:
+        return Const(type_, dtype.wrap(value))
 
     def normal(number: Any) -> Any:
         if dtype is bool_:
@@ -136,6 +138,9 @@ def bitcast(value: Value, type_: ValueType) -> Value:
 
 def common_type(*operands: Operand) -> ValueType:
     values = [operand for operand in operands if isinstance(operand, Value)]
+    first = values[0].type if values else None
+    if isinstance(first, DType) and all(_has_type(operand, first) for operand in operands):
+        return first
     dtypes = [_lane_type(value.type) for value in values]
     if not any(dtype.is_float for dtype in dtypes):
         for number in operands:
@@ -147,6 +152,12 @@ def common_type(*operands: Operand) -> ValueType:
     if widest.is_float and any(d.is_float and d.bits == widest.bits and d is not widest for d in dtypes):
         widest = f32
     return _shaped(widest, max((value.lanes for value in values), default=0))
+
+
+def _has_type(operand: Operand, dtype: DType) -> bool:
+    if isinstance(operand, Value):
+        return operand.type is dtype
+    return isinstance(operand, int) and _holds(dtype, operand)
 
 
 def _holds(dtype: DType, number: int) -> bool:
@@ -175,6 +186,8 @@ def binary(op: str, left: Operand, right: Operand) -> Value:
 
 def _fold(op: str, a: Value, b: Value, type_: ValueType) -> Value | None:
     x, y = _known(a), _known(b)
+    if x is None and y is None:
+        return None
     if x is not None and y is not None and op in _FOLD and (y or op not in ("div", "rem")):
         return const(_FOLD[op](x, y % a.dtype.bits if op in ("shl", "shr") else y), type_)
     if y is not None and _RIGHT_IDENTITY.get(op) == y:

@@ -57,7 +57,7 @@ class DType:
     bits: int
     cpp: str
 
-    @property
+    @cached_property
     def size(self) -> int:
         return (self.bits + 7) // 8
 
@@ -65,15 +65,15 @@ class DType:
     def alignment(self) -> int:
         return self.size
 
-    @property
+    @cached_property
     def is_float(self) -> bool:
         return _ANSWERS[self.kind == "float"]
 
-    @property
+    @cached_property
     def is_integer(self) -> bool:
         return self.kind in ("int", "uint")
 
-    @property
+    @cached_property
     def is_signed(self) -> bool:
         return _ANSWERS[self.kind == "int"]
 
@@ -96,11 +96,11 @@ class DType:
     def is_void(self) -> bool:
         return self.bits == 0
 
-    @property
+    @cached_property
     def min(self) -> int:
         return -(1 << self.bits - 1) if self.is_signed else 0
 
-    @property
+    @cached_property
     def max(self) -> int:
         return (1 << self.bits - self.is_signed) - 1
 

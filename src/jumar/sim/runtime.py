@@ -237,5 +237,4 @@ ROUTINES = (
     end,
     bounce,
     commit,
-    fetch,
 )

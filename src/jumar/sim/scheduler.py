@@ -134,20 +134,28 @@ def _work_for(target: Target) -> Callable[..., Value]:
     return work
 
 
-def runtime_unit(compiler: jit.Compiler) -> jit.Unit:
-    module = ModuleWriter(compiler.target, lambda function: function.name)
-    for body in runtime.ROUTINES:
-        module.add(runtime.function_of(body), f"jumar_{body.__name__}")
-    module.add(runtime.function_of(_work_for(compiler.target), LAUNCH), "jumar_work")
-    switch, text = fibers.switch_definition(compiler.target), module.text()
-    return jit.Unit(
-        f"runtime_{compiler.key_of(text)}", text, (jit.Unit(f"switch_{compiler.key_of(switch)}", switch, (), 0),), 0
+def runtime_units(compiler: jit.Compiler) -> list[jit.Unit]:
+    """The stack switch, the routines that move data, and the rest, which runs once per block or per wait."""
+
+    def text_of(*functions: ir.Function) -> str:
+        module = ModuleWriter(compiler.target, lambda function: function.name)
+        for function in functions:
+            module.add(function, f"jumar_{function.name}")
+        return module.text()
+
+    work = runtime.function_of(_work_for(compiler.target), LAUNCH)
+    texts = (
+        (fibers.switch_definition(compiler.target), False),
+        (text_of(runtime.function_of(runtime.fetch)), True),
+        (text_of(*map(runtime.function_of, runtime.ROUTINES), work), False),
     )
+    return [jit.Unit(f"runtime_{compiler.key_of(text)}", text, (), 0, is_hot) for text, is_hot in texts]
 
 
 @cache
 def native_work() -> Callable[[int, int, int], int]:
     """`work(launch, first_slot, nanoseconds)`, which runs with the GIL released."""
     linker = jit.linker()
-    linker.load(runtime_unit(linker.compiler))
+    for unit in runtime_units(linker.compiler):
+        linker.load(unit)
     return ctypes.CFUNCTYPE(*[ctypes.c_int64] * 4)(linker.address_of("jumar_work"))

@@ -34,6 +34,8 @@ class Unit:
     needs: tuple[Unit, ...]
     frame_bytes: int
     """The arrays and structs on the deepest path through it."""
+    is_hot: bool = True
+    """Otherwise it gets LLVM's quickest code generator, which takes a fifth of the time."""
 
 
 class Compiler:
@@ -41,13 +43,15 @@ class Compiler:
 
     def __init__(self, target: Target) -> None:
         self.target = target
-        self.machine = self.new_machine()
+        self.machine, self._quick_machine = self.new_machine(), self.new_machine(level=0)
         self._salt = f"{__version__} {llvmlite.__version__} {target}"
         self._units: WeakKeyDictionary[Function, Unit] = WeakKeyDictionary()
 
-    def new_machine(self) -> llvm.TargetMachine:
+    def new_machine(self, level: int = 2) -> llvm.TargetMachine:
         target = self.target
-        return llvm.Target.from_triple(target.triple).create_target_machine(target.cpu, target.features, 2, jit=True)
+        return llvm.Target.from_triple(target.triple).create_target_machine(
+            target.cpu, target.features, level, jit=True
+        )
 
     def key_of(self, text: str) -> str:
         return hashlib.blake2b(f"{self._salt}\n{text}".encode(), digest_size=16).hexdigest()
@@ -76,8 +80,8 @@ class Compiler:
         passes.run(module, llvm.create_pass_builder(self.machine, llvm.create_pipeline_tuning_options(2)))
         return module
 
-    def object_code(self, text: str) -> bytes:
-        return bytes(self.machine.emit_object(self.optimized(text)))
+    def object_code(self, unit: Unit) -> bytes:
+        return bytes((self.machine if unit.is_hot else self._quick_machine).emit_object(self.optimized(unit.text)))
 
 
 class Linker:
@@ -99,7 +103,7 @@ class Linker:
         folder = settings.cache_dir()
         code = disk.read(folder, unit.symbol)
         if code is None:
-            code = self.compiler.object_code(unit.text)
+            code = self.compiler.object_code(unit)
             disk.write(folder, unit.symbol, code)
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
         self._loaded.add(unit.symbol)
