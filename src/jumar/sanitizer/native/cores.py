@@ -69,7 +69,7 @@ def discard(waiting: Ref) -> None:
 
 def issue(detector: Ref, core: Ref, event: Ref) -> None:
     pipe, clock = event.pipe, core.clocks[event.pipe]
-    core.traits, core.strand = event.flags, 0
+    core.traits, core.strand, core.counted = event.flags, 0, 0
     with ir.if_(pipe != Pipe.S):
         with ir.if_((event.use != 0) & (core.first_deferred[pipe] != 0)):
             waiting = Ref(DEFERRED, core.first_deferred[pipe])
@@ -123,8 +123,7 @@ def check_overtaking(detector: Ref, launch: Ref, core: Ref, event: Ref) -> None:
     with ir.if_((waited == _UNTAKEN) | (known < waited) & (waiter != event.pipe), unlikely=True):
         new = detector.access
         new.launch, new.block, new.core, new.site = address(launch), clock.times[BLOCK_LANE], core.index, event.site
-        new.pipe, detector.origin = event.pipe, number
-        detector.serial += 1
+        new.pipe, detector.origin, detector.core = event.pipe, number, address(core)
         pasts.note(detector, Problem.OVERTAKING_SET, new)
     core.waited[number] = _UNTAKEN
 

@@ -80,17 +80,7 @@ PAST = struct("Past", references=i64, count=i64, serial=i64, following=i64, firs
 """The accesses that still matter to some bytes, as `count` records after it. All bytes with that past share it.
 The rest remembers what the access numbered `serial` made of it."""
 CONFLICT = struct(
-    "Conflict",
-    problem=i64,
-    count=i64,
-    serial=i64,
-    memory=i64,
-    origin=i64,
-    low=i64,
-    high=i64,
-    nbytes=i64,
-    new=RECORD,
-    old=RECORD,
+    "Conflict", problem=i64, count=i64, memory=i64, origin=i64, low=i64, high=i64, nbytes=i64, new=RECORD, old=RECORD
 )
 """`low` and `high` count from `origin`, which is a host address for global memory."""
 
@@ -98,11 +88,12 @@ CORE = struct(
     "CoreClocks",
     clocks=ArrayType(CLOCK, len(Pipe)),
     first_deferred=ArrayType(i64, len(Pipe)), last_deferred=ArrayType(i64, len(Pipe)),
-    counts=ArrayType(i32, len(Pipe)), traits=i32, strand=i32, unsettled=i64, index=i64, ub=i64,
+    counts=ArrayType(i32, len(Pipe)), traits=i32, strand=i32, unsettled=i64, counted=i64, index=i64, ub=i64,
     waited=ArrayType(i32, len(Pipe) ** 2 * SLOTS),
 )  # fmt: skip
 """`waited` has the epoch of each flag's last wait, or -1 while it is set. `unsettled` is what the last instruction
-left for the next event: a polled channel, or `WHOLE_CACHE`."""
+left for the next event: a polled channel, or `WHOLE_CACHE`. `counted` has a bit for each conflict that the running
+instruction has met."""
 WHOLE_CACHE = -1
 BLOCK = struct(
     "Block", number=i64, running=i64, cores=ArrayType(CORE, CORES_PER_BLOCK), trees=ArrayType(i64, len(Memory))
