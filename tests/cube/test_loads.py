@@ -3,6 +3,7 @@ import pytest
 
 import asc
 import jumar
+from asc.runtime.config import KernelType
 from tests.cube.rig import (
     A950,
     P,
@@ -193,3 +194,54 @@ def test_the_950_gathers_the_fractals_of_a_square(use_chip):
     x, y = small(np.random.default_rng(4), (4, 16, 32), np.int8), np.zeros((64, 32), np.int32)
     right_transposed_kernel[1](x, nz(np.eye(64, dtype=np.int8)), y, asc.int8, 1)
     np.testing.assert_array_equal(y, x[[0, 2, 1, 3]].reshape(64, 32))
+
+
+def test_the_950_copies_from_l1_to_its_first_vector_core(use_chip):
+    @asc.jit(kernel_type=KernelType.MIX_AIC_1_2)
+    def kernel(x, y):
+        ub, l1 = local(x.dtype, P.VECIN), local(x.dtype, P.A1)
+        if asc.ascend_is_aic():
+            asc.data_copy(l1, gm(x), 64)
+            settle()
+            asc.data_copy(ub, l1, 64)
+            asc.cross_core_set_flag(0, 2, asc.PipeID.PIPE_MTE1)
+        else:
+            asc.cross_core_wait_flag(0, 2, asc.PipeID.PIPE_MTE3)
+            if asc.get_sub_block_idx() == 0:
+                asc.data_copy(gm(y), ub, 64)
+
+    use_chip("Ascend950PR")
+    x, y = np.arange(64, dtype=np.float32), np.zeros(64, np.float32)
+    with jumar.check() as report:
+        kernel[1](x, y)
+    assert not report.findings, str(report)
+    np.testing.assert_array_equal(y, x)
+
+
+def test_the_inference_chip_has_a_megabyte_of_l1(use_chip):
+    @asc.jit
+    def kernel(x, y, start):
+        far, near, ub = local(x.dtype, P.A1, start), local(x.dtype, P.A1, start % (512 * 1024)), local(x.dtype, P.VECIN)
+        asc.data_copy(far, gm(x), 8)
+        asc.data_copy(near, gm(y), 8)
+        settle()
+        asc.data_copy(ub, far, 8)
+        settle()
+        asc.data_copy(gm(y), ub, 8)
+
+    use_chip("Ascend310P")
+    x, y = np.arange(8, dtype=np.float32), np.zeros(8, np.float32)
+    kernel[1](x, y, (1 << 20) - 32)
+    np.testing.assert_array_equal(y, x)
+    with pytest.raises(jumar.KernelError, match="has 1048576 bytes of L1"):
+        kernel[1](x, y, 1 << 20)
+
+
+def test_a_filler_must_fit_its_tensor():
+    @asc.jit
+    def kernel(value):
+        asc.init_const_value(local(asc.int16, P.A1), asc.InitConstValueParams(1, 1, 0, value))
+
+    kernel[1](0xFFFF)
+    with pytest.raises(jumar.KernelError, match="init_value is 65536, but must be from -32768 to 65535"):
+        kernel[1](1 << 16)

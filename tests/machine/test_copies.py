@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -193,3 +195,16 @@ def test_unwritten_memory_does_not_depend_on_earlier_launches():
     leak[4](second)
     np.testing.assert_array_equal(first, second)
     assert len(np.unique(first)) == 1 and abs(first[0, 0]) > 1e6
+
+
+def test_a_pad_value_of_another_type_warns():
+    @asc.jit
+    def kernel(x, value):
+        asc.set_pad_value(value)
+        pads = asc.DataCopyPadExtParams(x.dtype, False, 1, 0, 0)
+        asc.data_copy_pad(asc.LocalTensor(x.dtype, 0), tensor_at(x), asc.DataCopyExtParams(1, 4, 0, 0, 0), pads)
+
+    with warnings.catch_warnings(action="error"):
+        kernel[1](np.ones(1, np.float32), 5.0)
+    with pytest.warns(jumar.KernelWarning, match="reads its bits as float32"):
+        kernel[1](np.ones(1, np.float32), 5)

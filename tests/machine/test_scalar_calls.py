@@ -133,3 +133,23 @@ def test_configuration_is_read_back():
     y = np.zeros(16, np.uint8)
     kernel[1](y)
     assert y[8:11].tolist() == [40, 32, 1]
+
+
+def test_printf_takes_escapes_as_pyasc_scripts_write_them(capsys):
+    @asc.jit
+    def kernel(n):
+        asc.printf('%d\\t\\"%s\\"\\\\n\\n', n, "a\\nb")
+
+    kernel[1](7)
+    assert capsys.readouterr().out == '7\t"a\nb"\\n\n'
+    assert r'printf("%d\t\"a\nb\"\\n\n", n)' in kernel.compile(7).source
+
+
+@pytest.mark.parametrize(("count", "shown"), [(3, "[[0, 1],\n [2, -]]"), (8, "[[0, 1],\n [2, 3]]")])
+def test_a_dump_takes_the_shape_that_it_is_given(capsys, count, shown):
+    @asc.jit
+    def kernel(x, count):
+        asc.dump_tensor(tensor_at(x), 0, count, asc.ShapeInfo([2, 2]))
+
+    kernel[1](np.arange(8, dtype=np.int32), count)
+    assert capsys.readouterr().out.endswith(f"\n{shown}\n")

@@ -52,10 +52,16 @@ _950PR = Chip(
     },
 )
 
+_310P = replace(
+    _910B1,
+    name="Ascend310P",
+    arch=Arch.INFERENCE,
+    memory_bytes={**_910B1.memory_bytes, "UB": 256 * KB, "L1": MB, "L0C": 256 * KB},
+)
+
 _LIKE_910B1 = {
     Arch.A2: ("Ascend910B2", "Ascend910B2C", "Ascend910B3", "Ascend910B4", "Ascend910B4-1"),
     Arch.A3: tuple(f"Ascend910_93{part}" for part in (62, 72, 81, 82, 91, 92)),
-    Arch.INFERENCE: ("Ascend310P",),
     Arch.EDGE: ("Ascend310B",),
     Arch.TRAINING: ("Ascend910A",),
 }
@@ -63,6 +69,7 @@ _LIKE_910B1 = {
 CHIPS: dict[str, Chip] = {
     _910B1.name: _910B1,
     _950PR.name: _950PR,
+    _310P.name: _310P,
     **{name: replace(_910B1, name=name, arch=arch) for arch, names in _LIKE_910B1.items() for name in names},
 }
 

@@ -7,7 +7,8 @@ from jumar.ir import Value, i64
 from jumar.isa.machine import Machine, Register
 from jumar.isa.records import A2_A3
 
-API_SCRATCH = 184 * 1024
+API_SCRATCH_BYTES = 8 * 1024
+API_SCRATCH = 192 * 1024 - API_SCRATCH_BYTES
 """Where it starts."""
 _SITES = Register("API scratch", ir.struct("ApiScratch", borrower=i64, owner=i64))
 

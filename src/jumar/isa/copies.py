@@ -93,6 +93,8 @@ def _copy_blocks(
     if dst.memory in (Memory.BT, Memory.FB):
         return _copy_to_table(m, dst, src, count, length, src_gap, dst_gap)
     check_pair(m, dst, src)
+    if m.chip.is_950 and (src.memory, dst.memory) == (Memory.L1, Memory.UB):
+        dst = dma.in_ub_of(0, dst)
     dma.copy(m, dst, src, length * BLOCK, count, (length + dst_gap) * BLOCK, (length + src_gap) * BLOCK, dst.dtype.size)
 
 
@@ -184,6 +186,11 @@ def _pad_in(m: Machine, dst: Place, src: Place, data_copy_params: Ref, pad_param
     filler = ir.select(pad_params.is_pad | register.is_set, ir.const(Filler.VALUE, i64), Filler.ARBITRARY)
     filler = ir.select(left + right == 0, Filler.FIRST_ELEMENT, filler)
     bits = ir.select(pad_params.is_pad, _bits_of(value), register.bits.to(i64))
+    is_other = (register.width != dst.dtype.bits) | (register.is_float != bool(dst.dtype.is_float))
+    message = f"set_pad_value was given another type, and this copy reads its bits as {dst.dtype}"
+    hint = "give it the tensor's dtype, with asc.number(value, dtype)"
+    is_misread = ~pad_params.is_pad & (filler == Filler.VALUE) & (bits != 0) & is_other
+    m.report(is_misread, "invalid-argument", "warning", message, hint=hint)
     padded = (nbytes + (left + right) * size + BLOCK - 1) & -BLOCK
     word = ir.unsigned(8 * size)
     dst, src = replace(dst, dtype=word), replace(src, dtype=word)
@@ -256,4 +263,6 @@ DATA_COPY_PAD = [
 def SET_PAD_VALUE(m: Machine, padding_value: Value, pos: TPosition = TPosition.MAX) -> None:
     if pos not in (TPosition.MAX, TPosition.VECIN, TPosition.VECOUT):
         raise Refusal(f"set_pad_value's pos is {pos.name}, but must be MAX, VECIN or VECOUT")
-    m.register(PAD_VALUE).set({"is_set": True, "bits": _bits_of(padding_value)})
+    dtype = padding_value.dtype
+    fields = {"bits": _bits_of(padding_value), "width": dtype.bits, "is_float": bool(dtype.is_float)}
+    m.register(PAD_VALUE).set({"is_set": True, **fields})

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from jumar import ir
@@ -15,7 +15,7 @@ from jumar.isa.machine import Machine, Number, Register
 from jumar.isa.records import Instruction, Refusal, core_with
 
 BLOCK = 32
-PAD_VALUE = Register("pad value", ir.struct("PadValue", is_set=ir.bool_, bits=ir.u64))
+PAD_VALUE = Register("pad value", ir.struct("PadValue", is_set=ir.bool_, bits=ir.u64, width=ir.i32, is_float=ir.bool_))
 
 # The pipe of each path, and the bytes that it moves per cycle; 0 where global memory sets the pace.
 _PATHS = {
@@ -33,7 +33,7 @@ _PATHS = {
 _MISSING_PATHS = {
     Arch.A2: [(Memory.L1, Memory.UB)],
     Arch.A3: [(Memory.L1, Memory.UB)],
-    Arch.A950: [(Memory.L1, Memory.GM), (Memory.L1, Memory.UB)],
+    Arch.A950: [(Memory.L1, Memory.GM)],
 }
 
 
@@ -43,6 +43,13 @@ def check_path(chip: Chip, source: Memory, destination: Memory) -> None:
         reachable = ", ".join(to.name for start, to in paths if start is source and to is not Memory.PAIR_UB)
         advice = f"; from {source.name} it goes to {reachable}" if reachable else ""
         raise Refusal(f"this copy does not go from {source.name} to {destination.name} on {chip.name}{advice}")
+
+
+def in_ub_of(core: Number, place: Place) -> Place:
+    """A place in the UB of one of the block's vector cores, as their cube core reaches it."""
+    shift = ir.coerce(core, i64) * ir.PAIR_STRIDE
+    start, end = (None if bound is None else bound + shift for bound in (place.start, place.end))
+    return replace(place, memory=Memory.PAIR_UB, address=place.address + shift, start=start, end=end)
 
 
 def _alignment(place: Place, global_alignment: int) -> int:

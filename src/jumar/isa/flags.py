@@ -231,6 +231,8 @@ def _user_flag(m: Machine, event: HardEvent, event_id: Value, setting: bool) -> 
         raise Refusal(
             f"no core of {m.chip.name} has both pipes of {event.name}", "use cross_core_set_flag between cores"
         )
+    if m.chip.has_unified_cores and Pipe.FIX in (source, destination):
+        raise Refusal(f"{m.chip.name} has no fixpipe, and so no {event.name}", "results leave L0C on the vector pipe")
     if m.is_checking and setting:
         message = "flag id {} is reserved for the compiler; hand-written code has 0 to 5"
         m.report((event_id >= HAND_WRITTEN_IDS) & (event_id < FLAG_IDS), "flag", "warning", message, event_id)

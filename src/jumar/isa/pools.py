@@ -11,7 +11,7 @@ from jumar import ir
 from jumar.chips import CoreKind, Pipe
 from jumar.ir import ArrayType, DType, Field, Memory, Ref, StructType, Value, i16, i32, i64, u8
 from jumar.isa import atomics, flags
-from jumar.isa.api_scratch import API_SCRATCH
+from jumar.isa.api_scratch import API_SCRATCH_BYTES
 from jumar.isa.dma import BLOCK
 from jumar.isa.flags import FLAG_IDS, HardEvent
 from jumar.isa.footprint import Place
@@ -231,7 +231,9 @@ def stack_buffer(m: Machine, dtype: DType, position: TPosition = TPosition.VECCA
         raise Refusal(f"there is no stack buffer at {position.name}")
     require_pipe(m, "taking scratch memory")
     start = m.register(PIPE).tops[int(memory)].to(i64)
-    end = API_SCRATCH if memory is Memory.UB and not m.chip.is_950 else m.chip.memory_bytes[memory.name]
+    end = m.chip.memory_bytes[memory.name]
+    if memory is Memory.UB and not m.chip.is_950:
+        end -= API_SCRATCH_BYTES
     return Place(memory, dtype, start, ir.maximum(start, end), *((start, ir.const(0, i32)) if m.is_checking else ()))
 
 

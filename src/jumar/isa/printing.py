@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import json
+import math
 import re
 import struct
 import sys
@@ -123,8 +124,10 @@ def _dump(context: Any, constant: int, address: int, label: int, count: int, ran
     size = ir.DTYPES[name].size
     data = context.view(Memory[memory], address, count * size)
     numbers = _numbers(data[: len(data) // size * size].copy(), name)
-    if rank and np.prod(shape[:rank], dtype=float) == len(numbers):
-        numbers = numbers.reshape(shape[:rank])
+    if rank and 0 < (total := math.prod(shape[:rank])) <= MAX_CHARACTERS:
+        shown = np.full(total, "-", object)
+        shown[: len(numbers)] = [str(number) for number in numbers[:total]]
+        numbers = shown.reshape(shape[:rank])
     text = np.array2string(numbers, separator=", ", threshold=sys.maxsize, max_line_width=120, formatter={"all": str})
     heading = f"DumpTensor: desc={label}, addr={address:#x}, data_type={name}, position={memory}, dump_size={count}"
     _write(context, f"{heading}\n{text}\n")

@@ -131,10 +131,10 @@ def _windows() -> dict[Memory, Window]:
     windows[Memory.PAIR_UB] = Window(CORE_STRIDE + 256 * KB, 256 * KB, False)
     offset = BLOCK_REGISTERS + 64 * KB
     small = (Memory.BT, Memory.FB, Memory.L0A_MX, Memory.L0B_MX, Memory.SSBUF)
-    sizes = {Memory.L1: 512, Memory.L0A: 64, Memory.L0B: 64, Memory.L0C: 256, **dict.fromkeys(small, 4)}
+    sizes = {Memory.L1: 1024, Memory.L0A: 64, Memory.L0B: 64, Memory.L0C: 256, **dict.fromkeys(small, 4)}
     for memory, size in sizes.items():
         windows[memory] = Window(offset, size * KB, False)
-        offset += size * KB + SLACK
+        offset += size * KB + (SLACK // 2 if memory in small else SLACK)
     return windows
 
 

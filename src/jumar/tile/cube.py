@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from jumar import ir
@@ -112,12 +111,6 @@ def _l0c_to_gm(m: Machine, dst: Place, src: Place, *fields: Any) -> None:
     fixpipe(m, dst, src, rows, cols, src_rows, pitch, layout=_layout(as_rows), relu=relu != 0, unit_flag=unit_flag)
 
 
-def _in_ub_of(core: Number, place: Place) -> Place:
-    shift = index(core) * ir.PAIR_STRIDE
-    start, end = (None if bound is None else bound + shift for bound in (place.start, place.end))
-    return replace(place, memory=Memory.PAIR_UB, address=place.address + shift, start=start, end=end)
-
-
 def _l0c_to_ub(m: Machine, dst: Place, src: Place, *fields: Any) -> None:
     cols, rows, dst_stride, src_rows, split, core, unit_flag, relu, as_rows = fields
     _check_results(m, dst, src, cols, rows)
@@ -125,7 +118,7 @@ def _l0c_to_ub(m: Machine, dst: Place, src: Place, *fields: Any) -> None:
 
     def copy(to: Number, source: Place, part_rows: Value, part_cols: Value) -> None:
         pitch, layout = dst.bytes_of(dst_stride), _layout(as_rows)
-        fixpipe(m, _in_ub_of(to, dst), source, part_rows, part_cols, src_rows, pitch, layout=layout, relu=relu != 0)
+        fixpipe(m, dma.in_ub_of(to, dst), source, part_rows, part_cols, src_rows, pitch, layout=layout, relu=relu != 0)
 
     with ir.if_((rows > 0) & (cols > 0)), in_turn(m, Pipe.FIX, Region(src, rows, cols, src_rows), unit_flag):
         if split == _SPLIT_ROWS:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from asc.language.core.dispatch import call
@@ -11,9 +12,14 @@ from jumar.isa import printing
 
 __all__ = ["dump_acc_chk_point", "dump_tensor", "metrics_prof_start", "metrics_prof_stop", "print_time_stamp", "printf"]
 
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+
 
 def dump_tensor(tensor: BaseTensor, desc: RuntimeInt, dump_size: RuntimeInt, shape_info: Any = None) -> None:
-    """Drain the pipes and print the first `dump_size` elements, under the number `desc`."""
+    """Drain the pipes and print the first `dump_size` elements, under the number `desc`.
+
+    With `shape_info` they are cut to that shape, or filled out to it with dashes.
+    """
     call(printing.DUMP_TENSOR, tensor, desc, dump_size, shape_info)
 
 
@@ -37,6 +43,18 @@ def metrics_prof_stop() -> None:
     call(printing.PROFILE_STOP)
 
 
+def _unescaped(text: Any) -> Any:
+    return (
+        re.sub(r"""\\([nrt"'\\])""", lambda match: _ESCAPES.get(match[1], match[1]), text)
+        if isinstance(text, str)
+        else text
+    )
+
+
 def printf(desc: str, *params: Any) -> None:
-    """Print as C does. Each core's output is shown when the launch ends."""
-    call(printing.PRINTF, *printing.with_strings(unwrap(desc), unwrap(params)))
+    r"""Print as C does. Each core's output is shown when the launch ends.
+
+    pyasc pastes its strings into C, so its scripts end a line with "\\n". That works here, and so does "\n".
+    """
+    desc, *values = map(_unescaped, unwrap((desc, *params)))
+    call(printing.PRINTF, *printing.with_strings(desc, values))

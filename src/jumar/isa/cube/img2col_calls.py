@@ -43,7 +43,7 @@ def _set_registers(m: Machine, dst: Place, params: Ref, feature_map: bool, paddi
     if feature_map:
         set_feature_map(m, params.l1_h, params.l1_w, [params.pad_list[side] for side in range(4)], smallest)
     if padding:
-        set_padding(m, as_element(params.pad_value, dst.dtype), dst.dtype.bits)
+        set_padding(m, as_element(m, "pad_value", params.pad_value, dst.dtype), dst.dtype.bits)
 
 
 def _axes(m: Machine, window: Fields) -> tuple[Axis, Axis]:

@@ -170,8 +170,12 @@ def LOAD_WITH_SPARSE(m: Machine, dst: Place, src: Place, idx: Place, load_data_p
     m.issue(IndexLoad(dst, idx.at(start * INDEX_FRACTAL), (1, times), 0))
 
 
-def as_element(value: Value, dtype: DType) -> Value:
+def as_element(m: Machine, name: str, value: Value, dtype: DType) -> Value:
     """The 32-bit word that repeats a number, converted to `dtype` as a C++ cast would."""
+    if dtype.is_integer:
+        m.in_range(
+            name, value.to(ir.i64), -(1 << dtype.bits - 1), (1 << dtype.bits) - 1, hint=f"the tensor holds {dtype}"
+        )
     if dtype.bits < 8:
         return (value.to(ir.i32).view(ir.u32) & 15) * 0x11111111
     if dtype.is_float:
@@ -192,7 +196,7 @@ def INIT_CONST_VALUE(m: Machine, dst: Place, init_const_value_params: Ref) -> No
     if m.chip.is_950 and dst.memory is not Memory.L1:
         raise Refusal(f"init_const_value: on {m.chip.name}, dst must be at A1/B1")
     times, blocks, gap = in_ranges(m, init_const_value_params, repeat_times=32767, block_num=32767, dst_gap=32767)
-    word = as_element(init_const_value_params.init_value, dst.dtype)
+    word = as_element(m, "init_value", init_const_value_params.init_value, dst.dtype)
     if m.chip.arch in WITH_FIXPIPE:
         unit = BLOCK if dst.memory is Memory.L1 else FRACTAL
         m.issue(Fill(dst, times, blocks * unit, (blocks + gap) * unit, word))

@@ -50,6 +50,11 @@ class _WithElement(Params):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         names = [member.name for member in type(self)._struct_for(ir.f32).fields]
         given = self.bind(names, args, kwargs)
+        pads = unwrap(given.get("pad_list"))
+        if isinstance(pads, tuple) and len(pads) != 4:
+            raise ValueError(
+                f"{type(self).__name__}: pad_list has {len(pads)} items, but needs left, right, top, bottom"
+            )
         value = unwrap(given.get(self._element))
         if isinstance(value, ir.Value):
             whole = value.dtype.is_integer
