@@ -122,11 +122,11 @@ def flag_named(number: int) -> tuple[Pipe, Pipe, int]:
 
 @dataclass(frozen=True, eq=False)
 class _OnPipe(Instruction):
-    on: Pipe | Value
+    on: Value
     number: Value
 
     @property
-    def pipe(self) -> Pipe | Value:
+    def pipe(self) -> Value:
         return self.on
 
     @property
@@ -300,7 +300,7 @@ def lock(m: Machine, pipe: Pipe, mutex_id: Number) -> None:
     m.require(mutex.holder == 0, "flag", "mutex {} is locked again before it is unlocked", mutex_id)
     turn = mutex.taken
     mutex.holder, mutex.taken = pipe + 1, turn + 1
-    m.issue(Lock(pipe, ir.coerce(mutex_id, i64), turn))
+    m.issue(Lock(ir.const(pipe, i64), ir.coerce(mutex_id, i64), turn))
 
 
 def unlock(m: Machine, pipe: Pipe, mutex_id: Number) -> None:
@@ -308,4 +308,4 @@ def unlock(m: Machine, pipe: Pipe, mutex_id: Number) -> None:
     mutex = m.register(MUTEXES)[mutex_id]
     m.require(mutex.holder == pipe + 1, "flag", f"{pipe.name} unlocks mutex {{}}, which it does not hold", mutex_id)
     mutex.holder = 0
-    m.issue(Unlock(pipe, ir.coerce(mutex_id, i64)))
+    m.issue(Unlock(ir.const(pipe, i64), ir.coerce(mutex_id, i64)))

@@ -196,5 +196,12 @@ class Machine(ABC):
 
     def in_range(self, name: str, value: Number, low: Number, high: Number, hint: str = "") -> None:
         number = ir.coerce(value, ir.i64)
-        message = name + " is {}, but must be from {} to {}"
-        self.require((number >= low) & (number <= high), "invalid-argument", message, number, low, high, hint=hint)
+        limits: tuple[Number, ...]
+        if isinstance(low, int) and isinstance(high, int) and 0 <= high - low <= ir.i64.max:
+            # The usual case, as one comparison with its limits in the text: there are many, and each is compiled.
+            inside, limits = (number - low).to(ir.u64) <= high - low, ()
+            message = name + f" is {{}}, but must be from {low:d} to {high:d}"
+        else:
+            inside, limits = (number >= low) & (number <= high), (low, high)
+            message = name + " is {}, but must be from {} to {}"
+        self.require(inside, "invalid-argument", message, number, *limits, hint=hint)
