@@ -55,8 +55,8 @@ class CompiledKernel:
     kernel: ir.Kernel
     options: CompileOptions
     dependencies: Dependencies
-    programs: dict[str, Any] = field(default_factory=dict)
-    """What runs it, by the chip's name."""
+    programs: dict[object, Any] = field(default_factory=dict)
+    """What runs it, by the simulated chip's name or by the card."""
     _sinks: list[Callable[[str, str], None]] = field(default_factory=list)
 
     @cached_property
@@ -74,9 +74,13 @@ class CompiledKernel:
                 sink(self.kernel.name, self.source)
 
     def dump(self) -> None:
+        if os.environ.get("PYASC_DUMP_PATH"):
+            self.dump_file("ascendc.cpp", self.source.encode())
+
+    def dump_file(self, name: str, content: bytes) -> None:
         if folder := os.environ.get("PYASC_DUMP_PATH"):
             try:
                 Path(folder).mkdir(parents=True, exist_ok=True)
-                Path(folder, "ascendc.cpp").write_text(self.source, encoding="utf-8")
+                Path(folder, name).write_bytes(content)
             except OSError as error:
-                warnings.warn(f"cannot write to PYASC_DUMP_PATH: {error}", RuntimeWarning, stacklevel=4)
+                warnings.warn(f"cannot write to PYASC_DUMP_PATH: {error}", RuntimeWarning, stacklevel=5)

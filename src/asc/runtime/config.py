@@ -32,14 +32,14 @@ def set_platform(
 ) -> None:
     """Choose the back end and the chip. With no chip, `--chip` or `JUMAR_CHIP` decides, or else Ascend910B1.
 
-    `check` refuses `Backend.NPU` at once if there is no card.
+    On a card the chip is the card's, and `check` refuses at once if there is none or if it is of another family.
     """
     if not isinstance(backend, Backend) and backend not in Backend.__members__:
         raise ValueError(f"unknown backend {backend!r}; the back ends are Model and NPU")
+    rt.set_soc_version(soc_version)
     if Backend(backend) is Backend.NPU:
         rt.use_npu(check)
     else:
         rt.use_model()
-    rt.set_soc_version(soc_version)
     if device_id is not None:
         rt.set_device(device_id)

@@ -28,9 +28,25 @@ class Launcher:
         self.options = options
 
     def run(self, compiled: CompiledKernel, arguments: Sequence[Any]) -> None:
-        if not rt.is_model():
-            rt.card_backend().launch(compiled, self.options, arguments)
-            return
+        if rt.is_model():
+            self.simulate(compiled, arguments)
+        else:
+            self.run_on_card(compiled, arguments)
+
+    def run_on_card(self, compiled: CompiledKernel, arguments: Sequence[Any]) -> None:
+        from jumar.device import CardKernel
+
+        card = rt.checked_card()
+        for argument in arguments:
+            if isinstance(argument, Mock):
+                raise TypeError(f"{argument} is a mock, which cannot be launched; use kernel.compile(...)")
+        kernel = compiled.programs.get(card)
+        if kernel is None:
+            kernel = compiled.programs[card] = CardKernel(compiled.kernel, compiled.options, card)
+            compiled.dump_file("binary.o", kernel.binary.code)
+        kernel.launch(self.options.core_num, self.options.stream, arguments)
+
+    def simulate(self, compiled: CompiledKernel, arguments: Sequence[Any]) -> None:
         chip = settings.chip(settings.ASC_CHIP)
         simulation = compiled.programs.get(chip.name)
         if simulation is None:

@@ -17,13 +17,13 @@ _INDENT = "    "
 _LINE_WIDTH = 120
 
 
-def emit(kernel: ir.Kernel) -> str:
-    """The source of one translation unit.
+def emit(kernel: ir.Kernel, symbol: str = "") -> str:
+    """The source of one translation unit, whose function is named `symbol` or after the kernel.
 
     A struct parameter is passed as its address in global memory. A kernel type with sync hardware takes one more
-    parameter, last: the address of a word that holds that hardware's base address.
+    parameter, last: that hardware's base address.
     """
-    return _Emitter(kernel).source()
+    return _Emitter(kernel).source(symbol or entry_name(kernel.name))
 
 
 def _indented(lines: Iterable[str]) -> list[str]:
@@ -49,15 +49,15 @@ class _Emitter:
         self.writer = Writer(kernel)
         self.jumps: dict[object, str] = {}
 
-    def source(self) -> str:
+    def source(self, symbol: str) -> str:
         kernel, writer = self.kernel, self.writer
         params = [self._parameter(param) for param in kernel.params]
         if kernel.kernel_type.has_sync_hardware:
             address = writer.names.new("ffts_addr")
-            params.append(f"__gm__ uint64_t* {address}")
-            writer.lines.insert(0, f"set_ffts_base_addr(*{address});")
+            params.append(f"uint64_t {address}")
+            writer.lines.insert(0, f"AscendC::SetSyncBaseAddr({address});")
         self._statements(kernel.body)
-        opening = f'extern "C" __global__ __aicore__ void {entry_name(kernel.name)}('
+        opening = f'extern "C" __global__ __aicore__ void {symbol}('
         signature = opening + ", ".join(params) + ")"
         if len(signature) > _LINE_WIDTH:
             signature = opening + "\n" + ",\n".join(_indented(params)) + ")"

@@ -40,6 +40,12 @@ def buffer_of(name: str, data: Any) -> Buffer:
         except (TypeError, ValueError, BufferError):
             address = data.ctypes.data
         return Buffer(name, address, data.nbytes, flags.writeable, data)
+    require_plain(name, data)
+    return span_of(name, data, data.numel() * data.element_size())
+
+
+def require_plain(name: str, data: Any) -> None:
+    """Refuse a torch tensor whose elements are not simply those at its address."""
     if data.device.type not in ("cpu", "npu") or str(data.layout) != "torch.strided":
         raise ValueError(
             f"argument '{name}' is a {data.layout} tensor on {data.device}; pass a dense cpu or npu tensor"
@@ -48,7 +54,6 @@ def buffer_of(name: str, data: Any) -> Buffer:
         raise _not_contiguous(name, "Tensor.contiguous")
     if data.is_conj() or data.is_neg():
         raise ValueError(f"argument '{name}' is a lazy view; call resolve_conj() or resolve_neg() on it first")
-    return span_of(name, data, data.numel() * data.element_size())
 
 
 def span_of(name: str, tensor: Any, nbytes: int) -> Buffer:

@@ -1,19 +1,19 @@
-"""Devices and streams. A simulated launch is over when it returns, so a stream has nothing to wait for."""
+"""Devices and streams. A launch is over when it returns, so a simulated stream has nothing to wait for."""
 
 from __future__ import annotations
 
 import ctypes
-import importlib.util
 import itertools
 from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING, Any
 
 from jumar import settings
-from jumar.chips import chip_named
+from jumar.chips import Arch, chip_named
 
 if TYPE_CHECKING:
     from asc.runtime.config import Platform
+    from jumar.device import Card
 
 Stream = ctypes.c_void_p
 DEVICES = 8
@@ -46,14 +46,21 @@ _state = _State()
 _stream_ids = itertools.count(DEVICES + 1)
 
 
-def card_backend() -> Any:
-    """The module that drives a real card."""
-    if importlib.util.find_spec("jumar.device") is None:
-        raise RuntimeError(
-            "Backend.NPU needs a real card, which this installation cannot drive; "
-            "use Backend.Model, or start the script with `jumar run` to simulate it"
-        )
-    return importlib.import_module("jumar.device")
+def _card() -> Card | None:
+    """The card, unless launches are simulated."""
+    return None if is_model() else checked_card()
+
+
+def checked_card() -> Card:
+    """The card, whose chip becomes the chosen one. One of another family than the script named is refused."""
+    from jumar.device import CardError, open_card
+
+    card = open_card()
+    named = chip_named(settings.choices.script_chip or card.chip.name)
+    if named.arch is not card.chip.arch and {named.arch, card.chip.arch} != {Arch.A2, Arch.A3}:
+        raise CardError(f"set_platform names {named.name}, but the card is {card.soc_name}; name that, or no chip")
+    settings.choices.script_chip = card.chip.name
+    return card
 
 
 def use_model() -> None:
@@ -62,7 +69,7 @@ def use_model() -> None:
 
 def use_npu(check: bool = False) -> None:
     if check and not settings.choices.always_simulate:
-        card_backend()
+        checked_card()
     _state.wants_card = True
 
 
@@ -72,7 +79,12 @@ def is_model() -> bool:
 
 
 def is_available() -> bool:
-    return is_model() or importlib.util.find_spec("jumar.device") is not None
+    """Whether a launch has somewhere to run."""
+    try:
+        _card()
+    except RuntimeError:
+        return False
+    return True
 
 
 def is_initialized() -> bool:
@@ -95,7 +107,7 @@ def get_soc_version() -> Platform:
 
 
 def device_count() -> int:
-    return DEVICES
+    return card.device_count if (card := _card()) else DEVICES
 
 
 def default_device() -> int:
@@ -103,48 +115,64 @@ def default_device() -> int:
 
 
 def current_device() -> int:
-    return _state.device
+    return card.device() if (card := _card()) else _state.device
 
 
 def _device(device_id: int | None) -> int:
     if device_id is not None and not (isinstance(device_id, int) and 0 <= device_id < device_count()):
         raise ValueError(f"device_id is {device_id!r}, but must be from 0 to {device_count() - 1}")
-    return _state.device if device_id is None else device_id
+    return current_device() if device_id is None else device_id
 
 
 def set_device(device_id: int) -> None:
-    _state.device = _device(device_id)
+    if card := _card():
+        card.set_device(_device(device_id))
+    else:
+        _state.device = _device(device_id)
 
 
 def reset_device(device_id: int | None = None) -> None:
-    if _device(device_id) == _state.device:
+    if card := _card():
+        card.reset_device(_device(device_id))
+    elif _device(device_id) == _state.device:
         _state.device = default_device()
 
 
 def device_info(module_type: DeviceModuleType, info_type: DeviceInfoType, device_id: int | None = None) -> int:
     """How many AI cores, or vector cores, the chip has."""
-    _device(device_id)
-    chip = settings.chip(settings.ASC_CHIP)
+    device = _device(device_id)
     is_vector = DeviceModuleType(module_type) is DeviceModuleType.RT_MODULE_TYPE_VECTOR_CORE
     counts_cores = DeviceInfoType(info_type) is DeviceInfoType.INFO_TYPE_CORE_NUM
+    if card := _card():
+        return card.cores(device, is_vector and counts_cores)
+    chip = settings.chip(settings.ASC_CHIP)
     return chip.vector_cores if is_vector and counts_cores else chip.cube_cores
 
 
 def current_stream(device_id: int | None = None) -> Stream:
-    return Stream(_device(device_id) + 1)
+    """On a card it is torch_npu's current stream if the program uses that, and otherwise the default stream."""
+    device = _device(device_id)
+    if card := _card():
+        return Stream(card.current_stream() if device == card.device() else 0)
+    return Stream(device + 1)
 
 
 def create_stream(priority: int = 0) -> Stream:
-    return Stream(next(_stream_ids))
+    """The runtime reserves `priority`, and does not use it."""
+    return Stream(card.create_stream() if (card := _card()) else next(_stream_ids))
 
 
 def destroy_stream(stream_handle: Stream) -> None:
-    """A simulated stream holds nothing to release."""
+    if card := _card():
+        card.destroy_stream(stream_handle)
 
 
 def synchronize(stream_handle: Stream | None = None, timeout: int = 0) -> None:
-    """Wait for a stream's launches, which have all finished."""
+    """Wait for a stream's work, for at most `timeout` milliseconds unless that is 0."""
+    if card := _card():
+        card.synchronize(stream_handle, timeout)
 
 
 def synchronize_device() -> None:
-    synchronize()
+    if card := _card():
+        card.synchronize_device()

@@ -23,12 +23,8 @@ _LARGEST_BASE = 4080
 _TILING = Struct("TCubeTiling")
 _PIPE = Struct("TPipe")
 
-# Before the 950, clients wait in REGIST_MATMUL_OBJ for flag 15, which CANN's own kernel wrapper would set.
-_ANNOUNCE_SERVER = """#if !defined(__NPU_ARCH__) || __NPU_ARCH__ != 3510
-if ASCEND_IS_AIC {{ ffts_cross_core_sync(PIPE_MTE3, 0xf21); }}
-#endif
-"""
-
+# On A2 and A3 this empties the message queues and lets the clients start. CANN's own kernel wrapper would call it.
+_ANNOUNCE_SERVER = "if ASCEND_IS_AIC {{ matmul::clearWorkspace({workspace}); }}\n"
 
 
 class _Tiling:
