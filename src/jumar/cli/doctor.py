@@ -5,10 +5,11 @@ from __future__ import annotations
 import importlib.util
 import os
 import platform
-import shutil
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 
@@ -16,8 +17,10 @@ import click
 
 import jumar
 from jumar import settings
+from jumar.cli import _comparison
 
 _VECTOR_UNITS = ("avx512f", "avx2", "sse4.2", "sve", "neon")
+_EXAMPLE_SECONDS = 600
 
 
 class _Problem(Exception):
@@ -85,8 +88,36 @@ def _cann() -> str:
         return "not found (ASCEND_HOME_PATH is not set); only a real card needs it"
     if not os.path.isdir(home):
         return f"ASCEND_HOME_PATH is {home}, which is not a folder; only a real card needs it"
-    compiler = os.environ.get("PYASC_COMPILER", "bisheng")
-    return f"{home}, compiler {shutil.which(compiler) or f'{compiler} not on PATH'}"
+    from jumar.device import CardError
+    from jumar.device.toolkit import Toolkit
+
+    toolkit = Toolkit.find()
+    try:
+        return f"{home}, compiler {toolkit.compiler}, linker {toolkit.linker}; `jumar doctor --card` tests the card"
+    except CardError as error:
+        return f"{home}, but {error}"
+
+
+def _card() -> str:
+    from jumar.device import CardError, open_card
+
+    try:
+        card = open_card()
+    except CardError as error:
+        raise _Problem(error) from None
+    return f"{card.soc_name}, {card.device_count} of them"
+
+
+def _example(name: str) -> str:
+    """In a process of its own, since a kernel that faults or hangs leaves the runtime unusable."""
+    command = [sys.executable, "-m", _comparison.__name__, name]
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=_EXAMPLE_SECONDS)
+    except subprocess.TimeoutExpired:
+        raise _Problem(f"{name}: no result after {_EXAMPLE_SECONDS} s") from None
+    if done.returncode:
+        raise _Problem(f"{name}: {(done.stdout + done.stderr).strip() or f'ended with status {done.returncode}'}")
+    return f"{name}: {done.stdout.strip()}"
 
 
 def _asc() -> str:
@@ -115,18 +146,25 @@ _CHECKS: dict[str, Callable[[], object]] = {
 }
 
 
+def _report(topic: str, check: Callable[[], object]) -> bool:
+    try:
+        answer, is_healthy = check(), True
+    except (_Problem, ValueError) as problem:
+        answer, is_healthy = f"{click.style('PROBLEM', fg='red', bold=True)}: {problem}", False
+    click.echo(f"{topic:<10} {answer}")
+    return is_healthy
+
+
 @click.command()
-def command() -> None:
+@click.option("--card", is_flag=True, help="Also run the examples on a real card, and compare it with the simulator.")
+def command(card: bool) -> None:
     """Check this machine and installation.
 
     Exits 1 if something keeps Jumar from working. A missing optional part does not count.
     """
-    healthy = True
-    for topic, check in _CHECKS.items():
-        try:
-            answer = check()
-        except (_Problem, ValueError) as problem:
-            healthy = False
-            answer = f"{click.style('PROBLEM', fg='red', bold=True)}: {problem}"
-        click.echo(f"{topic:<10} {answer}")
-    sys.exit(0 if healthy else 1)
+    results = [_report(topic, check) for topic, check in _CHECKS.items()]
+    if card:
+        results.append(_report("card", _card))
+        if results[-1]:
+            results += [_report("example", partial(_example, name)) for name in _comparison.EXAMPLES]
+    sys.exit(0 if all(results) else 1)
