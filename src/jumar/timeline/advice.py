@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from jumar.chips import Pipe
+from jumar.chips import CoreKind, Pipe
 from jumar.timeline.engine.memory import SECTOR_BYTES
 from jumar.timeline.engine.model import PS_PER_US, Model
 from jumar.timeline.engine.pipes import NO_SOURCE
@@ -16,6 +16,7 @@ from jumar.timeline.results import Advice, Roofline
 _WORTH_SAYING = 0.05
 """Of the launch's time."""
 _NEAR_ROOF = 0.8
+_MOSTLY = 0.5
 _LEAST_ROUNDS = 3
 _SMALL_COPY_BYTES = 4096
 
@@ -36,15 +37,15 @@ class _Adviser:
     def __init__(self, model: Model, time_us: float, locate: Callable[[int], tuple[str, int]]) -> None:
         self.model, self.locate, self.costs = model, locate, model.costs
         self.time = time_us * PS_PER_US
-        self.cores = np.maximum((model.busy > 0).sum((0, 1)), 1)
+        self.cores = np.maximum(model.cores, 1)
 
     def at(self, site: int, message: str) -> Advice:
         return Advice(message, *self.locate(site))
 
     def single_buffers(self, spans: np.ndarray) -> Iterator[Advice]:
-        for core, pipe in ((1, Pipe.V), (0, Pipe.M)):
-            busy = self.model.busy[0, core]
-            if min(busy[Pipe.MTE2], busy[pipe]) < self.time * _WORTH_SAYING / 2:
+        for core, pipe in ((CoreKind.AIV, Pipe.V), (CoreKind.AIC, Pipe.M)):
+            loads = self.model.busy[0, core, [Pipe.MTE2, pipe]] / (self.time - self.model.overhead_us * PS_PER_US)
+            if loads.min() < _WORTH_SAYING / 2 or loads.sum() < _MOSTLY:
                 continue
             overlap = _overlap(spans, core * LANES + Pipe.MTE2, core * LANES + pipe)
             if overlap is None or overlap > _WORTH_SAYING:
@@ -54,15 +55,15 @@ class _Adviser:
             fixed = sites[(landings["count"] >= _LEAST_ROUNDS) & (landings["moves"] == 0)]
             text = f"MTE2 and {pipe.name} {'hardly' if overlap else 'never'} overlap"
             if len(fixed):
-                site = fixed[self.costs["busy"][fixed, Pipe.MTE2].argmax()]
+                site = fixed[self.costs["busy"][fixed, core, Pipe.MTE2].argmax()]
                 yield self.at(site, f"{text}: this copy has one buffer. With two, the next tile loads meanwhile")
             else:
                 yield Advice(f"{text}: each waits for the other, though the copies change buffers")
 
     def copies(self) -> Iterator[Advice]:
         costly = (self.costs["nbytes"] > 0) & (self.costs["busy"] / self.cores > 2 * _WORTH_SAYING * self.time)
-        for site, pipe in np.argwhere(costly):
-            cost = self.costs[site, pipe]
+        for site, kind, pipe in np.argwhere(costly):
+            cost = self.costs[site, kind, pipe]
             size, request = cost["nbytes"] // cost["count"], cost["nbytes"] // cost["requests"]
             if cost["crowded_requests"] > cost["requests"] / 2:
                 yield self.at(site, "cores fetch the same lines past L2 at once: start each elsewhere, or let L2 serve")
@@ -70,13 +71,13 @@ class _Adviser:
                 yield self.at(
                     site, f"rows start off a {SECTOR_BYTES}-byte boundary and move in short requests: pad them"
                 )
-            elif size < _SMALL_COPY_BYTES and cost["count"] >= _LEAST_ROUNDS * self.cores[pipe]:
+            elif size < _SMALL_COPY_BYTES and cost["count"] >= _LEAST_ROUNDS * self.cores[kind, pipe]:
                 yield self.at(site, f"each copy moves only {size} bytes: 16 KB or more reaches the best bandwidth")
             elif request <= LINE_BYTES // 2 < size:
                 yield self.at(site, f"requests carry only {request} bytes each: rows of {LINE_BYTES} bytes fill them")
 
     def banks(self) -> Iterator[Advice]:
-        lost = self.costs["conflict"][:, Pipe.V] / self.cores[Pipe.V]
+        lost = self.costs["conflict"][:, CoreKind.AIV, Pipe.V] / self.cores[CoreKind.AIV, Pipe.V]
         for site in np.flatnonzero(lost > self.time * _WORTH_SAYING):
             text = f"UB bank conflicts cost {lost[site] / PS_PER_US:.3g} µs here: shift an operand or change its stride"
             yield self.at(site, text)

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from jumar.chips import Pipe
+from jumar.chips import CoreKind, Pipe
 from jumar.sim.layout import CORES_PER_BLOCK
 from jumar.timeline import rates
 from jumar.timeline.advice import advise
 from jumar.timeline.engine import state
-from jumar.timeline.engine.model import PS_PER_US, Model
+from jumar.timeline.engine.model import PS_PER_US, Model, cell_bytes
 from jumar.timeline.results import Detail, Launch, Line, PipeLoad, Roofline, Traffic
 
 if TYPE_CHECKING:
@@ -42,22 +42,37 @@ def _roofline(model: Model, traffic: Traffic, time_us: float) -> Roofline:
     return Roofline(roofs[limit], limit, roofs[limit] / time_us)
 
 
-def _lines(model: Model, sites: Sites, cores: np.ndarray) -> list[Line]:
-    """The costliest first."""
-    busy, stall = (model.costs[name] / np.maximum(cores, 1) / PS_PER_US for name in ("busy", "stall"))
-    sums: dict[tuple[str, int, str], list[float]] = defaultdict(lambda: [0.0, 0.0])
-    for site, lane in np.argwhere(busy + stall > 0).tolist():
-        total = sums[sites[site][0], sites[site][1], LANE_NAMES[lane]]
-        total[0] += float(busy[site, lane])
-        total[1] += float(stall[site, lane])
-    return sorted((Line(*key, total[0], total[1]) for key, total in sums.items()), key=lambda line: -line.busy_us)
+def _pipes(model: Model, time_us: float) -> dict[str, PipeLoad]:
+    busy, cores, pipes = (model.costs["busy"].sum(0) / PS_PER_US).tolist(), model.cores.tolist(), {}
+    for lane, name in enumerate(LANE_NAMES):
+        if kinds := [kind for kind in CoreKind if cores[kind][lane]]:
+            means = {kind.name: busy[kind][lane] / cores[kind][lane] for kind in kinds}
+            mean = sum(busy[kind][lane] for kind in kinds) / sum(cores[kind][lane] for kind in kinds)
+            pipes[name] = PipeLoad(mean, means, max(means.values()) / time_us)
+    return pipes
+
+
+def _lines(model: Model, sites: Sites) -> list[Line]:
+    """The costliest first. Waiting for the pipes at the kernel's end, which is site 0, is no line's stall."""
+    figures = np.stack([model.costs["busy"], model.costs["stall"]], -1) / PS_PER_US
+    figures[0, ..., 1] = 0
+    sums: dict[tuple[str, int, int], np.ndarray] = defaultdict(lambda: np.zeros((len(CoreKind), 2)))
+    for site, lane in np.argwhere(figures.any((1, 3))).tolist():
+        sums[sites[site][0], sites[site][1], lane] += figures[site, :, lane]
+    cores, lines = model.cores, []
+    for (file, line, lane), total in sums.items():
+        busy, stall = (total.sum(0) / max(cores[total.any(1), lane].sum(), 1)).tolist()
+        lines.append(Line(file, line, LANE_NAMES[lane], busy, stall))
+    return sorted(lines, key=lambda line: -line.busy_us)
 
 
 def _maps(model: Model, sites: Sites) -> dict[tuple[str, str, int], np.ndarray]:
+    chip = model.shape.chip
     maps: dict[tuple[str, str, int], np.ndarray] = {}
-    for site, memory in np.argwhere(model.maps.any(2)).tolist():
-        key = state.MAPPED_MEMORIES[memory].name, sites[site][0], sites[site][1]
-        maps[key] = model.maps[site, memory] | maps.get(key, 0)
+    for site, which in np.argwhere(model.maps.any(2)).tolist():
+        memory = state.MAPPED_MEMORIES[which]
+        key, cells = (memory.name, *sites[site][:2]), chip.memory_bytes[memory.name] // cell_bytes(chip, memory)
+        maps[key] = model.maps[site, which, :cells] | maps.get(key, 0)
     return maps
 
 
@@ -88,22 +103,21 @@ def analyse(model: Model, running: Running, span_budget: int) -> Launch:
     sites = [
         (site.location.file, site.location.line, site.call.api.name if site.call else "") for site in running.sites
     ]
-    cores = (model.busy > 0).sum((0, 1))
-    busy = model.busy.sum((0, 1)) / np.maximum(cores, 1) / PS_PER_US
-    pipes = {LANE_NAMES[lane]: PipeLoad(float(busy[lane]), float(busy[lane] / time_us)) for lane in cores.nonzero()[0]}
+    pipes = _pipes(model, time_us)
     traffic = _traffic(model, time_us)
     roofline, is_kept = _roofline(model, traffic, time_us), len(spans) <= span_budget
     capacities = {memory.name: chip.memory_bytes[memory.name] for memory in state.MAPPED_MEMORIES}
-    kept = (spans, model.overhead_us, _maps(model, sites)) if is_kept else (spans[:0].copy(), model.overhead_us, {})
+    kept = (spans, _maps(model, sites)) if is_kept else (spans[:0].copy(), {})
     return Launch(
         kernel=running.kernel.name,
         chip=chip.name,
         blocks=running.blocks,
         rank=running.rank,
         time_us=time_us,
-        bound=LANE_NAMES[busy.argmax()],
+        overhead_us=model.overhead_us,
+        bound=max(pipes, key=lambda name: pipes[name].load),
         pipes=pipes,
-        lines=_lines(model, sites, cores),
+        lines=_lines(model, sites),
         traffic=traffic,
         roofline=roofline,
         advice=advise(model, spans, time_us, roofline, lambda site: sites[site][:2]),

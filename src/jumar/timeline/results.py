@@ -14,13 +14,15 @@ from jumar.chips import KernelType
 class PipeLoad:
     busy_us: float
     """The mean over the cores that used the pipe."""
+    by_core_us: dict[str, float]
+    """Likewise, for the cube cores (AIC) and the vector cores (AIV) apart."""
     load: float
-    """Its share of the launch's time."""
+    """The larger of those, as a share of the launch's time."""
 
 
 @dataclass(frozen=True)
 class Line:
-    """One source line on one pipe, as a mean over the cores that used the pipe."""
+    """One source line on one pipe, as a mean over the cores of its kind that used the pipe."""
 
     file: str
     line: int
@@ -68,8 +70,6 @@ class Detail:
     sites: list[tuple[str, int, str]]
     """The file, line and call of each."""
     spans: np.ndarray
-    start_us: float
-    """When the cores start."""
     maps: dict[tuple[str, str, int], np.ndarray]
     """The `Use` of each cell by the first block, for a memory, a file and a line."""
     capacities: dict[str, int]
@@ -82,6 +82,8 @@ class Launch:
     blocks: int
     rank: int
     time_us: float
+    overhead_us: float
+    """The part of that time before the cores start."""
     bound: str
     """The busiest pipe."""
     pipes: dict[str, PipeLoad]

@@ -14,6 +14,7 @@ _BAR = 24
 _TOP_LINES = 4
 _MOST_LAUNCHES = 12
 _SOURCE_WIDTH = 70
+_NOTABLE = 0.05
 _VISIBLE = 0.005
 """Of the launch's time."""
 
@@ -38,8 +39,17 @@ def headline(launch: Launch) -> str:
     return f"{launch.chip}, {launch.blocks} block{'s' * (launch.blocks != 1)}"
 
 
+def loads(launch: Launch) -> Iterator[tuple[str, float]]:
+    """A pipe that both kinds of core used comes once for each."""
+    for name, pipe in launch.pipes.items():
+        for kind, busy_us in pipe.by_core_us.items():
+            yield (f"{name} {kind}" if len(pipe.by_core_us) > 1 else name), busy_us
+
+
 def facts(launch: Launch) -> Iterator[str]:
     roof, traffic = launch.roofline, launch.traffic
+    if launch.overhead_us >= _NOTABLE * launch.time_us:
+        yield f"{duration(launch.overhead_us)} of it is launch overhead"
     if roof.time_us:
         yield f"{roof.share:.0%} of the roofline, which {roof.limit} sets at {duration(roof.time_us)}"
     if traffic.read_bytes or traffic.written_bytes:
@@ -57,15 +67,16 @@ def _top(title: str, lines: Sequence[Line], figure: str, time_us: float) -> Iter
     for line in shown:
         source = linecache.getline(line.file, line.line).strip()[:_SOURCE_WIDTH]
         place = f"{os.path.basename(line.file)}:{line.line}"
-        yield f"    {line.pipe:<5}{duration(getattr(line, figure)):>10}  {place}  {source}"
+        yield f"    {line.pipe:<8}{duration(getattr(line, figure)):>10}  {place}  {source}"
 
 
 def _section(launch: Launch, count: int, has_ranks: bool) -> Iterator[str]:
     where = headline(launch) + f", rank {launch.rank}" * has_ranks + f", launched {count} times" * (count > 1)
     yield f"{launch.kernel} ({where}): estimated {duration(launch.time_us)}, bound by {launch.bound}"
-    for name, pipe in launch.pipes.items():
-        filled = round(min(pipe.load, 1) * _BAR)
-        yield f"    {name:<5}{duration(pipe.busy_us):>10}  {'█' * filled}{'·' * (_BAR - filled)} {pipe.load:4.0%}"
+    for name, busy_us in loads(launch):
+        load = busy_us / launch.time_us
+        filled = round(min(load, 1) * _BAR)
+        yield f"    {name:<8}{duration(busy_us):>10}  {'█' * filled}{'·' * (_BAR - filled)} {load:4.0%}"
     yield from (f"  {fact}" for fact in facts(launch))
     yield from _top("costliest lines", launch.lines, "busy_us", launch.time_us)
     yield from _top("most stalled lines", launch.lines, "stall_us", launch.time_us)

@@ -37,7 +37,7 @@ class Span:
 
 
 def spans_of(launch: Launch) -> Iterator[Span]:
-    spans, origin = launch.detail.spans, launch.detail.start_us
+    spans, origin = launch.detail.spans, launch.overhead_us
     starts, ends, sets = ((spans[name] / PS_PER_US + origin).tolist() for name in ("start", "end", "source_time"))
     others = spans[["lane", "site", "core", "nbytes", "source", "source_site"]].tolist()
     for start, end, set_us, (lane, site, core, nbytes, source, set_site) in zip(

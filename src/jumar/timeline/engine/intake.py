@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from jumar import ir
-from jumar.chips import Pipe
+from jumar.chips import CoreKind, Pipe
 from jumar.ir import ArrayType, Memory, Ref, Value, f64, i64, u8, u64
 from jumar.isa.footprint import Use
 from jumar.isa.machine import STICKY
@@ -167,7 +167,7 @@ def _retire(model: Ref, stream: Ref, operation: Ref, event: Ref) -> None:
     with ir.if_((operation.pipe == Pipe.V) & (duration.get() > 0)):
         model.vector_time += duration.get()
         with ir.if_(_is_elementwise(operation)):
-            lost = pointer(state.cost_of(model, operation.site, Pipe.V).part("conflict"))
+            lost = pointer(state.cost_of(model, operation.site, CoreKind.AIV, Pipe.V).part("conflict"))
             duration.set(banks.with_conflicts(model, pointer(stream), duration.get(), lost))
         duration.set(duration.get() + model.vector_start)
     with ir.if_((operation.pipe == Pipe.M) & (duration.get() > 0)):

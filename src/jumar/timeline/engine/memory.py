@@ -7,9 +7,9 @@ oldest line, and writes a dirty one back when it does.
 from __future__ import annotations
 
 from jumar import ir
+from jumar.chips import CoreKind
 from jumar.ir import Ref, Value, f64, i64, u8, u32
 from jumar.isa.footprint import Use
-from jumar.sim.layout import CORES_PER_BLOCK
 from jumar.sim.registry import ID_SHIFT
 from jumar.timeline.engine import state
 from jumar.timeline.engine.state import LANES, LINE, LINE_BYTES, LINE_ENTRIES, OPERATION, TRANSFER, entry
@@ -134,7 +134,7 @@ def _served(free: Ref, start: Value, duration: Value) -> Value:
 def move_slice(model: Ref, lane: Ref) -> None:
     """Advance `lane.clock` over the next slice of its operation's transfers."""
     operation, tally = Ref(OPERATION, lane.first), ir.declare(_TALLY)
-    cost = state.cost_of(model, operation.site, operation.pipe)
+    cost = state.cost_on(model, lane, operation)
     with ir.while_(lambda: (operation.transfers != 0) & (tally.traffic < _SLICE_BYTES)):
         transfer = Ref(TRANSFER, operation.transfers)
         with ir.if_(_walk(model, lane, tally, transfer, cost)):
@@ -144,7 +144,7 @@ def move_slice(model: Ref, lane: Ref) -> None:
     requests = (
         tally.hits.to(f64) * model.hit + tally.misses.to(f64) * model.miss + tally.crowded.to(f64) * model.crowded
     )
-    requests *= ir.select(lane.core % CORES_PER_BLOCK == 0, 1.0, model.vector_request_cost)
+    requests *= ir.select(lane.kind == CoreKind.AIC, 1.0, model.vector_request_cost)
     start, traffic = lane.clock, tally.traffic.to(f64)
     own_pace = start + ir.maximum(requests, traffic * model.port_byte).to(i64)
     outside = tally.fetched.to(f64) * model.gm_read + tally.written.to(f64) * model.gm_write

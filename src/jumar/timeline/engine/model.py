@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from jumar import ir
-from jumar.chips import Chip, KernelType
+from jumar.chips import Chip, CoreKind, KernelType
 from jumar.ir import ArrayType, Ref, StructType, Value
 from jumar.sim import events
 from jumar.sim.layout import CORES_PER_BLOCK, MAX_SLOTS
@@ -70,6 +70,11 @@ def _native_step() -> Callable[[int, int, int], None]:
         return ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 3)(linker.address_of(unit.symbol))
 
 
+def cell_bytes(chip: Chip, memory: ir.Memory) -> int:
+    """Of a memory's map. A power of two, so that buffers seldom share a cell."""
+    return (1 << (chip.memory_bytes[memory.name] - 1).bit_length()) // state.MAP_CELLS
+
+
 def _settings(shape: Shape, rates: Rates) -> dict[str, Any]:
     chip = shape.chip
     cycle, gm_read = 1e12 / chip.clock_hz, 1e12 / (chip.gm_bytes_per_s * rates.gm_efficiency)
@@ -97,7 +102,7 @@ def _settings(shape: Shape, rates: Rates) -> dict[str, Any]:
         "slots": shape.slots,
         "first_core": 1 - shape.kernel_type.cube_cores,
         "last_core": shape.kernel_type.vector_cores,
-        "cell_bytes": [chip.memory_bytes[memory.name] // state.MAP_CELLS for memory in state.MAPPED_MEMORIES],
+        "cell_bytes": [cell_bytes(chip, memory) for memory in state.MAPPED_MEMORIES],
         "cut": np.iinfo(np.int64).max,
     }
 
@@ -116,7 +121,7 @@ class Model:
             "lines": _zeros(state.LINE, state.LINE_ENTRIES),
             "evictions": _zeros(ir.u8, shape.chip.l2_bytes // state.LINE_BYTES),
             "spans": _zeros(state.SPAN, span_room),
-            "costs": _zeros(state.COST, shape.sites * state.LANES),
+            "costs": _zeros(state.COST, shape.sites * len(CoreKind) * state.LANES),
             "landings": _zeros(state.LANDING, shape.sites),
             "maps": _zeros(ir.u8, shape.sites * len(state.MAPPED_MEMORIES) * state.MAP_CELLS),
         }
@@ -152,8 +157,14 @@ class Model:
 
     @property
     def costs(self) -> np.ndarray:
-        """By site and lane."""
-        return self._tables["costs"].reshape(-1, state.LANES)
+        """By site, kind of core and lane."""
+        return self._tables["costs"].reshape(-1, len(CoreKind), state.LANES)
+
+    @property
+    def cores(self) -> np.ndarray:
+        """How many cores of each kind used each lane."""
+        used = (self.busy > 0).sum(0)
+        return np.stack([used[0], used[1:].sum(0)])
 
     @property
     def landings(self) -> np.ndarray:

@@ -66,7 +66,7 @@ def _work(model: Ref, lane: Ref, operation: Ref, start: Value, end: Value) -> No
     """Latencies overlap, so only what extends past the earlier work counts as busy."""
     start = ir.maximum(start, lane.done)
     end = ir.maximum(start, end)
-    cost = state.cost_of(model, operation.site, lane.index & LANES - 1)
+    cost = state.cost_on(model, lane, operation)
     cost.busy += end - start
     cost.count += 1
     cost.nbytes += lane.moved
@@ -94,7 +94,7 @@ def _post(model: Ref, lane: Ref, operation: Ref) -> None:
         time.set(ir.maximum(lane.free - _sibling(lane, Pipe.M).last_duration, 0))
     with ir.if_(_is_of(ticket, Channels.COLLECTIVE) & (ticket.fired == 0)):
         link, start = _sibling(lane, LINK), ir.maximum(time.get(), model.link_free)
-        link.core, model.link_free = lane.core, start + ir.maximum(ticket.link_time, 0)
+        model.link_free = start + ir.maximum(ticket.link_time, 0)
         _work(model, link, operation, start, model.link_free)
         time.set(model.link_free)
         source.set(link.index)
@@ -119,7 +119,7 @@ def _wait(model: Ref, lane: Ref, operation: Ref) -> None:
         ticket.sleepers = pointer(lane)
         _block(lane, Blocked.TICKET)
     idle = ir.maximum(lane.free, lane.done)
-    state.cost_of(model, operation.site, operation.pipe).stall += ir.maximum(ticket.time - idle, 0)
+    state.cost_on(model, lane, operation).stall += ir.maximum(ticket.time - idle, 0)
     end = ir.maximum(lane.free, ticket.time)
     _trace(model, lane, operation, ir.minimum(idle, end), end, ticket)
     lane.free = end
@@ -150,7 +150,7 @@ def _end_core(model: Ref, lane: Ref) -> None:
 
 
 def _hold_until(model: Ref, lane: Ref, operation: Ref, time: Value) -> None:
-    state.cost_of(model, operation.site, Pipe.S).stall += ir.maximum(time - lane.free, 0)
+    state.cost_on(model, lane, operation).stall += ir.maximum(time - lane.free, 0)
     lane.free = ir.maximum(lane.free, time)
 
 
@@ -201,7 +201,7 @@ def _dispatch(model: Ref, lane: Ref, stream: Ref, operation: Ref) -> None:
         _hold_until(model, lane, operation, drained.get())
     lane.free += operation.lead
     lane.busy += operation.lead
-    state.cost_of(model, operation.site, Pipe.S).busy += operation.lead
+    state.cost_on(model, lane, operation).busy += operation.lead
     stream.first, operation.next, operation.issued = operation.next, 0, lane.free
     with ir.if_(operation.barrier == Barrier.FINISH):
         state.release(model, operation)
@@ -241,6 +241,7 @@ def _start_block(model: Ref, slot: Value, time: Value) -> None:
         index = slot * _SLOT_LANES + core * LANES + pipe
         lane = lane_at(model, index)
         lane.index, lane.core, lane.blocked = index, model.next_block * CORES_PER_BLOCK + core, Blocked.EMPTY
+        lane.kind = core != 0
         with ir.if_(pipe == Pipe.S):
             lane.free = time
             wake(model, lane)

@@ -8,7 +8,7 @@ from functools import cache, wraps
 from typing import Any
 
 from jumar import ir
-from jumar.chips import Pipe
+from jumar.chips import CoreKind, Pipe
 from jumar.ir import ArrayType, Memory, Ref, Value, bool_, f64, i32, i64, struct, u8, u32
 from jumar.sim.layout import CORES_PER_BLOCK, MAX_SLOTS
 from jumar.sim.runtime import function_of
@@ -76,7 +76,7 @@ STREAM = struct(
 
 LANE = struct(
     "Lane",
-    index=i64, core=i64, blocked=i64, next_awake=i64, first=i64, last=i64,
+    index=i64, core=i64, kind=i64, blocked=i64, next_awake=i64, first=i64, last=i64,
     free=i64, done=i64, start=i64, clock=i64, last_duration=i64, moved=i64, busy=i64,
     issued=i64, started=i64, spare=i64, needed=i64, is_crowded=bool_, starts=ArrayType(i64, QUEUE_DEPTH),
 )  # fmt: skip
@@ -91,16 +91,9 @@ SPAN = struct(
 """Work, or with a `source` lane, a wait for that lane."""
 COST = struct(
     "Cost",
-    busy=i64,
-    stall=i64,
-    count=i64,
-    nbytes=i64,
-    requests=i64,
-    split_bytes=i64,
-    crowded_requests=i64,
-    conflict=i64,
-)
-"""Of one site on one pipe. `split_bytes` move in short requests because they are not aligned."""
+    busy=i64, stall=i64, count=i64, nbytes=i64, requests=i64, split_bytes=i64, crowded_requests=i64, conflict=i64,
+)  # fmt: skip
+"""Of one site on one pipe of one kind of core. `split_bytes` move in short requests because they are not aligned."""
 LANDING = struct("Landing", address=i64, count=i64, moves=i64)
 """Where a site's copies put their data in the first block, and how often that changed."""
 
@@ -151,8 +144,12 @@ def lane_at(model: Ref, index: Value | int) -> Ref:
     return entry(LANE, model.lanes, index)
 
 
-def cost_of(model: Ref, site: Value, pipe: Value | int) -> Ref:
-    return entry(COST, model.costs, site.to(i64) * LANES + pipe)
+def cost_of(model: Ref, site: Value, kind: Value | int, pipe: Value | int) -> Ref:
+    return entry(COST, model.costs, (site.to(i64) * len(CoreKind) + kind) * LANES + pipe)
+
+
+def cost_on(model: Ref, lane: Ref, operation: Ref) -> Ref:
+    return cost_of(model, operation.site, lane.kind, lane.index & LANES - 1)
 
 
 def new_node(model: Ref, type_: ir.StructType) -> Ref:

@@ -58,6 +58,7 @@ def _described(launch: Launch, count: int) -> dict[str, Any]:
         "count": count,
         "headline": summary.headline(launch),
         "facts": list(summary.facts(launch)),
+        "loads": list(summary.loads(launch)),
         "lanes": [[lane, lane_name(launch, lane)] for lane in lanes],
         "spans": rows,
         "sites": launch.detail.sites if spans else [],

@@ -20,10 +20,10 @@ function element(tag, className, ...children) {
 const heading = (tag, title, aside) => element(tag, "", title, element("small", "", aside));
 
 function overview(launch) {
-  const pipes = Object.entries(launch.pipes).map(([name, pipe]) => {
-    const bar = element("div");
-    Object.assign(bar.style, { width: percent(Math.min(pipe.load, 1)), background: `var(--${name})` });
-    const figures = [duration(pipe.busy_us), percent(pipe.load)].map((text) => element("span", "", text));
+  const pipes = launch.loads.map(([name, busy]) => {
+    const bar = element("div"), load = busy / launch.time_us;
+    Object.assign(bar.style, { width: percent(Math.min(load, 1)), background: `var(--${name.split(" ")[0]})` });
+    const figures = [duration(busy), percent(load)].map((text) => element("span", "", text));
     return element("div", "pipe", element("span", "", name), element("div", "track", bar), ...figures);
   });
   const advice = launch.advice.map((each) => (each.file ? `${baseName(each.file)}:${each.line}: ` : "") + each.message);
@@ -42,7 +42,7 @@ class Timeline {
       { lane, start, end, site, bytes, source, setAt }
     ));
     this.last = this.spans.reduce((last, span) => Math.max(last, span.end), 0);
-    [this.from, this.to] = [0, this.last];
+    [this.from, this.to] = [launch.overhead_us, this.last];
     const { canvas } = this;
     canvas.style.height = `${AXIS + ROW * this.rows.size}px`;
     canvas.tabIndex = 0;
@@ -108,7 +108,7 @@ class Timeline {
       pen.fillStyle = colour("rule");
       pen.fillRect(x, 4, 1, height);
       pen.fillStyle = colour("faint");
-      pen.fillText(`${+(tick * step).toFixed(4)} µs`, x + 4, 14);
+      if (x < this.canvas.clientWidth - 50) pen.fillText(`${+(tick * step).toFixed(4)} µs`, x + 4, 14);
     }
   }
 
@@ -151,7 +151,7 @@ class Timeline {
 }
 
 function memoryMap(memory) {
-  const fills = [null, colour("MTE2"), colour("MTE3"), colour("M")];
+  const fills = [null, colour("read"), colour("ink"), colour("ink")];
   const rows = memory.rows.flatMap(({ place, source, cells }) => {
     const canvas = Object.assign(element("canvas"), { width: cells.length, height: 1 }), pen = canvas.getContext("2d");
     [...cells].forEach((use, cell) => {
@@ -162,7 +162,7 @@ function memoryMap(memory) {
   });
   const marks = [0, 1, 2, 3, 4].map((quarter) => element("div", "", `${(memory.kilobytes * quarter) / 4} KB`));
   return [
-    heading("h2", `${memory.name} map`, `block 0 touches ${percent(memory.used)}; blue is read, orange written, purple both`),
+    heading("h2", `${memory.name} map`, `block 0 touches ${percent(memory.used)}; pale bytes are read, and solid ones written`),
     element("div", "cells", ...rows, element("div"), element("div", "scale", ...marks)),
   ];
 }
