@@ -158,3 +158,44 @@ def test_a_tiling_takes_set_bias():
     planner.set_shape(32, 32, 32)
     planner.set_bias(True)
     assert (planner.get_tiling(tiling), tiling.is_bias) == (0, 1)
+
+
+def test_a_static_tiling_takes_its_l1_size_first_or_last():
+    config, types = asc.adv.get_normal_config(), [asc.adv.MatmulType(asc.TPosition.GM, asc.CubeFormat.ND, asc.half)] * 4
+    first, last = (
+        asc.adv.get_matmul_api_tiling(config, 4096, *types),
+        asc.adv.get_matmul_api_tiling(config, *types, 4096),
+    )
+    assert first == last
+    assert first.l1_size == 4096
+
+
+def test_a_slice_keeps_the_shape():
+    @asc.jit
+    def kernel(y):
+        put(y, *asc.LocalTensorAuto(asc.half, (2, 16))[16:].shape)
+
+    assert results(kernel, 2) == [2, 16]
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (lambda pipe, buf, y: pipe.init_buffer(buf, 1, 64), "init_buffer takes no num for it"),
+        (lambda pipe, buf, y: pipe.init_buf_pool(buf, 64), "'buf_pool' must be a TBufPool, not a TBuf"),
+        (lambda pipe, buf, y: buf.get_with_offset(8, 4, y.dtype), "buf_offset is 4 bytes"),
+        (lambda pipe, buf, y: buf.get(asc.void), "'dtype' must be a dtype such as asc.float32, not void"),
+        (lambda pipe, buf, y: buf.get(y.dtype).set_user_tag(1 << 40), "tag is 1099511627776"),
+        (lambda pipe, buf, y: asc.data_copy(buf.get(y.dtype), y, [], []), "a list is empty"),
+        (lambda pipe, buf, y: asc.LoadData3DParamsV2([1, 1]), "pad_list has 2 items"),
+    ],
+)
+def test_a_wrong_call_says_what_is_wrong(mistake, message):
+    @asc.jit
+    def kernel(y):
+        pipe, buf = asc.TPipe(), asc.TBuf(VECIN)
+        pipe.init_buffer(buf, 64)
+        mistake(pipe, buf, bound(y))
+
+    with pytest.raises((jumar.KernelError, CodegenError), match=message):
+        results(kernel, 8)

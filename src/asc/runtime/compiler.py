@@ -37,8 +37,8 @@ class CompileOptions:
     def __post_init__(self) -> None:
         if self.kernel_type is not None and not isinstance(self.kernel_type, KernelType):
             raise TypeError(f"kernel_type must be an asc.runtime.config.KernelType, not {self.kernel_type!r}")
-        if self.opt_level not in (None, 1, 2, 3):
-            raise ValueError(f"opt_level is 1, 2 or 3, not {self.opt_level!r}")
+        if self.opt_level not in (None, 0, 1, 2, 3):
+            raise ValueError(f"opt_level is from 0 to 3, not {self.opt_level!r}")
         for name in ("bisheng_options", "hccl_groups"):
             texts = getattr(self, name) or ()
             if not isinstance(texts, list | tuple) or not all(isinstance(text, str) for text in texts):

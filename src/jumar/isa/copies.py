@@ -119,6 +119,8 @@ def _copy_slices(m: Machine, dst: Ref, src: Ref, slice_list1: Any, slice_list2: 
     places = [place_of(tensor, m.is_checking) for tensor in (dst, src)]
     check_pair(m, *places)
     dims, size = min(len(slice_list1), len(slice_list2), MAX_DIMS), places[0].dtype.size
+    if not dims:
+        raise Refusal("data_copy needs a SliceInfo for each dimension, but a list is empty")
     m.in_range("dim_value", dim_value, 1, dims)
     length = slice_list2[0].burst_len.to(i64) * BLOCK
     m.in_range("burst_len", length // BLOCK, 1, ir.u16.max)

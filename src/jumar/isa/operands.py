@@ -140,8 +140,9 @@ class Struct(Operand):
         return isinstance(arg.type, self.type)
 
     def describe(self) -> str:
-        name = self.type.__name__.removesuffix("Type") if isinstance(self.type, type) else self.type
-        return f"a {getattr(name, 'name', name)}"
+        if isinstance(self.type, type):
+            return f"a {getattr(self.type, 'title', self.type.__name__.removesuffix('Type'))}"
+        return f"a {getattr(self.type, 'name', self.type)}"
 
 
 @dataclass(frozen=True)

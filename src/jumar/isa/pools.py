@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
-from typing import Any
+from typing import Any, ClassVar
 
 from jumar import ir
 from jumar.chips import CoreKind, Pipe
@@ -53,6 +53,7 @@ TPIPE = StructType("TPipe", (Field("unused", u8),), "AscendC::TPipe", opaque=Tru
 
 @dataclass(frozen=True)
 class PoolType(StructType):
+    title: ClassVar[str] = "TBufPool"
     position: TPosition = TPosition.VECCALC
     buffer_count: int = 4
 

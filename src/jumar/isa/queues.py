@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, ClassVar
 
 from jumar import ir
 from jumar.chips import CoreKind
 from jumar.ir import ArrayType, DType, Memory, Ref, StructType, Value, i32, i64, u8
 from jumar.isa import pools
+from jumar.isa.dma import BLOCK
 from jumar.isa.flags import HardEvent
 from jumar.isa.machine import Machine
 from jumar.isa.operands import INT, Static, Struct
@@ -54,6 +55,7 @@ _EVENTS = {
 
 @dataclass(frozen=True)
 class QueueType(StructType):
+    title: ClassVar[str] = "TQue"
     source: TPosition = TPosition.GM
     destination: TPosition = TPosition.VECIN
     depth: int = 1
@@ -129,6 +131,8 @@ def _home(m: Machine, queue: Ref) -> tuple[Memory, bool]:
 
 
 def _init_queue(m: Machine, self: Ref, que: Ref, num: Value, len: Value) -> None:
+    if que.type.name == "TBuf":
+        raise Refusal("a TBuf has one buffer, so init_buffer takes no num for it", "write init_buffer(buf, len)")
     _pair(m, que.type.source, que.type.destination)
     m.routine(_init, self, *_home(m, que), _state_of(que), num, len)
     que.cursor = que.head = que.queued = 0
@@ -348,6 +352,8 @@ def GET_WITH_OFFSET(m: Machine, self: Ref, size: Value | None, buf_offset: Value
     if size is None:
         return tensor
     m.in_range("the length", size, 0, ir.u32.max)
+    message = "buf_offset is {} bytes, but must be a multiple of 32"
+    m.require(buf_offset % BLOCK == 0, "misaligned", message, buf_offset)
     start = tensor["address"] + buf_offset
     end = start + (size * dtype.bits >> 3)
     if m.is_checking:

@@ -287,6 +287,7 @@ def _tag_of(m: Machine, tensor: Ref) -> Ref:
 
 @api("set_user_tag", "{tensor}.SetUserTag({tag})", {"tensor": _LOCAL, "tag": INT})
 def SET_USER_TAG(m: Machine, tensor: Ref, tag: Value) -> None:
+    m.in_range("tag", tag, ir.i32.min, ir.i32.max)
     _tag_of(m, tensor).set(tag)
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from asc.language.adv.types import MatmulBatchParams, MatmulFuncParams, MatmulQuantParams, MatmulShapeParams
+from asc.language.core.dispatch import bind
 from asc.language.core.ir_value import describe
 from jumar.isa.matmul.config import MatmulApiStaticTiling, MatmulConfig, MatmulType
 from jumar.isa.matmul.enums import BatchMode, IterateOrder, MatmulConfigMode, ScheduleType
@@ -153,7 +154,19 @@ def get_mm_config(*args: Any, **kwargs: Any) -> MatmulConfig:
     return _with(schedules[mode](), options)
 
 
-def get_matmul_api_tiling(
+def get_matmul_api_tiling(mm_cfg: MatmulConfig, *args: Any, **kwargs: Any) -> MatmulApiStaticTiling:
+    """The tiling that follows from a config's constant shapes. Give it to a `Matmul` in place of the config.
+
+    It takes `a_type, b_type, c_type, bias_type`, with `l1_size` before them, after them or left out. With a core's
+    share among the shapes too, `register_matmul` needs no `TCubeTiling`.
+    """
+    if args and not isinstance(args[0], MatmulType):
+        args, kwargs = args[1:], {"l1_size": args[0], **kwargs}
+    names = ("a_type", "b_type", "c_type", "bias_type", "l1_size")
+    return _static_tiling(mm_cfg, **bind(names, args, kwargs))
+
+
+def _static_tiling(
     mm_cfg: MatmulConfig,
     a_type: MatmulType,
     b_type: MatmulType,
@@ -161,10 +174,6 @@ def get_matmul_api_tiling(
     bias_type: MatmulType | None = None,
     l1_size: int | None = None,
 ) -> MatmulApiStaticTiling:
-    """The tiling that follows from a config's constant shapes. Give it to a `Matmul` in place of the config.
-
-    With a core's share among them too, `register_matmul` needs no `TCubeTiling`.
-    """
     types = (a_type, b_type, c_type, bias_type or c_type)
     if not isinstance(mm_cfg, MatmulConfig) or not all(isinstance(type_, MatmulType) for type_ in types):
         raise TypeError("get_matmul_api_tiling takes a MatmulConfig, and then the MatmulTypes of A, B, C and the bias")

@@ -103,11 +103,11 @@ def call(forms: Api | Iterable[Api], /, *args: Any, **kwargs: Any) -> Any:
         try:
             given = _fit(form, args, kwargs, is_lenient)
         except _Mismatch as mismatch:
-            mismatches.append(mismatch)
+            mismatches.append((form, mismatch))
         else:
             return wrap(_append(form, given))
-    nearest = max(mismatches, key=lambda mismatch: mismatch.progress)
-    error = TypeError(f"{forms[0].name}: {nearest.reason}")
+    nearest, why = max(mismatches, key=lambda pair: pair[1].progress)
+    error = TypeError(f"{nearest.name}: {why.reason}")
     error.add_note("call it as " + "\n        or ".join(dict.fromkeys(map(_signature, forms))))
     raise error
 

@@ -25,7 +25,7 @@ export_siblings(__name__)
 
 class BaseTensor(Object):
     shape: tuple[int, ...] | None = None
-    """Only a `LocalTensorAuto` of constant size has one."""
+    """What `LocalTensorAuto` or `TBuf.get` was given, if it is constant. As in pyasc, a slice keeps it."""
     __iter__ = None
 
     @property
@@ -36,13 +36,15 @@ class BaseTensor(Object):
 
     def __getitem__(self, index: RuntimeInt | slice) -> Self:
         """`tensor[n:]`, or `tensor[n]`: the tensor from element n on."""
-        if not isinstance(index, slice):
-            return call(methods.SLICE, self, index)
-        if index.stop is not None or index.step is not None:
-            error = TypeError("a tensor's slice has a start, but no stop and no step")
-            error.add_note("write tensor[start:], and give the length to the call that uses it")
-            raise error
-        return call(methods.SLICE, self, 0 if index.start is None else index.start)
+        if isinstance(index, slice):
+            if index.stop is not None or index.step is not None:
+                error = TypeError("a tensor's slice has a start, but no stop and no step")
+                error.add_note("write tensor[start:], and give the length to the call that uses it")
+                raise error
+            index = 0 if index.start is None else index.start
+        rest = call(methods.SLICE, self, index)
+        rest.shape = self.shape
+        return rest
 
     def __setitem__(self, index: Any, value: Any) -> None:
         error = TypeError("a tensor's elements cannot be assigned with []")

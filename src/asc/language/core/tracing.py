@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NoReturn
 
 from jumar import ir
 from jumar.chips import KernelType
@@ -38,6 +38,9 @@ class RuntimeLoop:
     """
 
     test: Callable[[], ir.Value]
+
+    def __iter__(self) -> NoReturn:
+        raise TypeError("this call makes a loop of its own; write 'with ... as count:' in place of 'for'")
 
 
 class _Current(threading.local):
