@@ -3,48 +3,66 @@
 One kind of mutant loses a call. The other keeps its calls, but the waits and barriers of one line order nothing: that
 also reaches those inside queues and library calls, and those whose loss would simply hang the kernel.
 
-`python -m tests.sanitizer.mutation [OPERATOR ...]` runs it on the operator library, which takes minutes.
+`python -m tests.sanitizer.mutation [NAME ...]` runs it on every example and operator, which takes minutes.
 """
 
 import contextlib
+import sys
 import warnings
 from collections import Counter, defaultdict
 from dataclasses import replace
+from functools import partial
+from importlib import import_module
 from itertools import product
+from operator import mul
 from unittest import mock
 
 import numpy as np
+import torch
 
 import jumar
-from jumar import ir
+from jumar import ir, ops, settings
 from jumar.chips import Pipe
 from jumar.isa.footprint import Use
 from jumar.isa.machine import Channels
 from jumar.isa.records import Trait
+from jumar.ops.suite.catalog import CATALOG
+from jumar.ops.suite.inputs import moved
 from jumar.sanitizer.detector import Detector
 from jumar.sim import observers
 from jumar.sim.events import ALL_PIPES, Kind
 from jumar.sim.program import Program
 from tests.sanitizer.pipe_model import Machine, Op, add_auto_sync
 
-SYNC_WORDS = ("flag", "barrier", "sync_all", "enque", "free_tensor", "_buf", "Hccl.wait", "Hccl.commit")
+SYNC_WORDS = ("flag", "barrier", "sync_all", "enque", "free_tensor", "get_buf", "rls_buf", "Hccl.wait", "Hccl.commit")
 USES = {Use.READ: "reads", Use.WRITE: "writes", Use.UPDATE: "writes", Use.ATOMIC: "atomics"}
+PAGE = 4096
 SMALL_MMAD_BYTES = 10 * 1024
 
 
-def bytes_of(event, start):
-    """As the bits of an integer."""
-    nbytes, size, (*outer, inner) = int(event["nbytes"]), int(event["flags"]), event["counts"].tolist()
-    *strides, stride = event["strides"].tolist()
-    offsets = (np.arange(inner)[:, None] * stride + np.arange(nbytes)).ravel()
-    if size:
-        enabled = np.unpackbits(event["mask"].view(np.uint8), bitorder="little").repeat(size)
-        offsets = offsets[: len(enabled)][enabled[: len(offsets)] != 0]
-    offsets = np.concatenate([offsets + i * strides[0] + j * strides[1] for i, j in product(*map(range, outer))])
-    low = int(offsets.min())
-    marks = np.zeros(int(offsets.max()) - low + 1, bool)
-    marks[offsets - low] = True
-    return int.from_bytes(np.packbits(marks, bitorder="little").tobytes(), "little") << start + low
+def add_run(touched, memory, start, nbytes):
+    for page in range(start // PAGE, (start + nbytes - 1) // PAGE + 1):
+        low, high = max(start - page * PAGE, 0), min(start + nbytes - page * PAGE, PAGE)
+        touched[memory, page] = touched.get((memory, page), 0) | (1 << high) - (1 << low)
+
+
+def runs_of(event):
+    nbytes, size, counts, strides = (event[name].tolist() for name in ("nbytes", "flags", "counts", "strides"))
+    mask = int.from_bytes(event["mask"].tobytes(), "little")
+    for index in product(*map(range, counts)):
+        start = sum(map(mul, index, strides))
+        if not size:
+            yield start, nbytes
+        for element in range(nbytes // size if size else 0):
+            if mask >> index[-1] * (nbytes // size) + element & 1:
+                yield start + element * size, size
+
+
+def sample_of(events):
+    """Where blocks do not wait for each other, the first and the last stand for all."""
+    blocks, is_signal = events["core"] // 3, events["kind"] == Kind.SIGNAL
+    channels = np.unique(np.stack([events["address"][is_signal], blocks[is_signal]]), axis=1)[0]
+    return events if len(set(channels)) < len(channels) else events[(blocks == 0) | (blocks == blocks.max())]
 
 
 class Trace(observers.Watch):
@@ -59,21 +77,18 @@ class Trace(observers.Watch):
     def collective(self, iteration):
         self.transfers.append(iteration)
 
-    def _locate(self, address):
-        buffer, offset = self.launch.resolve(address)
-        return buffer.address, offset
-
     def _access(self, op, event):
         memory, address, core = ir.Memory(event["memory"]), int(event["address"]), int(event["core"])
         if memory is ir.Memory.GM:
-            key, address = self._locate(address)
+            key, address = memory, int(event["host"])
             op.is_instant = op.pipe == "S" and event["use"] == Use.READ
         elif memory is ir.Memory.PAIR_UB:
             key, address = (ir.Memory.UB, core + 1 + address // ir.PAIR_STRIDE), address % ir.PAIR_STRIDE
         else:
             key = memory, core if memory is ir.Memory.UB else core // 3
         touched = getattr(op, "atomics" if event["clears"] else USES[event["use"]])
-        touched[key] = touched.get(key, 0) | bytes_of(event, address)
+        for start, nbytes in runs_of(event):
+            add_run(touched, key, address + start, nbytes)
         op.blocks_pipe |= op.pipe == "M" and memory is ir.Memory.L0C and event["nbytes"] >= SMALL_MMAD_BYTES
 
     def _server_ops(self):
@@ -83,22 +98,21 @@ class Trace(observers.Watch):
             op.waits += [("done", *ticket) for ticket in iteration.after]
             for spans, touched in ((iteration.reads, op.reads), (iteration.writes, op.writes)):
                 for span in spans:
-                    key, offset = self._locate(span.address)
-                    touched[key] = touched.get(key, 0) | (1 << span.nbytes) - 1 << offset
+                    add_run(touched, ir.Memory.GM, span.host, span.nbytes)
             yield op
 
     def model(self):
-        ops, queued, running = [], defaultdict(list), {}
-        for event in np.concatenate(self.events):
+        program, queued, running = [], defaultdict(list), {}
+        for event in sample_of(np.concatenate(self.events)):
             kind, core, pipe = event["kind"], int(event["core"]), Pipe(event["pipe"]).name
             channel = int(event["address"]), int(event["host"])
             is_collective = kind in (Kind.SIGNAL, Kind.ACQUIRE) and channel[0] >> 56 == Channels.COLLECTIVE
             if kind == Kind.ISSUE and event["use"]:
                 running[core] = queued[core, pipe].pop(0)
             elif kind in (Kind.ISSUE, Kind.DEFER) or is_collective:
-                ops.append(Op(core, pipe))
-                running[core] = ops[-1]
-                queued[core, pipe] += [ops[-1]] * (kind == Kind.DEFER)
+                program.append(Op(core, pipe))
+                running[core] = program[-1]
+                queued[core, pipe] += [program[-1]] * int(kind == Kind.DEFER)
             if kind == Kind.ISSUE:
                 running[core].tag = Trait(int(event["flags"]))
             elif kind == Kind.ACCESS and not running[core].tag & (Trait.SYNC | Trait.FLUSH):
@@ -111,9 +125,9 @@ class Trace(observers.Watch):
                 running[core].drains = "ALL" if event["address"] == ALL_PIPES else pipe
         kernel = self.launch.kernel
         if kernel.auto_sync:
-            add_auto_sync(ops, lambda op: op.core % 3 and op.tag and op.tag & Trait.AUTO_SYNCED)
+            add_auto_sync(program, lambda op: op.core % 3 and op.tag and op.tag & Trait.AUTO_SYNCED)
         return Machine(
-            [*ops, *self._server_ops()], {"S", "V"} if kernel.auto_sync or self.launch.chip.is_950 else {"S"}
+            [*program, *self._server_ops()], {"S", "V"} if kernel.auto_sync or self.launch.chip.is_950 else {"S"}
         )
 
 
@@ -175,7 +189,7 @@ def verdicts_of(run):
         for node in ir.walk(trace.launch.kernel.body):
             if isinstance(node, ir.nodes.Call) and any(word in node.api.name for word in SYNC_WORDS):
                 calls[node] = None
-    mutants = [{"dropped": call} for call in calls if "init_buf" not in call.api.name]
+    mutants = [{"dropped": call} for call in calls]
     mutants += [{"muted": call} for call in waits if call is not None]
     verdicts = Counter()
     for mutant in mutants:
@@ -186,13 +200,55 @@ def verdicts_of(run):
     return verdicts
 
 
-def operator_run(name, case):
-    from jumar import ops
-    from jumar.ops.suite.catalog import CATALOG
-    from jumar.ops.suite.inputs import moved
+def halves(*shape):
+    return np.ones(shape, np.float16)
+
+
+def unverified(example):
+    with mock.patch.multiple(np.testing, assert_array_equal=mock.DEFAULT, assert_allclose=mock.DEFAULT):
+        example.main()
+
+
+EXAMPLES = {
+    "add": lambda example: example.add(*np.ones((3, 1280), np.float32), tile=128, cores=2),
+    "swiglu": lambda example: example.swiglu(halves(3, 2 * 4100), halves(3, 4100)),
+    "softmax": lambda example: example.softmax(halves(3, 64), halves(3, 64)),
+    "conv2d": lambda example: example.conv2d(halves(1, 40, 6, 6), halves(16, 40, 3, 3)),
+    "matmul_basic": lambda example: example.matmul(halves(200, 300), halves(300, 16), blocks=1),
+    "matmul_activation": lambda example: example.dense_silu(halves(32, 64), halves(64, 32), np.ones(32, np.float32)),
+    "hccl_reduce_scatter": unverified,
+    "hccl_two_groups": unverified,
+    "hccl_expert_dispatch": unverified,
+    "hccl_all_gather_matmul": unverified,
+    "hccl_matmul_all_reduce": unverified,
+    "tile_softmax": lambda example: example.softmax(1024)(torch.ones(200, 1024, device="npu")),
+    "tile_linear_relu": lambda example: example.linear_relu(256, 384, 512)(
+        *(torch.ones(rows, 512, device="npu", dtype=torch.bfloat16) for rows in (256, 384)),
+        torch.ones(384, device="npu"),
+    ),
+}
+
+
+def run_of(name):
+    """An example at a small size, or an operator on its first test case."""
+    if name in EXAMPLES:
+        return partial(EXAMPLES[name], import_module(f"examples.{name}"))
+    arguments = next(iter(CATALOG[name].cases.values())).arguments()
 
     def run():
-        args, kwargs = moved(CATALOG[name].cases[case].arguments(), "npu")
+        args, kwargs = moved(arguments, "npu")
         getattr(ops, name)(*args, **kwargs)
 
     return run
+
+
+def verdicts_for(name):
+    chip = "Ascend910B1" if name in EXAMPLES and not name.startswith("tile_") else "Ascend950PR"
+    with mock.patch.object(settings.choices, "script_chip", chip):
+        return verdicts_of(run_of(name))
+
+
+if __name__ == "__main__":
+    jumar.activate()
+    for name in sys.argv[1:] or [*EXAMPLES, *CATALOG]:
+        print(name, dict(verdicts_for(name)), flush=True)

@@ -6,6 +6,7 @@ one schedule stands for all of them.
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import combinations
 
 
@@ -37,6 +38,14 @@ def clash(a, b):
     pairs = (a.writes, b.writes), (a.writes, b.reads), (a.writes, b.atomics), (a.atomics, b.reads)
     mirrored = (b.writes, a.reads), (b.writes, a.atomics), (b.atomics, a.reads)
     return any(_meet(*pair) for pair in pairs + mirrored)
+
+
+def clashing_pairs(ops):
+    users = defaultdict(list)
+    for op in ops:
+        for memory in {*op.reads, *op.writes, *op.atomics}:
+            users[memory].append(op)
+    return [pair for pair in {pair for group in users.values() for pair in combinations(group, 2)} if clash(*pair)]
 
 
 class Machine:
@@ -86,15 +95,15 @@ class Machine:
 
     def races(self):
         """Pairs of ops, in program order where they have one."""
-        runs = {}
-        for a, b in combinations([op for op in self.ops if op.reads or op.writes or op.atomics], 2):
-            if not ((a.core, a.pipe) == (b.core, b.pipe) and a.pipe in self.in_order) and clash(a, b):
-                if all(y in (runs.get(x) or runs.setdefault(x, self.run(x))) for x, y in ((a, b), (b, a))):
+        overtaking = cache(self.run)
+        for a, b in clashing_pairs(self.ops):
+            if not ((a.core, a.pipe) == (b.core, b.pipe) and a.pipe in self.in_order):
+                if b in overtaking(a) and a in overtaking(b):
                     yield a, b
 
 
 def add_auto_sync(ops, is_synced):
     """The compiler puts a flag between a scalar access and each vector or copy instruction that depends on it."""
-    for a, b in combinations(ops, 2):
-        if a.core == b.core and a.pipe != b.pipe and (is_synced(a) or is_synced(b)) and clash(a, b):
+    for a, b in clashing_pairs(ops):
+        if a.core == b.core and a.pipe != b.pipe and (is_synced(a) or is_synced(b)):
             b.after.append(a)

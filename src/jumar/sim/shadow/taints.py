@@ -90,6 +90,15 @@ def _logic(node: nodes.Compute, left: Taint | None, right: Taint | None) -> Tain
     return exactly(in_a & in_b | in_a & b | in_b & a)
 
 
+def _product(node: nodes.Compute, left: Taint | None, right: Taint | None) -> Taint | None:
+    """A defined 0 decides a product of integers. Not of floats, where the other factor could be a NaN."""
+    if _is_within(left, right) and _is_within(right, left):
+        return gathered(left, right)
+    a, b = (arg != 0 for arg in node.args)
+    in_a, in_b = (lanes_of(taint) if taint else ir.const(False, a.type) for taint in (left, right))
+    return Taint((in_a & in_b | in_a & b | in_b & a,))
+
+
 def _moved(node: nodes.Compute, taints: Sequence[Taint | None]) -> Taint | None:
     """The same move of lanes, on the shadow. The last operand of an `extract` or `insert` is a lane's number."""
     data = len(node.args) - (node.op in ("extract", "insert"))
@@ -107,6 +116,8 @@ def of_result(node: nodes.Compute, taints: Sequence[Taint | None]) -> Taint | No
         return _select(node, *taints)
     if op in ("and", "or"):
         return _logic(node, *taints)
+    if op == "mul" and result.dtype.is_integer and not any(isinstance(arg, Const) for arg in node.args):
+        return _product(node, *taints)
     if op in ("splat", "shuffle", "extract", "insert"):
         return _moved(node, taints)
     if op in ("copy", "not") or (op == "bitcast" and operand.lanes == result.lanes):
