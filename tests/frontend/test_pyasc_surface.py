@@ -187,6 +187,9 @@ def test_a_slice_keeps_the_shape():
         (lambda pipe, buf, y: buf.get(asc.void), "'dtype' must be a dtype such as asc.float32, not void"),
         (lambda pipe, buf, y: buf.get(y.dtype).set_user_tag(1 << 40), "tag is 1099511627776"),
         (lambda pipe, buf, y: asc.data_copy(buf.get(y.dtype), y, [], []), "a list is empty"),
+        (lambda pipe, buf, y: buf.get(asc.float8_e5m2).set_value(0, 1.0), "float8_e5m2 can only be moved"),
+        (lambda pipe, buf, y: y.set_value(0, buf.get(asc.float8_e5m2)(0)), "float8_e5m2 can only be moved"),
+        (lambda pipe, buf, y: asc.printf("%f", buf.get(asc.float8_e5m2)(0)), "cannot show a float8_e5m2"),
         (lambda pipe, buf, y: asc.LoadData3DParamsV2([1, 1]), "pad_list has 2 items"),
     ],
 )

@@ -56,6 +56,11 @@ def _lane_type(type_: ValueType) -> DType:
     return type_.dtype if isinstance(type_, VectorType) else type_
 
 
+def _require_numeric(dtype: DType) -> None:
+    if dtype.bits < 16 and dtype.is_float:
+        raise TypeError(f"a scalar of {dtype} can only be moved or be 0; cast a tensor, or reinterpret it as uint8")
+
+
 def const(value: Any, type_: ValueType) -> Const:
     """A number, or one number per lane. Integers wrap."""
     dtype = _lane_type(type_)
@@ -65,6 +70,8 @@ def const(value: Any, type_: ValueType) -> Const:
     def normal(number: Any) -> Any:
         if dtype is bool_:
             return bool(number)
+        if number:
+            _require_numeric(dtype)
         return float(number) if dtype.is_float else dtype.wrap(int(number))
 
     if isinstance(value, Iterable) and not isinstance(value, int):
@@ -121,6 +128,8 @@ def convert(value: Value, dtype: DType) -> Value:
     type_ = _shaped(dtype, value.lanes)
     if isinstance(value, Const) and not value.dtype.is_float:
         return const(value.value, type_)
+    _require_numeric(value.dtype)
+    _require_numeric(dtype)
     return _compute(type_, "convert", value)
 
 

@@ -106,6 +106,8 @@ def printf(m: Machine, desc: str, params: Sequence[Value]) -> None:
         raise Refusal(f"printf's format has {len(codes)} conversions, but it got {len(params)} values")
     for code, value in zip(codes, params, strict=True):
         is_float = isinstance(value.type, DType) and value.type.is_float
+        if is_float and value.type.bits < 16:
+            raise Refusal(f"printf cannot show a {value.type}", "use dump_tensor, or reinterpret the tensor as uint8")
         if not code or code not in (_FLOATS if is_float else _INTEGERS):
             raise Refusal(f"printf cannot show a {value.type} with '%{code}'", f"use '%{'f' if is_float else 'd'}'")
     m.host_call(_print, _constant([desc, [value.type.bits for value in params]]), *params)

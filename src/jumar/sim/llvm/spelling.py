@@ -48,8 +48,6 @@ def _number(number: Any, dtype: DType | Pointer) -> str:
     if dtype is bf16:
         return str(i16.wrap(bfloat16_bits(number)))
     if dtype.bits < 16:
-        if number:
-            raise TypeError(f"a {dtype} constant must be written as its bits")
         return "0"
     exact = struct.unpack("<f", _packed("<f", number))[0] if dtype is f32 else number
     return "0x" + struct.pack(">d", exact).hex()
