@@ -3,6 +3,7 @@
 import numpy as np
 
 import asc
+from asc.runtime import config
 
 C0 = 16
 """The float16 channels in a 32-byte block, which is also the side of a fractal."""
@@ -115,6 +116,8 @@ def conv2d(x: np.ndarray, w: np.ndarray, stride: int = 1, pad: int = 0) -> np.nd
 
 
 def main():
+    # The kernel lays out L0A as Atlas A2 wants it; the 950 orders its fractals differently.
+    config.set_platform(config.Backend.Model, config.Platform.Ascend910B1)
     rng = np.random.default_rng(0)
     x, w = (rng.standard_normal(shape).astype(np.float16) for shape in ((2, 24, 30, 28), (40, 24, 3, 3)))
     padded = np.pad(x.astype(np.float32), ((0, 0), (0, 0), (1, 1), (1, 1)))

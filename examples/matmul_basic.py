@@ -3,6 +3,7 @@
 import numpy as np
 
 import asc
+from asc.runtime import config
 
 TILE_M, TILE_N, TILE_K = 128, 256, 64
 SIDE = 16
@@ -84,6 +85,8 @@ def matmul(a: np.ndarray, b: np.ndarray, blocks: int = 24) -> np.ndarray:
 
 
 def main():
+    # The kernel lays out L0A as Atlas A2 wants it; the 950 orders its fractals differently.
+    config.set_platform(config.Backend.Model, config.Platform.Ascend910B1)
     rng = np.random.default_rng(0)
     a, b = rng.standard_normal((300, 200)).astype(np.float16), rng.standard_normal((200, 520)).astype(np.float16)
     np.testing.assert_allclose(matmul(a, b), a.astype(np.float32) @ b.astype(np.float32), atol=1e-3)
