@@ -7,7 +7,7 @@ import tilelang.ascend.language as T
 
 from jumar.ops.common.launching import kernel
 from jumar.ops.common.registers import S, load, store
-from jumar.ops.common.tiling import LANES, alloc_tile
+from jumar.ops.common.tiling import LANES, alloc_tile, stream_in, stream_out
 
 BLOCK = 8192
 
@@ -28,12 +28,12 @@ def fused_weight_kernel(cores: int, versions: int) -> Any:
             for turn in T.Pipelined(T.ceildiv(blocks - core, cores), num_stages=versions):
                 start = (turn * cores + core) * BLOCK
                 count = T.min(BLOCK, size - start)
-                T.copy(hidden[start : start + count], hidden_ub[:count])
-                T.copy(embed[start : start + count], embed_ub[:count])
+                stream_in(hidden[start : start + count], hidden_ub[:count])
+                stream_in(embed[start : start + count], embed_ub[:count])
                 with T.SimdVF():
                     for part in range(T.ceildiv(count, LANES)):
                         at = part * LANES
                         store(out_ub[at], S.vmul(load(hidden_ub[at]), load(embed_ub[at])))
-                T.copy(out_ub[:count], out[start : start + count])
+                stream_out(out_ub[:count], out[start : start + count])
 
     return engram_fused_weight

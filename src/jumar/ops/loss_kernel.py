@@ -7,7 +7,7 @@ import tilelang.ascend.language as T
 
 from jumar.ops.common.launching import kernel
 from jumar.ops.common.registers import S, broadcast, lanes_below, load, splat, total
-from jumar.ops.common.tiling import LANES, Buffer, Expr, alloc_tile, round_up, size_of
+from jumar.ops.common.tiling import LANES, Buffer, Expr, alloc_tile, round_up, size_of, stream_in
 
 _CHUNK_BYTES = 32 << 10
 _VERSIONS = 3
@@ -67,7 +67,7 @@ def loss_kernel(cores: int, classes: int, dtype: str, target_dtype: str) -> Any:
                     count = T.alloc_var("int32", init=T.min(span, classes - start))
                     place = T.alloc_var("int32", init=T.cast(T.max(T.min(label - start, count - 1), 0), "int32"))
                     is_here = T.alloc_var("int32", init=T.cast(label - start == place, "int32"))
-                    T.copy(logits[row, start : start + count], chunk_ub[:count])
+                    stream_in(logits[row, start : start + count], chunk_ub[:count])
                     with T.SimdVF():
                         _absorb(state_ub, chunk_ub, count, classes % LANES != 0)
                         picked = _where(is_here, broadcast(chunk_ub[place]), S.vld(state_ub[_PICKED, 0]))

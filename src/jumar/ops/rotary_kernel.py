@@ -7,7 +7,20 @@ import tilelang.ascend.language as T
 
 from jumar.ops.common.launching import kernel
 from jumar.ops.common.registers import S, lanes_below, load, store
-from jumar.ops.common.tiling import LANES, UB_BUDGET, Buffer, Expr, Tiling, Walk, alloc_tile, fetch, round_up, size_of
+from jumar.ops.common.tiling import (
+    LANES,
+    UB_BUDGET,
+    Buffer,
+    Expr,
+    Tiling,
+    Walk,
+    alloc_tile,
+    fetch,
+    round_up,
+    size_of,
+    stream_in,
+    stream_out,
+)
 
 _BLOCK_BYTES = 32
 _VERSIONS = 2
@@ -66,7 +79,7 @@ def rotary_kernel(cores: int, heads: int, size: int, dtype: str, table_dtype: st
                     batch, first_head = step // chunks, step % chunks * tile_heads
                     head_count = T.alloc_var("int32", init=T.min(tile_heads, heads - first_head))
                     top, count = (tile.top * heads + first_head) * pieces, tile.rows * head_count * pieces
-                    T.copy(x[batch, top : top + count, :], x_ub[:count, :piece])
+                    stream_in(x[batch, top : top + count, :], x_ub[:count, :piece])
                     with T.SimdVF():
                         for position in range(tile.rows):
                             for part in range(angles.registers):
@@ -82,7 +95,7 @@ def rotary_kernel(cores: int, heads: int, size: int, dtype: str, table_dtype: st
                                     else:
                                         _rotate_halves(x_ub, out_ub, row, at, half, cosine, sine)
                     T.assume_no_conflict(out)
-                    T.copy(out_ub[:count, :piece], out[batch, top : top + count, :])
+                    stream_out(out_ub[:count, :piece], out[batch, top : top + count, :])
 
     return rope
 

@@ -35,6 +35,8 @@ def cast_back_kernel(cores: int, width: int, fmt: Format, dtype: str) -> Any:
     columns = tile_columns(width, column_multiple(fmt))
     tiling = fit(cores, width, columns, streamed=streamed_bytes(fmt) + size_of(dtype), staged=4 / fmt.group, simt=True)
     groups = fmt.groups(columns)
+    # The last load of e2m1 overhangs its row, and must not reach the next version.
+    spare_rows = fmt.per_element - 1
     rows = T.dynamic("rows")
     walk = Walk(tiling, rows)
 
@@ -45,8 +47,7 @@ def cast_back_kernel(cores: int, width: int, fmt: Format, dtype: str) -> Any:
         out: T.Tensor((rows, width), dtype),
     ) -> None:
         with T.Kernel(walk.cores) as core:
-            # The spare row takes the overhang of the last load, which would otherwise reach the next version.
-            codes_ub = alloc_tile((tiling.rows + 1, columns // fmt.per_element), fmt.dtype, tiling.versions)
+            codes_ub = alloc_tile((tiling.rows + spare_rows, columns // fmt.per_element), fmt.dtype, tiling.versions)
             scales_ub = alloc_tile((tiling.rows * groups,), "float32")
             out_ub = alloc_tile(tiling.shape, dtype, tiling.versions)
             for turn in walk.turns(core):

@@ -44,8 +44,8 @@ def _choose(keys_ub: Buffer, chosen_ub: Buffer, tiling: Tiling, k: int) -> None:
 @kernel
 def topk_kernel(cores: int, width: int, k: int, dtype: str) -> Any:
     columns, slots = round_up(width, LANES), round_up(k, LANES)
-    streamed = size_of(dtype) + (size_of(dtype) + 8) * slots / columns
-    tiling = fit(cores, width, columns, streamed=streamed, resident=8 + 4 * slots / columns, argument="scores")
+    results = size_of(dtype, "int64", "int32") * slots
+    tiling = fit(cores, width, columns, streamed=size_of(dtype), resident=8, per_row=results, argument="scores")
     rows = T.dynamic("rows")
     walk = Walk(tiling, rows)
 

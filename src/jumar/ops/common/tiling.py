@@ -70,21 +70,22 @@ def fit(
     *,
     streamed: float,
     staged: float = 0,
-    resident: float = 0,
+    resident: int = 0,
+    per_row: int = 0,
     simt: bool = False,
     argument: str = "x",
 ) -> Tiling:
     """Take three buffer versions if they leave tiles of several rows, else two, else one; then as many rows as fit.
 
     The sizes are bytes per column. `streamed` ones are needed for each row of each version, `staged` ones for each
-    row, and `resident` ones once.
+    row, and `resident` ones once. Each row of each version needs `per_row` more bytes, whatever its width.
     """
     budget = UB_BUDGET - simt * SIMT_SHARE
     for versions, least in ((3, 2), (2, 1), (1, 1)):
-        rows = int((budget - resident * columns) // ((versions * streamed + staged) * columns))
+        rows = int((budget - resident * columns) // ((versions * streamed + staged) * columns + versions * per_row))
         if rows >= least:
             return Tiling(cores, width, min(rows, _MOST_ROWS), columns, versions)
-    widest = int(budget // (streamed + staged + resident)) // (2 * LANES) * 2 * LANES
+    widest = int(max(budget - per_row, 0) // (streamed + staged + resident)) // (2 * LANES) * 2 * LANES
     raise ValueError(
         f"{argument} has rows of {width} elements, which do not fit the {budget >> 10} KB of UB; "
         f"with these dtypes and options a row may have up to {widest}"
@@ -145,16 +146,26 @@ def _tile_at(walk: Walk, index: Expr) -> Tile:
     return Tile(top, height, left, columns) if tiling.strips > 1 else Tile(top, height, 0, tiling.width)
 
 
+def stream_in(source: Any, target: Any) -> Expr:
+    """Copy from GM to UB what is read only once, and so should take no room in L2."""
+    return T.copy(source, target, l2_cache_ctrl="NOTALLOC_KEEP")
+
+
+def stream_out(source: Any, target: Any) -> Expr:
+    """Copy from UB to GM through L2, which takes writes faster than GM does and keeps them for the next kernel."""
+    return T.copy(source, target, l2_cache_ctrl="NORMAL_FV")
+
+
 @T.macro
 def fetch(matrix: Buffer, buffer: Buffer, tile: Tile, shift: int = 0) -> None:
-    """GM to UB. `shift` moves the tile to the right."""
+    """`shift` moves the tile to the right."""
     left = tile.left + shift
-    T.copy(matrix[tile.top : tile.top + tile.rows, left : left + tile.columns], buffer[: tile.rows, : tile.columns])
+    stream_in(matrix[tile.top : tile.top + tile.rows, left : left + tile.columns], buffer[: tile.rows, : tile.columns])
 
 
 @T.macro
 def send(buffer: Buffer, matrix: Buffer, tile: Tile, shift: int = 0) -> None:
-    """UB to GM. Tiles never overlap, so one copy need not wait for the last."""
+    """Tiles never overlap, so one copy need not wait for the last."""
     T.assume_no_conflict(matrix)
     left = tile.left + shift
-    T.copy(buffer[: tile.rows, : tile.columns], matrix[tile.top : tile.top + tile.rows, left : left + tile.columns])
+    stream_out(buffer[: tile.rows, : tile.columns], matrix[tile.top : tile.top + tile.rows, left : left + tile.columns])

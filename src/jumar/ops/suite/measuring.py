@@ -17,8 +17,7 @@ from jumar.sim import events, observers
 class Measurement:
     figures: Figures
     bandwidth_share: float
-    """The bytes moved in the estimated time, over what the chip's global memory can move in it."""
-    bound: str
+    """Of global memory's own bandwidth. Results that are still in L2 when the kernel ends do not count."""
 
 
 class _Tally(observers.Observer, observers.Watch):
@@ -45,13 +44,12 @@ def measure(name: str, call: Call) -> Measurement:
     with jumar.profile() as profile, observers.observing(tally):
         getattr(ops, name)(*args, **kwargs)
     (launch,) = profile.launches
-    read, written = launch.traffic.read_bytes, launch.traffic.written_bytes
     figures = {
-        "read_bytes": read,
-        "written_bytes": written,
+        "read_bytes": launch.traffic.read_bytes,
+        "written_bytes": launch.traffic.written_bytes,
         "instructions": {pipe.name: int(tally.instructions[pipe]) for pipe in Pipe if tally.instructions[pipe]},
         "vector_cycles": tally.vector_millicycles // 1000,
         "estimated_time_us": round(launch.time_us, 2),
     }
     bytes_per_us = chip_named(launch.chip).gm_bytes_per_s / 1e6
-    return Measurement(figures, (read + written) / launch.time_us / bytes_per_us, launch.bound)
+    return Measurement(figures, launch.traffic.gm_bytes / launch.time_us / bytes_per_us)
