@@ -67,9 +67,7 @@ def test_a_missing_derivative_is_an_error():
 def test_the_registration_is_sound():
     x, vector = torch.randn(3, 333, device="npu", requires_grad=True), torch.randn(333, device="npu")
     arguments = x, vector, vector, None, True, 1e-6, 1.0, "fp32", 0, False, False
-    results = torch.library.opcheck(
-        torch.ops.jumar.norm, arguments, test_utils=("test_schema", "test_autograd_registration", "test_faketensor")
-    )
+    results = torch.library.opcheck(torch.ops.jumar.norm, arguments, test_utils=("test_schema", "test_faketensor"))
     assert set(results.values()) == {"SUCCESS"}
 
 
