@@ -140,26 +140,33 @@ class Tracer(observers.Observer):
         return self.traces[-1]
 
 
+def name_of(node):
+    """Ranks may each trace the kernel for themselves, so a call is known by its line."""
+    if isinstance(node, ir.nodes.Call):
+        return node.api.name, node.location, str([arg for arg in node.args.values() if not isinstance(arg, ir.Ref)])
+    return None
+
+
 def is_wait(events):
     return np.isin(events["kind"], (Kind.ACQUIRE, Kind.BARRIER))
 
 
 def judge(run, dropped=None, muted=None):
-    """`dropped` is a call, and `muted` a site's call. Gives what became of the mutant, and the traces."""
+    """`dropped` and `muted` name a call. Gives what became of the mutant, and the traces."""
     launch, replay, mutants = Program.launch, Detector.replay, {}
 
     def is_muted(owner, events):
-        sites = [index for index, site in enumerate(owner.sites) if muted is not None and site.call is muted]
+        sites = [index for index, site in enumerate(owner.sites) if muted and name_of(site.call) == muted]
         return is_wait(events) & np.isin(events["site"], sites) & (events["core"] < 3 * owner.blocks)
 
     def without_call(node):
-        if node is not dropped:
+        if not dropped or name_of(node) != dropped:
             ir.keep(node, without_call)
         elif node.result is not None:
             ir.define(node.result, ir.const(0, node.result.type))
 
     def launch_mutant(program, *args):
-        if any(node is dropped for node in ir.walk(program.kernel.body)) and program not in mutants:
+        if dropped and dropped in map(name_of, ir.walk(program.kernel.body)) and program not in mutants:
             kernel = replace(program.kernel, body=ir.rewrite(program.kernel.body, without_call))
             mutants.setdefault(program, Program(kernel, program.chip))
         launch(mutants.get(program, program), *args)
@@ -185,17 +192,18 @@ def verdicts_of(run):
     calls, waits = {}, {}
     for trace in traces:
         events = np.concatenate(trace.events)
-        waits |= dict.fromkeys(trace.launch.sites[site].call for site in np.unique(events["site"][is_wait(events)]))
+        waits |= dict.fromkeys(
+            name_of(trace.launch.sites[site].call) for site in np.unique(events["site"][is_wait(events)])
+        )
         for node in ir.walk(trace.launch.kernel.body):
             if isinstance(node, ir.nodes.Call) and any(word in node.api.name for word in SYNC_WORDS):
-                calls[node] = None
+                calls[name_of(node)] = None
     mutants = [{"dropped": call} for call in calls]
     mutants += [{"muted": call} for call in waits if call is not None]
     verdicts = Counter()
     for mutant in mutants:
         verdict = judge(run, **mutant)[0]
-        [(how, call)] = mutant.items()
-        assert verdict != "missed", f"{call.api.name} at {call.location} was {how}, and nothing was found"
+        assert verdict != "missed", mutant
         verdicts[verdict] += 1
     return verdicts
 

@@ -192,7 +192,7 @@ def _overtaking_set(launch: Launch, run: Run, conflict: Any) -> list[Finding]:
 
 def findings_of(launch: Launch, run: Run, runs: Mapping[int, Run]) -> list[Finding]:
     findings, explained = [], set()
-    for conflict in sorted(run.state["conflicts"][: run.state["conflict_count"]], key=_precedence):
+    for conflict in _conflicts_of(run):
         if conflict["problem"] == Problem.OVERTAKING_SET:
             findings += _overtaking_set(launch, run, conflict)
         if conflict["problem"] in (Problem.OVERTAKING_SET, Problem.FRESH_READ):
@@ -210,7 +210,7 @@ def findings_of(launch: Launch, run: Run, runs: Mapping[int, Run]) -> list[Findi
 def fresh_reads(launch: Launch, run: Run) -> list[Related]:
     """Where the kernel first read local memory that nothing had written."""
     reads: dict[Location, Related] = {}
-    for conflict in run.state["conflicts"][: run.state["conflict_count"]]:
+    for conflict in _conflicts_of(run):
         if conflict["problem"] == Problem.FRESH_READ:
             reader = _Party(conflict["new"], {run.address: run})
             note = f"{reader.subject} reads {_bytes_of(launch, conflict)}, which nothing has written"
@@ -218,6 +218,7 @@ def fresh_reads(launch: Launch, run: Run) -> list[Related]:
     return sorted(reads.values(), key=lambda related: (related.file, related.line))
 
 
-def _precedence(conflict: Any) -> tuple[int, ...]:
-    """A clash on the very bytes explains one on their cache line."""
-    return conflict["problem"] == Problem.SHARED_LINE, conflict["new"]["block"]
+def _conflicts_of(run: Run) -> list[Any]:
+    """By block. Those on a cache line come last, since a clash on the very bytes explains them."""
+    conflicts = run.state["conflicts"][: run.state["conflict_count"]]
+    return sorted(conflicts, key=lambda item: (item["problem"] == Problem.SHARED_LINE, item["new"]["block"]))

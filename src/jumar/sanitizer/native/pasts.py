@@ -56,16 +56,21 @@ def _count(detector: Ref, conflict: Ref, index: Value) -> None:
 
 @routine(DETECTOR, i64, RECORD)
 def note(detector: Ref, problem: Value, old: Ref) -> None:
-    """Keep one conflict for each pair of lines, and count the instructions that meet it."""
+    """Keep one conflict for each pair of lines, and count the instructions that meet it.
+
+    While there is room, a lower block gets an entry of its own, so that the one shown does not depend on the threads.
+    """
     new = detector.access
     launch = Ref(LAUNCH, new.launch)
+    is_crowded = launch.conflict_count >= MAX_CONFLICTS // 2
     with ir.loop(launch.conflict_count) as index:
         kept = launch.conflicts[index]
         same_lines = (kept.new.site == new.site) & (kept.old.site == old.site) & (kept.old.launch == old.launch)
-        with ir.if_(same_lines & (kept.problem == problem) & (kept.old.pipe == old.pipe) & (kept.new.pipe == new.pipe)):
+        same_pipes = (kept.old.pipe == old.pipe) & (kept.new.pipe == new.pipe)
+        with ir.if_(same_lines & same_pipes & (kept.problem == problem) & (is_crowded | (kept.new.block <= new.block))):
             _count(detector, kept, index)
             ir.return_()
-    with ir.if_(launch.conflict_count < MAX_CONFLICTS):
+    with ir.if_(ir.select(problem < Problem.OVERTAKING_SET, launch.conflict_count < MAX_CONFLICTS, ~is_crowded)):
         kept = launch.conflicts[launch.conflict_count]
         kept.problem, kept.new, kept.old = problem, new, old
         _count(detector, kept, launch.conflict_count)

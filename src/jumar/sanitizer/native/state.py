@@ -54,6 +54,8 @@ class Mark(IntFlag):
 
 
 class Problem(IntEnum):
+    """The errors come first."""
+
     RACE = 0
     SHARED_LINE = 1
     UNFLUSHED = 2
