@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -44,7 +45,8 @@ class Launcher:
         if kernel is None:
             kernel = compiled.programs[card] = CardKernel(compiled.kernel, compiled.options, card)
             compiled.dump_file("binary.o", kernel.binary.code)
-        kernel.launch(self.options.core_num, self.options.stream, arguments)
+        if not os.environ.get("DRY_RUN"):
+            kernel.launch(self.options.core_num, self.options.stream, arguments)
 
     def simulate(self, compiled: CompiledKernel, arguments: Sequence[Any]) -> None:
         chip = settings.chip(settings.ASC_CHIP)

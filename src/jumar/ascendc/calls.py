@@ -52,6 +52,8 @@ def _field(writer: Writer, node: nodes.Call, field: str, form: str) -> Expressio
         return None
     if form == "raw":
         return Expression(str(argument))
+    if form == "named":
+        return writer.variable(argument)
     if form == "list":
         return Expression(", ".join(_argument(writer, item).text for item in argument))
     operand = node.api.operands.get(name)

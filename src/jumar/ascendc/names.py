@@ -20,36 +20,16 @@ _PREDEFINED = """
     stderr set_ffts_base_addr ffts_cross_core_sync NULL EOF NAN INFINITY TWO
 """
 _RESERVED = frozenset((_KEYWORDS + _PREDEFINED).split())
-_LIBRARY_FUNCTIONS = frozenset(
-    [
-        "abs",
-        "ceil",
-        "cos",
-        "div",
-        "erf",
-        "exp",
-        "floor",
-        "free",
-        "log",
-        "log2",
-        "max",
-        "min",
-        "pow",
-        "printf",
-        "rand",
-        "read",
-        "remove",
-        "round",
-        "select",
-        "sin",
-        "sqrt",
-        "tan",
-        "tanh",
-        "time",
-        "trunc",
-        "write",
-    ]
-)
+# A variable may hide these, but a function with C linkage or a struct may not share their name.
+_GLOBAL_NAMES = """
+    abort abs access acos acosh asin asinh atan atan2 atanh cbrt ceil clock close copysign cos cosh div erf erfc exit
+    exp exp10 exp2 expm1 fabs floor fma fmax fmin fmod free frexp gamma hypot index ldexp lgamma link log log10 log1p
+    log2 malloc matmul max memcpy memmove memset min modf nan open pipe pow printf rand random read recv remainder
+    remove rename rint round select send signal sin sinh sleep sqrt sync system tan tanh tgamma time trunc wait write
+    BatchMode CubeFormat IterateOrder LayerNormTiling LayoutMode LogSoftMaxTiling MatmulConfig MatrixOffset Mc2CcTiling
+    Mc2InitTiling PadTiling RmsNormTiling SoftMaxTiling TCubeTiling TopkTiling UnPadTiling
+"""
+_GLOBALS = frozenset(_GLOBAL_NAMES.split())
 _TYPE_OR_MACRO = re.compile(r"\w+_t|[A-Z][A-Z0-9]*(_[A-Z0-9]+)+")
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t", "?": "\\?"}
 
@@ -66,7 +46,13 @@ def identifier(name: str) -> str:
 
 def entry_name(kernel_name: str) -> str:
     """The kernel's symbol in its Ascend C."""
-    return identifier(f"{kernel_name}_kernel" if kernel_name in _LIBRARY_FUNCTIONS else kernel_name)
+    # The runtime takes a symbol that holds _mix_aic or _mix_aiv for half of a mixed kernel.
+    name = identifier(kernel_name).replace("_mix_ai", "_mixed_ai")
+    return f"{name}_kernel" if name in _GLOBALS else name
+
+
+def struct_name(name: str) -> str:
+    return f"Own{name}" if identifier(name) in _GLOBALS else name
 
 
 def string_literal(text: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from jumar import ir
 from jumar.ascendc.expressions import scalar_type
-from jumar.ascendc.names import Names, identifier
+from jumar.ascendc.names import Names, identifier, struct_name
 from jumar.ir import ArrayType, StructType
 
 
@@ -14,7 +14,9 @@ def _camel_case(name: str) -> str:
 
 
 class Types:
-    def __init__(self, names: Names) -> None:
+    def __init__(self, names: Names, scope: str) -> None:
+        """`scope` tells our structs from the vendor's, whose libraries need `using namespace AscendC`."""
+        self._scope = scope
         self.definitions: list[str] = []
         self._names = names
         self._defined: dict[StructType, str] = {}
@@ -28,7 +30,7 @@ class Types:
             return
         for member in type_.fields:
             self.define(member.type)
-        self._defined[type_] = name = self._names.new(type_.name)
+        self._defined[type_] = name = self._names.new(struct_name(type_.name))
         scope = Names()
         scope.new(name)
         self._members[type_] = members = {member.name: scope.new(member.cpp or member.name) for member in type_.fields}
@@ -38,7 +40,7 @@ class Types:
 
     def name(self, type_: ir.Type) -> str:
         if isinstance(type_, StructType):
-            return type_.cpp or self._defined[type_]
+            return type_.cpp or self._scope + self._defined[type_]
         return scalar_type(type_)
 
     def declarator(self, type_: ir.Type, name: str) -> str:

@@ -37,7 +37,7 @@ class Writer:
     def __init__(self, kernel: ir.Kernel) -> None:
         self.lines: list[str] = []
         self.names = Names()
-        self.types = Types(self.names)
+        self.types = Types(self.names, "::" if kernel.options.get("includes") else "")
         self.needed = needed_statements(kernel.body)
         statements = [node for node in ir.walk(kernel.body) if node in self.needed]
         for symbol in (*kernel.params, *map(result_of, statements)):
@@ -103,6 +103,14 @@ class Writer:
             if not reads.isdisjoint(variables) and self._uses[symbol] > spent[symbol]:
                 del self._folded[symbol]
                 self.declare(symbol, f" = {self._texts[symbol].text}")
+
+    def variable(self, ref: Ref) -> Expression:
+        """For a parameter that is a reference to non-const, to which C++ binds no temporary."""
+        if not (text := self.text(ref).text).isidentifier():
+            name = self.names.new("tensor")
+            self.lines.append(f"{self.types.declarator(ref.type, name)} = {text};")
+            return Expression(name)
+        return Expression(text)
 
     def text(self, thing: Any, is_typed: bool = True) -> Expression:
         """A value, a reference or a Python constant."""

@@ -84,7 +84,7 @@ def build(kernel: ir.Kernel, chip: Chip, options: Options, toolkit: Toolkit) -> 
         raise CardError(f"Jumar cannot build for {chip.name}; it builds for {', '.join(a.value for a in _TARGETS)}")
     units = _units(kernel, chip)
     flags = _flags(kernel, chip, options, toolkit, prints=bool(_PRINTS.search(units[0].source)))
-    tools = (toolkit.compiler, toolkit.linker, *toolkit.version_headers, *toolkit.include_folders)
+    tools: list[str | Path] = [toolkit.compiler, toolkit.linker, *toolkit.version_headers, *toolkit.include_folders]
     key = hashlib.sha256(repr((units, flags, [_identity(tool) for tool in tools])).encode()).hexdigest()
     folder = settings.cache_dir() / "card"
     # Only a compilation writes the log.

@@ -21,7 +21,7 @@ from jumar.sim.program import check_legality
 
 _WORD = struct.Struct("<Q")
 _LEAST_ALIGNMENT = 4
-_PYTHON_NUMBERS = {ir.i8: np.int8, ir.i32: np.int32, ir.f32: np.float32}
+_PYTHON_NUMBERS: dict[ir.DType, Any] = {ir.i8: np.int8, ir.i32: np.int32, ir.f32: np.float32}
 
 
 class CardKernel:

@@ -86,7 +86,7 @@ def _verbatim(args: Arguments) -> str:
     return re.sub(r"\$([0-9]+)", placeholder, code) + "\n" if code else ""
 
 
-@api("inline", _verbatim, {"code": Static(str), "args": Several(_Anything())})
+@api("inline", _verbatim, {"code": Static(str), "args": Several(_Anything())}, cpp="")
 def INLINE(m: Machine, code: str, args: tuple[Any, ...]) -> None:
     raise NotSimulated(
         "asc.inline holds Ascend C, which the simulator cannot run",

@@ -142,7 +142,7 @@ def _round_word(m: Machine, ub_workspace: Place) -> Place:
     return ub_workspace.at(m.core.blocks * BLOCK)
 
 
-@api("wait_pre_block", "AscendC::WaitPreBlock({gm_workspace}, {ub_workspace})", _WORKSPACES, dtypes=_INT32)
+@api("wait_pre_block", "AscendC::WaitPreBlock({gm_workspace:named}, {ub_workspace:named})", _WORKSPACES, dtypes=_INT32)
 def WAIT_PRE_BLOCK(m: Machine, gm_workspace: Place, ub_workspace: Place) -> None:
     with m.only_on(CoreKind.AIV):
         _begin(m, gm_workspace, m.core.blocks, ub_workspace)
@@ -152,7 +152,12 @@ def WAIT_PRE_BLOCK(m: Machine, gm_workspace: Place, ub_workspace: Place) -> None
             m.issue(AwaitSlot(gm_workspace.at(other * BLOCK), expected, other, "to pass the turn on"))
 
 
-@api("notify_next_block", "AscendC::NotifyNextBlock({gm_workspace}, {ub_workspace})", _WORKSPACES, dtypes=_INT32)
+@api(
+    "notify_next_block",
+    "AscendC::NotifyNextBlock({gm_workspace:named}, {ub_workspace:named})",
+    _WORKSPACES,
+    dtypes=_INT32,
+)
 def NOTIFY_NEXT_BLOCK(m: Machine, gm_workspace: Place, ub_workspace: Place) -> None:
     with m.only_on(CoreKind.AIV):
         _begin(m, gm_workspace, m.core.blocks, ub_workspace)

@@ -178,6 +178,7 @@ PRINTF = Api(
     lambda args: "AscendC::printf({desc}, {params:list})" if args["params"] else "AscendC::printf({desc})",
     {"desc": Static(str), "params": Several(_Printable())},
     printf,
+    cpp="printf",
     inline=True,
 )
 DUMP_TENSOR = api(

@@ -125,7 +125,8 @@ class Api:
     """One overload of an Ascend C call: its operands, where it is legal, its spelling and what it does.
 
     `spelling` is a template, or a function from the arguments to one. `{dst}` is an argument and `{dst.T}` its
-    element type; an argument that is None goes, with the comma before it. `body(m, **arguments)` runs on the scalar
+    element type; an argument that is None goes, with the comma before it; `{dst:named}` is never a temporary.
+    `body(m, **arguments)` runs on the scalar
     unit, and issues instructions; it becomes one routine per combination of types and constants.
     """
 
@@ -151,7 +152,7 @@ class Api:
     """A further check of every local access in a kernel that holds this call, given its lowest and highest byte."""
     on_exit: Callable[[Machine], None] | None = None
     """A destructor: every core of a kernel that holds this call runs it once at the end, the latest call's first."""
-    cpp: str = ""
+    cpp: str | None = None
     """Its name in Ascend C, where the spelling is a function and the name is not its own in PascalCase."""
 
     def __post_init__(self) -> None:
@@ -164,8 +165,10 @@ class Api:
     @property
     def cpp_name(self) -> str:
         """Empty for what is no call in Ascend C, such as a slice."""
-        if self.cpp or callable(self.spelling):
-            return self.cpp or "".join(word[:1].upper() + word[1:] for word in self.name.rpartition(".")[2].split("_"))
+        if self.cpp is not None:
+            return self.cpp
+        if callable(self.spelling):
+            return "".join(word[:1].upper() + word[1:] for word in self.name.rpartition(".")[2].split("_"))
         names = re.findall(r"(?:AscendC::|\}\.|^)([A-Za-z]\w*)(?=[<(])", self.spelling, re.MULTILINE)
         return next((name for name in names if not name.endswith("_cast")), "")
 

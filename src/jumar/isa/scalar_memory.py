@@ -102,6 +102,8 @@ class FlushCache(Instruction):
     {"entire_type": Static(CacheLine), "dst": Tensor(), "dcci_dst": Static(DcciDst)},
 )
 def CLEAN_AND_INVALID(m: Machine, entire_type: CacheLine, dst: Place, dcci_dst: Any = None) -> None:
+    if dst.memory is not Memory.GM and dcci_dst is None:
+        raise Refusal("data_cache_clean_and_invalid needs dcci_dst for a LocalTensor", hint="pass DcciDst.CACHELINE_UB")
     if dst.memory is Memory.GM and dcci_dst is not DcciDst.CACHELINE_UB:
         m.issue(FlushCache(dst if entire_type is CacheLine.SINGLE_CACHE_LINE else None))
 

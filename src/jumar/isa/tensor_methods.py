@@ -165,7 +165,13 @@ def GLOBAL_ADDRESS(m: Machine, tensor: Ref, offset: Value) -> Value:
     return ir.coerce(tensor.address + _bytes(tensor.type.dtype, offset), ir.Pointer(tensor.type.dtype))
 
 
-@api("get_phy_addr", "{tensor}.GetPhyAddr({offset})", {"tensor": _LOCAL, "offset": INT}, result=ir.u64, **_QUERY)
+@api(
+    "get_phy_addr",
+    "(uint64_t){tensor}.GetPhyAddr({offset})",
+    {"tensor": _LOCAL, "offset": INT},
+    result=ir.u64,
+    **_QUERY,
+)
 def LOCAL_ADDRESS(m: Machine, tensor: Ref, offset: Value) -> Value:
     m.require(_is_bound(tensor), "invalid-argument", "the tensor was never bound to memory")
     return (tensor.address + _bytes(tensor.type.dtype, offset)).to(ir.u64)

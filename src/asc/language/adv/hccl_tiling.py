@@ -18,13 +18,14 @@ def _fields_of(layout: ir.StructType) -> dict[str, Any]:
     return {member.name: field(member.type) for member in layout.fields}
 
 
-class Mc2InitTiling(Struct, cpp="Mc2InitTiling"):
+# The vendor's two structs are arrays of bytes, whose members a kernel could not name; so the emitter defines ours.
+class Mc2InitTiling(Struct):
     """The 64 bytes that `Hccl.init_v2` reads. It must be the first field of the kernel's tiling."""
 
     vars().update(_fields_of(INIT_TILING))
 
 
-class Mc2CcTiling(Struct, cpp="Mc2CcTiling"):
+class Mc2CcTiling(Struct):
     """The 512 bytes that describe one operation on one group, for `Hccl.set_cc_tiling_v2`."""
 
     vars().update(_fields_of(CC_TILING))

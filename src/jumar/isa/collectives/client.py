@@ -126,7 +126,12 @@ def _method(cpp: str, name: str, operands: Mapping[str, Operand], **options: Any
         listed = ", ".join(argument(key, args[key]) for key, operand in operands.items() if operand is not FLAG)
         return f"{{hccl}}.{cpp}{template}({listed})"
 
-    return api(f"Hccl.{name}", spelling, {"hccl": Struct(ClientType), **operands}, **{"chips": CLIENT_CHIPS, **options})
+    return api(
+        f"Hccl.{name}",
+        spelling,
+        {"hccl": Struct(ClientType), **operands},
+        **{"chips": CLIENT_CHIPS, "cpp": cpp, **options},
+    )
 
 
 def _require_init(m: Machine, hccl: Ref) -> None:

@@ -23,6 +23,8 @@ from jumar.isa.vector.casts import CAST, RoundMode
 from jumar.isa.vector.mask import MAX_COUNT, reset_mask_state
 
 _IN_PLACE = ("round", "trunc")
+# The default algorithm does not take bfloat16.
+_BFLOAT_POWER = "static constexpr AscendC::PowerConfig powerConfig{{AscendC::PowerAlgo::DOUBLE_FLOAT_TECH}}"
 _OPTIONS = {"count": INT, "temp_buffer": UB, "is_reuse_source": FLAG}
 _DEFAULTS = {"count": None, "temp_buffer": None, "is_reuse_source": False}
 
@@ -49,6 +51,8 @@ def _record(
         dst, inputs = given["dst"], [given[source] for source in sources]
         if name != "axpy":
             expect_dtype(dst.dtype, **dict(zip(sources, inputs, strict=True)))
+        if temp_buffer is not None and name != "log":
+            expect_dtype(ir.u8, temp_buffer=temp_buffer)
         total = bytes_in(inputs[0]) // inputs[0].dtype.size if count is None else count
         m.in_range("count", total, 0, MAX_COUNT)
         if name not in _IN_PLACE:
@@ -63,10 +67,13 @@ def _record(
     def usual_spelling(args: Arguments) -> str:
         tensors = "".join(f"{{{source}}}, " for source in sources)
         # The vendor's Log takes no scratch.
-        scratch = "" if name == "log" else "{temp_buffer}, "
+        scratch = "" if name == "log" else "{temp_buffer:named}, "
         level = "{taylor_expand_level}, " * ("taylor_expand_level" in args)
-        call = f"AscendC::{name.title()}<{{dst.T}}, {level}{{is_reuse_source}}>"
-        return f"{call}({{dst}}, {tensors}{scratch}{_count(args, sources[0])})"
+        call = f"AscendC::{name.title()}<{{dst.T}}, {level}{{is_reuse_source}}"
+        arguments = f"({{dst}}, {tensors}{scratch}{_count(args, sources[0])})"
+        if name == "power" and args["dst"].type.dtype is ir.bf16:
+            return f"{{{{ {_BFLOAT_POWER}; {call}, powerConfig>{arguments}; }}}}"
+        return f"{call}>{arguments}"
 
     every = {"dst": UB, **dict.fromkeys(sources, UB), **operands}
     return Api(name, spelling or usual_spelling, every, body, _DEFAULTS, pipe=Pipe.V, dtypes=dtypes)

@@ -51,6 +51,7 @@ def _spelling(args: Arguments) -> str:
         "config": Static(tuple),
     },
     pipe=Pipe.V,
+    cpp="AscendQuant",
     dtypes=on_chips([ir.i8], [ir.i8], [ir.i8]),
 )
 def QUANT(

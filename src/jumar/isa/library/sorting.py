@@ -72,7 +72,7 @@ def _merge_runs(m: Machine, dst: Place, tmp: Place, dtype: DType, total: Value) 
 
 @api(
     "sort",
-    "AscendC::Sort<{dst.T}, {is_full_sort}>({dst}, {concat}, {index}, {tmp}, {repeat_time})",
+    "AscendC::Sort<{dst.T}, {is_full_sort}>({dst}, {concat}, {index}, {tmp:named}, {repeat_time})",
     {"dst": UB, "concat": UB, "index": UB, "tmp": UB, "repeat_time": INT, "is_full_sort": FLAG},
     pipe=Pipe.V,
     dtypes=FLOATS_EVERYWHERE,

@@ -7,6 +7,7 @@ from jumar.chips import Pipe
 from jumar.ir import Memory, Ref, StructType, Value
 from jumar.isa.flags import order
 from jumar.isa.footprint import Place
+from jumar.isa.language import MemberwiseStruct
 from jumar.isa.machine import Machine
 from jumar.isa.matmul import mailbox, staging, submission
 from jumar.isa.matmul.enums import IterateMode, ScheduleType
@@ -20,7 +21,7 @@ from jumar.isa.tensors import global_tensor
 _AFTER_ASYNC_ITERATE = "iterate(sync=False) gives one result for each base block"
 _WRITE = {"en_atomic": INT, "en_sequential_write": SWITCH, "sync": FLAG}
 
-MATRIX_OFFSET = StructType(
+MATRIX_OFFSET = MemberwiseStruct(
     "MatrixOffset",
     tuple(ir.Field(name, ir.i32) for name in ("offset", "row", "col", "height", "width")),
     "MatrixOffset",

@@ -24,7 +24,7 @@ _TILING = Struct("TCubeTiling")
 _PIPE = Struct("TPipe")
 
 # On A2 and A3 this empties the message queues and lets the clients start. CANN's own kernel wrapper would call it.
-_ANNOUNCE_SERVER = "if ASCEND_IS_AIC {{ matmul::clearWorkspace({workspace}); }}\n"
+_ANNOUNCE_SERVER = "if ASCEND_IS_AIC {{ matmul::clearWorkspace((GM_ADDR){workspace}); }}\n"
 
 
 class _Tiling:
@@ -90,7 +90,9 @@ def _registration(args: Arguments) -> str:
         elif spec_of(matmul).static_tiling is not None:
             objects.append("(TCubeTiling*)nullptr")
     start = "" if spec_of(args["matmuls"][0]).cube_only else _ANNOUNCE_SERVER
-    return f"{start}using namespace AscendC;\nREGIST_MATMUL_OBJ(&{{pipe}}, {{workspace}}, {', '.join(objects)})"
+    return (
+        f"{start}using namespace AscendC;\nREGIST_MATMUL_OBJ(&{{pipe}}, (GM_ADDR){{workspace}}, {', '.join(objects)})"
+    )
 
 
 @api(
@@ -98,6 +100,7 @@ def _registration(args: Arguments) -> str:
     _registration,
     {"pipe": _PIPE, "workspace": ADDRESS, "matmuls": Several(MATMUL), "tilings": Several(_TILING)},
     chips=CHIPS,
+    cpp="REGIST_MATMUL_OBJ",
 )
 def REGISTER(m: Machine, pipe: Ref, workspace: Value, matmuls: tuple[Ref, ...], tilings: tuple[Ref, ...]) -> None:
     specs = [spec_of(matmul) for matmul in matmuls]

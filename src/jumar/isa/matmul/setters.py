@@ -193,7 +193,7 @@ def _keep_workspace_address(m: Machine, matmul: Ref, addr: Value, size: Value) -
 
 
 SET_WORKSPACE = (
-    method("set_workspace", "SetWorkspace({addr})", {"addr": GM})(_keep_workspace),
+    method("set_workspace", "SetWorkspace({addr:named})", {"addr": GM})(_keep_workspace),
     method("set_workspace", "SetWorkspace({addr}, {size})", {"addr": ADDRESS, "size": INT})(_keep_workspace_address),
 )
 

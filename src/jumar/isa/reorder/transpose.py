@@ -258,7 +258,7 @@ def _to_5hd(template: str, blocks: Any, **more: Any) -> Any:
     def spelling(args: Any) -> str:
         return f"AscendC::TransDataTo5HD{template.format(**args)}({{dst_list}}, {{src_list}}, {{params}})"
 
-    return api("trans_data_to_5hd", spelling, operands, pipe=Pipe.V)
+    return api("trans_data_to_5hd", spelling, operands, pipe=Pipe.V, cpp="TransDataTo5HD")
 
 
 @_to_5hd("", Several(UB))

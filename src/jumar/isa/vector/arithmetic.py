@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from jumar import ir
+from jumar.chips import Arch
 from jumar.ir import Value, bf16, f16, f32, i8, i16, i32, i64, u8, u16, u32, u64
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
@@ -160,6 +161,6 @@ DUPLICATE = Family(
     "Duplicate",
     {"dst": UB, "scalar": Scalar("dst")},
     _plain(operations.copy),
-    on_chips(_NUMBERS + _BF16 + _UNSIGNED, _NARROW + _WIDE),
+    {**on_chips(_NUMBERS + _BF16 + _UNSIGNED, _NARROW + _WIDE), Arch.INFERENCE: _NUMBERS + _UNSIGNED},
     StrideOperands({"dst_block_stride": INT, "dst_repeat_stride": INT}, _fill_strides),
 )

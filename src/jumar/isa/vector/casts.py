@@ -97,6 +97,8 @@ def _half_scale(m: Machine) -> tuple[Value]:
 
 
 def _plan_cast(m: Machine, dst: Place, src: Place, round_mode: RoundMode) -> Work:
+    if round_mode is RoundMode.CAST_HYBRID and not m.chip.is_950:
+        raise Refusal(f"{m.chip.name} does not have CAST_HYBRID")
     if (src.dtype, dst.dtype) in _SCALED:
         return replace(work_of(Operation(_dequantize), dst, src), scalars=_half_scale(m))
     modes = CASTS[m.chip.arch].get((src.dtype, dst.dtype), (round_mode,))
