@@ -24,7 +24,7 @@ _TILING = Struct("TCubeTiling")
 _PIPE = Struct("TPipe")
 
 # On A2 and A3 this empties the message queues and lets the clients start. CANN's own kernel wrapper would call it.
-_ANNOUNCE_SERVER = "if ASCEND_IS_AIC {{ matmul::clearWorkspace((GM_ADDR){workspace}); }}\n"
+_ANNOUNCE_SERVER = "if ASCEND_IS_AIC {{ matmul::clearWorkspace({workspace}); }}\n"
 
 
 class _Tiling:
@@ -89,10 +89,9 @@ def _registration(args: Arguments) -> str:
             objects.append(f"&{{tilings.{index}}}")
         elif spec_of(matmul).static_tiling is not None:
             objects.append("(TCubeTiling*)nullptr")
-    start = "" if spec_of(args["matmuls"][0]).cube_only else _ANNOUNCE_SERVER
-    return (
-        f"{start}using namespace AscendC;\nREGIST_MATMUL_OBJ(&{{pipe}}, (GM_ADDR){{workspace}}, {', '.join(objects)})"
-    )
+    workspace = "{workspace}" if args["workspace"].type.dtype in (None, ir.u8) else "(GM_ADDR){workspace}"
+    start = "" if spec_of(args["matmuls"][0]).cube_only else _ANNOUNCE_SERVER.replace("{workspace}", workspace)
+    return f"{start}using namespace AscendC;\nREGIST_MATMUL_OBJ(&{{pipe}}, {workspace}, {', '.join(objects)})"
 
 
 @api(
