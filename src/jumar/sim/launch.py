@@ -119,7 +119,10 @@ class Launch:
         state, work, address = self.workspace.state, self.executable.work, self.workspace.address
         count = min(settings.threads(), state.slot_count, self.blocks - state.finished)
         state.attention = 0
-        outcomes = threads.run_together(lambda index: work(address, index * state.slot_count // count, SLICE_NS), count)
+        # The timeline needs all blocks to advance together, or it has to keep the events of those that are ahead.
+        turn = state.cursor if self.executable.mode.timing else 0
+        firsts = [(index * state.slot_count // count + turn) % state.slot_count for index in range(count)]
+        outcomes = threads.run_together(lambda index: work(address, firsts[index], SLICE_NS), count)
         if self.watches:
             batch = self.workspace.events[: min(state.event_count, events.CAPACITY)]
             for watch in self.watches:

@@ -57,7 +57,8 @@ class Outcome(IntEnum):
 ALLOCATION = struct("Allocation", host=i64, nbytes=i64, shadow=i64, flags=i64)
 NOTE = struct("Note", message=i64, site=i64, core=i64, count=i64, values=ArrayType(i64, NOTE_VALUES))
 QUEUE = struct("Queue", head=i64, tail=i64)
-SLOT = struct("Slot", lock=i64, live=i64, block=i64, stuck_at=i64, padding=ArrayType(i64, 4))
+SLOT = struct("Slot", lock=i64, live=i64, block=i64, stuck_at=i64, reporting=i64, padding=ArrayType(i64, 3))
+"""`reporting` is 1 + the core that a full buffer of events stopped. It goes on first, as if it had not."""
 
 CORE_HEAD = struct(
     "CoreHead",
@@ -91,10 +92,11 @@ LAUNCH_SETTINGS = struct(
 LAUNCH_PROGRESS = struct(
     "LaunchProgress",
     next_block=i64, finished=i64, epoch=i64, attention=i64, calls=i64, faults=i64,
-    note_count=i64, note_lock=i64, event_count=i64,
+    note_count=i64, note_lock=i64, event_count=i64, cursor=i64,
 )  # fmt: skip
 """Cleared when a launch starts. `epoch` grows whenever any core gets further. `attention` ends the slice at once,
-while `calls` only says that Python has something to answer when it ends."""
+while `calls` only says that Python has something to answer when it ends. `cursor` is the slot at which a
+thread stopped for the events."""
 _LAUNCH_REST = struct(
     "LaunchRest",
     arenas=i64, arena_stride=i64, table=i64, clock=i64, events=i64,

@@ -61,9 +61,10 @@ def _run_block(launch: Ref, slot: Ref, arena: Value, epoch: Value) -> None:
     """Resume the block's cores in turn, until they end, all wait, or their time is up."""
     advanced, moved, running, interrupted = (ir.variable(False) for _ in range(4))
     with ir.loop(_ROUNDS):
-        moved.set(False)
-        running.set(False)
-        with ir.loop(*_core_range(launch)) as index:
+        (first, stop), resumed, slot.reporting = _core_range(launch), slot.reporting - 1, 0
+        moved.set(resumed > first)
+        running.set(resumed > first)
+        with ir.loop(ir.maximum(first, resumed), stop) as index:
             core = Ref(CORE, arena + index * CORE_STRIDE)
             with ir.if_((core.state != State.DONE) & (slot.live != _DEAD)):
                 steps = core.work + core.attempts
@@ -79,6 +80,9 @@ def _run_block(launch: Ref, slot: Ref, arena: Value, epoch: Value) -> None:
                 with ir.if_(state == State.FAULTED):
                     slot.live = _DEAD
                     atomic("add", launch.part("faults"), 1)
+                with ir.if_(state == State.REPORTING):
+                    slot.reporting = index + 1
+                    ir.break_()
         advanced.set(advanced.get() | moved.get())
         with ir.if_(interrupted.get() | ~moved.get() | ~running.get()):
             ir.break_()
@@ -120,6 +124,8 @@ def _work_for(target: Target) -> Callable[..., Value]:
                         _run_block(launch, slot, arena, epoch)
                         ran.set(True)
                         cursor.set(index + (slot.live != 0))
+                        with ir.if_(slot.reporting != 0):
+                            launch.cursor = index
                 atomic("exchange", slot.part("lock"), 0)
                 with ir.if_(ran.get()):
                     ir.break_()

@@ -90,6 +90,8 @@ def _notes(model: Model) -> list[str]:
     chip, notes = model.shape.chip, []
     if not rates.is_calibrated(chip):
         notes.append(f"{chip.name} has no calibration: this estimate uses the Ascend910B1's cores and rates.")
+    if model.totals["cores_left"].any():
+        notes.append("The model found no order for some of the waits, so this estimate is too short.")
     if model.totals["link_free"]:
         notes.append(
             f"Collectives are uncalibrated: they assume {rates.LINK_BYTES_PER_S / 1e9:g} GB/s to each other rank, "

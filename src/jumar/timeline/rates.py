@@ -48,9 +48,36 @@ class Rates:
     """A scalar load or store that UB or the data cache serves."""
 
 
+# `python -m benchmarks.calibration` fits those down to `vector_request_cost`.
 _RATES = {
-    "Ascend910B1": Rates(0.83, 1.5, 0.4, 130, 85, 1.8, 4.2, 5.3, 1.6, 0.4, 0.135, 22),
-    "Ascend950PR": Rates(1.0, 1.4, 0.4, 370, 100, 0.9, 2.9, 5.4, 1.0, 0.7, 0, 30),
+    "Ascend910B1": Rates(
+        gm_efficiency=0.811,
+        write_cost=1.59,
+        short_copy_cost=0.873,
+        latency_ns=167,
+        port_bytes_per_cycle=85.2,
+        hit_ns=1.54,
+        miss_ns=4.41,
+        crowded_ns=6.15,
+        vector_request_cost=1.61,
+        launch_us=0.4,
+        launch_us_per_block=0.135,
+        vector_start_cycles=22,
+    ),
+    "Ascend950PR": Rates(
+        gm_efficiency=0.995,
+        write_cost=1.3,
+        short_copy_cost=0.434,
+        latency_ns=374,
+        port_bytes_per_cycle=85.8,
+        hit_ns=0.821,
+        miss_ns=2.85,
+        crowded_ns=5.62,
+        vector_request_cost=0.921,
+        launch_us=0.7,
+        launch_us_per_block=0,
+        vector_start_cycles=30,
+    ),
 }
 
 

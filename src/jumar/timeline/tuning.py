@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
-from jumar.errors import KernelError
+from jumar.errors import Finding, KernelError
 from jumar.timeline.results import Launch
 from jumar.timeline.session import DISCLAIMER, profile
 from jumar.timeline.summary import duration, printable
 
-_DOES_NOT_FIT = ("capacity", "invalid-argument")
+_PAST_A_LOCAL_MEMORY = re.compile(r"has \d+ bytes of \w+$")
 
 
 @dataclass(frozen=True)
@@ -79,12 +80,18 @@ def _combinations(grid: Mapping[str, Iterable[Any]] | Iterable[Mapping[str, Any]
     return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
 
 
+def _does_not_fit(finding: Finding) -> bool:
+    if finding.kind == "out-of-bounds":
+        return _PAST_A_LOCAL_MEMORY.search(finding.message) is not None
+    return finding.kind in ("capacity", "invalid-argument")
+
+
 def _try(function: Callable[..., Any], parameters: dict[str, Any]) -> Trial | Skipped:
     try:
         with profile(trace_blocks=1, trace_spans=2000) as estimates:
             function(**parameters)
     except Exception as error:
-        if isinstance(error, KernelError) and error.finding.kind in _DOES_NOT_FIT:
+        if isinstance(error, KernelError) and _does_not_fit(error.finding):
             return Skipped(parameters, error.finding.message)
         error.add_note(f"jumar.tune was trying {_words(parameters)}")
         raise

@@ -38,10 +38,10 @@ def _link_to_ticket(model: Ref, channel: Value, number: Value) -> Value:
     return link.get()
 
 
-def _signal(model: Ref, operation: Ref, event: Ref) -> None:
+def _signal(model: Ref, stream: Ref, operation: Ref, event: Ref) -> None:
     link = Ref(i64, _link_to_ticket(model, event.address, event.host))
     with ir.if_(link.get() == 0):
-        new = state.new_node(model, TICKET)
+        new = state.new_node(model, stream, TICKET)
         new.channel, new.number, new.users, new.link_time = event.address, event.host, 1, -1
         new.waits_left = ir.select(event.nbytes == STICKY, -1, event.nbytes)
         link.set(pointer(new))
@@ -67,7 +67,7 @@ def _acquire(model: Ref, operation: Ref, event: Ref) -> None:
 def _issue(model: Ref, stream_address: Value, event_address: Value) -> Value:
     """A new operation, at the end of the scalar unit's program."""
     stream, event = Ref(STREAM, stream_address), Ref(EVENT, event_address)
-    operation = state.new_node(model, OPERATION)
+    operation = state.new_node(model, stream, OPERATION)
     operation.pipe, operation.site, operation.lead = event.pipe, event.site, (stream.turns + 1) * model.issue
     stream.turns = 0
     state.append(stream.part("first"), stream.part("last"), operation)
@@ -86,10 +86,14 @@ def _new_operation(model: Ref, stream: Ref, event: Ref) -> Ref:
 
 def _begin(model: Ref, stream: Ref, event: Ref) -> None:
     _count_turns(stream, event, INSTRUCTION_TICKS)
-    with ir.if_(event.use != 0):
-        stream.current = stream.first_deferred[event.pipe]
-        stream.first_deferred[event.pipe] = Ref(OPERATION, stream.current).next_deferred
-    with ir.else_():
+    waiting, stream.current = stream.first_deferred.part(event.pipe), 0
+    with ir.while_(lambda: (waiting.get() != 0) & (stream.current == 0)):
+        deferred = Ref(OPERATION, waiting.get())
+        waiting.set(deferred.next_deferred)
+        # One that is meant for the other kind of core leaves the queue without an event.
+        deferred.is_known = (event.use == 0) | (deferred.site != event.site)
+        stream.current = ir.select(deferred.is_known, 0, pointer(deferred))
+    with ir.if_(stream.current == 0):
         stream.current = pointer(_new_operation(model, stream, event))
     Ref(OPERATION, stream.current).name = event.address
     stream.operand_count, stream.misses, stream.traits = 0, 0, event.flags
@@ -108,7 +112,7 @@ def _transfer(model: Ref, stream: Ref, operation: Ref, event: Ref) -> None:
             with ir.if_((last.use == event.use) & (last.counts[2] == 1) & (offset >= 0) & (offset <= last.run)):
                 last.run = ir.maximum(last.run, offset + event.nbytes)
                 ir.leave(done)
-        transfer = state.new_node(model, TRANSFER)
+        transfer = state.new_node(model, stream, TRANSFER)
         transfer.address, transfer.run, transfer.use = event.address, event.nbytes, event.use
         transfer.past_l2 = (event.mask[0] & ir.select(event.use == Use.READ, ir.const(Use.READ, u64), Use.WRITE)) != 0
         transfer.counts, transfer.strides = event.counts, event.strides
@@ -189,7 +193,7 @@ def _order(model: Ref, stream: Ref, event: Ref) -> None:
         alone.is_known = True
         address.set(pointer(alone))
     with ir.if_(event.kind == Kind.SIGNAL):
-        _signal(model, Ref(OPERATION, address.get()), event)
+        _signal(model, stream, Ref(OPERATION, address.get()), event)
     with ir.else_():
         _acquire(model, Ref(OPERATION, address.get()), event)
 
@@ -205,7 +209,7 @@ def take_in(model: Ref, events: Value, count: Value) -> None:
         with ir.if_(kind == Kind.ISSUE):
             _begin(model, stream, event)
             ir.continue_()
-        with ir.if_(kind == Kind.RETIRE):
+        with ir.if_((kind == Kind.RETIRE) & (stream.current != 0)):
             _retire(model, stream, operation, event)
             ir.continue_()
         with ir.if_((kind == Kind.SIGNAL) | (kind == Kind.ACQUIRE)):
@@ -220,6 +224,7 @@ def take_in(model: Ref, events: Value, count: Value) -> None:
             _count_turns(stream, event, 0)
             last = _new_operation(model, stream, event)
             last.pipe, last.barrier, last.is_known = Pipe.S, Barrier.FINISH, True
+            state.release_unused(model, stream)
         with ir.if_(kind == LINK_EVENT):
             ticket = Ref(i64, _link_to_ticket(model, event.address, event.host)).get()
             with ir.if_(ticket != 0):

@@ -22,8 +22,7 @@ from jumar.timeline.engine import intake, pipes, state
 from jumar.timeline.rates import COPIES_IN_FLIGHT, Rates
 
 PS_PER_US = 1e6
-_NODES_PER_EVENT = 2
-_SLAB_BYTES = 4 << 20
+_SLAB_BYTES = 64 << 20
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,6 @@ class Shape:
         return min(self.blocks, self.chip.resident_blocks(self.kernel_type), MAX_SLOTS)
 
 
-@cache
 def _dtype_of(type_: ir.Type) -> np.dtype[Any]:
     if isinstance(type_, StructType):
         return np.dtype([(member.name, _dtype_of(member.type)) for member in type_.fields], align=True)
@@ -50,9 +48,15 @@ def _dtype_of(type_: ir.Type) -> np.dtype[Any]:
     return np.dtype(type_.name)
 
 
-def _zeros(type_: ir.Type, count: int) -> np.ndarray:
+_DTYPES = {
+    type_.name: _dtype_of(type_)
+    for type_ in (ir.u8, state.MODEL, state.STREAM, state.LANE, state.LINE, state.SPAN, state.COST, state.LANDING)
+}
+
+
+def _zeros(type_: StructType | ir.DType, count: int) -> np.ndarray:
     """Address space: a page exists only once it is touched."""
-    dtype = _dtype_of(type_)
+    dtype = _DTYPES[type_.name]
     return np.frombuffer(mmap.mmap(-1, max(count, 1) * dtype.itemsize, flags=mmap.MAP_PRIVATE), dtype)
 
 
@@ -113,8 +117,8 @@ class Model:
     def __init__(self, shape: Shape, rates: Rates, traced_slots: int = 0, span_room: int = 0) -> None:
         self.shape, self._step = shape, _native_step()
         self.overhead_us = rates.launch_us + rates.launch_us_per_block * shape.slots
-        self._memory = _zeros(state.MODEL, 1)
-        self.totals = self._memory[0]
+        memory = _zeros(state.MODEL, 1)
+        self.totals, self._address = memory[0], memory.ctypes.data
         self._tables = {
             "streams": _zeros(state.STREAM, shape.blocks * CORES_PER_BLOCK),
             "lanes": _zeros(state.LANE, shape.slots * CORES_PER_BLOCK * state.LANES),
@@ -132,11 +136,11 @@ class Model:
             self.totals[name] = value
 
     def feed(self, batch: np.ndarray) -> None:
-        needed = len(batch) * _NODES_PER_EVENT * state.NODE_BYTES
-        if self.totals["nodes_end"] - self.totals["fresh_node"] < needed:
+        needed = len(batch) * state.CHUNK_BYTES
+        if self.totals["chunks_end"] - self.totals["fresh_chunk"] < needed:
             self._slabs.append(slab := _zeros(ir.u8, max(needed, _SLAB_BYTES)))
-            self.totals["fresh_node"], self.totals["nodes_end"] = slab.ctypes.data, slab.ctypes.data + slab.nbytes
-        self._step(self._memory.ctypes.data, batch.ctypes.data, len(batch))
+            self.totals["fresh_chunk"], self.totals["chunks_end"] = slab.ctypes.data, slab.ctypes.data + slab.nbytes
+        self._step(self._address, batch.ctypes.data, len(batch))
 
     def hold_link(self, channel: int, ticket: int, microseconds: float) -> None:
         batch = np.zeros(1, events.EVENT_DTYPE)
@@ -147,7 +151,7 @@ class Model:
     def close(self) -> float:
         """The launch's time, in microseconds."""
         self.totals["is_closed"] = 1
-        self._step(self._memory.ctypes.data, 0, 0)
+        self._step(self._address, 0, 0)
         return self.overhead_us + float(max(self.totals["end"], self.totals["link_free"])) / PS_PER_US
 
     @property

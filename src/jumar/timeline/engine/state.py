@@ -18,7 +18,7 @@ LINK = len(Pipe)
 """After a core's pipes comes the lane of the collectives that it commits."""
 LANES = LINK + 1
 ALL_LANES = MAX_SLOTS * CORES_PER_BLOCK * LANES
-NODE_BYTES = 96
+CHUNK_BYTES = 2048
 TICKET_BUCKETS = 1 << 12
 LINE_BYTES = 512
 LINE_ENTRIES = 1 << 23
@@ -45,7 +45,7 @@ class Barrier(IntEnum):
     FINISH = 3
 
 
-# Operations, transfers and tickets are nodes of one pool, linked through their first field.
+# Operations, transfers and tickets are nodes of one size, linked through their first field.
 OPERATION = struct(
     "Operation",
     next=i64, next_deferred=i64, lead=i64, duration=i64, issued=i64, wait=i64, post=i64, transfers=i64,
@@ -68,7 +68,8 @@ TICKET = struct(
 OPERAND = struct("Operand", address=i64, block_stride=i64, repeat_stride=i64, blocks=i64, repeats=i64, use=i64)
 STREAM = struct(
     "Stream",
-    first=i64, last=i64, current=i64, last_transfer=i64, turns=i64, work=i32, operand_count=i32, misses=i32, traits=i32,
+    first=i64, last=i64, current=i64, last_transfer=i64, turns=i64, next_node=i64,
+    work=i32, operand_count=i32, misses=i32, traits=i32,
     first_deferred=ArrayType(i64, LANES), last_deferred=ArrayType(i64, LANES),
     operands=ArrayType(OPERAND, MAX_OPERANDS), cached_lines=ArrayType(i64, 16),
 )  # fmt: skip
@@ -108,7 +109,7 @@ SETTINGS = struct(
 )  # fmt: skip
 _PROGRESS = struct(
     "Progress",
-    is_closed=i64, free_nodes=i64, fresh_node=i64, nodes_end=i64, awake=i64, running=i64, next_block=i64,
+    is_closed=i64, free_chunks=i64, fresh_chunk=i64, chunks_end=i64, awake=i64, running=i64, next_block=i64,
     opened_slots=i64, heap_size=i64, gm_free=i64, l2_free=i64, link_free=i64,
     fills=i64, next_eviction=i64, end=i64, span_count=i64, cut=i64,
     read_bytes=i64, written_bytes=i64, gm_read_bytes=i64, gm_written_bytes=i64, cube_time=i64, vector_time=i64,
@@ -118,6 +119,9 @@ _PROGRESS = struct(
 )  # fmt: skip
 MODEL = ir.StructType("Model", SETTINGS.fields + _PROGRESS.fields, opaque=True)
 
+_CHUNK = struct("Chunk", next=i64, unreleased=i64)
+_NODE_BYTES = max(node.size for node in (OPERATION, TRANSFER, TICKET))
+assert _CHUNK.size <= CHUNK_BYTES % _NODE_BYTES
 _LANE_BITS = 11
 
 
@@ -152,21 +156,39 @@ def cost_on(model: Ref, lane: Ref, operation: Ref) -> Ref:
     return cost_of(model, operation.site, lane.kind, lane.index & LANES - 1)
 
 
-def new_node(model: Ref, type_: ir.StructType) -> Ref:
-    """Zeroed. Python keeps enough fresh nodes for a batch of events."""
-    node = ir.variable(model.free_nodes)
-    with ir.if_(node.get() != 0):
-        model.free_nodes = Ref(i64, node.get()).get()
-    with ir.else_():
-        node.set(model.fresh_node)
-        model.fresh_node += NODE_BYTES
-    ir.fill(Memory.HOST, node.get(), 0, NODE_BYTES)
-    return Ref(type_, node.get())
+def new_node(model: Ref, stream: Ref, type_: ir.StructType) -> Ref:
+    """Zeroed. A stream's nodes follow each other in chunks, which keeps them in the processor's cache."""
+    with ir.if_((stream.next_node & CHUNK_BYTES - 1) == 0, unlikely=True):
+        chunk = ir.variable(model.free_chunks)
+        with ir.if_(chunk.get() != 0):
+            model.free_chunks = Ref(_CHUNK, chunk.get()).next
+        with ir.else_():
+            chunk.set(model.fresh_chunk)
+            model.fresh_chunk += CHUNK_BYTES
+        ir.fill(Memory.HOST, chunk.get(), 0, CHUNK_BYTES)
+        Ref(_CHUNK, chunk.get()).unreleased = CHUNK_BYTES // _NODE_BYTES
+        stream.next_node = chunk.get() + CHUNK_BYTES % _NODE_BYTES
+    node = stream.next_node
+    stream.next_node = node + _NODE_BYTES
+    return Ref(type_, node)
+
+
+def _release(model: Ref, node: Value, count: Value | int) -> None:
+    chunk = Ref(_CHUNK, node & -CHUNK_BYTES)
+    chunk.unreleased -= count
+    with ir.if_(chunk.unreleased == 0):
+        chunk.next, model.free_chunks = model.free_chunks, pointer(chunk)
 
 
 def release(model: Ref, node: Ref) -> None:
-    node.next = model.free_nodes
-    model.free_nodes = pointer(node)
+    _release(model, pointer(node), 1)
+
+
+def release_unused(model: Ref, stream: Ref) -> None:
+    """The rest of an ended stream's chunk."""
+    unused = (-stream.next_node & CHUNK_BYTES - 1) // _NODE_BYTES
+    with ir.if_(unused > 0):
+        _release(model, stream.next_node, unused)
 
 
 def append(first: Ref, last: Ref, node: Ref, link: str = "next") -> None:
