@@ -43,7 +43,7 @@ def export_siblings(module: str) -> None:
     package = sys.modules[module.rpartition(".")[0]]
 
     def sibling(name: str) -> Any:
-        if name not in package.__all__:
+        if name.startswith("_") or name not in dir(package):
             raise AttributeError(f"module {module!r} has no attribute {name!r}")
         return getattr(package, name)
 

@@ -8,7 +8,7 @@ import pytest
 import asc
 import jumar
 from asc.codegen.errors import CodegenError
-from asc.lib import host
+from asc.lib import host, runtime
 from tests.frontend.test_syntax import bound, put, results
 
 VECIN = asc.TPosition.VECIN
@@ -27,6 +27,8 @@ VECIN = asc.TPosition.VECIN
         ("language.core.properties", "TOTAL_L1_SIZE", asc),
         ("language.core.memory_allocator", "LocalMemAllocator", asc),
         ("lib.host.wrappers", "MatmulApiTiling", host),
+        ("lib.runtime.interface", "current_stream", runtime),
+        ("lib.runtime.support", "DeviceInfoType", runtime),
     ],
 )
 def test_names_are_also_where_pyasc_defines_them(module, name, package):

@@ -1,16 +1,11 @@
 import pytest
 
-import asc.runtime.config as config
 import jumar
 
 jumar.activate()
 
 
 @pytest.fixture(autouse=True)
-def use_chip():
-    def use(name):
-        config.set_platform(config.Backend.Model, name, check=False)
-
-    use("Ascend910B1")
-    yield use
-    use("Ascend910B1")
+def use_chip(use_chip):
+    use_chip("Ascend910B1")
+    return use_chip
