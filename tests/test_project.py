@@ -25,3 +25,18 @@ def test_every_name_that_asc_lists_exists():
     import asc
 
     assert all(getattr(package, name) is not None for package in (asc, asc.adv) for name in package.__all__)
+
+
+def test_the_readmes_kernel_gives_the_readmes_report(tmp_path):
+    readme = (ROOT / "README.md").read_text()
+    source, report = (re.search(rf"```{language}\n(.*?)```", readme, re.S)[1] for language in ("python", "text"))
+
+    def check(text):
+        (tmp_path / "double.py").write_text(text)
+        command = [sys.executable, "-m", "jumar", "check", "double.py"]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+
+    broken = check(source)
+    assert (broken.returncode, broken.stderr) == (1, report)
+    flags = "".join(f"    asc.{call}_flag(asc.HardEvent.MTE2_V, 0)\n" for call in ("set", "wait"))
+    assert check(source.replace("    asc.muls", flags + "    asc.muls")).returncode == 0
