@@ -11,6 +11,12 @@ def pytest_configure(config):
     os.environ.pop("JUMAR_CHIP", None)
 
 
+@pytest.fixture(autouse=True, scope="module")
+def default_chip():
+    """What one module's fixtures chose does not reach the next."""
+    settings.choices.script_chip = None
+
+
 @pytest.fixture(autouse=True)
 def use_chip(monkeypatch):
     """Call it with a chip's name. Whatever a test chooses, here or in `set_platform`, ends with that test."""

@@ -83,7 +83,13 @@ BUILT_IN = {1: "1010", 2: "0101", 3: "1000", 4: "0100", 5: "0010", 6: "0001", 7:
 
 @pytest.mark.parametrize(
     ("dtype", "has_tensor", "chip"),
-    [("uint16", True, A2), ("int32", True, A2), ("int32", False, A2), ("uint8", True, A950), ("int16", False, INFERENCE)],
+    [
+        ("uint16", True, A2),
+        ("int32", True, A2),
+        ("int32", False, A2),
+        ("uint8", True, A950),
+        ("int16", False, INFERENCE),
+    ],
 )
 def test_gather_mask(dtype, has_tensor, chip):
     rng, lanes, image = np.random.default_rng(5), 256 // np.dtype(dtype).itemsize, Image()

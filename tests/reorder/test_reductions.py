@@ -65,7 +65,9 @@ def test_pairs_and_blocks(name, dtype, chip):
 def test_sum_of_each_repeat(dtype, result, chip):
     for image, numbers, values, enabled, dst_stride in partial_cases(dtype):
         expected = image.copy()
-        expected.view(0, result)[np.arange(len(values)) * dst_stride] = tree(np.where(enabled, values, 0).astype(result))
+        expected.view(0, result)[np.arange(len(values)) * dst_stride] = tree(
+            np.where(enabled, values, 0).astype(result)
+        )
         actual = image.after(partial, "whole_reduce_sum", dtype, None, result, numbers=numbers, chip=chip)
         actual.assert_equals(expected, result, context=numbers)
 
@@ -140,7 +142,11 @@ def total_cases(dtype, is_counted):
 
 @pytest.mark.parametrize(
     ("dtype", "is_counted", "chip"),
-    [*((dtype, form, A2) for dtype in FLOATS for form in (True, False)), ("float32", True, A950), ("int64", True, A950)],
+    [
+        *((dtype, form, A2) for dtype in FLOATS for form in (True, False)),
+        ("float32", True, A950),
+        ("int64", True, A950),
+    ],
 )
 def test_sum_adds_in_the_documented_order(dtype, is_counted, chip):
     for image, numbers, values, enabled, _ in total_cases(dtype, is_counted):

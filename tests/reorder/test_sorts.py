@@ -68,7 +68,8 @@ def merge(n, dtype, form):
 
 
 @pytest.mark.parametrize(
-    ("form", "dtype", "chip"), [("mrg_sort", "float32", A2), ("counted", "float16", A2), ("mrg_sort4", "float16", INFERENCE)]
+    ("form", "dtype", "chip"),
+    [("mrg_sort", "float32", A2), ("counted", "float16", A2), ("mrg_sort4", "float16", INFERENCE)],
 )
 def test_merge(form, dtype, chip):
     rng = np.random.default_rng(9)
@@ -94,7 +95,9 @@ def test_repeated_merge_and_its_rules():
     scores = -np.sort(-scores_for(np.random.default_rng(10), "float32", 3 * 4 * 20).reshape(3, 4, 20)).reshape(3, 80)
     records = pairs(scores, np.arange(240).reshape(3, 80))
     actual = Image(None, records).after(merge, "float32", "mrg_sort", numbers=(20, 20, 20, 20, 15, 3, 0, 40))
-    np.testing.assert_array_equal(actual.view(0, np.uint64)[:240], np.take_along_axis(records, descending(scores), 1).ravel())
+    np.testing.assert_array_equal(
+        actual.view(0, np.uint64)[:240], np.take_along_axis(records, descending(scores), 1).ravel()
+    )
     assert "one length" in fault_of(merge, "float32", "mrg_sort", numbers=(20, 20, 20, 9, 15, 3, 0, 40)).message
     assert "3 or 7 or 15" in fault_of(merge, "float32", "mrg_sort", numbers=(20, 20, 20, 20, 5, 1, 0, 40)).message
 

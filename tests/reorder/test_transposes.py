@@ -52,7 +52,10 @@ DST_BLOCKS, SRC_BLOCKS = ([int(block) for block in np.random.default_rng(seed).p
 
 def to_5hd(n, dtype, form):
     per_block = 32 // np.dtype(dtype).itemsize
-    sides = [[tensor(region, dtype)[block * per_block] for block in blocks] for region, blocks in enumerate((DST_BLOCKS, SRC_BLOCKS))]
+    sides = [
+        [tensor(region, dtype)[block * per_block] for block in blocks]
+        for region, blocks in enumerate((DST_BLOCKS, SRC_BLOCKS))
+    ]
     if form != "tensors":
         sides = [[block.get_phy_addr() for block in side] for side in sides]
     if form == "tables":

@@ -223,7 +223,7 @@ def function_of(body: Callable[..., Value | None], first: ir.StructType = CORE) 
     return ir.Function(body.__name__, params, block, None if result is None else result.type)
 
 
-ROUTINES = (
+ROUTINES: tuple[Callable[..., Value | None], ...] = (
     preempt,
     fault,
     report,

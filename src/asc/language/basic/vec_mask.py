@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 from asc.language.core.dispatch import call
-
 from jumar.isa.vector import mask
 
 __all__ = ["reset_mask", "set_mask_count", "set_mask_norm", "set_vector_mask"]

@@ -5,12 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from asc.language.core.dispatch import call
-
 from jumar.isa.vector import arithmetic
 
 if TYPE_CHECKING:
     from asc.language.core.tensor import LocalTensor
-
     from jumar.ir import Value
 
 __all__ = ["axpy"]

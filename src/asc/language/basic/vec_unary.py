@@ -9,7 +9,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from asc.language.core.dispatch import call
-
 from jumar.isa.vector import arithmetic
 
 if TYPE_CHECKING:

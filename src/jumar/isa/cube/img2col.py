@@ -65,7 +65,9 @@ class Span(_Numbers):
     def joined(self) -> Span:
         """The same, as one piece if each repeat starts where the last one ended."""
         touching = self.step == self.extent
-        return Span(self.start, ir.select(touching, self.total, self.extent), ir.select(touching, 1, self.times), self.step)
+        return Span(
+            self.start, ir.select(touching, self.total, self.extent), ir.select(touching, 1, self.times), self.step
+        )
 
 
 @dataclass(frozen=True, eq=False)
