@@ -15,9 +15,13 @@ from jumar.errors import Finding
 _IGNORE = re.compile(r"#.*\bjumar:\s*ignore\[([^\]]*)\]")
 
 
+def _lines_of(finding: Finding) -> list[tuple[str, int]]:
+    return [(finding.file, finding.line), *((other.file, other.line) for other in finding.related)]
+
+
 def _is_silenced(finding: Finding) -> bool:
-    for place in (finding, *finding.related):
-        comment = _IGNORE.search(linecache.getline(place.file, place.line))
+    for file, line in _lines_of(finding):
+        comment = _IGNORE.search(linecache.getline(file, line))
         if comment and finding.kind in map(str.strip, comment[1].split(",")):
             return True
     return False
@@ -25,8 +29,7 @@ def _is_silenced(finding: Finding) -> bool:
 
 def _identity(finding: Finding) -> Hashable:
     """Two lines that clash are one finding, whichever of them ran first."""
-    places = (finding,) if finding.kind == "uninitialized" else (finding, *finding.related)
-    lines = frozenset((place.file, place.line) for place in places)
+    lines = frozenset(_lines_of(finding)[: 1 if finding.kind == "uninitialized" else None])
     return finding.kind, finding.severity, finding.kernel, lines
 
 

@@ -72,15 +72,19 @@ def note_merge(before: Node, after: Node) -> None:
 def _pointers(before: Node, after: Node) -> list[tuple[Node, Extent]]:
     nodes = tir.find(before, "AllocBuffer", "Call")
     buffers = {tir.key(node.buffer.data): node.buffer for node in nodes if tir.kind(node) == "AllocBuffer"}
-    moved = {tir.key(call.args[0]): call for call in tir.calls_in(after, tir.ACCESS_PTR)}
+    # The copies of an unrolled loop share their annotation, so calls are paired in order.
+    moved: dict[int, list[Node]] = {}
+    for call in tir.calls_in(after, tir.ACCESS_PTR):
+        moved.setdefault(tir.key(call.args[0]), []).append(call)
     extents: dict[int, Extent] = {}
     pointers: dict[int, tuple[Node, Extent | None]] = {}
     for call in (node for node in nodes if tir.is_call(node, tir.ACCESS_PTR)):
         annotation, data, offset = call.args[:3]
-        if tir.key(data) not in buffers or tir.key(annotation) not in moved:
+        twin = moved[tir.key(annotation)].pop(0) if moved.get(tir.key(annotation)) else None
+        if tir.key(data) not in buffers or twin is None:
             continue
         if tir.key(data) not in extents:
-            shift = tvm.arith.Analyzer().simplify(moved[tir.key(annotation)].args[2] - offset)
+            shift = tvm.arith.Analyzer().simplify(twin.args[2] - offset)
             extents[tir.key(data)] = _extent(buffers[tir.key(data)], shift, tir.bytes_of(annotation))
         extent = extents[tir.key(data)]
         is_shared = pointers.get(tir.key(annotation), (None, extent))[1] != extent

@@ -97,8 +97,8 @@ def _describe(detector: Ref, launch: Ref, block: Ref, core: Ref, event: Ref) -> 
         (is_cached, Mark.CACHED),
         (is_polled, Mark.POLLED),
         (event.clears != 0, Mark.CLEARS),
+        ((core.traits & Trait.LATE_STORES) != 0, Mark.LATE),
     )
-    marks += (((core.traits & Trait.LATE_STORES) != 0, Mark.LATE),)
     access.marks = sum(applies.to(i64) * int(mark) for applies, mark in marks)
     detector.serial += 1
     detector.reads_local = ~is_global & ((use & Use.READ) != 0)

@@ -89,9 +89,9 @@ def _copy_out(m: Simulator, address: Value, memory: Memory, source: Value, nbyte
 
 def copy(m: Simulator, node: nodes.Copy) -> None:
     if Memory.HOST in (node.memory, node.source_memory):
-        addresses = {"address": _moved(node.memory, node.address), "source": _moved(node.source_memory, node.source)}
+        address, source = _moved(node.memory, node.address), _moved(node.source_memory, node.source)
         with ir.if_(_has_shadow(m, node.source_memory, node.source) & _has_shadow(m, node.memory, node.address)):
-            ir.emit(replace(node, **addresses, shadow=True))
+            ir.emit(replace(node, address=address, source=source, shadow=True))
         with ir.else_():
             fill(m, node.memory, node.address, node.nbytes)
     elif node.memory is Memory.GM and node.source_memory is not Memory.GM:
