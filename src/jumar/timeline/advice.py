@@ -78,7 +78,7 @@ class _Adviser:
 
     def banks(self) -> Iterator[Advice]:
         lost = self.costs["conflict"][:, CoreKind.AIV, Pipe.V] / self.cores[CoreKind.AIV, Pipe.V]
-        for site in np.flatnonzero(lost > self.time * _WORTH_SAYING):
+        for site in np.flatnonzero(lost > self.time * _WORTH_SAYING).tolist():
             text = f"UB bank conflicts cost {lost[site] / PS_PER_US:.3g} µs here: shift an operand or change its stride"
             yield self.at(site, text)
 

@@ -9,12 +9,13 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
-from jumar.errors import Finding, KernelError
+from jumar.errors import KernelError
 from jumar.timeline.results import Launch
 from jumar.timeline.session import DISCLAIMER, profile
 from jumar.timeline.summary import duration, printable
 
 _PAST_A_LOCAL_MEMORY = re.compile(r"has \d+ bytes of \w+$")
+_TILELANG_HAS_NO_ROOM = re.compile(r".*(capacity \d+ is insufficient|exceeds? .* capacity of \d+).*")
 
 
 @dataclass(frozen=True)
@@ -80,10 +81,14 @@ def _combinations(grid: Mapping[str, Iterable[Any]] | Iterable[Mapping[str, Any]
     return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
 
 
-def _does_not_fit(finding: Finding) -> bool:
-    if finding.kind == "out-of-bounds":
-        return _PAST_A_LOCAL_MEMORY.search(finding.message) is not None
-    return finding.kind in ("capacity", "invalid-argument")
+def _misfit(error: Exception) -> str | None:
+    """Why the chip cannot take this kernel, if that is what the error says."""
+    if not isinstance(error, KernelError):
+        found = _TILELANG_HAS_NO_ROOM.search(str(error))
+        return found.group() if found else None
+    kind, message = error.finding.kind, error.finding.message
+    overflows = kind == "out-of-bounds" and _PAST_A_LOCAL_MEMORY.search(message)
+    return message if overflows or kind in ("capacity", "invalid-argument") else None
 
 
 def _try(function: Callable[..., Any], parameters: dict[str, Any]) -> Trial | Skipped:
@@ -91,8 +96,8 @@ def _try(function: Callable[..., Any], parameters: dict[str, Any]) -> Trial | Sk
         with profile(trace_blocks=1, trace_spans=2000) as estimates:
             function(**parameters)
     except Exception as error:
-        if isinstance(error, KernelError) and _does_not_fit(error.finding):
-            return Skipped(parameters, error.finding.message)
+        if reason := _misfit(error):
+            return Skipped(parameters, reason)
         error.add_note(f"jumar.tune was trying {_words(parameters)}")
         raise
     if not estimates.launches:

@@ -33,6 +33,14 @@ def _columns_of(operand: Ref, repeat: Value) -> Value:
     return counts.get()
 
 
+def note_register(stream: Ref, event: Ref) -> None:
+    """Inside a register function, only the blocks of one strided load or store are taken to conflict."""
+    with ir.if_((event.nbytes == _BLOCK) & (event.counts[2] > 1)):
+        stream.operand_count = 0
+        note_operand(stream, event)
+        stream.conflict_cycles += ir.maximum(ir.reduce("max", _columns_of(stream.operands[0], ir.const(0, i64))), 1) - 1
+
+
 def _cycles_of_repeat(model: Ref, stream: Ref, repeat: Value) -> tuple[Value, Value]:
     """What its accesses take, and the least that any placement of them would."""
     target = stream.operands[stream.operand_count - 1]

@@ -17,6 +17,7 @@ from jumar.timeline.engine.state import OPERATION, STREAM, TICKET, TRANSFER, Bar
 LINK_EVENT = 255
 """A kind of event of the timeline's own: the collective with this ticket holds the link for `nbytes` picoseconds."""
 _ELEMENTWISE = [name_code(name) for name in ("Contiguous", "Repeated")]
+_REGISTER_FUNCTION = name_code("VectorFunction")
 _CACHE_LINE_SHIFT = 6
 _MIXER = 0x9E3779B97F4A7C15
 
@@ -161,6 +162,8 @@ def _access(model: Ref, stream: Ref, operation: Ref, event: Ref) -> None:
             _transfer(model, stream, operation, event)
         with ir.if_(_is_elementwise(operation)):
             banks.note_operand(stream, event)
+        with ir.if_(operation.name == _REGISTER_FUNCTION):
+            banks.note_register(stream, event)
     with ir.if_((event.core < CORES_PER_BLOCK) & (event.memory != Memory.GM)):
         _map(model, event)
 
@@ -170,10 +173,12 @@ def _retire(model: Ref, stream: Ref, operation: Ref, event: Ref) -> None:
     duration = ir.variable((thousandths.to(f64) * model.cycle * 0.001).to(i64))
     with ir.if_((operation.pipe == Pipe.V) & (duration.get() > 0)):
         model.vector_time += duration.get()
+        lost = state.cost_of(model, operation.site, CoreKind.AIV, Pipe.V).part("conflict")
         with ir.if_(_is_elementwise(operation)):
-            lost = pointer(state.cost_of(model, operation.site, CoreKind.AIV, Pipe.V).part("conflict"))
-            duration.set(banks.with_conflicts(model, pointer(stream), duration.get(), lost))
-        duration.set(duration.get() + model.vector_start)
+            duration.set(banks.with_conflicts(model, pointer(stream), duration.get(), pointer(lost)))
+        strided, stream.conflict_cycles = (stream.conflict_cycles.to(f64) * model.cycle).to(i64), 0
+        lost.set(lost.get() + strided)
+        duration.set(duration.get() + strided + model.vector_start)
     with ir.if_((operation.pipe == Pipe.M) & (duration.get() > 0)):
         model.cube_time += duration.get()
         duration.set(duration.get() + model.cube_start)

@@ -68,7 +68,7 @@ TICKET = struct(
 OPERAND = struct("Operand", address=i64, block_stride=i64, repeat_stride=i64, blocks=i64, repeats=i64, use=i64)
 STREAM = struct(
     "Stream",
-    first=i64, last=i64, current=i64, last_transfer=i64, turns=i64, next_node=i64,
+    first=i64, last=i64, current=i64, last_transfer=i64, turns=i64, next_node=i64, conflict_cycles=i64,
     work=i32, operand_count=i32, misses=i32, traits=i32,
     first_deferred=ArrayType(i64, LANES), last_deferred=ArrayType(i64, LANES),
     operands=ArrayType(OPERAND, MAX_OPERANDS), cached_lines=ArrayType(i64, 16),

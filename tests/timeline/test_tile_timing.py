@@ -1,0 +1,62 @@
+"""TileLang kernels under the profiler."""
+
+import pytest
+import tilelang
+import tilelang.ascend.language as T
+import torch
+
+import jumar
+from tests.timeline.support import estimate
+
+jumar.activate()
+
+CYCLES_PER_US = 1650
+
+
+def copy_twice(length, control):
+    @T.prim_func
+    def kernel(x: T.Tensor((length,), "float32"), y: T.Tensor((2, length), "float32")):
+        with T.Kernel(1):
+            tile = T.alloc_shared((length,), "float32")
+            for row in range(2):
+                T.copy(x, tile, l2_cache_ctrl=control)
+                T.copy(tile, y[row, :])
+
+    tilelang.compile(kernel, target="ascend")(torch.ones(length, device="npu"), torch.empty(2, length, device="npu"))
+
+
+def test_tune_sees_the_cache_control_and_skips_a_buffer_too_large():
+    grid = [{"length": 4096, "control": control} for control in ("NOTALLOC_KEEP", "NORMAL_FV")]
+    ranking = jumar.tune(copy_twice, [*grid, {"length": 1 << 17, "control": "NORMAL_FV"}], progress=False)
+    traffic = {trial.parameters["control"]: trial.launches[0].traffic for trial in ranking}
+    assert (traffic["NORMAL_FV"].l2_hit_rate, traffic["NORMAL_FV"].gm_bytes) == (0.5, 3 * 16384)
+    assert (traffic["NOTALLOC_KEEP"].l2_hit_rate, traffic["NOTALLOC_KEEP"].gm_bytes) == (0, 4 * 16384)
+    assert [each.parameters["length"] for each in ranking.skipped] == [1 << 17]
+
+
+def test_a_strided_register_store_into_one_bank_takes_a_cycle_for_each_block():
+    @T.prim_func
+    def kernel(y: T.Tensor((16384,), "float32"), stride: T.int32):
+        with T.Kernel(1):
+            tile = T.alloc_shared((16384,), "float32")
+            with T.SimdVF():
+                ones = T.simd.vdup(1.0, "float32")
+                for row in range(144):
+                    T.simd.vsstb(ones, tile[row * 8], stride << 16)
+            T.copy(tile, y)
+
+    compiled, y = tilelang.compile(kernel, target="ascend"), torch.empty(16384, device="npu")
+    one_bank, spread = (estimate(compiled, y, stride).pipes["V"].busy_us for stride in (144, 145))
+    assert (one_bank - spread) * CYCLES_PER_US == pytest.approx(144 * 7, rel=0.01)
+
+
+def test_threads_that_reach_global_memory_count_as_traffic():
+    @T.prim_func
+    def kernel(x: T.Tensor((8192,), "float32"), y: T.Tensor((8192,), "float32")):
+        with T.Kernel(2) as core, T.SimtVF(threads=256):
+            for index in T.Parallel(4096):
+                y[core * 4096 + index] = x[core * 4096 + index] * 2
+
+    x = torch.ones(8192, device="npu")
+    launch = estimate(tilelang.compile(kernel, target="ascend"), x, torch.empty_like(x))
+    assert (launch.bound, launch.traffic.read_bytes, launch.traffic.written_bytes) == ("V", 32768, 32768)
