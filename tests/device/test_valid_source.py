@@ -129,6 +129,19 @@ def test_no_symbol_looks_like_half_of_a_mixed_kernel():
     assert "_mix_aic" not in source_of(scale_mix_aic)
 
 
+def test_the_base_address_needs_no_call_of_the_cpu_build():
+    def kernel():
+        base = asc.TPipe().get_base_addr(VECIN)
+        asc.printf("%d", base)
+
+    assert "int32_t base = 0;" in source_of(kernel)
+
+
+def wide_scratch():
+    x = local(asc.float16)
+    asc.bilinear_interpolation(x, x[512:], local(asc.uint32), x[1024:], 128, 1, False, 1, 128, 1, local(asc.uint16))
+
+
 def float_scratch():
     asc.adv.frac(local(asc.float32), local(asc.float32)[64:], 64, local(asc.float32))
 
@@ -149,6 +162,7 @@ def bfloat_fill():
     ("function", "chip", "message"),
     [
         (float_scratch, "Ascend910B1", "must hold uint8"),
+        (wide_scratch, "Ascend910B1", "must hold uint8"),
         (local_flush, "Ascend910B1", "needs dcci_dst"),
         (hybrid_cast, "Ascend910B1", "does not have CAST_HYBRID"),
         (bfloat_fill, "Ascend310P", "bfloat16"),

@@ -295,13 +295,13 @@ def RELEASE_EVENT_ID(m: Machine, self: Ref, id: Value, event: HardEvent = HardEv
 
 @api(
     "TPipe.get_base_addr",
-    "{self}.GetBaseAddr(static_cast<int8_t>({logic_pos}))",
+    "0",
     {"self": PIPE_OBJECT, "logic_pos": Static(TPosition)},
     result=i32,
     inline=True,
 )
 def GET_BASE_ADDR(m: Machine, self: Ref, logic_pos: TPosition = TPosition.VECCALC) -> int:
-    """Every local memory starts at address 0."""
+    """Every local memory starts at address 0. The vendor's GetBaseAddr only exists in its CPU debugging build."""
     return 0
 
 

@@ -13,6 +13,7 @@ from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
 from jumar.isa.operands import INT, UB, Scalar
 from jumar.isa.records import WHOLE_CHIPS, Api, Instruction, Refusal
+from jumar.isa.reorder.common import expect_dtype
 from jumar.isa.vector import operations
 from jumar.isa.vector.mask import BLOCK_BYTES, MASK_FORMS, MAX_REPEATS, Mask, MaskArgument, read_mask, write_mask
 from jumar.isa.vector.streams import Stream
@@ -82,6 +83,7 @@ def _interpolate(
 ) -> None:
     if (src0.dtype, src0_offset.dtype, src1.dtype) != (f16, u32, f16):
         raise Refusal("bilinear_interpolation: src0 and src1 must be float16, and src0_offset uint32")
+    expect_dtype(ir.u8, shared_tmp_buffer=shared_tmp_buffer)
     m.in_range("h_repeat", h_repeat, 1, MAX_REPEATS)
     m.in_range("v_repeat", v_repeat, 1, MAX_REPEATS)
     m.in_range("dst_blk_stride", dst_blk_stride, 1, 65535)
