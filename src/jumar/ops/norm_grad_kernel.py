@@ -1,4 +1,4 @@
-# mypy: disable-error-code="valid-type"
+# mypy: disable-error-code="valid-type, index"
 """The norms' gradients. Each core keeps its share of the weight's and the bias's in UB, and writes it once."""
 
 from typing import Any

@@ -1,4 +1,4 @@
-# mypy: disable-error-code="valid-type"
+# mypy: disable-error-code="valid-type, index"
 """RMSNorm and LayerNorm. Whole rows sit in UB, so each is read from GM once and its sums stay in registers."""
 
 from dataclasses import dataclass
@@ -59,7 +59,7 @@ def norm_kernel(cores: int, norm: Norm, fmt: Format) -> Any:
     ) -> None:
         with T.Kernel(walk.cores) as core:
             weight_ub = alloc_tile((tiling.columns,), norm.weight_dtype)
-            bias_ub = alloc_tile((tiling.columns,), norm.bias_dtype) if has_bias else None
+            bias_ub = alloc_tile((tiling.columns,), norm.bias_dtype or dtype) if has_bias else None
             x_ub = alloc_tile(tiling.shape, dtype, tiling.versions)
             residual_ub = alloc_tile(tiling.shape, dtype, tiling.versions) if norm.has_residual else None
             output = alloc_output(fmt, tiling)

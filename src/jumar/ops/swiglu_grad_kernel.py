@@ -1,4 +1,4 @@
-# mypy: disable-error-code="valid-type"
+# mypy: disable-error-code="valid-type, index"
 """SwiGLU's gradients. The gate is computed again, which costs less than reading it back would."""
 
 from typing import Any

@@ -1,4 +1,4 @@
-# mypy: disable-error-code="valid-type"
+# mypy: disable-error-code="valid-type, index"
 """SwiGLU in any output format. With a scaled one, the float32 results never leave UB."""
 
 from typing import Any

@@ -7,7 +7,15 @@ import tilelang.ascend.language as T
 
 from jumar.ops.common.formats import Format
 from jumar.ops.common.launching import kernel
-from jumar.ops.common.output import MANTISSA_BITS, THREADS, column_multiple, group_factors, in_elements, streamed_bytes
+from jumar.ops.common.output import (
+    MANTISSA_BITS,
+    THREADS,
+    column_multiple,
+    group_factors,
+    in_elements,
+    scale_slots,
+    streamed_bytes,
+)
 from jumar.ops.common.registers import S, store
 from jumar.ops.common.tiling import LANES, Buffer, Expr, Walk, alloc_tile, fetch, fit, send, size_of, tile_columns
 
@@ -54,9 +62,9 @@ def cast_back_kernel(cores: int, width: int, fmt: Format, dtype: str) -> Any:
                 tile = walk.tile(core, turn)
                 fetch(values, codes_ub, in_elements(tile, fmt))
                 with T.SimtVF(threads=THREADS):
-                    for index in T.Parallel(tiling.rows * groups):
+                    for index in scale_slots(tile, groups):
                         line, group = index // groups, index % groups
-                        if line < tile.rows and group * fmt.group < tile.columns:
+                        if group * fmt.group < tile.columns:
                             scale = scales[tile.top + line, tile.left // fmt.group + group]
                             scales_ub[index] = _as_float(scale, fmt)
                 with T.SimdVF():

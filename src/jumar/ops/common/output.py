@@ -2,6 +2,7 @@
 
 import struct
 from dataclasses import dataclass, replace
+from typing import Any
 
 import tilelang.ascend.language as T
 
@@ -76,12 +77,17 @@ def emit(output: Output, tile: Tile, out: Buffer, scales: Buffer) -> None:
         send(output.codes, out, in_elements(tile, fmt))
         # A row has only a few bytes of scales, which threads write better than a DMA burst does.
         with T.SimtVF(threads=THREADS):
-            for index in T.Parallel(output.tiling.rows * output.groups):
+            for index in scale_slots(tile, output.groups):
                 row, group = index // output.groups, index % output.groups
-                if row < tile.rows and group * fmt.group < tile.columns:
+                if group * fmt.group < tile.columns:
                     scales[tile.top + row, tile.left // fmt.group + group] = _stored(output.scales[index], fmt)
     else:
         send(output.results, out, tile)
+
+
+def scale_slots(tile: Tile, groups: int) -> Any:
+    """This thread's share of a tile's scales. `T.Parallel` would make vectors of bytes, which SIMT does not have."""
+    return T.serial(T.get_thread_binding(), tile.rows * groups, THREADS)
 
 
 def in_elements(tile: Tile, fmt: Format) -> Tile:

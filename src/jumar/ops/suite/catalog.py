@@ -65,6 +65,7 @@ CATALOG = {
             "e4m3-128": Call(awkward(700, 4200), "e4m3", 128),
             "e4m3-32-rounded": Call(awkward(70, 77, FP32), "e4m3", 32, round_sf=True),
             "e2m1-32-packed": Call(awkward(70, 330, FP32), "e2m1", 32, use_packed_ue8m0=True),
+            "e4m3-32-packed": Call(awkward(600, 64), "e4m3", 32, use_packed_ue8m0=True),
         },
         {
             "deepseek-v3-prefill": Call(normal(16384, 7168), "e4m3", 128),
