@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import ctypes
+import mmap
+
 import torch
 from torch import Tensor, UntypedStorage
 
@@ -15,6 +18,8 @@ CPU_KERNEL = torch._C.DispatchKeySet(torch._C.DispatchKey.CPU)
 _storage_at = torch._C._construct_storage_from_data_pointer
 _blank_tensor = torch._C._acc.create_empty_tensor
 _set_storage = torch.ops.aten.set_.source_Storage_storage_offset.redispatch
+_HUGE_PAGE_BYTES = 2 << 20
+_madvise = ctypes.CDLL(None).madvise if hasattr(mmap, "MADV_HUGEPAGE") else None
 
 
 class Usage:
@@ -38,7 +43,18 @@ class Memory:
         self.allocation.release()
 
 
+def _prefer_huge_pages(host: UntypedStorage) -> None:
+    """Faulting in a large result page by page takes longer than the kernel that writes it."""
+    if _madvise is not None and host.nbytes() >= 2 * _HUGE_PAGE_BYTES:
+        skipped = -host.data_ptr() % mmap.PAGESIZE
+        _madvise(
+            ctypes.c_void_p(host.data_ptr() + skipped), ctypes.c_size_t(host.nbytes() - skipped), mmap.MADV_HUGEPAGE
+        )
+
+
 def new_storage(host: UntypedStorage, written: bool) -> UntypedStorage:
+    if not written:
+        _prefer_huge_pages(host)
     memory = Memory(host, registry.register(host.data_ptr(), host.nbytes(), written))
     storage = _storage_at(memory.allocation.address, NPU, memory.allocation.nbytes)
     storage._jumar_memory = memory
