@@ -33,6 +33,7 @@ class Norm:
 @kernel
 def norm_kernel(cores: int, norm: Norm, fmt: Format) -> Any:
     width, dtype, has_bias = norm.width, norm.dtype, norm.bias_dtype is not None
+    bias_dtype = norm.bias_dtype or dtype
     tiling = fit(
         cores,
         width,
@@ -49,7 +50,7 @@ def norm_kernel(cores: int, norm: Norm, fmt: Format) -> Any:
     def normalise(
         x: T.Tensor((rows, width), dtype),
         weight: T.Tensor((width,), norm.weight_dtype),
-        bias: T.Tensor((width,), norm.bias_dtype or dtype),
+        bias: T.Tensor((width,), bias_dtype),
         residual: T.Tensor((rows, width), dtype),
         out: T.Tensor((rows, width // fmt.per_element), fmt.dtype),
         scales: T.Tensor((rows, fmt.groups(width) or 1), fmt.scale_dtype),
@@ -59,7 +60,7 @@ def norm_kernel(cores: int, norm: Norm, fmt: Format) -> Any:
     ) -> None:
         with T.Kernel(walk.cores) as core:
             weight_ub = alloc_tile((tiling.columns,), norm.weight_dtype)
-            bias_ub = alloc_tile((tiling.columns,), norm.bias_dtype or dtype) if has_bias else None
+            bias_ub = alloc_tile((tiling.columns,), bias_dtype) if has_bias else None
             x_ub = alloc_tile(tiling.shape, dtype, tiling.versions)
             residual_ub = alloc_tile(tiling.shape, dtype, tiling.versions) if norm.has_residual else None
             output = alloc_output(fmt, tiling)
