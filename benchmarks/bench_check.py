@@ -50,8 +50,10 @@ def overheads() -> Iterator[Result]:
 
 
 def memory() -> Iterator[Result]:
+    """On two blocks, so that the number of cores whose memories are in use stays the same."""
+
     def extra(count: int, passes: int) -> int:
-        work = f"checked(lambda: b.add_again[48](x, x, z, {count * M // 8192}, {passes}))"
+        work = f"checked(lambda: b.add_again[2](x, x, z, {count * M // 8192}, {passes}))"
         return peak_extra_bytes(_SETUP.format(count * M), work)
 
     usual = extra(16, 1)

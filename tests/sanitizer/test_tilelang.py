@@ -79,3 +79,25 @@ def test_a_register_function_needs_a_barrier_to_load_what_it_stored(use_chip):
     x = torch.ones(40, device="npu")
     assert_silent(lambda: registers()(x, RIGHT))
     assert_found(lambda: registers()(x, NO_MEM_BAR), "race", "vld(doubled[0])", "vsts(doubled[0]", "mem_bar")
+
+
+def test_an_unrolled_loop_is_bounded_by_its_own_buffer(use_chip):
+    @T.prim_func
+    def spread(x: T.Tensor((64,), "float32"), shift: T.int32, out: T.Tensor((128,), "float32")):
+        with T.Kernel(1):
+            row = T.alloc_shared((64,), "float32")
+            twice = T.alloc_shared((128,), "float32")
+            T.copy(x, row)
+            with T.SimdVF():
+                everything, values = T.simd.pset(32), T.simd.vld(row[0])
+                for part in T.Unroll(2, explicit=True):
+                    T.simd.vsts(twice[part * 64 + shift], values, everything)
+            T.copy(twice, out)
+
+    use_chip("Ascend950PR")
+    kernel, x = tilelang.compile(spread, out_idx=-1), torch.ones(64, device="npu")
+    assert_silent(lambda: kernel(x, 0))
+    assert (
+        "bytes 288 to 544 of a buffer that has 512"
+        in assert_found(lambda: kernel(x, 8), "out-of-bounds", "vsts").message
+    )

@@ -20,7 +20,6 @@ class Place:
     address: Value
     end: Value | None = None
     start: Value | None = None
-    lease: Value | None = None
     past_l2: Value | None = None
     """In global memory: the `Use` bits of the accesses that bypass the L2 cache."""
 

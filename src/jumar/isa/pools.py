@@ -235,7 +235,7 @@ def stack_buffer(m: Machine, dtype: DType, position: TPosition = TPosition.VECCA
     end = m.chip.memory_bytes[memory.name]
     if memory is Memory.UB and not m.chip.is_950:
         end -= API_SCRATCH_BYTES
-    return Place(memory, dtype, start, ir.maximum(start, end), *((start, ir.const(0, i32)) if m.is_checking else ()))
+    return Place(memory, dtype, start, ir.maximum(start, end), start if m.is_checking else None)
 
 
 PIPE_OBJECT, POOL_OBJECT = Struct(TPIPE), Struct(PoolType)

@@ -106,7 +106,7 @@ def global_tensor(dtype: DType | None) -> GlobalTensorType:
 
 def place_of(tensor: Ref, with_owner: bool) -> Place:
     """What only the sanitizer reads is left out unless `with_owner` is set."""
-    start, lease = (tensor.start, tensor.lease) if with_owner else (None, None)
+    start = tensor.start if with_owner else None
     if tensor.type.memory is Memory.GM:
         return Place(Memory.GM, tensor.type.dtype, tensor.address, tensor.end, start, past_l2=tensor.lease)
-    return Place(tensor.type.memory, tensor.type.dtype, tensor.address, tensor.end, start, lease)
+    return Place(tensor.type.memory, tensor.type.dtype, tensor.address, tensor.end, start)

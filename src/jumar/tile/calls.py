@@ -49,7 +49,7 @@ class _PlaceIn:
 class _Anything(Operand):
     def prepare(self, arg: Any, others: Mapping[str, Any]) -> Any:
         if isinstance(arg, Place):
-            return _PlaceIn(arg.memory, arg.dtype), arg.address, arg.end, arg.start, None, arg.past_l2
+            return _PlaceIn(arg.memory, arg.dtype), arg.address, arg.end, arg.start, arg.past_l2
         return tuple(self.prepare(item, others) for item in arg) if type(arg) is tuple else arg
 
     def for_body(self, arg: Any, m: Machine) -> Any:
