@@ -1,4 +1,4 @@
-"""Prints the fitted constants and the tables of docs/fidelity/timing.md. It takes a few minutes."""
+"""Prints the fitted constants and the tables of docs/fidelity/timing.md. It takes a quarter of an hour."""
 
 from __future__ import annotations
 
@@ -14,13 +14,20 @@ FOLDS = 5
 SEPARATED = 1.2
 
 
+def without(rows: list[Row], left_out: Row) -> list[Row]:
+    return [row for row in rows if row is not left_out]
+
+
 def cross_validate(cases: list[Case]) -> dict[Case, list[float]]:
-    """For one chip's cases: the estimate from a fit to all of them, and from a fit to the other folds."""
+    """For one chip's cases: the estimate from a fit to all of them, to all others, and to the other folds."""
     rows = [Row(case) for case in cases]
     fitted = fit(rows)
     print(cases[0].chip.name, {name: getattr(fitted, name) for name in START}, flush=True)
     folds = [fit([row for index, row in enumerate(rows) if index % FOLDS != fold]) for fold in range(FOLDS)]
-    return {case: WholeRun(case, [fitted, folds[index % FOLDS]]).times_us for index, case in enumerate(cases)}
+    return {
+        row.case: WholeRun(row.case, [fitted, fit(without(rows, row), fitted), folds[index % FOLDS]]).times_us
+        for index, row in enumerate(rows)
+    }
 
 
 def misordered(estimates: dict[Case, float]) -> tuple[int, list[tuple[Case, Case]]]:
@@ -34,12 +41,13 @@ def misordered(estimates: dict[Case, float]) -> tuple[int, list[tuple[Case, Case
 
 
 def report(times: dict[Case, list[float]]) -> None:
-    print("\n| Row | Measured, µs | Estimate, µs | Error | Held out |\n|---|--:|--:|--:|--:|")
+    print("\n| Row | Measured, µs | Estimate, µs | Error | Row left out | Fold left out |\n|---|--:|--:|--:|--:|--:|")
     for case, estimates in times.items():
         errors = " | ".join(f"{estimate / case.measured_us - 1:+.0%}" for estimate in estimates)
+        errors = errors.replace("+0%", "0%").replace("-0%", "0%")
         print(f"| {case.name} | {case.measured_us:,.0f} | {estimates[0]:,.0f} | {errors} |")
     print("\n| | Rows | Median error | Worst | Pairs in the right order |\n|---|--:|--:|--:|--:|")
-    for column, title in enumerate(("Fitted to all rows", "Held out")):
+    for column, title in enumerate(("Fitted to all rows", "Row left out", "Fold left out")):
         errors = [abs(estimates[column] / case.measured_us - 1) for case, estimates in times.items()]
         pairs, wrong = misordered({case: estimates[column] for case, estimates in times.items()})
         figures = f"{statistics.median(errors):.1%} | {max(errors):.0%} | {pairs - len(wrong)} of {pairs}"

@@ -22,10 +22,11 @@ START = {
     "crowded_ns": 5,
     "vector_request_cost": 1.25,
 }
-"""Every fit, on either chip, starts here, and a constant that no row speaks of stays here."""
+"""For either chip. Every fit is pulled gently towards it, so a constant that no row speaks of ends here."""
 _PULL = 0.05
 _STEP = 0.05
 _LONGEST_MOVE = 0.4
+_SETTLED = 0.03
 _ROUNDS = 4
 
 
@@ -51,14 +52,20 @@ class Row:
         return float(np.log(self._times[rates] / self.case.measured_us))
 
 
-def fit(rows: Sequence[Row]) -> Rates:
+def fit(rows: Sequence[Row], near: Rates | None = None) -> Rates:
+    """With `near`, the search begins there and keeps the slopes that it finds there, which is far quicker."""
+
     def residuals(logs: np.ndarray) -> np.ndarray:
         return np.array([*(row.error(logs) for row in rows), *(_PULL * logs)])
 
-    logs = np.zeros(len(START))
-    for _ in range(_ROUNDS):
+    logs = np.log([getattr(near, name) / value if near else 1.0 for name, value in START.items()])
+    for round_ in range(_ROUNDS):
         here = residuals(logs)
-        slopes = np.stack([(residuals(logs + step) - here) / _STEP for step in np.eye(len(START)) * _STEP], 1)
+        if round_ == 0 or near is None:
+            slopes = np.stack([(residuals(logs + step) - here) / _STEP for step in np.eye(len(START)) * _STEP], 1)
         move = np.clip(np.linalg.lstsq(slopes, -here, rcond=None)[0], -_LONGEST_MOVE, _LONGEST_MOVE)
-        logs = min((logs + move * part for part in (1, 0.4, 0)), key=lambda each: np.square(residuals(each)).sum())
+        if near and np.abs(move).max() < _SETTLED:
+            break
+        tried = [logs + move * part for part in (1, 0.4, 0)]
+        logs = min(tried, key=lambda each: np.square(residuals(each)).sum())
     return _rates(rows[0].case, logs)
