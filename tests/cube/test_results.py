@@ -11,7 +11,7 @@ Layout, Deq = asc.CO2Layout, asc.DeqScale
 
 
 @asc.jit
-def columns_kernel(a, b, y, rows, cols, line, layout: asc.ConstExpr, config: asc.ConstExpr):
+def columns_kernel(a, b, y, rows, cols, line, layout: asc.ConstExpr, config: asc.ConstExpr, step=1, unit_flag=0):
     c = local(asc.float32, P.CO1)
     asc.mmad(c, in_l0(a, P.A2, 2, 0), in_l0(b, P.B2, 3), asc.MmadParams(32, 48, 16))
     settle()
@@ -19,7 +19,8 @@ def columns_kernel(a, b, y, rows, cols, line, layout: asc.ConstExpr, config: asc
     if y.dtype == asc.float16:
         params.quant_pre = asc.QuantModes.F322F16
     if layout == Layout.COLUMN_MAJOR:
-        params.src_nz_c0_stride = 1
+        params.src_nz_c0_stride = step
+        params.unit_flag = unit_flag
     asc.fixpipe(gm(y), c, params, asc.FixpipeConfig(config))
 
 
@@ -39,6 +40,27 @@ def test_the_950_writes_columns(use_chip, dtype):
     np.testing.assert_array_equal(y, expected)
 
 
+@pytest.mark.parametrize(("step", "rows"), [(2, 16), (3, 11), (31, 2)])
+def test_columns_can_skip_rows(use_chip, step, rows):
+    use_chip(A950)
+    product, operands = product_and_operands()
+    y = np.zeros((37, rows), np.float32)
+    with jumar.check() as report:
+        columns_kernel[1](*operands, y, rows, 37, rows, Layout.COLUMN_MAJOR, Layout.COLUMN_MAJOR, step)
+    assert not report.findings, str(report)
+    np.testing.assert_array_equal(y, product[::step, :37].T)
+
+
+@pytest.mark.parametrize(
+    ("step", "unit_flag", "message"), [(0, 0, "src_nz_c0_stride is 0"), (2, 3, "1 with a unit_flag"), (9999, 0, "L0C")]
+)
+def test_a_step_between_rows_has_limits(use_chip, step, unit_flag, message):
+    use_chip(A950)
+    operands, y, columns = product_and_operands()[1], np.zeros((16, 16), np.float32), Layout.COLUMN_MAJOR
+    with pytest.raises(jumar.KernelError, match=message):
+        columns_kernel[1](*operands, y, 16, 16, 16, columns, columns, step, unit_flag)
+
+
 def test_the_950_counts_nz_strides_in_elements(use_chip):
     use_chip(A950)
     product, operands = product_and_operands()
@@ -56,7 +78,7 @@ def test_the_950s_struct_is_spelt_with_its_layout(use_chip):
         *product_and_operands()[1], np.zeros(1, np.float32), 1, 1, 1, columns, columns
     ).source
     assert "FixpipeParamsArch3510<AscendC::CO2Layout::COLUMN_MAJOR> params" in source
-    assert "params.params.srcNzC0Stride = 1;" in source
+    assert "params.params.srcNzC0Stride = " in source
 
 
 @asc.jit

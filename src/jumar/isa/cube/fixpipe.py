@@ -63,6 +63,8 @@ class Fixpipe(Instruction):
     atomic: AtomicMode | None
     transposes: bool = False
     """Each column of the region becomes a row."""
+    row_step: Value | None = None
+    """How many rows of L0C lead from one row of the region to the next, if that need not be 1."""
     pipe = Pipe.FIX
 
     def __post_init__(self) -> None:
@@ -75,7 +77,11 @@ class Fixpipe(Instruction):
     def footprint(self, m: Machine) -> Iterator[Access]:
         src, dst, size = self.src, self.dst, self.dst.dtype.size
         read = (self.batch.count, self.batch.src_pitch), (ir.ceil_div(src.cols, ROWS), src.pitch_rows * self._row_bytes)
-        yield Access(src.place, Use.READ, src.rows * self._row_bytes, read, align=self._row_bytes, name="src")
+        if self.row_step is None:
+            yield Access(src.place, Use.READ, src.rows * self._row_bytes, read, align=self._row_bytes, name="src")
+        else:
+            spaced = *read, (src.rows, self.row_step * self._row_bytes)
+            yield Access(src.place, Use.READ, self._row_bytes, spaced, align=self._row_bytes, name="src")
         if isinstance(self.scale, Place):
             yield Access(self.scale, Use.READ, src.cols * 8, align=BLOCK, name="the scales")
         align = 1 if dst.memory is Memory.GM else BLOCK
@@ -127,6 +133,7 @@ class Fixpipe(Instruction):
     def _stage(self, m: Machine, source: Place, row: Value, left: Value, width: Value, offset: Value) -> None:
         """Convert part of a row into scratch. What overhangs its end is overwritten or never used."""
         lanes = min(self.strip or ROWS, ROWS)
+        row = row if self.row_step is None else row * self.row_step
         with ir.loop(0, width, lanes) as step:
             column = left + step
             at = ((column >> 4) * self.src.pitch_rows + row) * self._row_bytes
@@ -174,6 +181,7 @@ def fixpipe(
     unit_flag: Number = 0,
     batch: Batch = ONE_MATRIX,
     split: bool = False,
+    row_step: Value | None = None,
 ) -> None:
     """Issue one fixpipe. Nz columns are 16 wide, or 32 for 8-bit results, or 8 with `split`."""
     strip = None
@@ -183,7 +191,8 @@ def fixpipe(
     atomic = read_mode(m) if dst.memory is Memory.GM else None
     word = scale.to(ir.u64) if isinstance(scale, Value) else scale
     transposes = layout is CO2Layout.COLUMN_MAJOR
-    instruction = Fixpipe(dst, region, dst_pitch, strip, word, ir.coerce(relu, ir.bool_), batch, atomic, transposes)
+    relu = ir.coerce(relu, ir.bool_)
+    instruction = Fixpipe(dst, region, dst_pitch, strip, word, relu, batch, atomic, transposes, row_step)
     with ir.if_((index(rows) > 0) & (index(cols) > 0) & (index(batch.count) > 0)):
         with in_turn(m, Pipe.FIX, region, unit_flag, batch):
             m.issue(instruction)

@@ -73,6 +73,12 @@ class _Request:
     unit_flag: Number
     matrices: Batch
 
+    def _row_step(self, m: Machine) -> Value:
+        (step,) = in_ranges(m, self.params, src_nz_c0_stride=(1, 65535))
+        message = "src_nz_c0_stride is {}, but must be 1 with a unit_flag"
+        m.require((step == 1) | (self.unit_flag == 0), "invalid-argument", message, step)
+        return step
+
     def issue(self, m: Machine, layout: CO2Layout, mode: QuantModes, scale: Value | Place | None) -> None:
         dst, src, params = self.dst, self.src, self.params
         message = f"quant_pre must be QuantModes.{mode.name} here, to turn {src.dtype} into {dst.dtype}"
@@ -87,6 +93,7 @@ class _Request:
             m, params, n_size=4095, m_size=most_rows, src_stride=65535, dst_stride=(1, ir.u32.max)
         )
         pitch = dst.bytes_of(stride) if as_rows or params.type.name == _ARCH_3510 else stride * BLOCK
+        row_step = self._row_step(m) if layout is CO2Layout.COLUMN_MAJOR else None
 
         def run(split: bool, batch: Batch) -> None:
             if not as_rows:
@@ -107,6 +114,7 @@ class _Request:
                 unit_flag=self.unit_flag,
                 batch=batch,
                 split=split,
+                row_step=row_step,
             )
 
         with ir.if_(self.split):
@@ -134,10 +142,6 @@ def _matrices_3510(m: Machine, dst: Place, params: Ref, layout: CO2Layout) -> Ba
     if layout is CO2Layout.ROW_MAJOR:
         fields = in_ranges(m, params, nd_num=65535, src_nd_stride=65535, dst_nd_stride=ir.u32.max)
     else:
-        step = params.src_nz_c0_stride
-        m.require(
-            step == 1, "invalid-argument", "src_nz_c0_stride is {}; it cannot be 0, and only 1 is simulated", step
-        )
         fields = in_ranges(m, params, dn_num=65535, src_nz_matrix_stride=65535, dst_dn_matrix_stride=ir.u32.max)
     count, src_stride, dst_stride = fields
     return Batch(count, src_stride * _ROW, dst.bytes_of(dst_stride))
