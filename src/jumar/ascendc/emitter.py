@@ -9,6 +9,7 @@ from jumar.ascendc import variables
 from jumar.ascendc.calls import spell, template_of
 from jumar.ascendc.expressions import Binding, Expression, compute
 from jumar.ascendc.names import entry_name
+from jumar.ascendc.signs import is_positive, positive_values
 from jumar.ascendc.usage import changed_by, operands_of
 from jumar.ascendc.writer import Writer
 from jumar.ir import Block, Const, Node, Var, nodes
@@ -48,6 +49,7 @@ class _Emitter:
         self.kernel = kernel
         self.writer = Writer(kernel)
         self.jumps: dict[object, str] = {}
+        self.positive = positive_values(kernel.body)
 
     def source(self, symbol: str) -> str:
         kernel, writer = self.kernel, self.writer
@@ -174,8 +176,10 @@ class _Emitter:
             index = writer.name(node.index, "i")
             self._statements(node.body)
         up, down = (f"{index} {sign} {stop.within(Binding.SUM)}" for sign in "<>")
-        if isinstance(node.step, Const):
-            test = up if node.step.value > 0 else down
+        if is_positive(node.step, self.positive):
+            test = up
+        elif isinstance(node.step, Const):
+            test = down
         else:
             test = f"{step.text} > 0 ? {up} : {step.text} < 0 && {down}"
         advance = f"++{index}" if step.text == "1" else f"{index} += {step.text}"
