@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import linecache
 from dataclasses import dataclass, fields
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 Kind = Literal[
     "out-of-bounds",
@@ -21,6 +21,7 @@ Kind = Literal[
     "unwritten-output",
 ]
 Severity = Literal["error", "warning"]
+_Error = TypeVar("_Error", bound=Exception)
 
 
 @dataclass(frozen=True)
@@ -91,3 +92,13 @@ class KernelError(RuntimeError):
 
 class KernelWarning(RuntimeWarning):
     """Something that the card tolerates, but that is probably a mistake."""
+
+
+def bad_argument(error: _Error) -> _Error:
+    """Mark a built-in error as the fault of a launch's caller, who is then shown none of the frames beneath."""
+    vars(error)["_is_bad_argument"] = True
+    return error
+
+
+def is_bad_argument(error: Exception) -> bool:
+    return hasattr(error, "_is_bad_argument")

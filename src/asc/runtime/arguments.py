@@ -12,6 +12,7 @@ from asc.codegen.kernel import ParameterType
 from asc.language.core.dtype import require_dtype
 from asc.language.core.struct import Struct
 from jumar import ir
+from jumar.errors import bad_argument
 
 _INT32 = range(ir.i32.min, ir.i32.max + 1)
 _FLOAT32_LIMIT = 2.0**128 - 2.0**103
@@ -40,9 +41,11 @@ def _dtype(name: str, given: Any) -> ir.DType:
     dtype = _ALIASES.get(text) or ir.DTYPES.get(text)
     if dtype is None:
         hint = "convert it to the host's byte order" if text[0] in "<>" else f"the dtypes are {', '.join(ir.DTYPES)}"
-        raise TypeError(f"argument '{name}' has dtype {text}, which a kernel cannot take; {hint}")
+        raise bad_argument(TypeError(f"argument '{name}' has dtype {text}, which a kernel cannot take; {hint}"))
     if dtype.bits < 8 and isinstance(given, np.dtype):
-        raise TypeError(f"argument '{name}' has one {text} per byte, but the chip packs two; pass packed uint8")
+        raise bad_argument(
+            TypeError(f"argument '{name}' has one {text} per byte, but the chip packs two; pass packed uint8")
+        )
     return dtype
 
 
@@ -59,19 +62,23 @@ def parameter_type(name: str, value: Any) -> ParameterType:
     if isinstance(value, int):
         if int(value) not in _INT32:
             shown = value if value.bit_length() <= 128 else f"of {value.bit_length()} bits"
-            raise OverflowError(
-                f"argument '{name}' is {shown}, but a Python int is passed as int32; "
-                f"pass np.int64({name}) for a wider parameter, or annotate it with asc.ConstExpr[int]"
+            raise bad_argument(
+                OverflowError(
+                    f"argument '{name}' is {shown}, but a Python int is passed as int32; "
+                    f"pass np.int64({name}) for a wider parameter, or annotate it with asc.ConstExpr[int]"
+                )
             )
         return ir.i32
     if isinstance(value, np.generic):
         dtype = _dtype(name, value.dtype)
         if dtype.is_float and dtype.bits <= 8:
-            raise TypeError(f"argument '{name}' is a {dtype} scalar, which the scalar unit lacks; pass a float")
+            raise bad_argument(
+                TypeError(f"argument '{name}' is a {dtype} scalar, which the scalar unit lacks; pass a float")
+            )
         return dtype
     if isinstance(value, float):
         if _FLOAT32_LIMIT <= abs(value) < float("inf"):
-            raise OverflowError(f"argument '{name}' is {value}, but a Python float is passed as float32")
+            raise bad_argument(OverflowError(f"argument '{name}' is {value}, but a Python float is passed as float32"))
         return ir.f32
     if isinstance(value, Struct):
         return type(value)
@@ -79,7 +86,9 @@ def parameter_type(name: str, value: Any) -> ParameterType:
         return _POINTERS.get(value.dtype) or _pointer(name, value.dtype)
     if isinstance(value, Mock):
         return ir.Pointer(value.dtype) if isinstance(value, MockTensor) else value.dtype
-    raise TypeError(
-        f"Argument type in JIT function is not supported: {type(value).__name__}. '{name}' can be a NumPy array, "
-        "a torch tensor, a number or a Struct; annotate it with asc.ConstExpr to pass anything else"
+    raise bad_argument(
+        TypeError(
+            f"Argument type in JIT function is not supported: {type(value).__name__}. '{name}' can be a NumPy array, "
+            "a torch tensor, a number or a Struct; annotate it with asc.ConstExpr to pass anything else"
+        )
     )

@@ -21,7 +21,7 @@ from asc.runtime.arguments import MockTensor, MockValue, parameter_type
 from asc.runtime.compiler import CompiledKernel, CompileOptions
 from asc.runtime.launcher import MAX_BLOCKS, Launcher, LaunchOptions
 from jumar import settings
-from jumar.errors import KernelError
+from jumar.errors import KernelError, bad_argument, is_bad_argument
 
 __all__ = ["JITFunction", "MockTensor", "MockValue", "jit"]
 
@@ -32,9 +32,16 @@ _MAX_SPECIALISATIONS = 256
 
 def _parsed(options: dict[str, Any]) -> tuple[CodegenOptions, CompileOptions]:
     if unknown := sorted(options.keys() - _OPTIONS):
-        raise TypeError(f"asc.jit has no option '{unknown[0]}'; its options are {', '.join(sorted(_OPTIONS))}")
+        raise bad_argument(
+            TypeError(f"asc.jit has no option '{unknown[0]}'; its options are {', '.join(sorted(_OPTIONS))}")
+        )
     rest = dict(options)
     return CodegenOptions(**{name: rest.pop(name) for name in _CODEGEN_OPTIONS if name in rest}), CompileOptions(**rest)
+
+
+def _is_the_users(error: Exception) -> bool:
+    """Such an error names its line or its argument itself; the frames of the tracer and the simulator add nothing."""
+    return isinstance(error, CodegenError | KernelError) or is_bad_argument(error)
 
 
 class JITFunction(Function):
@@ -71,8 +78,10 @@ class JITFunction(Function):
         """The kernel for these arguments, which may be mocks, without a launch. Its `source` is the Ascend C."""
         try:
             return self._specialise(args, kwargs)[0]
-        except CodegenError as error:
-            raise error.with_traceback(None) from None
+        except Exception as error:
+            if _is_the_users(error):
+                raise error.with_traceback(None) from None
+            raise
 
     def _launch(self, options: LaunchOptions, /, *args: Any, **kwargs: Any) -> None:
         try:
@@ -80,9 +89,10 @@ class JITFunction(Function):
             if settings.choices.source_sinks:
                 compiled.publish()
             Launcher(options).run(compiled, arguments)
-        except (CodegenError, KernelError) as error:
-            # The error names the user's line itself; the frames of the tracer and the simulator add nothing.
-            raise error.with_traceback(None) from None
+        except Exception as error:
+            if _is_the_users(error):
+                raise error.with_traceback(None) from None
+            raise
 
     def _bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Sequence[Any]:
         missing = self._names[len(args) :]
@@ -90,11 +100,11 @@ class JITFunction(Function):
             return (*args, *(kwargs[name] for name in missing)) if missing else args
         for parameter in self.signature.parameters.values():
             if parameter.kind in (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD):
-                raise TypeError(f"kernel {self.name} cannot take {parameter}; name each parameter")
+                raise bad_argument(TypeError(f"kernel {self.name} cannot take {parameter}; name each parameter"))
         try:
             bound = self.signature.bind(*args, **kwargs)
         except TypeError as error:
-            raise TypeError(f"{self.name}({', '.join(self._names)}): {error}") from None
+            raise bad_argument(TypeError(f"{self.name}({', '.join(self._names)}): {error}")) from None
         bound.apply_defaults()
         return tuple(bound.arguments.values())
 
@@ -118,7 +128,7 @@ class JITFunction(Function):
         if compiled is None or options.always_compile or not compiled.dependencies.are_current():
             for name, value in constants.items():
                 if problem := self.constant_problem(name, value):
-                    raise TypeError(problem)
+                    raise bad_argument(TypeError(problem))
             kernel, dependencies = trace_kernel(self, types, constants, codegen, options)
             if len(self._compiled) >= _MAX_SPECIALISATIONS:
                 self._compiled.pop(next(iter(self._compiled)), None)

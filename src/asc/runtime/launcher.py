@@ -13,6 +13,7 @@ from asc.runtime.arguments import Mock
 from asc.runtime.compiler import CompiledKernel
 from jumar import ir, settings
 from jumar.chips import Chip
+from jumar.errors import bad_argument
 
 MAX_BLOCKS = 65535
 
@@ -40,7 +41,9 @@ class Launcher:
         card = rt.checked_card()
         for argument in arguments:
             if isinstance(argument, Mock):
-                raise TypeError(f"{argument} is a mock, which cannot be launched; use kernel.compile(...)")
+                raise bad_argument(
+                    TypeError(f"{argument} is a mock, which cannot be launched; use kernel.compile(...)")
+                )
         kernel = compiled.programs.get(card)
         if kernel is None:
             kernel = compiled.programs[card] = CardKernel(compiled.kernel, compiled.options, card)
@@ -84,7 +87,9 @@ class _Simulation:
         if isinstance(param, ir.Var):
             return argument.pack()
         if isinstance(argument, Mock):
-            raise TypeError(f"argument '{param.name}' is a mock, which cannot be launched; use kernel.compile(...)")
+            raise bad_argument(
+                TypeError(f"argument '{param.name}' is a mock, which cannot be launched; use kernel.compile(...)")
+            )
         if isinstance(param.type, ir.Pointer):
             return self.buffer_of(param.name, argument)
         return argument.item() if isinstance(argument, np.generic) else argument

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from jumar.errors import bad_argument
 from jumar.sim import registry
 
 _address_of = ctypes.addressof
@@ -47,13 +48,15 @@ def buffer_of(name: str, data: Any) -> Buffer:
 def require_plain(name: str, data: Any) -> None:
     """Refuse a torch tensor whose elements are not simply those at its address."""
     if data.device.type not in ("cpu", "npu") or str(data.layout) != "torch.strided":
-        raise ValueError(
-            f"argument '{name}' is a {data.layout} tensor on {data.device}; pass a dense cpu or npu tensor"
+        raise bad_argument(
+            ValueError(f"argument '{name}' is a {data.layout} tensor on {data.device}; pass a dense cpu or npu tensor")
         )
     if not data.is_contiguous():
         raise _not_contiguous(name, "Tensor.contiguous")
     if data.is_conj() or data.is_neg():
-        raise ValueError(f"argument '{name}' is a lazy view; call resolve_conj() or resolve_neg() on it first")
+        raise bad_argument(
+            ValueError(f"argument '{name}' is a lazy view; call resolve_conj() or resolve_neg() on it first")
+        )
 
 
 def span_of(name: str, tensor: Any, nbytes: int) -> Buffer:
@@ -63,9 +66,13 @@ def span_of(name: str, tensor: Any, nbytes: int) -> Buffer:
         return Buffer(name, address, nbytes, True, tensor)
     allocation = registry.allocation(address >> registry.ID_SHIFT) if hasattr(tensor, "_jumar_host") else None
     if allocation is None:
-        raise ValueError(f"argument '{name}' is on a real card, which the simulator cannot reach; pass a cpu tensor")
+        raise bad_argument(
+            ValueError(f"argument '{name}' is on a real card, which the simulator cannot reach; pass a cpu tensor")
+        )
     return Buffer(name, allocation.host_address + address - allocation.address, nbytes, True, tensor, allocation)
 
 
 def _not_contiguous(name: str, remedy: str) -> ValueError:
-    return ValueError(f"argument '{name}' is not contiguous, and a kernel sees only plain memory; use {remedy}() first")
+    return bad_argument(
+        ValueError(f"argument '{name}' is not contiguous, and a kernel sees only plain memory; use {remedy}() first")
+    )
