@@ -169,7 +169,7 @@ def test_a_static_tiling_takes_its_l1_size_first_or_last():
         asc.adv.get_matmul_api_tiling(config, *types, 4096),
     )
     assert first == last
-    assert first.l1_size == 4096
+    assert first.definitions[-1].endswith(", 4096);")
 
 
 def test_a_slice_keeps_the_shape():

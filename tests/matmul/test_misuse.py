@@ -131,7 +131,7 @@ def test_an_overrun_on_the_cube_core_is_reported_at_the_clients_call():
         ((MatmulType(asc.TPosition.TSCM, ND, asc.half), HALF, FLOAT), "must be one of NZ"),
         ((FLOAT, FLOAT, FLOAT), "A holds float16, but its MatmulType says float32"),
         ((HALF, HALF, FLOAT, None, asc.adv.MatmulConfig(iterate_mode=1)), "ITERATE_MODE_ALL"),
-        ((HALF, HALF, FLOAT, None, asc.adv.get_mdl_config(enable_mix_dual_master=True)), "not implemented"),
+        ((HALF, HALF, FLOAT, None, asc.adv.get_mdl_config(enable_mix_dual_master=True)), "for mixed kernels"),
     ],
 )
 def test_types_that_the_chip_refuses(types, message):

@@ -34,7 +34,8 @@ def _add_once(lines: list[str], *new: str) -> None:
 
 
 def _require_library(trace: Trace, spec: Spec) -> None:
-    trace.kernel_type = KernelType.AIC_ONLY if spec.cube_only else KernelType.MIX_AIC_1_2
+    mixed = KernelType.MIX_AIC_1_2 if spec.has_server else KernelType.MIX_AIC_1_1
+    trace.kernel_type = KernelType.AIC_ONLY if spec.cube_only else mixed
     if spec.cube_only:
         _add_once(trace.defines, "ASCENDC_CUBE_ONLY")
     _add_once(trace.includes, "lib/matmul_intf.h")

@@ -8,7 +8,7 @@ from typing import Any
 from asc.language.adv.types import MatmulBatchParams, MatmulFuncParams, MatmulQuantParams, MatmulShapeParams
 from asc.language.core.dispatch import bind
 from asc.language.core.ir_value import describe
-from jumar.isa.matmul.config import MatmulApiStaticTiling, MatmulConfig, MatmulType
+from jumar.isa.matmul.config import MatmulApiStaticTiling, MatmulConfig, MatmulType, derived
 from jumar.isa.matmul.enums import BatchMode, IterateOrder, MatmulConfigMode, ScheduleType
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "get_special_mdl_config",
 ]
 
+_L0_BYTES = 64 * 1024
 _L1_BYTES = 512 * 1024 - 256
 _FIELD_OF = {
     "intrinsics_limit": "intrinsics_check",
@@ -179,17 +180,24 @@ def _static_tiling(
         raise TypeError("get_matmul_api_tiling takes a MatmulConfig, and then the MatmulTypes of A, B, C and the bias")
     if not isinstance(l1_size, int | None):
         raise TypeError(f"l1_size must be a constant, not {describe(l1_size)}; leave it out for the whole of L1")
-    tiling = MatmulApiStaticTiling(mm_cfg, types, l1_size or None)
+    return derived(_implied_tiling(mm_cfg, a_type, l1_size or _L1_BYTES), types, l1_size)
+
+
+def _implied_tiling(mm_cfg: MatmulConfig, a_type: MatmulType, l1_size: int) -> MatmulApiStaticTiling:
+    tiling = MatmulApiStaticTiling(cfg=mm_cfg)
     base_m, base_n, base_k = mm_cfg.basic_m, mm_cfg.basic_n, mm_cfg.basic_k
     m, n, k = mm_cfg.single_core_m, mm_cfg.single_core_n, mm_cfg.single_core_k
     if not (base_m and base_n and base_k):
         return tiling
     tiling = replace(tiling, base_m=base_m, base_n=base_n, base_k=base_k, is_bias=int(mm_cfg.enable_set_bias))
+    db_l0a, db_l0b = (2 if 2 * side * base_k * a_type.dtype.bits <= 8 * _L0_BYTES else 1 for side in (base_m, base_n))
+    tiling = replace(tiling, db_l0a=db_l0a, db_l0b=db_l0b)
     if not (m and n and k):
         return tiling
     # Twelve bytes for each column leave room for a bias and its scale.
-    blocks = ((l1_size or _L1_BYTES) - 12 * base_n) // ((base_m + base_n) * base_k * a_type.dtype.size)
+    blocks = (l1_size - 12 * base_n) // ((base_m + base_n) * base_k * a_type.dtype.size)
     step_k = max(min(blocks // 2, -(-k // base_k)), 1)
     depth = step_k * (2 if blocks > 1 else 1)
     tiling = replace(tiling, m=m, n=n, k_a=k, k_b=k, single_core_m=m, single_core_n=n, single_core_k=k)
+    tiling = replace(tiling, db_l0c=1, share_mode=0, share_l0c_size=4 * base_m * base_n, share_ub_size=0)
     return replace(tiling, depth_a1=depth, depth_b1=depth, step_m=1, step_n=1, step_k_a=step_k, step_k_b=step_k)

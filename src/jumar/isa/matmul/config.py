@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import zlib
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields, replace
 from enum import Enum
 from typing import Any
 
@@ -21,7 +21,7 @@ from jumar.isa.matmul.enums import (
 from jumar.isa.tensors import MEMORY_OF, TPosition
 
 
-def settle(record: Any, name: str, kind: type) -> None:
+def settle(record: Any, name: str, kind: type, lowest: int = 0) -> None:
     """Make a field of a frozen record a constant of this kind, or say why it cannot be."""
     value = getattr(record, name)
     value = value.value if isinstance(value, Const) else value
@@ -30,8 +30,8 @@ def settle(record: Any, name: str, kind: type) -> None:
         raise TypeError(f"{where} is a template argument, so it must be a constant; use asc.ConstExpr")
     if not isinstance(value, int) or (isinstance(value, Enum) and kind is not int and not isinstance(value, kind)):
         raise TypeError(f"{where} must be a {kind.__name__}, not {value!r}")
-    if kind is int and not 0 <= value <= ir.i32.max:
-        raise ValueError(f"{where} is {value}, but must be from 0 to {ir.i32.max}")
+    if kind is int and not lowest <= value <= ir.i32.max:
+        raise ValueError(f"{where} is {value}, but must be from {lowest} to {ir.i32.max}")
     object.__setattr__(record, name, kind(value))
 
 
@@ -150,13 +150,14 @@ class MatmulConfig:
         return (f"constexpr MatmulConfig {self.cpp}{self._initializer};",)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class MatmulApiStaticTiling:
-    """The part of a tiling that is known when the kernel is compiled. -1 is left to the `TCubeTiling`."""
+    """The part of a tiling that is known when the kernel is compiled. -1 is left to the `TCubeTiling`.
 
-    cfg: MatmulConfig
-    types: tuple[MatmulType, ...]
-    l1_size: int | None = None
+    The fields are in Ascend C's order.
+    """
+
+    used_core_num: int = -1
     m: int = -1
     n: int = -1
     k_a: int = -1
@@ -171,14 +172,54 @@ class MatmulApiStaticTiling:
     depth_b1: int = -1
     step_m: int = -1
     step_n: int = -1
+    is_bias: int = -1
+    trans_length: int = -1
+    iterate_order: int = -1
+    share_mode: int = -1
+    share_l1_size: int = -1
+    share_l0c_size: int = -1
+    share_ub_size: int = -1
     step_k_a: int = -1
     step_k_b: int = -1
-    is_bias: int = -1
+    depth_a_l1_cache_ub: int = -1
+    depth_b_l1_cache_ub: int = -1
+    db_l0a: int = -1
+    db_l0b: int = -1
+    db_l0c: int = -1
+    a_layout_info_b: int = -1
+    a_layout_info_s: int = -1
+    a_layout_info_n: int = -1
+    a_layout_info_g: int = -1
+    a_layout_info_d: int = -1
+    b_layout_info_b: int = -1
+    b_layout_info_s: int = -1
+    b_layout_info_n: int = -1
+    b_layout_info_g: int = -1
+    b_layout_info_d: int = -1
+    c_layout_info_b: int = -1
+    c_layout_info_s1: int = -1
+    c_layout_info_n: int = -1
+    c_layout_info_g: int = -1
+    c_layout_info_s2: int = -1
+    batch_num: int = -1
+    mx_type_para: int = -1
+    cfg: MatmulConfig = MatmulConfig()
+    _derivation: str = field(default="", init=False, repr=False)
+    """The Ascend C call that gives this tiling. `replace` drops it, so a changed copy is emitted field by field."""
+
+    def __post_init__(self) -> None:
+        for name in self._numbers():
+            settle(self, name, int, lowest=-1)
+        if not isinstance(self.cfg, MatmulConfig):
+            raise TypeError(f"MatmulApiStaticTiling: 'cfg' must be a MatmulConfig, not {self.cfg!r}")
+
+    def _numbers(self) -> list[str]:
+        return [member.name for member in fields(self) if member.type == "int"]
 
     @property
     def _initializer(self) -> str:
-        arguments = self.cfg.cpp if self.l1_size is None else f"{self.cfg.cpp}, {self.l1_size}"
-        return f"AscendC::GetMatmulApiTiling<{', '.join(type_.cpp for type_ in self.types)}>({arguments})"
+        numbers = ", ".join(str(getattr(self, name)) for name in self._numbers())
+        return self._derivation or f"{{{numbers}, {self.cfg.cpp}}}"
 
     @property
     def cpp(self) -> str:
@@ -187,6 +228,15 @@ class MatmulApiStaticTiling:
     @property
     def definitions(self) -> tuple[str, ...]:
         return (*self.cfg.definitions, f"constexpr MatmulApiStaticTiling {self.cpp} = {self._initializer};")
+
+
+def derived(tiling: MatmulApiStaticTiling, types: tuple[MatmulType, ...], l1_size: int | None) -> MatmulApiStaticTiling:
+    """The same tiling, emitted as the call that has the C++ compiler work it out."""
+    arguments = f"{tiling.cfg.cpp}, {l1_size}" if l1_size else tiling.cfg.cpp
+    call = f"AscendC::GetMatmulApiTiling<{', '.join(type_.cpp for type_ in types)}>({arguments})"
+    copy = replace(tiling)
+    object.__setattr__(copy, "_derivation", call)
+    return copy
 
 
 @dataclass(frozen=True)
@@ -214,6 +264,19 @@ class Spec:
     @property
     def is_batched(self) -> bool:
         return self.a.layout is not LayoutMode.NONE
+
+    @property
+    def has_server(self) -> bool:
+        """Whether the cube core takes its calls as messages from the vector cores, and not from its own code."""
+        return not (self.cube_only or self.config.enable_mix_dual_master)
+
+    @property
+    def pairs_blocks(self) -> bool:
+        """Whether a step computes two neighbouring blocks of C, as the Norm schedule's outer product does."""
+        config = self.config
+        is_asked = config.schedule_type is ScheduleType.OUTER_PRODUCT and config.iterate_order is not IterateOrder.UNDEF
+        is_norm = config.do_norm and not (config.is_partial_output or self.is_batched)
+        return is_asked and is_norm and not self.has_server and self.c.memory is Memory.GM
 
     @property
     def bias_dtypes(self) -> tuple[DType, ...]:

@@ -20,7 +20,7 @@ from jumar.isa.matmul import handover, l1_cache
 from jumar.isa.matmul.batches import Member, batch_size, member_of
 from jumar.isa.matmul.config import Spec
 from jumar.isa.matmul.enums import CubeFormat, MatmulPolicy
-from jumar.isa.matmul.geometry import INDEX_SHRINK, Block, Operand, block_of, result_at
+from jumar.isa.matmul.geometry import INDEX_SHRINK, Block, Operand, block_of, each_of_pair, result_at
 from jumar.isa.matmul.job import Scale, is_on, place_at, record
 from jumar.isa.matmul.l1_cache import Chunk, Wanted
 
@@ -29,6 +29,8 @@ _SMALL_MMAD_FRACTALS = 10
 
 _RESULT = Register("matmul L0C", record("MatmulResult", "buffer product"))
 """Where the latest block of C is, and whose it is."""
+
+_LAYOUTS = {CubeFormat.NZ: CO2Layout.NZ, CubeFormat.COLUMN_MAJOR: CO2Layout.COLUMN_MAJOR}
 
 Reply = Callable[[Machine], None]
 
@@ -93,14 +95,23 @@ class _Engine:
         m.require(self.l1.a >= job.l1_taken, "capacity", message, sizes["L1"] - self.l1.a, job.l1_taken, hint=hint)
 
     def _step(self, member: Member, sequence: Value) -> None:
-        job = self.job
-        block = block_of(self.spec, job, self.a, self.b, job.first + sequence)
+        m, spec, job = self.m, self.spec, self.job
+        if not spec.pairs_blocks:
+            self._run_block(member, block_of(spec, job, self.a, self.b, job.first + sequence), sequence)
+            return
+        with each_of_pair(spec, job, self.a, self.b, job.first + sequence) as (block, half):
+            message = "with OUTER_PRODUCT a step has two blocks, and en_sequential_write puts both in the same place"
+            m.require((half == 0) | ~is_on(job.sequential), "invalid-argument", message)
+            self._run_block(member, block, sequence, half)
+
+    def _run_block(self, member: Member, block: Block, sequence: Value, half: Value | None = None) -> None:
+        """Each block of a pair has its own `half` of L0C. Other blocks take the buffers in turn."""
         with ir.if_(self._is_in_triangle(block)):
-            with ir.if_(is_on(job.computes)):
-                self._compute(member, block)
+            with ir.if_(is_on(self.job.computes)):
+                self._compute(member, block, half)
             if self.owns_l0c:
-                with ir.if_(is_on(job.writes)):
-                    self._write(member, block, sequence)
+                with ir.if_(is_on(self.job.writes)):
+                    self._write(member, block, sequence, half)
 
     def _is_in_triangle(self, block: Block) -> Value | bool:
         if self.spec.policy is MatmulPolicy.TrianUpperMatmulPolicy:
@@ -113,19 +124,21 @@ class _Engine:
         """Two buffers are the memory's halves, so that different tilings can follow each other."""
         return Place(memory, dtype, (number & (buffers - 1)) * (self.m.chip.memory_bytes[memory.name] // 2))
 
-    def _accumulator(self) -> Place:
+    def _accumulator(self, half: Value | None) -> Place:
         if not self.owns_l0c:
             return place_at(self.job.c, self.spec.c)
-        return self._buffer(Memory.L0C, self.spec.accumulator, self.m.register(_RESULT).buffer, self.job.l0c_buffers)
+        number = self.m.register(_RESULT).buffer if half is None else half
+        return self._buffer(Memory.L0C, self.spec.accumulator, number, self.job.l0c_buffers)
 
-    def _compute(self, member: Member, block: Block) -> None:
+    def _compute(self, member: Member, block: Block, half: Value | None) -> None:
         m, job = self.m, self.job
         resumes = is_on(job.partial_sum)
         if self.owns_l0c:
             result = m.register(_RESULT)
-            result.buffer, result.product = result.buffer ^ (~resumes).to(ir.i64), job.product
-            handover.L0C.begin(m, resumes | (job.l0c_buffers == 1))
-        accumulator = self._accumulator()
+            buffer = result.buffer ^ (~resumes).to(ir.i64) if half is None else half
+            handover.L0C.begin(m, (buffer == result.buffer) | (job.l0c_buffers == 1))
+            result.buffer, result.product = buffer, job.product
+        accumulator = self._accumulator(half)
         is_small = ir.ceil_div(block.rows, ROWS) * ir.ceil_div(block.columns, ROWS) <= _SMALL_MMAD_FRACTALS
         with ir.loop(block.k_first, block.k_stop) as k_index:
             m.poll()
@@ -215,7 +228,7 @@ class _Engine:
                 steps[0], steps[1] = tile.row_step, tile.k_step
         return Tiled(dst, steps[0], steps[1])
 
-    def _write(self, member: Member, block: Block, sequence: Value) -> None:
+    def _write(self, member: Member, block: Block, sequence: Value, half: Value | None) -> None:
         m, spec, job = self.m, self.spec, self.job
         m.require(
             m.register(_RESULT).product == job.product,
@@ -238,12 +251,12 @@ class _Engine:
             fixpipe(
                 m,
                 dst,
-                self._accumulator(),
+                self._accumulator(half),
                 block.rows,
                 block.columns,
                 ir.round_up(block.rows, ROWS),
                 pitch,
-                layout=CO2Layout.NZ if spec.c.format is CubeFormat.NZ else CO2Layout.ROW_MAJOR,
+                layout=_LAYOUTS.get(spec.c.format, CO2Layout.ROW_MAJOR),
                 scale=scale,
                 split=spec.config.is_enable_channel_split,
             )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from jumar import ir
@@ -131,7 +133,16 @@ class Block:
     k_stop: Value
 
 
+def _pairing(spec: Spec, job: Ref) -> tuple[Value, Value, Value]:
+    """The blocks along the axis that is taken in pairs, the size of a group of them, and the blocks across it."""
+    along, across = (job.a, job.b) if spec.config.iterate_order is IterateOrder.ORDER_N else (job.b, job.a)
+    return ir.ceil_div(along.single, along.base), along.step, ir.ceil_div(across.single, across.base)
+
+
 def step_count(spec: Spec, job: Ref) -> Value:
+    if spec.pairs_blocks:
+        along, group, across = _pairing(spec, job)
+        return (along // group * ir.ceil_div(group, 2) + ir.ceil_div(along % group, 2)) * across
     blocks = ir.ceil_div(job.a.single, job.a.base) * ir.ceil_div(job.b.single, job.b.base)
     return blocks * ir.ceil_div(job.k, job.base_k) if spec.config.is_partial_output else blocks
 
@@ -145,6 +156,27 @@ def block_of(spec: Spec, job: Ref, a: Operand, b: Operand, step: Value) -> Block
     n_first = is_on(job.n_first) if order is IterateOrder.UNDEF else order is IterateOrder.ORDER_N
     row_index = ir.select(n_first, step // b.blocks, step % a.blocks)
     column_index = ir.select(n_first, step % b.blocks, step // a.blocks)
+    return _block_at(a, b, row_index, column_index, k_first, k_stop)
+
+
+@contextmanager
+def each_of_pair(spec: Spec, job: Ref, a: Operand, b: Operand, step: Value) -> Iterator[tuple[Block, Value]]:
+    """Loop over a step's blocks, each with its number. An odd group of `step_m` or `step_n` ends with a lone block.
+
+    The steps go through one group, then through the same group of the next line, and on to the next group at the end.
+    """
+    along, group, across = _pairing(spec, job)
+    steps_per_group = ir.ceil_div(group, 2) * across
+    start, rest = step // steps_per_group * group, step % steps_per_group
+    size = ir.minimum(group, along - start)
+    line, within = rest // ir.ceil_div(size, 2), rest % ir.ceil_div(size, 2) * 2
+    with ir.loop(ir.minimum(size - within, 2)) as number:
+        position = start + within + number
+        row, column = (position, line) if spec.config.iterate_order is IterateOrder.ORDER_N else (line, position)
+        yield _block_at(a, b, row, column, ir.const(0, ir.i64), ir.ceil_div(job.k, job.base_k)), number
+
+
+def _block_at(a: Operand, b: Operand, row_index: Value, column_index: Value, k_first: Value, k_stop: Value) -> Block:
     row, column = row_index * a.base, column_index * b.base
     rows, columns = ir.minimum(a.base, a.single - row), ir.minimum(b.base, b.single - column)
     return Block(row_index, column_index, row, column, rows, columns, k_first, k_stop)
@@ -175,6 +207,9 @@ def result_at(spec: Spec, job: Ref, c: Place, block: Block, sequence: Value) -> 
         whole = ir.round_up(job.a.org, ROWS) if is_padded else job.a.org
         pitch = ir.select(packed, ir.round_up(rows, ROWS), whole) * strip
         offset, lines, last = block.column * whole + block.row * strip, ir.ceil_div(columns, strip), rows * strip
+    elif spec.c.format is CubeFormat.COLUMN_MAJOR:
+        pitch = ir.select(packed, rows, job.a.org)
+        offset, lines, last = block.column * pitch + block.row, columns, rows
     else:
         if is_interleaved(spec.c):
             whole = interleaved_pitch(spec.c, job.c_layout, result_width(spec, job.c_layout.d))

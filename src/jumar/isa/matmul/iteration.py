@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
+
 from jumar import ir
 from jumar.chips import Pipe
 from jumar.ir import Memory, Ref, StructType, Value
@@ -9,13 +11,13 @@ from jumar.isa.flags import order
 from jumar.isa.footprint import Place
 from jumar.isa.language import MemberwiseStruct
 from jumar.isa.machine import Machine
-from jumar.isa.matmul import mailbox, staging, submission
+from jumar.isa.matmul import dual_master, mailbox, staging, submission
 from jumar.isa.matmul.enums import IterateMode, ScheduleType
 from jumar.isa.matmul.job import is_on, remember, spec_of
 from jumar.isa.matmul.methods import SWITCH, check_matches, method
 from jumar.isa.matmul.submission import describe, submit
 from jumar.isa.operands import FLAG, GM, INT, UB, local
-from jumar.isa.records import Arguments, NotSimulated, Refusal
+from jumar.isa.records import Arguments, Refusal
 from jumar.isa.tensors import global_tensor
 
 _AFTER_ASYNC_ITERATE = "iterate(sync=False) gives one result for each base block"
@@ -51,8 +53,11 @@ def ITERATE(
 ) -> Value:
     spec, job = spec_of(matmul), matmul.job
     submission.check_mode(spec, "iterate", IterateMode.ITERATE_MODE_NORMAL)
-    if spec.config.schedule_type is ScheduleType.OUTER_PRODUCT:
-        raise NotSimulated("iterate with ScheduleType.OUTER_PRODUCT is not implemented", "use iterate_all")
+    if spec.config.schedule_type is ScheduleType.OUTER_PRODUCT and not spec.pairs_blocks:
+        raise Refusal(
+            "iterate with OUTER_PRODUCT needs the Norm config with an iterate_order, a cube-only kernel and a C in GM",
+            "use iterate_all, or INNER_PRODUCT",
+        )
     if (local_c_matrix is not None) != (spec.c.memory is Memory.L0C):
         raise Refusal("iterate takes a local_c_matrix exactly when C's MatmulType is at CO1")
     is_async = not sync and not spec.cube_only
@@ -214,11 +219,13 @@ def _iterate_all(
     is_fake = ir.as_value(fake_msg)
     if not spec.config.do_ib_share_norm:
         m.require(~is_fake, "invalid-argument", "fake_msg needs the config of get_ib_share_norm_config")
-    with ir.if_(~is_fake):
-        submission.begin_product(m, matmul)
-    steps = ir.select(is_fake, 0, matmul.steps)
-    describe(matmul.job, steps, computes=1, writes=1, atomic=en_atomic, sequential=en_sequential_write)
-    finish_product(m, matmul, tensor, sync, wait_iterate_all)
+    is_dual = spec.config.enable_mix_dual_master
+    with dual_master.on_cube_core(m, matmul, sync, wait_iterate_all) if is_dual else nullcontext():
+        with ir.if_(~is_fake):
+            submission.begin_product(m, matmul)
+        steps = ir.select(is_fake, 0, matmul.steps)
+        describe(matmul.job, steps, computes=1, writes=1, atomic=en_atomic, sequential=en_sequential_write)
+        finish_product(m, matmul, tensor, sync, wait_iterate_all)
 
 
 _ALL = {"en_atomic": INT, "sync": FLAG}
@@ -242,12 +249,15 @@ def await_product(m: Machine, matmul: Ref, name: str) -> None:
 
 @method("wait_iterate_all", "WaitIterateAll()")
 def WAIT_ITERATE_ALL(m: Machine, matmul: Ref) -> None:
-    await_product(m, matmul, "wait_iterate_all")
+    if spec_of(matmul).config.enable_mix_dual_master:
+        dual_master.await_result(m, matmul)
+    else:
+        await_product(m, matmul, "wait_iterate_all")
 
 
 @method("end", "End()")
 def END(m: Machine, matmul: Ref) -> None:
-    if not spec_of(matmul).cube_only:
+    if spec_of(matmul).has_server:
         mailbox.release(m)
 
 

@@ -20,10 +20,10 @@ def record(name: str, integers: str, **parts: Type) -> StructType:
 _SPAN = record("MatmulSpan", "address end is_set")
 _LAYOUT = record("MatmulLayout", "b s n g d")
 
-# `single` and `base` are along M for A and along N for B. `org` and `org_k` are the extents in memory.
+# `single`, `base` and `step` are along M for A and along N for B. `org` and `org_k` are the extents in memory.
 _OPERAND = record(
     "MatmulOperand",
-    "address end is_set transposed single base org org_k depth step_k l0_buffers batches batch_stride",
+    "address end is_set transposed single base org org_k depth step step_k l0_buffers batches batch_stride",
     layout=_LAYOUT,
 )
 

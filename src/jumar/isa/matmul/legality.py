@@ -11,7 +11,7 @@ from jumar.ir import DType, Memory
 from jumar.isa.matmul.config import Spec
 from jumar.isa.matmul.enums import CubeFormat, LayoutMode
 from jumar.isa.matmul.geometry import is_interleaved
-from jumar.isa.records import NotSimulated, Refusal
+from jumar.isa.records import Refusal
 from jumar.isa.tensors import TPosition
 
 _FP8 = (ir.e4m3, ir.e5m2)
@@ -55,6 +55,8 @@ def check_spec(chip: Chip, spec: Spec) -> None:
     for name, matrix in zip("ABC", (a, b, c), strict=True):
         if matrix.memory in (Memory.L1, Memory.L0C):
             _one_of(f"{name}'s format", matrix.format, (CubeFormat.NZ,), f"at {matrix.position.name} it ")
+        if matrix.format is CubeFormat.COLUMN_MAJOR:
+            _one_of(f"{name}'s position", matrix.position, (TPosition.GM,), "in COLUMN_MAJOR it ")
         if matrix.memory is Memory.UB and spec.cube_only:
             hint = "leave out matmul_cube_only, so that the kernel has vector cores"
             raise Refusal(f"Matmul: {name} is at {matrix.position.name}, but a cube core has no UB", hint)
@@ -71,13 +73,22 @@ def check_spec(chip: Chip, spec: Spec) -> None:
     _check_options(chip, spec)
 
 
+def _check_dual_master(spec: Spec) -> None:
+    if spec.cube_only:
+        raise Refusal("Matmul: enable_mix_dual_master is for mixed kernels", "leave out matmul_cube_only")
+    if not (spec.config.do_norm or spec.config.do_multi_data_load):
+        raise Refusal("Matmul: enable_mix_dual_master needs the Norm or the MDL config")
+    for name, matrix in (("A", spec.a), ("B", spec.b), ("C", spec.c), ("the bias", spec.bias)):
+        _one_of(f"{name}'s position", matrix.position, (TPosition.GM,), "with enable_mix_dual_master it ")
+
+
 def _check_options(chip: Chip, spec: Spec) -> None:
     config, b = spec.config, spec.b
     if config.enable_mix_dual_master:
-        raise NotSimulated("Matmul: enable_mix_dual_master is not implemented in the simulator")
-    if spec.c.format is CubeFormat.COLUMN_MAJOR:
+        _check_dual_master(spec)
+    if spec.c.format is CubeFormat.COLUMN_MAJOR and spec.is_batched:
         hint = "swap and transpose the operands: C in COLUMN_MAJOR is the transpose of C in ND"
-        raise NotSimulated("Matmul: a C in COLUMN_MAJOR is not implemented in the simulator", hint)
+        raise Refusal("Matmul: a C in COLUMN_MAJOR is not defined for batches", hint)
     if config.intra_block_part_sum:
         raise Refusal(f"Matmul: {chip.name} does not have intra_block_part_sum")
     if config.is_enable_channel_split and (spec.c.format is not CubeFormat.NZ or spec.c.dtype is not ir.f32):

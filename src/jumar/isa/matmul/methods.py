@@ -13,6 +13,7 @@ from jumar.ir import Memory, Ref
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.matmul.config import MatmulType
+from jumar.isa.matmul.dual_master import REFUSED_METHODS
 from jumar.isa.matmul.job import MATMUL, is_on, spec_of
 from jumar.isa.operands import Operand, Scalar
 from jumar.isa.records import Api, Arguments, Refusal
@@ -36,6 +37,8 @@ def method(
         def checked(m: Machine, matmul: Ref, **arguments: Any) -> Any:
             if enabled_by and not getattr(spec_of(matmul).config, enabled_by):
                 raise Refusal(f"{name} needs a MatmulConfig with {enabled_by}=True")
+            if name in REFUSED_METHODS and spec_of(matmul).config.enable_mix_dual_master:
+                raise Refusal(f"a Matmul with enable_mix_dual_master has no {name}", "it computes by iterate_all alone")
             m.require(
                 is_on(matmul.has_tiling),
                 "invalid-argument",

@@ -9,7 +9,7 @@ from jumar.chips import CoreKind
 from jumar.ir import Ref, Value
 from jumar.isa.cube.fractals import ROWS, c0
 from jumar.isa.machine import CUBE_CLIENT, Machine
-from jumar.isa.matmul import mailbox, staging
+from jumar.isa.matmul import dual_master, mailbox, staging
 from jumar.isa.matmul.config import Spec
 from jumar.isa.matmul.geometry import Operand
 from jumar.isa.matmul.job import MATMUL, is_on, spec_of
@@ -65,11 +65,14 @@ def _adopt(m: Machine, matmul: Ref, struct: Ref | None) -> None:
     _check_tiling(m, spec, tiling)
     job.k, job.base_k, job.c_pitch = tiling.single_core_k, tiling.base_k, tiling.n
     job.n_first, job.allows_bias, job.l0c_buffers = tiling.iterate_order, tiling.is_bias, ir.maximum(tiling.db_l0c, 1)
+    if spec.pairs_blocks:
+        job.l0c_buffers = 2
     for side, axis, type_ in (("a", "m", spec.a), ("b", "n", spec.b)):
         state = job.part(side)
         state.single, state.base = getattr(tiling, f"single_core_{axis}"), getattr(tiling, f"base_{axis}")
         state.org, state.org_k = getattr(tiling, axis), getattr(tiling, f"k_{side}")
         state.depth, state.batches = getattr(tiling, f"depth_{side}1"), ir.maximum(tiling.batch_num, 1)
+        state.step = ir.maximum(getattr(tiling, f"step_{axis}"), 1)
         state.step_k = ir.clamp(getattr(tiling, f"step_k_{side}"), 1, state.depth)
         # A tiling written by hand often leaves the count of buffers out.
         block_bytes = Operand(job, type_, is_b=side == "b").block_bytes
@@ -90,7 +93,7 @@ def _registration(args: Arguments) -> str:
         elif spec_of(matmul).static_tiling is not None:
             objects.append("(TCubeTiling*)nullptr")
     workspace = "{workspace}" if args["workspace"].type.dtype in (None, ir.u8) else "(GM_ADDR){workspace}"
-    start = "" if spec_of(args["matmuls"][0]).cube_only else _ANNOUNCE_SERVER.replace("{workspace}", workspace)
+    start = _ANNOUNCE_SERVER.replace("{workspace}", workspace) if spec_of(args["matmuls"][0]).has_server else ""
     return f"{start}using namespace AscendC;\nREGIST_MATMUL_OBJ(&{{pipe}}, {workspace}, {', '.join(objects)})"
 
 
@@ -107,8 +110,12 @@ def REGISTER(m: Machine, pipe: Ref, workspace: Value, matmuls: tuple[Ref, ...], 
         raise Refusal(f"a kernel has at most {MOST_MATMULS} Matmuls, not {len(specs)}")
     for spec in specs:
         check_spec(m.chip, spec)
+    if len({spec.config.enable_mix_dual_master for spec in specs}) > 1:
+        raise Refusal("enable_mix_dual_master must be the same for all of a kernel's Matmuls")
     if specs[0].cube_only:
         _keep_cube_core(m)
+    elif specs[0].config.enable_mix_dual_master:
+        dual_master.check_cores(m)
     else:
         _split_cores(m, specs, workspace)
     for number, (matmul, spec) in enumerate(zip(matmuls, specs, strict=True)):

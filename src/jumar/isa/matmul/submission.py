@@ -112,7 +112,7 @@ def aim_at(m: Machine, matmul: Ref, tensor: Place) -> None:
 def submit(m: Machine, matmul: Ref, replies: Number = 1, wait: bool = True) -> None:
     """Without `wait`, the Matmul keeps a ticket for the job's replies."""
     spec = spec_of(matmul)
-    if spec.cube_only:
+    if not spec.has_server:
         with m.only_on(CoreKind.AIC):
             m.routine(engine.run, spec, matmul.job)
         return
@@ -130,7 +130,7 @@ def collect(m: Machine, matmul: Ref, tensor: Place) -> None:
 
 def end_product(matmul: Ref) -> None:
     """A client sends its bias with one product only."""
-    if not spec_of(matmul).cube_only:
+    if spec_of(matmul).has_server:
         matmul.job.bias.is_set = 0
 
 
