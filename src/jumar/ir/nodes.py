@@ -216,6 +216,8 @@ class Function:
     params: tuple[Value, ...]
     body: Block
     returns: ValueType | None = None
+    is_hot: bool = True
+    """Whether its own speed is worth an optimising compilation."""
 
 
 @dataclass(eq=False)

@@ -117,7 +117,7 @@ class CrossCoreWait(_Counted):
         counters, index = self.counters(m), _own_index(m)
         first, last = _partners(m, self.row, index)
         behind = ir.select(counters.sets[first] <= counters.waits[index], first, last)
-        return flag + " from its block's {:sibling}", self.flag_id, behind
+        return flag + " from its block's {:|cube core|first vector core|second vector core}", self.flag_id, behind
 
     def meaning(self, m: Machine) -> None:
         counters, index, kind = self.counters(m), _own_index(m), m.core.kind

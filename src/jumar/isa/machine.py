@@ -84,8 +84,8 @@ class Channels(IntEnum):
 class Machine(ABC):
     """Messages are `str.format` templates over their values, which may be integers or floats.
 
-    `{:site}` words a site as its line, `{:flag}` a flag's number as its name, `{:pair}` its pipes, and
-    `{:sibling}` a core of the block. `{:global}` words a global address, and `{operand:dst}` an operand of the call.
+    `{:site}` words a site as its line, `{:flag}` the number of a flag as its name, `{:pair}` that of its pipes, and
+    `{:|this|that}` an index as one of those words.
     """
 
     chip: Chip

@@ -42,8 +42,8 @@ class _Words(string.Formatter):
             return f"byte {offset} of '{buffer.name}'" if buffer else f"address {value:#x}"
         if isinstance(value, Site):
             return value.operand(format_spec)
-        if format_spec == "sibling":
-            return ("cube core", "first vector core", "second vector core")[value]
+        if format_spec.startswith("|"):
+            return format_spec.split("|")[1 + value]
         return format(value, format_spec)
 
 

@@ -53,6 +53,13 @@ class Needs:
     sites: bool = False
     """Site numbers of this kernel."""
     registers: set[Register] = field(default_factory=set)
+    cores: set[CoreKind | None] = field(default_factory=set)
+    """Those that run the instructions that it issues."""
+
+    @property
+    def only_feeds_the_cube(self) -> bool:
+        """Cube instructions are so heavy that the scalar code between them takes no time beside them."""
+        return self.cores - {None} == {CoreKind.AIC}
 
 
 _shared: dict[Hashable, tuple[Function, Needs]] = {}
@@ -96,9 +103,11 @@ class Simulator(Machine):
                 routine = build(), self.needs
             finally:
                 self.needs = outer
+            routine[0].is_hot = not routine[1].only_feeds_the_cube
             (self._private if routine[1].sites else _shared)[key] = routine
         self.needs.sites |= routine[1].sites
         self.needs.registers |= routine[1].registers
+        self.needs.cores |= routine[1].cores
         return routine[0]
 
     def routine(self, function: Callable[..., Any], /, *args: Any, **named: Any) -> Any:
@@ -126,6 +135,7 @@ class Simulator(Machine):
     def issue(self, instruction: Instruction) -> None:
         values: list[Value] = []
         shape = capture.flatten(instruction, values)
+        self.needs.cores.add(instruction.core)
         fields = {f"operand{index}": value.type for index, value in enumerate(values)}
         if self.is_checking:
             fields["undefined"] = ir.u64

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from jumar import ir
-from jumar.chips import Pipe
+from jumar.chips import CoreKind, Pipe
 from jumar.ir import Value
 from jumar.isa.cube.fractals import ROWS, index, widen_fields
 from jumar.isa.cube.nd2nz import ONE_MATRIX, Batch
@@ -53,11 +53,13 @@ class Region:
 class _Turn(Instruction):
     region: Region
     batch: Batch
-    reads: bool
+    reads: Value
+    """1 for the fixpipe and 0 for the cube, at run time so that both share their routines."""
+    core = CoreKind.AIC
 
     @property
-    def pipe(self) -> Pipe:
-        return Pipe.FIX if self.reads else Pipe.M
+    def pipe(self) -> Value:
+        return ir.select(self.reads != 0, ir.const(Pipe.FIX, ir.i64), Pipe.M)
 
     def channel(self, m: Machine) -> Value:
         return Channels.UNIT_FLAG.numbered(0, m.core.id)
@@ -68,13 +70,14 @@ class AwaitTurn(_Turn):
         marks = m.register(_STATE).marks
         ready = ir.variable(True)
         with self.region.each_fractal(self.batch) as fractal:
-            ready.set(ready.get() & ((marks[fractal] & 1) == int(self.reads)))
+            ready.set(ready.get() & ((marks[fractal] & 1) == self.reads))
         return ready.get()
 
     def waiting_for(self, m: Machine) -> tuple[Any, ...]:
         region = self.region
-        other = "an mmad with unit_flag=3 to finish" if self.reads else "a fixpipe with unit_flag=3 to release"
-        return other + " all of the {} x {} results at byte {} of L0C", region.rows, region.cols, region.place.address
+        message = "{:|a fixpipe with unit_flag=3 to release|an mmad with unit_flag=3 to finish}"
+        message += " all of the {} x {} results at byte {} of L0C"
+        return message, self.reads, region.rows, region.cols, region.place.address
 
     def meaning(self, m: Machine) -> None:
         if not (m.is_checking or m.is_timing):
@@ -83,8 +86,8 @@ class AwaitTurn(_Turn):
         latest = ir.variable(0, ir.u32)
         with self.region.each_fractal(self.batch) as fractal:
             latest.set(ir.maximum(latest.get(), state.marks[fractal] >> 1))
-        with ir.if_(latest.get() > state.seen[int(self.reads)]):
-            state.seen[int(self.reads)] = latest.get()
+        with ir.if_(latest.get() > state.seen[self.reads]):
+            state.seen[self.reads] = latest.get()
             m.acquire(self.channel(m), latest.get())
 
 
@@ -92,7 +95,7 @@ class HandOver(_Turn):
     def meaning(self, m: Machine) -> None:
         state = m.register(_STATE)
         state.handed += 1
-        mark = state.handed * 2 + int(not self.reads)
+        mark = state.handed * 2 + (1 - self.reads)
         with self.region.each_fractal(self.batch) as fractal:
             state.marks[fractal] = mark
         m.signal(self.channel(m), state.handed)
@@ -108,7 +111,7 @@ def in_turn(m: Machine, pipe: Pipe, region: Region, unit_flag: Number, batch: Ba
     legal = (flag == 0) | (flag == KEEP) | (flag == HAND_OVER)
     m.require(legal, "invalid-argument", "unit_flag is {}, but must be 0, 2 or 3", flag)
     with ir.if_(flag != 0):
-        m.issue(AwaitTurn(region, batch, pipe is Pipe.FIX))
+        m.issue(AwaitTurn(region, batch, ir.const(pipe is Pipe.FIX, ir.u32)))
     yield
     with ir.if_(flag == HAND_OVER):
-        m.issue(HandOver(region, batch, pipe is Pipe.FIX))
+        m.issue(HandOver(region, batch, ir.const(pipe is Pipe.FIX, ir.u32)))

@@ -64,7 +64,9 @@ class Compiler:
             text = module.text()
             symbol = f"{re.sub('[^A-Za-z0-9_]', '_', 'j_' + function.name)[:40]}_{self.key_of(text)}"
             frame = module.frame_bytes + max((unit.frame_bytes for unit in needs.values()), default=0)
-            self._units[function] = Unit(symbol, text.replace(_PLACEHOLDER, symbol), tuple(needs.values()), frame)
+            self._units[function] = Unit(
+                symbol, text.replace(_PLACEHOLDER, symbol), tuple(needs.values()), frame, function.is_hot
+            )
         return self._units[function]
 
     def optimized(self, text: str) -> llvm.ModuleRef:
