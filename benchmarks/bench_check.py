@@ -54,7 +54,8 @@ def memory() -> Iterator[Result]:
 
     def extra(count: int, passes: int) -> int:
         work = f"checked(lambda: b.add_again[2](x, x, z, {count * M // 8192}, {passes}))"
-        return peak_extra_bytes(_SETUP.format(count * M), work)
+        # A peak of two megabytes varies by a quarter from run to run, so each figure is the largest of three.
+        return max(peak_extra_bytes(_SETUP.format(count * M), work) for _ in range(3))
 
     usual = extra(16, 1)
     for case, more, at_most in (("instructions on the same bytes", extra(16, 10), 1.2), ("bytes", extra(160, 1), 10)):
