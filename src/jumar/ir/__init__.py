@@ -22,7 +22,6 @@ from jumar.ir.builder import (
     if_,
     into,
     invoke,
-    is_building,
     keep,
     leave,
     load,

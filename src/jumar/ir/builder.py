@@ -25,10 +25,6 @@ class _State(threading.local):
 _state = _State()
 
 
-def is_building() -> bool:
-    return _state.block is not None
-
-
 def current_block() -> Block:
     if _state.block is None:
         raise RuntimeError("this can only be used inside a kernel")

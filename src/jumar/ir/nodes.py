@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from jumar.ir.types import Memory, ValueType
 
@@ -23,13 +23,6 @@ class Location:
 
 
 NOWHERE = Location("", 0)
-
-
-class Callee(Protocol):
-    """What the IR needs to know of a call's record."""
-
-    @property
-    def name(self) -> str: ...
 
 
 @dataclass(eq=False)
