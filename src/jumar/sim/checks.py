@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from jumar import ir
+from jumar.chips import Pipe
 from jumar.ir import Memory, Ref, Value, i64
 from jumar.isa.footprint import Access, Use
 from jumar.sim import addressing, events, layout, runtime, strict
@@ -47,7 +48,7 @@ def reach_of(access: Access) -> tuple[Value, Value, Value]:
     return present, low, high
 
 
-def touch(m: Simulator, access: Access) -> None:
+def touch(m: Simulator, access: Access, in_footprint: bool) -> None:
     place = access.place
     if place.memory in (Memory.SCRATCH, Memory.HOST):
         return
@@ -86,8 +87,17 @@ def touch(m: Simulator, access: Access) -> None:
             if m.is_checking:
                 strict.check_local(m, access, low - offset, high - offset)
             host = ir.const(0, i64)
-        if m.is_observed:
+        if m.mode.brief and not in_footprint and place.memory is not Memory.GM:
+            with ir.if_(_matters_to_timing(m, access), unlikely=True):
+                _record(m, access, host)
+        elif m.is_observed:
             _record(m, access, host)
+
+
+def _matters_to_timing(m: Simulator, access: Access) -> Value:
+    """Of the vector pipe's single loads and stores, strided ones may conflict, and the first block's are mapped."""
+    matters = (m.core.block == 0) | (m.core.pipe != Pipe.V)
+    return matters | (ir.coerce(access.dims[-1][0], i64) > 1) if access.dims else matters
 
 
 def _record(m: Simulator, access: Access, host: Value) -> None:

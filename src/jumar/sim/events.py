@@ -78,7 +78,11 @@ def reserve(core: Ref, kind: Value) -> Value:
     """The address of a new event, with its common fields set. While the buffer is full, Python empties it."""
     launch, index = runtime.launch_of(core), ir.variable(0, i64)
     with ir.while_():
-        index.set(runtime.atomic("add", launch.part("event_count"), 1))
+        with ir.if_(launch.is_alone != 0):
+            index.set(launch.event_count)
+            launch.event_count = index.get() + 1
+        with ir.else_():
+            index.set(runtime.atomic("add", launch.part("event_count"), 1))
         with ir.if_(index.get() < CAPACITY):
             ir.break_()
         runtime.suspend(core, State.REPORTING)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import time
 import warnings
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 
 SLICE_NS = 50_000_000
 """Python sees Ctrl-C between slices."""
+_DENSE_NS = 1_500_000
+"""Cores that fill the buffer of events within this time gain less from more threads than they lose by sharing it."""
 _SLICES_AFTER_FAULT = 8
 """Lower blocks get this long to reach a fault of their own, so that the report does not depend on the threads."""
 
@@ -49,6 +52,9 @@ class Launch:
         """For handlers to keep what belongs to this launch."""
         self.on_end: list[Callable[[bool], None]] = []
         """Each is told whether the launch completed."""
+        self._is_dense = executable.mode.brief
+        self._unread: np.ndarray | None = None
+        """Events that the watches consume while the next slice runs."""
 
     def core_name(self, core: int) -> str:
         block, index = divmod(core, layout.CORES_PER_BLOCK)
@@ -117,18 +123,34 @@ class Launch:
     def _slice(self) -> bool:
         """Run until something needs Python. Tells whether nothing could move."""
         state, work, address = self.workspace.state, self.executable.work, self.workspace.address
-        count = min(settings.threads(), state.slot_count, self.blocks - state.finished)
-        state.attention = 0
+        count = 1 if self._is_dense else min(settings.threads(), state.slot_count, self.blocks - state.finished)
+        nanoseconds = _DENSE_NS if self._is_dense else SLICE_NS
+        state.attention, state.is_alone = 0, count == 1
         # The timeline needs all blocks to advance together, or it has to keep the events of those that are ahead.
         turn = state.cursor if self.executable.mode.timing else 0
         firsts = [(index * state.slot_count // count + turn) % state.slot_count for index in range(count)]
-        outcomes = threads.run_together(lambda index: work(address, firsts[index], SLICE_NS), count)
+        aside, began = None if self._unread is None else self._consume, time.perf_counter_ns()
+        outcomes = threads.run_together(lambda index: work(address, firsts[index], nanoseconds), count, aside)
         if self.watches:
-            batch = self.workspace.events[: min(state.event_count, events.CAPACITY)]
-            for watch in self.watches:
-                watch.consume(batch)
-            state.event_count = 0
+            self._collect_events(time.perf_counter_ns() - began)
         return Outcome.STALLED in outcomes and not state.attention
+
+    def _collect_events(self, nanoseconds: int) -> None:
+        """They may wait for the next slice only if Python has nothing else to do before it."""
+        state = self.workspace.state
+        is_full = state.event_count > events.CAPACITY
+        self._unread, state.event_count = self.workspace.events[: state.event_count], 0
+        self._is_dense = self.executable.mode.brief and is_full and (self._is_dense or nanoseconds < _DENSE_NS)
+        if self._is_dense and settings.threads() > 1 and not (state.calls or state.faults or self.pending):
+            self.workspace.swap_events()
+        else:
+            self._consume()
+
+    def _consume(self) -> None:
+        batch, self._unread = self._unread, None
+        assert batch is not None
+        for watch in self.watches:
+            watch.consume(batch)
 
     def _run_slices(self) -> None:
         state, slices_after_fault = self.workspace.state, 0

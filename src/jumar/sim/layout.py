@@ -105,7 +105,9 @@ _LAUNCH_REST = struct(
     arguments=ArrayType(u8, MAX_ARGUMENT_BYTES),
     notes=ArrayType(NOTE, MAX_NOTES),
     registers=ArrayType(u8, REGISTER_BYTES),
+    is_alone=i64,
 )  # fmt: skip
+"""`is_alone` says that one thread runs this slice of an observed launch."""
 LAUNCH = StructType("Launch", LAUNCH_SETTINGS.fields + LAUNCH_PROGRESS.fields + _LAUNCH_REST.fields, opaque=True)
 
 CORES_PER_BLOCK = 3

@@ -28,6 +28,7 @@ ALL_PIPES = (1 << len(Pipe)) - 1
 class Mode:
     checking: bool = False
     timing: bool = False
+    brief: bool = False
 
 
 @dataclass(frozen=True)
@@ -185,7 +186,7 @@ class Simulator(Machine):
             self.core.cycles = [instruction.cost(self)]
         accesses = list(instruction.footprint(self))
         for access in accesses:
-            self.touch(access)
+            checks.touch(self, access, in_footprint=True)
         if self.is_checking and any(access.apart for access in accesses):
             strict.check_apart(self, [(access, *checks.reach_of(access)) for access in accesses])
         if self.is_checking and instruction.is_costly:
@@ -246,7 +247,7 @@ class Simulator(Machine):
         return self.chip.memory_bytes[name]
 
     def touch(self, access: Access) -> None:
-        checks.touch(self, access)
+        checks.touch(self, access, in_footprint=False)
 
     def _say(self, routine: str, when: Value, kind: str, severity: str, text: str, values: Any, hint: str) -> None:
         with ir.if_(when, unlikely=True):

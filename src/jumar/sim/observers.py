@@ -18,7 +18,10 @@ class Watch:
     """One observer's view of one launch. It is called from the thread that launched it."""
 
     def consume(self, events: np.ndarray) -> None:
-        """The next events, as `events.EVENT_DTYPE`. The array is reused afterwards."""
+        """The next events, as `events.EVENT_DTYPE`. The array is reused afterwards.
+
+        If all observers are brief, a helper thread may make this call. No other call comes before it has returned.
+        """
 
     def note(self, finding: Finding) -> None:
         """Something that compiled code reported."""
@@ -39,6 +42,8 @@ class Watch:
 class Observer:
     is_checking = False
     is_timing = False
+    is_brief = False
+    """It can do without the accesses that `checks.touch` leaves out, and may consume events on another thread."""
 
     def begin(self, launch: Launch) -> Watch:
         raise NotImplementedError

@@ -155,7 +155,9 @@ class Program:
 
 
 def _mode() -> Mode:
-    return Mode(any(o.is_checking for o in observers.active), any(o.is_timing for o in observers.active))
+    active = observers.active[:]
+    is_brief = bool(active) and all(o.is_brief for o in active)
+    return Mode(any(o.is_checking for o in active), any(o.is_timing for o in active), is_brief)
 
 
 def _format_of(type_: ir.Type) -> str:

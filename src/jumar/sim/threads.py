@@ -11,16 +11,19 @@ from queue import SimpleQueue
 class Share:
     """A helper's part of a slice. Whoever locks `claim` first owns it: the helper runs it, the launcher cancels it."""
 
-    def __init__(self, work: Callable[[int], int], index: int) -> None:
+    def __init__(self, work: Callable[[int], int | None], index: int) -> None:
         self.work, self.index = work, index
         self.claim, self.done = threading.Lock(), threading.Event()
         self.cancelled = False
         self.outcome: int | None = None
+        self.error: Exception | None = None
 
     def run(self) -> None:
         if self.claim.acquire(blocking=False):
             try:
                 self.outcome = self.work(self.index)
+            except Exception as error:
+                self.error = error
             finally:
                 self.done.set()
 
@@ -54,10 +57,15 @@ _pool = _Pool()
 os.register_at_fork(after_in_child=_pool.reset)
 
 
-def run_together(work: Callable[[int], int], threads: int) -> list[int]:
-    """`work(index)` on this thread and on helpers. Even on Ctrl-C, none is still running when this ends."""
-    _pool.grow(threads - 1)
+def run_together(work: Callable[[int], int], threads: int, aside: Callable[[], None] | None = None) -> list[int]:
+    """`work(index)` on this thread and on helpers. Even on Ctrl-C, none is still running when this ends.
+
+    One more helper runs `aside`. If none gets to it in time, this thread does.
+    """
     shares = [Share(work, index) for index in range(1, threads)]
+    if aside is not None:
+        shares.append(Share(lambda _: aside(), threads))
+    _pool.grow(len(shares))
     try:
         for share in shares:
             _pool.shares.put(share)
@@ -73,4 +81,9 @@ def run_together(work: Callable[[int], int], threads: int) -> list[int]:
                     interrupt = caught
         if interrupt is not None:
             raise interrupt
+    for share in shares:
+        if share.error is not None:
+            raise share.error
+    if aside is not None and shares[-1].cancelled:
+        aside()
     return [own, *(share.outcome for share in shares if share.outcome is not None)]

@@ -38,9 +38,14 @@ class Workspace:
             self.arenas.madvise(mmap.MADV_NOHUGEPAGE)
         self.header, self.address = reserve(LAUNCH.size)
         self.state = _Launch.from_buffer(self.header)
-        self.events = np.empty(events.CAPACITY, events.EVENT_DTYPE)
+        self.events, self._spare_events = np.empty((2, events.CAPACITY), events.EVENT_DTYPE)
         self.state.arenas, self.state.arena_stride, self.state.events = arenas, self.stride, self.events.ctypes.data
         self.state.table, self.state.clock = registry.TABLE_ADDRESS, time.CLOCK_MONOTONIC
+
+    def swap_events(self) -> None:
+        """The next events go to the other buffer, so that these can be read meanwhile."""
+        self.events, self._spare_events = self._spare_events, self.events
+        self.state.events = self.events.ctypes.data
 
     def core(self, slot: int, index: int) -> Any:
         return _Core.from_buffer(self.arenas, slot * self.stride + index * layout.CORE_STRIDE)

@@ -65,7 +65,7 @@ class Profile:
 
 
 class _Timeline(observers.Observer):
-    is_timing = True
+    is_timing = is_brief = True
 
     def __init__(self, trace_blocks: int, trace_spans: int) -> None:
         self.profile, self.trace_blocks, self.trace_spans = Profile(), trace_blocks, trace_spans
