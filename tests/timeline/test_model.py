@@ -178,6 +178,19 @@ def test_the_estimate_does_not_depend_on_the_host_threads(function, monkeypatch)
     assert launches[0].detail.spans.tolist() == launches[2].detail.spans.tolist()
 
 
+@pytest.mark.parametrize("threads", ["1", "2"])
+def test_an_error_of_the_model_reaches_the_caller_from_any_thread(threads, monkeypatch):
+    def run_out_of_memory(model, batch):
+        raise MemoryError("no room for the model")
+
+    monkeypatch.setenv("JUMAR_THREADS", threads)
+    expected = estimate(add, 256, cores=8, tiles=200)
+    with monkeypatch.context() as patch, pytest.raises(MemoryError, match="no room"):
+        patch.setattr("jumar.timeline.engine.model.Model.feed", run_out_of_memory)
+        estimate(add, 256, cores=8, tiles=200)
+    assert estimate(add, 256, cores=8, tiles=200) == expected
+
+
 def test_the_sanitizer_and_another_profile_change_no_estimate():
     alone = estimate(add, cores=3)
     with jumar.profile() as outer, jumar.check() as report:

@@ -60,3 +60,22 @@ def test_threads_that_reach_global_memory_count_as_traffic():
     x = torch.ones(8192, device="npu")
     launch = estimate(tilelang.compile(kernel, target="ascend"), x, torch.empty_like(x))
     assert (launch.bound, launch.traffic.read_bytes, launch.traffic.written_bytes) == ("V", 32768, 32768)
+
+
+def test_the_accesses_that_only_the_sanitizer_is_told_of_change_no_estimate():
+    @T.prim_func
+    def kernel(y: T.Tensor((4, 16384), "float32")):
+        with T.Kernel(4) as core:
+            tile = T.alloc_shared((16384,), "float32")
+            with T.SimdVF():
+                ones = T.simd.vdup(1.0, "float32")
+                for row in range(256):
+                    T.simd.vsts(tile[row * 64], ones)
+                for row in range(144):
+                    T.simd.vsstb(ones, tile[row * 8], 144 << 16)
+            T.copy(tile, y[core, :])
+
+    compiled, y = tilelang.compile(kernel, target="ascend"), torch.empty(4, 16384, device="npu")
+    with jumar.check():
+        told_of_all = estimate(compiled, y)
+    assert estimate(compiled, y) == told_of_all

@@ -87,6 +87,8 @@ def reserve(core: Ref, kind: Value) -> Value:
             ir.break_()
         runtime.suspend(core, State.REPORTING)
     address = launch.events + index.get() * EVENT.size
+    for ahead in (8 * EVENT.size, 8 * EVENT.size + 64):
+        runtime.prefetch(address + ahead, for_writing=True)
     event = Ref(EVENT, address)
     event.kind, event.pipe, event.core, event.site, event.work = kind, core.pipe, core.id, core.site, core.work
     return address

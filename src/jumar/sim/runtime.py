@@ -30,6 +30,11 @@ def atomic(op: str, ref: Ref, value: Value | int = 0, expected: int | None = Non
     return ir.atomic(op, HOST, ir.address_of(ref), ir.coerce(value, ref.type), expected)
 
 
+def prefetch(address: Value, for_writing: bool = False) -> None:
+    """Have the processor load this line of host memory. Any address will do: it never faults."""
+    ir.invoke("prefetch", address, ir.const(int(for_writing), ir.i32))
+
+
 @contextmanager
 def locked(lock: Ref) -> Iterator[None]:
     with ir.while_(lambda: atomic("exchange", lock, 1) != 0):

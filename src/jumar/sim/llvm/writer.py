@@ -346,6 +346,10 @@ class _FunctionWriter:
         args, target = [self.typed(arg) for arg in node.args], node.target
         if isinstance(target, Value):
             name = self.call(self.pointer(target), returns, *args)
+        elif target == "prefetch":
+            name = self.intrinsic(
+                "prefetch.p0", returns, f"ptr {self.pointer(node.args[0])}", args[1], "i32 3", "i32 1"
+            )
         else:
             name = self.call_symbol(
                 target if isinstance(target, str) else self.module.symbol_of(target), returns, *args

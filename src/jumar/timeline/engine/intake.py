@@ -10,7 +10,7 @@ from jumar.isa.machine import STICKY
 from jumar.isa.records import Trait
 from jumar.sim.events import ALL_PIPES, DIMS, EVENT, Kind, name_code
 from jumar.sim.layout import CORES_PER_BLOCK
-from jumar.sim.runtime import INSTRUCTION_TICKS
+from jumar.sim.runtime import INSTRUCTION_TICKS, prefetch
 from jumar.timeline.engine import banks, state
 from jumar.timeline.engine.state import OPERATION, STREAM, TICKET, TRANSFER, Barrier, entry, pointer, routine
 
@@ -206,6 +206,7 @@ def _order(model: Ref, stream: Ref, event: Ref) -> None:
 def take_in(model: Ref, events: Value, count: Value) -> None:
     with ir.loop(count) as index:
         event = entry(EVENT, events, index)
+        prefetch(pointer(entry(EVENT, events, index + 16)))
         stream, kind = entry(STREAM, model.streams, event.core), event.kind
         operation = Ref(OPERATION, stream.current)
         with ir.if_((kind == Kind.ACCESS) & (stream.current != 0)):

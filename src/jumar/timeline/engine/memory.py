@@ -11,6 +11,7 @@ from jumar.chips import CoreKind
 from jumar.ir import Ref, Value, f64, i64, u8, u32
 from jumar.isa.footprint import Use
 from jumar.sim.registry import ID_SHIFT
+from jumar.sim.runtime import prefetch
 from jumar.timeline.engine import state
 from jumar.timeline.engine.state import LANES, LINE, LINE_BYTES, LINE_ENTRIES, OPERATION, TRANSFER, entry
 
@@ -78,6 +79,7 @@ def _request(
     """The bytes from `first` to `last` of one line. Unless they are aligned, each sector is a request of its own."""
     (index, tag), (first, last, is_aligned) = key, span
     line = entry(LINE, model.lines, index)
+    prefetch(state.pointer(line) + 128)
     sectors = ((ir.const(2, i64) << last // SECTOR_BYTES) - (ir.const(1, i64) << first // SECTOR_BYTES)).to(u8)
     is_same, nbytes, use = line.tag == tag, _bytes_of(sectors), transfer.use
     age = (model.fills.to(u32) - line.stamp).to(i64)

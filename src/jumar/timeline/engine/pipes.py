@@ -231,6 +231,7 @@ def _advance(model: Ref, lane_address: Value) -> Value:
         operation = Ref(OPERATION, stream.first)
         with ir.if_((stream.current == stream.first) & (model.is_closed == 0)):
             ir.return_(_result(_PAUSE))
+        state.prefetch_after(stream.first)
         _dispatch(model, lane, stream, operation)
     return _result(_STOP)
 

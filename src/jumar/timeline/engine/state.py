@@ -11,7 +11,7 @@ from jumar import ir
 from jumar.chips import CoreKind, Pipe
 from jumar.ir import ArrayType, Memory, Ref, Value, bool_, f64, i32, i64, struct, u8, u32
 from jumar.sim.layout import CORES_PER_BLOCK, MAX_SLOTS
-from jumar.sim.runtime import function_of
+from jumar.sim.runtime import function_of, prefetch
 from jumar.timeline.rates import QUEUE_DEPTH
 
 LINK = len(Pipe)
@@ -119,7 +119,8 @@ _PROGRESS = struct(
 )  # fmt: skip
 MODEL = ir.StructType("Model", SETTINGS.fields + _PROGRESS.fields, opaque=True)
 
-_CHUNK = struct("Chunk", next=i64, unreleased=i64)
+_CHUNK = struct("Chunk", next=i64, unreleased=i64, successor=i64)
+"""`successor` is only a hint, for prefetching: the chunk that its stream took next."""
 _NODE_BYTES = max(node.size for node in (OPERATION, TRANSFER, TICKET))
 assert _CHUNK.size <= CHUNK_BYTES % _NODE_BYTES
 _LANE_BITS = 11
@@ -165,12 +166,22 @@ def new_node(model: Ref, stream: Ref, type_: ir.StructType) -> Ref:
         with ir.else_():
             chunk.set(model.fresh_chunk)
             model.fresh_chunk += CHUNK_BYTES
+        with ir.if_(stream.next_node != 0):
+            Ref(_CHUNK, stream.next_node - CHUNK_BYTES).successor = chunk.get()
         ir.fill(Memory.HOST, chunk.get(), 0, CHUNK_BYTES)
         Ref(_CHUNK, chunk.get()).unreleased = CHUNK_BYTES // _NODE_BYTES
         stream.next_node = chunk.get() + CHUNK_BYTES % _NODE_BYTES
     node = stream.next_node
     stream.next_node = node + _NODE_BYTES
+    prefetch(model.free_chunks + (node & CHUNK_BYTES - 1), for_writing=True)
     return Ref(type_, node)
+
+
+def prefetch_after(node: Value) -> None:
+    """The same place in the stream's next chunk, which left the cache while the other blocks caught up."""
+    ahead = Ref(_CHUNK, node & -CHUNK_BYTES).successor + (node & CHUNK_BYTES - 1)
+    for offset in (-64, 0, 64):
+        prefetch(ahead + offset, for_writing=True)
 
 
 def _release(model: Ref, node: Value, count: Value | int) -> None:
