@@ -89,6 +89,15 @@ def test_l2_serves_a_second_pass_unless_it_is_bypassed():
     assert (bypassing.traffic.gm_bytes, bypassing.traffic.l2_hit_rate) == (4 * x.nbytes, 0)
 
 
+def test_twice_the_cores_wait_twice_as_long_for_the_same_lines():
+    x = np.zeros(48 * 128 * 512, np.float16)
+    cube, vector = (
+        on_cores(estimate(kernels.read_all_rows[cores], x, 4, 128, 0, to_l1))
+        for cores, to_l1 in ((24, True), (48, False))
+    )
+    assert vector == pytest.approx(2 * cube, rel=0.1)
+
+
 def test_blocks_beyond_the_cores_wait_for_one():
     one, full, more, twice = (on_cores(estimate(adds, 500, blocks=blocks)) for blocks in (1, 48, 49, 96))
     assert full == pytest.approx(one)

@@ -35,7 +35,7 @@ class Rates:
     crowded_ns: float
     """Likewise, past L2, for a line that another core is fetching at that moment."""
     vector_request_cost: float
-    """The time of a vector core's request, in requests of a cube core."""
+    """The time of a vector core's request, in requests of a cube core. Only the 950 applies it to crowded ones."""
 
     launch_us: float
     launch_us_per_block: float
@@ -53,13 +53,13 @@ _RATES = {
     "Ascend910B1": Rates(
         gm_efficiency=0.811,
         write_cost=1.59,
-        short_copy_cost=0.873,
-        latency_ns=167,
-        port_bytes_per_cycle=85.2,
-        hit_ns=1.54,
-        miss_ns=4.41,
-        crowded_ns=6.15,
-        vector_request_cost=1.61,
+        short_copy_cost=0.87,
+        latency_ns=170,
+        port_bytes_per_cycle=86.1,
+        hit_ns=1.51,
+        miss_ns=4.64,
+        crowded_ns=5.51,
+        vector_request_cost=1.42,
         launch_us=0.4,
         launch_us_per_block=0.135,
         vector_start_cycles=22,

@@ -143,10 +143,10 @@ def move_slice(model: Ref, lane: Ref) -> None:
             operation.transfers = transfer.next
             state.release(model, transfer)
     lane.is_crowded = False
-    requests = (
-        tally.hits.to(f64) * model.hit + tally.misses.to(f64) * model.miss + tally.crowded.to(f64) * model.crowded
-    )
-    requests *= ir.select(lane.kind == CoreKind.AIC, 1.0, model.vector_request_cost)
+    is_cube = lane.kind == CoreKind.AIC
+    requests = tally.hits.to(f64) * model.hit + tally.misses.to(f64) * model.miss
+    requests *= ir.select(is_cube, 1.0, model.vector_request_cost)
+    requests += tally.crowded.to(f64) * ir.select(is_cube, model.crowded, model.vector_crowded)
     start, traffic = lane.clock, tally.traffic.to(f64)
     own_pace = start + ir.maximum(requests, traffic * model.port_byte).to(i64)
     outside = tally.fetched.to(f64) * model.gm_read + tally.written.to(f64) * model.gm_write

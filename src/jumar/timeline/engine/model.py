@@ -82,6 +82,8 @@ def cell_bytes(chip: Chip, memory: ir.Memory) -> int:
 def _settings(shape: Shape, rates: Rates) -> dict[str, Any]:
     chip = shape.chip
     cycle, gm_read = 1e12 / chip.clock_hz, 1e12 / (chip.gm_bytes_per_s * rates.gm_efficiency)
+    # Cores take turns at a line, so the wait grows with their number. The 950's measured copies show no such growth.
+    vector_crowding = rates.vector_request_cost if chip.is_950 else chip.vector_cores / chip.cube_cores
     return {
         "cycle": cycle,
         "gm_read": gm_read,
@@ -91,6 +93,7 @@ def _settings(shape: Shape, rates: Rates) -> dict[str, Any]:
         "hit": rates.hit_ns * 1e3,
         "miss": rates.miss_ns * 1e3,
         "crowded": rates.crowded_ns * 1e3,
+        "vector_crowded": rates.crowded_ns * 1e3 * vector_crowding,
         "vector_request_cost": rates.vector_request_cost,
         "short_copy_cost": rates.short_copy_cost,
         "latency": rates.latency_ns * 1e3,

@@ -102,7 +102,7 @@ SETTINGS = struct(
     "Settings",
     cycle=f64, gm_read=f64, gm_write=f64, l2_byte=f64, port_byte=f64, hit=f64, miss=f64, crowded=f64,
     vector_request_cost=f64, latency=i64, copy_gap=i64, vector_start=i64, cube_start=i64, issue=i64, scalar_access=i64,
-    short_copy_cost=f64,
+    short_copy_cost=f64, vector_crowded=f64,
     block_start=i64, is_950=i64, l2_lines=i64, blocks=i64, slots=i64, first_core=i64, last_core=i64,
     traced_lanes=i64, span_room=i64, cell_bytes=ArrayType(i64, len(MAPPED_MEMORIES)),
     streams=i64, lanes=i64, lines=i64, evictions=i64, spans=i64, costs=i64, landings=i64, maps=i64,
