@@ -19,8 +19,9 @@ from asc.language.core.constexpr import ConstExpr
 from asc.language.core.tracing import in_kernel
 from asc.runtime.arguments import MockTensor, MockValue, parameter_type
 from asc.runtime.compiler import CompiledKernel, CompileOptions
-from asc.runtime.launcher import MAX_BLOCKS, Launcher, LaunchOptions
+from asc.runtime.launcher import Launcher, LaunchOptions
 from jumar import settings
+from jumar.chips import MAX_BLOCKS
 from jumar.errors import KernelError, bad_argument, is_bad_argument
 
 __all__ = ["JITFunction", "MockTensor", "MockValue", "jit"]

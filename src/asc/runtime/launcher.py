@@ -15,8 +15,6 @@ from jumar import ir, settings
 from jumar.chips import Chip
 from jumar.errors import bad_argument
 
-MAX_BLOCKS = 65535
-
 
 class LaunchOptions(NamedTuple):
     """What `kernel[core_num, stream]` gives."""

@@ -6,6 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum
 
+MAX_BLOCKS = 65535
+"""Of one launch."""
+
 
 class Arch(Enum):
     """A family of chips that run the same instructions."""

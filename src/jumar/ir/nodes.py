@@ -31,6 +31,8 @@ class Node:
 
 
 Block = list[Node]
+DEFINING_FIELDS = ("result", "index", "var")
+"""The fields in which a statement names what it defines."""
 
 
 @dataclass(eq=False)

@@ -5,10 +5,8 @@ from __future__ import annotations
 from dataclasses import fields
 from typing import Any
 
-from jumar.ir.nodes import Block, Function, Kernel, Node, blocks_of
+from jumar.ir.nodes import DEFINING_FIELDS, Block, Function, Kernel, Node, blocks_of
 from jumar.ir.values import Const, Ref, Symbol, Value, Var
-
-_DEFINED = ("result", "index", "var")
 
 
 class _Printer:
@@ -41,7 +39,7 @@ class _Printer:
             for member in fields(node)
             if member.name not in ("location", "label")
         }
-        results = [self.defined(parts.pop(name)) + " = " for name in _DEFINED if parts.get(name) is not None]
+        results = [self.defined(parts.pop(name)) + " = " for name in DEFINING_FIELDS if parts.get(name) is not None]
         operands = (
             self.operand(part)
             for part in parts.values()

@@ -11,8 +11,6 @@ from jumar.ir.printer import text_of
 from jumar.ir.types import bool_
 from jumar.ir.values import Const, Ref, Symbol, Value, Var
 
-_DEFINED = ("result", "index", "var")
-
 
 class InvalidIR(Exception):
     pass
@@ -59,7 +57,7 @@ class _Verifier:
             return self.block(
                 [*node.test, nodes.If(node.condition, node.body, [], location=node.location)], True, labels
             )
-        operands = tuple(part for name, part in vars(node).items() if name not in _DEFINED)
+        operands = tuple(part for name, part in vars(node).items() if name not in nodes.DEFINING_FIELDS)
         self.require(
             self.visible.issuperset(_uses(operands)), node, "a value is used only where its definition reaches"
         )

@@ -7,21 +7,20 @@ from functools import cache
 from typing import Any
 
 from jumar import ir
-from jumar.chips import Arch, Pipe
+from jumar.chips import Pipe
 from jumar.ir import DType, Field, Memory, Ref, StructType, Value, i64, u8, u16, u32
 from jumar.isa import dma
 from jumar.isa.dma import BLOCK, PAD_VALUE, Filler
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.operands import GM, INT, UB, Scalar, Several, Static, Struct, Tensor, local
-from jumar.isa.records import A2_A3, Api, Refusal, api
+from jumar.isa.records import SINCE_A2, Api, Refusal, api
 from jumar.isa.shape_info import MAX_DIMS, shape_info_of
 from jumar.isa.tensor_methods import TensorObject
 from jumar.isa.tensors import GlobalTensorType, LocalTensorType, TPosition, place_of
 
 MAX_PIECES = 4095
 MAX_PIECE_BYTES = (1 << 21) - 1
-_PAD_CHIPS = (*A2_A3, Arch.A950)
 
 
 def _vendor(name: str, *fields: Field) -> StructType:
@@ -240,7 +239,7 @@ DATA_COPY_PAD = [
         {"dst": local(Memory.UB, Memory.L1), "src": GM, "data_copy_params": Struct(params), "pad_params": Struct(pad)},
         _pad_in,
         pipe=Pipe.MTE2,
-        chips=_PAD_CHIPS,
+        chips=SINCE_A2,
     )
     for params, pad in ((COPY_EXT_PARAMS, "DataCopyPadExtParams"), (COPY_PARAMS, PAD_PARAMS))
 ] + [
@@ -250,7 +249,7 @@ DATA_COPY_PAD = [
         {"dst": GM, "src": UB, "data_copy_params": Struct(params)},
         _pad_out,
         pipe=Pipe.MTE3,
-        chips=_PAD_CHIPS,
+        chips=SINCE_A2,
     )
     for params in (COPY_EXT_PARAMS, COPY_PARAMS)
 ]
@@ -260,7 +259,7 @@ DATA_COPY_PAD = [
     "set_pad_value",
     "AscendC::SetPadValue<{padding_value.T}, {pos}>({padding_value})",
     {"padding_value": Scalar(), "pos": Static(TPosition)},
-    chips=_PAD_CHIPS,
+    chips=SINCE_A2,
 )
 def SET_PAD_VALUE(m: Machine, padding_value: Value, pos: TPosition = TPosition.MAX) -> None:
     if pos not in (TPosition.MAX, TPosition.VECIN, TPosition.VECOUT):

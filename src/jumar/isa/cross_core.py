@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from jumar import ir
-from jumar.chips import Arch, CoreKind, Pipe
+from jumar.chips import CoreKind, Pipe
 from jumar.ir import ArrayType, Memory, Ref, Value, i32, i64
 from jumar.isa.flags import PipeID
 from jumar.isa.machine import Channels, Machine, Number, Register
 from jumar.isa.operands import FLAG, INT, Static
-from jumar.isa.records import A2_A3, Instruction, Refusal, api, audit
+from jumar.isa.records import SINCE_A2, Instruction, Refusal, api, audit
 
 ALL_OF_A_KIND, BOTH_VECTORS, CUBE_AND_VECTORS, CUBE_AND_ONE = MODES = (0, 1, 2, 4)
 IDS = 16
@@ -19,7 +19,6 @@ MAX_COUNT = 15
 _ROUNDS = 32
 """How many rounds of one mode 0 flag can be open at once."""
 _AIC_FLAG, _AIV_FLAG, _AIC_AIV_FLAG, _AIV_ONLY_FLAG = range(11, 15)
-_CHIPS = (*A2_A3, Arch.A950)
 
 # Each array has the cube core, then the two vector cores. Mode 4 has a row for each vector core.
 _COUNTERS = ir.struct("Counters", sets=ArrayType(i32, 3), waits=ArrayType(i32, 3), sites=ArrayType(i32, 3))
@@ -173,7 +172,7 @@ _OPERANDS = {"flag_id": INT, "mode_id": Static(int), "pipe": Static(PipeID)}
     "cross_core_set_flag",
     "AscendC::CrossCoreSetFlag<{mode_id}, {pipe}>({flag_id})",
     _OPERANDS,
-    chips=_CHIPS,
+    chips=SINCE_A2,
     on_exit=check_counters,
     needs_sync_hardware=True,
 )
@@ -189,7 +188,7 @@ def CROSS_CORE_SET_FLAG(m: Machine, flag_id: Value, mode_id: int, pipe: PipeID) 
     "cross_core_wait_flag",
     "AscendC::CrossCoreWaitFlag<{mode_id}, {pipe}>({flag_id})",
     _OPERANDS,
-    chips=_CHIPS,
+    chips=SINCE_A2,
     needs_sync_hardware=True,
 )
 def CROSS_CORE_WAIT_FLAG(m: Machine, flag_id: Value, mode_id: Any = 0, pipe: PipeID = PipeID.PIPE_S) -> None:
@@ -214,5 +213,5 @@ def sync_all(m: Machine, is_aiv_only: bool = True) -> None:
 
 
 SYNC_ALL = api(
-    "sync_all", "AscendC::SyncAll<{is_aiv_only}>()", {"is_aiv_only": FLAG}, chips=_CHIPS, needs_sync_hardware=True
+    "sync_all", "AscendC::SyncAll<{is_aiv_only}>()", {"is_aiv_only": FLAG}, chips=SINCE_A2, needs_sync_hardware=True
 )(sync_all)

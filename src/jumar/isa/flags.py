@@ -12,13 +12,12 @@ from jumar.chips import Arch, CoreKind, Pipe
 from jumar.ir import ArrayType, Value, i16, i32, i64
 from jumar.isa.machine import Channels, Machine, Number, Register
 from jumar.isa.operands import INT, Static
-from jumar.isa.records import Instruction, Refusal, api, audit
+from jumar.isa.records import Instruction, Refusal, api, audit, core_of
 
 FLAG_IDS = 8
 HAND_WRITTEN_IDS = 6
 SLOTS = FLAG_IDS + 1
 """Per pair of pipes: the chip's ids, and one for library calls, which on the card fetch a free one."""
-_CUBE_PIPES = (Pipe.M, Pipe.MTE1, Pipe.FIX)
 MUTEX_IDS = 32
 
 
@@ -153,11 +152,6 @@ class WaitFlag(_OnPipe):
         flag = m.register(FLAGS).all[self.number]
         m.acquire(Channels.FLAG.numbered(self.number, m.core.id), flag.waits)
         flag.waits += 1
-
-
-def core_of(*pipes: Pipe) -> CoreKind | None:
-    cube = any(pipe in _CUBE_PIPES for pipe in pipes)
-    return CoreKind.AIV if Pipe.V in pipes else CoreKind.AIC if cube else None
 
 
 def _pairs_of(kind: CoreKind) -> int:

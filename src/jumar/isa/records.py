@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from jumar.isa.machine import Machine
 
 A2_A3 = (Arch.A2, Arch.A3)
-WHOLE_CHIPS = (Arch.A2, Arch.A3, Arch.A950, Arch.INFERENCE)
+SINCE_A2 = (*A2_A3, Arch.A950)
+WHOLE_CHIPS = (*SINCE_A2, Arch.INFERENCE)
 
 
 class Refusal(Exception):
@@ -35,6 +36,12 @@ class Refusal(Exception):
 
 class NotSimulated(Refusal):
     """The card would take this call, but the simulator cannot run it. Its Ascend C is still emitted."""
+
+
+def core_of(*pipes: Pipe) -> CoreKind | None:
+    """The kind of core that has these pipes, or None if both kinds have."""
+    cube = any(pipe in (Pipe.M, Pipe.MTE1, Pipe.FIX) for pipe in pipes)
+    return CoreKind.AIV if Pipe.V in pipes else CoreKind.AIC if cube else None
 
 
 def core_with(memories: Iterable[Memory]) -> CoreKind | None:
@@ -90,10 +97,9 @@ class Instruction:
     @property
     def core(self) -> CoreKind | None:
         """Who runs it. The other kind of core skips it in a mixed kernel, as on the card."""
-        if self.pipe is Pipe.V:
-            return CoreKind.AIV
-        if self.pipe in (Pipe.M, Pipe.MTE1, Pipe.FIX):
-            return CoreKind.AIC
+        pipe = self.pipe
+        if isinstance(pipe, Pipe) and (kind := core_of(pipe)) is not None:
+            return kind
         operands = (getattr(self, member.name) for member in fields(self))  # type: ignore[arg-type]
         return core_with(operand.memory for operand in operands if isinstance(operand, Place))
 
@@ -126,8 +132,8 @@ class Api:
 
     `spelling` is a template, or a function from the arguments to one. `{dst}` is an argument and `{dst.T}` its
     element type; an argument that is None goes, with the comma before it; `{dst:named}` is never a temporary.
-    `body(m, **arguments)` runs on the scalar
-    unit, and issues instructions; it becomes one routine per combination of types and constants.
+    `body(m, **arguments)` runs on the scalar unit, and issues instructions; it becomes one routine per combination of
+    types and constants.
     """
 
     name: str
@@ -177,12 +183,9 @@ class Api:
 
     def core_of(self, args: Arguments) -> CoreKind | None:
         """The kind of core that this call needs, if it needs one."""
-        if self.pipe is Pipe.V:
-            return CoreKind.AIV
-        if self.pipe in (Pipe.M, Pipe.MTE1, Pipe.FIX):
-            return CoreKind.AIC
-        if self.pipe is Pipe.S:
-            return None
+        kind = core_of(self.pipe)
+        if kind is not None or self.pipe is Pipe.S:
+            return kind
         types = (arg.type for arg in args.values() if isinstance(arg, Ref))
         return core_with(type_.memory for type_ in types if isinstance(type_, LocalTensorType))
 

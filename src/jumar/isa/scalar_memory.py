@@ -8,16 +8,15 @@ from enum import IntEnum
 from typing import Any
 
 from jumar import ir
-from jumar.chips import Arch, Pipe
+from jumar.chips import Pipe
 from jumar.ir import Memory, Value
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
 from jumar.isa.operands import GM, INT, Static, Tensor
-from jumar.isa.records import A2_A3, Instruction, Refusal, Trait, api
+from jumar.isa.records import SINCE_A2, Instruction, Refusal, Trait, api
 
 CACHE_LINE = 64
 _REACHABLE = (Memory.GM, Memory.UB, Memory.SSBUF)
-_CHIPS = (*A2_A3, Arch.A950)
 
 
 class CacheLine(IntEnum):
@@ -112,7 +111,7 @@ def CLEAN_AND_INVALID(m: Machine, entire_type: CacheLine, dst: Place, dcci_dst: 
     "data_cache_preload",
     "AscendC::DataCachePreload({src}, static_cast<int64_t>({cache_offset}))",
     {"src": GM, "cache_offset": INT},
-    dtypes=dict.fromkeys(_CHIPS, (ir.u64,)),
+    dtypes=dict.fromkeys(SINCE_A2, (ir.u64,)),
 )
 def DATA_CACHE_PRELOAD(m: Machine, src: Place, cache_offset: Value) -> None:
     """A hint, with no effect on any result."""
@@ -123,7 +122,7 @@ def ICACHE_PRELOAD(m: Machine, pre_fetch_len: Value) -> None:
     m.in_range("pre_fetch_len", pre_fetch_len, 0, 16, hint="it counts 2 KB units of the instruction cache")
 
 
-@api("get_icache_preload_status", "AscendC::GetICachePreloadStatus()", {}, result=ir.i64, chips=_CHIPS, inline=True)
+@api("get_icache_preload_status", "AscendC::GetICachePreloadStatus()", {}, result=ir.i64, chips=SINCE_A2, inline=True)
 def ICACHE_PRELOAD_STATUS(m: Machine) -> int:
     """Idle: a preload takes no time here."""
     return 0

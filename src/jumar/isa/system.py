@@ -14,9 +14,8 @@ from jumar.isa.footprint import Access, Use
 from jumar.isa.machine import Machine, Register
 from jumar.isa.operands import ADDRESS, Static, Struct
 from jumar.isa.pools import reset_core_state
-from jumar.isa.records import A2_A3, Api, api
+from jumar.isa.records import A2_A3, SINCE_A2, Api, api
 
-_CHIPS = (*A2_A3, Arch.A950)
 _ARCH_VERSIONS = {Arch.A2: 0x220, Arch.A3: 0x220, Arch.A950: 0x310, Arch.INFERENCE: 0x200}
 _BYTES = ir.Pointer(ir.u8)
 SYSTEM_WORKSPACE = Register("system workspace", _BYTES)
@@ -107,7 +106,7 @@ _STORE_ATOMIC = Register("store atomic", STORE_ATOMIC_CONFIG)
     "set_store_atomic_config",
     "AscendC::SetStoreAtomicConfig<{atomic_type}, {atomic_op}>()",
     {"atomic_type": Static(AtomicDtype), "atomic_op": Static(AtomicOp)},
-    chips=_CHIPS,
+    chips=SINCE_A2,
     inline=True,
 )
 def SET_STORE_ATOMIC_CONFIG(m: Machine, atomic_type: AtomicDtype, atomic_op: AtomicOp) -> None:
@@ -118,7 +117,7 @@ def SET_STORE_ATOMIC_CONFIG(m: Machine, atomic_type: AtomicDtype, atomic_op: Ato
     "get_store_atomic_config",
     "AscendC::GetStoreAtomicConfig({config}.atomic_type, {config}.atomic_op)",
     {"config": Struct(STORE_ATOMIC_CONFIG)},
-    chips=_CHIPS,
+    chips=SINCE_A2,
     inline=True,
 )
 def GET_STORE_ATOMIC_CONFIG(m: Machine, config: Ref) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from jumar import ir, settings
-from jumar.chips import Chip, KernelType
+from jumar.chips import MAX_BLOCKS, Chip, KernelType
 from jumar.errors import Finding, KernelError
 from jumar.ir import Kernel
 from jumar.ir.verifier import verify
@@ -22,7 +22,6 @@ from jumar.sim.llvm.target import native
 from jumar.sim.lowering import Lowering, argument_layout
 from jumar.sim.machine import Mode, Simulator, Site
 
-MAX_BLOCKS = 65535
 _ALONE_NS = 30_000
 """A launch that ends within this time is not worth waking another thread for."""
 _PLAIN = Mode()
@@ -131,16 +130,16 @@ class Program:
             buffer = values[index]
             if not isinstance(buffer, Buffer):
                 values[index] = buffer or 0
-            elif buffer.allocation is not None and buffer.allocation.nbytes == buffer.nbytes:
-                buffers.append(buffer)
-                _ALLOCATION(header, _ALLOCATIONS + 32 * len(buffers), 0, 0, 0, 0)
+                continue
+            buffers.append(buffer)
+            row = _ALLOCATIONS + 32 * len(buffers)
+            if buffer.allocation is not None and buffer.allocation.nbytes == buffer.nbytes:
+                _ALLOCATION(header, row, 0, 0, 0, 0)
                 values[index] = buffer.allocation.address
             else:
-                buffers.append(buffer)
-                row = _ALLOCATIONS + 32 * len(buffers)
                 _ALLOCATION(header, row, buffer.address or 1, buffer.nbytes, 0, not buffer.writable)
                 values[index] = (len(buffers) << registry.ID_SHIFT) + registry.ORIGIN
-            if isinstance(buffer, Buffer) and buffer.allocation and not (mode.checking or buffer.allocation.written):
+            if buffer.allocation and not (mode.checking or buffer.allocation.written):
                 buffer.mark_written()  # nobody follows its bytes through this launch
         for index in self._bfloats:
             values[index] = bfloat16_bits(values[index])
