@@ -1,6 +1,17 @@
 """One frozen description per chip: cores, memories and rates."""
 
 from jumar.chips.catalog import CHIPS, chip_named
-from jumar.chips.model import MAX_BLOCKS, Arch, Chip, CoreKind, KernelType, Pipe
+from jumar.chips.model import BLOCK_BYTES, MAX_BLOCKS, REPEAT_BYTES, Arch, Chip, CoreKind, KernelType, Pipe
 
-__all__ = ["CHIPS", "MAX_BLOCKS", "Arch", "Chip", "CoreKind", "KernelType", "Pipe", "chip_named"]
+__all__ = [
+    "BLOCK_BYTES",
+    "CHIPS",
+    "MAX_BLOCKS",
+    "REPEAT_BYTES",
+    "Arch",
+    "Chip",
+    "CoreKind",
+    "KernelType",
+    "Pipe",
+    "chip_named",
+]

@@ -8,6 +8,10 @@ from enum import Enum, IntEnum
 
 MAX_BLOCKS = 65535
 """Of one launch."""
+BLOCK_BYTES = 32
+"""The data block, in which every chip aligns, copies and strides its local memories. It is no block of a launch."""
+REPEAT_BYTES = 256
+"""The vector unit's width: one repeat of an instruction, or one of the 950's registers."""
 
 
 class Arch(Enum):
