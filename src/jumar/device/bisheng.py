@@ -11,13 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from jumar import ir, settings
+from jumar import disk_cache, ir, settings
 from jumar.ascendc.emitter import emit
 from jumar.ascendc.names import entry_name
 from jumar.chips import Arch, Chip, CoreKind, KernelType
 from jumar.device.errors import CardError, CompilerError
 from jumar.device.toolkit import Toolkit
-from jumar.sim.llvm import cache
 
 _MAGIC_AI_CORE = 0x43554245
 _MAGIC = {KernelType.AIV_ONLY: 0x41415246, KernelType.AIC_ONLY: 0x41494343}
@@ -86,12 +85,12 @@ def build(kernel: ir.Kernel, chip: Chip, options: Options, toolkit: Toolkit) -> 
     flags = _flags(kernel, chip, options, toolkit, prints=bool(_PRINTS.search(units[0].source)))
     tools: list[str | Path] = [toolkit.compiler, toolkit.linker, *toolkit.version_headers, *toolkit.include_folders]
     key = hashlib.sha256(repr((units, flags, [_identity(tool) for tool in tools])).encode()).hexdigest()
-    folder = settings.cache_dir() / "card"
+    path = settings.cache_dir() / "card" / f"{key}.o"
     # Only a compilation writes the log.
-    code = None if options.always_compile or options.auto_sync_log else cache.read(folder, key)
+    code = None if options.always_compile or options.auto_sync_log else disk_cache.read(path)
     if code is None:
         code = _compile(kernel.name, units, flags, toolkit)
-        cache.write(folder, key, code)
+        disk_cache.write(path, code)
     magic = _MAGIC_AI_CORE if chip.has_unified_cores else _MAGIC.get(kernel.kernel_type, _MAGIC_AI_CORE)
     return Binary(entry_name(kernel.name), code, magic)
 

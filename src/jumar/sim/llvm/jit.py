@@ -16,9 +16,8 @@ from weakref import WeakKeyDictionary
 import llvmlite
 import llvmlite.binding as llvm
 
-from jumar import __version__, settings
+from jumar import __version__, disk_cache, settings
 from jumar.ir import Function
-from jumar.sim.llvm import cache as disk
 from jumar.sim.llvm.target import Target, native
 from jumar.sim.llvm.writer import ModuleWriter
 
@@ -102,11 +101,11 @@ class Linker:
             return
         for needed in unit.needs:
             self.load(needed)
-        folder = settings.cache_dir()
-        code = disk.read(folder, unit.symbol)
+        path = settings.cache_dir() / f"{unit.symbol}.o"
+        code = disk_cache.read(path)
         if code is None:
             code = self.compiler.object_code(unit)
-            disk.write(folder, unit.symbol, code)
+            disk_cache.write(path, code)
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
         self._loaded.add(unit.symbol)
 
