@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from asc.language.adv.tiling import RmsNormTiling, SoftmaxTiling
 from asc.lib.host.platform import PlatformAscendC, get_ascendc_platform
 from jumar import ir
-from jumar.chips import Arch
+from jumar.chips import BLOCK_BYTES, REPEAT_BYTES, Arch
 from jumar.isa.library.scratch_sizes import MATH_FUNCTIONS, QUANT_MIN_BYTES, live_tensors, math_min_bytes
 
 __all__ = [
@@ -28,10 +28,9 @@ __all__ = [
     "softmax_tiling_func",
 ]
 
-_BLOCK = 32
 _FLOAT = 4
-_FLOATS_PER_BLOCK = 8
-_FLOATS_PER_REPEAT = 64
+_FLOATS_PER_BLOCK = BLOCK_BYTES // _FLOAT
+_FLOATS_PER_REPEAT = REPEAT_BYTES // _FLOAT
 _BASIC_BLOCK_MAX_WIDTH = 2048
 _BASIC_BLOCK_MAX_SIZE = 16384
 _MAX_REPEATS = 255
@@ -55,8 +54,10 @@ def _elements(shape: Sequence[int]) -> int:
 def _rows_and_width(shape: Sequence[int], type_size: int) -> tuple[int, int]:
     _check_type_size(type_size)
     elements, width = _elements(shape), int(shape[-1])
-    if width * type_size % _BLOCK:
-        raise ValueError(f"the last axis has {width * type_size} bytes, but must be padded to a multiple of {_BLOCK}")
+    if width * type_size % BLOCK_BYTES:
+        raise ValueError(
+            f"the last axis has {width * type_size} bytes, but must be padded to a multiple of {BLOCK_BYTES}"
+        )
     return elements // width, width
 
 
@@ -65,7 +66,7 @@ def _is_basic_block(rows: int, width: int) -> bool:
 
 
 def _softmax_row_floats(width: int, type_size: int) -> int:
-    return _BLOCK // type_size + width + _FLOATS_PER_REPEAT
+    return BLOCK_BYTES // type_size + width + _FLOATS_PER_REPEAT
 
 
 def _softmax_floats_on_950(rows: int, width: int) -> int:
@@ -85,7 +86,7 @@ def get_softmax_min_tmp_size(src_shape: Sequence[int], type_size: int, is_reuse_
     """The least scratch with which `softmax` works."""
     rows, width = _rows_and_width(src_shape, type_size)
     if get_ascendc_platform().chip.is_950:
-        return max(rows * (_BLOCK // type_size + width), _softmax_floats_on_950(rows, width)) * _FLOAT
+        return max(rows * (BLOCK_BYTES // type_size + width), _softmax_floats_on_950(rows, width)) * _FLOAT
     return _softmax_row_floats(width, type_size) * _FLOAT
 
 
@@ -102,7 +103,7 @@ def softmax_tiling_func(src_shape: Sequence[int], type_size: int, local_work_spa
         split = max(size for size in range(8, split + 1, 8) if rows % size == 0)
         while split > 1 and split * width >= _BASIC_BLOCK_MAX_SIZE:
             split //= 2
-    block, (rounds, tail) = _BLOCK // type_size, divmod(rows, split)
+    block, (rounds, tail) = BLOCK_BYTES // type_size, divmod(rows, split)
     fields = {"range_m": rounds, "tail_m": tail, "tail_split_size": tail * width, "tail_reduce_size": tail * block}
     parts = {"src": (rows, width), "out_max": (rows, block), "split": (split, width), "reduce": (split, block)}
     for part, (m, k) in parts.items():
@@ -114,7 +115,7 @@ def is_basic_block_in_softmax(tiling: SoftmaxTiling, type_size: int = 2) -> bool
     """Whether this tiling allows `basic_block=True`."""
     _check_type_size(type_size)
     split, width, tail = (int(number) for number in (tiling.split_m, tiling.src_k, tiling.tail_m))
-    return _is_basic_block(split, width) and tail == 0 and width * type_size >= 256
+    return _is_basic_block(split, width) and tail == 0 and width * type_size >= REPEAT_BYTES
 
 
 def _rms_norm_rows(shape: Sequence[int], type_size: int, is_basic_block: bool) -> tuple[int, int, int]:
@@ -132,7 +133,7 @@ def get_rms_norm_max_min_tmp_size(
 ) -> tuple[int, int]:
     """The most scratch that `rmsnorm` uses, and the least with which it works."""
     rows, _, row_floats = _rms_norm_rows(src_shape, type_size, is_basic_block)
-    most = rows * row_floats + _round_up(rows, _BLOCK // type_size)
+    most = rows * row_floats + _round_up(rows, BLOCK_BYTES // type_size)
     return most * _FLOAT, (row_floats + _FLOATS_PER_BLOCK) * _FLOAT
 
 
@@ -178,7 +179,7 @@ def get_rms_norm_tiling_info(
 def get_ascend_quant_max_min_tmp_size(src_shape: Sequence[int], type_size: int) -> tuple[int, int]:
     """The most scratch that `quant` uses, and the least with which it works."""
     _check_type_size(type_size)
-    return _round_up(max(2 * _elements(src_shape), QUANT_MIN_BYTES), _BLOCK), QUANT_MIN_BYTES
+    return _round_up(max(2 * _elements(src_shape), QUANT_MIN_BYTES), BLOCK_BYTES), QUANT_MIN_BYTES
 
 
 def get_math_max_min_tmp_size(

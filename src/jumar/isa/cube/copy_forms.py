@@ -5,14 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 from jumar import ir
-from jumar.chips import Arch, Pipe
+from jumar.chips import BLOCK_BYTES, Arch, Pipe
 from jumar.ir import Memory, Ref, Value
 from jumar.isa.copies import copy_strided
 from jumar.isa.cube import params as structs
 from jumar.isa.cube.enhanced import copy_results
 from jumar.isa.cube.fixpipe_calls import COPY_RESULTS
-from jumar.isa.cube.fractals import BLOCK, ROWS
-from jumar.isa.cube.nd2nz import Batch, Nd2Nz, Nz2Nd
+from jumar.isa.cube.fractals import ROWS, Batch
+from jumar.isa.cube.nd2nz import Nd2Nz, Nz2Nd
 from jumar.isa.cube.params import in_ranges
 from jumar.isa.cube.support import B8, B16, B32, FP4, FP8, move, on, same_dtype
 from jumar.isa.footprint import Place
@@ -54,9 +54,9 @@ def _nd2nz(m: Machine, dst: Place, src: Place, intri_params: Ref, src_pitch: Val
     )
     batch = Batch(count, src.bytes_of(src_matrix), dst.bytes_of(dst_matrix))
     message = "dst_nz_matrix_stride is {} elements, but must be a whole number of 32-byte blocks"
-    m.require((count < 2) | (batch.dst_pitch % BLOCK == 0), "misaligned", message, dst_matrix)
+    m.require((count < 2) | (batch.dst_pitch % BLOCK_BYTES == 0), "misaligned", message, dst_matrix)
     pitch = src.bytes_of(line) if src_pitch is None else src_pitch
-    m.issue(Nd2Nz(dst, src, rows, cols, pitch, column_stride * BLOCK, row_stride * BLOCK, batch))
+    m.issue(Nd2Nz(dst, src, rows, cols, pitch, column_stride * BLOCK_BYTES, row_stride * BLOCK_BYTES, batch))
 
 
 @move(
@@ -121,7 +121,7 @@ def _padded_nd2nz(m: Machine, dst: Place, src: Place, data_copy_params: Ref, nd2
     in_one = (rows - 1) * line + row_bytes <= length
     message = "the rows that Nd2NzParams reads must be the pieces that are copied, or all lie in the first piece"
     m.require(by_piece | in_one, "invalid-argument", message)
-    _nd2nz(m, dst, src, nd2nz_params, ir.select(in_one, line, ir.round_up(length, BLOCK) + src_gap * BLOCK))
+    _nd2nz(m, dst, src, nd2nz_params, ir.select(in_one, line, ir.round_up(length, BLOCK_BYTES) + src_gap * BLOCK_BYTES))
 
 
 def _copy_nd2nz(m: Machine, dst: Place, src: Place, intri_params: Ref) -> None:

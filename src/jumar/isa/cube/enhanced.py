@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from jumar import ir
-from jumar.chips import Pipe
+from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import DType, Memory, Ref, Value
 from jumar.isa import numerics
 from jumar.isa.cube.fixpipe import as_bytes, shifted, shifted_if_asked
-from jumar.isa.cube.fractals import BLOCK, ROWS, index
+from jumar.isa.cube.fractals import ROWS, index
 from jumar.isa.cube.params import BlockMode, DeqScale, in_ranges
 from jumar.isa.cube.support import B8
 from jumar.isa.footprint import Access, Place, Use
@@ -50,9 +50,9 @@ class EnhancedCopy(Instruction):
         row_bytes, bursts = ROWS * self.src.dtype.size, self.bursts
         yield Access(self.src, Use.READ, self.rows * row_bytes, ((bursts, self.src_pitch),), row_bytes, name="src")
         if isinstance(self.scale, Place):
-            yield Access(self.scale, Use.READ, self.scale.bytes_of(bursts * ROWS), align=BLOCK, name="the scales")
+            yield Access(self.scale, Use.READ, self.scale.bytes_of(bursts * ROWS), align=BLOCK_BYTES, name="the scales")
         nbytes, dims = ROWS * self.dst.dtype.size, ((bursts, self.dst_pitch), (self.rows, self.dst_row_pitch))
-        yield Access(self.dst, Use.WRITE, nbytes, dims, min(nbytes, BLOCK), name="dst")
+        yield Access(self.dst, Use.WRITE, nbytes, dims, min(nbytes, BLOCK_BYTES), name="dst")
 
     def meaning(self, m: Machine) -> None:
         with ir.loop(self.bursts) as burst:
@@ -104,8 +104,8 @@ def copy_results(m: Machine, dst: Place, src: Place, blocks: Ref, enhanced: Ref)
     rows, row_pitch = fractals * ROWS, index(ROWS * dst.dtype.size)
     if dst.dtype.bits == 8:
         (half,) = in_ranges(m, enhanced, sid_store_mode_in=_WHOLE_BLOCKS)
-        dst, row_pitch = dst.at(half % 2 * ROWS), ir.select(half == _WHOLE_BLOCKS, row_pitch, BLOCK)
-    pitches = rows * row_pitch + dst_gap * BLOCK, row_pitch, src.bytes_of((fractals + src_gap) * ROWS * ROWS)
+        dst, row_pitch = dst.at(half % 2 * ROWS), ir.select(half == _WHOLE_BLOCKS, row_pitch, BLOCK_BYTES)
+    pitches = rows * row_pitch + dst_gap * BLOCK_BYTES, row_pitch, src.bytes_of((fractals + src_gap) * ROWS * ROWS)
     is_known = ir.as_value(False)
     for mode in modes:
         is_chosen = enhanced.deq_scale == int(mode)

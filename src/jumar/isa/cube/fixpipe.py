@@ -7,15 +7,14 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from jumar import ir
-from jumar.chips import Pipe
+from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import SCRATCH_BYTES, Memory, Value
 from jumar.isa import numerics
 from jumar.isa.atomics import AtomicMode, read_mode, write_global
-from jumar.isa.cube.fractals import BLOCK, ROWS, index, require_room, scratch, widen_fields
-from jumar.isa.cube.nd2nz import ONE_MATRIX, Batch
+from jumar.isa.cube.fractals import ONE_MATRIX, ROWS, Batch, index, require_room, scratch, widen_fields
 from jumar.isa.cube.unit_flags import Region, in_turn
-from jumar.isa.footprint import Access, Number, Place, Use
-from jumar.isa.machine import Machine
+from jumar.isa.footprint import Access, Place, Use
+from jumar.isa.machine import Machine, Number
 from jumar.isa.records import Instruction
 
 _BYTES_PER_CYCLE = 128
@@ -83,8 +82,8 @@ class Fixpipe(Instruction):
             spaced = *read, (src.rows, self.row_step * self._row_bytes)
             yield Access(src.place, Use.READ, self._row_bytes, spaced, align=self._row_bytes, name="src")
         if isinstance(self.scale, Place):
-            yield Access(self.scale, Use.READ, src.cols * 8, align=BLOCK, name="the scales")
-        align = 1 if dst.memory is Memory.GM else BLOCK
+            yield Access(self.scale, Use.READ, src.cols * 8, align=BLOCK_BYTES, name="the scales")
+        align = 1 if dst.memory is Memory.GM else BLOCK_BYTES
         matrices = (self.batch.count, self.batch.dst_pitch)
         if self.transposes:
             runs = [(dst, src.rows * size, src.cols)]

@@ -6,16 +6,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from jumar import ir
-from jumar.chips import Arch, Pipe
+from jumar.chips import BLOCK_BYTES, Arch, Pipe
 from jumar.ir import Memory, Ref, Value
 from jumar.isa.cube import params as structs
 from jumar.isa.cube.fixpipe import CO2Layout, fixpipe
-from jumar.isa.cube.fractals import BLOCK, ROWS
-from jumar.isa.cube.nd2nz import Batch
+from jumar.isa.cube.fractals import ROWS, Batch
 from jumar.isa.cube.params import QuantModes, in_ranges
 from jumar.isa.cube.support import B8, WITH_FIXPIPE, move, on
-from jumar.isa.footprint import Number, Place
-from jumar.isa.machine import Machine, Register
+from jumar.isa.footprint import Place
+from jumar.isa.machine import Machine, Number, Register
 from jumar.isa.operands import UINT64, Scalar, Static, Struct, Tensor, local
 from jumar.isa.records import Arguments, Refusal, api
 
@@ -92,7 +91,7 @@ class _Request:
         cols, rows, src_rows, stride = in_ranges(
             m, params, n_size=4095, m_size=most_rows, src_stride=65535, dst_stride=(1, ir.u32.max)
         )
-        pitch = dst.bytes_of(stride) if as_rows or params.type.name == _ARCH_3510 else stride * BLOCK
+        pitch = dst.bytes_of(stride) if as_rows or params.type.name == _ARCH_3510 else stride * BLOCK_BYTES
         row_step = self._row_step(m) if layout is CO2Layout.COLUMN_MAJOR else None
 
         def run(split: bool, batch: Batch) -> None:

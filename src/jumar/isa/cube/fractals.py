@@ -6,21 +6,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from jumar import ir
-from jumar.chips import Chip
+from jumar.chips import BLOCK_BYTES, Chip
 from jumar.ir import DType, Memory, Value
-from jumar.isa.footprint import Number, Place
-from jumar.isa.machine import Machine
+from jumar.isa.footprint import Place
+from jumar.isa.machine import Machine, Number
 
-BLOCK = 32
+BLOCK = BLOCK_BYTES
 ROWS = 16
-FRACTAL = ROWS * BLOCK
-WIDE = 2 * BLOCK
+FRACTAL = ROWS * BLOCK_BYTES
+WIDE = 2 * BLOCK_BYTES
 """The bytes of the vectors that move fractals."""
 
 
 def c0(dtype: DType) -> int:
     """The elements in one row of a fractal."""
-    return 8 * BLOCK // dtype.bits
+    return 8 * BLOCK_BYTES // dtype.bits
 
 
 def square(dtype: DType) -> int:
@@ -48,6 +48,21 @@ def require_room(m: Machine, place: Place, nbytes: Number) -> None:
 
 def scratch(dtype: DType, offset: Number = 0) -> Place:
     return Place(Memory.SCRATCH, dtype, index(offset))
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Several matrices in one instruction, and the bytes from one to the next."""
+
+    count: Number = 1
+    src_pitch: Number = 0
+    dst_pitch: Number = 0
+
+    def __post_init__(self) -> None:
+        widen_fields(self, "count", "src_pitch", "dst_pitch")
+
+
+ONE_MATRIX = Batch()
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,14 +106,14 @@ def store_transposed(dst: Place, dst_step: Number, src: Place, src_step: Number)
     """
     bits = src.dtype.bits
     lane = ir.unsigned(max(bits, 8))
-    starts = [src_step * (at // FRACTAL) + at % FRACTAL for at in range(0, square(src.dtype) * BLOCK, WIDE)]
+    starts = [src_step * (at // FRACTAL) + at % FRACTAL for at in range(0, square(src.dtype) * BLOCK_BYTES, WIDE)]
     vectors = [src.load(lane[WIDE // lane.size], start) for start in starts]
-    turned = _transpose_nibbles(vectors) if bits == 4 else transpose(vectors, BLOCK // lane.size)
+    turned = _transpose_nibbles(vectors) if bits == 4 else transpose(vectors, BLOCK_BYTES // lane.size)
     if bits == 32:
         for row in range(0, 8, 2):
             for half in (0, 1):
                 lanes = [start + 8 * half + step for start in (0, ROWS) for step in range(8)]
-                dst.store(ir.shuffle(turned[row], lanes, turned[row + 1]), dst_step * half + row * BLOCK)
+                dst.store(ir.shuffle(turned[row], lanes, turned[row + 1]), dst_step * half + row * BLOCK_BYTES)
         return
     for number, vector in enumerate(turned):
         group, at = divmod(number * WIDE, FRACTAL)
@@ -107,9 +122,9 @@ def store_transposed(dst: Place, dst_step: Number, src: Place, src_step: Number)
 
 def _transpose_nibbles(row_pairs: Sequence[Value]) -> list[Value]:
     """Turn each 2 x 2 of nibbles where it lies; what is left is a transposition of bytes."""
-    interleaved = [lane // 2 + lane % 2 * BLOCK for lane in range(WIDE)]
+    interleaved = [lane // 2 + lane % 2 * BLOCK_BYTES for lane in range(WIDE)]
     rows = []
     for pair in row_pairs:
-        even, odd = pair[:BLOCK], pair[BLOCK:]
+        even, odd = pair[:BLOCK_BYTES], pair[BLOCK_BYTES:]
         rows.append(ir.shuffle((even & 15) | (odd << 4), interleaved, (even >> 4) | (odd & 0xF0)))
     return transpose(rows, WIDE)

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from jumar import ir
-from jumar.chips import Arch, Pipe
+from jumar.chips import BLOCK_BYTES, Arch, Pipe
 from jumar.ir import DType, Memory, Ref, Value
 from jumar.isa.cube import params as structs
-from jumar.isa.cube.fractals import BLOCK, c0, index
+from jumar.isa.cube.fractals import c0, index
 from jumar.isa.cube.params import in_ranges
 from jumar.isa.cube.support import B8, WITH_FIXPIPE, on
 from jumar.isa.footprint import Access, Place, Use
@@ -157,7 +157,7 @@ class LoadImage(Instruction):
         planar = self.colours.has(AippInputFormat.YUV420SP_U8)
         yield Access(first, Use.READ, ir.round_up(x.size, 2), ((lines, self.line_pixels),), when=planar, name="src1")
         nbytes = self.dst.bytes_of(y.padded * x.padded * self.channels)
-        yield Access(self.dst, Use.WRITE, nbytes, align=BLOCK, name="dst")
+        yield Access(self.dst, Use.WRITE, nbytes, align=BLOCK_BYTES, name="dst")
 
     def meaning(self, m: Machine) -> None:
         colours, dtype = self.colours, self.dst.dtype

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields
 
 from jumar import ir
-from jumar.chips import Pipe
+from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import Memory, Value
-from jumar.isa.cube.fractals import BLOCK, FRACTAL, ROWS, Tiled, c0, scratch, square, store_transposed, widen_fields
+from jumar.isa.cube.fractals import FRACTAL, ROWS, Tiled, c0, scratch, square, store_transposed, widen_fields
 from jumar.isa.cube.loads import alignment_in, load_cycles
-from jumar.isa.footprint import Access, Number, Place, Use
-from jumar.isa.machine import Machine
+from jumar.isa.footprint import Access, Place, Use
+from jumar.isa.machine import Machine, Number
 from jumar.isa.records import Instruction
 
-_WORDS = BLOCK // 4
+_WORDS = BLOCK_BYTES // 4
 
 
 class _Numbers:
@@ -104,7 +104,7 @@ class Img2col(Instruction):
 
     @property
     def _plane_bytes(self) -> Value:
-        return ir.as_value(self.vertical.size * self.horizontal.size * BLOCK)
+        return ir.as_value(self.vertical.size * self.horizontal.size * BLOCK_BYTES)
 
     @property
     def _padded_rows(self) -> Value:
@@ -121,7 +121,7 @@ class Img2col(Instruction):
         yield Access(dst.place, Use.WRITE, FRACTAL, ((whole, dst.row_step), along_k), align, name="dst")
         if width < ROWS:
             yield Access(
-                dst.fractal(whole, 0), Use.WRITE, self.columns.total % ROWS * BLOCK, (along_k,), align, name="dst"
+                dst.fractal(whole, 0), Use.WRITE, self.columns.total % ROWS * BLOCK_BYTES, (along_k,), align, name="dst"
             )
 
     def cost(self, m: Machine) -> Value | float:
@@ -148,7 +148,7 @@ class Img2col(Instruction):
             last_window = ir.minimum((row + self.rows.extent - 1) // across, vertical.windows - 1)
             top = ir.maximum(vertical.pixel(row // across, 0), 0)
             bottom = ir.minimum(vertical.pixel(last_window, 0) + vertical.reach + 1, vertical.size)
-            line = self.horizontal.size * ir.select(plane < self._planes, BLOCK, self._narrow_bytes)
+            line = self.horizontal.size * ir.select(plane < self._planes, BLOCK_BYTES, self._narrow_bytes)
             start, nbytes = self.src.at(plane * self._plane_bytes + top * line), (bottom - top) * line
             with ir.if_(row // across <= last_window):
                 direct = ir.select(self.boundary == 0, nbytes, ir.minimum(nbytes, self.boundary - start.address))
@@ -171,8 +171,10 @@ class Img2col(Instruction):
         self._unfold(staged, FRACTAL, column)
         first_row = position * width
         with ir.loop(0, self._padded_rows, side) as row:
-            target = dst.fractal(first_row // ROWS, row // width).at(first_row % ROWS * BLOCK)
-            store_transposed(target, dst.k_step if width < ROWS else dst.row_step, staged.at(row * BLOCK), FRACTAL)
+            target = dst.fractal(first_row // ROWS, row // width).at(first_row % ROWS * BLOCK_BYTES)
+            store_transposed(
+                target, dst.k_step if width < ROWS else dst.row_step, staged.at(row * BLOCK_BYTES), FRACTAL
+            )
 
     def _unfold(self, dst: Place, row_step: Number, column: Value) -> None:
         """Write one column of fractals."""
@@ -185,20 +187,20 @@ class Img2col(Instruction):
             plane, tap = self.src.at(column // self._taps * self._plane_bytes), column % self._taps
             down, right = tap // self.horizontal.taps, tap % self.horizontal.taps
             for line, first, stop, shift in self._each_line(down):
-                pixels = plane.at(line * self.horizontal.size * BLOCK)
+                pixels = plane.at(line * self.horizontal.size * BLOCK_BYTES)
                 width = ir.select(line >= 0, self.horizontal.size, 0).to(ir.u64)
                 with ir.loop(first, stop) as x:
                     w = self.horizontal.pixel(x, right)
                     with ir.if_(w.to(ir.u64) < width):
-                        put(shift + x, pixels.load(ir.u32[_WORDS], w * BLOCK))
+                        put(shift + x, pixels.load(ir.u32[_WORDS], w * BLOCK_BYTES))
                     with ir.else_():
                         put(shift + x, padding)
         with ir.else_():
             # Word by word: a narrow plane has several pixels to a block, and the boundary may cut through one.
             narrow = column >= self._planes * self._taps
             number = ir.select(narrow, self._planes, column // self._taps)
-            pixel_bytes = ir.select(narrow, self._narrow_bytes, BLOCK)
-            byte = (column - number * self._taps) * BLOCK + ir.iota(ir.i64, _WORDS) * 4
+            pixel_bytes = ir.select(narrow, self._narrow_bytes, BLOCK_BYTES)
+            byte = (column - number * self._taps) * BLOCK_BYTES + ir.iota(ir.i64, _WORDS) * 4
             tap = byte // pixel_bytes
             exists = (tap < self._taps) & (pixel_bytes > 0)
             down, right = tap // self.horizontal.taps, tap % self.horizontal.taps

@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from jumar import ir
-from jumar.chips import Arch, Pipe
+from jumar.chips import BLOCK_BYTES, Arch, Pipe
 from jumar.ir import Memory, Ref, Value
 from jumar.isa.cube import params as structs
-from jumar.isa.cube.fractals import BLOCK, FRACTAL, ROWS, Tiled, c0, index, require_room, square, tiled
+from jumar.isa.cube.fractals import FRACTAL, ROWS, Tiled, c0, index, require_room, square, tiled
 from jumar.isa.cube.img2col import Axis, Img2col, Span
 from jumar.isa.cube.img2col_registers import (
     BOUNDARY,
@@ -23,8 +23,8 @@ from jumar.isa.cube.img2col_registers import (
 from jumar.isa.cube.load_calls import as_element
 from jumar.isa.cube.params import in_ranges
 from jumar.isa.cube.support import B8, B32, FLOAT16S, FP8, L0, LIKE_A2, OLDER, move, on, same_dtype
-from jumar.isa.footprint import Number, Place
-from jumar.isa.machine import Machine
+from jumar.isa.footprint import Place
+from jumar.isa.machine import Machine, Number
 from jumar.isa.operands import FLAG, Struct, Tensor, local
 from jumar.isa.records import Arguments, Refusal
 
@@ -80,7 +80,9 @@ def _issue(
     boundary_unit: int,
 ) -> None:
     same_dtype("load_data", dst.place, src)
-    m.require(src.address % BLOCK == 0, "misaligned", "src is at byte {}, but must be 32-byte aligned", src.address)
+    m.require(
+        src.address % BLOCK_BYTES == 0, "misaligned", "src is at byte {}, but must be 32-byte aligned", src.address
+    )
     require_room(m, dst.place, src.bytes_of(ir.round_up(spans[0].total, ROWS) * spans[1].total))
 
     boundary = m.register(BOUNDARY).get() * boundary_unit
@@ -288,7 +290,7 @@ def LOAD_3D_V1(m: Machine, dst: Place, src: Place, params: Ref, is_set_fmatrix: 
     rows = Span(row, ROWS, ir.select(along_m == 1, times, 1), ROWS)
     columns = Span(column, ir.select(along_m == 1, 1, times) * width)
     layout = Tiled(dst, jump * FRACTAL, jump * FRACTAL)
-    _issue(m, layout, src, axes, channels, (rows, columns), transposed=False, boundary_unit=BLOCK)
+    _issue(m, layout, src, axes, channels, (rows, columns), transposed=False, boundary_unit=BLOCK_BYTES)
 
 
 def _window_at(m: Machine, name: str, corner: Value, axis: Axis) -> Number:

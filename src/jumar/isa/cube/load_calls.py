@@ -5,16 +5,16 @@ from __future__ import annotations
 from typing import Any
 
 from jumar import ir
-from jumar.chips import Arch, Pipe
+from jumar.chips import BLOCK_BYTES, Arch, Pipe
 from jumar.ir import DType, Memory, Ref, Value
 from jumar.isa import numerics
 from jumar.isa.cube import params as structs
-from jumar.isa.cube.fractals import BLOCK, FRACTAL, ROWS, Tiled, c0, square
+from jumar.isa.cube.fractals import FRACTAL, ROWS, Tiled, c0, square
 from jumar.isa.cube.loads import INDEX_FRACTAL, Fill, FractalLoad, IndexLoad, grid_load, word_of
 from jumar.isa.cube.params import in_ranges
 from jumar.isa.cube.support import B8, B16, B32, FLOAT16S, FP4, FP8, L0, LIKE_A2, WITH_FIXPIPE, move, on, same_dtype
-from jumar.isa.footprint import Number, Place
-from jumar.isa.machine import Machine
+from jumar.isa.footprint import Place
+from jumar.isa.machine import Machine, Number
 from jumar.isa.operands import GM, Struct, local
 from jumar.isa.records import A2_A3, Api, NotSimulated, Refusal, api
 
@@ -198,7 +198,7 @@ def INIT_CONST_VALUE(m: Machine, dst: Place, init_const_value_params: Ref) -> No
     times, blocks, gap = in_ranges(m, init_const_value_params, repeat_times=32767, block_num=32767, dst_gap=32767)
     word = as_element(m, "init_value", init_const_value_params.init_value, dst.dtype)
     if m.chip.arch in WITH_FIXPIPE:
-        unit = BLOCK if dst.memory is Memory.L1 else FRACTAL
+        unit = BLOCK_BYTES if dst.memory is Memory.L1 else FRACTAL
         m.issue(Fill(dst, times, blocks * unit, (blocks + gap) * unit, word))
     else:
         m.issue(Fill(dst, times, FRACTAL, FRACTAL, word))

@@ -6,23 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from jumar import ir
-from jumar.chips import Chip, Pipe
+from jumar.chips import BLOCK_BYTES, Chip, Pipe
 from jumar.ir import Memory, Value
 from jumar.isa import numerics
-from jumar.isa.cube.fractals import (
-    BLOCK,
-    FRACTAL,
-    ROWS,
-    Tiled,
-    c0,
-    index,
-    square,
-    store_transposed,
-    tiled,
-    widen_fields,
-)
-from jumar.isa.footprint import Access, Number, Place, Use
-from jumar.isa.machine import Machine, Register
+from jumar.isa.cube.fractals import FRACTAL, ROWS, Tiled, c0, index, square, store_transposed, tiled, widen_fields
+from jumar.isa.footprint import Access, Place, Use
+from jumar.isa.machine import Machine, Number, Register
 from jumar.isa.records import Instruction
 
 Pair = tuple[Number, Number]
@@ -35,7 +24,7 @@ SPARSE_INDICES = Register("sparse indices", ir.ArrayType(ir.u32[INDEX_FRACTAL //
 
 
 def alignment_in(memory: Memory) -> int:
-    return {Memory.GM: 1, Memory.L0A: FRACTAL, Memory.L0B: FRACTAL}.get(memory, BLOCK)
+    return {Memory.GM: 1, Memory.L0A: FRACTAL, Memory.L0B: FRACTAL}.get(memory, BLOCK_BYTES)
 
 
 def load_cycles(chip: Chip, dst: Place, fractals: Value) -> Value:
@@ -122,7 +111,7 @@ def load_tile(
     else:
         operand = tiled(m.chip, dst, rows, cols)
     counts = ir.ceil_div(rows, ROWS), ir.ceil_div(cols, c0(src.dtype))
-    m.issue(grid_load(operand, src, counts, index(src_rows) * BLOCK, transpose))
+    m.issue(grid_load(operand, src, counts, index(src_rows) * BLOCK_BYTES, transpose))
     return operand
 
 
@@ -141,7 +130,9 @@ class IndexLoad(Instruction):
 
     def footprint(self, m: Machine) -> Iterator[Access]:
         runs, length = self.counts
-        yield Access(self.src, Use.READ, length * INDEX_FRACTAL, ((runs, self.src_step),), align=BLOCK, name="idx")
+        yield Access(
+            self.src, Use.READ, length * INDEX_FRACTAL, ((runs, self.src_step),), align=BLOCK_BYTES, name="idx"
+        )
 
     def meaning(self, m: Machine) -> None:
         table = m.register(SPARSE_INDICES)
@@ -182,13 +173,13 @@ class ScaleLoad(Instruction):
         widen_fields(self, "groups", "pairs", "src_pitch", "dst_pitch")
 
     def footprint(self, m: Machine) -> Iterator[Access]:
-        nbytes = self.pairs * BLOCK
-        yield Access(self.src, Use.READ, nbytes, ((self.groups, self.src_pitch),), align=BLOCK, name="src")
-        yield Access(self.dst, Use.WRITE, nbytes, ((self.groups, self.dst_pitch),), align=BLOCK, name="dst")
+        nbytes = self.pairs * BLOCK_BYTES
+        yield Access(self.src, Use.READ, nbytes, ((self.groups, self.src_pitch),), align=BLOCK_BYTES, name="src")
+        yield Access(self.dst, Use.WRITE, nbytes, ((self.groups, self.dst_pitch),), align=BLOCK_BYTES, name="dst")
 
     def meaning(self, m: Machine) -> None:
         with ir.loop(self.groups) as group:
-            self.dst.at(group * self.dst_pitch).copy_from(self.src.at(group * self.src_pitch), self.pairs * BLOCK)
+            self.dst.at(group * self.dst_pitch).copy_from(self.src.at(group * self.src_pitch), self.pairs * BLOCK_BYTES)
 
     def cost(self, m: Machine) -> Value | float:
         return (index(self.groups) * self.pairs).to(ir.f32)
@@ -211,14 +202,14 @@ class BiasLoad(Instruction):
         return ir.ceil_div(self.count, c0(self.src.dtype))
 
     def footprint(self, m: Machine) -> Iterator[Access]:
-        yield Access(self.src, Use.READ, self._blocks * BLOCK, align=BLOCK, name="src")
+        yield Access(self.src, Use.READ, self._blocks * BLOCK_BYTES, align=BLOCK_BYTES, name="src")
         written = self.dst.bytes_of(self._blocks * c0(self.src.dtype))
-        yield Access(self.dst, Use.WRITE, written, align=2 * BLOCK, name="dst")
+        yield Access(self.dst, Use.WRITE, written, align=2 * BLOCK_BYTES, name="dst")
 
     def meaning(self, m: Machine) -> None:
         dtype = self.src.dtype
         with ir.loop(self._blocks) as block:
-            biases = self.src.load(dtype[c0(dtype)], block * BLOCK)
+            biases = self.src.load(dtype[c0(dtype)], block * BLOCK_BYTES)
             if dtype is not self.dst.dtype:
                 biases = numerics.widen(biases, dtype)
             self.dst[block * c0(dtype)].store(biases)
@@ -250,8 +241,8 @@ class Fill(Instruction):
         yield Access(self.dst, Use.WRITE, self.nbytes, runs, align=align, name="dst", clears=self.word == 0)
 
     def meaning(self, m: Machine) -> None:
-        block = ir.coerce(self.word, ir.u32[BLOCK // 4])
-        with ir.loop(self.runs) as run, ir.loop(0, self.nbytes, BLOCK) as offset:
+        block = ir.coerce(self.word, ir.u32[BLOCK_BYTES // 4])
+        with ir.loop(self.runs) as run, ir.loop(0, self.nbytes, BLOCK_BYTES) as offset:
             self.dst.store(block, run * self.pitch + offset)
 
     def cost(self, m: Machine) -> Value | float:

@@ -11,15 +11,15 @@ from dataclasses import dataclass
 from itertools import product
 
 from jumar import ir
-from jumar.chips import Pipe
+from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import Memory, Value, Var
 from jumar.isa import numerics
-from jumar.isa.cube.fractals import BLOCK, FRACTAL, ROWS, Tiled, c0, index, scratch, widen_fields
+from jumar.isa.cube.fractals import FRACTAL, ROWS, Tiled, c0, index, scratch, widen_fields
 from jumar.isa.cube.loads import scales_of
 from jumar.isa.cube.packing import HF32_OFF, HF32_TIES_AWAY, HF32_TIES_EVEN, SCALE_SPAN, Unpacker
 from jumar.isa.cube.unit_flags import Region, in_turn
-from jumar.isa.footprint import Access, Number, Place, Use
-from jumar.isa.machine import Host, Machine, Register
+from jumar.isa.footprint import Access, Place, Use
+from jumar.isa.machine import Host, Machine, Number, Register
 from jumar.isa.records import Instruction
 
 HF32 = Register("HF32 mode", ir.struct("Hf32", enabled=ir.bool_, ties_away=ir.bool_))
@@ -77,7 +77,7 @@ class Mmad(Instruction):
             )
             yield Access(operand.place, Use.READ, ir.minimum(operand.k_step, FRACTAL), dims, FRACTAL, name=name)
             if self.scaled:
-                scale_bytes = groups * ir.ceil_div(self.depth, 2 * SCALE_SPAN) * BLOCK
+                scale_bytes = groups * ir.ceil_div(self.depth, 2 * SCALE_SPAN) * BLOCK_BYTES
                 yield Access(scales_of(operand.place), Use.READ, scale_bytes, name=f"{name}'s scales")
         if self.bias is not None:
             wanted = self.use_bias & ~self.accumulate

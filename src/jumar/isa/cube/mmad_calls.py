@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from jumar import ir
-from jumar.chips import Arch, Chip, Pipe
+from jumar.chips import BLOCK_BYTES, Arch, Chip, Pipe
 from jumar.ir import DType, Memory, Ref, Value
 from jumar.isa.cube import params as structs
-from jumar.isa.cube.fractals import BLOCK, ROWS, Tiled, index, tiled
+from jumar.isa.cube.fractals import ROWS, Tiled, index, tiled
 from jumar.isa.cube.mmad import HF32, mmad
 from jumar.isa.cube.params import in_ranges
 from jumar.isa.cube.support import LIKE_A2, WITH_FIXPIPE
@@ -44,7 +44,7 @@ def check_types(chip: Chip, dst: Place, fm: Place, filter: Place, scaled: bool =
 def left_operand(chip: Chip, fm: Place, rows: Value, depth: Value, gemv: Value) -> Tiled:
     """With `gemv`, a single row lies in one piece instead of in fractals."""
     matrix = tiled(chip, fm, rows, depth)
-    return Tiled(fm, matrix.row_step, ir.select(gemv & (rows == 1), index(BLOCK), matrix.k_step))
+    return Tiled(fm, matrix.row_step, ir.select(gemv & (rows == 1), index(BLOCK_BYTES), matrix.k_step))
 
 
 def _mmad(m: Machine, dst: Place, fm: Place, filter: Place, params: Ref, bias: Place | None) -> None:

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from jumar import ir
-from jumar.chips import Pipe
+from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import Memory, Value
 from jumar.isa.cube.fractals import (
-    BLOCK,
     FRACTAL,
+    ONE_MATRIX,
     ROWS,
+    Batch,
     c0,
     require_room,
     scratch,
@@ -19,29 +20,14 @@ from jumar.isa.cube.fractals import (
     store_transposed,
     widen_fields,
 )
-from jumar.isa.footprint import Access, Number, Place, Use
-from jumar.isa.machine import Machine
+from jumar.isa.footprint import Access, Place, Use
+from jumar.isa.machine import Machine, Number
 from jumar.isa.records import Instruction
 
 _BLOCKS_AT_ONCE = 4
 _BYTES_PER_CYCLE = 128
 _TAIL = 1 << 16
 """Where in scratch a partial block is put together, clear of the squares that a transposition stages."""
-
-
-@dataclass(frozen=True, eq=False)
-class Batch:
-    """Several matrices in one instruction, and the bytes from one to the next."""
-
-    count: Number = 1
-    src_pitch: Number = 0
-    dst_pitch: Number = 0
-
-    def __post_init__(self) -> None:
-        widen_fields(self, "count", "src_pitch", "dst_pitch")
-
-
-ONE_MATRIX = Batch()
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +43,7 @@ class Nd2Nz(Instruction):
     cols: Number
     src_pitch: Number
     column_pitch: Number
-    row_pitch: Number = BLOCK
+    row_pitch: Number = BLOCK_BYTES
     batch: Batch = ONE_MATRIX
     transposed: bool = False
 
@@ -76,13 +62,13 @@ class Nd2Nz(Instruction):
         batch = self.batch
         lines, length = (self.cols, self.rows) if self.transposed else (self.rows, self.cols)
         read = (batch.count, batch.src_pitch), (lines, self.src_pitch)
-        align = 1 if self.src.memory is Memory.GM else BLOCK
+        align = 1 if self.src.memory is Memory.GM else BLOCK_BYTES
         yield Access(self.src, Use.READ, self.src.bytes_of(length), read, align=align, name="src")
         written = (batch.count, batch.dst_pitch), (self._columns, self.column_pitch), (self.rows, self.row_pitch)
-        yield Access(self.dst, Use.WRITE, BLOCK, written, align=BLOCK, name="dst")
+        yield Access(self.dst, Use.WRITE, BLOCK_BYTES, written, align=BLOCK_BYTES, name="dst")
 
     def meaning(self, m: Machine) -> None:
-        require_room(m, self.dst, self.rows * self._columns * BLOCK)
+        require_room(m, self.dst, self.rows * self._columns * BLOCK_BYTES)
         with ir.loop(self.batch.count) as matrix:
             dst, src = self.dst.at(matrix * self.batch.dst_pitch), self.src.at(matrix * self.batch.src_pitch)
             if self.transposed:
@@ -93,47 +79,47 @@ class Nd2Nz(Instruction):
 
     def _spread(self, dst: Place, row: Place) -> None:
         nbytes = row.bytes_of(self.cols)
-        quick = nbytes // (_BLOCKS_AT_ONCE * BLOCK) * _BLOCKS_AT_ONCE
+        quick = nbytes // (_BLOCKS_AT_ONCE * BLOCK_BYTES) * _BLOCKS_AT_ONCE
         with ir.loop(0, quick, _BLOCKS_AT_ONCE) as first:
-            blocks = row.load(ir.u8[_BLOCKS_AT_ONCE * BLOCK], first * BLOCK)
+            blocks = row.load(ir.u8[_BLOCKS_AT_ONCE * BLOCK_BYTES], first * BLOCK_BYTES)
             for step in range(_BLOCKS_AT_ONCE):
-                dst.store(blocks[step * BLOCK : (step + 1) * BLOCK], (first + step) * self.column_pitch)
+                dst.store(blocks[step * BLOCK_BYTES : (step + 1) * BLOCK_BYTES], (first + step) * self.column_pitch)
         with ir.loop(quick, self._columns) as column:
-            dst.store(_block_at(row, column * BLOCK, nbytes), column * self.column_pitch)
+            dst.store(_block_at(row, column * BLOCK_BYTES, nbytes), column * self.column_pitch)
 
     def _from_columns(self, dst: Place, src: Place) -> None:
         dtype = src.dtype
         width, side = c0(dtype), square(dtype)
-        staged, turned = scratch(dtype), scratch(dtype, side * BLOCK)
+        staged, turned = scratch(dtype), scratch(dtype, side * BLOCK_BYTES)
         with ir.loop(self._columns) as column, ir.loop(0, self.rows, width) as top:
             with ir.loop(width) as line:
                 source_line = column * width + line
                 nbytes = ir.select(source_line < self.cols, src.bytes_of(self.rows), 0)
                 block = _block_at(src.at(source_line * self.src_pitch), src.bytes_of(top), nbytes)
-                staged.store(block, line * BLOCK)
+                staged.store(block, line * BLOCK_BYTES)
             if width < ROWS:
-                ir.fill(Memory.SCRATCH, width * BLOCK, 0, (ROWS - width) * BLOCK)
+                ir.fill(Memory.SCRATCH, width * BLOCK_BYTES, 0, (ROWS - width) * BLOCK_BYTES)
             store_transposed(turned, FRACTAL, staged, FRACTAL)
             with ir.loop(ir.minimum(width, self.rows - top)) as row:
                 at = column * self.column_pitch + (top + row) * self.row_pitch
-                dst.store(turned.load(ir.u8[BLOCK], row * BLOCK), at)
+                dst.store(turned.load(ir.u8[BLOCK_BYTES], row * BLOCK_BYTES), at)
 
     def cost(self, m: Machine) -> Value | float:
         if self.src.memory is Memory.GM:
             return 0
-        return (self.batch.count * self.rows * self._columns).to(ir.f32) * (BLOCK / _BYTES_PER_CYCLE)
+        return (self.batch.count * self.rows * self._columns).to(ir.f32) * (BLOCK_BYTES / _BYTES_PER_CYCLE)
 
 
 def _block_at(line: Place, offset: Value, nbytes: Value) -> Value:
     """A block of a line of `nbytes`, with zeros past its end."""
-    block = ir.variable(0, ir.u8[BLOCK])
-    with ir.if_(offset + BLOCK <= nbytes):
-        block.set(line.load(ir.u8[BLOCK], offset))
+    block = ir.variable(0, ir.u8[BLOCK_BYTES])
+    with ir.if_(offset + BLOCK_BYTES <= nbytes):
+        block.set(line.load(ir.u8[BLOCK_BYTES], offset))
     with ir.else_(), ir.if_(offset < nbytes):
         tail = scratch(ir.u8, _TAIL)
-        tail.store(ir.const(0, ir.u8[BLOCK]))
+        tail.store(ir.const(0, ir.u8[BLOCK_BYTES]))
         tail.copy_from(line.at(offset), nbytes - offset)
-        block.set(tail.load(ir.u8[BLOCK]))
+        block.set(tail.load(ir.u8[BLOCK_BYTES]))
     return block.get()
 
 
@@ -157,7 +143,7 @@ class Nz2Nd(Instruction):
     def footprint(self, m: Machine) -> Iterator[Access]:
         batch = self.batch
         read = (batch.count, batch.src_pitch), (self.columns, self.column_pitch)
-        yield Access(self.src, Use.READ, self.rows * self._run, read, align=BLOCK, name="src")
+        yield Access(self.src, Use.READ, self.rows * self._run, read, align=BLOCK_BYTES, name="src")
         written = (batch.count, batch.dst_pitch), (self.rows, self.dst_pitch)
         yield Access(self.dst, Use.WRITE, self.columns * self._run, written, name="dst")
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from jumar import ir
+from jumar.chips import BLOCK_BYTES
 from jumar.ir import DType, Value
 from jumar.isa import numerics
-from jumar.isa.cube.fractals import BLOCK, FRACTAL, ROWS, WIDE, Tiled, c0, transpose
+from jumar.isa.cube.fractals import FRACTAL, ROWS, WIDE, Tiled, c0, transpose
 from jumar.isa.cube.loads import SPARSE_INDICES, scales_of
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
@@ -16,7 +17,7 @@ SCALE_SPAN = 32
 """The elements along K that share a block scale."""
 HF32_OFF, HF32_TIES_AWAY, HF32_TIES_EVEN = range(3)
 
-_WORDS = BLOCK // 4
+_WORDS = BLOCK_BYTES // 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +40,7 @@ class Unpacker:
             row = first_row + number
             lane = ir.unsigned(max(self._dtype.bits, 8))
             codes = self.operand.fractal(row >> 4, (first_k + k) // width).load(
-                lane[BLOCK // lane.size], (row & 15) << 5
+                lane[BLOCK_BYTES // lane.size], (row & 15) << 5
             )
             values = self._values(numerics.unpack_nibbles(codes) if self._dtype.bits == 4 else codes)
             if self.scaled:
@@ -85,7 +86,7 @@ class Unpacker:
 
     def _scale_pairs(self, group: Value, k: Value) -> Place:
         pairs = ir.ceil_div(self.depth, 2 * SCALE_SPAN)
-        return scales_of(self.operand.place).at((group * pairs + k // (2 * SCALE_SPAN)) * BLOCK)
+        return scales_of(self.operand.place).at((group * pairs + k // (2 * SCALE_SPAN)) * BLOCK_BYTES)
 
     def _column_scales(self, group: Value, k: Value) -> list[Value]:
         pairs = self._scale_pairs(group, k).load(ir.u16[ROWS])

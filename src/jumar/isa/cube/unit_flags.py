@@ -10,10 +10,9 @@ from typing import Any
 from jumar import ir
 from jumar.chips import CoreKind, Pipe
 from jumar.ir import Value
-from jumar.isa.cube.fractals import ROWS, index, widen_fields
-from jumar.isa.cube.nd2nz import ONE_MATRIX, Batch
-from jumar.isa.footprint import Number, Place
-from jumar.isa.machine import Channels, Machine, Register
+from jumar.isa.cube.fractals import ONE_MATRIX, ROWS, Batch, index, widen_fields
+from jumar.isa.footprint import Place
+from jumar.isa.machine import Channels, Machine, Number, Register
 from jumar.isa.records import Instruction
 
 KEEP, HAND_OVER = 2, 3

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from jumar import ir
 from jumar.ir import Ref, Value
 from jumar.isa.cube.fractals import c0
-from jumar.isa.footprint import Number
+from jumar.isa.machine import Number
 from jumar.isa.matmul.config import MatmulType, Spec
 from jumar.isa.matmul.enums import CubeFormat, LayoutMode
 from jumar.isa.matmul.geometry import Operand, is_interleaved, result_width

@@ -7,9 +7,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from jumar import ir
+from jumar.chips import BLOCK_BYTES
 from jumar.ir import Memory, Ref, Value
-from jumar.isa.cube.fractals import BLOCK, ROWS, c0, square
-from jumar.isa.footprint import Number, Place
+from jumar.isa.cube.fractals import ROWS, c0, square
+from jumar.isa.footprint import Place
+from jumar.isa.machine import Number
 from jumar.isa.matmul.config import MatmulType, Spec
 from jumar.isa.matmul.enums import CubeFormat, IterateOrder, LayoutMode
 from jumar.isa.matmul.job import is_on, place_at
@@ -109,7 +111,7 @@ class Operand:
     def nz_offset(self, rows: Value, outer: Number, k: Number) -> Value:
         """Bytes to an element at the start of a fractal's row, in an NZ matrix of so many rows."""
         row, column = self.as_stored(outer, k)
-        return (column // c0(self.type.dtype) * rows + row) * BLOCK
+        return (column // c0(self.type.dtype) * rows + row) * BLOCK_BYTES
 
     def offset(self, outer: Value, k: Value) -> Value:
         """Bytes to an element in the user's matrix."""

@@ -5,13 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from jumar import ir
+from jumar.chips import BLOCK_BYTES
 from jumar.ir import Memory, Ref, Value
-from jumar.isa.cube.fractals import BLOCK, ROWS, c0
+from jumar.isa.cube.fractals import ROWS, c0
 from jumar.isa.cube.loads import Fill
 from jumar.isa.cube.nd2nz import Nd2Nz
 from jumar.isa.dma import copy
-from jumar.isa.footprint import Number, Place
-from jumar.isa.machine import Machine, Register
+from jumar.isa.footprint import Place
+from jumar.isa.machine import Machine, Number, Register
 from jumar.isa.matmul import handover
 from jumar.isa.matmul.config import Spec
 from jumar.isa.matmul.enums import CubeFormat
@@ -88,18 +89,18 @@ class Chunk(Wanted):
         outer = ir.minimum(operand.base, operand.single - self.outer)
         rows, columns = operand.as_stored(outer, ir.minimum(operand.chunk_k, operand.k - self.k))
         strips = ir.ceil_div(columns, c0(self.slot.dtype))
-        strip_bytes = operand.slot_rows * BLOCK
+        strip_bytes = operand.slot_rows * BLOCK_BYTES
         if operand.type.format is CubeFormat.SCALAR:
             m.issue(Fill(self.slot, 1, operand.slot_bytes, 0, operand.state.address.to(ir.u32)))
         elif operand.is_nz:
-            copy(m, self.slot, self.source, rows * BLOCK, strips, strip_bytes, operand.pitch * BLOCK)
+            copy(m, self.slot, self.source, rows * BLOCK_BYTES, strips, strip_bytes, operand.pitch * BLOCK_BYTES)
         else:
             m.issue(Nd2Nz(self.slot, self.source, rows, columns, self.source.bytes_of(operand.pitch), strip_bytes))
         if operand.type.sparse:
             all_rows = ir.round_up(operand.state.org, ROWS)
             offset = operand.nz_offset(all_rows, self.outer, self.k) // INDEX_SHRINK
             indices = Place(Memory.GM, ir.u8, job.indices.address + offset, job.indices.end)
-            row_bytes = BLOCK // INDEX_SHRINK
+            row_bytes = BLOCK_BYTES // INDEX_SHRINK
             pitches = operand.slot_rows * row_bytes, all_rows * row_bytes
             copy(m, self.indices, indices, ir.round_up(rows, ROWS) * row_bytes, strips, *pitches)
 
@@ -111,4 +112,4 @@ def bias_row(m: Machine, source: Place, needed: Value) -> Wanted:
 def fetch_row(m: Machine, dst: Place, source: Place, count: Value) -> None:
     """Bring exactly `count` elements, where a plain copy would read on to the end of a block."""
     nbytes = source.bytes_of(count)
-    m.issue(Nd2Nz(dst.as_type(ir.u16), source.as_type(ir.u16), 1, nbytes // 2, nbytes, BLOCK))
+    m.issue(Nd2Nz(dst.as_type(ir.u16), source.as_type(ir.u16), 1, nbytes // 2, nbytes, BLOCK_BYTES))

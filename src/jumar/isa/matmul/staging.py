@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from jumar import ir
-from jumar.chips import Pipe
+from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import Memory, Ref, Value
-from jumar.isa.dma import BLOCK, copy
+from jumar.isa.dma import copy
 from jumar.isa.flags import order
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Register
@@ -27,7 +27,7 @@ def claim_share(m: Machine, workspace: Value) -> None:
 
 def bytes_in(tensor: Place) -> Value:
     assert tensor.end is not None
-    return ir.round_up(ir.maximum(tensor.end - tensor.address, 0), BLOCK)
+    return ir.round_up(ir.maximum(tensor.end - tensor.address, 0), BLOCK_BYTES)
 
 
 def reserve(m: Machine, matmul: Ref, role: Role, tensor: Place) -> Place:
@@ -60,6 +60,6 @@ def send(m: Machine, matmul: Ref, role: Role, tensor: Place) -> Place:
 
 def receive(m: Machine, tensor: Place, source: Place, nbytes: Value, then_compute: bool = True) -> None:
     """Copy a result in. The vector unit waits for it unless the kernel will call `wait_get_tensor_c`."""
-    copy(m, tensor, source, ir.minimum(ir.round_up(nbytes, BLOCK), bytes_in(tensor)))
+    copy(m, tensor, source, ir.minimum(ir.round_up(nbytes, BLOCK_BYTES), bytes_in(tensor)))
     if then_compute:
         order(m, Pipe.MTE2, Pipe.V)

@@ -8,8 +8,8 @@ from jumar.ir import Memory, Ref, Value
 from jumar.isa import atomics
 from jumar.isa.cube.fractals import c0
 from jumar.isa.flags import order
-from jumar.isa.footprint import Number, Place
-from jumar.isa.machine import Machine, Register
+from jumar.isa.footprint import Place
+from jumar.isa.machine import Machine, Number, Register
 from jumar.isa.matmul import engine, mailbox, staging
 from jumar.isa.matmul.config import Spec
 from jumar.isa.matmul.enums import CubeFormat, IterateMode
