@@ -6,6 +6,7 @@ import numpy as np
 
 import asc
 import jumar
+from tests.machine.support import order, tensor_at
 
 Event, Pipe = asc.HardEvent, asc.PipeID
 
@@ -13,6 +14,20 @@ Event, Pipe = asc.HardEvent, asc.PipeID
 @asc.jit
 def ub(address, count):
     return asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, address, count)
+
+
+@asc.jit
+def loaded(x, address=0):
+    local = ub(address, 64)
+    asc.data_copy(local, tensor_at(x), 64)
+    order(Event.MTE2_V)
+    return local
+
+
+@asc.jit
+def store(y, local):
+    order(Event.V_MTE3)
+    asc.data_copy(tensor_at(y), local, 64)
 
 
 def ones(count=64):

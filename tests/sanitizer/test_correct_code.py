@@ -10,8 +10,7 @@ import asc
 import examples
 import jumar
 from tests.machine.support import order, tensor_at
-from tests.sanitizer.support import Event, Pipe, assert_found, assert_silent, ones, ub
-from tests.sanitizer.test_hazards import loaded, store
+from tests.sanitizer.support import Event, Pipe, assert_found, assert_silent, loaded, ones, store, ub
 
 
 @asc.jit

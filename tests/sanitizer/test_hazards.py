@@ -6,23 +6,9 @@ import torch
 
 import asc
 from tests.machine.support import order, tensor_at
-from tests.sanitizer.support import Event, Pipe, assert_found, assert_silent, ones, ub
+from tests.sanitizer.support import Event, Pipe, assert_found, assert_silent, loaded, ones, store, ub
 
 KB = 1024
-
-
-@asc.jit
-def loaded(x, address=0):
-    local = ub(address, 64)
-    asc.data_copy(local, tensor_at(x), 64)
-    order(Event.MTE2_V)
-    return local
-
-
-@asc.jit
-def store(y, local):
-    order(Event.V_MTE3)
-    asc.data_copy(tensor_at(y), local, 64)
 
 
 @asc.jit(auto_sync=False)

@@ -9,8 +9,8 @@ from asc.language.adv import HcclDataType as Type
 from asc.language.adv import HcclReduceOp as Op
 from asc.lib.host import HcclCMDType as Call
 from tests.hccl.kernels import Tiling, connect, tensor_at, tiling_for
+from tests.machine.support import order
 from tests.sanitizer.support import Event, Pipe, assert_found, assert_silent, ones, ub
-from tests.sanitizer.test_hazards import order
 
 RIGHT, SENT_TOO_SOON, CHANGED_IN_FLIGHT, READ_TOO_SOON = range(4)
 

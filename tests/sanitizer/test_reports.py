@@ -9,7 +9,7 @@ import pytest
 import asc
 import jumar
 from tests.machine.support import tensor_at
-from tests.sanitizer.support import findings_of, ones, ub
+from tests.sanitizer.support import findings_of, ones, source_of, ub
 from tests.sanitizer.test_hazards import copies_onto_one_buffer, wait_without_set
 
 KERNEL = """
@@ -63,6 +63,34 @@ def commented(x):
 
 def test_a_comment_silences_its_kinds_on_its_line():
     assert [finding.kind for finding in findings_of(lambda: commented[1](ones()))] == ["out-of-bounds"]
+
+
+@asc.jit
+def many_overruns(x):
+    short = asc.GlobalTensor()
+    short.set_global_buffer(x, 1)
+    for _ in asc.static_range(300):
+        short.get_value(1)
+    asc.data_copy(ub(0, 72), tensor_at(x), 72)
+
+
+def test_hundreds_of_warnings_hide_no_error():
+    findings = findings_of(lambda: many_overruns[3](ones()))
+    assert [(f.severity, f.core, f.count) for f in findings] == [("error", "aiv0", 3), ("warning", "aiv0", 900)]
+
+
+@asc.jit
+def many_races(x):
+    memory, local = tensor_at(x), ub(0, 8)
+    for _ in asc.static_range(530):
+        asc.data_copy(local, memory, 8)  # jumar: ignore[race]
+    asc.duplicate(ub(256, 8), 0.0, 8)
+    asc.data_copy(memory[32:], ub(256, 8), 8)
+
+
+def test_hundreds_of_silenced_races_hide_no_other():
+    [finding] = findings_of(lambda: many_races[1](ones()))
+    assert finding.kind == "race" and "memory[32:]" in source_of(finding)
 
 
 def test_the_command_shows_both_lines_and_writes_json(tmp_path):

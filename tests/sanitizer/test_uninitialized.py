@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 import asc
 from tests.machine.support import order, tensor_at
-from tests.sanitizer.support import Event, Pipe, assert_found, assert_silent, findings_of, ones, ub
-from tests.sanitizer.test_hazards import loaded, store
+from tests.sanitizer.support import Event, Pipe, assert_found, assert_silent, findings_of, loaded, ones, store, ub
 
 COPY, EXP, NARROW, SUM, SELECT, GATHER, SCALAR = range(7)
 
@@ -86,6 +85,22 @@ def test_it_is_reported_where_it_decides_something(case, source):
 
 def test_a_value_that_decides_nothing_is_not_reported():
     assert_silent(lambda: decides[1](ones(), 6))
+
+
+@asc.jit
+def use_compare_mask(y, spoils: bool):
+    bits = asc.LocalTensor(asc.uint8, asc.TPosition.VECCALC, 0, 32)
+    if spoils:
+        asc.set_cmp_mask(bits)
+    asc.get_cmp_mask(bits)
+    order(Event.V_MTE3)
+    asc.data_copy_pad(tensor_at(y), bits, asc.DataCopyExtParams(1, 16, 0, 0, 0))
+
+
+def test_a_register_carries_it_within_a_launch_and_no_further():
+    y = np.zeros(16, np.uint8)
+    assert_found(lambda: use_compare_mask[1](y, True), "uninitialized", "data_copy_pad")
+    assert_silent(lambda: use_compare_mask[1](y, False))
 
 
 @asc.jit

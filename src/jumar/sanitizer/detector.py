@@ -27,6 +27,7 @@ class Run:
 
     state: np.ndarray
     sites: list[Site]
+    lines: np.ndarray
     rank: int
     first_block: int
     blocks: int
@@ -75,8 +76,12 @@ class Detector:
         state["rank"], state["block_count"], state["ended"] = launch.rank, launch.blocks + SERVERS, _RUNNING
         state["cores"], state["in_order"] = kind.cube_cores + kind.vector_cores, _pipes_in_order(launch)
         state["auto_sync"] = launch.kernel.auto_sync
+        lines = launch.executable.lines
+        state["lines"] = lines.ctypes.data
         with self._lock:
-            run = Run(state, launch.sites, launch.rank, self._next_block, launch.blocks, kind.vector_cores, origins)
+            run = Run(
+                state, launch.sites, lines, launch.rank, self._next_block, launch.blocks, kind.vector_cores, origins
+            )
             state["began"], state["first_block"] = next(self._moments), run.first_block
             self._next_block += launch.blocks + SERVERS
             previous, oldest = self._latest.get(run.rank), (self._running or [run])[0]

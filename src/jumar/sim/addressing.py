@@ -83,15 +83,30 @@ def expand(core: Ref, node: nodes.Load | nodes.Store | nodes.Copy | nodes.Fill |
         ir.fill(HOST, span.host, node.byte, ir.clamp(node.nbytes, 0, ir.maximum(span.room, 0)))
         return None
     if isinstance(node, nodes.Atomic):
-        span, size = span_of(core, node.memory, node.address, False, node.op != "load"), node.value.type.size
-        usable = (span.room >= size) & ((span.host & size - 1) == 0)
-        host = ir.select(usable, span.host, ir.address_of(core.bounce).to(i64))
-        return ir.atomic(node.op, HOST, host, node.value, node.expected)
+        return _atomic(core, node)
     if _type_of(node).size > layout.BOUNCE_BYTES:
         raise ValueError(f"a vector of {_type_of(node)} is too wide to load or store")
     if node.memory is not Memory.GM:
         return local_access(core, node, node.address, 0)
     return _global_lanes(core, node) if node.address.lanes else _global(core, node)
+
+
+def _atomic(core: Ref, node: nodes.Atomic) -> Value:
+    """The host's atomics need an alignment that an argument may lack there. Such a word is bounced, under a lock."""
+    size = ir.const(node.value.type.size, i64)
+    span = span_of(core, node.memory, node.address, shadow=False, writing=node.op != "load")
+    is_bounced = (span.room < size) | ((span.host & size - 1) != 0)
+
+    def if_bounced(routine: str) -> None:
+        if node.memory is Memory.GM:
+            with ir.if_(is_bounced, unlikely=True):
+                ir.invoke(routine, ir.address_of(core), node.address, size)
+
+    host = ir.select(is_bounced, ir.address_of(core.bounce).to(i64), span.host)
+    if_bounced("jumar_begin_atomic")
+    old = ir.atomic(node.op, HOST, host, node.value, node.expected)
+    if_bounced("jumar_end_atomic")
+    return old
 
 
 def _type_of(node: nodes.Load | nodes.Store) -> ir.ValueType:

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import time
-import warnings
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from jumar import settings
-from jumar.errors import Finding, KernelError, KernelWarning
+from jumar.errors import Finding, KernelError
 from jumar.ir import Location
 from jumar.sim import events, faults, layout, registry, services, threads
 from jumar.sim.buffers import Buffer
@@ -52,6 +52,8 @@ class Launch:
         """For handlers to keep what belongs to this launch."""
         self.on_end: list[Callable[[bool], None]] = []
         """Each is told whether the launch completed."""
+        self._notes: dict[tuple[int, int], Any] = {}
+        """By site and message."""
         self._is_dense = executable.mode.brief
         self._unread: np.ndarray | None = None
         """Events that the watches consume while the next slice runs."""
@@ -104,10 +106,10 @@ class Launch:
     def run(self, observers: list[Observer], started: bool) -> None:
         completed = False
         try:
-            for observer in observers:
-                self.watches.append(observer.begin(self))
             if not started:
                 self.executable.work(self.workspace.address, -1, -1)
+            for observer in observers:
+                self.watches.append(observer.begin(self))
             self._run_slices()
             completed = True
         except KernelError as error:
@@ -116,7 +118,7 @@ class Launch:
             raise error.with_traceback(None) from None
         finally:
             with contextlib.ExitStack() as endings:
-                endings.callback(self._deliver_notes, bool(observers) and self.executable.mode.checking)
+                endings.callback(self._deliver_notes)
                 for ending in (*self.on_end, *(watch.end for watch in self.watches)):
                     endings.callback(ending, completed)
 
@@ -133,6 +135,8 @@ class Launch:
         outcomes = threads.run_together(lambda index: work(address, firsts[index], nanoseconds), count, aside)
         if self.watches:
             self._collect_events(time.perf_counter_ns() - began)
+        if state.note_count == layout.MAX_NOTES:
+            self._collect_notes()
         return Outcome.STALLED in outcomes and not state.attention
 
     def _collect_events(self, nanoseconds: int) -> None:
@@ -189,19 +193,29 @@ class Launch:
                 self.workspace.state.epoch += 1
         return replied
 
-    def _deliver_notes(self, checking: bool) -> None:
+    def _collect_notes(self) -> None:
+        """Empty the native table, and fold its notes as `runtime.report` does."""
         state = self.workspace.state
-        for note in sorted(state.notes[: state.note_count], key=lambda note: note.site):
+        for note in state.notes[: state.note_count]:
+            key = note.site, note.message
+            kept = self._notes.get(key)
+            count = note.count + (kept.count if kept else 0)
+            if kept is None or note.core < kept.core:
+                kept = self._notes[key] = copy.copy(note)
+            kept.count = count
+        state.note_count = 0
+
+    def _deliver_notes(self) -> None:
+        self._collect_notes()
+        for note in sorted(self._notes.values(), key=lambda note: note.site):
             finding = faults.finding_of(self, note, note.core)
             finding.count = note.count
-            if checking:
-                for watch in self.watches:
-                    watch.note(finding)
-            else:
-                self.program.warn(finding)
+            self.note(finding)
 
-
-def warn(finding: Finding) -> None:
-    hint = f" ({finding.hint})" if finding.hint else ""
-    text = f"{finding.kind} in kernel {finding.kernel}, core {finding.core}: {finding.message}{hint}"
-    warnings.warn_explicit(text, KernelWarning, finding.file, finding.line)
+    def note(self, finding: Finding) -> None:
+        """Something that does not stop the launch: a finding under the sanitizer, and otherwise a warning."""
+        if self.executable.mode.checking:
+            for watch in self.watches:
+                watch.note(finding)
+        else:
+            self.program.warn(finding)

@@ -42,7 +42,7 @@ class State(IntEnum):
     WAITING = 2
     CALLING_HOST = 3
     REPORTING = 4
-    """The buffer of events is full."""
+    """The buffer of events, or the table of notes, is full."""
     FAULTED = 5
 
 
@@ -58,12 +58,12 @@ ALLOCATION = struct("Allocation", host=i64, nbytes=i64, shadow=i64, flags=i64)
 NOTE = struct("Note", message=i64, site=i64, core=i64, count=i64, values=ArrayType(i64, NOTE_VALUES))
 QUEUE = struct("Queue", head=i64, tail=i64)
 SLOT = struct("Slot", lock=i64, live=i64, block=i64, stuck_at=i64, reporting=i64, padding=ArrayType(i64, 3))
-"""`reporting` is 1 + the core that a full buffer of events stopped. It goes on first, as if it had not."""
+"""`reporting` is 1 + the core that stopped in `State.REPORTING`. It goes on first, as if it had not."""
 
 CORE_HEAD = struct(
     "CoreHead",
     kind=i64, block=i64, blocks=i64, sub_block=i64, cube_cores=i64, vector_cores=i64, rank=i64,
-    has_sync_hardware=bool_, auto_sync=bool_,
+    has_sync_hardware=bool_, auto_sync=bool_, has_memory_lock=bool_,
     id=i64, launch=i64, arena=i64, allocations=i64, allocation_count=i64, table=i64,
     work=i64, attempts=i64, deadline=i64, site=i64, pipe=i64, stalled=i64, deferred=i64,
     state=i64, stack_pointer=i64, scheduler=i64,
@@ -105,9 +105,10 @@ _LAUNCH_REST = struct(
     arguments=ArrayType(u8, MAX_ARGUMENT_BYTES),
     notes=ArrayType(NOTE, MAX_NOTES),
     registers=ArrayType(u8, REGISTER_BYTES),
-    is_alone=i64,
+    is_alone=i64, memory_lock=i64,
 )  # fmt: skip
-"""`is_alone` says that one thread runs this slice of an observed launch."""
+"""`is_alone` says that one thread runs this slice of an observed launch. `memory_lock` is the address of the word that
+all the launches of the process take to update global memory atomically, since ranks can share it."""
 LAUNCH = StructType("Launch", LAUNCH_SETTINGS.fields + LAUNCH_PROGRESS.fields + _LAUNCH_REST.fields, opaque=True)
 
 CORES_PER_BLOCK = 3

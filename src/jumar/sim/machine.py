@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -312,6 +312,9 @@ class Simulator(Machine):
     def fence(self) -> None:
         if self.is_checking:
             self.event(events.Kind.FENCE)
+
+    def exclusively(self) -> AbstractContextManager[None]:
+        return runtime.exclusively(self.core)
 
     def bytes_after(self, address: Value) -> Value:
         return addressing.bytes_after(self.core, address)

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import struct
 import time
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from jumar import ir, settings
 from jumar.chips import MAX_BLOCKS, Chip, KernelType
-from jumar.errors import Finding, KernelError
+from jumar.errors import Finding, KernelError, KernelWarning
 from jumar.ir import Kernel
 from jumar.ir.verifier import verify
 from jumar.sim import launch, layout, observers, registry, scheduler, workspace
@@ -41,6 +45,13 @@ class Executable:
     settings: tuple[int, ...]
     """The part of a launch's settings that the kernel fixes."""
     work: Callable[[int, int, int], int]
+
+    @cached_property
+    def lines(self) -> np.ndarray:
+        """For each site, the first with the same call on the same line. Unrolling makes many of those."""
+        first: dict[Hashable, int] = {}
+        calls = ((site.location, site.call and site.call.api) for site in self.sites)
+        return np.array([first.setdefault(call, number) for number, call in enumerate(calls)], np.int32)
 
 
 def check_legality(kernel: Kernel, chip: Chip) -> None:
@@ -80,7 +91,7 @@ class Program:
             limits = f"{layout.MAX_ARGUMENT_BYTES} bytes or {layout.MAX_ALLOCATIONS - 1} tensors"
             raise ValueError(f"kernel {kernel.name} has more than {limits} of arguments")
         self._pack = struct.Struct("=" + "".join(_format_of(param.type) for param in kernel.params)).pack_into
-        self._executable(_mode())
+        self._executable(_mode_for(observers.active[:]))
 
     def _executable(self, mode: Mode) -> Executable:
         with jit.lock:
@@ -112,7 +123,9 @@ class Program:
         """Once per line."""
         key = finding.file, finding.line, finding.kind
         if key not in self._warned:
-            launch.warn(finding)
+            hint = f" ({finding.hint})" if finding.hint else ""
+            text = f"{finding.kind} in kernel {finding.kernel}, core {finding.core}: {finding.message}{hint}"
+            warnings.warn_explicit(text, KernelWarning, finding.file, finding.line)
             self._warned.add(key)
 
     def launch(self, blocks: int, arguments: Sequence[Any]) -> None:
@@ -120,7 +133,7 @@ class Program:
         if not 1 <= blocks <= MAX_BLOCKS:
             raise ValueError(f"kernel {self.kernel.name} was launched on {blocks} blocks; use 1 to {MAX_BLOCKS}")
         watching = observers.active[:]
-        mode = _mode() if watching else _PLAIN
+        mode = _mode_for(watching) if watching else _PLAIN
         executable = self._executables.get(mode) or self._executable(mode)
         rank = settings.thread.rank
         slots = min(blocks, self._resident)
@@ -153,8 +166,7 @@ class Program:
         workspace.give_back(space)
 
 
-def _mode() -> Mode:
-    active = observers.active[:]
+def _mode_for(active: list[observers.Observer]) -> Mode:
     is_brief = bool(active) and all(o.is_brief for o in active)
     return Mode(any(o.is_checking for o in active), any(o.is_timing for o in active), is_brief)
 

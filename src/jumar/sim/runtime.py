@@ -35,12 +35,32 @@ def prefetch(address: Value, for_writing: bool = False) -> None:
     ir.invoke("prefetch", address, ir.const(int(for_writing), ir.i32))
 
 
+def yield_thread() -> None:
+    ir.invoke("sched_yield", returns=ir.i32)
+
+
+def _lock(word: Ref) -> None:
+    # Ranks can outnumber the host's cores, and the holder may be waiting for this one.
+    with ir.while_(lambda: atomic("exchange", word, 1) != 0):
+        yield_thread()
+
+
+def _unlock(word: Ref) -> None:
+    atomic("exchange", word, 0)
+
+
+def _memory_lock(core: Ref) -> Ref:
+    return Ref(i64, launch_of(core).memory_lock)
+
+
 @contextmanager
-def locked(lock: Ref) -> Iterator[None]:
-    with ir.while_(lambda: atomic("exchange", lock, 1) != 0):
-        pass
+def exclusively(core: Ref) -> Iterator[None]:
+    """No other core of any rank runs such a block meanwhile. It may report, but not wait, touch, poll or fault."""
+    _lock(_memory_lock(core))
+    core.has_memory_lock = True
     yield
-    atomic("exchange", lock, 0)
+    core.has_memory_lock = False
+    _unlock(_memory_lock(core))
 
 
 def call(name: str, core: Ref, *args: Value | int) -> None:
@@ -66,22 +86,37 @@ def fault(core: Ref, message: Value) -> None:
 
 
 def report(core: Ref, message: Value) -> None:
-    """Keep one note per line and message: the lowest core's first, whichever thread got there before."""
-    launch, note = launch_of(core), core.note
+    """The values are already in the core's note. While the table of notes is full, Python empties it."""
+    note = core.note
     note.message, note.site, note.core = message, core.site, core.id
-    with locked(launch.part("note_lock")):
-        index = ir.variable(0, i64)
-        with ir.while_(lambda: index.get() < launch.note_count):
-            with ir.if_((launch.notes[index.get()].message == message) & (launch.notes[index.get()].site == core.site)):
-                ir.break_()
-            index.set(index.get() + 1)
-        kept, is_new = launch.notes[index.get()], index.get() == launch.note_count
-        with ir.if_(index.get() < layout.MAX_NOTES):
-            count = ir.select(is_new, 0, kept.count) + 1
-            with ir.if_(is_new | (core.id < kept.core)):
-                kept.set(note)
-            kept.count = count
-            launch.note_count += is_new
+    with ir.while_(lambda: ~_keep(launch_of(core), note)):
+        # Python only gets its turn once every thread has come back, so none may be left waiting for the lock.
+        with ir.if_(core.has_memory_lock):
+            _unlock(_memory_lock(core))
+        suspend(core, State.REPORTING)
+        with ir.if_(core.has_memory_lock):
+            _lock(_memory_lock(core))
+
+
+def _keep(launch: Ref, note: Ref) -> Value:
+    """One note per site and message: the lowest core's first, whichever thread got there. Tells whether it fitted."""
+    _lock(launch.part("note_lock"))
+    index = ir.variable(0, i64)
+    with ir.while_(lambda: index.get() < launch.note_count):
+        other = launch.notes[index.get()]
+        with ir.if_((other.message == note.message) & (other.site == note.site)):
+            ir.break_()
+        index.set(index.get() + 1)
+    kept, is_new = launch.notes[index.get()], index.get() == launch.note_count
+    fits = index.get() < layout.MAX_NOTES
+    with ir.if_(fits):
+        count = ir.select(is_new, 0, kept.count) + 1
+        with ir.if_(is_new | (note.core < kept.core)):
+            kept.set(note)
+        kept.count = count
+        launch.note_count += is_new
+    _unlock(launch.part("note_lock"))
+    return fits
 
 
 def reach_local(core: Ref, message: Value, window: Value, capacity: Value, legal: Value) -> None:
@@ -209,6 +244,16 @@ def commit(core: Ref, address: Value, nbytes: Value, shadow: Value) -> None:
     addressing.bounce(core, address, nbytes, shadow, commit=True)
 
 
+def begin_atomic(core: Ref, address: Value, nbytes: Value) -> None:
+    _lock(_memory_lock(core))
+    call("bounce", core, address, nbytes, 0)
+
+
+def end_atomic(core: Ref, address: Value, nbytes: Value) -> None:
+    call("commit", core, address, nbytes, 0)
+    _unlock(_memory_lock(core))
+
+
 def fetch(core: Ref, target: Value, source: Value, nbytes: Value) -> None:
     """Copy from global memory. The processor prefetches within a page, so several streams keep more lines in flight."""
     part = ir.select(nbytes >= _STREAMS * 2048, nbytes // _STREAMS & -_LINE.size, 0)
@@ -242,4 +287,6 @@ ROUTINES: tuple[Callable[..., Value | None], ...] = (
     end,
     bounce,
     commit,
+    begin_atomic,
+    end_atomic,
 )

@@ -134,7 +134,7 @@ def _work_for(target: Target) -> Callable[..., Value]:
                     ir.return_(ir.const(Outcome.STALLED, i64))
                 with ir.if_(~stuck.get()):
                     ir.return_(ir.const(Outcome.PAUSED, i64))
-                ir.invoke("sched_yield", returns=ir.i32)
+                runtime.yield_thread()
         return ir.const(Outcome.FINISHED, i64)
 
     return work

@@ -18,6 +18,8 @@ _KEPT = 64
 """Enough for as many ranks. An idle workspace holds only the pages that were touched."""
 _Core, _Launch = layout.as_ctype(CORE), layout.as_ctype(LAUNCH)
 _FLAGS = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | getattr(mmap, "MAP_NORESERVE", 0)
+_memory_lock = ctypes.c_int64()
+os.register_at_fork(after_in_child=lambda: setattr(_memory_lock, "value", 0))
 
 
 def reserve(nbytes: int) -> tuple[mmap.mmap, int]:
@@ -41,6 +43,7 @@ class Workspace:
         self.events, self._spare_events = np.empty((2, events.CAPACITY), events.EVENT_DTYPE)
         self.state.arenas, self.state.arena_stride, self.state.events = arenas, self.stride, self.events.ctypes.data
         self.state.table, self.state.clock = registry.TABLE_ADDRESS, time.CLOCK_MONOTONIC
+        self.state.memory_lock = ctypes.addressof(_memory_lock)
 
     def swap_events(self) -> None:
         """The next events go to the other buffer, so that these can be read meanwhile."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from jumar import ir
 from jumar.chips import Pipe
-from jumar.ir import Ref, Value, bool_, i64
+from jumar.ir import Ref, Value, bool_, i32, i64
 from jumar.sanitizer.native import clocks
 from jumar.sanitizer.native.routines import address, allocate, free, routine, same_bytes
 from jumar.sanitizer.native.state import (
@@ -48,6 +48,10 @@ def _has(record: Ref, mark: Mark) -> Value:
     return (record.marks & mark) != 0
 
 
+def _line_of(record: Ref) -> Value:
+    return Ref(i32, Ref(LAUNCH, record.launch).lines + record.site.to(i64) * i32.size).get()
+
+
 def _count(detector: Ref, conflict: Ref, index: Value) -> None:
     core, bit = Ref(CORE, detector.core), ir.const(1, i64) << index
     conflict.count += (core.counted & bit == 0) | (conflict.count == 0)
@@ -63,9 +67,13 @@ def note(detector: Ref, problem: Value, old: Ref) -> None:
     new = detector.access
     launch = Ref(LAUNCH, new.launch)
     is_crowded = launch.conflict_count >= MAX_CONFLICTS // 2
+    new_line, old_line = _line_of(new), _line_of(old)
     with ir.loop(launch.conflict_count) as index:
         kept = launch.conflicts[index]
-        same_lines = (kept.new.site == new.site) & (kept.old.site == old.site) & (kept.old.launch == old.launch)
+        same_lines = (
+            (_line_of(kept.new) == new_line) & (_line_of(kept.old) == old_line)
+        same_lines &= kept.old.launch == old.launch
+        )
         same_pipes = (kept.old.pipe == old.pipe) & (kept.new.pipe == new.pipe)
         with ir.if_(same_lines & same_pipes & (kept.problem == problem) & (is_crowded | (kept.new.block <= new.block))):
             _count(detector, kept, index)

@@ -104,10 +104,11 @@ BLOCK = struct(
 LAUNCH = struct(
     "CheckedLaunch",
     began=i64, ended=i64, rank=i64, first_block=i64, block_count=i64, cores=i64, in_order=i64, auto_sync=i64,
-    conflict_count=i64, blocks=i64, start=CLOCK, finish=CLOCK,
+    conflict_count=i64, blocks=i64, lines=i64, start=CLOCK, finish=CLOCK,
     origins=ArrayType(i64, MAX_ALLOCATIONS), conflicts=ArrayType(CONFLICT, MAX_CONFLICTS),
 )  # fmt: skip
-"""`in_order` has a bit for each pipe that needs no barrier. Arguments that overlap have one of the `origins`."""
+"""`in_order` has a bit for each pipe that needs no barrier. Arguments that overlap have one of the `origins`.
+`lines` points to an int32 for each site, which is the same for all the copies of an unrolled call."""
 
 ENTRY = struct("Entry", next=i64, channel=i64, ticket=i64, owner=i64, waiters=i64, tree=i64, roles=i64, clock=CLOCK)
 """A signal that is yet to be taken; or, on channel 0, the history of the global memory that starts at `ticket`."""

@@ -139,8 +139,7 @@ class _Rewriter:
     @visit.register
     def _fill(self, node: nodes.Fill) -> None:
         self.keep(node)
-        if node.memory is not Memory.HOST:
-            memories.fill(self.m, node.memory, node.address, node.nbytes, self.taint_of(node.byte))
+        memories.fill(self.m, node.memory, node.address, node.nbytes, self.taint_of(node.byte))
 
     @visit.register
     def _atomic(self, node: nodes.Atomic) -> None:
