@@ -15,6 +15,7 @@ from jumar.sanitizer.native.state import Mark, Problem, Role
 from jumar.sim import registry
 from jumar.sim.events import IN_UNISON
 from jumar.sim.launch import Launch
+from jumar.sim.layout import CORES_PER_BLOCK, core_name
 from jumar.sim.lowering import callers_of
 
 _VERBS = {
@@ -61,7 +62,7 @@ class _Party:
     def core_name(self) -> str:
         if self.is_server:
             return "server"
-        return f"aiv{self.block * self.run.vector_cores + self.core - 1}" if self.core else f"aic{self.block}"
+        return core_name(self.run.kernel_type, self.block, self.core)
 
     def shares_core_with(self, other: _Party) -> bool:
         return (self.run, self.block, self.core) == (other.run, other.block, other.core)
@@ -184,7 +185,7 @@ def _overtaking_set(launch: Launch, run: Run, conflict: Any) -> list[Finding]:
         f"flag {source.name}_{destination.name} id {flag_id} may be set again before its last set has been waited for"
     )
     hint = f"use another id, or let {source.name} wait for a {destination.name}_{source.name} flag in between"
-    core = (int(record["block"]) - run.first_block) * 3 + int(record["core"])
+    core = (int(record["block"]) - run.first_block) * CORES_PER_BLOCK + int(record["core"])
     finding = launch.finding("flag", "warning", message, hint, int(record["site"]), core)
     finding.count = int(conflict["count"])
     return [finding]

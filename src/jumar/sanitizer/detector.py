@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from jumar.chips import Pipe
+from jumar.chips import KernelType, Pipe
 from jumar.sanitizer.native import replay
 from jumar.sanitizer.native.state import DETECTOR, FIRST_BLOCK, LAUNCH, SERVERS, SURVEY
 from jumar.sim.buffers import Buffer
@@ -31,7 +31,7 @@ class Run:
     rank: int
     first_block: int
     blocks: int
-    vector_cores: int
+    kernel_type: KernelType
     origins: list[int]
 
     @property
@@ -79,9 +79,7 @@ class Detector:
         lines = launch.executable.lines
         state["lines"] = lines.ctypes.data
         with self._lock:
-            run = Run(
-                state, launch.sites, lines, launch.rank, self._next_block, launch.blocks, kind.vector_cores, origins
-            )
+            run = Run(state, launch.sites, lines, launch.rank, self._next_block, launch.blocks, kind, origins)
             state["began"], state["first_block"] = next(self._moments), run.first_block
             self._next_block += launch.blocks + SERVERS
             previous, oldest = self._latest.get(run.rank), (self._running or [run])[0]

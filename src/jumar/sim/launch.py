@@ -59,8 +59,7 @@ class Launch:
         """Events that the watches consume while the next slice runs."""
 
     def core_name(self, core: int) -> str:
-        block, index = divmod(core, layout.CORES_PER_BLOCK)
-        return f"aiv{block * self.kernel.kernel_type.vector_cores + index - 1}" if index else f"aic{block}"
+        return layout.core_name(self.kernel.kernel_type, *divmod(core, layout.CORES_PER_BLOCK))
 
     def location_of(self, site: int) -> Location:
         return self.sites[site].location

@@ -13,7 +13,7 @@ from functools import cache
 from typing import Any
 
 from jumar import ir
-from jumar.chips import Pipe
+from jumar.chips import KernelType, Pipe
 from jumar.ir import ArrayType, Memory, StructType, bool_, i64, struct, u8
 from jumar.isa.machine import REGISTERS, Register
 
@@ -120,6 +120,11 @@ SLACK = 64 * KB
 """Room after each window, so that a vector that starts inside one stays inside the arena."""
 WATERMARK = -64
 """Where, from a window's start, the count of its bytes that have been filled with poison is kept."""
+
+
+def core_name(kernel_type: KernelType, block: int, index: int) -> str:
+    """Of the core at `index` in its block's arena."""
+    return f"aiv{block * kernel_type.vector_cores + index - 1}" if index else f"aic{block}"
 
 
 @dataclass(frozen=True)

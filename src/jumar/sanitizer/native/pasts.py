@@ -70,10 +70,8 @@ def note(detector: Ref, problem: Value, old: Ref) -> None:
     new_line, old_line = _line_of(new), _line_of(old)
     with ir.loop(launch.conflict_count) as index:
         kept = launch.conflicts[index]
-        same_lines = (
-            (_line_of(kept.new) == new_line) & (_line_of(kept.old) == old_line)
+        same_lines = (_line_of(kept.new) == new_line) & (_line_of(kept.old) == old_line)
         same_lines &= kept.old.launch == old.launch
-        )
         same_pipes = (kept.old.pipe == old.pipe) & (kept.new.pipe == new.pipe)
         with ir.if_(same_lines & same_pipes & (kept.problem == problem) & (is_crowded | (kept.new.block <= new.block))):
             _count(detector, kept, index)
