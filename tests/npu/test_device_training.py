@@ -3,6 +3,7 @@ import copy
 import pytest
 import torch
 from torch import nn
+from torch.utils.checkpoint import checkpoint
 
 
 @torch.library.custom_op("jumar_tests::cube", mutates_args=(), device_types="npu")
@@ -71,6 +72,14 @@ def test_autocast_lowers_products_and_keeps_softmax_wide():
         assert (product.dtype, product.softmax(0).dtype) == (torch.bfloat16, torch.float32)
     product.sum().backward()
     assert x.grad.tolist() == [[4, 4], [4, 4]]
+
+
+@pytest.mark.parametrize("reentrant", [False, True])
+def test_a_checkpoint_drops_the_same_elements_when_it_runs_again(reentrant):
+    x = torch.ones(200, device="npu", requires_grad=True)
+    y = checkpoint(nn.Dropout(0.5), x, use_reentrant=reentrant)
+    y.sum().backward()
+    assert torch.equal(x.grad, y)
 
 
 def test_inference_mode_works():

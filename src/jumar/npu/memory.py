@@ -77,6 +77,10 @@ def host_view(tensor: Tensor) -> Tensor:
     return view
 
 
+def on_host(tensor: Tensor) -> Tensor:
+    return tensor if tensor.is_cpu else host_view(tensor)
+
+
 def host_storage(storage: UntypedStorage) -> UntypedStorage:
     try:
         return storage._jumar_memory.host

@@ -15,6 +15,8 @@ from jumar.npu.streams import Event, Stream, current_stream, default_stream, set
 __all__ = ["Event", "Stream", "current_stream", "default_stream", "get_device_properties", "set_stream", "stream"]
 
 default_generators = (generators.default,)
+_initialized = True
+"""Without it, `torch.utils.checkpoint` does not replay the device's random numbers."""
 
 
 def __getattr__(name: str) -> Any:

@@ -13,7 +13,7 @@ from torch.utils._pytree import tree_any_only, tree_map_only
 
 from jumar.npu import generators, memory
 from jumar.npu.cards import check_device
-from jumar.npu.memory import CPU, CPU_KERNEL, adopt, host_view
+from jumar.npu.memory import CPU, CPU_KERNEL, adopt, host_view, on_host
 from jumar.sim import registry
 
 Kernel = Callable[..., Any]
@@ -92,9 +92,8 @@ class _HostKernel:
         self.initialises = self.name != "aten::resize_"
         self.may_be_on_cpu = "indices" if self.name in _INDEXING else None
         takes_numbers = torch._C._should_allow_numbers_as_tensors(self.name.partition("::")[2])
-        self.need_tensors = [
-            place for place, parameter in enumerate(schema.arguments) if str(parameter.type) == "Tensor"
-        ] * (not takes_numbers)
+        tensors = [place for place, parameter in enumerate(schema.arguments) if str(parameter.type) == "Tensor"]
+        self.need_tensors = [] if takes_numbers else tensors
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         changed: list[tuple[Tensor, Tensor]] = []
@@ -150,12 +149,8 @@ def _number_as_tensor(number: complex, args: tuple[Any, ...]) -> Tensor:
     return torch.scalar_tensor(number, dtype=torch.result_type(partner, number), device=CPU)
 
 
-def _on_host(tensor: Tensor) -> Tensor:
-    return tensor if tensor.is_cpu else host_view(tensor)
-
-
 def _copy(target: Tensor, source: Tensor | complex, non_blocking: bool = False) -> Tensor:
-    _on_host(target).copy_(_on_host(source) if isinstance(source, Tensor) else source)
+    on_host(target).copy_(on_host(source) if isinstance(source, Tensor) else source)
     if not target.is_cpu:
         memory.mark_written(target)
     return target
@@ -168,7 +163,7 @@ def _to_copy(source: Tensor, *, device: torch.device | None = None, **options: A
     if device is not None and device.type != "npu":
         return torch.ops.aten._to_copy.default(host_view(source), device=device, **options)
     check_device(device)
-    return adopt(torch.ops.aten._to_copy.default(_on_host(source), device=CPU, **options))
+    return adopt(torch.ops.aten._to_copy.default(on_host(source), device=CPU, **options))
 
 
 def _allocate(allocate: Kernel, /, *shape: Any, device: torch.device | None = None, **options: Any) -> Tensor:
