@@ -1,11 +1,10 @@
-"""What the operators ask of the device and the environment."""
+"""How many cores the operators use."""
 
 import os
 
 import torch
 
 _CORES = "OPS_TILELANG_NUM_VECTOR_CORES"
-_PRINT_SOURCE = "OPS_TILELANG_PRINT_KERNEL_SOURCE"
 
 
 def get_num_ai_cores() -> int:
@@ -18,7 +17,3 @@ def get_num_vector_cores() -> int:
     if cap and not (cap.isdecimal() and int(cap) > 0):
         raise ValueError(f"{_CORES} is {cap!r}, but must be a positive integer")
     return min(cores, int(cap)) if cap else cores
-
-
-def prints_kernel_source() -> bool:
-    return os.environ.get(_PRINT_SOURCE) == "1"

@@ -5,6 +5,7 @@ from typing import Any
 
 from torch import Tensor
 
+from jumar.ops.common import checks
 from jumar.ops.common.formats import Format, format_like, scaled_format
 from jumar.ops.common.launching import as_rows, dtype_of, has_data, operator
 from jumar.ops.norm_grad import check_norm, norm_gradients
@@ -28,8 +29,9 @@ def rms_norm(
     With `fmt`, the result is the pair that `per_token_cast` would make of it in float32. With `residual`,
     `x + residual` is normalised instead, and the call returns `(result, x + residual)`.
     """
-    cast = fmt, num_per_channels, round_sf, use_packed_ue8m0
-    return _normalise(x, weight, None, residual, False, eps, out_scale, *cast)
+    scale = check_norm(x, weight, None, eps, out_scale)
+    target = _result_format(x, fmt, num_per_channels, round_sf, use_packed_ue8m0)
+    return _normalise(x, weight, None, residual, eps, scale, target, centres=False)
 
 
 def layer_norm(
@@ -46,8 +48,17 @@ def layer_norm(
     use_packed_ue8m0: bool = False,
 ) -> Any:
     """As `torch.nn.functional.layer_norm`, in `x`'s dtype, with the keywords of `rms_norm`."""
-    cast = fmt, num_per_channels, round_sf, use_packed_ue8m0
-    return _normalise(x, weight, bias, residual, True, eps, out_scale, *cast)
+    scale = check_norm(x, weight, bias, eps, out_scale)
+    target = _result_format(x, fmt, num_per_channels, round_sf, use_packed_ue8m0)
+    return _normalise(x, weight, bias, residual, eps, scale, target, centres=True)
+
+
+def _result_format(x: Tensor, fmt: str | None, num_per_channels: int, round_sf: bool, use_packed_ue8m0: bool) -> Format:
+    if fmt is not None:
+        return scaled_format(fmt, x.shape[-1], num_per_channels, round_sf, use_packed_ue8m0)
+    if round_sf or use_packed_ue8m0:
+        raise ValueError("round_sf and use_packed_ue8m0 need an fmt, which is 'e4m3' or 'e2m1'")
+    return format_like(x)
 
 
 def _normalise(
@@ -55,16 +66,13 @@ def _normalise(
     weight: Tensor,
     bias: Tensor | None,
     residual: Tensor | None,
-    centres: bool,
     eps: float,
-    out_scale: float | None,
-    fmt: str | None,
-    *scaling: Any,
+    scale: float,
+    target: Format,
+    centres: bool,
 ) -> Any:
-    scale = check_norm(x, weight, bias, eps, out_scale, **({} if residual is None else {"residual": residual}))
-    if fmt is None and any(scaling[1:]):
-        raise ValueError("round_sf and use_packed_ue8m0 need an fmt, which is 'e4m3' or 'e2m1'")
-    target = format_like(x) if fmt is None else scaled_format(fmt, x.shape[-1], *scaling)
+    if residual is not None:
+        checks.tensor("residual", residual, [x.dtype], x.shape)
     values, scales, summed = _norm(x, weight, bias, residual, centres, float(eps), scale, *astuple(target))
     result = (values, scales) if target.group else values
     return result if residual is None else (result, summed)
@@ -106,7 +114,8 @@ def _differentiate(ctx: Any, grad: Tensor | None, _: None, summed_grad: Tensor |
     gradients: tuple[Any, ...] = summed_grad, None, None
     if grad is not None:
         added = None if summed_grad is None else summed_grad.contiguous()
-        gradients = norm_gradients(grad.contiguous(), *ctx.saved_tensors, added, *ctx.scalars)
+        x, weight, bias = ctx.saved_tensors
+        gradients = norm_gradients(grad.contiguous(), x, weight, bias, added, *ctx.scalars)
     return *gradients, gradients[0] if ctx.needs_input_grad[3] else None, *[None] * 7
 
 

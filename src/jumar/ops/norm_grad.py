@@ -14,7 +14,8 @@ def rms_norm_backward(
     grad: Tensor, x: Tensor, weight: Tensor, eps: float = 1e-6, *, out_scale: float | None = None
 ) -> tuple[Tensor, Tensor]:
     """The gradients of `x` and `weight`, given that of `rms_norm`'s result."""
-    scale = check_norm(x, weight, None, eps, out_scale, grad=grad)
+    scale = check_norm(x, weight, None, eps, out_scale)
+    checks.tensor("grad", grad, [x.dtype], x.shape)
     return norm_gradients(grad, x, weight, None, None, False, eps, scale)[:2]
 
 
@@ -28,20 +29,17 @@ def layer_norm_backward(
     out_scale: float | None = None,
 ) -> tuple[Tensor, Tensor, Tensor | None]:
     """The gradients of `x`, `weight` and `bias`, given that of `layer_norm`'s result."""
-    scale = check_norm(x, weight, bias, eps, out_scale, grad=grad)
+    scale = check_norm(x, weight, bias, eps, out_scale)
+    checks.tensor("grad", grad, [x.dtype], x.shape)
     return norm_gradients(grad, x, weight, bias, None, True, eps, scale)
 
 
-def check_norm(
-    x: Tensor, weight: Tensor, bias: Tensor | None, eps: float, out_scale: float | None, **like_x: Tensor
-) -> float:
+def check_norm(x: Tensor, weight: Tensor, bias: Tensor | None, eps: float, out_scale: float | None) -> float:
     """Returns the output scale."""
     checks.rows("x", x, dims=1)
     checks.tensor("weight", weight, shape=x.shape[-1:])
     if bias is not None:
         checks.tensor("bias", bias, shape=x.shape[-1:])
-    for name, tensor in like_x.items():
-        checks.tensor(name, tensor, [x.dtype], x.shape)
     checks.number("eps", eps, least=0)
     if out_scale is None:
         return 1.0
@@ -50,9 +48,16 @@ def check_norm(
 
 
 def norm_gradients(
-    grad: Tensor, x: Tensor, weight: Tensor, bias: Tensor | None, *rest: Tensor | bool | float | None
+    grad: Tensor,
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor | None,
+    summed_grad: Tensor | None,
+    centres: bool,
+    eps: float,
+    out_scale: float,
 ) -> tuple[Tensor, Tensor, Tensor | None]:
-    x_grad, sums = _backward(grad, x, weight, bias, *rest)
+    x_grad, sums = _backward(grad, x, weight, bias, summed_grad, centres, eps, out_scale)
     return x_grad, sums[0].to(weight.dtype), None if bias is None else sums[1].to(bias.dtype)
 
 

@@ -160,7 +160,7 @@ def swiglu_backward(grad: Tensor, x: Tensor, *, topk_weights: Tensor | None = No
 
 
 def rms_norm_backward(grad: Tensor, x: Tensor, weight: Tensor, eps: float = 1e-6, **fused: Any) -> tuple[Any, ...]:
-    return _gradients(lambda *inputs: rms_norm(*inputs, eps=eps, **fused), grad, x, weight)  # type: ignore[misc]
+    return _gradients(lambda x, weight: rms_norm(x, weight, eps, **fused), grad, x, weight)
 
 
 def layer_norm_backward(

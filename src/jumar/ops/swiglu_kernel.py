@@ -7,12 +7,11 @@ import tilelang.ascend.language as T
 
 from jumar.ops.common import gating as G
 from jumar.ops.common.formats import Format
+from jumar.ops.common.gating import COUNTERS
 from jumar.ops.common.launching import kernel
 from jumar.ops.common.output import alloc_output, column_multiple, emit, encode, staged_bytes, streamed_bytes
 from jumar.ops.common.registers import S, lanes_below, load, quotient, splat, store
 from jumar.ops.common.tiling import LANES, Buffer, Expr, Tiling, Walk, alloc_tile, fetch, fit, size_of, tile_columns
-
-COUNTERS = 4
 
 
 def swiglu_tiling(cores: int, gating: G.Gating, fmt: Format, counts: bool) -> Tiling:

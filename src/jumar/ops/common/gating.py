@@ -7,6 +7,9 @@ import tilelang.ascend.language as T
 from jumar.ops.common.registers import S, broadcast, splat, store
 from jumar.ops.common.tiling import LANES, Buffer, Expr, Tile, Tiling, alloc_tile, round_up
 
+COUNTERS = 4
+"""Of `clamped_count`."""
+
 
 @dataclass(frozen=True)
 class Gating:

@@ -1,5 +1,6 @@
 """Between a PyTorch operator and its kernel."""
 
+import os
 from collections.abc import Callable
 from functools import cache, wraps
 from typing import Any
@@ -33,7 +34,7 @@ def kernel(schedule: Callable[..., Any]) -> Callable[..., Any]:
     @cache
     def compiled(*arguments: Any, **options: Any) -> Any:
         result = tilelang.compile(schedule(*arguments, **options), target="ascend")
-        if config.prints_kernel_source():
+        if os.environ.get("OPS_TILELANG_PRINT_KERNEL_SOURCE") == "1":
             print(result.get_kernel_source())
         return result
 

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from jumar.ops.common import checks
-from jumar.ops.common.gating import Gating, tile_height
+from jumar.ops.common.gating import COUNTERS, Gating, tile_height
 from jumar.ops.common.launching import as_flat, dtype_of
 from jumar.ops.common.tiling import Tiling
 
@@ -59,7 +59,7 @@ def checked_routing(
     if clamp_value is not None:
         checks.number("clamp_value", clamp_value, least=0)
     if clamped_count is not None:
-        checks.tensor("clamped_count", clamped_count, [torch.int64], (4,))
+        checks.tensor("clamped_count", clamped_count, [torch.int64], (COUNTERS,))
         if clamp_value is None:
             raise ValueError("clamped_count needs a clamp_value to count against")
     return Routing(
