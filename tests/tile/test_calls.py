@@ -143,3 +143,55 @@ def test_addresses_are_followed_out_of_a_table():
     sources = [torch.randn(16, device="npu") for _ in range(3)]
     table = torch.tensor([source.data_ptr() for source in sources]).npu()
     assert torch.equal(tilelang.compile(gather, out_idx=-1)(table), torch.stack(sources))
+
+
+def test_workspaces_that_one_macro_makes_are_apart():
+    @T.macro
+    def workspace():
+        space = T.alloc_global((8,), "int32")
+        return space
+
+    def two_workspaces():
+        return [workspace(), workspace()]
+
+    @T.prim_func
+    def relay(out: T.Tensor((2,), "int32")):
+        spaces = two_workspaces()
+        with T.Kernel(1):
+            spaces[0][0] = 1
+            spaces[1][0] = 2
+        with T.Kernel(1):
+            out[0] = spaces[0][0]
+            out[1] = spaces[1][0]
+
+    assert tilelang.compile(relay, out_idx=-1)().tolist() == [1, 2]
+
+
+def test_a_size_with_a_tensors_name_is_refused():
+    length = T.dynamic("x")
+
+    @T.prim_func
+    def clash(x: T.Tensor((length,), "int32")):
+        with T.Kernel(1):
+            x[0] = length
+
+    with pytest.raises(ValueError, match="a tensor and a dynamic size are both named x"):
+        tilelang.compile(clash)
+
+
+def test_doubles_keep_their_precision():
+    names = ("sqrt", "floor", "round", "log", "rsqrt")
+
+    @T.prim_func
+    def functions(x: T.float64, out: T.Tensor((len(names) + 1,), "float64")):
+        with T.Kernel(1):
+            out[0] = T.sqrt(x)
+            out[1] = T.floor(x)
+            out[2] = T.round(x)
+            out[3] = T.log(x)
+            out[4] = T.rsqrt(x)
+            out[5] = T.exp(1 / x)
+
+    x = torch.tensor(2.0**40 + 3.75, dtype=torch.float64)
+    expected = torch.stack([*(getattr(torch, name)(x) for name in names), torch.exp(1 / x)])
+    torch.testing.assert_close(tilelang.compile(functions, out_idx=-1)(x.item()).cpu(), expected, rtol=1e-15, atol=0)

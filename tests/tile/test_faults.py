@@ -160,3 +160,58 @@ def test_prints_have_the_form_of_the_cards(capsys):
         "msg='thread' BlockIdx=1: dtype=int value=62",
         "msg='thread' BlockIdx=1: dtype=int value=63",
     ]
+
+
+def test_what_is_not_simulated_on_the_host_is_named():
+    @T.prim_func
+    def rooted(blocks: T.float32, x: T.Tensor((1,), "int32")):
+        with T.Kernel(T.Cast("int32", T.sqrt(blocks))):
+            x[0] = 1
+
+    error, _ = failure(rooted)
+    assert (error.kernel, error.message) == ("rooted", "tirx.sqrt is not simulated outside T.Kernel")
+
+
+def test_a_misspelt_pipe_is_refused_at_its_line():
+    @T.prim_func
+    def misspelt(x: T.Tensor((1,), "int32")):
+        with T.Kernel(1):
+            x[0] = 1
+            T.ascend_get_buf("MTE2", 0)
+
+    error, line = failure(misspelt, pass_configs=BY_HAND)
+    assert line == 'T.ascend_get_buf("MTE2", 0)'
+    assert "'MTE2' is no pipe" in error.message and "PIPE_MTE2" in error.message
+
+
+def test_a_break_needs_a_loop_in_its_own_region():
+    @T.prim_func
+    def scalar(x: T.Tensor((32,), "int32")):
+        with T.Kernel(1):
+            x[0] = 1
+            T.loop_break()
+
+    @T.prim_func
+    def threads(x: T.Tensor((32,), "int32")):
+        with T.Kernel(1):
+            for turn in T.serial(3):
+                with T.SimtVF(threads=32):
+                    x[T.get_thread_binding()] = turn
+                    T.loop_break()
+
+    for function, region in ((scalar, "a kernel's scalar code"), (threads, "T.SimtVF")):
+        error, line = failure(function, pass_configs=BY_HAND)
+        assert (error.message, line) == (f"this break or continue has no loop around it in {region}", "T.loop_break()")
+
+
+def test_an_atomic_on_a_local_variable_is_refused():
+    @T.prim_func
+    def private(x: T.Tensor((1,), "int32")):
+        with T.Kernel(1):
+            own = T.alloc_local((2,), "int32")
+            own[0] = 1
+            T.atomic_add(own[0], 2)
+            x[0] = own[0]
+
+    error, line = failure(private, pass_configs=BY_HAND)
+    assert (error.message, line) == ("an atomic cannot reach a local variable", "T.atomic_add(own[0], 2)")

@@ -258,3 +258,19 @@ def test_random_numbers_are_philox():
     assert len({tuple(row) for row in words.tolist()}) == 64
     assert abs(normal.mean()) < 0.05
     assert abs(normal.std() - 1) < 0.05
+
+
+def test_a_maximum_or_minimum_over_threads_passes_over_nan():
+    @T.prim_func
+    def extremes(x: T.Tensor((64,), "float32"), out: T.Tensor((2, 64), "float32")):
+        with T.Kernel(1), T.SimtVF(threads=64):
+            me = T.get_thread_binding()
+            out[0, me] = T.warp_reduce_max(x[me])
+            out[1, me] = T.warp_reduce_min(x[me])
+
+    kernel = tilelang.compile(extremes, out_idx=-1)
+    for hole in range(32):
+        x = np.concatenate([np.arange(32), -np.arange(32)]).astype(np.float32).reshape(2, 32)
+        x[:, hole] = np.nan
+        expected = np.stack([np.nanmax(x, 1), np.nanmin(x, 1)]).repeat(32, 1)
+        assert kernel(npu(x.ravel(), torch.float32)).tolist() == expected.tolist()

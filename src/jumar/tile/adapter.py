@@ -18,6 +18,7 @@ from jumar.sim import buffers
 from jumar.sim.program import Program
 from jumar.tile import host, tir
 from jumar.tile.arguments import Signature
+from jumar.tile.importer import refused_at
 from jumar.tile.kernel import import_kernel
 from jumar.tile.lowering import Lowered
 from jumar.tile.storage import Origin
@@ -63,7 +64,8 @@ class SimulatedAdapter(BaseKernelAdapter):
                 str(symbol.name_hint): _Launcher(Program(import_kernel(kernel, origin), chip), kernel)
                 for symbol, kernel in lowered.device_mod.functions.items()
             }
-        super().__init__(None, lowered.params, out_idx)
+        with refused_at(name, location):
+            super().__init__(None, lowered.params, out_idx)
 
     def _convert_torch_func(self) -> Callable[..., Any]:
         needed = {param.name for launcher in self._launchers.values() for param in launcher.kernel.params}

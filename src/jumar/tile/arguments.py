@@ -7,7 +7,7 @@ import numbers
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import torch
 from tilelang.engine.host_mapped import get_host_mapped_params
@@ -45,6 +45,16 @@ class Size:
                 scope[unknown[0]] = (actual - at_zero) // (at_one - at_zero)
 
 
+class Dimension(NamedTuple):
+    """A tensor's extent or stride on one axis: as it was declared, and as it is."""
+
+    tensor: str
+    what: Literal["shape", "stride"]
+    axis: int
+    size: Size
+    actual: int
+
+
 @dataclass(frozen=True)
 class TensorParameter:
     name: str
@@ -68,13 +78,13 @@ class TensorParameter:
             return f"has shape {tuple(tensor.shape)}, but must have {len(self.shape)} dimensions"
         return None
 
-    def sizes(self, layout: Layout) -> Iterator[tuple[str, int, Size, int]]:
-        """Each extent and stride with what it is in a tensor, whose elements may each pack several of the kernel's."""
+    def dimensions(self, layout: Layout) -> Iterator[Dimension]:
+        """In the kernel's elements, of which each of the tensor's may pack several."""
         packed, last = layout.itemsize * 8 // self.bits if self.bits < 8 else 1, len(self.shape) - 1
         for axis, (size, actual) in enumerate(zip(self.shape, layout.shape, strict=True)):
-            yield "shape", axis, size, actual * packed if axis == last else actual
+            yield Dimension(self.name, "shape", axis, size, actual * packed if axis == last else actual)
         for axis, (size, actual) in enumerate(zip(self.strides, layout.strides, strict=False)):
-            yield "stride", axis, size, actual if axis == last else actual * packed
+            yield Dimension(self.name, "stride", axis, size, actual if axis == last else actual * packed)
 
     def contiguous(self, scope: Scope) -> Layout:
         shape = [size.value(scope) for size in self.shape]
@@ -113,7 +123,10 @@ class Signature:
         self.inputs = [parameter for index, parameter in enumerate(self.parameters) if index not in outputs]
         self.outputs = [self._output(self.parameters[index]) for index in outputs]
         tensors = [parameter for parameter in self.parameters if isinstance(parameter, TensorParameter)]
-        self._variables = {k: v for t in tensors for size in t.shape + t.strides for k, v in size.variables.items()}
+        sizes = [size for tensor in tensors for size in tensor.shape + tensor.strides]
+        self._variables = {name: dtype for size in sizes for name, dtype in size.variables.items()}
+        if both := next((tensor.name for tensor in tensors if tensor.name in self._variables), None):
+            raise ValueError(f"{self.kernel}: a tensor and a dynamic size are both named {both}; rename the size")
         self._sizes = lru_cache(_REMEMBERED_CALLS)(self._find_sizes)
 
     def _output(self, parameter: TensorParameter | ScalarParameter) -> TensorParameter:
@@ -145,7 +158,7 @@ class Signature:
 
     def _find_sizes(self, known: tuple[tuple[str, Any], ...]) -> Scope:
         """From the inputs' layouts and the scalars that size anything: every variable, and the outputs' layouts."""
-        scope = dict(known)
+        scope: Scope = dict(known)
         self._match(self.inputs, scope)
         for output in self.outputs:
             try:
@@ -158,13 +171,13 @@ class Signature:
                 raise RuntimeError(f"{self.kernel}: {name} is {scope[name]}, which does not fit its type {dtype}")
         return scope
 
-    def _match(self, parameters: Sequence[Any], scope: Scope) -> None:
+    def _match(self, parameters: Sequence[TensorParameter | ScalarParameter], scope: Scope) -> None:
         tensors = [p for p in parameters if isinstance(p, TensorParameter) and p.name in scope]
-        sizes = [(parameter.name, *size) for parameter in tensors for size in parameter.sizes(scope[parameter.name])]
+        dimensions = [dimension for tensor in tensors for dimension in tensor.dimensions(scope[tensor.name])]
         # A size that is a bare variable settles it exactly, so those go first. A second round builds on the first.
-        for *_, size, actual in sorted(sizes, key=lambda entry: entry[3].text not in self._variables) * 2:
-            size.solve(actual, scope)
-        for name, what, axis, size, actual in sizes:
+        for dimension in sorted(dimensions, key=lambda each: each.size.text not in self._variables) * 2:
+            dimension.size.solve(dimension.actual, scope)
+        for name, what, axis, size, actual in dimensions:
             layout = scope[name]
             if what == "stride" and (layout.shape[axis] == 1 or 0 in layout.shape):
                 continue

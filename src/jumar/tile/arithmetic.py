@@ -24,7 +24,8 @@ _NAN_CODE = 0x7F
 
 
 def _is_coded(dtype: DType) -> bool:
-    return dtype.bits in (4, 8) and (dtype.is_float or dtype.bits == 4)
+    """Whether the IR holds it as bits, and cannot compute with it."""
+    return dtype.bits == 4 or (dtype.bits == 8 and dtype.is_float)
 
 
 def cast(value: Value, source: DType, target: DType) -> Value:
@@ -83,7 +84,7 @@ def _power_of_two(value: Value) -> int | None:
 
 def floor_div(a: Value, b: Value) -> Value:
     if a.dtype.is_float:
-        return _in_f32(lambda x: ir.unary("floor", x))(a / b)
+        return _FUNCTIONS["floor"](a / b)
     if divisor := _power_of_two(b):
         return a >> divisor.bit_length() - 1
     return a // b - _rounds_up(a % b, b).to(a.dtype)
@@ -105,6 +106,9 @@ def _rounds_up(rest: Value, divisor: Value) -> Value:
 def _extreme(pick: Callable[[Value, Value], Value]) -> Callable[[Value, Value], Value]:
     """As C's fmin and fmax do, prefer a number to a NaN."""
     return lambda a, b: ir.select(b != b, a, pick(a, b)) if a.dtype.is_float else pick(a, b)
+
+
+minimum, maximum = _extreme(ir.minimum), _extreme(ir.maximum)
 
 
 def _choice(importer: Importer, condition: Node, then: Node, otherwise: Node) -> Value:
@@ -143,8 +147,8 @@ _BINARY: dict[str, Callable[[Value, Value], Value]] = {
     "Mod": lambda a, b: _libm("fmod")(a, b) if a.dtype.is_float else a % b,
     "FloorDiv": floor_div,
     "FloorMod": floor_mod,
-    "Min": _extreme(ir.minimum),
-    "Max": _extreme(ir.maximum),
+    "Min": minimum,
+    "Max": maximum,
 }
 OPERATORS: dict[str, Handler] = {
     "IntImm": lambda importer, node: ir.const(node.value, tir.type_of(node)),
@@ -174,8 +178,16 @@ def _libm(name: str) -> Callable[..., Value]:
     return function
 
 
-def _in_f32(function: Callable[..., Value]) -> Callable[..., Value]:
-    return lambda *operands: function(*(operand.to(ir.f32) for operand in operands)).to(operands[0].dtype)
+def _widened(function: Callable[..., Value], in_f64: Callable[..., Value] | None = None) -> Callable[..., Value]:
+    """Narrow floats are computed as float32. `in_f64` is for doubles, where `function` cannot take them."""
+
+    def compute(*operands: Value) -> Value:
+        dtype = operands[0].dtype
+        if dtype is ir.f64:
+            return (in_f64 or function)(*operands)
+        return function(*(operand.to(ir.f32) for operand in operands)).to(dtype)
+
+    return compute
 
 
 def _round_half_away(x: Value) -> Value:
@@ -195,18 +207,18 @@ _FUNCTIONS: dict[str, Callable[..., Value]] = {
     "cos": cosine,
     "pow": power,
     "exp10": lambda x: power(ir.const(10, x.dtype), x),
-    "exp": _in_f32(numerics.exp),
-    "exp2": _in_f32(numerics.exp2),
-    "log": _in_f32(numerics.ln),
-    "log2": _in_f32(numerics.log2),
-    "rsqrt": _in_f32(numerics.rsqrt),
-    "sigmoid": _in_f32(lambda x: 1.0 / (1.0 + numerics.exp(-x))),
-    **{name: _in_f32(_unary(name)) for name in ("sqrt", "floor", "ceil", "trunc")},
-    "nearbyint": _in_f32(_unary("rint")),
-    "round": _in_f32(_round_half_away),
+    "exp": _widened(numerics.exp, _libm("exp")),
+    "exp2": _widened(numerics.exp2, _libm("exp2")),
+    "log": _widened(numerics.ln, _libm("log")),
+    "log2": _widened(numerics.log2, _libm("log2")),
+    "rsqrt": _widened(numerics.rsqrt, lambda x: 1.0 / ir.unary("sqrt", x)),
+    "sigmoid": _widened(lambda x: 1.0 / (1.0 + _FUNCTIONS["exp"](-x))),
+    **{name: _widened(_unary(name)) for name in ("sqrt", "floor", "ceil", "trunc")},
+    "nearbyint": _widened(_unary("rint")),
+    "round": _widened(_round_half_away),
     "fabs": abs,
-    "copysign": _in_f32(_binary("copysign")),
-    "fma": _in_f32(ir.fma),
+    "copysign": _widened(_binary("copysign")),
+    "fma": _widened(ir.fma),
     "isnan": lambda x: x != x,
     "isinf": lambda x: abs(x) == math.inf,
     "isfinite": lambda x: abs(x) < math.inf,

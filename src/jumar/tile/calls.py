@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from jumar import ir
 from jumar.chips import Arch
-from jumar.ir import DType, Memory, Value, ValueType
-from jumar.isa.footprint import Place, Use
+from jumar.ir import DType, Memory, ValueType
+from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.operands import Operand
 from jumar.isa.records import APIS, Api
@@ -31,11 +30,6 @@ def on_exit(function: Callable[..., Any], check: Callable[[Machine], None]) -> C
     """Have each core of a kernel that calls `function` run `check` as it ends."""
     _ON_EXIT[function] = check
     return function
-
-
-def with_cache_control(place: Place, control: Value) -> Place:
-    """TileLang's L2 policies 4 to 7 allocate no line."""
-    return replace(place, past_l2=ir.select(control >> 2 == 1, ir.const(Use.UPDATE, ir.i32), 0))
 
 
 @dataclass(frozen=True)
@@ -93,7 +87,7 @@ def _record_of(name: str, function: Callable[..., Any], result: ValueType | None
         inline=function in _INLINED,
         on_exit=_ON_EXIT.get(function),
     )
-    APIS.remove(record)
+    APIS.remove(record)  # That list is of Ascend C's calls, and this is none.
     return record
 
 

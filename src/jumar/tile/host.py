@@ -8,12 +8,14 @@ from typing import Any
 
 import torch
 
+from jumar.ir import DType
 from jumar.isa.records import NotSimulated
 from jumar.tile import tir
 from jumar.tile.tir import Node
 
-Scope = dict[str, Any]
-"""The value of each variable, by name: lowering renews the variables of the user's function, but keeps their names."""
+Scope = dict[str | int, Any]
+"""The value of each variable. Parameters and sizes go by name, since lowering renews them but keeps their names. What
+the body defines goes by `tir.key`, since a macro gives all its variables the same names."""
 Closure = Callable[[Scope], Any]
 Launch = Callable[[list[Any]], None]
 
@@ -45,7 +47,7 @@ _CALLS: dict[str, Callable[..., Any]] = {
 }
 
 
-def convert(number: Any, dtype: Any) -> Any:
+def convert(number: Any, dtype: DType) -> int | float:
     return float(number) if dtype.is_float else bool(number) if dtype.kind == "bool" else dtype.wrap(int(number))
 
 
@@ -56,7 +58,8 @@ def expression(node: Node) -> Closure:
         value = node.value
         return lambda scope: value
     if name in ("Var", "SizeVar"):
-        return operator.itemgetter(str(node.name))
+        key, label = tir.key(node), str(node.name)
+        return lambda scope: scope[key if key in scope else label]
     if name == "Cast":
         inner, dtype = expression(node.value), tir.dtype_of(node)
         return lambda scope: convert(inner(scope), dtype)
@@ -103,14 +106,11 @@ class _Statements:
         if name in ("SeqStmt", "AttrStmt"):
             return self.block(node.seq if name == "SeqStmt" else [node.body])
         if name == "Bind":
-            variable, value = str(node.var.name), expression(node.value)
+            variable, value = tir.key(node.var), expression(node.value)
             return lambda scope: scope.__setitem__(variable, value(scope))
         if name == "IfThenElse":
-            test, then, otherwise = (
-                expression(node.condition),
-                self.block([node.then_case]),
-                self.block([node.else_case]),
-            )
+            test = expression(node.condition)
+            then, otherwise = self.block([node.then_case]), self.block([node.else_case])
             return lambda scope: then(scope) if test(scope) else otherwise(scope)
         if name == "For":
             return self._loop(node)
@@ -126,7 +126,7 @@ class _Statements:
         raise NotSimulated(f"TileLang's {name} node is not simulated outside T.Kernel")
 
     def _loop(self, node: Node) -> Closure:
-        variable, body = str(node.loop_var.name), self.block([node.body])
+        variable, body = tir.key(node.loop_var), self.block([node.body])
         start, extent = expression(node.min), expression(node.extent)
         step = (lambda scope: 1) if node.step is None else expression(node.step)
 
@@ -140,15 +140,16 @@ class _Statements:
 
 def _assertion(node: Node) -> Closure:
     holds, message = expression(node.condition), " ".join(str(part.value) for part in node.message_parts)
-    names = [str(variable.name) for variable in tir.free_variables(node.condition)]
+    variables = [(str(variable.name), expression(variable)) for variable in tir.free_variables(node.condition)]
 
     def check(scope: Scope) -> None:
         if not holds(scope):
-            raise RuntimeError(f"{message} does not hold for " + ", ".join(f"{name} = {scope[name]}" for name in names))
+            values = ", ".join(f"{name} = {value(scope)}" for name, value in variables)
+            raise RuntimeError(f"{message} does not hold for {values}")
 
     return check
 
 
 def _workspace(buffer: Node) -> Closure:
-    name, elements, size = str(buffer.data.name), expression(buffer.shape[0]), tir.bytes_of(buffer)
-    return lambda scope: scope.__setitem__(name, torch.empty(elements(scope) * size, dtype=torch.uint8, device="npu"))
+    key, elements, size = tir.key(buffer.data), expression(buffer.shape[0]), tir.bytes_of(buffer)
+    return lambda scope: scope.__setitem__(key, torch.empty(elements(scope) * size, dtype=torch.uint8, device="npu"))

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 from jumar import ir
-from jumar.errors import Finding, KernelError
-from jumar.ir import Memory, Value, ValueType
+from jumar.errors import Finding, KernelError, Kind
+from jumar.ir import Location, Memory, Value, ValueType
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.records import NotSimulated, Refusal
@@ -25,7 +27,7 @@ _THREAD_CACHE_BYTES = 32 << 10
 _PURE_NODES = (ir.nodes.Compute, ir.nodes.Read)
 
 
-class Importer:
+class Importer(ABC):
     """`values` holds what each TIR variable stands for: an IR value, a `Place`, storage, or a handler's own object."""
 
     region = "a kernel"
@@ -36,23 +38,24 @@ class Importer:
         self.origin = origin
         self.operations = operations
         self.values: dict[int, Any] = {}
+        self._loops = 0
 
+    @abstractmethod
     def call(self, function: Callable[..., Any], *args: Any, result: ValueType | None = None) -> Any:
         """Run `function(m, *args)` here. An argument is a value, a `Place`, a hashable constant or a tuple of these."""
-        raise NotImplementedError
 
     def call_per_thread(self, function: Callable[..., Any], *args: Any, result: ValueType | None = None) -> Any:
         """`call`, once for each running thread with its own values."""
         return self.call(function, *args, result=result)
 
+    @abstractmethod
     def read(self, place: Place, node: Node) -> Value:
         """The value of a load from one of the chip's memories."""
-        raise NotImplementedError
 
-    def write(self, place: Place, value: Value, node: Node) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def write(self, place: Place, value: Value, node: Node) -> None: ...
 
-    def require(self, condition: Value, kind: str, message: str, *values: Value | int) -> None:
+    def require(self, condition: Value, kind: Kind, message: str, *values: Value | int) -> None:
         if not (isinstance(condition, ir.Const) and condition.value is True):
             condition = ir.reduce("and", condition) if condition.lanes else condition
             self.call(_require, condition, kind, message, values)
@@ -65,12 +68,8 @@ class Importer:
     def inside(self, statement: Node) -> Iterator[None]:
         """What is built or refused within belongs to this statement's line."""
         location = tir.location_of(statement) or ir.current_location()
-        try:
-            with ir.at(location):
-                yield
-        except Refusal as refusal:
-            where = self.origin.name, location.file, location.line
-            raise KernelError(Finding("invalid-argument", "error", refusal.message, refusal.hint, *where)) from None
+        with refused_at(self.origin.name, location), ir.at(location):
+            yield
 
     def expr(self, node: Node) -> Any:
         """An IR value. A pointer gives a `Place`, or a `Slot` if it points to a variable."""
@@ -102,7 +101,7 @@ class Importer:
     def bind(self, node: Node) -> None:
         self.values[tir.key(node.var)] = self.expr(node.value)
 
-    def declare(self, node: Node) -> None:
+    def declare(self, node: Node) -> None:  # noqa: B027
         """A view needs nothing: each access names its data."""
 
     def enclosed(self, node: Node) -> None:
@@ -134,13 +133,24 @@ class Importer:
             self.iteration(node)
 
     def iteration(self, loop: Node) -> None:
+        self._loops += 1
         self.statement(loop.body)
+        self._loops -= 1
 
     def leave_loop(self) -> None:
+        self._require_loop()
         ir.break_()
 
     def next_iteration(self) -> None:
+        self._require_loop()
         ir.continue_()
+
+    def _require_loop(self) -> None:
+        if not self._loops:
+            raise self.no_loop()
+
+    def no_loop(self) -> Refusal:
+        return Refusal(f"this break or continue has no loop around it in {self.region}")
 
     def allocate(self, node: Node) -> None:
         buffer, scope = node.buffer, tir.scope_of(node.buffer)
@@ -295,6 +305,16 @@ class Importer:
         return result.get()
 
 
+@contextmanager
+def refused_at(kernel: str, location: Location) -> Iterator[None]:
+    """A `Refusal` from within becomes a `KernelError` at this line."""
+    try:
+        yield
+    except Refusal as refusal:
+        where = kernel, location.file, location.line
+        raise KernelError(Finding("invalid-argument", "error", refusal.message, refusal.hint, *where)) from None
+
+
 def is_pure(block: ir.Block) -> bool:
     return all(isinstance(node, _PURE_NODES) for node in block)
 
@@ -307,14 +327,11 @@ def literal(text: str) -> str:
 def local_length(buffer: Node) -> int:
     if any(tir.kind(extent) != "IntImm" for extent in buffer.shape):
         raise NotSimulated(f"the local buffer {buffer.name} needs a constant size")
-    length = 1
-    for extent in buffer.shape:
-        length *= int(extent)
-    return length
+    return math.prod(map(int, buffer.shape))
 
 
 @inlined
-def _require(m: Machine, condition: Value, kind: Any, message: str, values: tuple[Value, ...]) -> None:
+def _require(m: Machine, condition: Value, kind: Kind, message: str, values: tuple[Value, ...]) -> None:
     m.require(condition, kind, message, *values)
 
 

@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
 import hashlib
 import json
-import os
-import tempfile
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import tilelang
@@ -19,9 +15,9 @@ from tilelang import tvm
 from tilelang.engine.lower import extrac_params
 from tilelang.engine.param import CompiledArtifact
 
-from jumar import settings
+from jumar import disk_cache, settings
 from jumar._version import __version__
-from jumar.isa.dma import BLOCK
+from jumar.chips import BLOCK_BYTES
 from jumar.sim import scheduler
 from jumar.sim.llvm import jit
 from jumar.tile import tir
@@ -96,19 +92,19 @@ def _extent(buffer: Node, shift: Node, unit: int) -> Extent:
     if tir.kind(shift) != "IntImm" or tir.kind(buffer.shape[0]) != "IntImm":
         return Extent(str(buffer.name))
     # Buffers start on whole blocks, and copies fill whole blocks.
-    nbytes = -(-int(buffer.shape[0]) * tir.bytes_of(buffer) // BLOCK) * BLOCK
+    nbytes = -(-int(buffer.shape[0]) * tir.bytes_of(buffer) // BLOCK_BYTES) * BLOCK_BYTES
     return Extent(str(buffer.name), int(shift) * unit, nbytes)
 
 
 def lower(function: Node, configs: dict[str, Any], kernel: Any, run_passes: Callable[[], Any]) -> Lowered:
-    path = settings.cache_dir() / "tilelang" / f"{_key(function, configs, kernel.target)}.json"
+    path = settings.cache_dir() / "tilelang" / f"{_key(function, configs, kernel.target)}.tir"
     may_cache = _may_cache(configs)
-    text = _read(path) if may_cache else None
-    if text is None:
-        text = _serialise(run_passes)
+    stored = disk_cache.read(path) if may_cache else None
+    if stored is None:
+        stored = _serialise(run_passes).encode()
         if may_cache:
-            _write(path, text)
-    entry = json.loads(text)
+            disk_cache.write(path, stored)
+    entry = json.loads(stored)
     host, device, annotations = tvm.ir.load_json(entry["modules"])
     return Lowered(
         host,
@@ -157,27 +153,5 @@ def _may_cache(configs: dict[str, Any]) -> bool:
 def _key(function: Node, configs: dict[str, Any], target: Any) -> str:
     lines = [tir.location_of(node) for node in tir.find(function.body, "Evaluate", "BufferStore", "Bind", "For")]
     options = sorted((str(name), str(value)) for name, value in configs.items())
-    return _digest(
-        repr((__version__, tilelang.__version__, function.script(show_meta=True), lines, options, str(target)))
-    )
-
-
-def _digest(text: str) -> str:
+    text = repr((__version__, tilelang.__version__, function.script(show_meta=True), lines, options, str(target)))
     return hashlib.sha256(text.encode()).hexdigest()
-
-
-def _read(path: Path) -> str | None:
-    """An entry is its digest and then its text, so that a damaged one is seen and made again."""
-    try:
-        digest, _, text = path.read_text("utf-8").partition("\n")
-    except (OSError, UnicodeDecodeError):
-        return None
-    return text if digest == _digest(text) else None
-
-
-def _write(path: Path, text: str) -> None:
-    with contextlib.suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as file:
-            file.write(f"{_digest(text)}\n{text}")
-        os.replace(file.name, path)

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from jumar import ir
-from jumar.chips import Pipe
+from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import DType, Memory, Value
 from jumar.isa import atomics, cross_core, dma, flags
-from jumar.isa.footprint import Place
+from jumar.isa.footprint import Place, Use
 from jumar.isa.machine import Machine
+from jumar.isa.records import Refusal
 from jumar.tile import tir
-from jumar.tile.calls import inlined, on_exit, with_cache_control
+from jumar.tile.calls import inlined, on_exit
 from jumar.tile.importer import Handler, Importer
 from jumar.tile.tir import Node
 
@@ -20,20 +22,35 @@ _MAX_PIECES = 65535
 _MAX_PIECE_BYTES = (1 << 21) - 1
 
 
+def with_cache_control(place: Place, control: Value) -> Place:
+    """TileLang's L2 policies 4 to 7 allocate no line."""
+    return replace(place, past_l2=ir.select(control >> 2 == 1, ir.const(Use.UPDATE, ir.i32), 0))
+
+
 def _check_pieces(m: Machine, count: Value, nbytes: Value, ub_stride: Value) -> Value:
     """Tells whether the pieces are packed in UB, which lets them start anywhere."""
     m.in_range("the number of rows of this copy", count, 0, _MAX_PIECES)
     m.in_range("the number of bytes in a row of this copy", nbytes, 0, _MAX_PIECE_BYTES)
     packed = (ub_stride == nbytes) & (count > 1)
-    message = f"this copy's rows are {{}} bytes apart in UB, but must be packed or a multiple of {dma.BLOCK} apart"
-    m.require(packed | (count <= 1) | (ub_stride % dma.BLOCK == 0), "misaligned", message, ub_stride)
+    message = f"this copy's rows are {{}} bytes apart in UB, but must be packed or a multiple of {BLOCK_BYTES} apart"
+    m.require(packed | (count <= 1) | (ub_stride % BLOCK_BYTES == 0), "misaligned", message, ub_stride)
     return packed
 
 
-def _padded_copy(m: Machine, dst: Place, src: Place, count: Value, nbytes: Value, *rest: Value) -> None:
-    left, right, pads_with_value, src_stride, dst_stride = rest
+def _padded_copy(
+    m: Machine,
+    dst: Place,
+    src: Place,
+    count: Value,
+    nbytes: Value,
+    left: Value,
+    right: Value,
+    pads_with_value: Value,
+    dst_stride: Value,
+    src_stride: Value,
+) -> None:
     left, right = left * dst.dtype.size, right * dst.dtype.size
-    packed, padded = _check_pieces(m, count, nbytes, dst_stride), ir.round_up(left + nbytes + right, dma.BLOCK)
+    packed, padded = _check_pieces(m, count, nbytes, dst_stride), ir.round_up(left + nbytes + right, BLOCK_BYTES)
     with ir.if_((padded == nbytes) | packed):
         dma.copy(m, dst, src, nbytes, count, dst_stride, src_stride)
     with ir.else_():
@@ -42,29 +59,31 @@ def _padded_copy(m: Machine, dst: Place, src: Place, count: Value, nbytes: Value
         m.issue(dma.PaddedCopy(dst, src, count, nbytes, dst_stride, src_stride, left, padded, filler, bits))
 
 
-def _copy(m: Machine, dst: Place, src: Place, count: Value, nbytes: Value, *strides: Value) -> None:
-    dst_stride, src_stride = strides
+def _copy(
+    m: Machine, dst: Place, src: Place, count: Value, nbytes: Value, dst_stride: Value, src_stride: Value
+) -> None:
     _check_pieces(m, count, nbytes, dst_stride if src.memory is Memory.GM else src_stride)
     dma.copy(m, dst, src, nbytes, count, dst_stride, src_stride)
 
 
 def _global_to_ub(importer: Importer, call: Node) -> None:
-    dst, src, _, count, nbytes, left, right, with_value, control, *strides = importer.args(call)
-    src = with_cache_control(src, control)
-    if tir.known_multiple(call.args[4]) % dma.BLOCK == 0 and not any(map(tir.known_multiple, call.args[5:7])):
-        importer.call(_copy, dst.as_type(ir.u8), src.as_type(ir.u8), count, nbytes, *reversed(strides))
+    dst, src, _, count, nbytes, left, right, with_value, control, src_stride, dst_stride = importer.args(call)
+    src, strides = with_cache_control(src, control), (dst_stride, src_stride)
+    row_bytes, left_pad, right_pad = call.args[4:7]
+    if tir.known_multiple(row_bytes) % BLOCK_BYTES == 0 and not any(map(tir.known_multiple, (left_pad, right_pad))):
+        importer.call(_copy, dst.as_type(ir.u8), src.as_type(ir.u8), count, nbytes, *strides)
         return
     # The generated code copies bytes, unless it pads.
-    dtype = ir.unsigned(dst.dtype.size * 8) if getattr(call.args[6], "value", 0) else ir.u8
+    dtype = ir.unsigned(dst.dtype.size * 8) if getattr(right_pad, "value", 0) else ir.u8
     importer.call(
         _padded_copy, dst.as_type(dtype), src.as_type(dtype), count, nbytes, left, right, with_value, *strides
     )
 
 
 def _ub_to_global(importer: Importer, call: Node) -> None:
-    dst, src, _, count, nbytes, control, *strides = importer.args(call)
+    dst, src, _, count, nbytes, control, dst_stride, src_stride = importer.args(call)
     dst = with_cache_control(dst, control)
-    importer.call(_copy, dst.as_type(ir.u8), src.as_type(ir.u8), count, nbytes, *strides)
+    importer.call(_copy, dst.as_type(ir.u8), src.as_type(ir.u8), count, nbytes, dst_stride, src_stride)
 
 
 @inlined
@@ -83,6 +102,8 @@ def _set_atomic(importer: Importer, call: Node) -> None:
 
 
 def _pipe(name: str) -> Pipe:
+    if name not in flags.PipeID.__members__:
+        raise Refusal(f"{name!r} is no pipe; the pipes are " + ", ".join(f"PIPE_{pipe.name}" for pipe in Pipe))
     return flags.PipeID[name].pipe or Pipe.S
 
 

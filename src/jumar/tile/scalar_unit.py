@@ -9,9 +9,10 @@ from jumar.ir import Value
 from jumar.isa import scalar_memory
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
-from jumar.isa.records import Trait
+from jumar.isa.records import Refusal, Trait
 from jumar.tile import arithmetic, tir
 from jumar.tile.importer import Handler, Importer
+from jumar.tile.storage import Slot
 from jumar.tile.tir import Node
 
 
@@ -44,6 +45,8 @@ def _atomics(function: Callable[..., Value]) -> dict[str, Handler]:
     def handler(op: str) -> Handler:
         def run(importer: Importer, call: Node) -> Value:
             pointer = importer.expr(call.args[0])
+            if isinstance(pointer, Slot):
+                raise Refusal("an atomic cannot reach a local variable", "no other core sees one, so assign to it")
             dtype = getattr(pointer, "place", pointer).dtype
             return importer.call_per_thread(function, op, pointer, importer.expr(call.args[1]).to(dtype), result=dtype)
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import os
 import re
-from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -124,14 +123,10 @@ def definition_of(function: Node) -> Location:
     return Location(str(place[0]), int(place[1])) if place else ir.NOWHERE
 
 
-def visit(root: Node, function: Callable[[Node], None]) -> None:
-    tvm.tirx.stmt_functor.post_order_visit(root, function)
-
-
 def find(root: Node, *kinds: str) -> list[Node]:
     """Every node of these kinds, children first."""
     found: list[Node] = []
-    visit(root, lambda node: found.append(node) if kind(node) in kinds else None)
+    tvm.tirx.stmt_functor.post_order_visit(root, lambda node: found.append(node) if kind(node) in kinds else None)
     return found
 
 

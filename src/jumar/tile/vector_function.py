@@ -17,6 +17,9 @@ from jumar.tile.importer import Handler, Importer
 from jumar.tile.storage import Extent, Origin, Variables, declare_variables
 from jumar.tile.tir import Node
 
+_SHORT_LOOP = 4096
+"""A loop of no more iterations need not look out for Ctrl-C."""
+
 
 class VectorImporter(Importer):
     """Imports the body of a `T.SimdVF`. It runs inside an instruction's meaning, so handlers may use `m`."""
@@ -27,7 +30,6 @@ class VectorImporter(Importer):
     def __init__(self, m: Machine, origin: Origin, operations: Mapping[str, Handler]) -> None:
         super().__init__(origin, operations)
         self.m = m
-        self.fast_math = origin.fast_math
 
     def run(self, body: Node) -> None:
         self.statement(body)
@@ -54,9 +56,6 @@ class VectorImporter(Importer):
         if tir.kind(loop) == "While" or tir.kind(loop.extent) != "IntImm" or int(loop.extent) > _SHORT_LOOP:
             self.m.poll()
         super().iteration(loop)
-
-
-_SHORT_LOOP = 4096
 
 
 @dataclass(frozen=True)

@@ -32,12 +32,18 @@ _ROUNDINGS = {
     "ROUND_O": Rounding.ODD,
 }
 _PARTS = {"PART_EVEN": 0, "PART_ODD": 1, "PART_P0": 0, "PART_P1": 1, "PART_P2": 2, "PART_P3": 3}
-_SATURATIONS = {"RS_ENABLE": True, "RS_DISABLE": False}
+_SWITCHES: dict[str, tuple[str, Any]] = {
+    **{flag: ("rounding", rounding) for flag, rounding in _ROUNDINGS.items()},
+    **{flag: ("part", part) for flag, part in _PARTS.items()},
+    "RS_ENABLE": ("saturate", True),
+    "RS_DISABLE": ("saturate", False),
+}
+"""The field of a `Conversion` that each flag sets, and its value."""
 
 
 def _apply(call: Call, instruction: Lanewise, *sources: Value, mask: int) -> Any:
     if sources[0].dtype is ir.f32:
-        default = _EXACT if instruction is arithmetic.DIVIDE and not call.importer.fast_math else 0
+        default = _EXACT if instruction is arithmetic.DIVIDE and not call.importer.origin.fast_math else 0
         precision = int(call.node.annotations.get("precision", default))
         instruction = _PRECISE.get((instruction, precision), instruction)
     return call.run(instruction, *sources, predicate=call.predicate(mask), old=call.old())
@@ -123,14 +129,10 @@ def _ramp(call: Call) -> Any:
 
 def _convert(call: Call) -> Any:
     """Which switches a conversion has, and their order, depend on its dtypes."""
-    switches: dict[str, Any] = {}
-    for flag in call.flags[:-1]:
-        tables = {"rounding": _ROUNDINGS, "part": _PARTS, "saturate": _SATURATIONS}
-        found = {name: table[flag] for name, table in tables.items() if flag in table}  # type: ignore[index,operator]
-        if not found:
-            raise Refusal(f"vcvt from {call.dtype_of(0)} to {call.dtype} does not have {flag}")
-        switches |= found
-    conversion = Conversion(call.dtype_of(0), call.dtype, **switches)
+    flags = call.flags[:-1]
+    if unknown := next((flag for flag in flags if flag not in _SWITCHES), None):
+        raise Refusal(f"vcvt from {call.dtype_of(0)} to {call.dtype} does not have {unknown}")
+    conversion = Conversion(call.dtype_of(0), call.dtype, **dict(_SWITCHES[flag] for flag in flags))
     return call.run(conversion, call.register(0), call.predicate(1), call.old())
 
 

@@ -9,9 +9,10 @@ from __future__ import annotations
 from typing import Any
 
 from jumar import ir
+from jumar.chips import BLOCK_BYTES
 from jumar.isa.records import Refusal
 from jumar.isa.simd import fractal, indexed, predicates, transfer
-from jumar.isa.simd.registers import BLOCK_BYTES, register_of
+from jumar.isa.simd.registers import register_of
 from jumar.tile.simd.calls import Binding, Call
 
 

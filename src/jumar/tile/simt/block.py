@@ -24,6 +24,7 @@ from jumar.tile.tir import Node
 
 MAX_THREADS = 2048
 _STATEFUL = ("tl.rng_", "tl.atomic_", "tl.ballot", "tl.activemask", "tl.warp_", "tl::")
+"""How the names start of the operations that have an effect, or depend on which threads run."""
 
 Step = Callable[[], Any]
 
@@ -76,7 +77,7 @@ class BlockImporter(WarpImporter):
         ir.current_block().extend(block)
 
     def _copy_changed_captures(self, body: Node) -> None:
-        for data in {tir.key(store.buffer.data): store for store in tir.find(body, "BufferStore")}:
+        for data in dict.fromkeys(tir.key(store.buffer.data) for store in tir.find(body, "BufferStore")):
             captured = self.values.get(data)
             if isinstance(captured, Variables):
                 value = captured.ref.get()
@@ -126,17 +127,12 @@ class BlockImporter(WarpImporter):
         for variable, extent in self._dimensions:
             index: Index = Affine.of(ir.as_value(0))
             if extent > 1:
-                index = self.apply("FloorDiv", self.thread, stride)
+                index = _divided("FloorDiv", self.thread, stride)
                 if stride * extent < self.threads:
-                    index = self.apply("FloorMod", index, extent)
+                    index = _divided("FloorMod", index, extent)
             self.affine[tir.key(variable)] = index
             self.values[tir.key(variable)] = value_of(index).to(tir.dtype_of(variable))
             stride *= extent
-
-    def apply(self, op: str, index: Index, number: int) -> Index:
-        """Divide, or take the remainder of, an index that is not negative."""
-        affine = combine(op, index, Affine.of(ir.as_value(number)))
-        return affine or (value_of(index) // number if op == "FloorDiv" else value_of(index) % number)
 
     def _together(self, node: Node) -> None:
         """A statement whose variables must last across barriers."""
@@ -309,6 +305,12 @@ class BlockImporter(WarpImporter):
 
         self._renewals.append(renew)
         return lambda: distance.get() < extent.load(self.warp, ir.i64)
+
+
+def _divided(op: str, index: Index, number: int) -> Index:
+    """The quotient or the remainder of an index that is not negative."""
+    affine = combine(op, index, Affine.of(ir.as_value(number)))
+    return affine or (value_of(index) // number if op == "FloorDiv" else value_of(index) % number)
 
 
 def _tag(binding: Node) -> str:

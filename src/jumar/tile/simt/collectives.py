@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING
 from jumar import ir
 from jumar.ir import DType, Memory, Value
 from jumar.isa.records import NotSimulated
-from jumar.tile import tir
+from jumar.tile import arithmetic, tir
 from jumar.tile.importer import Handler
 from jumar.tile.simt.lanes import WARP, both, filled
 from jumar.tile.simt.memory import ThreadArray
@@ -23,13 +24,18 @@ if TYPE_CHECKING:
 BARRIER = "tirx.tvm_storage_sync"
 ALL_REDUCE = "tl::AscendAllReduce"
 _REDUCERS = {"Sum": "add", "Max": "max", "Min": "min"}
+_FOLDS: dict[str, Callable[[Value, Value], Value]] = {
+    "add": operator.add,
+    "max": arithmetic.maximum,
+    "min": arithmetic.minimum,
+}
 
 
 def _butterfly(op: str, value: Value, threads: int, scale: int) -> Value:
     """Each thread gets the result for those of its group of `threads` that lie a multiple of `scale` away."""
     distance = threads // 2
     while distance >= scale:
-        value = ir.binary(op, value, ir.shuffle(value, (thread ^ distance for thread in range(WARP))))
+        value = _FOLDS[op](value, ir.shuffle(value, (thread ^ distance for thread in range(WARP))))
         distance //= 2
     return value
 
@@ -70,7 +76,7 @@ class Reduction:
         def fold(into: Value, other: Value, type_: ir.ValueType) -> None:
             here, there = (array.start + thread * self.dtype.size for thread in (into, other))
             operands = (ir.load(Memory.SCRATCH, address, type_) for address in (here, there))
-            ir.store(Memory.SCRATCH, here, ir.binary(self.op, *operands))
+            ir.store(Memory.SCRATCH, here, _FOLDS[self.op](*operands))
 
         with ir.loop(self.first, block_threads - self.threads + 1, self.threads) as group:
             if not self._is_tree:

@@ -11,6 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from jumar import ir
+from jumar.errors import Kind
 from jumar.ir import Memory, Value, ValueType
 from jumar.isa.footprint import Place
 from jumar.isa.records import NotSimulated
@@ -68,6 +69,7 @@ class WarpImporter(VectorImporter):
     """What is known of integer variables, for use in addresses."""
     loop: Loop | None = None
     _exits = 0
+    """Counts each `break` and `continue` so far. What follows one runs only in the threads that did not take it."""
 
     @contextmanager
     def under(self, mask: Value) -> Iterator[None]:
@@ -77,7 +79,7 @@ class WarpImporter(VectorImporter):
             yield
         self.mask = outer
 
-    def require(self, condition: Value, kind: str, message: str, *values: Value | int) -> None:
+    def require(self, condition: Value, kind: Kind, message: str, *values: Value | int) -> None:
         if not condition.lanes:
             super().require(condition, kind, message, *values)
             return
@@ -181,14 +183,17 @@ class WarpImporter(VectorImporter):
         self.loop, self.mask, self._exits = outer
 
     def leave_loop(self) -> None:
-        assert self.loop is not None
-        self._drop_threads(self.loop.alive)
+        self._drop_threads(self._innermost_loop().alive)
         self.next_iteration()
 
     def next_iteration(self) -> None:
-        assert self.loop is not None
-        self._drop_threads(self.loop.running)
+        self._drop_threads(self._innermost_loop().running)
         self._exits += 1
+
+    def _innermost_loop(self) -> Loop:
+        if self.loop is None:
+            raise self.no_loop()
+        return self.loop
 
     def _drop_threads(self, cell: MaskCell) -> None:
         cell.set(cell.get() & ~both(self.mask, ir.as_value(True)))

@@ -125,3 +125,19 @@ def test_the_vector_cores_feed_the_cube():
 
     a, b = whole(64, 128), whole(32, 128)
     assert torch.equal(run(product, a, b), a.float() @ b.float().T)
+
+
+@pytest.mark.parametrize(("policy", "written_through"), [("NORMAL_FV", 0), ("NOTALLOC_CLEAN", 64 * 64 * 4)])
+def test_a_result_follows_its_l2_policy(policy, written_through):
+    @T.prim_func
+    def square(a: T.Tensor((64, 64), "bfloat16"), c: T.Tensor((64, 64), "float32")):
+        with T.Kernel(1):
+            left, total = T.alloc_l1((64, 64), "bfloat16"), T.alloc_l0c((64, 64), "float32")
+            T.copy(a, left)
+            T.gemm(left, left, total, transpose_B=True, clear_accum=True)
+            T.copy(total, c, l2_cache_ctrl=policy)
+
+    a = whole(64, 64)
+    with jumar.profile() as profile:
+        assert torch.equal(run(square, a), a.float() @ a.float().T)
+    assert profile.launches[0].traffic.gm_bytes == a.nbytes + written_through
