@@ -77,7 +77,8 @@ class _Finder:
         if name not in _PLUGS:
             return None
         for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
-            spec = finder.find_spec(name, path, target)
+            # Python 3.11 still allows finders that have only `find_module`.
+            spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
             if spec is None:
                 continue
             # A bare folder of that name has no loader, and is not the library.
