@@ -12,7 +12,7 @@ from jumar.sim import program, scheduler, services
 from jumar.sim.buffers import Buffer
 from jumar.sim.llvm import jit
 from jumar.sim.llvm.target import Target
-from jumar.sim.machine import Mode
+from jumar.sim.observers import Mode
 
 EXAMPLES = ("add", "swiglu", "softmax", "matmul_basic", "matmul_activation", "conv2d")
 EM_AARCH64 = 183

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from jumar.hccl.traffic import Iteration
 
 _SUSPECTS = 3
+"""How many reads of unwritten memory an `uninitialized` finding points to."""
 
 
 class Checker(Observer):

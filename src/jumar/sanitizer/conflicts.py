@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from jumar.chips import Pipe
@@ -15,8 +16,8 @@ from jumar.sanitizer.native.state import Mark, Problem, Role
 from jumar.sim import registry
 from jumar.sim.events import IN_UNISON
 from jumar.sim.launch import Launch
-from jumar.sim.layout import CORES_PER_BLOCK, core_name
-from jumar.sim.lowering import callers_of
+from jumar.sim.layout import CORES_PER_BLOCK, core_name, name_of
+from jumar.sim.sites import callers_of, finding_at, related_at
 
 _VERBS = {
     Role.READ: "reads",
@@ -89,7 +90,7 @@ def _bytes_of(launch: Launch, conflict: Any) -> str:
 def _range_of(launch: Launch, conflict: Any) -> str:
     memory, origin, low, high = (int(conflict[name]) for name in ("memory", "origin", "low", "high"))
     if memory != Memory.GM:
-        return f"{'UB' if memory == Memory.PAIR_UB else Memory(memory).name} bytes {low} to {high}"
+        return f"{name_of(Memory(memory))} bytes {low} to {high}"
     host = origin + low
     for buffer in launch.buffers:
         if buffer.address <= host < buffer.address + buffer.nbytes:
@@ -164,14 +165,13 @@ def _clash(launch: Launch, conflict: Any, old: _Party, new: _Party) -> Finding:
         message = f"stores {there} and {here} share the cache line at {place}, and writing it back can undo one of them"
         hint = f"give each core whole lines of 64 bytes, or call {_FLUSH} and synchronise in between"
         note = f"{did} to that line {there}"
-    where = second.location
-    related = Related(first.location.file, first.location.line, note), *callers_of(where), *callers_of(first.location)
-    position = where.file, where.line, second.run.rank, second.core_name
     # The vendor asks for a barrier between small multiplies, but TileLang's compiler for the 950 puts none there.
     is_disputed = launch.chip.is_950 and first.pipe is second.pipe is Pipe.M
     severity: Severity = "warning" if is_disputed else "error"
-    count, others = int(conflict["count"]), tuple(dict.fromkeys(related))
-    return Finding(kind, severity, message, hint, launch.kernel.name, *position, count, others)
+    name, rank = launch.kernel.name, second.run.rank
+    finding = finding_at(second.location, name, kind, severity, message, hint, rank, second.core_name)
+    related = related_at(first.location, note), *finding.related, *callers_of(first.location)
+    return replace(finding, count=int(conflict["count"]), related=tuple(dict.fromkeys(related)))
 
 
 def _overtaking_set(launch: Launch, run: Run, conflict: Any) -> list[Finding]:
@@ -215,7 +215,7 @@ def fresh_reads(launch: Launch, run: Run) -> list[Related]:
         if conflict["problem"] == Problem.FRESH_READ:
             reader = _Party(conflict["new"], {run.address: run})
             note = f"{reader.subject} reads {_bytes_of(launch, conflict)}, which nothing has written"
-            reads.setdefault(reader.location, Related(reader.location.file, reader.location.line, note))
+            reads.setdefault(reader.location, related_at(reader.location, note))
     return sorted(reads.values(), key=lambda related: (related.file, related.line))
 
 

@@ -15,7 +15,7 @@ from jumar.sanitizer.native.state import DETECTOR, FIRST_BLOCK, LAUNCH, SERVERS,
 from jumar.sim.buffers import Buffer
 from jumar.sim.events import numpy_type
 from jumar.sim.launch import Launch
-from jumar.sim.machine import Site
+from jumar.sim.sites import Site
 
 _DETECTOR, _LAUNCH, _SURVEY = map(numpy_type, (DETECTOR, LAUNCH, SURVEY))
 _RUNNING = 1 << 62

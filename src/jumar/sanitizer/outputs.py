@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any, NamedTuple
+
 import numpy as np
 
 from jumar.errors import Finding
@@ -10,11 +12,11 @@ from jumar.sanitizer.native.state import Role
 from jumar.sim import registry
 from jumar.sim.buffers import Buffer
 from jumar.sim.launch import Launch
+from jumar.sim.sites import finding_at
 
 
 def _unwritten_part(buffer: Buffer) -> np.ndarray | None:
-    whole = buffer.allocation.unwritten_bytes() if buffer.allocation else None
-    if whole is None or buffer.allocation is None:
+    if buffer.allocation is None or (whole := buffer.allocation.unwritten_bytes()) is None:
         return None
     return whole[buffer.address - buffer.allocation.host_address :][: buffer.nbytes]
 
@@ -27,9 +29,26 @@ def attach_shadows(launch: Launch) -> None:
             launch.workspace.state.allocations[number].shadow = shadow.ctypes.data
 
 
-def _first_gap(unwritten: np.ndarray) -> tuple[int, int]:
+class _Gaps(NamedTuple):
+    """How many bytes of an output are unwritten, and the first run of them."""
+
+    nbytes: int
+    start: int
+    end: int
+
+
+def _gaps_in(buffer: Buffer, survey: Any) -> _Gaps | None:
+    missing = buffer.nbytes - int(survey["written"])
+    if not missing:
+        return None
+    if buffer.allocation is None:
+        return _Gaps(missing, int(survey["gap_start"]), int(survey["gap_end"]))
+    # On the device it is known what was written before this launch.
+    unwritten = _unwritten_part(buffer)
+    if unwritten is None or not (missing := int(np.count_nonzero(unwritten))):
+        return None
     start = int(unwritten.argmax())
-    return start, start + (int(unwritten[start:].argmin()) or len(unwritten) - start)
+    return _Gaps(missing, start, start + (int(unwritten[start:].argmin()) or len(unwritten) - start))
 
 
 def unwritten_outputs(launch: Launch, run: Run, detector: Detector) -> list[Finding]:
@@ -41,22 +60,17 @@ def unwritten_outputs(launch: Launch, run: Run, detector: Detector) -> list[Find
         survey = detector.survey(run, index, buffer)
         if survey["roles"] & ~Role.LINE != Role.WRITE or not survey["written"]:
             continue
-        missing, gap = buffer.nbytes - int(survey["written"]), (int(survey["gap_start"]), int(survey["gap_end"]))
-        if buffer.allocation is not None:
-            # On the device it is known what was written before this launch.
-            unwritten = _unwritten_part(buffer)
-            missing = int(np.count_nonzero(unwritten)) if missing and unwritten is not None else 0
-            if unwritten is not None and missing:
-                gap = _first_gap(unwritten)
-            else:
-                buffer.mark_written()
-        if missing:
-            message = (
-                f"the kernel writes '{buffer.name}', but leaves {missing} of its {buffer.nbytes} bytes unwritten; "
-                f"the first are bytes {gap[0]} to {gap[1]}"
-            )
-            hint = "check the last tile and the number of blocks; on the card those bytes keep whatever was there"
-            finding = launch.finding("unwritten-output", "warning", message, hint, int(survey["site"]), 0)
-            finding.core = ""
-            findings.append(finding)
+        gaps = _gaps_in(buffer, survey)
+        if gaps is None:
+            buffer.mark_written()
+            continue
+        message = (
+            f"the kernel writes '{buffer.name}', but leaves {gaps.nbytes} of its {buffer.nbytes} bytes unwritten; "
+            f"the first are bytes {gaps.start} to {gaps.end}"
+        )
+        hint = "check the last tile and the number of blocks; on the card those bytes keep whatever was there"
+        location = launch.location_of(int(survey["site"]))
+        findings.append(
+            finding_at(location, launch.kernel.name, "unwritten-output", "warning", message, hint, launch.rank)
+        )
     return findings

@@ -33,8 +33,8 @@ def _identity(finding: Finding) -> Hashable:
     return finding.kind, finding.severity, finding.kernel, lines
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+def _count(number: int, noun: str, plural: str = "s") -> str:
+    return f"{number} {noun}{'' if number == 1 else plural}"
 
 
 class Report:
@@ -50,12 +50,13 @@ class Report:
         """No comment silences a fault, since it stopped its launch."""
         if not is_fault and _is_silenced(finding):
             return
+        identity = _identity(finding)
         with self._lock:
             if is_fault:
-                self._faults.add(_identity(finding))
-            kept = self._folded.get(_identity(finding))
+                self._faults.add(identity)
+            kept = self._folded.get(identity)
             shown = finding if kept is None or finding.rank < kept.rank else kept
-            self._folded[_identity(finding)] = replace(shown, count=finding.count + (kept.count if kept else 0))
+            self._folded[identity] = replace(shown, count=finding.count + (kept.count if kept else 0))
 
     @property
     def findings(self) -> list[Finding]:
@@ -77,13 +78,13 @@ class Report:
             json.dump({"version": 1, "findings": [asdict(finding) for finding in self.findings]}, file, indent=2)
             file.write("\n")
 
-    def summary(self) -> str:
+    def _summary(self) -> str:
         errors = len(self.errors)
         counts = _count(errors, "error"), _count(len(self._folded) - errors, "warning")
-        return f"{', '.join(counts)} in {self.launches} launch{'' if self.launches == 1 else 'es'}"
+        return f"{', '.join(counts)} in {_count(self.launches, 'launch', 'es')}"
 
     def __str__(self) -> str:
-        return "\n\n".join([*map(describe, self.findings), self.summary()])
+        return "\n\n".join([*map(describe, self.findings), self._summary()])
 
 
 def describe(finding: Finding) -> str:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from jumar import ir
 from jumar.chips import Pipe
 from jumar.ir import Memory, Ref, Value, i64
 from jumar.isa.footprint import Access, Use
 from jumar.sim import addressing, events, layout, runtime, strict
-from jumar.sim.messages import ACCESS, Message, write_values
+from jumar.sim.messages import Message, write_values
 from jumar.sim.shadow.rewriting import require_defined
 
 if TYPE_CHECKING:
@@ -25,8 +25,15 @@ def _extent(count: Value, stride: Value) -> Value:
     return ir.clamp((count - 1) * stride, -_FAR, _FAR)
 
 
-def reach_of(access: Access) -> tuple[Value, Value, Value]:
-    """Whether it has any bytes, and from its address to its lowest byte and to just past its highest."""
+class Reach(NamedTuple):
+    """Whether an access has any bytes, and from its address to its lowest byte and to just past its highest."""
+
+    present: Value
+    low: Value
+    high: Value
+
+
+def reach_of(access: Access) -> Reach:
     nbytes = ir.coerce(access.nbytes, i64)
     dims = [(ir.coerce(count, i64), ir.coerce(stride, i64)) for count, stride in access.dims]
     present = (nbytes > 0) & access.when
@@ -45,53 +52,62 @@ def reach_of(access: Access) -> tuple[Value, Value, Value]:
     for count, stride in dims:
         extent = _extent(count, stride)
         low, high = low + ir.minimum(extent, 0), high + ir.maximum(extent, 0)
-    return present, low, high
+    return Reach(present, low, high)
 
 
 def touch(m: Simulator, access: Access, in_footprint: bool) -> None:
     place = access.place
     if place.memory in (Memory.SCRATCH, Memory.HOST):
         return
-    present, low, high = reach_of(access)
+    reach = reach_of(access)
     aligned = (place.address & access.align - 1) == 0
-    writing = bool(access.use & Use.WRITE)
-    details = (int(place.memory), writing, access.align)
-    message = Message(ACCESS, "error", access.name, codes="qqq", details=details).constant()
-    with ir.if_(present):
+    with ir.if_(reach.present):
         if m.is_checking:
-            require_defined(place.address, high)
+            require_defined(place.address, reach.high)
         if place.memory is Memory.GM:
-            allocation, offset = (
-                addressing.allocation_at(m.core, place.address),
-                addressing.offset_in_allocation(place.address),
-            )
-            low, high = offset + low, offset + high
-            with ir.if_(
-                ~(aligned & (low >= 0) & (high <= addressing.usable_bytes(allocation, writing))), unlikely=True
-            ):
-                write_values(m.core.note, (place.address, low, high))
-                runtime.call("reach_global", m.core, message, writing, aligned)
-            host = allocation.host + offset
-            if m.is_checking:
-                strict.check_global(m, access, high - offset)
+            host = _check_global(m, access, reach, aligned)
         else:
-            window = addressing.window_start(m.core, place.memory, place.address)
-            offset = place.address & ~ir.PAIR_STRIDE if place.memory is Memory.PAIR_UB else place.address
-            low, high = offset + low, offset + high
-            legal = aligned & (low >= 0) & (high > low)
-            with ir.if_(~(legal & (high <= Ref(i64, window + layout.WATERMARK).get())), unlikely=True):
-                write_values(m.core.note, (offset, low, high))
-                runtime.call("reach_local", m.core, message, window, m.capacity_of(place.memory), legal)
-            for guard in m.guards:
-                guard(m, access, low, high)
-            if m.is_checking:
-                strict.check_local(m, access, low - offset, high - offset)
+            _check_local(m, access, reach, aligned)
             host = ir.const(0, i64)
         if m.mode.brief and not in_footprint and place.memory is not Memory.GM:
             with ir.if_(_matters_to_timing(m, access), unlikely=True):
                 _record(m, access, host)
         elif m.is_observed:
             _record(m, access, host)
+
+
+def _message(access: Access) -> Value:
+    details = int(access.place.memory), bool(access.use & Use.WRITE), access.align
+    return Message("out-of-bounds", "error", access.name, codes="qqq", access=details).constant()
+
+
+def _check_global(m: Simulator, access: Access, reach: Reach, aligned: Value) -> Value:
+    """Gives the host address that the access starts at."""
+    address, writing = access.place.address, bool(access.use & Use.WRITE)
+    allocation, offset = addressing.allocation_at(m.core, address), addressing.offset_in_allocation(address)
+    low, high = offset + reach.low, offset + reach.high
+    with ir.if_(~(aligned & (low >= 0) & (high <= addressing.usable_bytes(allocation, writing))), unlikely=True):
+        write_values(m.core.note, (address, low, high))
+        runtime.call("reach_global", m.core, _message(access), writing, aligned)
+    host: Value = allocation.host + offset
+    if m.is_checking:
+        strict.check_global(m, access, high - offset)
+    return host
+
+
+def _check_local(m: Simulator, access: Access, reach: Reach, aligned: Value) -> None:
+    memory, address = access.place.memory, access.place.address
+    window = addressing.window_start(m.core, memory, address)
+    offset = address & ~ir.PAIR_STRIDE if memory is Memory.PAIR_UB else address
+    low, high = offset + reach.low, offset + reach.high
+    legal = aligned & (low >= 0) & (high > low)
+    with ir.if_(~(legal & (high <= Ref(i64, window + layout.WATERMARK).get())), unlikely=True):
+        write_values(m.core.note, (offset, low, high))
+        runtime.call("reach_local", m.core, _message(access), window, m.capacity_of(memory), legal)
+    for guard in m.guards:
+        guard(m, access, low, high)
+    if m.is_checking:
+        strict.check_local(m, access, low - offset, high - offset)
 
 
 def _matters_to_timing(m: Simulator, access: Access) -> Value:

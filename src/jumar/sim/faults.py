@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from jumar.chips import Pipe
-from jumar.errors import Finding, Related
+from jumar.errors import Finding, Kind
 from jumar.ir import Memory
 from jumar.isa.flags import FLAG_IDS, SLOTS, flag_named
 from jumar.isa.tensors import UNBOUND
 from jumar.sim import layout
 from jumar.sim.layout import State
-from jumar.sim.machine import Site
-from jumar.sim.messages import ACCESS, Message, message_at
+from jumar.sim.messages import Message, message_at
+from jumar.sim.sites import Site, related_at
 
 if TYPE_CHECKING:
     from jumar.sim.launch import Launch
@@ -50,7 +50,7 @@ class _Words(string.Formatter):
 def finding_of(launch: Launch, note: Any, core: int) -> Finding:
     message = message_at(note.message)
     values = message.values(note.values)
-    if message.kind == ACCESS:
+    if message.access is not None:
         kind, text, hint = _access(launch, message, note.site, *values)
     else:
         text = _Words(launch).format(message.template, *values, operand=launch.sites[note.site])
@@ -58,14 +58,17 @@ def finding_of(launch: Launch, note: Any, core: int) -> Finding:
     return launch.finding(kind, message.severity, text, hint, note.site, core)
 
 
-def _access(launch: Launch, message: Message, site: int, address: int, low: int, high: int) -> tuple[str, str, str]:
-    memory, writing, align = Memory(message.details[0]), message.details[1], message.details[2]
+def _access(launch: Launch, message: Message, site: int, address: int, low: int, high: int) -> tuple[Kind, str, str]:
+    """The kind, the words and the hint of a failed access check."""
+    assert message.access is not None
+    number, writing, align = message.access
+    memory = Memory(number)
     subject, verb = launch.sites[site].operand(message.template), "writes" if writing else "reads"
     if abs(address - UNBOUND) < 1 << 60:
         remedy = "call set_global_buffer on it" if memory is Memory.GM else "take it from a queue or a TBuf"
         return "invalid-argument", f"{subject} is a tensor that was never bound to memory", f"{remedy} first"
     if memory is not Memory.GM:
-        name = "UB" if memory is Memory.PAIR_UB else memory.name
+        name = layout.name_of(memory)
         if address % align:
             text = f"{subject} starts at {name} byte {address}, which is not a multiple of {align}"
             return "misaligned", text, f"slice and place this tensor in steps of {align} bytes"
@@ -92,7 +95,7 @@ def _access(launch: Launch, message: Message, site: int, address: int, low: int,
     return "out-of-bounds", f"{text}; {effect}", "move the ragged tail with data_copy_pad, or pad the argument"
 
 
-def _waits(launch: Launch, core: Any) -> Iterator[tuple[str, int, str]]:
+def _waits(launch: Launch, core: Any) -> Iterator[tuple[Kind, int, str]]:
     """The kind, the site and the words of each thing that a core waits for."""
     if core.handler and core.id in launch.pending:
         yield "deadlock", core.site, f"S waits for {launch.pending[core.id].description}"
@@ -106,7 +109,7 @@ def _waits(launch: Launch, core: Any) -> Iterator[tuple[str, int, str]]:
 
 def deadlock(launch: Launch) -> Finding:
     """Who waits for what, with cores that wait for the same thing on the same line folded together."""
-    waiting: dict[tuple[str, int, str], list[int]] = {}
+    waiting: dict[tuple[Kind, int, str], list[int]] = {}
     for core in sorted(launch.cores(), key=lambda core: core.id):
         if core.state != State.DONE:
             for wait in _waits(launch, core):
@@ -126,6 +129,5 @@ def deadlock(launch: Launch) -> Finding:
         hint = f"a kernel whose blocks wait for each other can have at most {state.slot_count}"
     finding = launch.finding(kind, "error", message, hint, site, cores[0])
     for (_, site, text), cores in others[:_RELATED_WAITS]:
-        location = launch.location_of(site)
-        finding.related += (Related(location.file, location.line, words(text, cores)),)
+        finding.related += (related_at(launch.location_of(site), words(text, cores)),)
     return finding

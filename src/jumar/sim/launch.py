@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import copy
+import ctypes
 import time
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
@@ -11,13 +12,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from jumar import settings
-from jumar.errors import Finding, KernelError
+from jumar.errors import Finding, KernelError, Kind, Severity
 from jumar.ir import Location
 from jumar.sim import events, faults, layout, registry, services, threads
 from jumar.sim.buffers import Buffer
-from jumar.sim.layout import Outcome, State
-from jumar.sim.lowering import callers_of
+from jumar.sim.layout import Occupancy, Outcome, State
 from jumar.sim.observers import Observer, Watch
+from jumar.sim.sites import finding_at
 from jumar.sim.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -64,17 +65,14 @@ class Launch:
     def location_of(self, site: int) -> Location:
         return self.sites[site].location
 
-    def finding(self, kind: Any, severity: Any, message: str, hint: str, site: int, core: int) -> Finding:
-        where = self.location_of(site)
-        name, related = self.core_name(core), callers_of(where)
-        return Finding(
-            kind, severity, message, hint, self.kernel.name, where.file, where.line, self.rank, name, 1, related
-        )
+    def finding(self, kind: Kind, severity: Severity, message: str, hint: str, site: int, core: int) -> Finding:
+        location, name = self.location_of(site), self.core_name(core)
+        return finding_at(location, self.kernel.name, kind, severity, message, hint, self.rank, name)
 
     def resolve(self, address: int) -> tuple[Buffer | None, int]:
         """The memory that a global address belongs to, and the offset in it."""
         number = address >> registry.ID_SHIFT
-        offset = address - (number << registry.ID_SHIFT) - registry.ORIGIN
+        offset = address - registry.start_of(number)
         if 0 < number <= len(self.buffers):
             return self.buffers[number - 1], offset
         live = registry.allocation(number) if number >= registry.FIRST_ID else None
@@ -98,11 +96,12 @@ class Launch:
         """The native state of each core of the blocks that have started and not ended."""
         state = self.workspace.state
         for slot in range(state.slot_count):
-            if state.slots[slot].live:
+            if state.slots[slot].occupancy != Occupancy.FREE:
                 for index in range(1 - state.cube_cores, 1 + state.vector_cores):
                     yield self.workspace.core(slot, index)
 
     def run(self, observers: list[Observer], started: bool) -> None:
+        """`started` says that the native side has begun already, in the hope of ending without Python."""
         completed = False
         try:
             if not started:
@@ -181,8 +180,7 @@ class Launch:
             return False
         self.workspace.state.calls = 0
         for core in sorted((core for core in self.cores() if core.handler), key=lambda core: core.id):
-            address = core.arena + core.id % layout.CORES_PER_BLOCK * layout.CORE_STRIDE
-            context = services.Context(self, core.id, core.site, address, core.arena)
+            context = services.Context(self, core.id, core.site, ctypes.addressof(core), core.arena)
             reply = services.handlers[core.handler](context, *core.request[: core.request_count])
             if isinstance(reply, services.Pending):
                 self.pending[core.id] = reply

@@ -16,18 +16,20 @@ from jumar import ir
 from jumar.chips import KernelType, Pipe
 from jumar.ir import ArrayType, Memory, StructType, bool_, i64, struct, u8
 from jumar.isa.machine import REGISTERS, Register
+from jumar.sim import registry
 
 KB = 1024
 POISON = 0xCD
 """What memory holds before anything writes it: a large finite number in every float type."""
 OVERRUN_TOLERANCE = 2 << 20
 MAX_SLOTS = 64
-MAX_ALLOCATIONS = 1024
+MAX_ALLOCATIONS = registry.FIRST_ID
+"""A launch's own, which are its arguments."""
 MAX_ARGUMENT_BYTES = 64 * KB
 MAX_NOTES = 256
 NOTE_VALUES = 8
 REQUEST_VALUES = 64
-REGISTER_BYTES = 60 * KB
+REGISTER_BYTES = {"core": 120 * KB, "block": 60 * KB, "launch": 60 * KB}
 QUEUE_WORDS = 2048
 BOUNCE_BYTES = 8 * KB
 """The largest vector that can be loaded or stored."""
@@ -46,6 +48,14 @@ class State(IntEnum):
     FAULTED = 5
 
 
+class Occupancy(IntEnum):
+    """What a slot holds."""
+
+    FREE = 0
+    RUNNING = 1
+    FAULTED = 2
+
+
 class Outcome(IntEnum):
     """Why a worker came back to Python."""
 
@@ -55,9 +65,10 @@ class Outcome(IntEnum):
 
 
 ALLOCATION = struct("Allocation", host=i64, nbytes=i64, shadow=i64, flags=i64)
+"""A row of a launch's table, or of the registry's."""
 NOTE = struct("Note", message=i64, site=i64, core=i64, count=i64, values=ArrayType(i64, NOTE_VALUES))
 QUEUE = struct("Queue", head=i64, tail=i64)
-SLOT = struct("Slot", lock=i64, live=i64, block=i64, stuck_at=i64, reporting=i64, padding=ArrayType(i64, 3))
+SLOT = struct("Slot", lock=i64, occupancy=i64, stuck_at=i64, reporting=i64, padding=ArrayType(i64, 4))
 """`reporting` is 1 + the core that stopped in `State.REPORTING`. It goes on first, as if it had not."""
 
 CORE_HEAD = struct(
@@ -77,18 +88,18 @@ _CORE_REST = struct(
     "CoreRest",
     note=NOTE, waits=ArrayType(NOTE, len(Pipe)),
     handler=i64, request_count=i64, reply=i64, request=ArrayType(i64, REQUEST_VALUES),
-    registers=ArrayType(u8, 2 * REGISTER_BYTES),
+    registers=ArrayType(u8, REGISTER_BYTES["core"]),
     bounce=ArrayType(u8, BOUNCE_BYTES), bounce_before=ArrayType(u8, BOUNCE_BYTES),
     queued=ArrayType(ArrayType(i64, QUEUE_WORDS), len(Pipe)),
 )  # fmt: skip
 CORE = StructType("Core", CORE_HEAD.fields + _CORE_REST.fields, opaque=True)
 
-LAUNCH_SETTINGS = struct(
-    "LaunchSettings",
+KERNEL_SETTINGS = struct(
+    "KernelSettings",
     entry=i64, exit=i64, cube_cores=i64, vector_cores=i64, has_sync_hardware=i64, auto_sync=i64,
     block_register_bytes=i64, launch_register_bytes=i64,
-    blocks=i64, slot_count=i64, rank=i64, allocation_count=i64,
 )  # fmt: skip
+LAUNCH_SETTINGS = struct("LaunchSettings", blocks=i64, slot_count=i64, rank=i64, allocation_count=i64)
 LAUNCH_PROGRESS = struct(
     "LaunchProgress",
     next_block=i64, finished=i64, epoch=i64, attention=i64, calls=i64, faults=i64,
@@ -104,12 +115,16 @@ _LAUNCH_REST = struct(
     allocations=ArrayType(ALLOCATION, MAX_ALLOCATIONS),
     arguments=ArrayType(u8, MAX_ARGUMENT_BYTES),
     notes=ArrayType(NOTE, MAX_NOTES),
-    registers=ArrayType(u8, REGISTER_BYTES),
+    registers=ArrayType(u8, REGISTER_BYTES["launch"]),
     is_alone=i64, memory_lock=i64,
 )  # fmt: skip
 """`is_alone` says that one thread runs this slice of an observed launch. `memory_lock` is the address of the word that
 all the launches of the process take to update global memory atomically, since ranks can share it."""
-LAUNCH = StructType("Launch", LAUNCH_SETTINGS.fields + LAUNCH_PROGRESS.fields + _LAUNCH_REST.fields, opaque=True)
+LAUNCH = StructType(
+    "Launch",
+    KERNEL_SETTINGS.fields + LAUNCH_SETTINGS.fields + LAUNCH_PROGRESS.fields + _LAUNCH_REST.fields,
+    opaque=True,
+)
 
 CORES_PER_BLOCK = 3
 CORE_STRIDE = ir.PAIR_STRIDE
@@ -120,6 +135,11 @@ SLACK = 64 * KB
 """Room after each window, so that a vector that starts inside one stays inside the arena."""
 WATERMARK = -64
 """Where, from a window's start, the count of its bytes that have been filled with poison is kept."""
+
+
+def name_of(memory: Memory) -> str:
+    """As the user and the chips' tables know it."""
+    return Memory.UB.name if memory is Memory.PAIR_UB else memory.name
 
 
 def core_name(kernel_type: KernelType, block: int, index: int) -> str:
@@ -154,21 +174,25 @@ FRAME_BYTES = CORE_STRIDE - WINDOWS[Memory.SCRATCH].offset - ir.SCRATCH_BYTES - 
 
 
 class RegisterFile:
-    """Gives each declared register its offset."""
+    """Gives each declared register its offset, for good. So once a kernel is lowered, `used` covers all of its own."""
 
     def __init__(self) -> None:
-        self.used = {"core": 0, "block": 0, "launch": 0}
+        self.used = dict.fromkeys(REGISTER_BYTES, 0)
         self._offsets: dict[Register, int] = {}
 
     def offset_of(self, register: Register) -> int:
         if register not in self._offsets:
             for declared in REGISTERS:
                 if declared not in self._offsets:
-                    self._offsets[declared] = self.used[declared.scope]
-                    self.used[declared.scope] += -(-declared.type.size // 8) * 8
-            if max(self.used["core"] // 2, self.used["block"], self.used["launch"]) > REGISTER_BYTES:
-                raise RuntimeError("the declared registers do not fit in the simulator's register file")
+                    self._place(declared)
         return self._offsets[register]
+
+    def _place(self, register: Register) -> None:
+        offset = self.used[register.scope]
+        end = offset + (register.type.size + 7 & -8)
+        if end > REGISTER_BYTES[register.scope]:
+            raise RuntimeError(f"register {register.name!r} does not fit in the simulator's register file")
+        self._offsets[register], self.used[register.scope] = offset, end
 
 
 registers = RegisterFile()

@@ -6,13 +6,14 @@ from collections.abc import Callable
 from typing import Any
 
 from jumar import ir
-from jumar.errors import Finding, KernelError, Related
-from jumar.ir import Function, Kernel, Location, Ref, Value, Var, nodes
+from jumar.errors import KernelError, Kind
+from jumar.ir import Function, Kernel, Ref, Value, Var, nodes
 from jumar.isa.machine import Machine
 from jumar.isa.records import AUDITS, Api, NotSimulated, Refusal
 from jumar.sim import events, runtime, strict
-from jumar.sim.machine import Simulator, Site
+from jumar.sim.machine import Simulator
 from jumar.sim.shadow.rewriting import shadowed
+from jumar.sim.sites import Site, finding_at
 
 
 def argument_layout(kernel: Kernel) -> ir.StructType:
@@ -22,14 +23,6 @@ def argument_layout(kernel: Kernel) -> ir.StructType:
         fields[f"align{index}"] = ir.ArrayType(ir.i64, 0)
         fields[f"argument{index}"] = param.type
     return ir.struct("Arguments", **fields)
-
-
-def callers_of(location: Location) -> tuple[Related, ...]:
-    related = [Related(location.file, location.line, location.note)] if location.note else []
-    while location.caller is not None:
-        location = location.caller
-        related.append(Related(location.file, location.line, "called from here"))
-    return tuple(related)
 
 
 class Lowering:
@@ -94,7 +87,7 @@ class Lowering:
         if isinstance(node, nodes.For):
             self.require(node, node.step != 0, "invalid-argument", "the step of a range must not be zero")
 
-    def require(self, node: ir.Node, condition: Value, kind: Any, message: str, *values: Any) -> None:
+    def require(self, node: ir.Node, condition: Value, kind: Kind, message: str, *values: Any) -> None:
         if not (isinstance(condition, ir.Const) and condition.value):
             with ir.if_(~condition, unlikely=True):
                 self.m.locate(node.location)
@@ -136,10 +129,8 @@ class Lowering:
         except Refusal as refusal:
             if self.legality_only and isinstance(refusal, NotSimulated):
                 return
-            where = node.location
-            finding = Finding("invalid-argument", "error", refusal.message, refusal.hint, self.kernel.name)
-            finding.file, finding.line, finding.related = where.file, where.line, callers_of(where)
-            raise KernelError(finding) from None
+            name, message, hint = self.kernel.name, refusal.message, refusal.hint
+            raise KernelError(finding_at(node.location, name, "invalid-argument", "error", message, hint)) from None
         if api.on_exit is not None:
             self.destructors[api.on_exit] = None
 

@@ -17,34 +17,13 @@ from jumar.isa.records import Instruction, Refusal
 from jumar.sim import addressing, capture, checks, events, layout, runtime, services, strict
 from jumar.sim.layout import CORE
 from jumar.sim.messages import Message, to_word, write_values
+from jumar.sim.observers import Mode
 from jumar.sim.shadow.flow import PACKET
 from jumar.sim.shadow.rewriting import RUNNERS
 from jumar.sim.shadow.shortcut import run_quickly
+from jumar.sim.sites import Site
 
-ALL_PIPES = (1 << len(Pipe)) - 1
-
-
-@dataclass(frozen=True)
-class Mode:
-    checking: bool = False
-    timing: bool = False
-    brief: bool = False
-
-
-@dataclass(frozen=True)
-class Site:
-    """A place in the user's code; compiled code knows it by its index."""
-
-    location: Location
-    call: ir.nodes.Call | None = None
-
-    def operand(self, name: str) -> str:
-        """How a message names an operand of the call here: by the user's variable too, where it has one."""
-        if self.call is None or not name:
-            return name or "this access"
-        label = getattr(self.call.args.get(name), "label", "")
-        owner = self.call.api.name
-        return (owner if name == "self" else f"{owner}'s {name}") + (f" ({label})" if label and label != name else "")
+_EVERY_PIPE_BIT = (1 << len(Pipe)) - 1
 
 
 @dataclass
@@ -56,6 +35,11 @@ class Needs:
     registers: set[Register] = field(default_factory=set)
     cores: set[CoreKind | None] = field(default_factory=set)
     """Those that run the instructions that it issues."""
+
+    def include(self, callee: Needs) -> None:
+        self.sites |= callee.sites
+        self.registers |= callee.registers
+        self.cores |= callee.cores
 
     @property
     def only_feeds_the_cube(self) -> bool:
@@ -97,19 +81,18 @@ class Simulator(Machine):
 
     def _once(self, key: Hashable, build: Callable[[], Function]) -> Function:
         key = (self.chip, self.host, self.mode, self.guards, key)
-        routine = _shared.get(key) or self._private.get(key)
-        if routine is None:
+        if known := _shared.get(key) or self._private.get(key):
+            function, needs = known
+        else:
             outer, self.needs = self.needs, Needs()
             try:
-                routine = build(), self.needs
+                function, needs = build(), self.needs
             finally:
                 self.needs = outer
-            routine[0].is_hot = not routine[1].only_feeds_the_cube
-            (self._private if routine[1].sites else _shared)[key] = routine
-        self.needs.sites |= routine[1].sites
-        self.needs.registers |= routine[1].registers
-        self.needs.cores |= routine[1].cores
-        return routine[0]
+            function.is_hot = not needs.only_feeds_the_cube
+            (self._private if needs.sites else _shared)[key] = function, needs
+        self.needs.include(needs)
+        return function
 
     def routine(self, function: Callable[..., Any], /, *args: Any, **named: Any) -> Any:
         routine, values = self._specialise(function, args, named)
@@ -188,7 +171,7 @@ class Simulator(Machine):
         for access in accesses:
             checks.touch(self, access, in_footprint=True)
         if self.is_checking and any(access.apart for access in accesses):
-            strict.check_apart(self, [(access, *checks.reach_of(access)) for access in accesses])
+            strict.check_apart(self, [(access, checks.reach_of(access)) for access in accesses])
         if self.is_checking and instruction.is_costly:
             run_quickly(lambda: instruction.meaning(self), accesses)
         else:
@@ -241,7 +224,7 @@ class Simulator(Machine):
                 ir.fill(Memory.HOST, ir.address_of(self.register(register)), 0, register.type.size)
 
     def capacity_of(self, memory: Memory) -> int:
-        name = Memory.UB.name if memory is Memory.PAIR_UB else memory.name
+        name = layout.name_of(memory)
         if name not in self.chip.memory_bytes:
             raise Refusal(f"{self.chip.name} has no {name} memory")
         return self.chip.memory_bytes[name]
@@ -249,7 +232,9 @@ class Simulator(Machine):
     def touch(self, access: Access) -> None:
         checks.touch(self, access, in_footprint=False)
 
-    def _say(self, routine: str, when: Value, kind: str, severity: str, text: str, values: Any, hint: str) -> None:
+    def _say(
+        self, routine: str, when: Value, kind: Kind, severity: Severity, text: str, values: Any, hint: str
+    ) -> None:
         with ir.if_(when, unlikely=True):
             codes = write_values(self.core.note, values)
             runtime.call(routine, self.core, Message(kind, severity, text, hint, codes).constant())
@@ -295,7 +280,7 @@ class Simulator(Machine):
             event.address, event.host = channel, ticket
 
     def settle(self, *pipes: Pipe) -> None:
-        bits = sum(1 << pipe for pipe in pipes) or ALL_PIPES
+        bits = sum(1 << pipe for pipe in pipes) or _EVERY_PIPE_BIT
         with ir.if_((self.core.stalled & bits) != 0, unlikely=True):
             runtime.call("settle", self.core, bits)
 

@@ -11,22 +11,22 @@ from functools import cache
 from typing import Any
 
 from jumar import ir
+from jumar.errors import Kind, Severity
 from jumar.ir import Ref, Value
 from jumar.sim.layout import NOTE_VALUES
-
-ACCESS = "access"
-"""The kind of a failed access check, which is only worded on the host. Its values are an address and a range."""
 
 
 @dataclass(frozen=True)
 class Message:
-    kind: str
-    severity: str
+    kind: Kind
+    severity: Severity
     template: str
     hint: str = ""
     codes: str = ""
     """A `struct` code for each value."""
-    details: Any = None
+    access: tuple[int, bool, int] | None = None
+    """The memory of an access check, whether it writes, and its alignment. Only the host words such a check: the
+    template is the operand's name, and the values are an address and a range."""
 
     def constant(self) -> Value:
         return ir.Symbol(json.dumps(astuple(self), separators=(",", ":")).encode() + b"\0")

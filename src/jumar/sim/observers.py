@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from jumar.errors import Finding
 
 if TYPE_CHECKING:
+    from jumar.hccl.traffic import Iteration
     from jumar.sim.launch import Launch
 
 
@@ -29,10 +31,10 @@ class Watch:
     def fault(self, finding: Finding) -> None:
         """What stops the launch."""
 
-    def collective(self, iteration: Any) -> None:
-        """A `jumar.hccl.traffic.Iteration` that this launch's rank took part in."""
+    def collective(self, iteration: Iteration) -> None:
+        """One that this launch's rank took part in."""
 
-    def transfer(self, iteration: Any) -> None:
+    def transfer(self, iteration: Iteration) -> None:
         """The same as soon as it has run, before any rank goes on from it. This call alone comes from any thread."""
 
     def end(self, completed: bool) -> None:
@@ -50,6 +52,23 @@ class Observer:
 
     def refused(self, finding: Finding) -> None:
         """A kernel that the chip refuses, so that no launch began."""
+
+
+@dataclass(frozen=True)
+class Mode:
+    """Which compilation of a kernel its observers need."""
+
+    checking: bool = False
+    timing: bool = False
+    brief: bool = False
+
+    @classmethod
+    def serving(cls, observers: Sequence[Observer]) -> Mode:
+        return cls(
+            checking=any(observer.is_checking for observer in observers),
+            timing=any(observer.is_timing for observer in observers),
+            brief=bool(observers) and all(observer.is_brief for observer in observers),
+        )
 
 
 active: list[Observer] = []

@@ -24,13 +24,16 @@ from jumar.sim.llvm import jit
 from jumar.sim.llvm.spelling import bfloat16_bits
 from jumar.sim.llvm.target import native
 from jumar.sim.lowering import Lowering, argument_layout
-from jumar.sim.machine import Mode, Simulator, Site
+from jumar.sim.machine import Simulator
+from jumar.sim.observers import Mode
+from jumar.sim.sites import Site, finding_at
 
 _ALONE_NS = 30_000
 """A launch that ends within this time is not worth waking another thread for."""
 _PLAIN = Mode()
-_SETTINGS = struct.Struct(f"{len(layout.LAUNCH_SETTINGS.fields)}q").pack_into
-_ALLOCATION = struct.Struct("4q").pack_into
+_SETTINGS = struct.Struct(f"{len(layout.KERNEL_SETTINGS.fields + layout.LAUNCH_SETTINGS.fields)}q").pack_into
+_ALLOCATION = struct.Struct(f"{len(layout.ALLOCATION.fields)}q").pack_into
+_ALLOCATION_BYTES = layout.ALLOCATION.size
 _ALLOCATIONS, _ARGUMENTS = LAUNCH.offset_of("allocations"), LAUNCH.offset_of("arguments")
 _CODES = {
     ir.bool_: "?", ir.i8: "b", ir.u8: "B", ir.i16: "h", ir.u16: "H", ir.i32: "i", ir.u32: "I", ir.i64: "q", ir.u64: "Q",
@@ -43,7 +46,7 @@ class Executable:
     mode: Mode
     sites: list[Site]
     settings: tuple[int, ...]
-    """The part of a launch's settings that the kernel fixes."""
+    """The values of `layout.KERNEL_SETTINGS`."""
     work: Callable[[int, int, int], int]
 
     @cached_property
@@ -67,56 +70,65 @@ def lower(kernel: Kernel, chip: Chip, mode: Mode, compiler: jit.Compiler) -> tup
     units = [compiler.unit_of(function) for function in lowering.functions()]
     if units[0].frame_bytes > layout.FRAME_BYTES:
         message = f"its arrays and structs take {units[0].frame_bytes} bytes of stack, and {layout.FRAME_BYTES} fit"
-        where = kernel.location
-        raise KernelError(
-            Finding("capacity", "error", message, "keep large data in tensors", kernel.name, where.file, where.line)
-        )
+        hint = "keep large data in tensors"
+        raise KernelError(finding_at(kernel.location, kernel.name, "capacity", "error", message, hint))
     return units, machine.sites
+
+
+def _fitted_to(chip: Chip, kernel: Kernel) -> Kernel:
+    """A front end picks the kernel's type before the chip is known. Where one core does all work, it has no partner."""
+    kind = kernel.kernel_type
+    if chip.has_unified_cores and kind.cube_cores and kind.vector_cores:
+        return replace(kernel, kernel_type=KernelType.MIX_AIC_1_0)
+    return kernel
+
+
+def _compile(kernel: Kernel, chip: Chip, mode: Mode) -> Executable:
+    linker, kind = jit.linker(), kernel.kernel_type
+    (entry, exit_), sites = lower(kernel, chip, mode, linker.compiler)
+    work = scheduler.native_work()
+    linker.load(entry)
+    linker.load(exit_)
+    fixed = {
+        "entry": linker.address_of(entry.symbol),
+        "exit": linker.address_of(exit_.symbol),
+        "cube_cores": kind.cube_cores,
+        "vector_cores": kind.vector_cores,
+        "has_sync_hardware": kind.has_sync_hardware,
+        "auto_sync": kernel.auto_sync,
+        "block_register_bytes": layout.registers.used["block"],
+        "launch_register_bytes": layout.registers.used["launch"],
+    }
+    return Executable(mode, sites, tuple(fixed[member.name] for member in layout.KERNEL_SETTINGS.fields), work)
 
 
 class Program:
     def __init__(self, kernel: Kernel, chip: Chip) -> None:
         verify(kernel)
-        if chip.has_unified_cores and kernel.kernel_type.cube_cores and kernel.kernel_type.vector_cores:
-            # One core does both kinds of work.
-            kernel = replace(kernel, kernel_type=KernelType.MIX_AIC_1_0)
+        kernel = _fitted_to(chip, kernel)
         self.kernel, self.chip = kernel, chip
         self._resident = min(chip.resident_blocks(kernel.kernel_type), layout.MAX_SLOTS)
         self._executables: dict[Mode, Executable] = {}
         self._warned: set[tuple[str, int, str]] = set()
         self._is_long = False
+        """Whether the last launch took so long that the next had better start on all threads."""
         self._pointers = [index for index, param in enumerate(kernel.params) if isinstance(param.type, ir.Pointer)]
         self._bfloats = [index for index, param in enumerate(kernel.params) if param.type is ir.bf16]
         if argument_layout(kernel).size > layout.MAX_ARGUMENT_BYTES or len(self._pointers) >= layout.MAX_ALLOCATIONS:
             limits = f"{layout.MAX_ARGUMENT_BYTES} bytes or {layout.MAX_ALLOCATIONS - 1} tensors"
             raise ValueError(f"kernel {kernel.name} has more than {limits} of arguments")
         self._pack = struct.Struct("=" + "".join(_format_of(param.type) for param in kernel.params)).pack_into
-        self._executable(_mode_for(observers.active[:]))
+        self._executable(Mode.serving(observers.active[:]))
 
     def _executable(self, mode: Mode) -> Executable:
         with jit.lock:
             if mode not in self._executables:
-                linker, kernel = jit.linker(), self.kernel
                 try:
-                    units, sites = lower(kernel, self.chip, mode, linker.compiler)
+                    self._executables[mode] = _compile(self.kernel, self.chip, mode)
                 except KernelError as error:
                     for observer in observers.active:
                         observer.refused(error.finding)
                     raise error.with_traceback(None) from None
-                work, kind = scheduler.native_work(), kernel.kernel_type
-                for unit in units:
-                    linker.load(unit)
-                entries = (linker.address_of(unit.symbol) for unit in units)
-                fixed = (
-                    *entries,
-                    kind.cube_cores,
-                    kind.vector_cores,
-                    kind.has_sync_hardware,
-                    kernel.auto_sync,
-                    layout.registers.used["block"],
-                    layout.registers.used["launch"],
-                )
-                self._executables[mode] = Executable(mode, sites, fixed, work)
             return self._executables[mode]
 
     def warn(self, finding: Finding) -> None:
@@ -133,7 +145,7 @@ class Program:
         if not 1 <= blocks <= MAX_BLOCKS:
             raise ValueError(f"kernel {self.kernel.name} was launched on {blocks} blocks; use 1 to {MAX_BLOCKS}")
         watching = observers.active[:]
-        mode = _mode_for(watching) if watching else _PLAIN
+        mode = Mode.serving(watching) if watching else _PLAIN
         executable = self._executables.get(mode) or self._executable(mode)
         rank = settings.thread.rank
         slots = min(blocks, self._resident)
@@ -145,8 +157,9 @@ class Program:
                 values[index] = buffer or 0
                 continue
             buffers.append(buffer)
-            row = _ALLOCATIONS + 32 * len(buffers)
+            row = _ALLOCATIONS + _ALLOCATION_BYTES * len(buffers)
             if buffer.allocation is not None and buffer.allocation.nbytes == buffer.nbytes:
+                # A whole device tensor keeps the address that the host knows it by. A view gets bounds of its own.
                 _ALLOCATION(header, row, 0, 0, 0, 0)
                 values[index] = buffer.allocation.address
             else:
@@ -164,11 +177,6 @@ class Program:
             launch.Launch(self, executable, space, blocks, buffers, rank).run(watching, started)
             self._is_long = time.perf_counter_ns() - began > 10 * _ALONE_NS
         workspace.give_back(space)
-
-
-def _mode_for(active: list[observers.Observer]) -> Mode:
-    is_brief = bool(active) and all(o.is_brief for o in active)
-    return Mode(any(o.is_checking for o in active), any(o.is_timing for o in active), is_brief)
 
 
 def _format_of(type_: ir.Type) -> str:

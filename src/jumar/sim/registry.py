@@ -7,6 +7,7 @@ far before or past it, and an allocation's start is aligned as on the card where
 from __future__ import annotations
 
 import bisect
+import ctypes
 import mmap
 import threading
 from collections import deque
@@ -17,16 +18,18 @@ import numpy as np
 ID_SHIFT = 40
 ORIGIN = 1 << 39
 FIRST_ID = 1024
+"""Lower ids are the arguments of whichever launch uses them."""
 ID_COUNT = 1 << 20
-ROW_WORDS = 4
 UNWRITTEN = 0xFF
+"""The shadow of a byte that nothing wrote."""
+_ROW_WORDS = 4
+_HOST, _NBYTES, _SHADOW = range(3)
 _MAX_PENDING_WRITES = 1024
 
 # Private, so that a forked child's allocations stay out of its parent's table.
-_pages = mmap.mmap(-1, ID_COUNT * ROW_WORDS * 8, access=mmap.ACCESS_COPY)
-TABLE = np.frombuffer(_pages, np.int64).reshape(ID_COUNT, ROW_WORDS)
-"""One row per id: host address, bytes, shadow address, flags. The row of a free id is zero."""
-TABLE_ADDRESS: int = TABLE.ctypes.data
+_pages = mmap.mmap(-1, ID_COUNT * _ROW_WORDS * 8, access=mmap.ACCESS_COPY)
+TABLE_ADDRESS = ctypes.addressof(ctypes.c_char.from_buffer(_pages))
+"""Of one `layout.ALLOCATION` per id. The row of a free id is zero."""
 _words = memoryview(_pages).cast("q")
 
 _lock = threading.RLock()
@@ -36,7 +39,12 @@ _released: deque[Allocation] = deque()
 _free_ids: deque[int] = deque()
 _unused_ids = iter(range(FIRST_ID, ID_COUNT))
 
-Region = tuple[int, Sequence[int], Sequence[int], int]
+_Region = tuple[int, Sequence[int], Sequence[int], int]
+"""The arguments of `mark_written`."""
+
+
+def start_of(id: int) -> int:
+    return (id << ID_SHIFT) + ORIGIN
 
 
 class Allocation:
@@ -46,18 +54,18 @@ class Allocation:
 
     def __init__(self, id: int, host_address: int, nbytes: int, written: bool) -> None:
         self.id = id
-        self.address = (id << ID_SHIFT) + ORIGIN
+        self.address = start_of(id)
         self.host_address = host_address
         self.nbytes = nbytes
         self.written = written
         self._unwritten: np.ndarray | None = None
-        self._pending: list[Region] = []
+        self._pending: list[_Region] = []
 
     def release(self) -> None:
         # A finalizer can interrupt any thread anywhere, so this takes no lock and leaves the tidying to `_sweep`.
         if _live.get(self.id) is self and _live.pop(self.id, None) is self:
-            row = self.id * ROW_WORDS
-            _words[row + 1] = _words[row] = _words[row + 2] = _words[row + 3] = 0
+            row = self.id * _ROW_WORDS
+            _words[row + _NBYTES] = _words[row + _HOST] = _words[row + _SHADOW] = 0
             self._unwritten = None
             _released.append(self)
 
@@ -97,9 +105,8 @@ def register(host_address: int, nbytes: int, written: bool = True) -> Allocation
         _sweep()
         id = next(_unused_ids, None) or _oldest_free_id()
         _live[id] = made = Allocation(id, host_address, nbytes, written or not nbytes)
-        _words[id * ROW_WORDS] = host_address
-        _words[id * ROW_WORDS + 1] = nbytes
-        _words[id * ROW_WORDS + 2] = 0
+        row = id * _ROW_WORDS
+        _words[row + _HOST], _words[row + _NBYTES], _words[row + _SHADOW] = host_address, nbytes, 0
         if nbytes:
             bisect.insort(_by_host, (host_address, id))
     return made
@@ -113,7 +120,7 @@ def publish_shadows() -> None:
     """Put the map of each allocation that has unwritten bytes into its row, for the sanitizer's kernels."""
     for live in list(_live.values()):
         if not live.written and (unwritten := live.unwritten_bytes()) is not None:
-            _words[live.id * ROW_WORDS + 2] = unwritten.ctypes.data
+            _words[live.id * _ROW_WORDS + _SHADOW] = unwritten.ctypes.data
 
 
 def find(host_address: int) -> Allocation | None:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from jumar import ir
 from jumar.chips import Pipe
 from jumar.ir import Memory, Ref, Value, i64
-from jumar.sim import addressing, fibers, layout
+from jumar.sim import addressing, fibers, layout, registry
 from jumar.sim.layout import CORE, LAUNCH, State
 
 HOST = Memory.HOST
@@ -128,7 +128,7 @@ def reach_local(core: Ref, message: Value, window: Value, capacity: Value, legal
     old, new = watermark.get(), ir.minimum((high + _POISON_STEP - 1) & -_POISON_STEP, capacity)
     ir.fill(HOST, window + old, layout.POISON, new - old)
     with ir.if_(launch_of(core).arena_stride > layout.ARENA_BYTES):
-        ir.fill(HOST, window + old + layout.ARENA_BYTES, 0xFF, new - old)
+        ir.fill(HOST, window + old + layout.ARENA_BYTES, registry.UNWRITTEN, new - old)
     watermark.set(new)
 
 

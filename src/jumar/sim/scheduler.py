@@ -6,7 +6,6 @@ never run at the same moment. A thread keeps its slot from one block to the next
 
 from __future__ import annotations
 
-import ctypes
 from collections.abc import Callable
 from functools import cache
 
@@ -14,16 +13,13 @@ from jumar import ir
 from jumar.chips import CoreKind, Pipe
 from jumar.ir import Memory, Ref, Value, i64
 from jumar.sim import fibers, layout, runtime
-from jumar.sim.layout import CORE, CORE_STRIDE, LAUNCH, Outcome, State
+from jumar.sim.layout import CORE, CORE_STRIDE, LAUNCH, Occupancy, Outcome, State
 from jumar.sim.llvm import jit
 from jumar.sim.llvm.target import Target
-from jumar.sim.llvm.writer import ModuleWriter
 from jumar.sim.runtime import HOST, atomic
 
 _ROUNDS = 64
 """How often a block's cores may hand over to each other before the thread looks at the clock."""
-_DEAD = 2
-"""A slot's `live`, once its block has faulted."""
 
 
 def _now(launch: Ref) -> Value:
@@ -66,7 +62,7 @@ def _run_block(launch: Ref, slot: Ref, arena: Value, epoch: Value) -> None:
         running.set(resumed > first)
         with ir.loop(ir.maximum(first, resumed), stop) as index:
             core = Ref(CORE, arena + index * CORE_STRIDE)
-            with ir.if_((core.state != State.DONE) & (slot.live != _DEAD)):
+            with ir.if_((core.state != State.DONE) & (slot.occupancy != Occupancy.FAULTED)):
                 steps = core.work + core.attempts
                 fibers.switch(core.part("scheduler"), core.stack_pointer, ir.address_of(core))
                 state = core.state
@@ -78,7 +74,7 @@ def _run_block(launch: Ref, slot: Ref, arena: Value, epoch: Value) -> None:
                 with ir.if_(state > State.CALLING_HOST):
                     atomic("exchange", launch.part("attention"), 1)
                 with ir.if_(state == State.FAULTED):
-                    slot.live = _DEAD
+                    slot.occupancy = Occupancy.FAULTED
                     atomic("add", launch.part("faults"), 1)
                 with ir.if_(state == State.REPORTING):
                     slot.reporting = index + 1
@@ -88,10 +84,46 @@ def _run_block(launch: Ref, slot: Ref, arena: Value, epoch: Value) -> None:
             ir.break_()
     slot.stuck_at = epoch
     with ir.if_(~running.get()):
-        slot.live = 0
+        slot.occupancy = Occupancy.FREE
         atomic("add", launch.part("finished"), 1)
     with ir.if_(advanced.get()):
         atomic("add", launch.part("epoch"), 1)
+
+
+def _claim_block(target: Target, launch: Ref, slot: Ref, arena: Value) -> None:
+    """Start the next block in a free slot, unless some core has faulted."""
+    with ir.if_((slot.occupancy == Occupancy.FREE) & (atomic("load", launch.part("faults")) == 0)):
+        block = atomic("add", launch.part("next_block"), 1)
+        with ir.if_(block < launch.blocks):
+            slot.occupancy, slot.stuck_at = Occupancy.RUNNING, -1
+            _start_block(target, launch, arena, block)
+
+
+def _run_next(target: Target, launch: Ref, cursor: Ref, epoch: Value) -> tuple[Ref, Ref, Ref]:
+    """Run the first block, from the slot `cursor` on, that could move.
+
+    Tells whether one ran, whether another thread held a slot, and whether any block was alive.
+    """
+    ran, busy, alive = (ir.variable(False) for _ in range(3))
+    with ir.loop(launch.slot_count) as step:
+        index = (cursor.get() + step).to(ir.u32) % launch.slot_count.to(ir.u32)
+        slot, arena = launch.slots[index], launch.arenas + index * launch.arena_stride
+        with ir.if_(atomic("exchange", slot.part("lock"), 1) != 0):
+            busy.set(True)
+            ir.continue_()
+        _claim_block(target, launch, slot, arena)
+        with ir.if_(slot.occupancy == Occupancy.RUNNING):
+            alive.set(True)
+            with ir.if_(slot.stuck_at != epoch):
+                _run_block(launch, slot, arena, epoch)
+                ran.set(True)
+                cursor.set(index + (slot.occupancy != Occupancy.FREE))
+                with ir.if_(slot.reporting != 0):
+                    launch.cursor = index
+        atomic("exchange", slot.part("lock"), 0)
+        with ir.if_(ran.get()):
+            ir.break_()
+    return ran, busy, alive
 
 
 def _work_for(target: Target) -> Callable[..., Value]:
@@ -106,33 +138,11 @@ def _work_for(target: Target) -> Callable[..., Value]:
             with ir.if_((atomic("load", launch.part("attention")) != 0) | (_now(launch) > deadline)):
                 ir.return_(ir.const(Outcome.PAUSED, i64))
             epoch = atomic("load", launch.part("epoch"))
-            ran, busy, stuck = (ir.variable(False) for _ in range(3))
-            with ir.loop(launch.slot_count) as step:
-                index = (cursor.get() + step).to(ir.u32) % launch.slot_count.to(ir.u32)
-                slot, arena = launch.slots[index], launch.arenas + index * launch.arena_stride
-                with ir.if_(atomic("exchange", slot.part("lock"), 1) != 0):
-                    busy.set(True)
-                    ir.continue_()
-                with ir.if_((slot.live == 0) & (atomic("load", launch.part("faults")) == 0)):
-                    block = atomic("add", launch.part("next_block"), 1)
-                    with ir.if_(block < launch.blocks):
-                        slot.live, slot.block, slot.stuck_at = 1, block, -1
-                        _start_block(target, launch, arena, block)
-                with ir.if_(slot.live == 1):
-                    stuck.set(True)
-                    with ir.if_(slot.stuck_at != epoch):
-                        _run_block(launch, slot, arena, epoch)
-                        ran.set(True)
-                        cursor.set(index + (slot.live != 0))
-                        with ir.if_(slot.reporting != 0):
-                            launch.cursor = index
-                atomic("exchange", slot.part("lock"), 0)
-                with ir.if_(ran.get()):
-                    ir.break_()
+            ran, busy, alive = _run_next(target, launch, cursor, epoch)
             with ir.if_(~ran.get() & (atomic("load", launch.part("epoch")) == epoch)):
                 with ir.if_(~busy.get()):
                     ir.return_(ir.const(Outcome.STALLED, i64))
-                with ir.if_(~stuck.get()):
+                with ir.if_(~alive.get()):
                     ir.return_(ir.const(Outcome.PAUSED, i64))
                 runtime.yield_thread()
         return ir.const(Outcome.FINISHED, i64)
@@ -143,19 +153,15 @@ def _work_for(target: Target) -> Callable[..., Value]:
 def runtime_units(compiler: jit.Compiler) -> list[jit.Unit]:
     """The stack switch, the routines that move data, and the rest, which runs once per block or per wait."""
 
-    def text_of(*functions: ir.Function) -> str:
-        module = ModuleWriter(compiler.target, lambda function: function.name)
-        for function in functions:
-            module.add(function, f"jumar_{function.name}")
-        return module.text()
+    def library(*functions: ir.Function, is_hot: bool) -> jit.Unit:
+        return compiler.library("runtime", {f"jumar_{function.name}": function for function in functions}, is_hot)
 
     work = runtime.function_of(_work_for(compiler.target), LAUNCH)
-    texts = (
-        (fibers.switch_definition(compiler.target), False),
-        (text_of(runtime.function_of(runtime.fetch)), True),
-        (text_of(*map(runtime.function_of, runtime.ROUTINES), work), False),
-    )
-    return [jit.Unit(f"runtime_{compiler.key_of(text)}", text, (), 0, is_hot) for text, is_hot in texts]
+    return [
+        compiler.unit_of_text("runtime", fibers.switch_definition(compiler.target), is_hot=False),
+        library(runtime.function_of(runtime.fetch), is_hot=True),
+        library(*map(runtime.function_of, runtime.ROUTINES), work, is_hot=False),
+    ]
 
 
 @cache
@@ -164,4 +170,4 @@ def native_work() -> Callable[[int, int, int], int]:
     linker = jit.linker()
     for unit in runtime_units(linker.compiler):
         linker.load(unit)
-    return ctypes.CFUNCTYPE(*[ctypes.c_int64] * 4)(linker.address_of("jumar_work"))
+    return linker.entry("jumar_work", 3)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import product
 from math import prod
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,7 @@ from jumar.isa.tensors import LocalTensorType
 from jumar.sim import addressing
 
 if TYPE_CHECKING:
+    from jumar.sim.checks import Reach
     from jumar.sim.machine import Simulator
 
 
@@ -57,20 +59,21 @@ def check_global(m: Simulator, access: Access, high: Value) -> None:
     m.report(inside & (place.address + high > place.end), "out-of-bounds", "warning", message, *values, hint=hint)
 
 
-def check_apart(m: Simulator, accesses: Sequence[tuple[Access, Value, Value, Value]]) -> None:
-    """Each access comes with whether it has any bytes, and its range. Only ranges without gaps are compared."""
+def _is_solid(access: Access, reach: Reach) -> Value:
+    nbytes = prod((count for count, _ in access.dims), start=ir.coerce(access.nbytes, i64))
+    return reach.present & (reach.high - reach.low == nbytes)
 
-    def is_solid(access: Access, present: Value, low: Value, high: Value) -> Value:
-        return present & (high - low == prod((count for count, _ in access.dims), start=ir.coerce(access.nbytes, i64)))
 
-    for write, *written in (item for item in accesses if item[0].apart):
-        for read, *reach in accesses:
-            if read.use is Use.READ and read.place.memory is write.place.memory:
-                (a, b), (c, d) = (
-                    [side.place.address + end for end in ends[1:]] for side, ends in ((write, written), (read, reach))
-                )
-                clash = is_solid(write, *written) & is_solid(read, *reach) & (a < d) & (c < b) & ((a != c) | (b != d))
-                message = f"{read.name} (bytes {{}} to {{}}) overlaps {write.name} (bytes {{}} to {{}})"
-                m.report(
-                    clash, "invalid-argument", "error", message, c, d, a, b, hint="give the result a buffer of its own"
-                )
+def check_apart(m: Simulator, accesses: Sequence[tuple[Access, Reach]]) -> None:
+    """A result may coincide with a source, but not overlap it otherwise. Only ranges without gaps are compared."""
+    for (write, writes), (read, reads) in product(accesses, repeat=2):
+        if write.apart and read.use is Use.READ and read.place.memory is write.place.memory:
+            write_low, write_high = write.place.address + writes.low, write.place.address + writes.high
+            read_low, read_high = read.place.address + reads.low, read.place.address + reads.high
+            overlap = (
+                _is_solid(write, writes) & _is_solid(read, reads) & (write_low < read_high) & (read_low < write_high)
+            )
+            clash = overlap & ((write_low != read_low) | (write_high != read_high))
+            message = f"{read.name} (bytes {{}} to {{}}) overlaps {write.name} (bytes {{}} to {{}})"
+            values = read_low, read_high, write_low, write_high
+            m.report(clash, "invalid-argument", "error", message, *values, hint="give the result a buffer of its own")

@@ -164,6 +164,32 @@ def _stays_stale(detector: Ref, old: Ref) -> Value:
     return ~is_met
 
 
+def _carry_over(detector: Ref, old: Ref, kept: Ref, count: Ref, is_clean: Ref) -> None:
+    """One turn of the loop over a past: judge `old`, and if it still matters, copy it to `kept` and count it."""
+    new = detector.access
+    with ir.if_(new.role == Role.FLUSH, unlikely=True):
+        kept.set(old)
+        _written_back(new, kept)
+        count.set(count.get() + ~(_is_sibling(old, new) & _is_cached_load(old)))
+        ir.continue_()
+    with ir.if_(old.role == Role.STALE, unlikely=True):
+        kept.set(old)
+        count.set(count.get() + _stays_stale(detector, old))
+        ir.continue_()
+    is_ordered = _precedes(detector, old)
+    with ir.if_(~is_ordered & _clashes(old, new), unlikely=True):
+        is_clean.set(~judge(detector, old) & is_clean.get())
+    same_lane = (old.block == new.block) & (old.lane == new.lane) & ~_is_other_strand(old, new)
+    overwritten = (new.role == Role.WRITE) & (old.role != Role.LINE)
+    with ir.if_(~(overwritten | (old.role == new.role) & (is_ordered | same_lane))):
+        kept.set(old)
+        count.set(count.get() + 1)
+    with ir.else_(), ir.if_(_is_cached_load(old) & overwritten & is_ordered & ~_goes_through_cache(old, new)):
+        kept.set(old)
+        kept.role = Role.STALE
+        count.set(count.get() + 1)
+
+
 @routine(DETECTOR, PAST, returns=i64)
 def follow(detector: Ref, past: Ref) -> Value:
     """The past that these bytes have after the access in hand."""
@@ -176,37 +202,13 @@ def follow(detector: Ref, past: Ref) -> Value:
         after = Ref(PAST, step.after)
         after.serial, after.following, after.last_conflict = detector.serial, step.after, 0
         ir.return_(step.after)
-    result, count, is_clean = (
-        allocate(PAST.size + (past.count + 1) * RECORD.size),
-        ir.variable(0, i64),
-        ir.variable(True),
-    )
+    result = allocate(PAST.size + (past.count + 1) * RECORD.size)
+    count, is_clean = ir.variable(0, i64), ir.variable(True)
     past.first_conflict = launch.conflict_count
     with ir.if_((address(past) == address(detector.empty)) & (detector.reads_local != 0), unlikely=True):
         note(detector, Problem.FRESH_READ, new)
     with ir.loop(past.count) as index:
-        old, kept = record_of(address(past), index), record_of(result, count.get())
-        with ir.if_(new.role == Role.FLUSH, unlikely=True):
-            kept.set(old)
-            _written_back(new, kept)
-            count.set(count.get() + ~(_is_sibling(old, new) & _is_cached_load(old)))
-            ir.continue_()
-        with ir.if_(old.role == Role.STALE, unlikely=True):
-            kept.set(old)
-            count.set(count.get() + _stays_stale(detector, old))
-            ir.continue_()
-        is_ordered = _precedes(detector, old)
-        with ir.if_(~is_ordered & _clashes(old, new), unlikely=True):
-            is_clean.set(~judge(detector, old) & is_clean.get())
-        same_lane = (old.block == new.block) & (old.lane == new.lane) & ~_is_other_strand(old, new)
-        overwritten = (new.role == Role.WRITE) & (old.role != Role.LINE)
-        with ir.if_(~(overwritten | (old.role == new.role) & (is_ordered | same_lane))):
-            kept.set(old)
-            count.set(count.get() + 1)
-        with ir.else_(), ir.if_(_is_cached_load(old) & overwritten & is_ordered & ~_goes_through_cache(old, new)):
-            kept.set(old)
-            kept.role = Role.STALE
-            count.set(count.get() + 1)
+        _carry_over(detector, record_of(address(past), index), record_of(result, count.get()), count, is_clean)
     with ir.if_(new.role != Role.FLUSH):
         count.set(ir.minimum(count.get() + 1, MAX_RECORDS))
         record_of(result, count.get() - 1).set(new)

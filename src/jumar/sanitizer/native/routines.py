@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -11,7 +10,6 @@ from typing import Any
 from jumar import ir
 from jumar.ir import Memory, Ref, StructType, Value, i64
 from jumar.sim.llvm import jit
-from jumar.sim.llvm.writer import ModuleWriter
 
 _ROUTINES: list[Routine] = []
 
@@ -27,8 +25,8 @@ class Routine:
         words = (address(arg) if isinstance(arg, Ref) else ir.coerce(arg, i64) for arg in args)
         return ir.invoke(self.symbol, *words, returns=self.returns)
 
-    def run(self, *args: int) -> int:
-        return int(_entry(self)(*args))
+    def run(self, *args: int) -> None:
+        _entry(self)(*args)
 
     def function(self) -> ir.Function:
         params = tuple(Value(i64) for _ in self.types)
@@ -53,19 +51,14 @@ def routine(*types: Any, returns: ir.DType | None = None) -> Callable[[Callable[
 @cache
 def _link() -> None:
     linker = jit.linker()
-    module = ModuleWriter(linker.compiler.target, lambda function: function.name)
-    for declared in _ROUTINES:
-        module.add(declared.function(), declared.symbol)
-    text = module.text()
-    linker.load(jit.Unit(f"sanitizer_{linker.compiler.key_of(text)}", text, (), 0))
+    linker.load(linker.compiler.library("sanitizer", {declared.symbol: declared.function() for declared in _ROUTINES}))
 
 
 @cache
-def _entry(declared: Routine) -> Any:
+def _entry(declared: Routine) -> Callable[..., int]:
     with jit.lock:
         _link()
-        start = jit.linker().address_of(declared.symbol)
-    return ctypes.CFUNCTYPE(*[ctypes.c_int64] * (1 + len(declared.types)))(start)
+        return jit.linker().entry(declared.symbol, len(declared.types))
 
 
 def address(ref: Ref) -> Value:

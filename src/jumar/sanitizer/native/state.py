@@ -29,6 +29,7 @@ SERVERS = 8
 MAX_CONFLICTS = 512
 BUCKETS = 1 << 14
 RECENT = 16
+"""Steps from one past to the next that are remembered, to be taken again."""
 
 
 class Role(IntEnum):
@@ -50,7 +51,9 @@ class Mark(IntFlag):
     POLLED = 4
     """A scalar access that bypasses the cache. Kernels build their own flags from these."""
     CLEARS = 8
+    """It stores only zeros."""
     LATE = 16
+    """Its instruction has `Trait.LATE_STORES`."""
 
 
 class Problem(IntEnum):

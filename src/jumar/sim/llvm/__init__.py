@@ -1,1 +1,1 @@
-"""IR to LLVM to machine code, and the cache of that code."""
+"""IR to LLVM to machine code."""

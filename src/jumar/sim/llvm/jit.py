@@ -6,9 +6,11 @@ once for all kernels, in this process and in later ones.
 
 from __future__ import annotations
 
+import ctypes
 import hashlib
 import re
 import threading
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from weakref import WeakKeyDictionary
@@ -68,6 +70,16 @@ class Compiler:
             )
         return self._units[function]
 
+    def unit_of_text(self, name: str, text: str, is_hot: bool = True) -> Unit:
+        return Unit(f"{name}_{self.key_of(text)}", text, (), 0, is_hot)
+
+    def library(self, name: str, functions: Mapping[str, Function], is_hot: bool = True) -> Unit:
+        """One module of functions under fixed symbols, by which they and any other code call them."""
+        module = ModuleWriter(self.target, lambda function: function.name)
+        for symbol, function in functions.items():
+            module.add(function, symbol)
+        return self.unit_of_text(name, module.text(), is_hot)
+
     def optimized(self, text: str) -> llvm.ModuleRef:
         module = llvm.parse_assembly(text)
         module.triple, module.data_layout = self.target.triple, str(self.machine.target_data)
@@ -112,6 +124,10 @@ class Linker:
     def address_of(self, symbol: str) -> int:
         self._engine.finalize_object()
         return int(self._engine.get_function_address(symbol))
+
+    def entry(self, symbol: str, parameters: int) -> Callable[..., int]:
+        """A loaded function of int64s, for Python to call with the GIL released."""
+        return ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * parameters)(self.address_of(symbol))
 
 
 @cache
