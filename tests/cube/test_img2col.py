@@ -4,6 +4,7 @@ import torch
 
 import asc
 import jumar
+from asc.codegen.errors import CodegenError
 from tests.cube.feature_maps import Window, by_plane, in_l1_order
 from tests.cube.rig import (
     A2,
@@ -209,6 +210,19 @@ def test_loads_can_take_the_feature_map_and_the_padding_from_registers(form):
     image, y = small(np.random.default_rng(2), (16, 3, 5), np.float16), np.zeros((32, 64), np.float32)
     from_registers_kernel[1](in_l1_order(image), nz(np.eye(64, dtype=np.float16)), y, form)
     np.testing.assert_array_equal(y, Window((2, 2), pads=(1, 3, 2, 0)).unfolded(image, -2.5))
+
+
+@pytest.mark.parametrize(
+    ("value", "dtype", "message"),
+    [(300, asc.int8, "int8 cannot hold"), (1.5, asc.int8, "int8 cannot hold"), (1, np.float16, "such as asc.float16")],
+)
+def test_a_padding_value_must_fit_its_dtype(value, dtype, message):
+    @asc.jit
+    def kernel(value: asc.ConstExpr, dtype: asc.ConstExpr):
+        asc.set_load_data_padding_value(value, dtype)
+
+    with pytest.raises(CodegenError, match=message):
+        kernel[1](value, dtype)
 
 
 @asc.jit

@@ -70,6 +70,39 @@ def test_nz_to_nd_undoes_nd_to_nz_in_the_ub():
     np.testing.assert_array_equal(y, np.pad(x, ((0, 0), (0, 2))))
 
 
+def test_nz_to_nd_follows_the_atomic_mode():
+    @asc.jit
+    def kernel(x, y):
+        ub = local(asc.float16, P.VECIN)
+        asc.data_copy(ub, gm(x), 16 * 32)
+        settle()
+        asc.set_atomic_add(asc.float16)
+        asc.data_copy(gm(y), ub, asc.Nz2NdParamsFull(1, 16, 32, 1, 16, 32, 1))
+        asc.set_atomic_none()
+
+    x, y = small(np.random.default_rng(5), (16, 32), np.float16), np.ones((16, 32), np.float16)
+    with jumar.check() as report:
+        kernel[3](nz(x), y)
+    assert not report.findings, str(report)
+    np.testing.assert_array_equal(y, 1 + 3 * x)
+
+
+def test_a_field_that_its_path_ignores_warns(use_chip):
+    @asc.jit
+    def backwards():
+        asc.load_data(local(asc.float16, P.A2), local(asc.float16, P.A1), asc.LoadData2DParams(addr_mode=1))
+
+    @asc.jit
+    def transposed(x):
+        asc.load_data(local(asc.float16, P.A1), gm(x), asc.LoadData2DParamsV2(0, 0, 1, 1, 1, 1, True))
+
+    with pytest.warns(jumar.KernelWarning, match="addr_mode has no effect"):
+        backwards[1]()
+    use_chip(A950)
+    with pytest.warns(jumar.KernelWarning, match="if_transpose has no effect"):
+        transposed[1](np.zeros(256, np.float16))
+
+
 @asc.jit
 def from_gm_kernel(x, y, start, stride, gap, backwards):
     l1 = local(asc.float16, P.A1)

@@ -114,7 +114,13 @@ def set_load_data_padding_value(pad_value: RuntimeNumeric, dtype: ir.DType | Non
     require_kernel("set_load_data_padding_value")
     if dtype is None and isinstance(pad_value, np.generic) and pad_value.itemsize <= 4:
         dtype = ir.DTYPES[pad_value.dtype.name]
+    if not isinstance(dtype, ir.DType | None):
+        raise TypeError(f"set_load_data_padding_value: 'dtype' must be a dtype such as asc.float16, not {dtype!r}")
     value = unwrap(pad_value)
+    if dtype is not None and dtype.is_integer and isinstance(value, int | float):
+        # The bits may be written with either sign.
+        if not -(1 << dtype.bits - 1) <= value < 1 << dtype.bits or value != int(value):
+            raise ValueError(f"set_load_data_padding_value: pad_value is {value}, which {dtype} cannot hold")
     call(img2col_registers.SET_PADDING_VALUE, value if dtype is None else ir.coerce(value, dtype))
 
 

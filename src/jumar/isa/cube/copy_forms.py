@@ -7,6 +7,7 @@ from typing import Any
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, Arch, Pipe
 from jumar.ir import Memory, Ref, Value
+from jumar.isa.atomics import read_mode
 from jumar.isa.copies import copy_strided
 from jumar.isa.cube import params as structs
 from jumar.isa.cube.enhanced import copy_results
@@ -85,7 +86,8 @@ def _NZ2ND(m: Machine, dst: Place, src: Place, intri_params: Ref) -> None:
     )
     m.require(cols % ROWS == 0, "invalid-argument", "d_value is {}, but must be a multiple of 16", cols)
     batch = Batch(count, src.bytes_of(src_matrix * ROWS * ROWS), dst.bytes_of(dst_matrix))
-    m.issue(Nz2Nd(dst, src, rows, cols // ROWS, src.bytes_of(column_stride * ROWS), dst.bytes_of(line), batch))
+    pitches = src.bytes_of(column_stride * ROWS), dst.bytes_of(line)
+    m.issue(Nz2Nd(dst, src, rows, cols // ROWS, *pitches, batch, read_mode(m)))
 
 
 @api(

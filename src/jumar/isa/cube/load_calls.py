@@ -34,7 +34,11 @@ def _load_2d(m: Machine, dst: Place, src: Place, params: Ref) -> None:
     start, times, stride, gap, backwards = in_ranges(
         m, params, start_index=65535, repeat_times=255, src_stride=65535, dst_gap=65535, addr_mode=1
     )
-    step = ir.select(backwards == 1, -stride, stride) if dst.memory is Memory.L1 else stride
+    if dst.memory is Memory.L1:
+        step = ir.select(backwards == 1, -stride, stride)
+    else:
+        step = stride
+        m.report(backwards == 1, "invalid-argument", "warning", "addr_mode has no effect on a load to A2/B2")
     grid = dst, src.at(start * FRACTAL), (1, times), (0, step * FRACTAL), (0, (gap + 1) * FRACTAL)
     with ir.if_(params.if_transpose):
         if src.memory is Memory.L1 and src.dtype.bits == 16:
@@ -74,10 +78,16 @@ def _load_2d_v2(m: Machine, dst: Place, src: Place, params: Ref) -> None:
         m, params, m_start_position=ir.i32.max, k_start_position=ir.i32.max, dst_stride=65535
     )
     rows, columns, src_stride = (field.to(ir.i64) for field in (params.m_step, params.k_step, params.src_stride))
-    with ir.if_(params.if_transpose & (src.memory is Memory.L1)):
-        load_grid(m, dst, src, (top, left), (rows, columns), src_stride, dst_stride, src.memory is Memory.L1)
+    grid = dst, src, (top, left), (rows, columns), src_stride, dst_stride
+    if src.memory is Memory.GM:
+        message = "if_transpose has no effect on a load from global memory"
+        m.report(params.if_transpose, "invalid-argument", "warning", message)
+        load_grid(m, *grid, transposed=False)
+        return
+    with ir.if_(params.if_transpose):
+        load_grid(m, *grid, transposed=True)
     with ir.else_():
-        load_grid(m, dst, src, (top, left), (rows, columns), src_stride, dst_stride, False)
+        load_grid(m, *grid, transposed=False)
 
 
 def _operands(struct: ir.StructType, src: Any = None) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import Memory, Value
+from jumar.isa.atomics import AtomicMode, write_global
 from jumar.isa.cube.fractals import (
     FRACTAL,
     ONE_MATRIX,
@@ -134,6 +135,7 @@ class Nz2Nd(Instruction):
     column_pitch: Value
     dst_pitch: Value
     batch: Batch
+    atomic: AtomicMode
     pipe = Pipe.MTE3
 
     @property
@@ -145,11 +147,14 @@ class Nz2Nd(Instruction):
         read = (batch.count, batch.src_pitch), (self.columns, self.column_pitch)
         yield Access(self.src, Use.READ, self.rows * self._run, read, align=BLOCK_BYTES, name="src")
         written = (batch.count, batch.dst_pitch), (self.rows, self.dst_pitch)
-        yield Access(self.dst, Use.WRITE, self.columns * self._run, written, name="dst")
+        yield Access(self.dst, Use.WRITE, self.columns * self._run, written, name="dst", atomic=self.atomic.is_on)
 
     def meaning(self, m: Machine) -> None:
         require_room(m, self.src, self.rows * self.columns * self._run)
         with ir.loop(self.batch.count) as matrix, ir.loop(self.rows) as row, ir.loop(self.columns) as column:
             source = matrix * self.batch.src_pitch + column * self.column_pitch + row * self._run
             target = matrix * self.batch.dst_pitch + row * self.dst_pitch + column * self._run
-            self.dst.store(self.src.load(ir.u8[self._run], source), target)
+            with ir.if_(self.atomic.is_on, unlikely=True):
+                write_global(m, self.dst.at(target), self.src.at(source), self._run, self.atomic)
+            with ir.else_():
+                self.dst.store(self.src.load(ir.u8[self._run], source), target)
