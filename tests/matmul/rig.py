@@ -10,6 +10,8 @@ from asc.language.adv import MatmulType
 from asc.lib import host
 
 GM, ND, NZ = asc.TPosition.GM, asc.CubeFormat.ND, asc.CubeFormat.NZ
+VECIN, VECOUT, TSCM = asc.TPosition.VECIN, asc.TPosition.VECOUT, asc.TPosition.TSCM
+HALF, FLOAT = MatmulType(GM, ND, asc.half), MatmulType(GM, ND, asc.float32)
 WORKSPACE = np.zeros(16 * 1024 * 1024, np.uint8)
 
 HOST_DTYPES = {
@@ -64,6 +66,15 @@ def tensor(address):
     result = asc.GlobalTensor()
     result.set_global_buffer(address)
     return result
+
+
+@asc.jit
+def copy_out(destination, block, count):
+    asc.set_flag(asc.HardEvent.V_MTE3, 0)
+    asc.wait_flag(asc.HardEvent.V_MTE3, 0)
+    asc.data_copy(tensor(destination), block, count)
+    asc.set_flag(asc.HardEvent.MTE3_MTE2, 0)
+    asc.wait_flag(asc.HardEvent.MTE3_MTE2, 0)
 
 
 @asc.jit

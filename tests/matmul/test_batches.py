@@ -5,8 +5,7 @@ import pytest
 
 import asc
 from asc.language.adv import MatmulType
-from tests.matmul.rig import GM, ND, WORKSPACE, host_tiling, integers, product, tensor
-from tests.matmul.test_iteration import VECIN, copy_out
+from tests.matmul.rig import GM, ND, VECIN, WORKSPACE, copy_out, host_tiling, integers, product, tensor
 
 pytestmark = pytest.mark.usefixtures("no_findings")
 

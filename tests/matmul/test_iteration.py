@@ -6,20 +6,24 @@ import pytest
 import asc
 from asc.language.adv import MatmulType
 from examples.matmul_activation import dense_silu
-from tests.matmul.rig import GM, ND, NZ, WORKSPACE, hand_tiling, integers, plain_matmul, product, tensor, to_nz
+from tests.matmul.rig import (
+    GM,
+    ND,
+    NZ,
+    TSCM,
+    VECIN,
+    VECOUT,
+    WORKSPACE,
+    copy_out,
+    hand_tiling,
+    integers,
+    plain_matmul,
+    product,
+    tensor,
+    to_nz,
+)
 
 pytestmark = pytest.mark.usefixtures("no_findings")
-
-VECIN, VECOUT, TSCM = asc.TPosition.VECIN, asc.TPosition.VECOUT, asc.TPosition.TSCM
-
-
-@asc.jit
-def copy_out(destination, block, count):
-    asc.set_flag(asc.HardEvent.V_MTE3, 0)
-    asc.wait_flag(asc.HardEvent.V_MTE3, 0)
-    asc.data_copy(tensor(destination), block, count)
-    asc.set_flag(asc.HardEvent.MTE3_MTE2, 0)
-    asc.wait_flag(asc.HardEvent.MTE3_MTE2, 0)
 
 
 @asc.jit
@@ -114,6 +118,27 @@ def test_partial_output_gives_each_k_block_alone():
     a, b, c = integers(0, 40, 80), integers(1, 80, 50), np.zeros((3, 40, 50), np.float32)
     partial_outputs[1](a, b, c, WORKSPACE, hand_tiling(40, 50, 80))
     np.testing.assert_array_equal(c, [product(a[:, k : k + 32], b[k : k + 32]) for k in (0, 32, 64)])
+
+
+@asc.jit(matmul_cube_only=True)
+def biased_at_first(a, b, bias, c, workspace, tiling: asc.adv.TCubeTiling):
+    pipe = asc.TPipe()
+    matmul = plain_matmul(a, b, c)
+    asc.adv.register_matmul(pipe, workspace, matmul, tiling)
+    matmul.set_tensor_a(tensor(a))
+    matmul.set_tensor_b(tensor(b))
+    matmul.set_bias(tensor(bias))
+    with matmul.iterate():
+        matmul.get_tensor_c(tensor(c))
+        matmul.disable_bias()
+
+
+def test_a_bias_can_end_between_two_blocks():
+    a, b, bias = integers(0, 64, 32), integers(1, 32, 32), integers(2, 32, dtype=np.float32)
+    c, expected = np.zeros((64, 32), np.float32), product(a, b)
+    biased_at_first[1](a, b, bias, c, WORKSPACE, hand_tiling(64, 32, 32, is_bias=1))
+    expected[:32] += bias
+    np.testing.assert_array_equal(c, expected)
 
 
 @asc.jit

@@ -10,10 +10,21 @@ from asc.codegen.errors import CodegenError
 from asc.language.adv import MatmulType
 from asc.runtime.config import KernelType
 from jumar import KernelError, KernelWarning
-from tests.matmul.rig import GM, ND, WORKSPACE, hand_tiling, integers, multiply, on_one_cube, plain_matmul, tensor
+from tests.matmul.rig import (
+    FLOAT,
+    GM,
+    HALF,
+    ND,
+    WORKSPACE,
+    hand_tiling,
+    integers,
+    multiply,
+    on_one_cube,
+    plain_matmul,
+    tensor,
+)
 
 A, C = integers(0, 64, 64), np.zeros((64, 64), np.float32)
-HALF, FLOAT = MatmulType(GM, ND, asc.half), MatmulType(GM, ND, asc.float32)
 
 
 def failure(launch):
@@ -60,6 +71,10 @@ def careless(a, c, workspace, tiling: asc.adv.TCubeTiling, mistake: int):
         if asc.get_block_idx() == 1:
             matmul.iterate_all(tensor(c))
         asc.sync_all()
+    elif mistake == 15:
+        matmul.set_workspace(tensor(c))
+        with matmul.iterate(sync=False):
+            matmul.get_tensor_c(en_atomic=1, sync=False)
     for _ in range(2 if mistake == 13 else 1):
         matmul.iterate_all(tensor(c), 4 if mistake == 14 else 0)
 
@@ -80,6 +95,7 @@ def careless(a, c, workspace, tiling: asc.adv.TCubeTiling, mistake: int):
         (11, "invalid-argument", "called again", "register_matmul"),
         (13, "invalid-argument", "already computed", "iterate_all"),
         (14, "invalid-argument", "en_atomic is 4", "iterate_all"),
+        (15, "invalid-argument", "takes no en_atomic", "get_tensor_c"),
     ],
 )
 def test_calls_out_of_order_or_range(mistake, kind, message, line):
@@ -132,12 +148,39 @@ def test_an_overrun_on_the_cube_core_is_reported_at_the_clients_call():
         ((FLOAT, FLOAT, FLOAT), "A holds float16, but its MatmulType says float32"),
         ((HALF, HALF, FLOAT, None, asc.adv.MatmulConfig(iterate_mode=1)), "ITERATE_MODE_ALL"),
         ((HALF, HALF, FLOAT, None, asc.adv.get_mdl_config(enable_mix_dual_master=True)), "for mixed kernels"),
+        ((HALF, HALF, FLOAT, None, asc.adv.MatmulConfig(is_partial_output=True)), "has no iterate_all"),
     ],
 )
 def test_types_that_the_chip_refuses(types, message):
     kind, said, _ = failure(lambda: on_one_cube[1](A, A, C, WORKSPACE, hand_tiling(64, 64, 64), types))
     assert kind == "invalid-argument"
     assert message in said
+
+
+def test_a_sparse_b_is_transposed():
+    @asc.jit(matmul_cube_only=True)
+    def kernel(b, workspace, tiling: asc.adv.TCubeTiling):
+        types = MatmulType(GM, ND, asc.int8), MatmulType(GM, ND, asc.int8, True, sparse=True)
+        matmul = asc.adv.Matmul(*types, MatmulType(GM, ND, asc.int32), matmul_config=asc.adv.get_mdl_config())
+        asc.adv.register_matmul(asc.TPipe(), workspace, matmul, tiling)
+        matmul.set_tensor_b(tensor(b))
+
+    with pytest.raises(KernelError, match="set_tensor_b needs transpose=True"):
+        kernel[1](A.astype(np.int8), WORKSPACE, hand_tiling(64, 64, 64, (32, 32, 64)))
+
+
+def test_the_reserved_stride_of_a_batch_warns():
+    @asc.jit(matmul_cube_only=True)
+    def kernel(a, c, workspace, tiling: asc.adv.TCubeTiling):
+        half = MatmulType(GM, ND, a.dtype, layout=asc.LayoutMode.NORMAL)
+        matmul = asc.adv.Matmul(half, half, MatmulType(GM, ND, c.dtype, layout=asc.LayoutMode.NORMAL))
+        asc.adv.register_matmul(asc.TPipe(), workspace, matmul, tiling)
+        matmul.set_tensor_a(tensor(a))
+        matmul.set_tensor_b(tensor(a))
+        matmul.iterate_batch(tensor(c), False, 0, False, matrix_stride_c=8192)
+
+    with pytest.warns(KernelWarning, match="matrix_stride_c is reserved"):
+        kernel[1](A, C, WORKSPACE, hand_tiling(64, 64, 64))
 
 
 def test_a_kernel_type_with_no_cube_core():

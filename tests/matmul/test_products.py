@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 import asc
 from asc.language.adv import MatmulType
 from tests.matmul.rig import (
+    FLOAT,
     GM,
+    HALF,
     ND,
     NZ,
     WORKSPACE,
@@ -102,6 +104,16 @@ def test_nz_in_and_out(dtype, trans, split):
     np.testing.assert_array_equal(c, expected)
 
 
+@pytest.mark.parametrize(("n", "split"), [(40, False), (3, False), (43, True)])
+def test_an_nz_c_keeps_its_layout_in_a_partial_fractal(n, split):
+    a, b = integers(0, 48, 40), integers(1, 40, n)
+    expected = to_nz(product(a, b).astype(np.float32), 8 if split else 16)
+    c, types = np.zeros_like(expected), (HALF, MatmulType(GM, ND, asc.half, True), MatmulType(GM, NZ, asc.float32))
+    options = None, asc.adv.MatmulConfig(is_enable_channel_split=split)
+    on_one_cube[1](a, b.T.copy(), c, WORKSPACE, hand_tiling(48, n, 40), types, options)
+    np.testing.assert_array_equal(c, expected)
+
+
 def test_column_major_on_the_950(use_chip):
     use_chip("Ascend950PR")
     a, b, c = integers(0, 50, 70), integers(1, 70, 41), np.zeros((50, 41), np.float32)
@@ -121,7 +133,7 @@ def test_a_vector_times_a_matrix_into_aligned_rows():
 
 def test_a_triangular_policy_leaves_the_other_blocks_alone():
     a, b, c = integers(0, 90, 40), integers(1, 40, 90), np.full((90, 90), 7, np.float32)
-    types = MatmulType(GM, ND, asc.half), MatmulType(GM, ND, asc.half), MatmulType(GM, ND, asc.float32)
+    types = HALF, HALF, FLOAT
     options = None, asc.adv.get_mdl_config(), asc.MatmulPolicy.TrianLowerMatmulPolicy
     on_one_cube[1](a, b, c, WORKSPACE, hand_tiling(90, 90, 40), types, options)
     block = np.arange(90) // 32

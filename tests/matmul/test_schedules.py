@@ -9,9 +9,19 @@ import asc
 import jumar
 from asc.language.adv import MatmulApiStaticTiling, MatmulType
 from asc.runtime.config import KernelType
-from tests.matmul.rig import GM, ND, WORKSPACE, hand_tiling, integers, on_one_cube, plain_matmul, product, tensor
+from tests.matmul.rig import (
+    FLOAT,
+    GM,
+    HALF,
+    WORKSPACE,
+    hand_tiling,
+    integers,
+    on_one_cube,
+    plain_matmul,
+    product,
+    tensor,
+)
 
-HALF, FLOAT = MatmulType(GM, ND, asc.half), MatmulType(GM, ND, asc.float32)
 BY_COLUMNS = MatmulType(GM, asc.CubeFormat.COLUMN_MAJOR, asc.float32)
 ORDER_M, ORDER_N = asc.IterateOrder.ORDER_M, asc.IterateOrder.ORDER_N
 DUAL = asc.adv.MatmulConfig(enable_mix_dual_master=True)

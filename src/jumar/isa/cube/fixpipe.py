@@ -8,7 +8,7 @@ from enum import IntEnum
 
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, Pipe
-from jumar.ir import SCRATCH_BYTES, Memory, Value
+from jumar.ir import SCRATCH_BYTES, DType, Memory, Value
 from jumar.isa import numerics
 from jumar.isa.atomics import AtomicMode, read_mode, write_global
 from jumar.isa.cube.fractals import ONE_MATRIX, ROWS, Batch, index, require_room, scratch, widen_fields
@@ -18,6 +18,8 @@ from jumar.isa.machine import Machine, Number
 from jumar.isa.records import Instruction
 
 _BYTES_PER_CYCLE = 128
+_SCALE_BITS = 0xFFFFE000
+"""What the chip keeps of a float32 scale: 10 bits of its mantissa."""
 
 
 class CO2Layout(IntEnum):
@@ -26,6 +28,13 @@ class CO2Layout(IntEnum):
     NZ = 0
     ROW_MAJOR = 1
     COLUMN_MAJOR = 2
+
+
+def strip_width(dtype: DType, split: bool) -> int:
+    """The elements across one column of an Nz result."""
+    if split:
+        return ROWS // 2
+    return 2 * ROWS if dtype.bits == 8 else ROWS
 
 
 def shifted(values: Value, word: Value) -> Value:
@@ -74,7 +83,7 @@ class Fixpipe(Instruction):
         return ROWS * self.src.place.dtype.size
 
     def footprint(self, m: Machine) -> Iterator[Access]:
-        src, dst, size = self.src, self.dst, self.dst.dtype.size
+        src = self.src
         read = (self.batch.count, self.batch.src_pitch), (ir.ceil_div(src.cols, ROWS), src.pitch_rows * self._row_bytes)
         if self.row_step is None:
             yield Access(src.place, Use.READ, src.rows * self._row_bytes, read, align=self._row_bytes, name="src")
@@ -83,42 +92,63 @@ class Fixpipe(Instruction):
             yield Access(src.place, Use.READ, self._row_bytes, spaced, align=self._row_bytes, name="src")
         if isinstance(self.scale, Place):
             yield Access(self.scale, Use.READ, src.cols * 8, align=BLOCK_BYTES, name="the scales")
-        align = 1 if dst.memory is Memory.GM else BLOCK_BYTES
-        matrices = (self.batch.count, self.batch.dst_pitch)
+        align = 1 if self.dst.memory is Memory.GM else BLOCK_BYTES
+        atomic = self.atomic is not None and self.atomic.is_on
+        for place, elements, count, pitch in self._written_runs():
+            dims = (self.batch.count, self.batch.dst_pitch), (count, pitch)
+            yield Access(place, Use.WRITE, elements * place.dtype.size, dims, align, name="dst", atomic=atomic)
+
+    def _written_runs(self) -> Iterator[tuple[Place, Number, Number, Number]]:
+        """Of one matrix: where runs start, the elements in each, how many there are, and the bytes to the next."""
+        src, dst = self.src, self.dst
         if self.transposes:
-            runs = [(dst, src.rows * size, src.cols)]
+            yield dst, src.rows, src.cols, self.dst_pitch
         elif self.strip is None:
-            runs = [(dst, src.cols * size, src.rows)]
+            yield dst, src.cols, src.rows, self.dst_pitch
         else:
-            whole = index(src.cols) // self.strip
-            last = dst.at(whole * self.dst_pitch), src.cols % self.strip * size * src.rows, 1
-            runs = [(dst, self.strip * size * src.rows, whole), last]
-        for place, nbytes, count in runs:
-            dims = matrices, (count, self.dst_pitch)
-            yield Access(
-                place, Use.WRITE, nbytes, dims, align, name="dst", atomic=self.atomic is not None and self.atomic.is_on
-            )
+            whole, rest = index(src.cols) // self.strip, index(src.cols) % self.strip
+            yield dst, self.strip * src.rows, whole, self.dst_pitch
+            padded = self._padded(rest)
+            joined, apart = ir.select(padded == rest, src.rows, 1), ir.select(padded == rest, 1, src.rows)
+            yield dst.at(whole * self.dst_pitch), rest * joined, apart, dst.bytes_of(padded)
+
+    @property
+    def _lanes(self) -> int:
+        return min(self.strip or ROWS, ROWS)
+
+    def _padded(self, width: Value) -> Value:
+        """The elements from row to row of a strip with so many results across. Its padding is not written."""
+        return ir.round_up(width, self._lanes)
 
     def meaning(self, m: Machine) -> None:
-        src, size = self.src, self.dst.dtype.size
+        src = self.src
         require_room(m, src.place, src.place.bytes_of(src.rows * src.cols))
         with ir.loop(self.batch.count) as matrix:
             source, dst = src.place.at(matrix * self.batch.src_pitch), self.dst.at(matrix * self.batch.dst_pitch)
             if self.transposes:
-                self._transpose(m, source, dst)
-                return
-            if self.strip is None:
-                with ir.loop(src.rows) as row:
-                    self._stage(m, source, row, index(0), index(src.cols), index(0))
-                    self._write(m, dst.at(row * self.dst_pitch), src.cols * size)
-                return
-            with ir.loop(0, src.cols, self.strip) as left:
-                width = ir.minimum(src.cols - left, self.strip)
-                with ir.loop(src.rows) as row:
-                    self._stage(m, source, row, left, width, row * width * size)
-                self._write(m, dst.at(left // self.strip * self.dst_pitch), src.rows * width * size)
+                self._as_columns(m, source, dst)
+            elif self.strip is None:
+                self._as_rows(m, source, dst)
+            else:
+                self._as_strips(m, source, dst, self.strip)
 
-    def _transpose(self, m: Machine, source: Place, dst: Place) -> None:
+    def _as_rows(self, m: Machine, source: Place, dst: Place) -> None:
+        with ir.loop(self.src.rows) as row:
+            self._stage(m, source, row, index(0), index(self.src.cols), index(0))
+            self._write(m, dst.at(row * self.dst_pitch), self.src.cols * dst.dtype.size)
+
+    def _as_strips(self, m: Machine, source: Place, dst: Place, strip: int) -> None:
+        rows, size = self.src.rows, dst.dtype.size
+        with ir.loop(0, self.src.cols, strip) as left:
+            width = ir.minimum(self.src.cols - left, strip)
+            padded = self._padded(width)
+            joined = ir.select(padded == width, rows, 1)
+            with ir.loop(0, rows, joined) as top:
+                with ir.loop(joined) as row:
+                    self._stage(m, source, top + row, left, width, row * width * size)
+                self._write(m, dst.at(left // strip * self.dst_pitch + top * padded * size), joined * width * size)
+
+    def _as_columns(self, m: Machine, source: Place, dst: Place) -> None:
         rows, size = index(self.src.rows), dst.dtype.size
         strip = scratch(ir.unsigned(dst.dtype.bits), SCRATCH_BYTES // 2)
         with ir.loop(0, self.src.cols, ROWS) as left:
@@ -131,7 +161,7 @@ class Fixpipe(Instruction):
 
     def _stage(self, m: Machine, source: Place, row: Value, left: Value, width: Value, offset: Value) -> None:
         """Convert part of a row into scratch. What overhangs its end is overwritten or never used."""
-        lanes = min(self.strip or ROWS, ROWS)
+        lanes = self._lanes
         row = row if self.row_step is None else row * self.row_step
         with ir.loop(0, width, lanes) as step:
             column = left + step
@@ -147,14 +177,12 @@ class Fixpipe(Instruction):
         dtype = self.dst.dtype
         values = ir.select(self.relu & (values < 0), 0, values)
         if word is None:
-            return (
-                values
-                if dtype is values.dtype
-                else numerics.convert(values, values.dtype, dtype, saturate=dtype.bits == 8)
-            )
+            if dtype is values.dtype:
+                return values
+            return numerics.convert(values, values.dtype, dtype, saturate=dtype.bits == 8)
         if values.dtype.is_integer and not m.chip.is_950:
             values = shifted_if_asked(values, word)
-        scaled = values.to(ir.f32) * (word.to(ir.u32) & 0xFFFFE000).view(ir.f32)
+        scaled = values.to(ir.f32) * (word.to(ir.u32) & _SCALE_BITS).view(ir.f32)
         if dtype.is_float:
             rounding = numerics.Rounding.ROUND if dtype is ir.hif8 else numerics.Rounding.RINT
             return numerics.narrow(scaled, dtype, rounding, saturate=dtype is not ir.f32)
@@ -182,10 +210,8 @@ def fixpipe(
     split: bool = False,
     row_step: Value | None = None,
 ) -> None:
-    """Issue one fixpipe. Nz columns are 16 wide, or 32 for 8-bit results, or 8 with `split`."""
-    strip = None
-    if layout is CO2Layout.NZ:
-        strip = ROWS // 2 if split else 2 * ROWS if dst.dtype.bits == 8 else ROWS
+    """Issue one fixpipe."""
+    strip = strip_width(dst.dtype, split) if layout is CO2Layout.NZ else None
     region = Region(src, rows, cols, src_rows)
     atomic = read_mode(m) if dst.memory is Memory.GM else None
     word = scale.to(ir.u64) if isinstance(scale, Value) else scale

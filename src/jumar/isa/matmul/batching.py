@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from jumar import ir
 from jumar.ir import Memory, Ref, Value
 from jumar.isa.footprint import Place
-from jumar.isa.machine import Machine
+from jumar.isa.machine import Machine, Number
 from jumar.isa.matmul import staging, submission
 from jumar.isa.matmul.batches import result_start, results_per_batch
 from jumar.isa.matmul.enums import IterateMode, LayoutMode
@@ -28,10 +28,13 @@ def _arguments(*groups: Mapping[str, Operand]) -> str:
     return ", ".join(f"{{{name}}}" for group in groups for name in group)
 
 
-def _begin(m: Machine, matmul: Ref, sequential: Value | bool, stride_a: Value | int, stride_b: Value | int) -> None:
+def _begin(
+    m: Machine, matmul: Ref, sequential: Value | bool, stride_a: Number, stride_b: Number, stride_c: Number
+) -> None:
     spec, job = spec_of(matmul), matmul.job
     m.in_range("matrix_stride_a", stride_a, 0, ir.u32.max)
     m.in_range("matrix_stride_b", stride_b, 0, ir.u32.max)
+    m.report(stride_c != 0, "invalid-argument", "warning", "matrix_stride_c is reserved, and has no effect")
     if is_interleaved(spec.c):
         message = f"a C in the layout {spec.c.layout.name} cannot be written sequentially"
         m.require(~ir.as_value(sequential), "invalid-argument", message)
@@ -66,7 +69,7 @@ def _iterate_batch(
             raise Refusal("in a mixed kernel, iterate_batch needs batch_a and batch_b")
     else:
         set_batches(m, job, batch_a, batch_b)
-    _begin(m, matmul, en_sequential_write, matrix_stride_a, matrix_stride_b)
+    _begin(m, matmul, en_sequential_write, matrix_stride_a, matrix_stride_b, matrix_stride_c)
     check_partial_sum(m, matmul, en_partial_sum)
     settings: dict[str, Value | int] = {
         "atomic": en_atomic,
@@ -129,7 +132,7 @@ def ITERATE_N_BATCH(
         )
     m.in_range("batch_loop", batch_loop, 0, ir.i32.max)
     set_batches(m, job, batch_a, batch_b)
-    _begin(m, matmul, en_sequential_write, matrix_stride_a, matrix_stride_b)
+    _begin(m, matmul, en_sequential_write, matrix_stride_a, matrix_stride_b, matrix_stride_c)
     each = not sync and not wait_iterate_batch
     settings: dict[str, Value | int] = {"sequential": en_sequential_write, "replies_each": int(each)}
     submission.describe(job, matmul.steps, batch_loop, computes=1, writes=1, **settings)

@@ -21,7 +21,7 @@ from jumar.isa.matmul.batches import Member, batch_size, member_of
 from jumar.isa.matmul.config import Spec
 from jumar.isa.matmul.enums import CubeFormat, MatmulPolicy
 from jumar.isa.matmul.geometry import INDEX_SHRINK, Block, Operand, block_of, each_of_pair, result_at
-from jumar.isa.matmul.job import Scale, is_on, place_at, record
+from jumar.isa.matmul.job import Scale, global_place, is_on, place_at, record
 from jumar.isa.matmul.l1_cache import Chunk, Wanted
 
 _SMALL_MMAD_FRACTALS = 10
@@ -56,7 +56,7 @@ class _Engine:
                     reply(m)
 
         self._check_capacity()
-        l1_cache.claim(m, job.product)
+        l1_cache.claim(m, job.product, self.l1)
         each = is_on(job.replies_each)
         with ir.loop(job.loops) as loop:
             with ir.loop(batch_size(job) if spec.is_batched else 1) as index:
@@ -279,7 +279,7 @@ class _Engine:
             atomics.set_mode(m, atomics.Combine.NONE)
 
     def _scales(self, block: Block) -> Place:
-        source = Place(Memory.GM, ir.u64, self.job.scales.address, self.job.scales.end)[block.column]
+        source = global_place(self.job.scales, ir.u64)[block.column]
         row = Place(Memory.L1, ir.u64, self.l1.scales)
         handover.SCALES.begin(self.m, just_read=True)
         l1_cache.fetch_row(self.m, row, source, block.columns)

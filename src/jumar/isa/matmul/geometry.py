@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from jumar import ir
 from jumar.chips import BLOCK_BYTES
 from jumar.ir import Memory, Ref, Value
+from jumar.isa.cube.fixpipe import strip_width
 from jumar.isa.cube.fractals import ROWS, c0, square
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Number
@@ -186,7 +187,7 @@ def _block_at(a: Operand, b: Operand, row_index: Value, column_index: Value, k_f
 
 def strip_of(spec: Spec) -> int:
     """The width of a column of an NZ result."""
-    return ROWS // 2 if spec.config.is_enable_channel_split else 2 * ROWS if spec.c.dtype.bits == 8 else ROWS
+    return strip_width(spec.c.dtype, spec.config.is_enable_channel_split)
 
 
 def result_width(spec: Spec, columns: Value) -> Value:

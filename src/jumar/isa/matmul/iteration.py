@@ -10,7 +10,7 @@ from jumar.ir import Memory, Ref, StructType, Value
 from jumar.isa.flags import order
 from jumar.isa.footprint import Place
 from jumar.isa.language import MemberwiseStruct
-from jumar.isa.machine import Machine
+from jumar.isa.machine import Machine, Number
 from jumar.isa.matmul import dual_master, mailbox, staging, submission
 from jumar.isa.matmul.enums import IterateMode, ScheduleType
 from jumar.isa.matmul.job import is_on, remember, spec_of
@@ -105,9 +105,10 @@ def _write_block(m: Machine, matmul: Ref, tensor: Place, atomic: Value | int, se
     submission.collect(m, matmul, tensor)
 
 
-def _next_buffered(m: Machine, matmul: Ref, name: str) -> tuple[Place, Value]:
+def _next_buffered(m: Machine, matmul: Ref, name: str, atomic: Number = 0) -> tuple[Place, Value]:
     """The next block that an asynchronous `iterate` has put in the workspace, and its size."""
     m.require(is_on(matmul.is_async), "invalid-argument", f"{name} follows iterate(sync=False) in a mixed kernel")
+    m.require(atomic == 0, "invalid-argument", f"{name} takes no en_atomic: the block is already in the workspace")
     number = submission.take_reply(m, matmul, name, _AFTER_ASYNC_ITERATE)
     workspace, elements = submission.workspace_of(m, matmul, name), matmul.job.a.base * matmul.job.b.base
     return workspace[number * elements], workspace.bytes_of(elements)
@@ -132,7 +133,7 @@ def _TO_LOCAL(
         _write_block(m, matmul, tensor, en_atomic, en_sequential_write)
     else:
         check_matches("C", tensor, spec_of(matmul).c)
-        staging.receive(m, tensor, *_next_buffered(m, matmul, "get_tensor_c(sync=False)"))
+        staging.receive(m, tensor, *_next_buffered(m, matmul, "get_tensor_c(sync=False)", en_atomic))
 
 
 @method(
@@ -171,7 +172,7 @@ def _IN_WORKSPACE(
 ) -> dict[str, Value]:
     if sync:
         raise Refusal("get_tensor_c gives a block of the workspace only with sync=False; otherwise pass it a tensor")
-    return as_tensor(*_next_buffered(m, matmul, "get_tensor_c(sync=False)"))
+    return as_tensor(*_next_buffered(m, matmul, "get_tensor_c(sync=False)", en_atomic))
 
 
 GET_TENSOR_C = (_TO_LOCAL, _TO_GLOBAL, _IN_WORKSPACE)

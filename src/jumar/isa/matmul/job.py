@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cache
 
 from jumar import ir
-from jumar.ir import Field, Memory, Ref, StructType, Type, Value, i64
+from jumar.chips import Chip
+from jumar.ir import DType, Memory, Ref, StructType, Type, Value, i64
 from jumar.isa.footprint import Place
 from jumar.isa.matmul.config import MatmulType, Spec
 from jumar.isa.operands import Struct
+from jumar.isa.tensors import UNBOUNDED
 
 
 def record(name: str, integers: str, **parts: Type) -> StructType:
     return ir.struct(name, **dict.fromkeys(integers.split(), i64), **parts)
 
 
-_SPAN = record("MatmulSpan", "address end is_set")
+_SPAN = record("MatmulSpan", "address end past_l2 is_set")
 _LAYOUT = record("MatmulLayout", "b s n g d")
 
 # `single`, `base` and `step` are along M for A and along N for B. `org` and `org_k` are the extents in memory.
 _OPERAND = record(
     "MatmulOperand",
-    "address end is_set transposed single base org org_k depth step step_k l0_buffers batches batch_stride",
+    "address end past_l2 is_set transposed single base org org_k depth step step_k l0_buffers batches batch_stride",
     layout=_LAYOUT,
 )
 
@@ -75,8 +77,7 @@ class MatmulObjectType(StructType):
 
 @cache
 def matmul_type(spec: Spec) -> MatmulObjectType:
-    fields: tuple[Field, ...] = _OBJECT.fields
-    return MatmulObjectType("Matmul", fields, spec.cpp, opaque=True, spec=spec)
+    return MatmulObjectType("Matmul", _OBJECT.fields, spec.cpp, opaque=True, spec=spec)
 
 
 MATMUL = Struct(MatmulObjectType)
@@ -87,12 +88,24 @@ def spec_of(matmul: Ref) -> Spec:
 
 
 def remember(span: Ref, place: Place) -> None:
-    span.address, span.end, span.is_set = place.address, ir.i64.max if place.end is None else place.end, 1
+    span.address, span.end, span.is_set = place.address, UNBOUNDED if place.end is None else place.end, 1
+    span.past_l2 = 0 if place.past_l2 is None else place.past_l2
+
+
+def as_sent(chip: Chip, spec: Spec, place: Place) -> Place:
+    """Any tensor but A and B, as the cube core learns of it. The 950's messages leave out its L2 cache hint."""
+    return replace(place, past_l2=None) if chip.is_950 and spec.has_server else place
+
+
+def global_place(span: Ref, dtype: DType) -> Place:
+    return Place(Memory.GM, dtype, span.address, span.end, past_l2=span.past_l2.to(ir.i32))
 
 
 def place_at(span: Ref, type_: MatmulType) -> Place:
     """A matrix as the cube core reaches it: one in UB passes through global memory."""
-    return Place(Memory.GM if type_.memory is Memory.UB else type_.memory, type_.dtype, span.address, span.end)
+    if type_.memory in (Memory.GM, Memory.UB):
+        return global_place(span, type_.dtype)
+    return Place(type_.memory, type_.dtype, span.address, span.end)
 
 
 def is_on(flag: Value) -> Value:

@@ -17,13 +17,13 @@ from jumar.isa.matmul import handover
 from jumar.isa.matmul.config import Spec
 from jumar.isa.matmul.enums import CubeFormat
 from jumar.isa.matmul.geometry import INDEX_SHRINK, MOST_SLOTS, Operand
-from jumar.isa.matmul.job import Scale, is_on, record
+from jumar.isa.matmul.job import Scale, global_place, is_on, record
 
 SCALE_BYTES = 8
 
 # `source` tells what a slot holds (0: nothing), and `read_in` is the turn of the handover in which it was last read.
 _SLOTS = ir.ArrayType(record("MatmulSlot", "source read_in"), MOST_SLOTS)
-_CONTENTS = Register("matmul L1", record("MatmulL1", "product", a=_SLOTS, b=_SLOTS, bias=_SLOTS.element))
+_CONTENTS = Register("matmul L1", record("MatmulL1", "product start", a=_SLOTS, b=_SLOTS, bias=_SLOTS.element))
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,12 +42,12 @@ def layout_of(m: Machine, spec: Spec, job: Ref, a: Operand, b: Operand) -> Layou
     return Layout(bias - b.l1_bytes - a.l1_bytes, bias - b.l1_bytes, bias, scales)
 
 
-def claim(m: Machine, product: Value) -> None:
-    """Forget what another product left in L1: its operands may have changed since."""
+def claim(m: Machine, product: Value, layout: Layout) -> None:
+    """Forget what another product left in L1, as its operands may have changed, and what lay in another layout."""
     contents = m.register(_CONTENTS)
-    with ir.if_(contents.product != product):
+    with ir.if_((contents.product != product) | (contents.start != layout.a)):
         ir.fill(Memory.HOST, ir.address_of(contents), 0, contents.type.size)
-        contents.product = product
+        contents.product, contents.start = product, layout.a
 
 
 class Wanted:
@@ -99,7 +99,7 @@ class Chunk(Wanted):
         if operand.type.sparse:
             all_rows = ir.round_up(operand.state.org, ROWS)
             offset = operand.nz_offset(all_rows, self.outer, self.k) // INDEX_SHRINK
-            indices = Place(Memory.GM, ir.u8, job.indices.address + offset, job.indices.end)
+            indices = global_place(job.indices, ir.u8).at(offset)
             row_bytes = BLOCK_BYTES // INDEX_SHRINK
             pitches = operand.slot_rows * row_bytes, all_rows * row_bytes
             copy(m, self.indices, indices, ir.round_up(rows, ROWS) * row_bytes, strips, *pitches)

@@ -11,7 +11,7 @@ from jumar.isa.machine import Machine
 from jumar.isa.matmul import staging
 from jumar.isa.matmul.config import MatmulType
 from jumar.isa.matmul.enums import CubeFormat
-from jumar.isa.matmul.job import Role, Scale, is_on, remember, spec_of
+from jumar.isa.matmul.job import Role, Scale, as_sent, is_on, remember, spec_of
 from jumar.isa.matmul.methods import SWITCH, check_matches, method
 from jumar.isa.operands import ADDRESS, GM, INT, UINT64, Scalar, Tensor
 from jumar.isa.records import Api, Refusal
@@ -39,6 +39,8 @@ def _operand_setters(role: Role) -> tuple[Api, Api]:
         if not type_.is_trans:
             message = f"{role.name} is transposed here, but its MatmulType does not have is_trans=True"
             m.require(~ir.as_value(transpose), "invalid-argument", message)
+        if type_.sparse:
+            m.require(transpose, "invalid-argument", f"a sparse B is stored transposed, so {name} needs transpose=True")
         remember(state, _reachable(m, matmul, role, tensor, type_))
         state.transposed, matmul.fresh = transpose, 1
 
@@ -74,7 +76,7 @@ def SET_BIAS(m: Machine, matmul: Ref, tensor: Place) -> None:
         )
     hint = "call enable_bias(True) before get_tiling"
     m.require(is_on(matmul.job.allows_bias), "invalid-argument", "set_bias needs a tiling with is_bias=1", hint=hint)
-    remember(matmul.job.bias, _reachable(m, matmul, Role.BIAS, tensor, spec.bias))
+    remember(matmul.job.bias, as_sent(m.chip, spec, _reachable(m, matmul, Role.BIAS, tensor, spec.bias)))
 
 
 @method("disable_bias", "DisableBias()")
@@ -174,7 +176,7 @@ def SET_QUANT_VECTOR(m: Machine, matmul: Ref, quant_vector: Place) -> None:
     if quant_vector.dtype is not ir.u64:
         raise Refusal(f"set_quant_vector takes a tensor of uint64, not of {quant_vector.dtype}")
     _scale_by(m, matmul, Scale.VECTOR)
-    remember(matmul.job.scales, quant_vector)
+    remember(matmul.job.scales, as_sent(m.chip, spec_of(matmul), quant_vector))
 
 
 @method("set_sparse_index", "SetSparseIndex({index_global})", {"index_global": GM})
@@ -185,7 +187,7 @@ def SET_SPARSE_INDEX(m: Machine, matmul: Ref, index_global: Place) -> None:
 
 
 def _keep_workspace(m: Machine, matmul: Ref, addr: Place) -> None:
-    remember(matmul.workspace, addr)
+    remember(matmul.workspace, as_sent(m.chip, spec_of(matmul), addr))
 
 
 def _keep_workspace_address(m: Machine, matmul: Ref, addr: Value, size: Value) -> None:

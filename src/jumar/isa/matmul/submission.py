@@ -14,7 +14,7 @@ from jumar.isa.matmul import engine, mailbox, staging
 from jumar.isa.matmul.config import Spec
 from jumar.isa.matmul.enums import CubeFormat, IterateMode
 from jumar.isa.matmul.geometry import Operand, step_count
-from jumar.isa.matmul.job import Role, Scale, is_on, place_at, remember, spec_of
+from jumar.isa.matmul.job import Role, Scale, as_sent, global_place, is_on, place_at, remember, spec_of
 from jumar.isa.matmul.methods import check_matches
 from jumar.isa.pools import PIPE
 from jumar.isa.records import Refusal
@@ -27,6 +27,8 @@ _PER_CALL = ("computes", "writes", "replies_each", "first", "partial_sum", "atom
 def check_mode(spec: Spec, name: str, mode: IterateMode) -> None:
     if not spec.config.iterate_mode & mode:
         raise Refusal(f"{name} needs a MatmulConfig whose iterate_mode has {mode.name}")
+    if spec.config.is_partial_output and mode is not IterateMode.ITERATE_MODE_NORMAL:
+        raise Refusal(f"a Matmul with is_partial_output has no {name}", "take each block of K with iterate")
     for_batches = mode in (IterateMode.ITERATE_MODE_BATCH, IterateMode.ITERATE_MODE_N_BATCH)
     if for_batches and not spec.is_batched:
         raise Refusal(f"{name} needs MatmulTypes with a layout, such as LayoutMode.NORMAL")
@@ -106,7 +108,7 @@ def aim_at(m: Machine, matmul: Ref, tensor: Place) -> None:
         tensor, job.staged = staging.reserve(m, matmul, Role.C, tensor), 1
         # The message must not let the server overwrite a result that is still being copied in.
         order(m, Pipe.MTE2, Pipe.MTE3)
-    remember(job.c, tensor)
+    remember(job.c, as_sent(m.chip, spec_of(matmul), tensor))
 
 
 def submit(m: Machine, matmul: Ref, replies: Number = 1, wait: bool = True) -> None:
@@ -145,4 +147,4 @@ def take_reply(m: Machine, matmul: Ref, name: str, promise: str) -> Value:
 
 def workspace_of(m: Machine, matmul: Ref, name: str) -> Place:
     m.require(is_on(matmul.workspace.is_set), "invalid-argument", f"{name} needs set_workspace, for its results")
-    return Place(Memory.GM, spec_of(matmul).c.dtype, matmul.workspace.address, matmul.workspace.end)
+    return global_place(matmul.workspace, spec_of(matmul).c.dtype)
