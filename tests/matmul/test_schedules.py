@@ -197,6 +197,8 @@ def test_a_derived_tiling_has_its_buffers_and_leaves_layouts_open():
     tiling = asc.adv.get_matmul_api_tiling(config, HALF, HALF, FLOAT)
     assert (tiling.db_l0a, tiling.db_l0b, tiling.db_l0c, tiling.share_l0c_size) == (1, 2, 1, 256 * 64 * 4)
     assert (tiling.a_layout_info_b, tiling.c_layout_info_s2, tiling.batch_num) == (-1, -1, -1)
+    with pytest.raises(TypeError, match="the MatmulTypes of A, B, C"):
+        asc.adv.get_matmul_api_tiling(config, HALF)
     with pytest.raises(ValueError, match="'batch_num' is -2, but must be from -1"):
         MatmulApiStaticTiling(batch_num=-2)
 

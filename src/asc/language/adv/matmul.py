@@ -11,7 +11,7 @@ from asc.language.core.params import Params
 from asc.language.core.tracing import RuntimeLoop, Trace, require_kernel
 from jumar import ir
 from jumar.chips import KernelType
-from jumar.isa.matmul import batching, iteration, registration, setters
+from jumar.isa.matmul import batch_iteration, iteration, registration, setters
 from jumar.isa.matmul.config import MatmulApiStaticTiling, MatmulConfig, MatmulType, Spec
 from jumar.isa.matmul.enums import MatmulPolicy
 from jumar.isa.matmul.job import matmul_type, spec_of
@@ -208,12 +208,14 @@ class Matmul(Object):
         In a cube-only one, after `set_batch_num`: `(tensor, en_partial_sum, en_atomic, en_sequential_write)` and
         the strides.
         """
-        forms = batching.CUBE_ITERATE_BATCH if spec_of(self.ref).cube_only else batching.MIXED_ITERATE_BATCH
+        forms = (
+            batch_iteration.CUBE_ITERATE_BATCH if spec_of(self.ref).cube_only else batch_iteration.MIXED_ITERATE_BATCH
+        )
         call(forms, self, *args, **kwargs)
 
     def wait_iterate_batch(self) -> None:
         """Wait for a batch that was started with `sync=False` and `wait_iterate_batch=True`."""
-        call(batching.WAIT_ITERATE_BATCH, self)
+        call(batch_iteration.WAIT_ITERATE_BATCH, self)
 
     def iterate_n_batch(self, *args: Any, **kwargs: Any) -> None:
         """Compute `batch_loop` batches into the workspace.
@@ -221,11 +223,14 @@ class Matmul(Object):
         `(batch_loop, batch_a, batch_b, en_sequential_write, matrix_stride_a=0, matrix_stride_b=0, matrix_stride_c=0,
         sync=True, wait_iterate_batch=False)`
         """
-        call(batching.ITERATE_N_BATCH, self, *args, **kwargs)
+        call(batch_iteration.ITERATE_N_BATCH, self, *args, **kwargs)
 
     def get_batch_tensor_c(self, *args: Any, **kwargs: Any) -> GlobalTensor | None:
-        """`([tensor,] batch_a, batch_b, en_sequential_write=False, sync=False)` fetches the next of those batches."""
-        return call(batching.GET_BATCH_TENSOR_C, self, *args, **kwargs)
+        """`([tensor,] batch_a, batch_b, en_sequential_write=False, sync=True)` fetches the next of those batches.
+
+        Pass `sync=False`, as to `iterate_n_batch`.
+        """
+        return call(batch_iteration.GET_BATCH_TENSOR_C, self, *args, **kwargs)
 
     def end(self) -> None:
         """Give up the cube core's buffers, before another Matmul computes."""

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from asc.language.adv.types import MatmulBatchParams, MatmulFuncParams, MatmulQuantParams, MatmulShapeParams
 from asc.language.core.dispatch import bind
 from asc.language.core.ir_value import describe
+from jumar import ir
 from jumar.isa.matmul.config import MatmulApiStaticTiling, MatmulConfig, MatmulType, derived
+from jumar.isa.matmul.contract import MESSAGE_BYTES, SCALE_BYTES
 from jumar.isa.matmul.enums import BatchMode, IterateOrder, MatmulConfigMode, ScheduleType
 
 __all__ = [
@@ -23,7 +26,7 @@ __all__ = [
 ]
 
 _L0_BYTES = 64 * 1024
-_L1_BYTES = 512 * 1024 - 256
+_L1_BYTES = 512 * 1024 - MESSAGE_BYTES
 _FIELD_OF = {
     "intrinsics_limit": "intrinsics_check",
     "batch_loop": "is_n_batch",
@@ -137,7 +140,7 @@ def get_ib_share_norm_config(
 
 def get_mm_config(*args: Any, **kwargs: Any) -> MatmulConfig:
     """The schedule that a `MatmulConfigMode` names, changed by any `Matmul...Params`, in any order."""
-    schedules: dict[MatmulConfigMode, Any] = {
+    schedules: dict[MatmulConfigMode, Callable[[], MatmulConfig]] = {
         MatmulConfigMode.CONFIG_NORM: lambda: get_normal_config(iterate_order=IterateOrder.UNDEF),
         MatmulConfigMode.CONFIG_MDL: get_mdl_config,
         MatmulConfigMode.CONFIG_SPECIALMDL: get_special_mdl_config,
@@ -164,23 +167,14 @@ def get_matmul_api_tiling(mm_cfg: MatmulConfig, *args: Any, **kwargs: Any) -> Ma
     if args and not isinstance(args[0], MatmulType):
         args, kwargs = args[1:], {"l1_size": args[0], **kwargs}
     names = ("a_type", "b_type", "c_type", "bias_type", "l1_size")
-    return _static_tiling(mm_cfg, **bind(names, args, kwargs))
-
-
-def _static_tiling(
-    mm_cfg: MatmulConfig,
-    a_type: MatmulType,
-    b_type: MatmulType,
-    c_type: MatmulType,
-    bias_type: MatmulType | None = None,
-    l1_size: int | None = None,
-) -> MatmulApiStaticTiling:
-    types = (a_type, b_type, c_type, bias_type or c_type)
+    given = bind(names, args, kwargs)
+    a_type, b_type, c_type, bias_type, l1_size = map(given.get, names)
+    types: tuple[Any, ...] = (a_type, b_type, c_type, bias_type or c_type)
     if not isinstance(mm_cfg, MatmulConfig) or not all(isinstance(type_, MatmulType) for type_ in types):
         raise TypeError("get_matmul_api_tiling takes a MatmulConfig, and then the MatmulTypes of A, B, C and the bias")
     if not isinstance(l1_size, int | None):
         raise TypeError(f"l1_size must be a constant, not {describe(l1_size)}; leave it out for the whole of L1")
-    return derived(_implied_tiling(mm_cfg, a_type, l1_size or _L1_BYTES), types, l1_size)
+    return derived(_implied_tiling(mm_cfg, types[0], l1_size or _L1_BYTES), types, l1_size)
 
 
 def _implied_tiling(mm_cfg: MatmulConfig, a_type: MatmulType, l1_size: int) -> MatmulApiStaticTiling:
@@ -194,8 +188,8 @@ def _implied_tiling(mm_cfg: MatmulConfig, a_type: MatmulType, l1_size: int) -> M
     tiling = replace(tiling, db_l0a=db_l0a, db_l0b=db_l0b)
     if not (m and n and k):
         return tiling
-    # Twelve bytes for each column leave room for a bias and its scale.
-    blocks = (l1_size - 12 * base_n) // ((base_m + base_n) * base_k * a_type.dtype.size)
+    bias_and_scales = (ir.f32.size + SCALE_BYTES) * base_n
+    blocks = (l1_size - bias_and_scales) // ((base_m + base_n) * base_k * a_type.dtype.size)
     step_k = max(min(blocks // 2, -(-k // base_k)), 1)
     depth = step_k * (2 if blocks > 1 else 1)
     tiling = replace(tiling, m=m, n=n, k_a=k, k_b=k, single_core_m=m, single_core_n=n, single_core_k=k)

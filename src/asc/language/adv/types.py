@@ -1,4 +1,7 @@
-"""The constant descriptions of a Matmul: its matrices, its config, and the groups of options of `get_mm_config`."""
+"""The constant descriptions of a Matmul: its matrices, its config, and the groups of options of `get_mm_config`.
+
+A group has upstream's names and defaults, which are not all `MatmulConfig`'s, so neither can follow from the other.
+"""
 
 from __future__ import annotations
 

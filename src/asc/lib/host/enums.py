@@ -1,4 +1,7 @@
-"""The host's own enumerations, with the vendor's values."""
+"""The host's own enumerations, with the vendor's values.
+
+Three share a name with a kernel's. They are other classes in pyasc too, and only `ScheduleType` has the same members.
+"""
 
 from enum import IntEnum
 

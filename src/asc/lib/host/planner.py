@@ -11,7 +11,7 @@ from typing import NamedTuple
 from asc.lib.host.enums import MatrixTraverse
 from asc.lib.host.problem import (
     ACCUMULATOR_BYTES,
-    FRACTAL,
+    FRACTAL_SIDE,
     Axis,
     Matrix,
     NoTiling,
@@ -19,6 +19,7 @@ from asc.lib.host.problem import (
     ceil_div,
     round_up,
 )
+from jumar.isa.matmul.contract import MESSAGE_BYTES, SCALE_BYTES
 
 # Many kernels handle no tails, so a cut without any wins unless it is this much slower.
 EVEN_CUT_ALLOWANCE = 1.5
@@ -33,9 +34,6 @@ LARGEST_BASE_K = 1024
 LONGEST_LOAD = 16384
 """The most rows that one copy into L1 takes."""
 INSTRUCTION_OVERHEAD_ROWS = 32
-SCALE_BYTES = 8
-MESSAGE_BYTES = 256
-"""What a mixed kernel reserves in L1."""
 
 
 class Shape(NamedTuple):
@@ -93,11 +91,7 @@ def plan(problem: Problem) -> Plan:
 
 
 def _pieces(problem: Problem, single: Shape) -> int:
-    return prod(ceil_div(axis.extent, size) for axis, size in zip(_axes(problem), single, strict=True))
-
-
-def _axes(problem: Problem) -> tuple[Axis, Axis, Axis]:
-    return problem.m, problem.n, problem.k
+    return prod(ceil_div(axis.extent, size) for axis, size in zip(problem.axes, single, strict=True))
 
 
 def _single_sizes(axis: Axis, unit: int, cores: int) -> list[int]:
@@ -123,17 +117,17 @@ def _single_shape(problem: Problem) -> Shape:
     shapes = [Shape(*shape) for shape in product(*sizes)]
     fitting = [shape for shape in shapes if _pieces(problem, shape) <= cores]
     if not fitting:
-        if not any(axis.single.fixed for axis in _axes(problem)):
+        if not any(axis.single.fixed for axis in problem.axes):
             raise NoTiling(f"the range set for a core's share needs more than the {cores} cores given to set_dim")
         # With a fixed share, the kernel loops over the pieces itself.
         return min(shapes, key=lambda shape: _pieces(problem, shape))
 
     def cost(shape: Shape) -> tuple[float, int]:
-        m, n = round_up(shape.m, FRACTAL), round_up(shape.n, FRACTAL)
+        m, n = round_up(shape.m, FRACTAL_SIDE), round_up(shape.n, FRACTAL_SIDE)
         traffic = problem.a.bytes((m + n) * shape.k) + problem.c.bytes(m * n)
         cycles = m * n * shape.k / MULTIPLY_ADDS_PER_CYCLE + traffic / GM_BYTES_PER_CYCLE
         pieces = _pieces(problem, shape)
-        if any(axis.extent % size for axis, size in zip(_axes(problem), shape, strict=True)):
+        if any(axis.extent % size for axis, size in zip(problem.axes, shape, strict=True)):
             cycles *= EVEN_CUT_ALLOWANCE
         # A mixed kernel is launched on pairs of vector cores.
         if pieces % 2 and cores % 2 == 0:
@@ -146,7 +140,7 @@ def _single_shape(problem: Problem) -> Shape:
 def _base_sizes(axis: Axis, single: int, unit: int, largest: int) -> list[int]:
     choice = axis.base
     if choice.fixed:
-        if choice.fixed > round_up(single, max(unit, FRACTAL)):
+        if choice.fixed > round_up(single, max(unit, FRACTAL_SIDE)):
             raise NoTiling(f"the fixed base_{axis.name} {choice.fixed} exceeds a core's share, which is {single}")
         return [choice.fixed]
     sizes = range(unit, min(round_up(single, unit), max(largest, choice.least or 0)) + 1, unit)
@@ -155,7 +149,7 @@ def _base_sizes(axis: Axis, single: int, unit: int, largest: int) -> list[int]:
 
 
 def _block_bytes(problem: Problem, base: Shape) -> tuple[int, int]:
-    k = round_up(base.k, FRACTAL)
+    k = round_up(base.k, FRACTAL_SIDE)
     return (
         problem.a.bytes(round_up(base.m, problem.m_unit) * k),
         problem.b.bytes(round_up(base.n, problem.n_unit) * k),
@@ -171,7 +165,7 @@ def _resident_bytes(problem: Problem, single: Shape) -> int:
     """What operands that the kernel itself keeps in L1 take."""
 
     def whole(matrix: Matrix, rows: int) -> int:
-        return matrix.in_l1 * matrix.bytes(round_up(rows, FRACTAL) * round_up(single.k, problem.k_unit))
+        return matrix.in_l1 * matrix.bytes(round_up(rows, FRACTAL_SIDE) * round_up(single.k, problem.k_unit))
 
     return whole(problem.a, single.m) + whole(problem.b, single.n)
 

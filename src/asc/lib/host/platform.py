@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from asc.lib.host.enums import CoreMemType
 from jumar import settings
 from jumar.chips import Chip, chip_named
-
-_LIBRARY_WORKSPACE_BYTES = 16 * 1024 * 1024
+from jumar.isa.matmul.contract import WORKSPACE_BYTES
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class PlatformAscendC:
 
     def get_lib_api_work_space_size(self) -> int:
         """The size in bytes of the workspace that `register_matmul` needs."""
-        return _LIBRARY_WORKSPACE_BYTES
+        return WORKSPACE_BYTES
 
 
 class PlatformAscendCManager:

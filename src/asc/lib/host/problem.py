@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from asc.lib.host.enums import CubeFormat, DataType, MatrixTraverse, TPosition
+from jumar.chips import BLOCK_BYTES
 
-FRACTAL = 16
-BLOCK_BITS = 256
+FRACTAL_SIDE = 16
 ACCUMULATOR_BYTES = 4
 
 ELEMENT_BITS = {
@@ -47,7 +47,7 @@ class Matrix:
     @property
     def c0(self) -> int:
         """The elements in a fractal's row."""
-        return BLOCK_BITS // ELEMENT_BITS[self.dtype]
+        return 8 * BLOCK_BYTES // ELEMENT_BITS[self.dtype]
 
     @property
     def in_ub(self) -> bool:
@@ -104,15 +104,19 @@ class Problem:
     traverse: MatrixTraverse = MatrixTraverse.NOSET
 
     @property
+    def axes(self) -> tuple[Axis, Axis, Axis]:
+        return self.m, self.n, self.k
+
+    @property
     def m_unit(self) -> int:
         """What base_m must be a multiple of. Narrow types are transposed a square of fractals at a time."""
-        return max(FRACTAL, self.a.c0) if self.a.transposed else FRACTAL
+        return max(FRACTAL_SIDE, self.a.c0) if self.a.transposed else FRACTAL_SIDE
 
     @property
     def n_unit(self) -> int:
-        unit = FRACTAL if self.b.transposed else max(FRACTAL, self.b.c0)
+        unit = FRACTAL_SIDE if self.b.transposed else max(FRACTAL_SIDE, self.b.c0)
         return max(unit, self.c.c0) if self.c.format is not CubeFormat.ND or self.c.in_ub else unit
 
     @property
     def k_unit(self) -> int:
-        return max(FRACTAL, self.a.c0) * (2 if self.sparse else 1)
+        return max(FRACTAL_SIDE, self.a.c0) * (2 if self.sparse else 1)

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from asc.lib.host.problem import ceil_div
 from asc.lib.host.tiling_base import SUCCESS, UNSET, MatmulApiTilingBase, integers, optional, refuse
-
-MOST_CORES = 65535
+from jumar.chips import MAX_BLOCKS
 
 
 class MatmulApiTiling(MatmulApiTilingBase):
@@ -17,8 +16,8 @@ class MultiCoreMatmulTiling(MatmulApiTilingBase):
 
     def set_dim(self, dim: int) -> int:
         """How many cores may take part: vector cores in a mixed kernel, cube cores in a cube-only one."""
-        if not 1 <= integers(dim)[0] <= MOST_CORES:
-            return refuse(f"the core count is {dim}; give 1 to {MOST_CORES}")
+        if not 1 <= integers(dim)[0] <= MAX_BLOCKS:
+            return refuse(f"the core count is {dim}; give 1 to {MAX_BLOCKS}")
         self._problem.cores = int(dim)
         return SUCCESS
 
@@ -28,7 +27,7 @@ class MultiCoreMatmulTiling(MatmulApiTilingBase):
 
     def set_single_shape(self, single_m_in: int = UNSET, single_n_in: int = UNSET, single_k_in: int = UNSET) -> int:
         """Fix a core's share. -1 leaves a size open."""
-        m, n, k = self._problem.m.single, self._problem.n.single, self._problem.k.single
+        m, n, k = (axis.single for axis in self._problem.axes)
         m.fixed, n.fixed, k.fixed = optional(single_m_in, single_n_in, single_k_in)
         return SUCCESS
 
@@ -42,13 +41,13 @@ class MultiCoreMatmulTiling(MatmulApiTilingBase):
         min_k: int = UNSET,
     ) -> int:
         """Bound a core's share."""
-        m, n, k = self._problem.m.single, self._problem.n.single, self._problem.k.single
+        m, n, k = (axis.single for axis in self._problem.axes)
         m.most, n.most, k.most, m.least, n.least, k.least = optional(max_m, max_n, max_k, min_m, min_n, min_k)
         return SUCCESS
 
     def set_align_split(self, align_m: int, align_n: int, align_k: int) -> int:
         """Make a core's share a multiple of these, along each axis that is cut."""
-        m, n, k = self._problem.m.single, self._problem.n.single, self._problem.k.single
+        m, n, k = (axis.single for axis in self._problem.axes)
         m.multiple_of, n.multiple_of, k.multiple_of = optional(align_m, align_n, align_k)
         return SUCCESS
 

@@ -18,7 +18,9 @@ from asc.lib.host.enums import (
 )
 from asc.lib.host.planner import Plan, plan
 from asc.lib.host.platform import PlatformAscendC, get_ascendc_platform
-from asc.lib.host.problem import ACCUMULATOR_BYTES, ELEMENT_BITS, FRACTAL, Matrix, NoTiling, Problem, round_up
+from asc.lib.host.problem import ACCUMULATOR_BYTES, ELEMENT_BITS, FRACTAL_SIDE, Matrix, NoTiling, Problem, round_up
+from jumar import ir
+from jumar.isa.matmul.contract import layout_fields
 
 if TYPE_CHECKING:
     from asc.language.adv.matmul_tiling import TCubeTiling
@@ -26,7 +28,6 @@ if TYPE_CHECKING:
 SUCCESS = 0
 FAILURE = -1
 UNSET = -1
-INT32_MAX = 2**31 - 1
 
 
 class TilingWarning(RuntimeWarning):
@@ -46,7 +47,7 @@ class MatmulConfigParams:
 
 def integers(*values: SupportsIndex) -> list[int]:
     numbers = [operator.index(value) for value in values]
-    if any(abs(number) > INT32_MAX for number in numbers):
+    if any(abs(number) > ir.i32.max for number in numbers):
         raise OverflowError(f"a tiling holds 32-bit integers; got {', '.join(map(str, numbers))}")
     return numbers
 
@@ -133,7 +134,7 @@ class MatmulApiTilingBase:
         """Fix the base block, which one cube instruction computes. -1 leaves a size open."""
         problem = self._problem
         sizes = integers(base_m_in, base_n_in, base_k_in)
-        demands = list(zip((problem.m, problem.n, problem.k), sizes, (FRACTAL, FRACTAL, problem.a.c0), strict=True))
+        demands = list(zip(problem.axes, sizes, (FRACTAL_SIDE, FRACTAL_SIDE, problem.a.c0), strict=True))
         for axis, size, unit in demands:
             if size != UNSET and (size <= 0 or size % unit):
                 return refuse(f"base_{axis.name} is {size}; give a positive multiple of {unit}, or -1")
@@ -204,9 +205,7 @@ class MatmulApiTilingBase:
         self.set_traverse(given.traverse)
 
     def _set_layout(self, matrix: str, *sizes: int) -> int:
-        axes = ("b", "s1", "n", "g", "s2") if matrix == "c" else "bsngd"
-        names = (f"{matrix}_layout_info_{axis}" for axis in axes)
-        self._batch_fields.update(zip(names, integers(*sizes), strict=True))
+        self._batch_fields.update(zip(layout_fields(matrix), integers(*sizes), strict=True))
         return SUCCESS
 
     def set_a_layout(self, b: int, s: int, n: int, g: int, d: int) -> int:
@@ -264,8 +263,7 @@ class MatmulApiTilingBase:
         m, n, k = self._shape
         original = [own if own != UNSET else other for own, other in zip(self._original, (m, n, k, k), strict=True)]
         fallbacks = (original[0], original[1], min(original[2:]))
-        problem = self._problem
-        for axis, extent, fallback in zip((problem.m, problem.n, problem.k), self._shape, fallbacks, strict=True):
+        for axis, extent, fallback in zip(self._problem.axes, self._shape, fallbacks, strict=True):
             axis.extent = fallback if extent == UNSET else extent
             if min(axis.extent, fallback) <= 0:
                 raise NoTiling(f"{axis.name} is {min(axis.extent, fallback)}; give set_shape extents of at least 1")
@@ -292,8 +290,7 @@ class MatmulApiTilingBase:
         return chosen
 
     def _fields(self, chosen: Plan, original: list[int]) -> dict[str, int]:
-        layouts = [f"{matrix}_layout_info_{axis}" for matrix in "ab" for axis in "bsngd"]
-        layouts += [f"c_layout_info_{axis}" for axis in ("b", "s1", "n", "g", "s2")]
+        layouts = [name for matrix in "abc" for name in layout_fields(matrix)]
         unused = ("trans_length", "share_mode", "share_ub_size", "depth_a_l1_cache_ub", "depth_b_l1_cache_ub")
         return {
             **dict.fromkeys((*layouts, *unused, "batch_num"), 0),

@@ -11,22 +11,10 @@ from collections.abc import Sequence
 
 from asc.language.adv.tiling import RmsNormTiling, SoftmaxTiling
 from asc.lib.host.platform import PlatformAscendC, get_ascendc_platform
+from asc.lib.host.problem import round_up
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, REPEAT_BYTES, Arch
 from jumar.isa.library.scratch_sizes import MATH_FUNCTIONS, QUANT_MIN_BYTES, live_tensors, math_min_bytes
-
-__all__ = [
-    "get_ascend_quant_max_min_tmp_size",
-    "get_concat_tmp_size",
-    "get_math_max_min_tmp_size",
-    "get_rms_norm_max_min_tmp_size",
-    "get_rms_norm_tiling_info",
-    "get_softmax_max_tmp_size",
-    "get_softmax_min_tmp_size",
-    "get_sort_tmp_size",
-    "is_basic_block_in_softmax",
-    "softmax_tiling_func",
-]
 
 _FLOAT = 4
 _FLOATS_PER_BLOCK = BLOCK_BYTES // _FLOAT
@@ -34,10 +22,6 @@ _FLOATS_PER_REPEAT = REPEAT_BYTES // _FLOAT
 _BASIC_BLOCK_MAX_WIDTH = 2048
 _BASIC_BLOCK_MAX_SIZE = 16384
 _MAX_REPEATS = 255
-
-
-def _round_up(number: int, multiple: int) -> int:
-    return -(-number // multiple) * multiple
 
 
 def _check_type_size(type_size: int) -> None:
@@ -70,7 +54,7 @@ def _softmax_row_floats(width: int, type_size: int) -> int:
 
 
 def _softmax_floats_on_950(rows: int, width: int) -> int:
-    return rows * (_FLOATS_PER_BLOCK + width) + 4 * _FLOATS_PER_REPEAT + _round_up(rows, _FLOATS_PER_BLOCK)
+    return rows * (_FLOATS_PER_BLOCK + width) + 4 * _FLOATS_PER_REPEAT + round_up(rows, _FLOATS_PER_BLOCK)
 
 
 def get_softmax_max_tmp_size(src_shape: Sequence[int], type_size: int, is_reuse_source: bool = False) -> int:
@@ -133,7 +117,7 @@ def get_rms_norm_max_min_tmp_size(
 ) -> tuple[int, int]:
     """The most scratch that `rmsnorm` uses, and the least with which it works."""
     rows, _, row_floats = _rms_norm_rows(src_shape, type_size, is_basic_block)
-    most = rows * row_floats + _round_up(rows, BLOCK_BYTES // type_size)
+    most = rows * row_floats + round_up(rows, BLOCK_BYTES // type_size)
     return most * _FLOAT, (row_floats + _FLOATS_PER_BLOCK) * _FLOAT
 
 
@@ -150,7 +134,7 @@ def get_rms_norm_tiling_info(
         raise ValueError(f"{tuple(src_shape)} is not {tuple(origin_src_shape)} with its last axis padded")
     floats = stack_buffer_byte_size // _FLOAT
     split = min(rows, floats // (row_floats + 1))
-    while split > 0 and split * row_floats + _round_up(split, _FLOATS_PER_BLOCK) > floats:
+    while split > 0 and split * row_floats + round_up(split, _FLOATS_PER_BLOCK) > floats:
         split -= 1
     if split <= 0:
         least = get_rms_norm_max_min_tmp_size(src_shape, type_size)[1]
@@ -168,7 +152,7 @@ def get_rms_norm_tiling_info(
         reciprocal_of_h_length=1 / int(origin_src_shape[-1]),
         main_bsh_length=split * width,
         main_bs_length=split,
-        main_bs_length_align=_round_up(split, _FLOATS_PER_BLOCK),
+        main_bs_length_align=round_up(split, _FLOATS_PER_BLOCK),
         loop_round=rounds,
         input_tail_pos=rounds * split * width,
         tail_bsh_length=tail * width,
@@ -179,7 +163,7 @@ def get_rms_norm_tiling_info(
 def get_ascend_quant_max_min_tmp_size(src_shape: Sequence[int], type_size: int) -> tuple[int, int]:
     """The most scratch that `quant` uses, and the least with which it works."""
     _check_type_size(type_size)
-    return _round_up(max(2 * _elements(src_shape), QUANT_MIN_BYTES), BLOCK_BYTES), QUANT_MIN_BYTES
+    return round_up(max(2 * _elements(src_shape), QUANT_MIN_BYTES), BLOCK_BYTES), QUANT_MIN_BYTES
 
 
 def get_math_max_min_tmp_size(

@@ -114,20 +114,13 @@ def _padded_nd2nz(m: Machine, dst: Place, src: Place, data_copy_params: Ref, nd2
     pieces, length, src_gap, staged_gap = in_ranges(
         m, data_copy_params, block_count=(1, 4095), block_len=(1, 2097151), src_stride=65535, dst_stride=65535
     )
-    line, rows, row_bytes = (
-        src.bytes_of(nd2nz_params.src_d_value),
-        nd2nz_params.n_value,
-        src.bytes_of(nd2nz_params.d_value),
-    )
+    rows = nd2nz_params.n_value
+    line, row_bytes = src.bytes_of(nd2nz_params.src_d_value), src.bytes_of(nd2nz_params.d_value)
     by_piece = ((line == length + staged_gap) | (rows == 1)) & (rows <= pieces) & (row_bytes <= length)
     in_one = (rows - 1) * line + row_bytes <= length
     message = "the rows that Nd2NzParams reads must be the pieces that are copied, or all lie in the first piece"
     m.require(by_piece | in_one, "invalid-argument", message)
     _nd2nz(m, dst, src, nd2nz_params, ir.select(in_one, line, ir.round_up(length, BLOCK_BYTES) + src_gap * BLOCK_BYTES))
-
-
-def _copy_nd2nz(m: Machine, dst: Place, src: Place, intri_params: Ref) -> None:
-    _nd2nz(m, dst, src, intri_params)
 
 
 _TO_NZ = "data_copy", "an ND to NZ copy", _COPY
@@ -140,8 +133,8 @@ DATA_COPY_FORMS: list[Api] = [
         dtypes=_DTYPES,
         sources=(Memory.GM,),
         targets=(Memory.L1, Memory.UB),
-    )(_copy_nd2nz),
-    move(*_TO_NZ, {"dst": local(), "src": local(), "intri_params": Struct(structs.ND2NZ)}, **_UB_TO_L1)(_copy_nd2nz),
+    )(_nd2nz),
+    move(*_TO_NZ, {"dst": local(), "src": local(), "intri_params": Struct(structs.ND2NZ)}, **_UB_TO_L1)(_nd2nz),
     _NZ2ND,
     COPY_RESULTS,
     _ENHANCED,

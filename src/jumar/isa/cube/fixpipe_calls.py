@@ -10,7 +10,7 @@ from jumar.chips import BLOCK_BYTES, Arch, Pipe
 from jumar.ir import Memory, Ref, Value
 from jumar.isa.cube import params as structs
 from jumar.isa.cube.fixpipe import CO2Layout, fixpipe
-from jumar.isa.cube.fractals import ROWS, Batch
+from jumar.isa.cube.fractals import ONE_MATRIX, RESULT_ROW, ROWS, Batch
 from jumar.isa.cube.params import QuantModes, in_ranges
 from jumar.isa.cube.support import B8, WITH_FIXPIPE, move, on
 from jumar.isa.footprint import Place
@@ -19,8 +19,6 @@ from jumar.isa.operands import UINT64, Scalar, Static, Struct, Tensor, local
 from jumar.isa.records import Arguments, Refusal, api
 
 _ARCH_3510 = "FixpipeParamsArch3510"
-_ROW = ROWS * 4
-"""The bytes in one row of a fractal of results."""
 _STATE = Register(
     "fixpipe",
     ir.struct(
@@ -118,11 +116,11 @@ class _Request:
 
         with ir.if_(self.split):
             if not as_rows and dst.dtype is ir.f32 and dst.memory is Memory.GM:
-                run(True, Batch())
+                run(True, ONE_MATRIX)
             else:
                 m.require(False, "invalid-argument", "channel splitting needs float32 results, NZ and global memory")
         with ir.else_():
-            run(False, self.matrices if as_rows else Batch())
+            run(False, self.matrices if as_rows else ONE_MATRIX)
 
 
 def _matrices(m: Machine, dst: Place, params: Ref, layout: CO2Layout) -> Batch:
@@ -130,20 +128,20 @@ def _matrices(m: Machine, dst: Place, params: Ref, layout: CO2Layout) -> Batch:
         hint = "on the 950, use FixpipeParamsArch3510(..., layout=CO2Layout.COLUMN_MAJOR)"
         raise Refusal("fixpipe: FixpipeParamsV220 describes only the ROW_MAJOR and NZ layouts", hint)
     count, src_stride, dst_stride = in_ranges(m, params, nd_num=65535, src_nd_stride=512, dst_nd_stride=65535)
-    return Batch(count, src_stride * (ROWS * _ROW), dst.bytes_of(dst_stride))
+    return Batch(count, src_stride * (ROWS * RESULT_ROW), dst.bytes_of(dst_stride))
 
 
 def _matrices_3510(m: Machine, dst: Place, params: Ref, layout: CO2Layout) -> Batch:
     if params.type != structs.fixpipe_3510(layout):
         raise Refusal(f"fixpipe: config is {layout.name}, but params was made for another layout")
     if layout is CO2Layout.NZ:
-        return Batch()
+        return ONE_MATRIX
     if layout is CO2Layout.ROW_MAJOR:
         fields = in_ranges(m, params, nd_num=65535, src_nd_stride=65535, dst_nd_stride=ir.u32.max)
     else:
         fields = in_ranges(m, params, dn_num=65535, src_nz_matrix_stride=65535, dst_dn_matrix_stride=ir.u32.max)
     count, src_stride, dst_stride = fields
-    return Batch(count, src_stride * _ROW, dst.bytes_of(dst_stride))
+    return Batch(count, src_stride * RESULT_ROW, dst.bytes_of(dst_stride))
 
 
 def _fixpipe(
@@ -241,4 +239,4 @@ def SET_NZ2ND_FLAG(m: Machine, nd_num: Value, src_nd_stride: Value, dst_nd_strid
     m.in_range("dst_nd_stride", dst_nd_stride, 0, 65535)
     state = m.register(_STATE)
     state.extra_matrices, state.dst_nd_stride = nd_num - 1, dst_nd_stride
-    state.src_nd_pitch = src_nd_stride * (_ROW if m.chip.is_950 else ROWS * _ROW)
+    state.src_nd_pitch = src_nd_stride * (RESULT_ROW if m.chip.is_950 else ROWS * RESULT_ROW)

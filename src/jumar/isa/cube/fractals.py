@@ -14,6 +14,10 @@ from jumar.isa.machine import Machine, Number
 BLOCK = BLOCK_BYTES
 ROWS = 16
 FRACTAL = ROWS * BLOCK_BYTES
+RESULT_ROW = ROWS * 4
+"""The bytes in one row of a fractal of 32-bit results."""
+WORDS = BLOCK_BYTES // 4
+"""The 32-bit words in one row of a fractal."""
 WIDE = 2 * BLOCK_BYTES
 """The bytes of the vectors that move fractals."""
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from jumar import ir
-from jumar.chips import BLOCK_BYTES, Arch, Pipe
+from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import DType, Memory, Ref, Value
 from jumar.isa.cube import params as structs
 from jumar.isa.cube.fractals import c0, index
 from jumar.isa.cube.params import in_ranges
-from jumar.isa.cube.support import B8, WITH_FIXPIPE, on
+from jumar.isa.cube.support import B8, SINCE_INFERENCE, on
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Register
 from jumar.isa.operands import GM, Scalar, Static, Struct, local
@@ -29,7 +29,6 @@ class AippInputFormat(IntEnum):
 
 
 _CONSTANT, _EDGE, _BLOCK_COPY, _MIRROR = range(4)
-_CHIPS = (*WITH_FIXPIPE, Arch.INFERENCE)
 _OUTPUTS = (*B8, ir.f16)
 
 
@@ -227,7 +226,7 @@ SET_AIPP_FUNCTIONS = Api(
     },
     _set_aipp,
     defaults={"src1": None},
-    chips=_CHIPS,
+    chips=SINCE_INFERENCE,
 )
 
 
@@ -255,7 +254,7 @@ def _colours(config: Ref) -> Colours:
     "AscendC::LoadImageToLocal({dst}, {load_data_params})",
     {"dst": local(Memory.L1, Memory.UB), "load_data_params": Struct(structs.LOAD_IMAGE)},
     pipe=Pipe.MTE2,
-    dtypes=on(_CHIPS, *_OUTPUTS) | on(A2_A3, ir.i8, ir.f16),
+    dtypes=on(SINCE_INFERENCE, *_OUTPUTS) | on(A2_A3, ir.i8, ir.f16),
 )
 def LOAD_IMAGE_TO_LOCAL(m: Machine, dst: Place, load_data_params: Ref) -> None:
     if (dst.memory is Memory.UB) != m.chip.is_950:
@@ -276,9 +275,8 @@ def LOAD_IMAGE_TO_LOCAL(m: Machine, dst: Place, load_data_params: Ref) -> None:
         ("vert_start_pos", y, planar),
         ("src_horiz_size", line_pixels, planar),
     ):
-        m.require(
-            (value % 2 == 0) | ~ir.as_value(applies), "invalid-argument", name + " is {}, but must be even", value
-        )
+        is_legal = (value % 2 == 0) | ~ir.as_value(applies)
+        m.require(is_legal, "invalid-argument", name + " is {}, but must be even", value)
     height = ir.select(config.is_single_line_copy, 1, height)
     top, bottom = (ir.select(mode == _CONSTANT, 0, pad) for pad in (top, bottom))
     extents = Extent(y, height, top, bottom), Extent(x, width, left, right)

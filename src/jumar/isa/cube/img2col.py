@@ -8,13 +8,11 @@ from dataclasses import dataclass, fields
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import Memory, Value
-from jumar.isa.cube.fractals import FRACTAL, ROWS, Tiled, c0, scratch, square, store_transposed, widen_fields
+from jumar.isa.cube.fractals import FRACTAL, ROWS, WORDS, Tiled, c0, scratch, square, store_transposed, widen_fields
 from jumar.isa.cube.loads import alignment_in, load_cycles
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Number
 from jumar.isa.records import Instruction
-
-_WORDS = BLOCK_BYTES // 4
 
 
 class _Numbers:
@@ -178,7 +176,7 @@ class Img2col(Instruction):
 
     def _unfold(self, dst: Place, row_step: Number, column: Value) -> None:
         """Write one column of fractals."""
-        padding = ir.coerce(self.padding, ir.u32[_WORDS])
+        padding = ir.coerce(self.padding, ir.u32[WORDS])
 
         def put(row: Value, block: Value) -> None:
             dst.store(block, (row >> 4) * row_step + ((row & 15) << 5))
@@ -192,7 +190,7 @@ class Img2col(Instruction):
                 with ir.loop(first, stop) as x:
                     w = self.horizontal.pixel(x, right)
                     with ir.if_(w.to(ir.u64) < width):
-                        put(shift + x, pixels.load(ir.u32[_WORDS], w * BLOCK_BYTES))
+                        put(shift + x, pixels.load(ir.u32[WORDS], w * BLOCK_BYTES))
                     with ir.else_():
                         put(shift + x, padding)
         with ir.else_():
@@ -200,7 +198,7 @@ class Img2col(Instruction):
             narrow = column >= self._planes * self._taps
             number = ir.select(narrow, self._planes, column // self._taps)
             pixel_bytes = ir.select(narrow, self._narrow_bytes, BLOCK_BYTES)
-            byte = (column - number * self._taps) * BLOCK_BYTES + ir.iota(ir.i64, _WORDS) * 4
+            byte = (column - number * self._taps) * BLOCK_BYTES + ir.iota(ir.i64, WORDS) * 4
             tap = byte // pixel_bytes
             exists = (tap < self._taps) & (pixel_bytes > 0)
             down, right = tap // self.horizontal.taps, tap % self.horizontal.taps
@@ -212,10 +210,10 @@ class Img2col(Instruction):
                     address = ir.variable(base + (line * self.horizontal.size + w) * pixel_bytes)
                     with ir.if_(self.boundary != 0):
                         address.set(address.get() % self.boundary)
-                    words = ir.load(Memory.L1, address.get(), ir.u32[_WORDS], inside)
+                    words = ir.load(Memory.L1, address.get(), ir.u32[WORDS], inside)
                     put(shift + x, ir.select(inside, words, ir.select(exists, padding, 0)))
         with ir.loop(self.rows.total, self._padded_rows) as row:
-            put(row, ir.const(0, ir.u32[_WORDS]))
+            put(row, ir.const(0, ir.u32[WORDS]))
 
     def _each_line(self, tap_row: Value) -> Iterator[tuple[Value, Value, Value, Value]]:
         """Loop over the lines of windows that are moved.

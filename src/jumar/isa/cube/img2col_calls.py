@@ -21,20 +21,23 @@ from jumar.isa.cube.img2col_registers import (
     set_padding,
 )
 from jumar.isa.cube.load_calls import as_element
-from jumar.isa.cube.params import in_ranges
-from jumar.isa.cube.support import B8, B32, FLOAT16S, FP8, L0, LIKE_A2, OLDER, move, on, same_dtype
+from jumar.isa.cube.params import WINDOW, in_ranges
+from jumar.isa.cube.support import B8, B32, FLOAT16S, FP8, L0, LIKE_A2, OLDER, Move, move, on, same_dtype
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Number
 from jumar.isa.operands import FLAG, Struct, Tensor, local
 from jumar.isa.records import Arguments, Refusal
 
 _SMALLEST_BOUNDARY = 1024
-_WINDOW = ("stride_w", "stride_h", "filter_w", "filter_h", "dilation_filter_w", "dilation_filter_h")
+_WINDOW_LIMITS = {name: 63 if name.startswith("stride") else 255 for name in WINDOW}
+_ENDLESS_PLANES = 1 << 16
+"""A V1 load is not told how many planes there are, so it gets more than it can name."""
 _V2_DTYPES = {
     **on((Arch.A950,), *B8, *FP8, *FLOAT16S, *B32),
     **on(LIKE_A2, ir.i4, *B8, *FLOAT16S, *B32),
     Arch.INFERENCE: (ir.i4, *B8, ir.f16),
 }
+_PATH: dict[str, Any] = {"pipe": Pipe.MTE1, "other_targets": {Arch.INFERENCE: (*L0, Memory.UB)}}
 
 Fields = Mapping[str, Value]
 
@@ -187,7 +190,7 @@ def _load_v2(m: Machine, dst: Place, src: Place, params: Ref, given: Fields) -> 
 def _v2(m: Machine, dst: Place, src: Place, params: Ref, is_set_fmatrix: bool, is_set_padding: bool) -> None:
     _set_registers(m, dst, params, is_set_fmatrix, is_set_padding, 0)
     limits = {"k_extension": 65535, "m_extension": 65535, "k_start_pt": 65535, "m_start_pt": 32767}
-    limits |= {name: 63 if name.startswith("stride") else 255 for name in _WINDOW}
+    limits |= _WINDOW_LIMITS
     _load_v2(m, dst, src, params, dict(zip(limits, in_ranges(m, params, **limits), strict=True)))
 
 
@@ -210,7 +213,7 @@ def _spelling(function: str, version: str, arguments: str) -> Callable[[Argument
     return spell
 
 
-def _form(name: str, function: str, version: str, arguments: str, **options: Any) -> Any:
+def _form(name: str, function: str, version: str, arguments: str, **options: Any) -> Callable[..., Move]:
     operands = {"dst": local(), "src": Tensor(), "params": Struct(f"LoadData3DParams{version}")}
     switches = {"is_set_fmatrix": True, "is_set_padding": True}
     return move(
@@ -224,13 +227,12 @@ def _form(name: str, function: str, version: str, arguments: str, **options: Any
     )
 
 
-_PATH: dict[str, Any] = {"pipe": Pipe.MTE1, "other_targets": {Arch.INFERENCE: (*L0, Memory.UB)}}
 _V2_ARGUMENTS = (
-    f"channel_size k_extension m_extension k_start_pt m_start_pt {' '.join(_WINDOW)} "
+    f"channel_size k_extension m_extension k_start_pt m_start_pt {' '.join(WINDOW)} "
     "en_transpose false pad_value filter_size_w filter_size_h f_matrix_ctrl"
 )
 _V1_ARGUMENTS = (
-    f"c1_index fetch_filter_w fetch_filter_h left_top_w left_top_h {' '.join(_WINDOW)} "
+    f"c1_index fetch_filter_w fetch_filter_h left_top_w left_top_h {' '.join(WINDOW)} "
     "jump_stride repeat_mode repeat_time c_size pad_value"
 )
 
@@ -263,13 +265,13 @@ def LOAD_3D_V2_PRO(m: Machine, dst: Place, src: Place, params: Ref) -> None:
 
     block = unpacked(params.ext_config, 16, ("k_extension", "m_extension", "k_start_pt", "m_start_pt"))
     m.in_range("m_start_pt", block["m_start_pt"], 0, 32767)
-    _load_v2(m, dst, src, params, block | unpacked(params.filter_config, 8, _WINDOW))
+    _load_v2(m, dst, src, params, block | unpacked(params.filter_config, 8, WINDOW))
 
 
 @_form("load_data", "LoadData", "V1", _V1_ARGUMENTS, dtypes=on(OLDER, *B8, ir.f16))
 def LOAD_3D_V1(m: Machine, dst: Place, src: Place, params: Ref, is_set_fmatrix: bool, is_set_padding: bool) -> None:
     _set_registers(m, dst, params, is_set_fmatrix, is_set_padding, 1)
-    limits = {name: (1, 63 if name.startswith("stride") else 255) for name in _WINDOW}
+    limits = {name: (1, highest) for name, highest in _WINDOW_LIMITS.items()}
     vertical, horizontal = axes = _axes(m, dict(zip(limits, in_ranges(m, params, **limits), strict=True)))
     _check_axes(m, *axes)
     corner = (-255, 32767)
@@ -280,12 +282,11 @@ def LOAD_3D_V1(m: Machine, dst: Place, src: Place, params: Ref, is_set_fmatrix: 
         m, params, jump_stride=(1, 127), repeat_mode=1, repeat_time=(1, 255), c_size=1
     )
     width = c0(src.dtype)
-    row = _window_at(m, "left_top_h", top, vertical) * horizontal.windows + _window_at(
-        m, "left_top_w", left, horizontal
-    )
+    down, across = _window_at(m, "left_top_h", top, vertical), _window_at(m, "left_top_w", left, horizontal)
+    row = down * horizontal.windows + across
     column = ((plane * vertical.taps + tap_h) * horizontal.taps + tap_w) * width
     # A narrow pixel is a quarter of a block, so a column of fractals holds four taps.
-    channels = ir.select(narrow == 1, index(width // 4), 65536 * width)
+    channels = ir.select(narrow == 1, index(width // 4), _ENDLESS_PLANES * width)
     column = ir.select(narrow == 1, (tap_h * horizontal.taps + tap_w) // 4 * width, column)
     rows = Span(row, ROWS, ir.select(along_m == 1, times, 1), ROWS)
     columns = Span(column, ir.select(along_m == 1, 1, times) * width)

@@ -9,13 +9,12 @@ from jumar.chips import Arch
 from jumar.ir import Ref, Value
 from jumar.isa.cube import params as structs
 from jumar.isa.cube.params import FmatrixMode, in_ranges
-from jumar.isa.cube.support import WITH_FIXPIPE
+from jumar.isa.cube.support import SINCE_INFERENCE, WITH_FIXPIPE
 from jumar.isa.machine import Machine, Register
 from jumar.isa.operands import INT, Scalar, Several, Static, Struct
 from jumar.isa.records import A2_A3, Refusal, api
 
 SIDES = ("left", "right", "top", "bottom")
-_SINCE_INFERENCE = (*WITH_FIXPIPE, Arch.INFERENCE)
 _REPEAT = ir.struct("Repeat", extra_times=ir.i64, stride=ir.i64, along_k=ir.bool_, dst_stride=ir.i64)
 
 FEATURE_MAP = Register(
@@ -58,7 +57,7 @@ def set_padding(m: Machine, bits: Value, width: int) -> None:
     "set_fmatrix",
     "AscendC::SetFmatrix({l1_h}, {l1_w}, {pad_list}, {fmatrix_mode})",
     {"l1_h": INT, "l1_w": INT, "pad_list": Several(Scalar(ir.u8)), "fmatrix_mode": Static(FmatrixMode)},
-    chips=_SINCE_INFERENCE,
+    chips=SINCE_INFERENCE,
 )
 def SET_FMATRIX(m: Machine, l1_h: Value, l1_w: Value, pad_list: tuple[Value, ...], fmatrix_mode: FmatrixMode) -> None:
     if len(pad_list) != len(SIDES):
@@ -76,7 +75,7 @@ def SET_FMATRIX(m: Machine, l1_h: Value, l1_w: Value, pad_list: tuple[Value, ...
     "set_load_data_padding_value",
     "AscendC::SetLoadDataPaddingValue({pad_value})",
     {"pad_value": Scalar()},
-    chips=_SINCE_INFERENCE,
+    chips=SINCE_INFERENCE,
 )
 def SET_PADDING_VALUE(m: Machine, pad_value: Value) -> None:
     width = pad_value.dtype.bits

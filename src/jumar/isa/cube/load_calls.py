@@ -15,7 +15,7 @@ from jumar.isa.cube.params import in_ranges
 from jumar.isa.cube.support import B8, B16, B32, FLOAT16S, FP4, FP8, L0, LIKE_A2, WITH_FIXPIPE, move, on, same_dtype
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Number
-from jumar.isa.operands import GM, Struct, local
+from jumar.isa.operands import GM, Operand, Struct, local
 from jumar.isa.records import A2_A3, Api, NotSimulated, Refusal, api
 
 _LOAD = "AscendC::LoadData({dst}, {src}, {params})"
@@ -26,7 +26,6 @@ _DTYPES_2D = {
     Arch.TRAINING: (*B8, ir.f16, ir.i16, ir.u16),
 }
 _DTYPES_950 = on((Arch.A950,), *B8, *FP4, *FP8, *FLOAT16S, *B32)
-_FROM_GM: dict[str, Any] = {"pipe": Pipe.MTE2, "sources": (Memory.GM,)}
 
 
 def _load_2d(m: Machine, dst: Place, src: Place, params: Ref) -> None:
@@ -90,34 +89,28 @@ def _load_2d_v2(m: Machine, dst: Place, src: Place, params: Ref) -> None:
         load_grid(m, *grid, transposed=False)
 
 
-def _operands(struct: ir.StructType, src: Any = None) -> dict[str, Any]:
+def _operands(struct: ir.StructType, src: Operand | None = None) -> dict[str, Operand]:
     return {"dst": local(), "src": src or local(), "params": Struct(struct)}
 
 
+_FROM_L1 = "load_data", "a 2D load", _LOAD
+_FROM_GM = "load_data", "a 2D load from global memory", _LOAD
+_GM_PATH: dict[str, Any] = {"pipe": Pipe.MTE2, "sources": (Memory.GM,)}
+
 LOAD_2D_FORMS: list[Api] = [
-    move("load_data", "a 2D load", _LOAD, _operands(structs.LOAD_2D), pipe=Pipe.MTE1, dtypes=_DTYPES_2D)(_load_2d),
+    move(*_FROM_L1, _operands(structs.LOAD_2D), pipe=Pipe.MTE1, dtypes=_DTYPES_2D)(_load_2d),
     move(
-        "load_data",
-        "a 2D load from global memory",
-        _LOAD,
+        *_FROM_GM,
         _operands(structs.LOAD_2D, GM),
         dtypes=_DTYPES_2D,
         targets=(Memory.L1, *L0),
         other_targets={Arch.A950: (Memory.L1,)},
-        **_FROM_GM,
+        **_GM_PATH,
     )(_load_2d),
-    move("load_data", "a 2D load", _LOAD, _operands(structs.LOAD_2D_V2), pipe=Pipe.MTE1, dtypes=_DTYPES_950)(
+    move(*_FROM_L1, _operands(structs.LOAD_2D_V2), pipe=Pipe.MTE1, dtypes=_DTYPES_950)(_load_2d_v2),
+    move(*_FROM_GM, _operands(structs.LOAD_2D_V2, GM), dtypes=_DTYPES_950, targets=(Memory.L1,), **_GM_PATH)(
         _load_2d_v2
     ),
-    move(
-        "load_data",
-        "a 2D load from global memory",
-        _LOAD,
-        _operands(structs.LOAD_2D_V2, GM),
-        dtypes=_DTYPES_950,
-        targets=(Memory.L1,),
-        **_FROM_GM,
-    )(_load_2d_v2),
 ]
 
 

@@ -9,7 +9,18 @@ from jumar import ir
 from jumar.chips import BLOCK_BYTES, Chip, Pipe
 from jumar.ir import Memory, Value
 from jumar.isa import numerics
-from jumar.isa.cube.fractals import FRACTAL, ROWS, Tiled, c0, index, square, store_transposed, tiled, widen_fields
+from jumar.isa.cube.fractals import (
+    FRACTAL,
+    ROWS,
+    WORDS,
+    Tiled,
+    c0,
+    index,
+    square,
+    store_transposed,
+    tiled,
+    widen_fields,
+)
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Number, Register
 from jumar.isa.records import Instruction
@@ -241,7 +252,7 @@ class Fill(Instruction):
         yield Access(self.dst, Use.WRITE, self.nbytes, runs, align=align, name="dst", clears=self.word == 0)
 
     def meaning(self, m: Machine) -> None:
-        block = ir.coerce(self.word, ir.u32[BLOCK_BYTES // 4])
+        block = ir.coerce(self.word, ir.u32[WORDS])
         with ir.loop(self.runs) as run, ir.loop(0, self.nbytes, BLOCK_BYTES) as offset:
             self.dst.store(block, run * self.pitch + offset)
 

@@ -16,7 +16,7 @@ from jumar.ir import Memory, Value, Var
 from jumar.isa import numerics
 from jumar.isa.cube.fractals import FRACTAL, ROWS, Tiled, c0, index, scratch, widen_fields
 from jumar.isa.cube.loads import scales_of
-from jumar.isa.cube.packing import HF32_OFF, HF32_TIES_AWAY, HF32_TIES_EVEN, SCALE_SPAN, Unpacker
+from jumar.isa.cube.packing import HF32_OFF, SCALE_SPAN, Unpacker, hf32_mode
 from jumar.isa.cube.unit_flags import Region, in_turn
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Host, Machine, Number, Register
@@ -166,11 +166,6 @@ def _whole(sums: Value, dtype: ir.DType) -> Value:
     return sums.to(ir.i32).view(dtype)
 
 
-def hf32_mode(m: Machine) -> Value:
-    register = m.register(HF32)
-    return ir.select(register.enabled, ir.select(register.ties_away, index(HF32_TIES_AWAY), HF32_TIES_EVEN), HF32_OFF)
-
-
 def mmad(
     m: Machine,
     dst: Place,
@@ -192,7 +187,8 @@ def mmad(
     rows, cols, depth = map(index, (rows, cols, depth))
     mode = None
     if a.place.dtype is ir.f32:
-        mode = hf32_mode(m) if hf32 is None else index(hf32)
+        register = m.register(HF32)
+        mode = hf32_mode(register.enabled, register.ties_away) if hf32 is None else index(hf32)
     resume, biased = (ir.coerce(switch, ir.bool_) for switch in (accumulate, use_bias))
     with ir.if_((rows > 0) & (cols > 0) & (depth > 0)):
         with in_turn(m, Pipe.M, Region(dst, rows, cols, ir.round_up(rows, ROWS)), unit_flag):

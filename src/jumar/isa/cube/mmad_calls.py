@@ -9,10 +9,10 @@ from jumar.isa.cube import params as structs
 from jumar.isa.cube.fractals import ROWS, Tiled, index, tiled
 from jumar.isa.cube.mmad import HF32, mmad
 from jumar.isa.cube.params import in_ranges
-from jumar.isa.cube.support import LIKE_A2, WITH_FIXPIPE
+from jumar.isa.cube.support import FP4, LIKE_A2, MIXABLE_FP8, SWITCH, WITH_FIXPIPE
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
-from jumar.isa.operands import Scalar, Struct, local
+from jumar.isa.operands import Struct, local
 from jumar.isa.records import A2_A3, Refusal, api
 
 Triple = tuple[DType, DType, DType]
@@ -21,8 +21,8 @@ _COMMON: list[Triple] = [(ir.i8, ir.i8, ir.i32), (ir.f16, ir.f16, ir.f32)]
 _WIDE: list[Triple] = [(ir.bf16, ir.bf16, ir.f32), (ir.f32, ir.f32, ir.f32)]
 _OLD: list[Triple] = [(ir.u8, ir.i8, ir.i32), (ir.f16, ir.f16, ir.f16)]
 _INT4: Triple = (ir.i4, ir.i4, ir.i32)
-_FP8: list[Triple] = [(a, b, ir.f32) for a in (ir.e4m3, ir.e5m2) for b in (ir.e4m3, ir.e5m2)]
-_SCALED: list[Triple] = [*_FP8, *((a, b, ir.f32) for a in (ir.e2m1, ir.e1m2) for b in (ir.e2m1, ir.e1m2))]
+_FP8: list[Triple] = [(a, b, ir.f32) for a in MIXABLE_FP8 for b in MIXABLE_FP8]
+_SCALED: list[Triple] = [*_FP8, *((a, b, ir.f32) for a in FP4 for b in FP4)]
 _TYPES = {
     **{arch: [*_COMMON, *_WIDE, _INT4] for arch in LIKE_A2},
     Arch.A950: [*_COMMON, *_WIDE, *_FP8, (ir.hif8, ir.hif8, ir.f32)],
@@ -31,7 +31,6 @@ _TYPES = {
 }
 _RESULTS = {arch: tuple(dict.fromkeys(triple[2] for triple in triples)) for arch, triples in _TYPES.items()}
 _TENSORS = {"dst": local(Memory.L0C), "fm": local(Memory.L0A), "filter": local(Memory.L0B)}
-_SWITCH = Scalar(ir.bool_)
 
 
 def check_types(chip: Chip, dst: Place, fm: Place, filter: Place, scaled: bool = False) -> None:
@@ -135,7 +134,7 @@ def MMAD_WITH_SPARSE(m: Machine, dst: Place, fm: Place, filter: Place, mmad_para
     )
 
 
-@api("set_hf32_mode", "AscendC::SetHF32Mode({hf32_mode})", {"hf32_mode": _SWITCH}, chips=WITH_FIXPIPE, inline=True)
+@api("set_hf32_mode", "AscendC::SetHF32Mode({hf32_mode})", {"hf32_mode": SWITCH}, chips=WITH_FIXPIPE, inline=True)
 def SET_HF32_MODE(m: Machine, hf32_mode: Value) -> None:
     m.register(HF32).enabled = hf32_mode
 
@@ -143,7 +142,7 @@ def SET_HF32_MODE(m: Machine, hf32_mode: Value) -> None:
 @api(
     "set_hf32_trans_mode",
     "AscendC::SetHF32TransMode({trans_mode})",
-    {"trans_mode": _SWITCH},
+    {"trans_mode": SWITCH},
     chips=WITH_FIXPIPE,
     inline=True,
 )
@@ -154,7 +153,7 @@ def SET_HF32_TRANS_MODE(m: Machine, trans_mode: Value) -> None:
 @api(
     "set_mm_layout_transform",
     "AscendC::SetMMLayoutTransform({mm_layout_mode})",
-    {"mm_layout_mode": _SWITCH},
+    {"mm_layout_mode": SWITCH},
     chips=WITH_FIXPIPE,
     inline=True,
 )

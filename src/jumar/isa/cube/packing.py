@@ -8,7 +8,7 @@ from jumar import ir
 from jumar.chips import BLOCK_BYTES
 from jumar.ir import DType, Value
 from jumar.isa import numerics
-from jumar.isa.cube.fractals import FRACTAL, ROWS, WIDE, Tiled, c0, transpose
+from jumar.isa.cube.fractals import FRACTAL, ROWS, WIDE, WORDS, Tiled, c0, index, transpose
 from jumar.isa.cube.loads import SPARSE_INDICES, scales_of
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
@@ -17,7 +17,9 @@ SCALE_SPAN = 32
 """The elements along K that share a block scale."""
 HF32_OFF, HF32_TIES_AWAY, HF32_TIES_EVEN = range(3)
 
-_WORDS = BLOCK_BYTES // 4
+
+def hf32_mode(enabled: Value | bool, ties_away: Value | bool) -> Value:
+    return ir.select(enabled, ir.select(ties_away, index(HF32_TIES_AWAY), HF32_TIES_EVEN), HF32_OFF)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,13 +37,11 @@ class Unpacker:
 
     def rows(self, dst: Place, pitch: int, first_row: Value, rows: Value, first_k: Value, depth: Value) -> None:
         """Write rows of A, `pitch` bytes apart."""
-        width = c0(self._dtype)
+        width, code = c0(self._dtype), ir.unsigned(max(self._dtype.bits, 8))
         with ir.loop(rows) as number, ir.loop(0, depth, width) as k:
             row = first_row + number
-            lane = ir.unsigned(max(self._dtype.bits, 8))
-            codes = self.operand.fractal(row >> 4, (first_k + k) // width).load(
-                lane[BLOCK_BYTES // lane.size], (row & 15) << 5
-            )
+            fractal = self.operand.fractal(row >> 4, (first_k + k) // width)
+            codes = fractal.load(code[BLOCK_BYTES // code.size], (row & 15) << 5)
             values = self._values(numerics.unpack_nibbles(codes) if self._dtype.bits == 4 else codes)
             if self.scaled:
                 count = width // SCALE_SPAN
@@ -57,7 +57,7 @@ class Unpacker:
         span = c0(self._dtype) * (2 if self.sparse else 1)
         with ir.loop(0, depth, span) as k:
             fractal = self.operand.fractal(group, (first_k + k) // span)
-            words = transpose([fractal.load(ir.u32[ROWS], at) for at in range(0, FRACTAL, WIDE)], _WORDS)
+            words = transpose([fractal.load(ir.u32[ROWS], at) for at in range(0, FRACTAL, WIDE)], WORDS)
             out = dst.at(k * pitch)
             if self.sparse:
                 self._expand(out, pitch, fractal, words)

@@ -140,7 +140,7 @@ LOAD_TRANSPOSE_V2 = _vendor(
 )
 
 _FEATURE_MAP = {"pad_list": _typed(ir.ArrayType(ir.i32, 4)), "l1_h": 1, "l1_w": 1}
-_WINDOW = dict.fromkeys(("stride_w", "stride_h", "filter_w", "filter_h", "dilation_filter_w", "dilation_filter_h"), 1)
+WINDOW = ("stride_w", "stride_h", "filter_w", "filter_h", "dilation_filter_w", "dilation_filter_h")
 
 
 @cache
@@ -158,7 +158,7 @@ def load_3d_v1(value: DType) -> StructType:
         fetch_filter_h=0,
         left_top_w=0,
         left_top_h=0,
-        **_WINDOW,
+        **dict.fromkeys(WINDOW, 1),
         jump_stride=1,
         repeat_mode=0,
         repeat_time=1,
@@ -177,7 +177,7 @@ def load_3d_v2(value: DType) -> StructType:
         m_extension=1,
         k_start_pt=0,
         m_start_pt=0,
-        **_WINDOW,
+        **dict.fromkeys(WINDOW, 1),
         en_transpose=False,
         pad_value=_typed(value),
         filter_size_w=False,

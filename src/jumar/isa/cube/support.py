@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,11 +10,14 @@ from jumar import ir
 from jumar.chips import CHIPS, Arch, Chip
 from jumar.ir import DType, Memory
 from jumar.isa.footprint import Place
+from jumar.isa.operands import Operand, Scalar
 from jumar.isa.records import Api, Arguments, Refusal
 from jumar.isa.tensors import positions_in
 
 B8 = (ir.i8, ir.u8)
-FP8 = (ir.e4m3, ir.e5m2, ir.hif8)
+MIXABLE_FP8 = (ir.e4m3, ir.e5m2)
+"""Either may be multiplied by the other."""
+FP8 = (*MIXABLE_FP8, ir.hif8)
 FP4 = (ir.e2m1, ir.e1m2)
 FLOAT16S = (ir.f16, ir.bf16)
 B16 = (*FLOAT16S, ir.i16, ir.u16)
@@ -22,8 +25,10 @@ B32 = (ir.f32, ir.i32, ir.u32)
 
 LIKE_A2 = (Arch.A2, Arch.A3, Arch.EDGE)
 WITH_FIXPIPE = (*LIKE_A2, Arch.A950)
+SINCE_INFERENCE = (*WITH_FIXPIPE, Arch.INFERENCE)
 OLDER = (Arch.INFERENCE, Arch.TRAINING)
 L0 = (Memory.L0A, Memory.L0B)
+SWITCH = Scalar(ir.bool_)
 
 Support = dict[Arch, Collection[DType]]
 
@@ -70,6 +75,8 @@ def _family(arch: Arch) -> str:
     return f"{arch.value} ({next(chip.name for chip in CHIPS.values() if chip.arch is arch)})"
 
 
-def move(name: str, what: str, spelling: Any, operands: Mapping[str, Any], **options: Any) -> Any:
+def move(
+    name: str, what: str, spelling: str | Callable[[Arguments], str], operands: Mapping[str, Operand], **options: Any
+) -> Callable[[Callable[..., None]], Move]:
     """Like `api`, for a `Move`."""
     return lambda body: Move(name, spelling, operands, body, what=what, **options)

@@ -10,13 +10,13 @@ from typing import Any
 from jumar import ir
 from jumar.chips import CoreKind, Pipe
 from jumar.ir import Value
-from jumar.isa.cube.fractals import ONE_MATRIX, ROWS, Batch, index, widen_fields
+from jumar.isa.cube.fractals import ONE_MATRIX, RESULT_ROW, ROWS, Batch, index, widen_fields
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Channels, Machine, Number, Register
 from jumar.isa.records import Instruction
 
 KEEP, HAND_OVER = 2, 3
-_RESULT_FRACTAL = ROWS * ROWS * 4
+_RESULT_FRACTAL = ROWS * RESULT_ROW
 _FRACTALS = 256
 
 # A mark is the number of the hand-over that last changed the fractal, doubled, plus 1 if its result is ready.

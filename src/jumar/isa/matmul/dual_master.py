@@ -14,14 +14,6 @@ from jumar.isa.machine import Machine
 _OPERANDS_READY = 9
 """The vendor's flag to the cube core. The flag back has the Matmul's number."""
 
-REFUSED_METHODS = frozenset(
-    (
-        *("iterate", "get_tensor_c", "async_get_tensor_c", "wait_get_tensor_c", "set_workspace"),
-        *("iterate_batch", "iterate_n_batch", "wait_iterate_batch", "get_batch_tensor_c", "set_batch_num"),
-        *("set_self_define_data", "set_user_def_info"),
-    )
-)
-
 
 def check_cores(m: Machine) -> None:
     m.require(

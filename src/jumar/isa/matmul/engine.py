@@ -17,7 +17,7 @@ from jumar.isa.cube.mmad import mmad
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Register
 from jumar.isa.matmul import handover, l1_cache
-from jumar.isa.matmul.batches import Member, batch_size, member_of
+from jumar.isa.matmul.batch_geometry import Member, batch_size, member_of
 from jumar.isa.matmul.config import Spec
 from jumar.isa.matmul.enums import CubeFormat, MatmulPolicy
 from jumar.isa.matmul.geometry import INDEX_SHRINK, Block, Operand, block_of, each_of_pair, result_at

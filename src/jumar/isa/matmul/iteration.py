@@ -7,6 +7,7 @@ from contextlib import nullcontext
 from jumar import ir
 from jumar.chips import Pipe
 from jumar.ir import Memory, Ref, StructType, Value
+from jumar.isa.cube.support import SWITCH
 from jumar.isa.flags import order
 from jumar.isa.footprint import Place
 from jumar.isa.language import MemberwiseStruct
@@ -14,7 +15,7 @@ from jumar.isa.machine import Machine, Number
 from jumar.isa.matmul import dual_master, mailbox, staging, submission
 from jumar.isa.matmul.enums import IterateMode, ScheduleType
 from jumar.isa.matmul.job import is_on, remember, spec_of
-from jumar.isa.matmul.methods import SWITCH, check_matches, method
+from jumar.isa.matmul.methods import Switch, check_matches, method
 from jumar.isa.matmul.submission import describe, submit
 from jumar.isa.operands import FLAG, GM, INT, UB, local
 from jumar.isa.records import Arguments, Refusal
@@ -43,11 +44,12 @@ def as_tensor(place: Place, nbytes: Value) -> dict[str, Value]:
     "Iterate<{sync}>({en_partial_sum}, {local_c_matrix})",
     {"en_partial_sum": SWITCH, "sync": FLAG, "local_c_matrix": local(Memory.L0C)},
     result=ir.bool_,
+    one_master=True,
 )
 def ITERATE(
     m: Machine,
     matmul: Ref,
-    en_partial_sum: Value | bool = False,
+    en_partial_sum: Switch = False,
     sync: bool = True,
     local_c_matrix: Place | None = None,
 ) -> Value:
@@ -87,13 +89,13 @@ def ITERATE(
     return goes_on
 
 
-def check_partial_sum(m: Machine, matmul: Ref, en_partial_sum: Value | bool) -> None:
+def check_partial_sum(m: Machine, matmul: Ref, en_partial_sum: Switch) -> None:
     message = "en_partial_sum adds to the one block in L0C, but this product has {}"
     hint = "make a core's share of C one base block"
     m.require(~ir.as_value(en_partial_sum) | (matmul.steps <= 1), "invalid-argument", message, matmul.steps, hint=hint)
 
 
-def _write_block(m: Machine, matmul: Ref, tensor: Place, atomic: Value | int, sequential: Value | bool) -> None:
+def _write_block(m: Machine, matmul: Ref, tensor: Place, atomic: Number, sequential: Switch) -> None:
     """The block of the last step. It stays in L0C after the loop, for a sum over several products."""
     if spec_of(matmul).c.memory is Memory.L0C:
         raise Refusal("C is at CO1, so it leaves by asc.fixpipe, not by get_tensor_c")
@@ -124,9 +126,15 @@ def _check_in_step(m: Machine, matmul: Ref) -> None:
     "GetTensorC<{sync}>({tensor}, {en_atomic}, {en_sequential_write})",
     {"tensor": local(Memory.UB, Memory.L1), **_WRITE},
     "enable_get_tensor_c",
+    one_master=True,
 )
 def _TO_LOCAL(
-    m: Machine, matmul: Ref, tensor: Place, en_atomic: int = 0, en_sequential_write: bool = False, sync: bool = True
+    m: Machine,
+    matmul: Ref,
+    tensor: Place,
+    en_atomic: Number = 0,
+    en_sequential_write: Switch = False,
+    sync: bool = True,
 ) -> None:
     if sync or spec_of(matmul).cube_only:
         _check_in_step(m, matmul)
@@ -141,13 +149,14 @@ def _TO_LOCAL(
     "GetTensorC<{sync}>({tensor}, {optional_tensor}, {en_atomic}, {en_sequential_write})",
     {"tensor": GM, **_WRITE, "optional_tensor": UB},
     "enable_get_tensor_c",
+    one_master=True,
 )
 def _TO_GLOBAL(
     m: Machine,
     matmul: Ref,
     tensor: Place,
-    en_atomic: int = 0,
-    en_sequential_write: bool = False,
+    en_atomic: Number = 0,
+    en_sequential_write: Switch = False,
     sync: bool = True,
     optional_tensor: Place | None = None,
 ) -> None:
@@ -166,9 +175,10 @@ def _TO_GLOBAL(
     _WRITE,
     "enable_get_tensor_c",
     result=result_tensor,
+    one_master=True,
 )
 def _IN_WORKSPACE(
-    m: Machine, matmul: Ref, en_atomic: int = 0, en_sequential_write: bool = False, sync: bool = True
+    m: Machine, matmul: Ref, en_atomic: Number = 0, en_sequential_write: Switch = False, sync: bool = True
 ) -> dict[str, Value]:
     if sync:
         raise Refusal("get_tensor_c gives a block of the workspace only with sync=False; otherwise pass it a tensor")
@@ -178,20 +188,20 @@ def _IN_WORKSPACE(
 GET_TENSOR_C = (_TO_LOCAL, _TO_GLOBAL, _IN_WORKSPACE)
 
 
-@method("async_get_tensor_c", "AsyncGetTensorC({c})", {"c": UB}, "enable_get_tensor_c")
+@method("async_get_tensor_c", "AsyncGetTensorC({c})", {"c": UB}, "enable_get_tensor_c", one_master=True)
 def ASYNC_GET_TENSOR_C(m: Machine, matmul: Ref, c: Place) -> None:
     check_matches("C", c, spec_of(matmul).c)
     staging.receive(m, c, *_next_buffered(m, matmul, "async_get_tensor_c"), then_compute=False)
 
 
-@method("wait_get_tensor_c", "WaitGetTensorC()")
+@method("wait_get_tensor_c", "WaitGetTensorC()", one_master=True)
 def WAIT_GET_TENSOR_C(m: Machine, matmul: Ref) -> None:
     if spec_of(matmul).cube_only:
         raise Refusal("wait_get_tensor_c is for mixed kernels")
     order(m, Pipe.MTE2, Pipe.V)
 
 
-def finish_product(m: Machine, matmul: Ref, tensor: Place, sync: bool, will_wait: Value | bool) -> None:
+def finish_product(m: Machine, matmul: Ref, tensor: Place, sync: bool, will_wait: Switch) -> None:
     """Run the described job, which computes and writes every block."""
     if tensor.memory is Memory.UB and not sync:
         raise Refusal("a whole product reaches UB only with sync=True")
@@ -207,11 +217,11 @@ def _iterate_all(
     m: Machine,
     matmul: Ref,
     tensor: Place,
-    en_atomic: int = 0,
+    en_atomic: Number = 0,
     sync: bool = True,
-    en_sequential_write: bool = False,
-    wait_iterate_all: bool = False,
-    fake_msg: bool = False,
+    en_sequential_write: Switch = False,
+    wait_iterate_all: Switch = False,
+    fake_msg: Switch = False,
 ) -> None:
     spec = spec_of(matmul)
     submission.check_mode(spec, "iterate_all", IterateMode.ITERATE_MODE_ALL)

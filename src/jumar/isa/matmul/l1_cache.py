@@ -15,11 +15,10 @@ from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Number, Register
 from jumar.isa.matmul import handover
 from jumar.isa.matmul.config import Spec
+from jumar.isa.matmul.contract import SCALE_BYTES
 from jumar.isa.matmul.enums import CubeFormat
 from jumar.isa.matmul.geometry import INDEX_SHRINK, MOST_SLOTS, Operand
 from jumar.isa.matmul.job import Scale, global_place, is_on, record
-
-SCALE_BYTES = 8
 
 # `source` tells what a slot holds (0: nothing), and `read_in` is the turn of the handover in which it was last read.
 _SLOTS = ir.ArrayType(record("MatmulSlot", "source read_in"), MOST_SLOTS)

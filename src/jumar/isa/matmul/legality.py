@@ -8,19 +8,19 @@ from typing import Any
 from jumar import ir
 from jumar.chips import Chip
 from jumar.ir import DType, Memory
+from jumar.isa.cube.support import MIXABLE_FP8
 from jumar.isa.matmul.config import Spec
 from jumar.isa.matmul.enums import CubeFormat, LayoutMode
 from jumar.isa.matmul.geometry import is_interleaved
 from jumar.isa.records import Refusal
 from jumar.isa.tensors import TPosition
 
-_FP8 = (ir.e4m3, ir.e5m2)
 _INPUT_POSITIONS = (TPosition.GM, TPosition.VECOUT, TPosition.VECIN, TPosition.VECCALC, TPosition.TSCM)
 _EIGHT_BIT_RESULTS = {
     ir.i8: (ir.i8, ir.u8),
     ir.hif8: (ir.hif8,),
     **dict.fromkeys((ir.f16, ir.bf16), (ir.i8,)),
-    **dict.fromkeys(_FP8, (ir.e4m3,)),
+    **dict.fromkeys(MIXABLE_FP8, (ir.e4m3,)),
 }
 
 
@@ -39,9 +39,9 @@ def check_spec(chip: Chip, spec: Spec) -> None:
     """Raise a `Refusal` unless the chip has this Matmul."""
     a, b, c = spec.a, spec.b, spec.c
     on_chip = f"on {chip.name} it "
-    inputs = (ir.f16, ir.bf16, ir.f32, ir.i8, *((*_FP8, ir.hif8) if chip.is_950 else (ir.i4,)))
+    inputs = (ir.f16, ir.bf16, ir.f32, ir.i8, *((*MIXABLE_FP8, ir.hif8) if chip.is_950 else (ir.i4,)))
     _one_of("A's dtype", a.dtype, inputs, on_chip)
-    _one_of("B's dtype", b.dtype, _FP8 if a.dtype in _FP8 else (a.dtype,), f"with an A of {a.dtype} it ")
+    _one_of("B's dtype", b.dtype, MIXABLE_FP8 if a.dtype in MIXABLE_FP8 else (a.dtype,), f"with an A of {a.dtype} it ")
     _one_of("C's dtype", c.dtype, _results(chip, a.dtype), f"with an A of {a.dtype} it ")
 
     column_major = (CubeFormat.COLUMN_MAJOR,) if chip.is_950 else ()

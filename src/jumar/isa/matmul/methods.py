@@ -7,19 +7,15 @@ from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Any
 
-from jumar import ir
-from jumar.chips import Arch
-from jumar.ir import Memory, Ref
+from jumar.ir import Memory, Ref, Value
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.matmul.config import MatmulType
-from jumar.isa.matmul.dual_master import REFUSED_METHODS
 from jumar.isa.matmul.job import MATMUL, is_on, spec_of
-from jumar.isa.operands import Operand, Scalar
-from jumar.isa.records import Api, Arguments, Refusal
+from jumar.isa.operands import Operand
+from jumar.isa.records import SINCE_A2, Api, Arguments, Refusal
 
-CHIPS = (Arch.A2, Arch.A3, Arch.A950)
-SWITCH = Scalar(ir.bool_)
+Switch = Value | bool
 
 
 def method(
@@ -27,9 +23,14 @@ def method(
     spelling: str | Callable[[Arguments], str],
     operands: Mapping[str, Operand] | None = None,
     enabled_by: str = "",
+    *,
+    one_master: bool = False,
     **options: Any,
 ) -> Callable[[Callable[..., Any]], Api]:
-    """A record of `matmul.<spelling>`, which needs a tiling. `enabled_by` is the config's switch for it."""
+    """A record of `matmul.<spelling>`, which needs a tiling.
+
+    `enabled_by` is the config's switch for it. With `one_master`, `enable_mix_dual_master` switches it off.
+    """
     own = operands or {}
 
     def record(body: Callable[..., Any]) -> Api:
@@ -37,7 +38,7 @@ def method(
         def checked(m: Machine, matmul: Ref, **arguments: Any) -> Any:
             if enabled_by and not getattr(spec_of(matmul).config, enabled_by):
                 raise Refusal(f"{name} needs a MatmulConfig with {enabled_by}=True")
-            if name in REFUSED_METHODS and spec_of(matmul).config.enable_mix_dual_master:
+            if one_master and spec_of(matmul).config.enable_mix_dual_master:
                 raise Refusal(f"a Matmul with enable_mix_dual_master has no {name}", "it computes by iterate_all alone")
             m.require(
                 is_on(matmul.has_tiling),
@@ -50,7 +51,7 @@ def method(
         parameters = inspect.signature(body).parameters
         defaults = {key: p.default for key, p in parameters.items() if key in own and p.default is not p.empty}
         text = (lambda args: "{matmul}." + spelling(args)) if callable(spelling) else "{matmul}." + spelling
-        return Api(f"Matmul.{name}", text, {"matmul": MATMUL, **own}, checked, defaults, chips=CHIPS, **options)
+        return Api(f"Matmul.{name}", text, {"matmul": MATMUL, **own}, checked, defaults, chips=SINCE_A2, **options)
 
     return record
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from jumar import ir
 from jumar.chips import CoreKind
 from jumar.ir import Ref, Value
@@ -11,12 +9,12 @@ from jumar.isa.cube.fractals import ROWS, c0
 from jumar.isa.machine import CUBE_CLIENT, Machine
 from jumar.isa.matmul import dual_master, mailbox, staging
 from jumar.isa.matmul.config import Spec
+from jumar.isa.matmul.contract import layout_fields
 from jumar.isa.matmul.geometry import Operand
 from jumar.isa.matmul.job import MATMUL, is_on, spec_of
 from jumar.isa.matmul.legality import check_spec
-from jumar.isa.matmul.methods import CHIPS
 from jumar.isa.operands import ADDRESS, Several, Struct
-from jumar.isa.records import Arguments, Refusal, api
+from jumar.isa.records import SINCE_A2, Arguments, Refusal, api
 
 MOST_MATMULS = 4
 _LARGEST_BASE = 4080
@@ -40,7 +38,7 @@ class _Tiling:
         return self._struct.part(name).get().to(ir.i64)
 
 
-def _check_tiling(m: Machine, spec: Spec, tiling: Any) -> None:
+def _check_tiling(m: Machine, spec: Spec, tiling: _Tiling) -> None:
     hint = "get the tiling from asc.lib.host, and see that get_tiling returns 0"
     for name in ("m", "n", "k_a", "k_b", "single_core_m", "single_core_n", "single_core_k", "depth_a1", "depth_b1"):
         m.in_range(f"the tiling's {name}", getattr(tiling, name), 1, ir.i32.max, hint)
@@ -79,8 +77,8 @@ def _adopt(m: Machine, matmul: Ref, struct: Ref | None) -> None:
         most = ir.select(2 * block_bytes <= m.chip.memory_bytes[f"L0{side.upper()}"], 2, 1)
         buffers = getattr(tiling, f"db_l0{side}")
         state.l0_buffers = ir.select(buffers == 0, most, buffers)
-        state.layout = [getattr(tiling, f"{side}_layout_info_{name}") for name in "bsngd"]
-    job.c_layout = [getattr(tiling, f"c_layout_info_{name}") for name in ("b", "s1", "n", "g", "s2")]
+        state.layout = [getattr(tiling, name) for name in layout_fields(side)]
+    job.c_layout = [getattr(tiling, name) for name in layout_fields("c")]
     matmul.has_tiling = 1
 
 
@@ -101,7 +99,7 @@ def _registration(args: Arguments) -> str:
     "register_matmul",
     _registration,
     {"pipe": _PIPE, "workspace": ADDRESS, "matmuls": Several(MATMUL), "tilings": Several(_TILING)},
-    chips=CHIPS,
+    chips=SINCE_A2,
     cpp="REGIST_MATMUL_OBJ",
 )
 def REGISTER(m: Machine, pipe: Ref, workspace: Value, matmuls: tuple[Ref, ...], tilings: tuple[Ref, ...]) -> None:
@@ -160,7 +158,7 @@ def _initialization(args: Arguments) -> str:
     return "{matmul}.Init(&{tiling})" if args["pipe"] is None else "{matmul}.Init(&{tiling}, &{pipe})"
 
 
-@api("Matmul.init", _initialization, {"matmul": MATMUL, "tiling": _TILING, "pipe": _PIPE}, chips=CHIPS)
+@api("Matmul.init", _initialization, {"matmul": MATMUL, "tiling": _TILING, "pipe": _PIPE}, chips=SINCE_A2)
 def INIT(m: Machine, matmul: Ref, tiling: Ref, pipe: Ref | None = None) -> None:
     spec = spec_of(matmul)
     check_spec(m.chip, spec)

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from jumar import ir
 from jumar.chips import Pipe
 from jumar.ir import Memory, Ref, Value
+from jumar.isa.cube.loads import word_of
+from jumar.isa.cube.packing import hf32_mode
+from jumar.isa.cube.support import SWITCH
 from jumar.isa.flags import order
 from jumar.isa.footprint import Place
-from jumar.isa.machine import Machine
+from jumar.isa.machine import Machine, Number
 from jumar.isa.matmul import staging
 from jumar.isa.matmul.config import MatmulType
 from jumar.isa.matmul.enums import CubeFormat
 from jumar.isa.matmul.job import Role, Scale, as_sent, is_on, remember, spec_of
-from jumar.isa.matmul.methods import SWITCH, check_matches, method
+from jumar.isa.matmul.methods import Switch, check_matches, method
 from jumar.isa.operands import ADDRESS, GM, INT, UINT64, Scalar, Tensor
-from jumar.isa.records import Api, Refusal
-
-_HF32_TIES_AWAY, _HF32_TIES_EVEN = 1, 2
+from jumar.isa.records import Api, Arguments, Refusal
 
 
 def _reachable(m: Machine, matmul: Ref, role: Role, tensor: Place, type_: MatmulType) -> Place:
@@ -32,7 +35,7 @@ def _operand_setters(role: Role) -> tuple[Api, Api]:
     name = f"set_tensor_{side}"
 
     @method(name, f"SetTensor{role.name}({{tensor}}, {{transpose}})", {"tensor": Tensor(), "transpose": SWITCH})
-    def from_tensor(m: Machine, matmul: Ref, tensor: Place, transpose: Value | bool = False) -> None:
+    def from_tensor(m: Machine, matmul: Ref, tensor: Place, transpose: Switch = False) -> None:
         type_, state = getattr(spec_of(matmul), side), matmul.job.part(side)
         if type_.format is CubeFormat.SCALAR:
             raise Refusal(f"{role.name}'s format is SCALAR, so {name} takes a number")
@@ -44,17 +47,17 @@ def _operand_setters(role: Role) -> tuple[Api, Api]:
         remember(state, _reachable(m, matmul, role, tensor, type_))
         state.transposed, matmul.fresh = transpose, 1
 
-    def spelling(args: dict[str, Ref]) -> str:
+    def spelling(args: Arguments) -> str:
         return f"SetTensor{role.name}(static_cast<{getattr(spec_of(args['matmul']), side).dtype.cpp}>({{scalar}}))"
 
-    @method(name, spelling, {"scalar": Scalar()})  # type: ignore[arg-type]
+    @method(name, spelling, {"scalar": Scalar()})
     def from_scalar(m: Machine, matmul: Ref, scalar: Value) -> None:
         type_, state = getattr(spec_of(matmul), side), matmul.job.part(side)
         if type_.format is not CubeFormat.SCALAR or type_.dtype not in (ir.f16, ir.f32):
             raise Refusal(
                 f"{name} takes a number only where the MatmulType is CubeFormat.SCALAR, of float16 or float32"
             )
-        word = ir.splat(scalar.to(type_.dtype), 8).view(ir.u32)[0]
+        word = word_of(scalar.to(type_.dtype))
         state.address, state.is_set, state.transposed, matmul.fresh = word, 1, 0, 1
 
     return from_tensor, from_scalar
@@ -84,10 +87,9 @@ def DISABLE_BIAS(m: Machine, matmul: Ref) -> None:
     matmul.job.bias.is_set = 0
 
 
-def _resize(m: Machine, job: Ref, sizes: dict[str, Value]) -> None:
-    for (name, size), extent in zip(
-        sizes.items(), (job.a.part("single"), job.b.part("single"), job.part("k")), strict=True
-    ):
+def _resize(m: Machine, job: Ref, sizes: Mapping[str, Number]) -> None:
+    extents = job.a.part("single"), job.b.part("single"), job.part("k")
+    for (name, size), extent in zip(sizes.items(), extents, strict=True):
         message = name + " is {}, but must not be negative, or be -1 to stay as it is"
         m.require((size >= -1) & (size <= ir.i32.max), "invalid-argument", message, size)
         extent.set(ir.select(size == -1, extent.get(), size))
@@ -99,7 +101,7 @@ def _resize(m: Machine, job: Ref, sizes: dict[str, Value]) -> None:
     dict.fromkeys(("tail_m", "tail_n", "tail_k"), INT),
     "enable_set_tail",
 )
-def SET_TAIL(m: Machine, matmul: Ref, tail_m: Value = -1, tail_n: Value = -1, tail_k: Value = -1) -> None:  # type: ignore[assignment]
+def SET_TAIL(m: Machine, matmul: Ref, tail_m: Number = -1, tail_n: Number = -1, tail_k: Number = -1) -> None:
     _resize(m, matmul.job, {"tail_m": tail_m, "tail_n": tail_n, "tail_k": tail_k})
 
 
@@ -138,9 +140,9 @@ def SET_ORG_SHAPE(
 
 
 @method("set_hf32", "SetHF32({enable_hf32}, {trans_mode})", {"enable_hf32": SWITCH, "trans_mode": INT})
-def SET_HF32(m: Machine, matmul: Ref, enable_hf32: Value | bool = False, trans_mode: Value | int = 0) -> None:
+def SET_HF32(m: Machine, matmul: Ref, enable_hf32: Switch = False, trans_mode: Number = 0) -> None:
     m.in_range("trans_mode", trans_mode, 0, 1)
-    matmul.job.hf32 = ir.select(enable_hf32, ir.select(trans_mode == 0, _HF32_TIES_EVEN, _HF32_TIES_AWAY), 0)
+    matmul.job.hf32 = hf32_mode(enable_hf32, ties_away=trans_mode == 1)
 
 
 def set_batches(m: Machine, job: Ref, batch_a: Value, batch_b: Value) -> None:
@@ -151,7 +153,7 @@ def set_batches(m: Machine, job: Ref, batch_a: Value, batch_b: Value) -> None:
     job.a.batches, job.b.batches = batch_a, batch_b
 
 
-@method("set_batch_num", "SetBatchNum({batch_a}, {batch_b})", {"batch_a": INT, "batch_b": INT})
+@method("set_batch_num", "SetBatchNum({batch_a}, {batch_b})", {"batch_a": INT, "batch_b": INT}, one_master=True)
 def SET_BATCH_NUM(m: Machine, matmul: Ref, batch_a: Value, batch_b: Value) -> None:
     if not spec_of(matmul).cube_only:
         raise Refusal("set_batch_num is for cube-only kernels", hint="pass batch_a and batch_b to iterate_batch")
@@ -195,8 +197,10 @@ def _keep_workspace_address(m: Machine, matmul: Ref, addr: Value, size: Value) -
 
 
 SET_WORKSPACE = (
-    method("set_workspace", "SetWorkspace({addr:named})", {"addr": GM})(_keep_workspace),
-    method("set_workspace", "SetWorkspace({addr}, {size})", {"addr": ADDRESS, "size": INT})(_keep_workspace_address),
+    method("set_workspace", "SetWorkspace({addr:named})", {"addr": GM}, one_master=True)(_keep_workspace),
+    method("set_workspace", "SetWorkspace({addr}, {size})", {"addr": ADDRESS, "size": INT}, one_master=True)(
+        _keep_workspace_address
+    ),
 )
 
 
@@ -207,7 +211,7 @@ def _for_callbacks(m: Machine, matmul: Ref, **data: Value) -> None:
 def _callback_data(name: str, call: str, operand: str) -> tuple[Api, Api]:
     spellings = {ADDRESS: f"{call}(reinterpret_cast<uint64_t>({{{operand}}}))", UINT64: f"{call}({{{operand}}})"}
     first, second = (
-        method(name, spelling, {operand: kind}, "enable_set_define_data")(_for_callbacks)
+        method(name, spelling, {operand: kind}, "enable_set_define_data", one_master=True)(_for_callbacks)
         for kind, spelling in spellings.items()
     )
     return first, second

@@ -10,9 +10,9 @@ from jumar.isa.flags import order
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Register
 from jumar.isa.matmul import mailbox
+from jumar.isa.matmul.contract import WORKSPACE_BYTES
 from jumar.isa.matmul.job import Role, record
 
-WORKSPACE_BYTES = 16 * 1024 * 1024
 _ALIGNMENT = 512
 
 _SHARE = Register("matmul workspace", record("MatmulWorkspace", "address nbytes used"))

@@ -69,6 +69,7 @@ def _number(job: Ref, operand: Operand, other: Operand, index: Value) -> Value:
     own, wide = operand.state.layout, other.state.layout
     g, n = ir.maximum(wide.g, 1), ir.maximum(wide.n, 1)
     number = ir.select((own.b == 1) & (wide.b != 1), index % (g * n), index)
+    # The vendor's formula, which steps by one matrix along B however many there are along G.
     number = ir.select((own.n == 1) & (wide.n != 1), index % g + index // (g * n), number)
     return ir.select((own.g == 1) & (wide.g != 1), index // g, number)
 

@@ -6,16 +6,18 @@ from collections.abc import Mapping
 
 from jumar import ir
 from jumar.ir import Memory, Ref, Value
+from jumar.isa.cube.support import SWITCH
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Number
 from jumar.isa.matmul import staging, submission
-from jumar.isa.matmul.batches import result_start, results_per_batch
+from jumar.isa.matmul.batch_geometry import result_start, results_per_batch
 from jumar.isa.matmul.enums import IterateMode, LayoutMode
 from jumar.isa.matmul.geometry import is_interleaved, result_width
 from jumar.isa.matmul.iteration import as_tensor, await_product, check_partial_sum, finish_product, result_tensor
 from jumar.isa.matmul.job import is_on, remember, spec_of
-from jumar.isa.matmul.methods import SWITCH, check_matches, method
+from jumar.isa.matmul.methods import Switch, check_matches, method
 from jumar.isa.matmul.setters import set_batches
+from jumar.isa.matmul.submission import describe
 from jumar.isa.operands import FLAG, GM, INT, UB, Operand, Tensor, local
 from jumar.isa.records import Refusal
 
@@ -28,9 +30,7 @@ def _arguments(*groups: Mapping[str, Operand]) -> str:
     return ", ".join(f"{{{name}}}" for group in groups for name in group)
 
 
-def _begin(
-    m: Machine, matmul: Ref, sequential: Value | bool, stride_a: Number, stride_b: Number, stride_c: Number
-) -> None:
+def _begin(m: Machine, matmul: Ref, sequential: Switch, stride_a: Number, stride_b: Number, stride_c: Number) -> None:
     spec, job = spec_of(matmul), matmul.job
     m.in_range("matrix_stride_a", stride_a, 0, ir.u32.max)
     m.in_range("matrix_stride_b", stride_b, 0, ir.u32.max)
@@ -54,11 +54,11 @@ def _iterate_batch(
     en_sequential_write: Value,
     batch_a: Value | None = None,
     batch_b: Value | None = None,
-    matrix_stride_a: int = 0,
-    matrix_stride_b: int = 0,
-    matrix_stride_c: int = 0,
-    en_partial_sum: bool = False,
-    en_atomic: int = 0,
+    matrix_stride_a: Number = 0,
+    matrix_stride_b: Number = 0,
+    matrix_stride_c: Number = 0,
+    en_partial_sum: Switch = False,
+    en_atomic: Number = 0,
     sync: bool = True,
     wait_iterate_batch: bool = False,
 ) -> None:
@@ -71,12 +71,15 @@ def _iterate_batch(
         set_batches(m, job, batch_a, batch_b)
     _begin(m, matmul, en_sequential_write, matrix_stride_a, matrix_stride_b, matrix_stride_c)
     check_partial_sum(m, matmul, en_partial_sum)
-    settings: dict[str, Value | int] = {
-        "atomic": en_atomic,
-        "sequential": en_sequential_write,
-        "partial_sum": en_partial_sum,
-    }
-    submission.describe(job, matmul.steps, computes=1, writes=1, **settings)
+    describe(
+        job,
+        matmul.steps,
+        computes=1,
+        writes=1,
+        atomic=en_atomic,
+        sequential=en_sequential_write,
+        partial_sum=en_partial_sum,
+    )
     finish_product(m, matmul, tensor, sync, wait_iterate_batch)
 
 
@@ -88,19 +91,24 @@ MIXED_ITERATE_BATCH = (
         "iterate_batch",
         f"IterateBatch<{{sync}}, {{wait_iterate_batch}}>({{tensor}}, {_arguments(_MIXED)})",
         {"tensor": GM, **_MIXED, "sync": FLAG, "wait_iterate_batch": FLAG},
+        one_master=True,
     )(_iterate_batch),
     method(
         "iterate_batch",
         f"IterateBatch<{{sync}}>({{tensor}}, {_arguments(_MIXED)})",
         {"tensor": local(Memory.UB, Memory.L1), **_MIXED, "sync": FLAG},
+        one_master=True,
     )(_iterate_batch),
 )
 CUBE_ITERATE_BATCH = method(
-    "iterate_batch", f"IterateBatch({{tensor}}, {_arguments(_CUBE_ONLY)})", {"tensor": Tensor(), **_CUBE_ONLY}
+    "iterate_batch",
+    f"IterateBatch({{tensor}}, {_arguments(_CUBE_ONLY)})",
+    {"tensor": Tensor(), **_CUBE_ONLY},
+    one_master=True,
 )(_iterate_batch)
 
 
-@method("wait_iterate_batch", "WaitIterateBatch()")
+@method("wait_iterate_batch", "WaitIterateBatch()", one_master=True)
 def WAIT_ITERATE_BATCH(m: Machine, matmul: Ref) -> None:
     await_product(m, matmul, "wait_iterate_batch")
 
@@ -110,6 +118,7 @@ def WAIT_ITERATE_BATCH(m: Machine, matmul: Ref) -> None:
     f"IterateNBatch<{{sync}}, {{wait_iterate_batch}}>({{batch_loop}}, {_arguments(_COUNTS, _STRIDES)})",
     {"batch_loop": INT, **_COUNTS, **_STRIDES, "sync": FLAG, "wait_iterate_batch": FLAG},
     "is_n_batch",
+    one_master=True,
 )
 def ITERATE_N_BATCH(
     m: Machine,
@@ -118,9 +127,9 @@ def ITERATE_N_BATCH(
     batch_a: Value,
     batch_b: Value,
     en_sequential_write: Value,
-    matrix_stride_a: int = 0,
-    matrix_stride_b: int = 0,
-    matrix_stride_c: int = 0,
+    matrix_stride_a: Number = 0,
+    matrix_stride_b: Number = 0,
+    matrix_stride_c: Number = 0,
     sync: bool = True,
     wait_iterate_batch: bool = False,
 ) -> None:
@@ -134,8 +143,7 @@ def ITERATE_N_BATCH(
     set_batches(m, job, batch_a, batch_b)
     _begin(m, matmul, en_sequential_write, matrix_stride_a, matrix_stride_b, matrix_stride_c)
     each = not sync and not wait_iterate_batch
-    settings: dict[str, Value | int] = {"sequential": en_sequential_write, "replies_each": int(each)}
-    submission.describe(job, matmul.steps, batch_loop, computes=1, writes=1, **settings)
+    describe(job, matmul.steps, batch_loop, computes=1, writes=1, sequential=en_sequential_write, replies_each=each)
     remember(job.c, submission.workspace_of(m, matmul, "iterate_n_batch"))
     submission.submit(m, matmul, batch_loop if each else 1, wait=sync)
     matmul.is_async = each
@@ -148,8 +156,8 @@ def _next_batch(m: Machine, matmul: Ref, batch_a: Value, batch_b: Value, sync: b
         raise Refusal("get_batch_tensor_c needs sync=False, and MatmulTypes with a layout")
     m.require(is_on(matmul.is_async), "invalid-argument", "get_batch_tensor_c follows iterate_n_batch(sync=False)")
     message = "batch_a and batch_b are {} and {}, but iterate_n_batch was given {} and {}"
-    counts = batch_a, batch_b, job.a.batches, job.b.batches
-    m.require((counts[0] == counts[2]) & (counts[1] == counts[3]), "invalid-argument", message, *counts)
+    is_same = (batch_a == job.a.batches) & (batch_b == job.b.batches)
+    m.require(is_same, "invalid-argument", message, batch_a, batch_b, job.a.batches, job.b.batches)
     loop = submission.take_reply(m, matmul, "get_batch_tensor_c", "iterate_n_batch gives batch_loop results")
     workspace = submission.workspace_of(m, matmul, "get_batch_tensor_c")
     elements = results_per_batch(spec, job) * job.a.single * result_width(spec, job.b.single)
@@ -160,6 +168,7 @@ def _next_batch(m: Machine, matmul: Ref, batch_a: Value, batch_b: Value, sync: b
     "get_batch_tensor_c",
     f"GetBatchTensorC<{{sync}}>({{tensor}}, {_arguments(_COUNTS)})",
     {"tensor": UB, **_COUNTS, "sync": FLAG},
+    one_master=True,
 )
 def _BATCH_TO_LOCAL(
     m: Machine,
@@ -167,7 +176,7 @@ def _BATCH_TO_LOCAL(
     tensor: Place,
     batch_a: Value,
     batch_b: Value,
-    en_sequential_write: bool = False,
+    en_sequential_write: Switch = False,
     sync: bool = True,
 ) -> None:
     check_matches("C", tensor, spec_of(matmul).c)
@@ -179,9 +188,10 @@ def _BATCH_TO_LOCAL(
     f"GetBatchTensorC<{{sync}}>({_arguments(_COUNTS)})",
     {**_COUNTS, "sync": FLAG},
     result=result_tensor,
+    one_master=True,
 )
 def _BATCH_IN_WORKSPACE(
-    m: Machine, matmul: Ref, batch_a: Value, batch_b: Value, en_sequential_write: bool = False, sync: bool = True
+    m: Machine, matmul: Ref, batch_a: Value, batch_b: Value, en_sequential_write: Switch = False, sync: bool = True
 ) -> dict[str, Value]:
     batch, nbytes = _next_batch(m, matmul, batch_a, batch_b, sync)
     return as_tensor(batch, matmul.workspace.end - batch.address if is_interleaved(spec_of(matmul).c) else nbytes)
