@@ -114,6 +114,24 @@ def test_an_nz_c_keeps_its_layout_in_a_partial_fractal(n, split):
     np.testing.assert_array_equal(c, expected)
 
 
+@pytest.mark.parametrize(("n", "last"), [(40, 16), (50, 32)])
+def test_an_8_bit_nz_c_ends_in_one_or_two_fractals(n, last):
+    @asc.jit(matmul_cube_only=True)
+    def kernel(a, b, c, workspace, tiling: asc.adv.TCubeTiling, scale):
+        matmul = asc.adv.Matmul(HALF, HALF, MatmulType(GM, NZ, asc.int8))
+        asc.adv.register_matmul(asc.TPipe(), workspace, matmul, tiling)
+        matmul.set_quant_scalar(scale)
+        matmul.set_tensor_a(tensor(a))
+        matmul.set_tensor_b(tensor(b))
+        matmul.iterate_all(tensor(c))
+
+    a, b, c = integers(0, 16, 7), integers(1, 7, n), np.zeros(16 * (32 + last), np.int8)
+    signed_one = np.uint64(int(np.float32(1).view(np.uint32)) | 1 << 46)
+    kernel[1](a, b, c, WORKSPACE, hand_tiling(16, n, 7, (16, 64, 16)), signed_one)
+    padded = np.pad(product(a, b), ((0, 0), (0, 32 + last - n)))
+    np.testing.assert_array_equal(c, [*padded[:, :32].flat, *padded[:, 32:].flat])
+
+
 def test_column_major_on_the_950(use_chip):
     use_chip("Ascend950PR")
     a, b, c = integers(0, 50, 70), integers(1, 70, 41), np.zeros((50, 41), np.float32)

@@ -11,7 +11,6 @@ from jumar.ir import DType, Memory, Value
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Number
 
-BLOCK = BLOCK_BYTES
 ROWS = 16
 FRACTAL = ROWS * BLOCK_BYTES
 RESULT_ROW = ROWS * 4
