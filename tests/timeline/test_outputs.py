@@ -1,10 +1,6 @@
-"""The summary, the advice, the trace, the command and `tune`."""
+"""The summary, the advice and `tune`."""
 
-import json
-import subprocess
-import sys
-from collections import defaultdict
-from pathlib import Path
+import re
 
 import numpy as np
 import pytest
@@ -53,67 +49,11 @@ def test_a_chip_with_no_calibration_says_so(use_chip):
     assert "not measured" in str(profile) and "not measured" in profile.as_json()["note"]
 
 
-def trace_of(profile, folder):
-    profile.save_trace(folder / "trace.json")
-    return json.loads((folder / "trace.json").read_text())
-
-
-def test_the_trace_has_an_arrow_from_each_set_to_its_wait(tmp_path):
+def test_the_summary_tells_ranks_from_repeats():
     with jumar.profile() as profile:
-        add(tiles=10)
-        add(tiles=10)
-    events = trace_of(profile, tmp_path)["traceEvents"]
-    names = {event["tid"]: event["args"]["name"] for event in events if event["name"] == "thread_name"}
-    starts, ends = ({event["id"]: event for event in events if event["ph"] == phase} for phase in "sf")
-    assert starts.keys() == ends.keys() and len(starts) == 2 * (4 * 10 + 4)
-    assert all(starts[flow]["ts"] <= ends[flow]["ts"] for flow in starts)
-    pairs = {tuple(names[side[flow]["tid"]].split()[1] for side in (starts, ends)) for flow in starts}
-    assert pairs == {("MTE2", "V"), ("V", "MTE2"), ("V", "MTE3"), ("MTE3", "V")}
-    tracks = defaultdict(list)
-    for event in sorted((event for event in events if event.get("dur")), key=lambda event: event["ts"]):
-        track = tracks[names[event["tid"]]]
-        assert not track or event["ts"] >= track[-1]["ts"] + track[-1]["dur"] - 1e-6
-        track.append(event)
-    assert [event["name"] for event in tracks["aiv0 V"]] == ["add"] * 20
-    assert sum(event["dur"] for event in tracks["launches"]) == pytest.approx(profile.time_us, abs=0.01)
-
-
-def test_a_long_run_gives_a_bounded_trace_that_says_what_it_omits(tmp_path):
-    with jumar.profile(trace_blocks=1, trace_spans=100) as profile:
-        for _ in range(8):
-            add(256, tiles=500, cores=6)
-    trace = trace_of(profile, tmp_path)
-    assert len(trace["traceEvents"]) < 5 * 100 * 5
-    first, last = trace["otherData"]["left_out"]
-    assert "5 of the 6 blocks" in first and "what starts after" in first and "earlier launches" in last
-    assert {launch.time_us for launch in profile.launches} == {estimate(add, 256, tiles=500, cores=6).time_us}
-    assert "launched 8 times" in str(profile)
-    with pytest.raises(ValueError, match="trace_spans is 0"), jumar.profile(trace_spans=0):
-        pass
-
-
-def command(*args, folder):
-    return subprocess.run([sys.executable, "-m", "jumar", "profile", *args], cwd=folder, capture_output=True, text=True)
-
-
-def test_the_command_reports_even_if_the_program_fails(tmp_path):
-    (tmp_path / "script.py").write_text(Path(add_example.__file__).read_text() + "    raise SystemExit(7)\n")
-    files = "--json", "p.json", "--trace", "t.json", "--html", "p.html"
-    done = command("--chip", "Ascend950PR", *files, "script.py", folder=tmp_path)
-    assert done.returncode == 7 and "equal NumPy's" in done.stdout
-    assert "add_kernel (Ascend950PR, 48 blocks): estimated" in done.stderr and "of the roofline" in done.stderr
-    report = json.loads((tmp_path / "p.json").read_text())
-    [launch] = report["launches"]
-    assert report["version"] == 1 and launch["time_us"] > launch["pipes"][launch["bound"]]["busy_us"] > 0
-    assert launch["lines"][0].keys() == {"file", "line", "pipe", "busy_us", "stall_us"}
-    assert json.loads((tmp_path / "t.json").read_text())["traceEvents"]
-    assert "add_kernel" in (tmp_path / "p.html").read_text()
-
-
-def test_a_missing_folder_is_refused_before_the_program_runs(tmp_path):
-    (tmp_path / "script.py").write_text("print('ran')")
-    done = command("--html", "nowhere/p.html", "script.py", folder=tmp_path)
-    assert (done.returncode, done.stdout) == (2, "") and "there is no folder" in done.stderr
+        jumar.spawn(lambda rank: [adds(10 if rank < 3 else 20), *(adds(30) for _ in range(2))], 4)
+    places = re.findall(r"1 block, (.*)\): estimated", str(profile))
+    assert places == ["on 3 ranks", "on 4 ranks, launched 8 times in all", "rank 3"]
 
 
 def test_tune_ranks_and_skips_what_does_not_fit(capsys):

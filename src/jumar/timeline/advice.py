@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from jumar.timeline.engine.memory import SECTOR_BYTES
 from jumar.timeline.engine.model import PS_PER_US, Model
 from jumar.timeline.engine.pipes import NO_SOURCE
 from jumar.timeline.engine.state import LANES, LINE_BYTES
-from jumar.timeline.results import Advice, Roofline
+from jumar.timeline.results import Advice, Roofline, Site
 
 _WORTH_SAYING = 0.05
 """Of the launch's time."""
@@ -34,13 +34,13 @@ def _overlap(spans: np.ndarray, first: int, second: int) -> float | None:
 
 
 class _Adviser:
-    def __init__(self, model: Model, time_us: float, locate: Callable[[int], tuple[str, int]]) -> None:
-        self.model, self.locate, self.costs = model, locate, model.costs
+    def __init__(self, model: Model, time_us: float, sites: list[Site]) -> None:
+        self.model, self.sites, self.costs = model, sites, model.costs
         self.time = time_us * PS_PER_US
         self.cores = np.maximum(model.cores, 1)
 
     def at(self, site: int, message: str) -> Advice:
-        return Advice(message, *self.locate(site))
+        return Advice(message, self.sites[site].file, self.sites[site].line)
 
     def single_buffers(self, spans: np.ndarray) -> Iterator[Advice]:
         for core, pipe in ((CoreKind.AIV, Pipe.V), (CoreKind.AIC, Pipe.M)):
@@ -95,10 +95,8 @@ class _Adviser:
             yield Advice(f"{shape.blocks} blocks take turns on {room} places, each starting cold: loop inside a block")
 
 
-def advise(
-    model: Model, spans: np.ndarray, time_us: float, roofline: Roofline, locate: Callable[[int], tuple[str, int]]
-) -> list[Advice]:
-    adviser = _Adviser(model, time_us, locate)
+def advise(model: Model, spans: np.ndarray, time_us: float, roofline: Roofline, sites: list[Site]) -> list[Advice]:
+    adviser = _Adviser(model, time_us, sites)
     found = list(adviser.single_buffers(spans))
     if roofline.share < _NEAR_ROOF:
         found += [*adviser.copies(), *adviser.banks(), *adviser.cores_in_use()]

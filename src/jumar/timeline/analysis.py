@@ -13,13 +13,12 @@ from jumar.timeline import rates
 from jumar.timeline.advice import advise
 from jumar.timeline.engine import state
 from jumar.timeline.engine.model import PS_PER_US, Model, cell_bytes
-from jumar.timeline.results import Detail, Launch, Line, PipeLoad, Roofline, Traffic
+from jumar.timeline.results import Detail, Launch, Line, MemoryMap, PipeLoad, Roofline, Site, Traffic
 
 if TYPE_CHECKING:
     from jumar.sim.launch import Launch as Running
 
 LANE_NAMES = (*(pipe.name for pipe in Pipe), "LINK")
-Sites = list[tuple[str, int, str]]
 
 
 def _traffic(model: Model, time_us: float) -> Traffic:
@@ -52,13 +51,13 @@ def _pipes(model: Model, time_us: float) -> dict[str, PipeLoad]:
     return pipes
 
 
-def _lines(model: Model, sites: Sites) -> list[Line]:
+def _lines(model: Model, sites: list[Site]) -> list[Line]:
     """The costliest first. Waiting for the pipes at the kernel's end, which is site 0, is no line's stall."""
     figures = np.stack([model.costs["busy"], model.costs["stall"]], -1) / PS_PER_US
     figures[0, ..., 1] = 0
     sums: dict[tuple[str, int, int], np.ndarray] = defaultdict(lambda: np.zeros((len(CoreKind), 2)))
     for site, lane in np.argwhere(figures.any((1, 3))).tolist():
-        sums[sites[site][0], sites[site][1], lane] += figures[site, :, lane]
+        sums[sites[site].file, sites[site].line, lane] += figures[site, :, lane]
     cores, lines = model.cores, []
     for (file, line, lane), total in sums.items():
         busy, stall = (total.sum(0) / max(cores[total.any(1), lane].sum(), 1)).tolist()
@@ -66,13 +65,17 @@ def _lines(model: Model, sites: Sites) -> list[Line]:
     return sorted(lines, key=lambda line: -line.busy_us)
 
 
-def _maps(model: Model, sites: Sites) -> dict[tuple[str, str, int], np.ndarray]:
-    chip = model.shape.chip
-    maps: dict[tuple[str, str, int], np.ndarray] = {}
-    for site, which in np.argwhere(model.maps.any(2)).tolist():
-        memory = state.MAPPED_MEMORIES[which]
-        key, cells = (memory.name, *sites[site][:2]), chip.memory_bytes[memory.name] // cell_bytes(chip, memory)
-        maps[key] = model.maps[site, which, :cells] | maps.get(key, 0)
+def _maps(model: Model, sites: list[Site]) -> list[MemoryMap]:
+    """Of the memories that the first block uses."""
+    chip, maps = model.shape.chip, []
+    for which, memory in enumerate(state.MAPPED_MEMORIES):
+        capacity, by_site = chip.memory_bytes[memory.name], model.maps[:, which]
+        uses: dict[tuple[str, int], np.ndarray] = {}
+        for site in np.flatnonzero(by_site.any(1)).tolist():
+            key = sites[site].file, sites[site].line
+            uses[key] = by_site[site, : capacity // cell_bytes(chip, memory)] | uses.get(key, 0)
+        if uses:
+            maps.append(MemoryMap(memory.name, capacity, uses))
     return maps
 
 
@@ -103,13 +106,12 @@ def _notes(model: Model) -> list[str]:
 def analyse(model: Model, running: Running, span_budget: int) -> Launch:
     time_us, chip, spans = model.close(), running.chip, model.spans
     sites = [
-        (site.location.file, site.location.line, site.call.api.name if site.call else "") for site in running.sites
+        Site(site.location.file, site.location.line, site.call.api.name if site.call else "") for site in running.sites
     ]
     pipes = _pipes(model, time_us)
     traffic = _traffic(model, time_us)
     roofline, is_kept = _roofline(model, traffic, time_us), len(spans) <= span_budget
-    capacities = {memory.name: chip.memory_bytes[memory.name] for memory in state.MAPPED_MEMORIES}
-    kept = (spans, _maps(model, sites)) if is_kept else (spans[:0].copy(), {})
+    kept_spans, maps = (spans, _maps(model, sites)) if is_kept else (spans[:0].copy(), [])
     return Launch(
         kernel=running.kernel.name,
         chip=chip.name,
@@ -122,9 +124,9 @@ def analyse(model: Model, running: Running, span_budget: int) -> Launch:
         lines=_lines(model, sites),
         traffic=traffic,
         roofline=roofline,
-        advice=advise(model, spans, time_us, roofline, lambda site: sites[site][:2]),
+        advice=advise(model, spans, time_us, roofline, sites),
         calibrated=rates.is_calibrated(chip),
         notes=_notes(model),
         left_out=_left_out(model, time_us, is_kept),
-        detail=Detail(running.kernel.kernel_type, sites, *kept, capacities),
+        detail=Detail(running.kernel.kernel_type, sites, kept_spans, maps),
     )

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, field
-from typing import Any
+import os
+from dataclasses import dataclass, field, is_dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from jumar.chips import KernelType
+
+DISCLAIMER = "Estimated by a model of the chip, not measured on one."
 
 
 @dataclass(frozen=True)
@@ -62,17 +65,31 @@ class Advice:
     line: int = 0
 
 
+class Site(NamedTuple):
+    file: str
+    line: int
+    call: str
+    """Empty for scalar code."""
+
+
+@dataclass(frozen=True, eq=False)
+class MemoryMap:
+    """What the first block does with one local memory."""
+
+    name: str
+    capacity: int
+    uses: dict[tuple[str, int], np.ndarray]
+    """The `Use` of each cell, by file and line."""
+
+
 @dataclass(frozen=True, eq=False)
 class Detail:
-    """For the trace and the page."""
+    """What the trace and the page draw. It is no part of the public interface."""
 
     kernel_type: KernelType
-    sites: list[tuple[str, int, str]]
-    """The file, line and call of each."""
+    sites: list[Site]
     spans: np.ndarray
-    maps: dict[tuple[str, str, int], np.ndarray]
-    """The `Use` of each cell by the first block, for a memory, a file and a line."""
-    capacities: dict[str, int]
+    maps: list[MemoryMap]
 
 
 @dataclass(frozen=True)
@@ -99,13 +116,18 @@ class Launch:
     detail: Detail = field(repr=False, compare=False)
 
     def as_json(self) -> dict[str, Any]:
-        def plain(value: Any) -> Any:
-            if isinstance(value, list):
-                return [plain(item) for item in value]
-            if isinstance(value, dict):
-                return {key: plain(item) for key, item in value.items()}
-            if isinstance(value, float):
-                return round(value, 4)
-            return plain(asdict(value)) if hasattr(value, "__dataclass_fields__") else value
+        return _plain({name: value for name, value in vars(self).items() if name != "detail"})
 
-        return plain({name: value for name, value in vars(self).items() if name != "detail"})
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if is_dataclass(value):
+        return _plain(vars(value))
+    return round(value, 4) if isinstance(value, float) else value
+
+
+def place_of(where: Site | Line | Advice) -> str:
+    return f"{os.path.basename(where.file)}:{where.line}"

@@ -16,12 +16,15 @@ from jumar.sim import observers
 from jumar.timeline import rates
 from jumar.timeline.analysis import analyse
 from jumar.timeline.engine.model import Model, Shape
-from jumar.timeline.results import Launch
+from jumar.timeline.page import page_of
+from jumar.timeline.results import DISCLAIMER, Launch
+from jumar.timeline.summary import summary_of
+from jumar.timeline.trace import trace_of
 
 if TYPE_CHECKING:
+    from jumar.hccl.traffic import Iteration
     from jumar.sim.launch import Launch as Running
 
-DISCLAIMER = "Estimated by a model of the chip, not measured on one."
 TRACE_BLOCKS = 2
 TRACE_SPANS = 20_000
 _FULL_TRACES = 5
@@ -48,19 +51,13 @@ class Profile:
 
     def save_trace(self, path: str | os.PathLike[str]) -> None:
         """Chrome trace JSON, which Perfetto opens."""
-        from jumar.timeline.trace import trace_of
-
         Path(path).write_text(json.dumps(trace_of(self.launches), separators=(",", ":")), encoding="utf-8")
 
     def save_html(self, path: str | os.PathLike[str]) -> None:
         """One page that needs no other file."""
-        from jumar.timeline.page import page_of
-
         Path(path).write_text(page_of(self.launches), encoding="utf-8")
 
     def __str__(self) -> str:
-        from jumar.timeline.summary import summary_of
-
         return summary_of(self.launches)
 
 
@@ -95,7 +92,7 @@ class _Watch(observers.Watch):
     def consume(self, events: np.ndarray) -> None:
         self.model.feed(events)
 
-    def collective(self, iteration: Any) -> None:
+    def collective(self, iteration: Iteration) -> None:
         bytes_per_us = rates.LINK_BYTES_PER_S * max(len(iteration.ranks) - 1, 1) / 1e6
         microseconds = rates.COLLECTIVE_START_US + iteration.link_bytes / bytes_per_us
         self.model.hold_link(iteration.ticket.channel, iteration.ticket.number, microseconds)

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import linecache
-import os
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from jumar.timeline.results import Launch, Line
-from jumar.timeline.session import DISCLAIMER
+from jumar.timeline.results import DISCLAIMER, Advice, Launch, Line, place_of
 
 _BAR = 24
 _TOP_LINES = 4
@@ -20,7 +19,8 @@ _VISIBLE = 0.005
 
 
 def duration(microseconds: float) -> str:
-    if microseconds >= 1e6:
+    """To three digits, in the unit that keeps them below 1000."""
+    if microseconds >= 999.5e3:
         return f"{microseconds / 1e6:.3g} s"
     return f"{microseconds / 1e3:.3g} ms" if microseconds >= 999.5 else f"{microseconds:.3g} µs"
 
@@ -35,8 +35,39 @@ def printable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
 
 
-def headline(launch: Launch) -> str:
-    return f"{launch.chip}, {launch.blocks} block{'s' * (launch.blocks != 1)}"
+@dataclass(frozen=True)
+class Alike:
+    """Launches with the same estimate, which the first one stands for."""
+
+    launch: Launch
+    count: int
+    where: str
+    """The chip, the blocks, the ranks and the count, in words."""
+
+
+def _alike(launches: list[Launch], has_ranks: bool) -> Alike:
+    first, count, ranks = launches[0], len(launches), len({launch.rank for launch in launches})
+    words = [first.chip, f"{first.blocks} block{'s' * (first.blocks != 1)}"]
+    if has_ranks:
+        words.append(f"rank {first.rank}" if ranks == 1 else f"on {ranks} ranks")
+    if count > ranks:
+        words.append(f"launched {count} times" + " in all" * (ranks > 1))
+    return Alike(first, count, ", ".join(words))
+
+
+def distinct(launches: Sequence[Launch], most: int) -> tuple[list[Alike], int]:
+    """Of too many kinds of launch, those that take the most time, still in their order; and the launches left out."""
+    kinds: dict[object, list[Launch]] = defaultdict(list)
+    for launch in launches:
+        kinds[launch.kernel, launch.chip, launch.blocks, launch.time_us].append(launch)
+    kept = set(sorted(kinds, key=lambda key: -sum(launch.time_us for launch in kinds[key]))[:most])
+    has_ranks = any(launch.rank for launch in launches)
+    shown = [_alike(same, has_ranks) for key, same in kinds.items() if key in kept]
+    return shown, len(launches) - sum(alike.count for alike in shown)
+
+
+def worded(advice: Advice) -> str:
+    return f"{place_of(advice)}: {advice.message}" if advice.file else advice.message
 
 
 def loads(launch: Launch) -> Iterator[tuple[str, float]]:
@@ -66,12 +97,10 @@ def _top(title: str, lines: Sequence[Line], figure: str, time_us: float) -> Iter
         yield f"  {title}"
     for line in shown:
         source = linecache.getline(line.file, line.line).strip()[:_SOURCE_WIDTH]
-        place = f"{os.path.basename(line.file)}:{line.line}"
-        yield f"    {line.pipe:<8}{duration(getattr(line, figure)):>10}  {place}  {source}"
+        yield f"    {line.pipe:<8}{duration(getattr(line, figure)):>10}  {place_of(line)}  {source}"
 
 
-def _section(launch: Launch, count: int, has_ranks: bool) -> Iterator[str]:
-    where = headline(launch) + f", rank {launch.rank}" * has_ranks + f", launched {count} times" * (count > 1)
+def _section(launch: Launch, where: str) -> Iterator[str]:
     yield f"{launch.kernel} ({where}): estimated {duration(launch.time_us)}, bound by {launch.bound}"
     for name, busy_us in loads(launch):
         load = busy_us / launch.time_us
@@ -80,27 +109,16 @@ def _section(launch: Launch, count: int, has_ranks: bool) -> Iterator[str]:
     yield from (f"  {fact}" for fact in facts(launch))
     yield from _top("costliest lines", launch.lines, "busy_us", launch.time_us)
     yield from _top("most stalled lines", launch.lines, "stall_us", launch.time_us)
-    for advice in launch.advice:
-        yield (
-            "  advice: " + (f"{os.path.basename(advice.file)}:{advice.line}: " if advice.file else "") + advice.message
-        )
+    yield from (f"  advice: {worded(advice)}" for advice in launch.advice)
     yield ""
-
-
-def distinct(launches: Sequence[Launch], most: int) -> list[tuple[Launch, int]]:
-    """Equal launches once, with their count. Of too many, those that take the most time, still in their order."""
-    keys = [(launch.kernel, launch.chip, launch.blocks, launch.time_us) for launch in launches]
-    counts, first = Counter(keys), dict(zip(reversed(keys), reversed(launches), strict=True))
-    kept = set(sorted(counts, key=lambda key: -key[-1] * counts[key])[:most])
-    return [(first[key], count) for key, count in counts.items() if key in kept]
 
 
 def summary_of(launches: Sequence[Launch]) -> str:
     if not launches:
         return "No kernel was launched, so there is nothing to estimate."
-    shown, has_ranks = distinct(launches, _MOST_LAUNCHES), any(launch.rank for launch in launches)
-    lines = [line for launch, count in shown for line in _section(launch, count, has_ranks)]
-    if hidden := len(launches) - sum(count for _, count in shown):
+    shown, hidden = distinct(launches, _MOST_LAUNCHES)
+    lines = [line for alike in shown for line in _section(alike.launch, alike.where)]
+    if hidden:
         lines.append(f"{hidden} shorter launches are not shown; the JSON has them all.")
     lines += [*dict.fromkeys(note for launch in launches for note in launch.notes), DISCLAIMER]
     return "\n".join(printable(line).rstrip() for line in lines)

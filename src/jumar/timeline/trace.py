@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
-from jumar.sim.layout import CORES_PER_BLOCK
+from jumar.sim.layout import CORES_PER_BLOCK, core_name
 from jumar.timeline.analysis import LANE_NAMES
 from jumar.timeline.engine.model import PS_PER_US
 from jumar.timeline.engine.pipes import NO_SOURCE
 from jumar.timeline.engine.state import LANES
-from jumar.timeline.results import Launch
-from jumar.timeline.session import DISCLAIMER
+from jumar.timeline.results import DISCLAIMER, Launch, place_of
 
 _LAUNCHES = 0
 """The track of a rank that shows whole launches."""
@@ -50,8 +48,7 @@ def spans_of(launch: Launch) -> Iterator[Span]:
 def lane_name(launch: Launch, lane: int) -> str:
     """A physical core is named after the first block that runs on it."""
     slot, index = divmod(lane // LANES, CORES_PER_BLOCK)
-    core = f"aiv{slot * launch.detail.kernel_type.vector_cores + index - 1}" if index else f"aic{slot}"
-    return f"{core} {LANE_NAMES[lane % LANES]}"
+    return f"{core_name(launch.detail.kernel_type, slot, index)} {LANE_NAMES[lane % LANES]}"
 
 
 class _Trace:
@@ -73,12 +70,15 @@ class _Trace:
                 )
         return ids
 
-    def slice(self, track: dict[str, int], name: str, kind: str, start: float, end: float, args: Any) -> float:
+    def slice(self, track: dict[str, int], name: str, kind: str, start: float, end: float, args: Any) -> None:
         """Perfetto keeps whole nanoseconds, and takes slices that overlap by one for broken."""
         start, end = round(start, 3), round(end, 3)
         event = {"ph": "X", "name": name, "cat": kind, "ts": start, "dur": round(end - start, 3), "args": args}
         self.events.append(event | track)
-        return start
+
+    def flow_event(self, track: dict[str, int], number: int, time: float, **phase: str) -> None:
+        """It binds to the slice that was added just before it."""
+        self.events.append({**phase, "name": "sync", "cat": "sync", "id": number, "ts": round(time, 3), **track})
 
     def add(self, launch: Launch) -> None:
         rank, origin = launch.rank, self.clocks[launch.rank]
@@ -86,25 +86,32 @@ class _Trace:
         about = {"chip": launch.chip, "blocks": launch.blocks, "notes": [DISCLAIMER, *launch.notes]}
         about |= {"left_out": launch.left_out} if launch.left_out else {}
         self.slice(self.track(rank, "launches", _LAUNCHES), launch.kernel, "launch", origin, self.clocks[rank], about)
-        places = [f"{os.path.basename(file)}:{line}" for file, line, _ in launch.detail.sites]
         for span in spans_of(launch):
-            name, args = lane_name(launch, span.lane), {"line": places[span.site], "block": span.block}
-            call, times = launch.detail.sites[span.site][2], (origin + span.start_us, origin + span.end_us)
-            if span.source is None:
-                args |= {"bytes": span.nbytes} if span.nbytes else {}
-                self.slice(self.track(rank, name, 2 * span.lane + 1), call or places[span.site], "work", *times, args)
-                continue
-            # Sets and waits have a track of their own, since they fall in the middle of a pipe's work.
-            source = lane_name(launch, span.source)
-            waiter = self.track(rank, f"{name} sync", 2 * span.lane + 2)
-            setter = self.track(rank, f"{source} sync", 2 * span.source + 2)
-            set_us, flow = origin + span.set_us, {"name": "sync", "cat": "sync", "id": next(self._flows)}
-            set_us = self.slice(setter, "set", "set", set_us, set_us, {"line": places[span.set_site]})
-            self.events.append({"ph": "s", "ts": set_us, **flow, **setter})
-            if span.end_us > span.start_us:
-                self.slice(waiter, f"wait for {source}", "stall", *times, args)
-            end = self.slice(waiter, "resume", "wait", times[1], times[1], args)
-            self.events.append({"ph": "f", "bp": "e", "ts": end, **flow, **waiter})
+            self._add_span(launch, span, origin)
+
+    def _add_span(self, launch: Launch, span: Span, origin: float) -> None:
+        sites, start, end = launch.detail.sites, origin + span.start_us, origin + span.end_us
+        site = sites[span.site]
+        args: dict[str, Any] = {"line": place_of(site), "block": span.block}
+        if span.source is None:
+            args |= {"bytes": span.nbytes} if span.nbytes else {}
+            self.slice(self._work_track(launch, span.lane), site.call or place_of(site), "work", start, end, args)
+            return
+        waiter, setter = self._sync_track(launch, span.lane), self._sync_track(launch, span.source)
+        set_at, flow = origin + span.set_us, next(self._flows)
+        self.slice(setter, "set", "set", set_at, set_at, {"line": place_of(sites[span.set_site])})
+        self.flow_event(setter, flow, set_at, ph="s")
+        if end > start:
+            self.slice(waiter, f"wait for {lane_name(launch, span.source)}", "stall", start, end, args)
+        self.slice(waiter, "resume", "wait", end, end, args)
+        self.flow_event(waiter, flow, end, ph="f", bp="e")
+
+    def _work_track(self, launch: Launch, lane: int) -> dict[str, int]:
+        return self.track(launch.rank, lane_name(launch, lane), 2 * lane + 1)
+
+    def _sync_track(self, launch: Launch, lane: int) -> dict[str, int]:
+        """Sets and waits have a track of their own, since they fall in the middle of a pipe's work."""
+        return self.track(launch.rank, f"{lane_name(launch, lane)} sync", 2 * lane + 2)
 
 
 def trace_of(launches: Sequence[Launch]) -> dict[str, Any]:

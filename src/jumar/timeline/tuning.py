@@ -10,8 +10,8 @@ from itertools import product
 from typing import Any
 
 from jumar.errors import KernelError
-from jumar.timeline.results import Launch
-from jumar.timeline.session import DISCLAIMER, profile
+from jumar.timeline.results import DISCLAIMER, Launch
+from jumar.timeline.session import profile
 from jumar.timeline.summary import duration, printable
 
 _PAST_A_LOCAL_MEMORY = re.compile(r"has \d+ bytes of \w+$")

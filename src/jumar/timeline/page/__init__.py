@@ -15,8 +15,7 @@ from typing import Any
 import numpy as np
 
 from jumar.timeline import summary
-from jumar.timeline.results import Launch
-from jumar.timeline.session import DISCLAIMER
+from jumar.timeline.results import DISCLAIMER, Launch, MemoryMap
 from jumar.timeline.trace import lane_name, spans_of
 
 _MOST_LAUNCHES = 50
@@ -33,21 +32,20 @@ def _sources(launch: Launch) -> Iterator[dict[str, Any]]:
         yield {"file": file, "lines": lines}
 
 
-def _memories(launch: Launch) -> Iterator[dict[str, Any]]:
-    for memory, capacity in launch.detail.capacities.items():
-        rows = {key[1:]: cells for key, cells in sorted(launch.detail.maps.items()) if key[0] == memory}
-        if not rows:
-            continue
-        used = np.any(list(rows.values()), 0).mean()
-        described = [
-            {"place": f"{os.path.basename(file)}:{line}", "source": linecache.getline(file, line).strip()}
-            | {"cells": "".join(map(str, cells.tolist()))}
-            for (file, line), cells in rows.items()
-        ]
-        yield {"name": memory, "kilobytes": capacity // 1024, "used": float(used), "rows": described}
+def _memory(memory: MemoryMap) -> dict[str, Any]:
+    rows = [
+        {
+            "place": f"{os.path.basename(file)}:{line}",
+            "source": linecache.getline(file, line).strip(),
+            "cells": "".join(map(str, cells.tolist())),
+        }
+        for (file, line), cells in sorted(memory.uses.items())
+    ]
+    used = float(np.any(list(memory.uses.values()), 0).mean())
+    return {"name": memory.name, "kilobytes": memory.capacity // 1024, "used": used, "rows": rows}
 
 
-def _described(launch: Launch, count: int) -> dict[str, Any]:
+def _described(launch: Launch, where: str) -> dict[str, Any]:
     spans = list(spans_of(launch))
     lanes = sorted({span.lane for span in spans})
     rows = [
@@ -55,22 +53,21 @@ def _described(launch: Launch, count: int) -> dict[str, Any]:
         for s in spans
     ]
     return launch.as_json() | {
-        "count": count,
-        "headline": summary.headline(launch),
+        "where": where,
         "facts": list(summary.facts(launch)),
+        "advice": [summary.worded(advice) for advice in launch.advice],
         "loads": list(summary.loads(launch)),
         "lanes": [[lane, lane_name(launch, lane)] for lane in lanes],
         "spans": rows,
         "sites": launch.detail.sites if spans else [],
-        "memories": list(_memories(launch)),
+        "memories": [_memory(memory) for memory in launch.detail.maps],
         "sources": list(_sources(launch)),
     }
 
 
 def page_of(launches: Sequence[Launch]) -> str:
-    shown = summary.distinct(launches, _MOST_LAUNCHES)
-    hidden = len(launches) - sum(count for _, count in shown)
-    data = {"note": DISCLAIMER, "hidden": hidden, "launches": [_described(*each) for each in shown]}
+    shown, hidden = summary.distinct(launches, _MOST_LAUNCHES)
+    data = {"note": DISCLAIMER, "hidden": hidden, "launches": [_described(each.launch, each.where) for each in shown]}
     page, style, script = (
         files(__name__).joinpath(f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js")
     )

@@ -2,7 +2,7 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const report = document.getElementById("report");
 const tip = document.getElementById("tip");
-const ROW = 18, GUTTER = 86, AXIS = 22, MOST_ARROWS = 150;
+const ROW = 18, GUTTER = 86, AXIS = 22, MOST_ARROWS = 150, NARROWEST_US = 0.01;
 
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 const baseName = (file) => file.split(/[\\/]/).pop();
@@ -26,10 +26,9 @@ function overview(launch) {
     const figures = [duration(busy), percent(load)].map((text) => element("span", "", text));
     return element("div", "pipe", element("span", "", name), element("div", "track", bar), ...figures);
   });
-  const advice = launch.advice.map((each) => (each.file ? `${baseName(each.file)}:${each.line}: ` : "") + each.message);
   const words = [
     ...launch.facts.map((fact) => element("p", "", fact)),
-    ...[...advice, ...launch.notes].map((text) => element("p", "advice", text)),
+    ...[...launch.advice, ...launch.notes].map((text) => element("p", "advice", text)),
   ];
   return element("div", "overview", element("div", "", ...pipes), element("div", "", ...words));
 }
@@ -51,11 +50,20 @@ class Timeline {
       event.preventDefault();
       this.zoom(this.timeAt(event.offsetX), Math.exp(event.deltaY / 400));
     };
-    canvas.onpointermove = (event) => (event.buttons ? this.pan(-event.movementX) : this.explain(event));
+    canvas.onpointerdown = (event) => {
+      if (event.button !== 0) return;
+      canvas.setPointerCapture(event.pointerId);
+      this.grabbed = this.timeAt(event.offsetX);
+    };
+    canvas.onpointermove = (event) => {
+      if (canvas.hasPointerCapture(event.pointerId)) this.pan(this.xAt(this.grabbed) - event.offsetX);
+      else this.explain(event);
+    };
     canvas.onpointerleave = () => (tip.hidden = true);
     canvas.ondblclick = (event) => this.showSource(event);
-    canvas.onkeydown = ({ key }) => {
-      if ("+=-".includes(key)) this.zoom((this.from + this.to) / 2, key === "-" ? 2 : 0.5);
+    canvas.onkeydown = ({ key, ctrlKey, metaKey, altKey }) => {
+      if (ctrlKey || metaKey || altKey) return;
+      if (["+", "=", "-"].includes(key)) this.zoom((this.from + this.to) / 2, key === "-" ? 2 : 0.5);
       if (key === "ArrowLeft" || key === "ArrowRight") this.pan(key === "ArrowLeft" ? -100 : 100);
     };
   }
@@ -65,17 +73,22 @@ class Timeline {
   timeAt(x) { return this.from + (x - GUTTER) / this.scale; }
   top(lane) { return AXIS + ROW * this.rows.get(lane).row; }
 
-  show(from, length) {
-    const width = Math.min(Math.max(length, 0.01), this.last);
+  show(from, width) {
+    tip.hidden = true;
     this.from = Math.min(Math.max(from, 0), this.last - width);
     this.to = this.from + width;
     this.draw();
   }
 
-  zoom(time, factor) { this.show(time - (time - this.from) * factor, (this.to - this.from) * factor); }
+  zoom(time, factor) {
+    const before = this.to - this.from, width = Math.min(Math.max(before * factor, NARROWEST_US), this.last);
+    this.show(time - ((time - this.from) * width) / before, width);
+  }
+
   pan(pixels) { this.show(this.from + pixels / this.scale, this.to - this.from); }
 
   spanAt({ offsetX, offsetY }) {
+    if (offsetX < GUTTER) return undefined;
     const time = this.timeAt(offsetX), slack = 1 / this.scale, row = Math.floor((offsetY - AXIS) / ROW);
     const near = (span) => this.rows.get(span.lane).row === row && span.start - slack <= time && time <= span.end + slack;
     return this.spans.find((span) => span.end > span.start && near(span));
@@ -90,7 +103,8 @@ class Timeline {
     const bytes = span.bytes ? `, ${span.bytes.toLocaleString("en")} bytes` : "";
     tip.textContent = `${what}: ${duration(span.end - span.start)}${bytes}\n${baseName(file)}:${line}`;
     tip.style.left = `${Math.min(event.clientX + 12, innerWidth - tip.offsetWidth - 20)}px`;
-    tip.style.top = `${event.clientY + 16}px`;
+    const below = event.clientY + 16, fits = below + tip.offsetHeight <= innerHeight;
+    tip.style.top = `${fits ? below : event.clientY - 8 - tip.offsetHeight}px`;
   }
 
   showSource(event) {
@@ -191,7 +205,7 @@ function show(launch) {
   const sourceRows = new Map(), timeline = launch.spans.length ? new Timeline(launch, sourceRows) : null;
   const help = "bars are work and red lines are waits; scroll to zoom, drag to move, double-click for the source";
   report.replaceChildren(
-    heading("h1", `${launch.kernel}: estimated ${duration(launch.time_us)}`, `${launch.headline}, bound by ${launch.bound}`),
+    heading("h1", `${launch.kernel}: estimated ${duration(launch.time_us)}`, `${launch.where}, bound by ${launch.bound}`),
     overview(launch),
     ...(timeline ? [heading("h2", "Timeline", help), timeline.canvas] : []),
     element("p", "faint", launch.left_out),
@@ -202,11 +216,11 @@ function show(launch) {
   timeline?.draw();
 }
 
-const chooser = document.getElementById("launches"), hasRanks = data.launches.some((launch) => launch.rank);
-chooser.append(...data.launches.map(({ kernel, rank, count, time_us }) => (
-  new Option(`${kernel}${hasRanks ? `, rank ${rank}` : ""}: ${duration(time_us)}${count > 1 ? ` × ${count}` : ""}`)
-)));
+const chooser = document.getElementById("launches");
+chooser.append(...data.launches.map(({ kernel, where, time_us }) => new Option(`${kernel}: ${duration(time_us)} (${where})`)));
 chooser.onchange = () => show(data.launches[chooser.selectedIndex]);
+// A canvas keeps the colours that it was drawn in.
+if (data.launches.length) matchMedia("(prefers-color-scheme: dark)").onchange = chooser.onchange;
 chooser.hidden = data.launches.length < 2;
 document.getElementById("note").textContent = data.note + (data.hidden ? ` ${data.hidden} shorter launches are not shown.` : "");
 if (data.launches.length) show(data.launches[0]);
