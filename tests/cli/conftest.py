@@ -13,11 +13,10 @@ def jumar(tmp_path):
     def call(*args, script=None, **variables):
         if script is not None:
             (tmp_path / "script.py").write_text(textwrap.dedent(script))
-        inherited = {name: value for name, value in os.environ.items() if name != "JUMAR_CHIP"}
         return subprocess.run(
             [sys.executable, "-m", "jumar", *args],
             cwd=tmp_path,
-            env={**inherited, **variables},
+            env={**os.environ, **variables},
             capture_output=True,
             text=True,
             check=False,

@@ -12,9 +12,11 @@ def test_a_healthy_machine_passes(jumar, tmp_path):
 
 def test_every_problem_is_named_at_once(jumar, tmp_path):
     (tmp_path / "asc.py").write_text("")
-    done = jumar("doctor", JUMAR_THREADS="0", JUMAR_CHIP="H100", JUMAR_CACHE_DIR=str(tmp_path / "asc.py/cache"))
+    bad = {"JUMAR_THREADS": "0", "JUMAR_CHIP": "H100", "JUMAR_HOST_CPU": "z80"}
+    done = jumar("doctor", **bad, JUMAR_CACHE_DIR=str(tmp_path / "asc.py/cache"))
     assert done.returncode == 1
     assert {topic for topic, answer in answers(done).items() if "PROBLEM" in answer} == {
+        "host CPU",
         "threads",
         "chip",
         "cache",

@@ -47,6 +47,9 @@ def test_the_status_is_the_programs(jumar, script, status, said):
         (["run", "--chip", "H100", "script.py"], {}, "Ascend910B1"),
         (["run", "script.py"], {"JUMAR_CHIP": "H100"}, "unknown chip"),
         (["run", "script.py"], {"JUMAR_THREADS": "many"}, "JUMAR_THREADS"),
+        (["run", "script.py"], {"JUMAR_HOST_CPU": "z80"}, "JUMAR_HOST_CPU"),
+        (["check", "--json", "nowhere/found.json", "script.py"], {}, "there is no folder"),
+        (["profile", "--html", "nowhere/p.html", "script.py"], {}, "there is no folder"),
         (["emit", "script.py"], {}, "-o"),
         (["emit", "-o", "script.py/out", "script.py"], {}, "cannot create"),
         (["_program"], {}, "No such command"),
@@ -85,3 +88,33 @@ def test_a_missing_extra_says_what_to_install(jumar):
     result = jumar("run", "script.py", script="import sys; sys.modules['tilelang'] = None; import tilelang")
     assert result.returncode == 1
     assert "pip install 'jumar[tile]'" in result.stderr
+
+
+@pytest.mark.parametrize("command", ["check", "profile"])
+def test_a_report_that_cannot_be_written_fails_the_command(jumar, command):
+    done = jumar(command, "--json", "out", "script.py", script="import os; os.mkdir('out')")
+    assert done.returncode == 1
+    assert "cannot write" in done.stderr and "Traceback" not in done.stderr
+
+
+def test_the_report_waits_for_the_programs_threads_but_not_for_an_idle_executor(jumar):
+    script = """
+        import threading
+        from concurrent.futures import ThreadPoolExecutor
+        import asc
+
+        @asc.jit
+        def late_kernel():
+            pass
+
+        def launch_late():
+            threading.main_thread().join()
+            late_kernel[1]()
+
+        executor = ThreadPoolExecutor()
+        executor.submit(int)
+        threading.Thread(target=launch_late).start()
+    """
+    done = jumar("profile", "script.py", script=script)
+    assert done.returncode == 0
+    assert "late_kernel (Ascend910B1, 1 block): estimated" in done.stderr

@@ -1,4 +1,4 @@
-"""What several commands take: `--chip`, and a PROGRAM."""
+"""What several commands take: `--chip`, a PROGRAM, and files to write."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import functools
 import os
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
@@ -19,6 +20,10 @@ def _choose_chip(context: click.Context, parameter: click.Parameter, name: str |
     """Also checks the environment, so that a bad setting is a wrong call and not a failure halfway through."""
     try:
         settings.threads()
+        if os.environ.get("JUMAR_HOST_CPU"):
+            from jumar.sim.llvm import target
+
+            target.native()
     except ValueError as error:
         raise click.UsageError(str(error)) from None
     if name is None:
@@ -39,6 +44,29 @@ chip_option = click.option(
     expose_value=False,
     help="The chip to simulate, such as Ascend910B1 or Ascend950PR. One that the script names wins.",
 )
+
+
+def _require_folder(context: click.Context, parameter: click.Parameter, path: Path | None) -> Path | None:
+    if path is not None and not path.parent.is_dir():
+        raise click.BadParameter(f"there is no folder {str(path.parent)!r}")
+    return path
+
+
+def output_option(name: str, help: str) -> Callable[[Any], Any]:
+    """`--name FILE`, which arrives as `name_path`. It is made absolute before the program can change directory."""
+    file = click.Path(dir_okay=False, writable=True, resolve_path=True, path_type=Path)
+    return click.option(f"--{name}", f"{name}_path", metavar="FILE", type=file, callback=_require_folder, help=help)
+
+
+def write_output(path: Path | None, save: Callable[[Path], object]) -> bool:
+    """False, with a message, if a file was asked for and cannot be written."""
+    try:
+        if path is not None:
+            save(path)
+    except OSError as error:
+        click.echo(f"jumar: cannot write {path}: {error.strerror}", err=True)
+        return False
+    return True
 
 
 def program_command(function: Callable[..., int]) -> click.Command:

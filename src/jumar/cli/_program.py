@@ -7,6 +7,7 @@ import os
 import pkgutil
 import runpy
 import sys
+import threading
 from dataclasses import dataclass
 from importlib.machinery import SourceFileLoader
 from types import ModuleType, TracebackType
@@ -29,6 +30,16 @@ class Program:
         """The exit status. An uncaught exception is shown and not raised, so that the command can still report."""
         activate()
         sys.argv = [self.target, *self.args]
+        earlier_threads, status = set(threading.enumerate()), self._run_main_thread()
+        try:
+            if any(not thread.daemon for thread in set(threading.enumerate()) - earlier_threads):
+                # They may still launch kernels, so wait as Python does at exit. A join never ends for an idle executor.
+                threading._shutdown()  # type: ignore[attr-defined]
+        except KeyboardInterrupt:
+            return _INTERRUPTED
+        return status
+
+    def _run_main_thread(self) -> int:
         try:
             self._execute()
         except SystemExit as request:

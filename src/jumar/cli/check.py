@@ -4,18 +4,12 @@ from pathlib import Path
 
 import click
 
-from jumar.cli._options import program_command
+from jumar.cli._options import output_option, program_command, write_output
 from jumar.cli._program import Program
 
 
 @program_command
-@click.option(
-    "--json",
-    "json_path",
-    metavar="FILE",
-    type=click.Path(dir_okay=False, writable=True, resolve_path=True, path_type=Path),
-    help="Also write the findings to this file.",
-)
+@output_option("json", "Also write the findings to this file.")
 def command(program: Program, json_path: Path | None) -> int:
     """Run a program under the sanitizer.
 
@@ -24,11 +18,8 @@ def command(program: Program, json_path: Path | None) -> int:
     """
     from jumar.sanitizer import check
 
-    if json_path is not None and not json_path.parent.is_dir():
-        raise click.BadParameter(f"there is no folder {str(json_path.parent)!r}", param_hint="--json")
     with check() as report:
         status = program.run()
     click.echo(report, err=True)
-    if json_path is not None:
-        report.save_json(json_path)
-    return 1 if report.errors else status
+    is_written = write_output(json_path, report.save_json)
+    return 1 if report.errors else status or int(not is_written)

@@ -46,7 +46,12 @@ def _host_cpu() -> str:
     features = binding.get_host_cpu_features()
     unit = next((name for name in _VECTOR_UNITS if features.get(name)), "baseline")
     llvm = ".".join(map(str, binding.llvm_version_info))
-    return f"{platform.machine()} {binding.get_host_cpu_name()}, {unit} vectors, LLVM {llvm}"
+    found = f"{platform.machine()} {binding.get_host_cpu_name()}, {unit} vectors, LLVM {llvm}"
+    if not os.environ.get("JUMAR_HOST_CPU"):
+        return found
+    from jumar.sim.llvm import target
+
+    return f"{found}; JUMAR_HOST_CPU has it compile for {target.native().cpu}"
 
 
 def _chips() -> str:
@@ -138,8 +143,8 @@ _CHECKS: dict[str, Callable[[], object]] = {
     "threads": settings.threads,
     "chip": _chips,
     "cache": _cache,
-    "torch": lambda: _optional("torch"),
-    "tilelang": lambda: _optional("tilelang"),
+    "torch": partial(_optional, "torch"),
+    "tilelang": partial(_optional, "tilelang"),
     "torch_npu": _torch_npu,
     "CANN": _cann,
     "asc": _asc,

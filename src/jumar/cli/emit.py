@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from jumar import settings
-from jumar.cli._options import program_command
+from jumar.cli._options import program_command, write_output
 from jumar.cli._program import Program
 
 # In characters, of up to four bytes each; file systems allow 255 bytes.
@@ -33,13 +33,10 @@ class _SourceWriter:
                 return
             self.seen.add((kernel, source))
             path = self.folder / self._unused_name(kernel)
-            try:
-                path.write_text(source, encoding="utf-8")
-            except OSError as error:
-                self.failed = True
-                click.echo(f"jumar: cannot write {path}: {error.strerror}", err=True)
-            else:
+            if write_output(path, lambda path: path.write_text(source, encoding="utf-8")):
                 click.echo(f"jumar: wrote {path}", err=True)
+            else:
+                self.failed = True
 
     def _unused_name(self, kernel: str) -> str:
         stem = re.sub(r"\W", "_", kernel) or "kernel"
