@@ -90,6 +90,13 @@ def test_options_reach_the_compiler_as_text(cann):
     assert "--cce-auto-sync-log=sync.txt" in logged
 
 
+@pytest.mark.parametrize(("level", "flag"), [(0, "-O0"), (2, "-O2"), (None, "-O3")])
+def test_each_optimisation_level(cann, level, flag):
+    cann.use()
+    launch(opt_level=level)
+    assert [word for word in cann.commands("bisheng")[0] if word.startswith("-O")] == [flag]
+
+
 def test_the_cache_misses_only_when_it_must(cann, tmp_path):
     def compilations(**options):
         before = len(cann.commands("bisheng"))

@@ -126,7 +126,8 @@ def _type_record(symbol: str, type_: KernelType) -> str:
 
 def _flags(kernel: ir.Kernel, chip: Chip, options: Options, toolkit: Toolkit, prints: bool) -> list[str]:
     target, type_ = _TARGETS[chip.arch], kernel.kernel_type
-    flags = [f"-O{options.opt_level or 3}", "-std=c++17", "--cce-aicore-only", "--cce-disable-kernel-global-attr-check"]
+    level = 3 if options.opt_level is None else options.opt_level
+    flags = [f"-O{level}", "-std=c++17", "--cce-aicore-only", "--cce-disable-kernel-global-attr-check"]
     backend = list(target.backend_options)
     prints = prints and os.environ.get("ASCENDC_DUMP", "true").lower() not in ("false", "0")
     defines = [*target.defines, "TILING_KEY_VAR=0", "__NPU_TILING__", f"ASCENDC_DUMP={int(prints)}"]
