@@ -62,9 +62,7 @@ def matmul_all_reduce(
 
 def operands_of(rank):
     rng = np.random.default_rng(rank)
-    return rng.standard_normal((TILES * TILE_ROWS, K)).astype(np.float16), rng.standard_normal((K, N)).astype(
-        np.float16
-    )
+    return [rng.standard_normal(shape).astype(np.float16) for shape in ((TILES * TILE_ROWS, K), (K, N))]
 
 
 def run(rank):

@@ -1,5 +1,6 @@
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -50,6 +51,17 @@ def test_any_kernels_fault_names_its_rank():
 @asc.jit
 def divide(out: asc.GlobalAddress, by: int):
     tensor_at(out, asc.int32).set_value(0, 1 // by)
+
+
+def test_a_ranks_own_thread_does_not_pass_for_a_world_of_one():
+    def run(rank):
+        with ThreadPoolExecutor(1) as worker:
+            return worker.submit(Case(ranks=2).run, rank).result()
+
+    with pytest.raises(RuntimeError, match="is on no rank"):
+        jumar.spawn(run, 2)
+    case = Case(ranks=1)
+    np.testing.assert_array_equal(case.run(0), case.input(0))
 
 
 def test_a_timeout_names_the_slow_rank():

@@ -131,6 +131,7 @@ class Client:
 
     def prepare(self, core: Context, number: int, commit: int, *values: int) -> int:
         call, setup = HcclCMDType(number), self.setup
+        # The last operand is `repeat`, or a batch_write's queue.
         if call not in _WITHOUT_REPEAT and values[-1] == 0:
             return HCCL_FAILED
         if call not in setup.tilings:

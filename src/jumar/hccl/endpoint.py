@@ -14,6 +14,8 @@ from jumar.isa.collectives.vocabulary import (
     AFTER_RESET,
     CONTEXT_BYTES,
     CONTEXT_HEAD,
+    CONTEXT_WINDOWS,
+    CONTEXT_WINDOWS_950,
     CONTROL,
     CONTROL_OFFSET,
     MESSAGE_AREA_BYTES,
@@ -70,7 +72,7 @@ class Endpoint:
 
     def context_for(self, chip: Chip) -> int:
         """The address of the HcclCombineOpParam. It lists the windows of as many ranks as it has room for."""
-        room = 64 if chip.is_950 else 32
+        room = CONTEXT_WINDOWS_950 if chip.is_950 else CONTEXT_WINDOWS
         if room not in self._contexts:
             context = self._contexts[room] = Region.of_zeros(CONTEXT_BYTES)
             head = self.area.address, MESSAGE_AREA_BYTES, self.own, self.size, self.window_bytes

@@ -12,7 +12,7 @@ from typing import TypeVar
 from jumar import settings
 from jumar.hccl.groups import checked_group
 from jumar.hccl.threads import ThreadWorld
-from jumar.hccl.world import Member, checked_timeout, current, predefined
+from jumar.hccl.world import Member, World, checked_timeout, current, predefined
 
 Result = TypeVar("Result")
 
@@ -22,6 +22,7 @@ _TORCHRUN_VARIABLES = ("RANK", "WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT")
 _standing: list[Member] = []
 """The rank that launches outside `spawn` are on."""
 _standing_lock = threading.Lock()
+_spawning: set[World] = set()
 
 
 def _processes() -> int | None:
@@ -51,12 +52,20 @@ def spawn(
     if processes is None:
         if not 1 <= size <= MAX_RANKS:
             raise ValueError(f"ranks is {size}, but must be from 1 to {MAX_RANKS}")
-        return ThreadWorld(int(size), timeout).spawn(fn)
+        return _run(ThreadWorld(int(size), timeout), fn)
     if size != processes:
         raise ValueError(f"ranks is {size}, but torchrun started {processes} processes; each is one rank")
     from jumar.hccl.processes import ProcessWorld
 
-    return ProcessWorld(timeout).spawn(fn)
+    return _run(ProcessWorld(timeout), fn)
+
+
+def _run(world: World, function: Callable[[int], Result]) -> list[Result]:
+    _spawning.add(world)
+    try:
+        return world.spawn(function)
+    finally:
+        _spawning.remove(world)
 
 
 def new_group(name: str, ranks: Iterable[int]) -> str:
@@ -80,6 +89,11 @@ def this_member() -> Member:
     """Outside `spawn`, a process is a world of one rank, or under torchrun its own rank of that world."""
     if current.member is not None:
         return current.member
+    if _spawning:
+        raise RuntimeError(
+            f"thread {threading.current_thread().name!r} is on no rank, though jumar.spawn is running; "
+            "launch a kernel that has hccl_groups from the thread on which spawn called your function"
+        )
     with _standing_lock:
         if not _standing or _standing[0].world.is_spent:
             _standing[:] = [_join_standing_world()]

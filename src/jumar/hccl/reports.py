@@ -31,13 +31,7 @@ def line_of(core: Context, note: str) -> Related:
 
 
 def warn(core: Context, message: str, hint: str = "") -> None:
-    launch = core.launch
-    finding = launch.finding("collective", "warning", message, hint, core.site, core.id)
-    if launch.executable.mode.checking:
-        for watch in launch.watches:
-            watch.note(finding)
-    else:
-        launch.program.warn(finding)
+    core.launch.note(core.launch.finding("collective", "warning", message, hint, core.site, core.id))
 
 
 def order(core: Context, kind: events.Kind, tickets: Sequence[Ticket]) -> None:

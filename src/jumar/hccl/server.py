@@ -8,7 +8,7 @@ from __future__ import annotations
 import sys
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
 from jumar.errors import Finding
 from jumar.hccl import reports, traffic
@@ -20,6 +20,13 @@ from jumar.isa.machine import Channels
 from jumar.sim import events, faults
 from jumar.sim.launch import Launch
 from jumar.sim.services import Context, Pending
+
+if TYPE_CHECKING:
+    from jumar.hccl.client import Client
+
+_WORLDS = 1 << 24
+_ONE_SIDED = 1 << 31
+"""A channel is as `Channels.numbered` makes it. Its owner is the world, and its number a group's code with this bit."""
 
 
 @dataclass
@@ -67,9 +74,9 @@ class Server:
 
     def new_task(self, plan: Plan, core: Context) -> Task:
         endpoint, member = self.endpoint, self.session.member
-        channel = Channels.COLLECTIVE << 56 | member.world.serial % (1 << 24) << 32 | endpoint.group.code
+        channel = Channels.COLLECTIVE << 56 | member.world.serial % _WORLDS << 32 | endpoint.group.code
         if plan.is_one_sided:
-            first = Ticket(channel | 1 << 31, endpoint.one_sided * member.world.size + member.rank)
+            first = Ticket(channel | _ONE_SIDED, endpoint.one_sided * member.world.size + member.rank)
             endpoint.one_sided += 1
         else:
             first = Ticket(channel, self._next_sequence)
@@ -99,7 +106,7 @@ class Server:
         share = plan.share_of(task.done)
         share.copy_one_sided()
         if plan.is_one_sided:
-            self._finish(task, share, False)
+            self._finish(task, share, restart=False)
             return True
         restart = endpoint.restart_after == endpoint.sequence - self._first_sequence
         offer = Offer(endpoint.group, endpoint.sequence, member.rank, plan.terms, task.origin, plan.counts, restart)
@@ -127,8 +134,10 @@ class Server:
             ranks = (self.session.member.rank,) if plan.is_one_sided else endpoint.group.ranks
             after = (*self._previous, *(t for other in task.follows for t in self.session.last_ticket(*other)))
             link_bytes = traffic.link_bytes_of(share, plan.terms.call, endpoint.own, endpoint.size)
-            described = plan.name, endpoint.group.name, ranks, ticket, after, *traffic.accesses_of(share)
-            iteration = Iteration(*described, link_bytes, commit.id, commit.site)
+            reads, writes = traffic.accesses_of(share)
+            iteration = Iteration(
+                plan.name, endpoint.group.name, ranks, ticket, after, reads, writes, link_bytes, commit.id, commit.site
+            )
             self.session.untold.append(iteration)
             for watch in self.session.launch.watches:
                 watch.transfer(iteration)
@@ -142,7 +151,7 @@ class Session:
     def __init__(self, launch: Launch, member: Member) -> None:
         self.launch, self.member = launch, member
         self.servers: dict[Endpoint, Server] = {}
-        self.clients: dict[tuple[int, int], Any] = {}
+        self.clients: dict[tuple[int, int], Client] = {}
         """By core and message area."""
         self.untold: list[Iteration] = []
         self._requests = 0

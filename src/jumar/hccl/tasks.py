@@ -6,7 +6,7 @@ import struct
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from jumar.chips import Arch
 from jumar.errors import KernelError
@@ -18,6 +18,8 @@ from jumar.isa.collectives.vocabulary import HcclCMDType, HcclDataType, HcclRedu
 from jumar.sim.services import Context, host_bytes
 
 Choice = TypeVar("Choice", bound=IntEnum)
+Blocks = Callable[[int, int], Span]
+"""A buffer's block for a rank and an iteration."""
 _Type, _Call = HcclDataType, HcclCMDType
 
 _FLOATS = (_Type.FP32, _Type.FP16, _Type.BFP16)
@@ -39,6 +41,17 @@ class Tiling(NamedTuple):
     src_data_type: int
     dst_data_type: int
     reduce_type: int
+
+
+class _Side(NamedTuple):
+    """What an all_to_all_v sends, or receives. A table comes as its host address and its length."""
+
+    buffer: int
+    counts: int
+    counts_length: int
+    starts: int
+    starts_length: int
+    data_type: int
 
 
 @dataclass
@@ -96,7 +109,7 @@ class Planner:
     def _terms(self, count: int, number: int, repeat: int, op: int | None = None) -> Terms:
         if not 1 <= repeat <= _MAX_REPEAT:
             raise self._refuse(f"repeat is {repeat}, but must be from 1 to {_MAX_REPEAT}")
-        self._at_least(self.call is not _Call.ALLTOALLV, count=count)
+        self._at_least(0 if self.call is _Call.ALLTOALLV else 1, count=count)
         data_type = self._choice("the data type", _Type, number, self._data_types())
         self._require_fit(count * ITEM_BYTES[data_type])
         if op is None:
@@ -143,19 +156,18 @@ class Planner:
             raise self._refuse(f"{name} is argument '{buffer.name}', which is read-only", "pass a writable array")
         return Span(address, buffer.address + offset, host_bytes(buffer.address + offset, nbytes))
 
-    def _blocks(
-        self, name: str, address: int, terms: Terms, starts: Sequence[int], counts: Sequence[int]
-    ) -> Callable[[int, int], Span]:
-        """Checks a buffer, and gives its block for a rank and an iteration."""
+    def _blocks(self, name: str, address: int, terms: Terms, starts: Sequence[int], counts: Sequence[int]) -> Blocks:
         written = name == "recv_buf"
         item = ITEM_BYTES[terms.result_type if written else terms.data_type]
         ends = (start + count * terms.repeat for start, count in zip(starts, counts, strict=True) if count)
         whole = self._span(name, address, max(ends, default=0) * item, written)
         return lambda peer, turn: whole.cut((starts[peer] + turn * counts[peer]) * item, counts[peer] * item)
 
-    def _regular(self, terms: Terms, send: int, recv: int, stride: int, scatters: bool, gathers: bool) -> Plan:
+    def _regular(self, terms: Terms, send: int, recv: int, stride: int) -> Plan:
         """The buffer of a side that scatters or gathers has a block per rank; the other has one."""
         self._at_least(0, stride_count=stride)
+        scatters = self.call in (_Call.REDUCE_SCATTER, _Call.ALLTOALL)
+        gathers = self.call in (_Call.ALLGATHER, _Call.ALLTOALL)
         everyone, counts = range(self.size), [terms.count] * self.size
         apart, packed = [peer * (stride or terms.count) for peer in everyone], [0] * self.size
         source = self._blocks("send_buf", send, terms, apart if scatters else packed, counts)
@@ -173,16 +185,16 @@ class Planner:
         return Plan(terms, share_of)
 
     def all_reduce(self, send: int, recv: int, count: int, data_type: int, op: int, repeat: int) -> Plan:
-        return self._regular(self._terms(count, data_type, repeat, op), send, recv, 0, False, False)
+        return self._regular(self._terms(count, data_type, repeat, op), send, recv, 0)
 
     def all_gather(self, send: int, recv: int, count: int, data_type: int, stride: int, repeat: int) -> Plan:
-        return self._regular(self._terms(count, data_type, repeat), send, recv, stride, False, True)
+        return self._regular(self._terms(count, data_type, repeat), send, recv, stride)
 
     def reduce_scatter(self, send: int, recv: int, count: int, type_: int, op: int, stride: int, repeat: int) -> Plan:
-        return self._regular(self._terms(count, type_, repeat, op), send, recv, stride, True, False)
+        return self._regular(self._terms(count, type_, repeat, op), send, recv, stride)
 
     def all_to_all(self, send: int, recv: int, count: int, data_type: int, stride: int, repeat: int) -> Plan:
-        return self._regular(self._terms(count, data_type, repeat), send, recv, stride, True, True)
+        return self._regular(self._terms(count, data_type, repeat), send, recv, stride)
 
     def _table(self, name: str, host: int, length: int) -> tuple[int, ...]:
         if length < self.size:
@@ -191,17 +203,20 @@ class Planner:
         self._at_least(0, **{f"an entry of {name}": min(entries)})
         return entries
 
-    def _side(self, name: str, tables: tuple[str, str], terms: Terms, values: Sequence[int]) -> tuple[Any, ...]:
-        counts, starts = self._table(tables[0], *values[1:3]), self._table(tables[1], *values[3:5])
+    def _uneven(self, side: _Side, terms: Terms, prefix: str) -> tuple[tuple[int, ...], Blocks]:
+        """`prefix` is "send" or "recv", with which the operands' names start."""
+        counts = self._table(f"{prefix}_counts", side.counts, side.counts_length)
+        starts = self._table(f"{prefix[0]}displs", side.starts, side.starts_length)
         self._require_fit(max(counts) * ITEM_BYTES[terms.data_type])
-        return counts, self._blocks(name, values[0], terms, starts, counts)
+        return counts, self._blocks(f"{prefix}_buf", side.buffer, terms, starts, counts)
 
     def all_to_all_v(self, *values: int) -> Plan:
-        (*sent, send_type), (*received, recv_type), repeat = values[:6], values[6:12], values[12]
-        terms, size, own = self._terms(0, send_type, repeat), self.size, self.own
-        self._choice("recv_type, which must equal send_type,", _Type, recv_type, [terms.data_type])
-        send_counts, source = self._side("send_buf", ("send_counts", "sdispls"), terms, sent)
-        recv_counts, target = self._side("recv_buf", ("recv_counts", "rdispls"), terms, received)
+        half = len(_Side._fields)
+        sent, received, repeat = _Side(*values[:half]), _Side(*values[half:-1]), values[-1]
+        terms, size, own = self._terms(0, sent.data_type, repeat), self.size, self.own
+        self._choice("recv_type, which must equal send_type,", _Type, received.data_type, [terms.data_type])
+        send_counts, source = self._uneven(sent, terms, "send")
+        recv_counts, target = self._uneven(received, terms, "recv")
         step_size = self.tiling.step_size if self.chip.arch is Arch.A3 else 0
         if step_size and size % step_size:
             raise self._refuse(f"the tiling's step size is {step_size}, which does not divide the {size} ranks")

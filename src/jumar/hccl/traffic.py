@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -80,11 +80,11 @@ class Share:
         return replace(self, sends={peer: saved[id(span)] for peer, span in self.sends.items()})
 
 
-def _hull(spans: Any) -> tuple[int, int]:
+def _hull(spans: Collection[Span]) -> tuple[int, int]:
     return min(span.host for span in spans), max(span.host + span.data.size for span in spans)
 
 
-def _distinct(spans: Any) -> list[Span]:
+def _distinct(spans: Collection[Span]) -> list[Span]:
     return list({id(span): span for span in spans}.values())
 
 

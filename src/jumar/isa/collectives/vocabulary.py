@@ -106,6 +106,7 @@ class CoreType(IntEnum):
 
 CONTEXT_HEAD = ir.struct("Context", workspace=u64, workspace_size=u64, rank_id=u32, rank_num=u32, window_size=u64)
 """The start of HcclCombineOpParam. The addresses of the input windows follow, and then those of the output windows."""
+CONTEXT_WINDOWS, CONTEXT_WINDOWS_950 = 32, 64
 CONTEXT_BYTES = 8888
 MESSAGE_AREA_BYTES = 16 << 20
 CONTROL_OFFSET = 1_601_536
