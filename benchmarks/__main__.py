@@ -7,14 +7,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+from jumar import settings
+
 AREAS = sorted(path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*.py"))
 
 
 def run_area(area: str) -> int:
-    from benchmarks.harness import match_torch_threads
-
     module = importlib.import_module(f"benchmarks.bench_{area}")
-    match_torch_threads()
+    # After the module, which may have to activate Jumar first.
+    importlib.import_module("torch").set_num_threads(settings.threads())
     for result in module.run():
         print(result, flush=True)
     return 0

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib.util
 import os
 import subprocess
 import sys
@@ -13,7 +12,7 @@ import numpy as np
 import torch
 
 import asc
-from benchmarks.harness import Result, best_times, cost, peak_extra_bytes, speed, threads
+from benchmarks.harness import Result, best_times, cost, has_pallas, peak_extra_bytes, speed, threads
 from examples.add import add, add_kernel
 
 M = 1 << 20
@@ -106,7 +105,5 @@ def run() -> Iterator[Result]:
     yield warm_launch()
     yield from scaling()
     yield compile_time()
-    if importlib.util.find_spec("jax"):
+    if has_pallas():
         yield against_pallas()
-    else:
-        print("The Pallas case needs `.venv/bin/pip install -e '.[peer]'`.", file=sys.stderr)

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import importlib.util
-import sys
 from collections.abc import Callable, Iterator
 
 import numpy as np
 
 import jumar
 from benchmarks.bench_add import M, operands
-from benchmarks.harness import Result, best_times, cost, peak_extra_bytes, speed
+from benchmarks.harness import Result, best_times, cost, has_pallas, peak_extra_bytes, speed
 from examples.add import add
 from examples.matmul_basic import matmul
 from examples.swiglu import swiglu
@@ -74,7 +72,5 @@ def against_pallas() -> Result:
 def run() -> Iterator[Result]:
     yield from overheads()
     yield from memory()
-    if importlib.util.find_spec("jax"):
+    if has_pallas():
         yield against_pallas()
-    else:
-        print("The Pallas case needs `.venv/bin/pip install -e '.[peer]'`.", file=sys.stderr)

@@ -22,7 +22,7 @@ import asc
 import jumar
 from asc.language.core.struct import Struct, StructField
 from asc.lib import host
-from benchmarks.harness import Result, cost, speed
+from benchmarks.harness import MAXRSS_BYTES, Result, cost, speed
 
 RANKS, MANY_RANKS, ROUNDS = 4, 64, 9
 MB = 1 << 20
@@ -89,7 +89,7 @@ def under_torchrun() -> dict[str, float] | None:
 
 def many_ranks() -> dict[str, float]:
     in_threads(MANY_RANKS, MB, 2, blocks=48)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * MAXRSS_BYTES
     small, large = (in_threads(MANY_RANKS, size * MB, 4, blocks=1) for size in (4, 16))
     return {"beyond_arguments": peak - MANY_RANKS * MB, "small": small, "large": large}
 

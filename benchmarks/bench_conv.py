@@ -5,13 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
-from benchmarks.harness import Result, best_times, match_torch_threads, speed
+from benchmarks.harness import Result, best_times, speed
 from examples.conv2d import conv2d_planes, in_planes
 from examples.matmul_basic import matmul
 
 
 def run() -> Iterator[Result]:
-    match_torch_threads()
     rng = np.random.default_rng(0)
 
     x, w = (rng.standard_normal(shape).astype(np.float16) for shape in ((8, 64, 56, 56), (64, 64, 3, 3)))

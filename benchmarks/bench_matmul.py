@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+import torch
+
 import asc
 from asc.lib import host
-from benchmarks.harness import Result, best_times, match_torch_threads, speed
+from benchmarks.harness import Result, best_times, speed
 from examples.matmul_activation import dense_silu
 
 SIZE = 2048
@@ -47,9 +49,6 @@ def _tiling(platform: host.PlatformAscendC) -> asc.adv.TCubeTiling:
 
 
 def run() -> Iterator[Result]:
-    import torch
-
-    match_torch_threads()
     torch.manual_seed(0)
     platform = host.get_ascendc_platform()
     a, b = (torch.randn(2, SIZE, SIZE) / 8).half()

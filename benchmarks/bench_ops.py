@@ -4,7 +4,7 @@ import tilelang
 import torch
 
 import jumar
-from benchmarks.harness import best_times, cost, match_torch_threads, speed
+from benchmarks.harness import best_times, cost, speed
 
 jumar.activate()
 
@@ -43,7 +43,6 @@ def run():
     from jumar.ops.suite.inputs import moved
     from jumar.ops.suite.testing import assert_matches
 
-    match_torch_threads()
     tilelang.set_log_level("WARNING")
     a, b, out = (torch.randn(SIZE, SIZE) for _ in range(3))
     for name, (kernel, *arguments), result, eager, at_most in cases():

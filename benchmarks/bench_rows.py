@@ -9,7 +9,7 @@ import torch
 
 import asc
 from asc.lib import host
-from benchmarks.harness import Result, best_times, cost, match_torch_threads
+from benchmarks.harness import Result, best_times, cost
 from examples.softmax import softmax
 
 ROWS = WIDTH = 4096
@@ -57,7 +57,6 @@ def rmsnorm(x: np.ndarray, gamma: np.ndarray, out: np.ndarray) -> None:
 
 
 def run() -> Iterator[Result]:
-    match_torch_threads()
     x, other, out, gamma = *(torch.randn(ROWS, WIDTH) for _ in range(3)), torch.randn(WIDTH)
     cases = {
         "softmax": (lambda: softmax(x.numpy(), out.numpy()), lambda: torch.softmax(x, -1)),

@@ -5,7 +5,7 @@ import tilelang.ascend.language as T
 import torch
 
 import jumar
-from benchmarks.harness import best_times, match_torch_threads, speed
+from benchmarks.harness import best_times, speed
 
 jumar.activate()
 
@@ -63,7 +63,6 @@ def torch_quantize(x):
 
 
 def run():
-    match_torch_threads()
     x = torch.randn(ROWS, WIDTH)
     cases = {
         "softmax": (softmax, "float32", lambda: torch.softmax(x, -1)),

@@ -1,8 +1,12 @@
 """TileLang kernels against PyTorch on the same threads, and our compile time against TileLang's own."""
 
+import json
 import os
+import subprocess
+import sys
 import tempfile
 import time
+from dataclasses import replace
 
 import jumar
 from benchmarks.harness import best_times, cost, speed
@@ -16,6 +20,7 @@ import torch  # noqa: E402
 
 ELEMENTS = 1 << 24
 SIDE = 2048
+PROCESSES = 7
 
 
 def add(in_threads, chunk=8192, cores=64):
@@ -58,40 +63,65 @@ def matmul(tile=256, cores=32):
     return matmul
 
 
-def timed_compile(name, function):
-    """TileLang's lowering is timed alone, and then again as part of a compilation with nothing cached."""
+KERNELS = {
+    "TileLang SIMD add": lambda: add(in_threads=False),
+    "TileLang SIMT add": lambda: add(in_threads=True),
+    "TileLang GEMM": matmul,
+}
+
+
+def compile_seconds(function):
+    """Ours and TileLang's. Its lowering is timed alone, once warm, and then again as part of a compilation."""
     with tilelang.tvm.target.Target("ascend"):
         (lowering,) = best_times(lambda: tilelang.lower(function, target="ascend"), rounds=1)
     start = time.perf_counter()
-    kernel = tilelang.compile(function)
-    return kernel, cost(f"{name}: our compile time / TileLang's", time.perf_counter() - start - lowering, lowering, 1)
+    tilelang.compile(function)
+    return time.perf_counter() - start - lowering, lowering
+
+
+def compile_in_new_process():
+    """Every kernel, in order, from an empty cache. So the first also pays for the simulator's own code."""
+    with tempfile.TemporaryDirectory() as cache:
+        environment = {**os.environ, "JUMAR_CACHE_DIR": cache}
+        output = subprocess.check_output([sys.executable, "-m", __name__], env=environment)
+    return json.loads(output.splitlines()[-1])
+
+
+def compile_cases():
+    """A cold compilation happens once in a process, so the process with the median ratio counts."""
+    runs = [compile_in_new_process() for _ in range(PROCESSES)]
+    for name in KERNELS:
+        results = [cost(f"{name}: our compile time / TileLang's", *run[name], at_most=1) for run in runs]
+        results.sort(key=lambda result: result.ratio)
+        median, spread = results[PROCESSES // 2], f"{results[0].ratio:.2f}x to {results[-1].ratio:.2f}x"
+        yield replace(median, detail=f"{median.detail}; {spread} over {PROCESSES} processes")
 
 
 def add_cases():
     x, y, z = (torch.randn(ELEMENTS) for _ in range(3))
     arguments = x.npu(), y.npu(), z.npu()
-    for name, in_threads, target in (("TileLang SIMD add", False, 0.6), ("TileLang SIMT add", True, 0.4)):
-        kernel, compiling = timed_compile(name, add(in_threads))
+    for name, target in (("TileLang SIMD add", 0.6), ("TileLang SIMT add", 0.4)):
+        kernel = tilelang.compile(KERNELS[name]())
         arguments[2].zero_()
         times = best_times(lambda kernel=kernel: kernel(*arguments), lambda: torch.add(x, y, out=z))
         assert torch.equal(arguments[2].cpu(), z)
         yield speed(f"{name}, 16M / torch.add", *times, target)
-        yield compiling
 
 
-def matmul_cases():
+def matmul_case():
     a, b = (torch.randn(SIDE, SIDE).bfloat16() for _ in range(2))
     wide_a, wide_b, c = a.float(), b.float(), torch.empty(SIDE, SIDE)
-    arguments = a.npu(), b.npu(), c.npu()
-    kernel, compiling = timed_compile("TileLang GEMM", matmul())
+    arguments, kernel = (a.npu(), b.npu(), c.npu()), tilelang.compile(matmul())
     times = best_times(lambda: kernel(*arguments), lambda: torch.matmul(wide_a, wide_b.T, out=c))
     torch.testing.assert_close(arguments[2].cpu(), c, atol=1e-2, rtol=1e-4)
-    yield speed("TileLang bf16 GEMM, 2048³ / torch.matmul in fp32", *times, 0.5)
-    yield compiling
+    return speed("TileLang bf16 GEMM, 2048³ / torch.matmul in fp32", *times, 0.5)
 
 
 def run():
-    with tempfile.TemporaryDirectory() as empty_cache:
-        os.environ["JUMAR_CACHE_DIR"] = empty_cache
-        yield from add_cases()
-        yield from matmul_cases()
+    yield from add_cases()
+    yield matmul_case()
+    yield from compile_cases()
+
+
+if __name__ == "__main__":
+    print(json.dumps({name: compile_seconds(make()) for name, make in KERNELS.items()}))

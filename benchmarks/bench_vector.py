@@ -6,14 +6,13 @@ from collections.abc import Iterator
 
 import torch
 
-from benchmarks.harness import Result, best_times, cost, match_torch_threads
+from benchmarks.harness import Result, best_times, cost
 from examples.swiglu import swiglu
 
 ROWS = WIDTH = 4096
 
 
 def run() -> Iterator[Result]:
-    match_torch_threads()
     x, out = torch.randn(ROWS, 2 * WIDTH).half(), torch.empty(ROWS, WIDTH, dtype=torch.float16)
     a, b, total = (torch.randn(ROWS, WIDTH) for _ in range(3))
 

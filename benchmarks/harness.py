@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import importlib.util
 import os
 import subprocess
 import sys
@@ -10,8 +11,8 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from jumar import settings
-
+MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
+"""The unit of `ru_maxrss`."""
 _SETTLE_S = 0.02
 """Long enough for PyTorch's idle threads to stop spinning, which would slow whatever runs next."""
 
@@ -33,13 +34,9 @@ def best_times(*functions: Callable[[], object], rounds: int = 7, calls: int = 1
 
 
 def duration(seconds: float) -> str:
-    return (
-        f"{seconds:.3g} s"
-        if seconds >= 1
-        else f"{seconds * 1e3:.3g} ms"
-        if seconds >= 1e-3
-        else f"{seconds * 1e6:.3g} µs"
-    )
+    if seconds >= 1:
+        return f"{seconds:.3g} s"
+    return f"{seconds * 1e3:.3g} ms" if seconds >= 1e-3 else f"{seconds * 1e6:.3g} µs"
 
 
 @dataclass(frozen=True)
@@ -59,13 +56,8 @@ class Result:
         )
 
     def __str__(self) -> str:
-        target = (
-            f"≥ {self.at_least:g}"
-            if self.at_least is not None
-            else f"≤ {self.at_most:g}"
-            if self.at_most is not None
-            else ""
-        )
+        bounds = ("≥", self.at_least), ("≤", self.at_most)
+        target = ", ".join(f"{sign} {bound:g}" for sign, bound in bounds if bound is not None)
         ratio = f"{self.ratio:,.0f}" if self.ratio >= 100 else f"{self.ratio:.3g}"
         return f"| {self.case} | {ratio}x | {target}{'' if self.met else ' **missed**'} | {self.detail} |"
 
@@ -90,10 +82,11 @@ def threads(count: int) -> Iterator[None]:
         os.environ["JUMAR_THREADS"] = before
 
 
-def match_torch_threads() -> None:
-    import torch
-
-    torch.set_num_threads(settings.threads())
+def has_pallas() -> bool:
+    if importlib.util.find_spec("jax") is None:
+        print("The Pallas case needs `.venv/bin/pip install -e '.[peer]'`.", file=sys.stderr)
+        return False
+    return True
 
 
 def peak_extra_bytes(setup: str, work: str) -> int:
@@ -102,5 +95,4 @@ def peak_extra_bytes(setup: str, work: str) -> int:
     # A child starts with its parent's peak, so the measurement runs in a grandchild of a small process.
     fork = "import os, resource\nif os.fork(): os._exit(os.wait()[1] and 1)"
     code = f"{fork}\n{setup}\nbefore = {peak}\n{work}\nprint({peak} - before)"
-    unit = 1 if sys.platform == "darwin" else 1024
-    return int(subprocess.check_output([sys.executable, "-c", code]).split()[-1]) * unit
+    return int(subprocess.check_output([sys.executable, "-c", code]).split()[-1]) * MAXRSS_BYTES
