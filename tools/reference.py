@@ -10,6 +10,7 @@ from collections.abc import Iterable
 
 import jumar.isa
 from jumar.chips import Arch
+from jumar.ir import DType
 from jumar.isa.records import APIS, Api
 
 HEADING = """# Reference
@@ -44,15 +45,17 @@ def _operands(record: Api) -> str:
     return "`(" + ", ".join(f"[{name}]" if name in record.defaults else name for name in names) + ")`"
 
 
+def _short_name(dtype: DType) -> str:
+    return re.sub(r"^(b?float|u?int)(?=\d+$)", lambda match: SHORT[match[1]], dtype.name)
+
+
 def _dtypes(records: list[Api]) -> str:
     chips_by_list = defaultdict(list)
     for arch, chip in CHIPS.items():
         dtypes = {dtype for record in records for dtype in (record.dtypes or {}).get(arch, ())}
-        names = (dtype.name for dtype in sorted(dtypes, key=lambda dtype: (dtype.kind, dtype.bits, dtype.name)))
         if dtypes:
-            chips_by_list[
-                " ".join(re.sub(r"^(b?float|u?int)(?=\d+$)", lambda m: SHORT[m[1]], name) for name in names)
-            ].append(chip)
+            ordered = sorted(dtypes, key=lambda dtype: (dtype.kind, dtype.bits, dtype.name))
+            chips_by_list[" ".join(map(_short_name, ordered))].append(chip)
     if len(chips_by_list) == 1:
         return next(iter(chips_by_list))
     return "<br>".join(f"{', '.join(chips)}: {dtypes}" for dtypes, chips in chips_by_list.items())

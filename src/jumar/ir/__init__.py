@@ -1,7 +1,7 @@
 """The one intermediate representation: small, typed and structured."""
 
 # `values` comes first: it brings in `builder` and `ops` once its classes exist.
-from jumar.ir.values import Const, Ref, Symbol, Value, Var  # isort: skip
+from jumar.ir.values import Const, Number, Ref, Symbol, Value, Var  # isort: skip
 from jumar.ir import nodes
 from jumar.ir.builder import (
     address_of,

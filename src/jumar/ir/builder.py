@@ -11,10 +11,9 @@ from typing import Any, TypeVar
 from jumar.ir import nodes, ops
 from jumar.ir.nodes import NOWHERE, Block, Function, Location, Node
 from jumar.ir.types import ArrayType, DType, Memory, StructType, Type, ValueType, bool_, i64, u8, u64
-from jumar.ir.values import Const, Ref, Value, Var
+from jumar.ir.values import Const, Number, Ref, Value, Var
 
 N = TypeVar("N", bound=Node)
-Number = Value | int
 
 
 class _State(threading.local):
@@ -108,8 +107,7 @@ def address_of(ref: Ref) -> Value:
 
 
 def _address(address: Number) -> Value:
-    address = ops.as_value(address)
-    return address.to(i64)
+    return ops.as_value(address).to(i64)
 
 
 def _mask(mask: Value | None) -> Value | None:

@@ -235,6 +235,7 @@ def clamp(value: Operand, low: Operand, high: Operand) -> Value:
 
 
 def ceil_div(value: Operand, divisor: Operand) -> Value:
+    """Of an integer that is not negative."""
     return binary("div", binary("add", value, divisor - 1), divisor)
 
 

@@ -52,7 +52,9 @@ class _Printer:
         for node in block:
             lines.append(indent + self.statement(node))
             for position, inner in enumerate(blocks_of(node)):
-                lines += [f"{indent}--"] * bool(position and inner) + self.block(inner, indent + "  ")
+                if position and inner:
+                    lines.append(f"{indent}--")
+                lines += self.block(inner, indent + "  ")
         return lines
 
 

@@ -77,25 +77,6 @@ class DType:
     def is_signed(self) -> bool:
         return _ANSWERS[self.kind == "int"]
 
-    @property
-    def bitwidth(self) -> int:
-        return self.bits
-
-    def sizeof(self) -> int:
-        return self.size
-
-    def is_int(self) -> bool:
-        return not (self.is_float or self.is_void())
-
-    def is_unsigned(self) -> bool:
-        return self.kind == "uint"
-
-    def is_numeric(self) -> bool:
-        return not self.is_void()
-
-    def is_void(self) -> bool:
-        return self.bits == 0
-
     @cached_property
     def min(self) -> int:
         return -(1 << self.bits - 1) if self.is_signed else 0
@@ -115,6 +96,27 @@ class DType:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return dtype_named, (self.name,)
+
+    # A dtype is also pyasc's `DataType`, which has these.
+
+    @property
+    def bitwidth(self) -> int:
+        return self.bits
+
+    def sizeof(self) -> int:
+        return self.size
+
+    def is_int(self) -> bool:
+        return not (self.is_float or self.is_void())
+
+    def is_unsigned(self) -> bool:
+        return self.kind == "uint"
+
+    def is_numeric(self) -> bool:
+        return not self.is_void()
+
+    def is_void(self) -> bool:
+        return self.bits == 0
 
 
 bool_ = DType("bool", "bool", 1, "bool")

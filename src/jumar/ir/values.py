@@ -91,6 +91,10 @@ class Value:
         return f"<{self.type} {self.name}>" if self.name else f"<{self.type}>"
 
 
+Number = Value | int
+"""An integer that may only be known when the kernel runs."""
+
+
 class Const(Value):
     """`value` is a number, for a vector the same in every lane, or a tuple with one per lane."""
 

@@ -45,7 +45,7 @@ class _Verifier:
         self.visible.update(also)
         for node in block:
             self.statement(node, in_loop, labels)
-            result = getattr(node, "result", None) if not isinstance(node, nodes.Declare) else node.var
+            result = node.var if isinstance(node, nodes.Declare) else getattr(node, "result", None)
             if result is not None:
                 self.require(result not in self.visible, node, "a value is defined once")
                 self.visible.add(result)
@@ -54,9 +54,8 @@ class _Verifier:
 
     def statement(self, node: Node, in_loop: bool, labels: tuple[object, ...]) -> None:
         if isinstance(node, nodes.While):
-            return self.block(
-                [*node.test, nodes.If(node.condition, node.body, [], location=node.location)], True, labels
-            )
+            iteration = [*node.test, nodes.If(node.condition, node.body, [], location=node.location)]
+            return self.block(iteration, True, labels)
         operands = tuple(part for name, part in vars(node).items() if name not in nodes.DEFINING_FIELDS)
         self.require(
             self.visible.issuperset(_uses(operands)), node, "a value is used only where its definition reaches"

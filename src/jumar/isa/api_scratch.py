@@ -8,16 +8,18 @@ from jumar.isa.machine import Machine, Register
 from jumar.isa.records import A2_A3
 
 API_SCRATCH_BYTES = 8 * 1024
-API_SCRATCH = 192 * 1024 - API_SCRATCH_BYTES
-"""Where it starts."""
 _SITES = Register("API scratch", ir.struct("ApiScratch", borrower=i64, owner=i64))
+
+
+def _start(m: Machine) -> int:
+    return m.chip.memory_bytes["UB"] - API_SCRATCH_BYTES
 
 
 def _claim(m: Machine, role: str) -> None:
     sites = m.register(_SITES)
     sites.part(role).set(m.core.site)
-    message = f"{{:site}} keeps data above UB byte {API_SCRATCH}, which the call on {{:site}} overwrites as its scratch"
-    hint = f"keep every buffer of this kernel within the first {API_SCRATCH >> 10} KB"
+    message = f"{{:site}} keeps data above UB byte {_start(m)}, which the call on {{:site}} overwrites as its scratch"
+    hint = f"keep every buffer of this kernel within the first {_start(m) >> 10} KB"
     clash = (sites.borrower != 0) & (sites.owner != 0)
     here = m.core.site
     with ir.if_(clash):
@@ -35,5 +37,5 @@ def borrow(m: Machine) -> None:
 def keep_data(m: Machine, end: Value) -> None:
     """The kernel itself reaches UB up to `end`."""
     if m.chip.arch in A2_A3:
-        with ir.if_(end > API_SCRATCH, unlikely=True):
+        with ir.if_(end > _start(m), unlikely=True):
             m.routine(_claim, "owner")

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any
 
 from jumar import ir
-from jumar.chips import Arch
 from jumar.ir import DType, Memory, Value, i64
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Number, Register
 from jumar.isa.operands import Static
-from jumar.isa.records import A2_A3, Api, Refusal, api
+from jumar.isa.records import SINCE_A2, WHOLE_CHIPS, Api, Refusal, api
 
 DTYPES = (ir.i8, ir.i16, ir.i32, ir.f16, ir.bf16, ir.f32)
 STAGING_BYTES = 4096
@@ -56,22 +54,13 @@ def _combine(m: Machine, address: Value, nbytes: Value, operation: Value, dtype:
         pass
     with ir.loop(0, nbytes, _VECTOR_BYTES) as offset:
         live = ir.iota(ir.i16, vector.lanes) * dtype.size < (nbytes - offset).to(ir.i16)
-        old, new = (
-            ir.load(Memory.GM, address + offset, vector, live),
-            ir.load(Memory.SCRATCH, offset + _STAGING, vector),
-        )
+        old = ir.load(Memory.GM, address + offset, vector, live)
+        new = ir.load(Memory.SCRATCH, offset + _STAGING, vector)
         extreme = ir.select(operation == Combine.MAX, ir.maximum(old, new), ir.minimum(old, new))
         if dtype.is_float:
             extreme = ir.select(old != old, old, extreme)
         ir.store(Memory.GM, address + offset, ir.select(operation == Combine.ADD, old + new, extreme), live)
     ir.atomic("exchange", Memory.HOST, lock, ir.const(0, i64))
-
-
-def mode_of(m: Machine, operation: Combine | Value, dtype: DType) -> AtomicMode:
-    if dtype not in DTYPES:
-        raise Refusal(f"atomic copies do not take {dtype}; they take {', '.join(map(str, DTYPES))}")
-    word = ir.const(0, i64)
-    return AtomicMode(ir.coerce(operation, i64), m.address_of(_combine, word, word, word, dtype))
 
 
 def set_mode(m: Machine, operation: Combine | None, dtype: DType | None = None) -> None:
@@ -80,17 +69,21 @@ def set_mode(m: Machine, operation: Combine | None, dtype: DType | None = None) 
     if operation is not None:
         mode.operation = operation
     if dtype is not None:
-        mode.routine = mode_of(m, Combine.NONE, dtype).routine
+        if dtype not in DTYPES:
+            raise Refusal(f"atomic copies do not take {dtype}; they take {', '.join(map(str, DTYPES))}")
+        word = ir.const(0, i64)
+        mode.routine = m.address_of(_combine, word, word, word, dtype)
 
 
 def write_global(m: Machine, dst: Place, src: Place, nbytes: Number, mode: AtomicMode | None) -> None:
-    """One run of a copy to global memory."""
-    with ir.if_(False if mode is None else mode.is_on, unlikely=True):
-        if mode is not None:
-            with ir.loop(0, nbytes, STAGING_BYTES) as done:
-                part = ir.minimum(nbytes - done, STAGING_BYTES)
-                ir.copy(Memory.SCRATCH, _STAGING, src.memory, src.address + done, part)
-                m.call_address(mode.routine, dst.address + done, part, mode.operation)
+    """One run of a copy. Only one to global memory has a mode."""
+    if mode is None:
+        return dst.copy_from(src, nbytes)
+    with ir.if_(mode.is_on, unlikely=True):
+        with ir.loop(0, nbytes, STAGING_BYTES) as done:
+            part = ir.minimum(nbytes - done, STAGING_BYTES)
+            ir.copy(Memory.SCRATCH, _STAGING, src.memory, src.address + done, part)
+            m.call_address(mode.routine, dst.address + done, part, mode.operation)
     with ir.else_():
         dst.copy_from(src, nbytes)
 
@@ -99,7 +92,7 @@ def _setter(name: str, spelling: str, operation: Combine | None) -> Api:
     def body(m: Machine, dtype: DType) -> None:
         set_mode(m, operation, dtype)
 
-    chips = (*A2_A3, Arch.A950) + ((Arch.INFERENCE,) if operation in (None, Combine.ADD) else ())
+    chips = WHOLE_CHIPS if operation in (None, Combine.ADD) else SINCE_A2
     return Api(
         name, f"AscendC::{spelling}<{{dtype}}>()", {"dtype": Static(DType)}, body, {"dtype": ir.f16}, chips=chips
     )
@@ -112,5 +105,5 @@ SET_ATOMIC_TYPE = _setter("set_atomic_type", "SetAtomicType", None)
 
 
 @api("set_atomic_none", "AscendC::SetAtomicNone()", {}, inline=True)
-def SET_ATOMIC_NONE(m: Machine) -> Any:
+def SET_ATOMIC_NONE(m: Machine) -> None:
     set_mode(m, Combine.NONE)

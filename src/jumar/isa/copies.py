@@ -2,49 +2,44 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
 from jumar import ir
-from jumar.chips import Pipe
+from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import DType, Field, Memory, Ref, StructType, Value, i64, u8, u16, u32
 from jumar.isa import dma
-from jumar.isa.dma import BLOCK, PAD_VALUE, Filler
-from jumar.isa.footprint import Place
+from jumar.isa.dma import PAD_VALUE, Filler
+from jumar.isa.footprint import Place, round_to_blocks
 from jumar.isa.machine import Machine
-from jumar.isa.operands import GM, INT, UB, Scalar, Several, Static, Struct, Tensor, local
+from jumar.isa.operands import GM, INT, UB, Scalar, Several, Static, Struct, Tensor, TensorObject, local, vendor_struct
 from jumar.isa.records import SINCE_A2, Api, Refusal, api
 from jumar.isa.shape_info import MAX_DIMS, shape_info_of
-from jumar.isa.tensor_methods import TensorObject
 from jumar.isa.tensors import GlobalTensorType, LocalTensorType, TPosition, place_of
 
 MAX_PIECES = 4095
 MAX_PIECE_BYTES = (1 << 21) - 1
+_MAX_GLOBAL_GAP_950 = (1 << 40) - 1
 
 
-def _vendor(name: str, *fields: Field) -> StructType:
-    return StructType(name, fields, f"AscendC::{name}")
-
-
-COPY_PARAMS = _vendor(
+COPY_PARAMS = vendor_struct(
     "DataCopyParams",
     Field("block_count", u16, 1),
     Field("block_len", u16),
     Field("src_stride", u16),
     Field("dst_stride", u16),
 )
-COPY_EXT_PARAMS = _vendor(
+COPY_EXT_PARAMS = vendor_struct(
     "DataCopyExtParams",
     Field("block_count", u16, 1), Field("block_len", u32), Field("src_stride", i64), Field("dst_stride", i64),
     Field("rsv", u32),
 )  # fmt: skip
 _PAD_FIELDS = (Field("is_pad", ir.bool_), Field("left_padding", u8), Field("right_padding", u8))
-PAD_PARAMS = _vendor("DataCopyPadParams", *_PAD_FIELDS, Field("padding_value", ir.u64))
-SLICE_INFO = _vendor(
+PAD_PARAMS = vendor_struct("DataCopyPadParams", *_PAD_FIELDS, Field("padding_value", ir.u64))
+SLICE_INFO = vendor_struct(
     "SliceInfo",
-    Field("start_index", u32), Field("end_index", u32, BLOCK - 1), Field("stride", u32), Field("burst_len", u32, BLOCK),
-    Field("shape_value", u32),
+    Field("start_index", u32), Field("end_index", u32, BLOCK_BYTES - 1), Field("stride", u32),
+    Field("burst_len", u32, BLOCK_BYTES), Field("shape_value", u32),
 )  # fmt: skip
 
 
@@ -54,7 +49,7 @@ def pad_ext_params(dtype: DType) -> StructType:
     return StructType("DataCopyPadExtParams", fields, f"AscendC::DataCopyPadExtParams<{dtype.cpp}>")
 
 
-def check_pair(m: Machine, dst: Place, src: Place) -> None:
+def _check_pair(m: Machine, dst: Place, src: Place) -> None:
     dma.check_path(m.chip, src.memory, dst.memory)
     if dst.dtype is not src.dtype:
         raise Refusal(
@@ -64,16 +59,16 @@ def check_pair(m: Machine, dst: Place, src: Place) -> None:
 
 def _unit(m: Machine, dst: Place) -> int:
     """The bytes that a copy's length counts in."""
-    return ({Memory.FB: 64} if m.chip.is_950 else {Memory.BT: 64, Memory.FB: 128}).get(dst.memory, BLOCK)
+    return ({Memory.FB: 64} if m.chip.is_950 else {Memory.BT: 64, Memory.FB: 128}).get(dst.memory, BLOCK_BYTES)
 
 
-def copy_counted(m: Machine, dst: Place, src: Place, count: Value) -> None:
+def _copy_counted(m: Machine, dst: Place, src: Place, count: Value) -> None:
     m.in_range("count", count, 0, ir.u32.max)
     unit, nbytes = _unit(m, dst), dst.bytes_of(count)
-    if m.is_checking and unit == BLOCK:
+    if m.is_checking and unit == BLOCK_BYTES:
         message = "data_copy moves whole 32-byte blocks, so the last {} of these {} bytes stay behind"
         m.report(nbytes % unit != 0, "misaligned", "warning", message, nbytes % unit, nbytes, hint="use data_copy_pad")
-    blocks = nbytes // unit if unit == BLOCK else ir.ceil_div(nbytes, unit)
+    blocks = nbytes // unit if unit == BLOCK_BYTES else ir.ceil_div(nbytes, unit)
     message = "count is {}, but one copy moves at most {} bytes"
     m.require(blocks <= ir.u16.max, "invalid-argument", message, count, ir.u16.max * unit)
     zero = ir.const(0, i64)
@@ -91,10 +86,12 @@ def _copy_blocks(
     m.in_range("block_count", count, 0, MAX_PIECES)
     if dst.memory in (Memory.BT, Memory.FB):
         return _copy_to_table(m, dst, src, count, length, src_gap, dst_gap)
-    check_pair(m, dst, src)
+    _check_pair(m, dst, src)
     if m.chip.is_950 and (src.memory, dst.memory) == (Memory.L1, Memory.UB):
         dst = dma.in_ub_of(0, dst)
-    dma.copy(m, dst, src, length * BLOCK, count, (length + dst_gap) * BLOCK, (length + src_gap) * BLOCK, dst.dtype.size)
+    nbytes = length * BLOCK_BYTES
+    dst_stride, src_stride = ((length + gap) * BLOCK_BYTES for gap in (dst_gap, src_gap))
+    dma.copy(m, dst, src, nbytes, count, dst_stride, src_stride, global_alignment=dst.dtype.size)
 
 
 def _copy_to_table(
@@ -102,27 +99,28 @@ def _copy_to_table(
 ) -> None:
     """Into the bias table, which widens 16-bit floats, or the fixpipe buffer. Both count in larger units."""
     unit, widens = _unit(m, dst), dst.memory is Memory.BT and dst.dtype is ir.f32 and src.dtype in (ir.f16, ir.bf16)
-    check_pair(m, dst, src.as_type(ir.f32) if widens else src)
+    _check_pair(m, dst, src.as_type(ir.f32) if widens else src)
     nbytes = length * unit
     if not widens:
-        return dma.copy(m, dst, src, nbytes, count, nbytes + dst_gap * unit, nbytes + src_gap * BLOCK)
+        return dma.copy(m, dst, src, nbytes, count, nbytes + dst_gap * unit, nbytes + src_gap * BLOCK_BYTES)
     from jumar.isa.cube.loads import BiasLoad  # here, so that a vector kernel does not load the cube's records
 
     with ir.loop(count) as piece:
-        target, source = dst.at(piece * (nbytes + dst_gap * unit)), src.at(piece * (nbytes // 2 + src_gap * BLOCK))
+        target = dst.at(piece * (nbytes + dst_gap * unit))
+        source = src.at(piece * (nbytes // 2 + src_gap * BLOCK_BYTES))
         m.issue(BiasLoad(target, source, nbytes // 4))
 
 
 def _copy_slices(m: Machine, dst: Ref, src: Ref, slice_list1: Any, slice_list2: Any, dim_value: Value) -> None:
     """The first dimension is the contiguous one. Each combination of the others is one strided copy."""
     places = [place_of(tensor, m.is_checking) for tensor in (dst, src)]
-    check_pair(m, *places)
+    _check_pair(m, *places)
     dims, size = min(len(slice_list1), len(slice_list2), MAX_DIMS), places[0].dtype.size
     if not dims:
         raise Refusal("data_copy needs a SliceInfo for each dimension, but a list is empty")
     m.in_range("dim_value", dim_value, 1, dims)
-    length = slice_list2[0].burst_len.to(i64) * BLOCK
-    m.in_range("burst_len", length // BLOCK, 1, ir.u16.max)
+    length = slice_list2[0].burst_len.to(i64) * BLOCK_BYTES
+    m.in_range("burst_len", length // BLOCK_BYTES, 1, ir.u16.max)
     shapes = [shape_info_of(m, tensor).shape for tensor in (dst, src)]
     sides = list(zip(places, (slice_list1, slice_list2), shapes, strict=True))
 
@@ -145,14 +143,14 @@ def _copy_slices(m: Machine, dst: Ref, src: Ref, slice_list1: Any, slice_list2: 
                 index = slices[dim].start_index + rest % count * (slices[dim].stride.to(i64) + 1)
                 offset, rest = offset + ir.select(dim < dim_value, index * pitch, 0), rest // count
             gap = slices[0].stride.to(i64) * size
-            starts.append((place[offset], length + (gap if place.memory is Memory.GM else gap & -BLOCK)))
+            starts.append((place[offset], length + (gap if place.memory is Memory.GM else gap & -BLOCK_BYTES)))
         (target, dst_stride), (source, src_stride) = starts
         dma.copy(m, target, source, length, pieces, dst_stride, src_stride)
 
 
 def _pad_geometry(m: Machine, dst: Place, src: Place, params: Ref) -> tuple[Value, Value, Value, Value]:
     """The count, the length and the two gaps, in bytes."""
-    check_pair(m, dst, src)
+    _check_pair(m, dst, src)
     count, nbytes = params.block_count.to(i64), params.block_len.to(i64)
     m.in_range("block_count", count, 0, MAX_PIECES)
     m.in_range("block_len", nbytes, 0, MAX_PIECE_BYTES, hint="it counts bytes")
@@ -163,9 +161,13 @@ def _pad_geometry(m: Machine, dst: Place, src: Place, params: Ref) -> tuple[Valu
     gaps = []
     for name, place in (("dst_stride", dst), ("src_stride", src)):
         gap, is_global = params.part(name).get().to(i64), place.memory is Memory.GM
-        high = ir.u32.max if not m.chip.is_950 else (1 << 40) - 1 if is_global else ir.u16.max
-        m.in_range(name, gap, -nbytes if m.chip.is_950 and is_global and place is src else 0, high)
-        gaps.append(gap if is_global else gap * BLOCK)
+        if not m.chip.is_950:
+            m.in_range(name, gap, 0, ir.u32.max)
+        elif is_global:
+            m.in_range(name, gap, -nbytes if place is src else 0, _MAX_GLOBAL_GAP_950)
+        else:
+            m.in_range(name, gap, 0, ir.u16.max)
+        gaps.append(gap if is_global else gap * BLOCK_BYTES)
     return count, nbytes, gaps[0], gaps[1]
 
 
@@ -180,7 +182,7 @@ def _pad_in(m: Machine, dst: Place, src: Place, data_copy_params: Ref, pad_param
         raise Refusal(f"pad_params is for {value.dtype}, but the tensors hold {dst.dtype}")
     left, right = pad_params.left_padding.to(i64), pad_params.right_padding.to(i64)
     for name, pad in (("left_padding", left), ("right_padding", right)):
-        m.in_range(name, pad, 0, BLOCK // size, hint="a pad is at most 32 bytes")
+        m.in_range(name, pad, 0, BLOCK_BYTES // size, hint="a pad is at most 32 bytes")
     if size == 8:
         m.require(~pad_params.is_pad | (value == 0), "invalid-argument", "64-bit types can only be padded with 0")
     register = m.register(PAD_VALUE)
@@ -192,9 +194,9 @@ def _pad_in(m: Machine, dst: Place, src: Place, data_copy_params: Ref, pad_param
     hint = "give it the tensor's dtype, with asc.number(value, dtype)"
     is_misread = ~pad_params.is_pad & (filler == Filler.VALUE) & (bits != 0) & is_other
     m.report(is_misread, "invalid-argument", "warning", message, hint=hint)
-    padded = (nbytes + (left + right) * size + BLOCK - 1) & -BLOCK
+    padded = round_to_blocks(nbytes + (left + right) * size)
     word = ir.unsigned(8 * size)
-    dst, src = replace(dst, dtype=word), replace(src, dtype=word)
+    dst, src = dst.as_type(word), src.as_type(word)
     m.issue(
         dma.PaddedCopy(dst, src, count, nbytes, padded + dst_gap, nbytes + src_gap, left * size, padded, filler, bits)
     )
@@ -202,7 +204,7 @@ def _pad_in(m: Machine, dst: Place, src: Place, data_copy_params: Ref, pad_param
 
 def _pad_out(m: Machine, dst: Place, src: Place, data_copy_params: Ref) -> None:
     count, nbytes, dst_gap, src_gap = _pad_geometry(m, dst, src, data_copy_params)
-    dma.copy(m, dst, src, nbytes, count, nbytes + dst_gap, ((nbytes + BLOCK - 1) & -BLOCK) + src_gap)
+    dma.copy(m, dst, src, nbytes, count, nbytes + dst_gap, round_to_blocks(nbytes) + src_gap)
 
 
 _LOCAL = Tensor(LocalTensorType)
@@ -218,7 +220,7 @@ DATA_COPY = [
         body,
         pipe=pipe,
     )
-    for name, kind, body in (("count", INT, copy_counted), ("repeat_params", Struct(COPY_PARAMS), copy_strided))
+    for name, kind, body in (("count", INT, _copy_counted), ("repeat_params", Struct(COPY_PARAMS), copy_strided))
     for dst, src, pipe in _DIRECTIONS
 ] + [
     Api(

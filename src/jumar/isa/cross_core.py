@@ -19,27 +19,33 @@ MAX_COUNT = 15
 _ROUNDS = 32
 """How many rounds of one mode 0 flag can be open at once."""
 _AIC_FLAG, _AIV_FLAG, _AIC_AIV_FLAG, _AIV_ONLY_FLAG = range(11, 15)
+"""The ids that `sync_all` takes."""
 
-# Each array has the cube core, then the two vector cores. Mode 4 has a row for each vector core.
-_COUNTERS = ir.struct("Counters", sets=ArrayType(i32, 3), waits=ArrayType(i32, 3), sites=ArrayType(i32, 3))
-COUNTERS = Register("cross-core flags", ArrayType(ArrayType(_COUNTERS, IDS), 5), "block")
-_ARRIVALS = Register("cross-core arrivals", ArrayType(ArrayType(ArrayType(i32, _ROUNDS), IDS), 2), "launch")
+# A block's cores are indexed from the cube core, which the two vector cores follow.
+_CUBE, _CORES = 0, 3
+# Modes 0 to 2 have the row of their number. Mode 4 has a row for each vector core.
+_FIRST_VECTOR_ROW, _ROWS = 3, 5
+_PER_CORE = ArrayType(i32, _CORES)
+_COUNTERS = ir.struct("Counters", sets=_PER_CORE, waits=_PER_CORE, sites=_PER_CORE)
+COUNTERS = Register("cross-core flags", ArrayType(ArrayType(_COUNTERS, IDS), _ROWS), "block")
+_ARRIVALS = Register("cross-core arrivals", ArrayType(ArrayType(ArrayType(i32, _ROUNDS), IDS), len(CoreKind)), "launch")
 _CORES_ENDED = Register("cores past their flags", i64, "block")
 
 
 def _own_index(m: Machine) -> Value:
-    return ir.select(m.core.kind == CoreKind.AIC, 0, m.core.sub_block + 1)
+    return ir.select(m.core.kind == CoreKind.AIC, _CUBE, m.core.sub_block + 1)
 
 
 def _partners(m: Machine, row: Number, index: Value) -> tuple[Value, Value]:
     """The first and last core of the block whose sets this one waits for; its own sets go to the same cores."""
     vectors, row = m.core.vector_cores, ir.coerce(row, i64)
-    first = ir.select(row > 2, row - 2, 1)
-    last = ir.select(row > 2, first, ir.maximum(vectors, 1))
-    from_cube = (row >= 2) & (index != 0)
-    return ir.select(row == 0, index, ir.select(from_cube, 0, first)), ir.select(
-        row == 0, index, ir.select(from_cube, 0, last)
-    )
+    has_one_vector = row >= _FIRST_VECTOR_ROW
+    first = ir.select(has_one_vector, row - (_FIRST_VECTOR_ROW - 1), 1)
+    last = ir.select(has_one_vector, first, ir.maximum(vectors, 1))
+    from_cube = (row >= CUBE_AND_VECTORS) & (index != _CUBE)
+    # Mode 0 spans the launch, so within the block a core is its own partner.
+    first, last = (ir.select(row == ALL_OF_A_KIND, index, ir.select(from_cube, _CUBE, end)) for end in (first, last))
+    return first, last
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,7 +140,8 @@ def _issue(m: Machine, cls: type[_Counted], mode: int, pipe: Pipe, flag_id: Valu
         m.require(m.core.has_sync_hardware, "invalid-argument", message, hint=hint)
     row = ir.const(mode, i64)
     if mode == CUBE_AND_ONE:
-        row = 3 + ir.select(m.core.kind == CoreKind.AIC, flag_id >> 4 & 1, m.core.sub_block)
+        # The cube core reaches the second vector core by adding 16 to the id.
+        row = _FIRST_VECTOR_ROW + ir.select(m.core.kind == CoreKind.AIC, flag_id >> 4 & 1, m.core.sub_block)
     m.issue(cls(pipe, mode, row, flag_id & IDS - 1))
 
 
@@ -155,7 +162,7 @@ def check_counters(m: Machine) -> None:
     ended = m.register(_CORES_ENDED)
     ended.set(ended.get() + 1)
     with ir.if_(ended.get() == m.core.cube_cores + m.core.vector_cores):
-        with ir.loop(COUNTERS.type.length) as row, ir.loop(IDS) as flag_id, ir.loop(3) as index:  # type: ignore[union-attr]
+        with ir.loop(_ROWS) as row, ir.loop(IDS) as flag_id, ir.loop(_CORES) as index:
             counters = m.register(COUNTERS)[row][flag_id]
             with ir.if_(counters.sets[index] > 0):
                 first, last = _partners(m, row, index)
@@ -191,7 +198,7 @@ def CROSS_CORE_SET_FLAG(m: Machine, flag_id: Value, mode_id: int, pipe: PipeID) 
     chips=SINCE_A2,
     needs_sync_hardware=True,
 )
-def CROSS_CORE_WAIT_FLAG(m: Machine, flag_id: Value, mode_id: Any = 0, pipe: PipeID = PipeID.PIPE_S) -> None:
+def CROSS_CORE_WAIT_FLAG(m: Machine, flag_id: Value, mode_id: int = 0, pipe: PipeID = PipeID.PIPE_S) -> None:
     wait_flag(m, mode_id, pipe.pipe or Pipe.S, flag_id)
 
 

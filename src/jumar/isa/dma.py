@@ -5,30 +5,37 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from typing import NamedTuple
 
 from jumar import ir
-from jumar.chips import Arch, Chip, CoreKind, Pipe
+from jumar.chips import BLOCK_BYTES, Arch, Chip, CoreKind, Pipe
 from jumar.ir import Memory, Value, i64
 from jumar.isa import atomics
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Number, Register
 from jumar.isa.records import Instruction, Refusal, core_with
 
-BLOCK = 32
+BLOCK = BLOCK_BYTES
 PAD_VALUE = Register("pad value", ir.struct("PadValue", is_set=ir.bool_, bits=ir.u64, width=ir.i32, is_float=ir.bool_))
 
-# The pipe of each path, and the bytes that it moves per cycle; 0 where global memory sets the pace.
+
+class _Path(NamedTuple):
+    pipe: Pipe
+    bytes_per_cycle: int | None = None
+    """None where global memory sets the pace."""
+
+
 _PATHS = {
-    (Memory.GM, Memory.UB): (Pipe.MTE2, 0),
-    (Memory.GM, Memory.L1): (Pipe.MTE2, 0),
-    (Memory.UB, Memory.GM): (Pipe.MTE3, 0),
-    (Memory.L1, Memory.GM): (Pipe.MTE3, 0),
-    (Memory.UB, Memory.UB): (Pipe.V, 256),
-    (Memory.UB, Memory.L1): (Pipe.MTE3, 128),
-    (Memory.L1, Memory.PAIR_UB): (Pipe.MTE1, 128),
-    (Memory.L1, Memory.UB): (Pipe.MTE1, 128),
-    (Memory.L1, Memory.BT): (Pipe.MTE1, 32),
-    (Memory.L1, Memory.FB): (Pipe.FIX, 32),
+    (Memory.GM, Memory.UB): _Path(Pipe.MTE2),
+    (Memory.GM, Memory.L1): _Path(Pipe.MTE2),
+    (Memory.UB, Memory.GM): _Path(Pipe.MTE3),
+    (Memory.L1, Memory.GM): _Path(Pipe.MTE3),
+    (Memory.UB, Memory.UB): _Path(Pipe.V, 256),
+    (Memory.UB, Memory.L1): _Path(Pipe.MTE3, 128),
+    (Memory.L1, Memory.PAIR_UB): _Path(Pipe.MTE1, 128),
+    (Memory.L1, Memory.UB): _Path(Pipe.MTE1, 128),
+    (Memory.L1, Memory.BT): _Path(Pipe.MTE1, 32),
+    (Memory.L1, Memory.FB): _Path(Pipe.FIX, 32),
 }
 _MISSING_PATHS = {
     Arch.A2: [(Memory.L1, Memory.UB)],
@@ -53,7 +60,7 @@ def in_ub_of(core: Number, place: Place) -> Place:
 
 
 def _alignment(place: Place, global_alignment: int) -> int:
-    return {Memory.GM: global_alignment, Memory.BT: 64, Memory.FB: 64}.get(place.memory, BLOCK)
+    return {Memory.GM: global_alignment, Memory.BT: 64, Memory.FB: 64}.get(place.memory, BLOCK_BYTES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +78,7 @@ class BlockCopy(Instruction):
 
     @property
     def pipe(self) -> Pipe:
-        return _PATHS[self.src.memory, self.dst.memory][0]
+        return _PATHS[self.src.memory, self.dst.memory].pipe
 
     @property
     def core(self) -> CoreKind | None:
@@ -94,7 +101,7 @@ class BlockCopy(Instruction):
             atomics.write_global(m, dst, src, nbytes, self.atomic)
 
     def cost(self, m: Machine) -> Value | float:
-        rate = _PATHS[self.src.memory, self.dst.memory][1]
+        rate = _PATHS[self.src.memory, self.dst.memory].bytes_per_cycle
         return (self.count * ir.ceil_div(self.nbytes, rate)).to(ir.f32) if rate else 0
 
 
@@ -146,7 +153,7 @@ class PaddedCopy(Instruction):
     def footprint(self, m: Machine) -> Iterator[Access]:
         yield Access(self.src, Use.READ, self.nbytes, ((self.count, self.src_stride),), name="src")
         pieces = ((self.count, self.dst_stride),)
-        yield Access(self.dst, Use.WRITE, self.padded, pieces, BLOCK, when=self.nbytes > 0, name="dst")
+        yield Access(self.dst, Use.WRITE, self.padded, pieces, BLOCK_BYTES, when=self.nbytes > 0, name="dst")
 
     def meaning(self, m: Machine) -> None:
         word = ir.unsigned(max(self.dst.dtype.bits, 8))

@@ -8,11 +8,11 @@ from itertools import product
 from typing import Any
 
 from jumar import ir
-from jumar.chips import Arch, CoreKind, Pipe
+from jumar.chips import CoreKind, Pipe
 from jumar.ir import ArrayType, Value, i16, i32, i64
 from jumar.isa.machine import Channels, Machine, Number, Register
 from jumar.isa.operands import INT, Static
-from jumar.isa.records import Instruction, Refusal, api, audit, core_of
+from jumar.isa.records import SINCE_A2, Instruction, Refusal, api, audit, core_of
 
 FLAG_IDS = 8
 HAND_WRITTEN_IDS = 6
@@ -106,12 +106,17 @@ class MemDsbT(IntEnum):
 # `pending` is sets less waits in program order, and `site` the line of the last set. The others count what has run.
 _FLAG = ir.struct("Flag", pending=i32, site=i32, sets=i32, waits=i32)
 FLAGS = Register("flags", ir.struct("Flags", pending=i64, all=ArrayType(_FLAG, len(Pipe) ** 2 * SLOTS)))
+# `holder` is the pipe plus one, in program order.
 _MUTEX = ir.struct("Mutex", holder=i16, taken=i32, released=i32)
 MUTEXES = Register("mutexes", ArrayType(_MUTEX, MUTEX_IDS))
 
 
+def pair_number(source: Pipe, destination: Pipe) -> int:
+    return source * len(Pipe) + destination
+
+
 def flag_number(source: Pipe, destination: Pipe, flag_id: Number) -> Value:
-    return ir.coerce(flag_id, i64) + (source * len(Pipe) + destination) * SLOTS
+    return ir.coerce(flag_id, i64) + pair_number(source, destination) * SLOTS
 
 
 def flag_named(number: int) -> tuple[Pipe, Pipe, int]:
@@ -156,8 +161,7 @@ class WaitFlag(_OnPipe):
 
 def _pairs_of(kind: CoreKind) -> int:
     """A bit for each pair of pipes that this kind of core has."""
-    pairs = product(Pipe, Pipe)
-    return sum(1 << index for index, pair in enumerate(pairs) if core_of(*pair) in (kind, None))
+    return sum(1 << pair_number(*pair) for pair in product(Pipe, Pipe) if core_of(*pair) in (kind, None))
 
 
 def _numbered(m: Machine, number: Value, setting: bool) -> None:
@@ -215,16 +219,11 @@ def check_flags(m: Machine) -> None:
             m.require(False, "flag", message, number, hint="wait for it before the kernel ends")
 
 
-def _user_flag(m: Machine, event: HardEvent, event_id: Value, setting: bool) -> None:
+def _user_flag(m: Machine, event: HardEvent, event_id: Number, setting: bool) -> None:
     source, destination = event.pipes
-    if (
-        not m.chip.has_unified_cores
-        and Pipe.V in (source, destination)
-        and core_of(*{source, destination} - {Pipe.V}) is not None
-    ):
-        raise Refusal(
-            f"no core of {m.chip.name} has both pipes of {event.name}", "use cross_core_set_flag between cores"
-        )
+    if not m.chip.has_unified_cores and {core_of(source), core_of(destination)} == set(CoreKind):
+        message = f"no core of {m.chip.name} has both pipes of {event.name}"
+        raise Refusal(message, "use cross_core_set_flag between cores")
     if m.chip.has_unified_cores and Pipe.FIX in (source, destination):
         raise Refusal(f"{m.chip.name} has no fixpipe, and so no {event.name}", "results leave L0C on the vector pipe")
     if m.is_checking and setting:
@@ -237,12 +236,12 @@ _FLAG_OPERANDS = {"event": Static(HardEvent), "event_id": INT}
 
 
 @api("set_flag", "AscendC::SetFlag<{event}>({event_id})", _FLAG_OPERANDS, on_exit=check_flags, inline=True)
-def SET_FLAG(m: Machine, event: HardEvent, event_id: Any = 0) -> None:
+def SET_FLAG(m: Machine, event: HardEvent, event_id: Number = 0) -> None:
     _user_flag(m, event, event_id, True)
 
 
 @api("wait_flag", "AscendC::WaitFlag<{event}>({event_id})", _FLAG_OPERANDS, inline=True)
-def WAIT_FLAG(m: Machine, event: HardEvent, event_id: Any = 0) -> None:
+def WAIT_FLAG(m: Machine, event: HardEvent, event_id: Number = 0) -> None:
     _user_flag(m, event, event_id, False)
 
 
@@ -253,13 +252,7 @@ def PIPE_BARRIER(m: Machine, pipe: PipeID) -> None:
     m.barrier(pipe.pipe)
 
 
-@api(
-    "data_sync_barrier",
-    "AscendC::DataSyncBarrier<{arg0}>()",
-    {"arg0": Static(MemDsbT)},
-    chips=(Arch.A2, Arch.A3, Arch.A950),
-    inline=True,
-)
+@api("data_sync_barrier", "AscendC::DataSyncBarrier<{arg0}>()", {"arg0": Static(MemDsbT)}, chips=SINCE_A2, inline=True)
 def DATA_SYNC_BARRIER(m: Machine, arg0: MemDsbT) -> None:
     m.barrier(Pipe.S)
 

@@ -6,9 +6,19 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from jumar import ir
-from jumar.ir import DType, Memory, Value, ValueType
+from jumar.chips import BLOCK_BYTES
+from jumar.ir import DType, Memory, Number, Value, ValueType
 
-Number = Value | int
+
+def bytes_of(dtype: DType, elements: Number) -> Value:
+    """Half a byte at the end is left out."""
+    count = ir.coerce(elements, ir.i64)
+    return count >> 1 if dtype.bits == 4 else count * dtype.size
+
+
+def round_to_blocks(nbytes: Value) -> Value:
+    """Upwards, and still in bytes."""
+    return (nbytes + BLOCK_BYTES - 1) & -BLOCK_BYTES
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +46,7 @@ class Place:
         return replace(self, dtype=dtype)
 
     def bytes_of(self, elements: Number) -> Value:
-        count = ir.coerce(elements, ir.i64)
-        return count >> 1 if self.dtype.bits == 4 else count * self.dtype.size
+        return bytes_of(self.dtype, elements)
 
     def load(self, type_: ValueType | None = None, offset: Number = 0, mask: Value | None = None) -> Value:
         """`offset` is in bytes; a vector of offsets gathers."""

@@ -12,11 +12,9 @@ from typing import Any, Literal
 from jumar import ir
 from jumar.chips import Chip, CoreKind, Pipe
 from jumar.errors import Kind, Severity
-from jumar.ir import Location, Ref, Value
+from jumar.ir import Location, Number, Ref, Value
 from jumar.isa.footprint import Access
 from jumar.isa.records import Instruction
-
-Number = Value | int
 
 
 @dataclass(frozen=True)
@@ -98,9 +96,12 @@ class Machine(ABC):
     @property
     @abstractmethod
     def core(self) -> Ref:
-        """The running core: `id`, `kind`, `block`, `blocks`, `sub_block`, `vector_cores` and `cube_cores` of a block,
-        `has_sync_hardware`, `auto_sync`, `rank`, `site` (the user's line),
-        `pipe` and `work`, which counts its instructions and loop iterations."""
+        """The running core.
+
+        Who it is: `id`, `kind`, `rank`, `block` and `sub_block`.
+        Its launch: `blocks`, the `vector_cores` and `cube_cores` of a block, `has_sync_hardware` and `auto_sync`.
+        Where it is: `site` (the user's line), `pipe`, and `work`, which counts its instructions and loop iterations.
+        """
 
     @abstractmethod
     def register(self, register: Register) -> Ref: ...

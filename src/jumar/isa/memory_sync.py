@@ -7,17 +7,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from jumar import ir
-from jumar.chips import Arch, CoreKind, Pipe
+from jumar.chips import BLOCK_BYTES, CoreKind, Pipe
 from jumar.ir import Memory, Value, i32, i64
 from jumar.isa import scalar_memory
-from jumar.isa.dma import BLOCK
 from jumar.isa.footprint import Access, Place, Use
-from jumar.isa.machine import STICKY, Channels, Machine
+from jumar.isa.machine import STICKY, Channels, Machine, Number
 from jumar.isa.operands import FLAG, GM, INT, UB
-from jumar.isa.records import A2_A3, Api, Instruction, Trait, api
+from jumar.isa.records import WHOLE_CHIPS, Api, Instruction, Trait, api
 from jumar.isa.system import block_index
 
-_INT32 = dict.fromkeys((*A2_A3, Arch.A950, Arch.INFERENCE), (i32,))
+_INT32 = dict.fromkeys(WHOLE_CHIPS, (i32,))
 _WORKSPACES = {"gm_workspace": GM, "ub_workspace": UB}
 
 
@@ -29,6 +28,7 @@ class _OnSlot(Instruction):
     traits = Trait.SYNC | Trait.UNCACHED
 
     def channel(self) -> Value:
+        """By the word's index in its allocation, and the allocation's number."""
         address = self.slot.address
         return Channels.MEMORY.numbered(address >> 2 & 0xFFFFFFFF, address >> 40 & 0xFFFFFF)
 
@@ -48,12 +48,8 @@ class AwaitSlot(_OnSlot):
         return self.word() >= self.value if self.at_least else self.word() == self.value
 
     def waiting_for(self, m: Machine) -> tuple[Any, ...]:
-        return (
-            "vector core {} " + self.purpose + " (its word in gm_workspace is {}, not {})",
-            self.owner,
-            self.word(),
-            self.value,
-        )
+        message = "vector core {} " + self.purpose + " (its word in gm_workspace is {}, not {})"
+        return message, self.owner, self.word(), self.value
 
     def meaning(self, m: Machine) -> None:
         m.acquire(self.channel(), self.value)
@@ -79,11 +75,11 @@ class _Claim(Instruction):
     traits = Trait.SYNC | Trait.UNCACHED
 
     def footprint(self, m: Machine) -> Iterator[Access]:
-        yield Access(self.slots, Use.READ, self.count * BLOCK, align=4, name="gm_workspace")
-        yield Access(self.staging, Use.WRITE, self.count * BLOCK, align=BLOCK, name="ub_workspace")
+        yield Access(self.slots, Use.READ, self.count * BLOCK_BYTES, align=4, name="gm_workspace")
+        yield Access(self.staging, Use.WRITE, self.count * BLOCK_BYTES, align=BLOCK_BYTES, name="ub_workspace")
 
     def meaning(self, m: Machine) -> None:
-        self.staging.copy_from(self.slots, self.count * BLOCK)
+        self.staging.copy_from(self.slots, self.count * BLOCK_BYTES)
 
 
 def _begin(m: Machine, slots: Place, count: Value, staging: Place) -> None:
@@ -102,7 +98,7 @@ def _handshake(name: str, spelling: str, expected: int, purpose: str) -> Api:
         with m.only_on(CoreKind.AIV):
             m.in_range("block_idx", block_idx, 0, _vector_cores(m, False) - 1)
             m.in_range("event_id", event_id, 0, ir.u16.max)
-            slot = gm_workspace.at((m.core.blocks * (1 if is_aiv_only else 2) * event_id + block_idx) * BLOCK)
+            slot = gm_workspace.at((m.core.blocks * (1 if is_aiv_only else 2) * event_id + block_idx) * BLOCK_BYTES)
             _begin(m, slot, ir.const(1, i64), ub_workspace)
             m.issue(AwaitSlot(slot, ir.const(expected, i32), block_idx, purpose))
             m.issue(PostSlot(slot, ir.const(1 - expected, i32)))
@@ -123,23 +119,25 @@ IB_WAIT = _handshake("ib_wait", "IBWait", 1, "to call ib_set")
     dtypes=_INT32,
 )
 def SOFT_SYNC_ALL(
-    m: Machine, gm_workspace: Place, ub_workspace: Place, used_cores: Any = 0, is_aiv_only: bool = True
+    m: Machine, gm_workspace: Place, ub_workspace: Place, used_cores: Number = 0, is_aiv_only: bool = True
 ) -> None:
     """Each core counts its arrivals in its own slot, and waits until every slot has caught up."""
     with m.only_on(CoreKind.AIV):
         m.in_range("used_cores", used_cores, 0, _vector_cores(m, False))
         cores = ir.select(used_cores != 0, used_cores, _vector_cores(m, is_aiv_only))
         _begin(m, gm_workspace, cores, ub_workspace)
-        own = gm_workspace.at((m.core.block if is_aiv_only else block_index(m)) * BLOCK)
+        own = gm_workspace.at((m.core.block if is_aiv_only else block_index(m)) * BLOCK_BYTES)
         arrivals = own.load() + 1
         m.issue(PostSlot(own, arrivals))
         with ir.loop(cores) as other:
-            m.issue(AwaitSlot(gm_workspace.at(other * BLOCK), arrivals, other, "to reach sync_all", at_least=True))
+            m.issue(
+                AwaitSlot(gm_workspace.at(other * BLOCK_BYTES), arrivals, other, "to reach sync_all", at_least=True)
+            )
 
 
 def _round_word(m: Machine, ub_workspace: Place) -> Place:
     """After the slots comes the number of the round, which the caller starts at 1."""
-    return ub_workspace.at(m.core.blocks * BLOCK)
+    return ub_workspace.at(m.core.blocks * BLOCK_BYTES)
 
 
 @api("wait_pre_block", "AscendC::WaitPreBlock({gm_workspace:named}, {ub_workspace:named})", _WORKSPACES, dtypes=_INT32)
@@ -149,7 +147,7 @@ def WAIT_PRE_BLOCK(m: Machine, gm_workspace: Place, ub_workspace: Place) -> None
         turn = scalar_memory.read(m, _round_word(m, ub_workspace))
         with ir.loop(m.core.blocks) as other:
             expected = ir.select(other < block_index(m), turn, 0)
-            m.issue(AwaitSlot(gm_workspace.at(other * BLOCK), expected, other, "to pass the turn on"))
+            m.issue(AwaitSlot(gm_workspace.at(other * BLOCK_BYTES), expected, other, "to pass the turn on"))
 
 
 @api(
@@ -165,8 +163,8 @@ def NOTIFY_NEXT_BLOCK(m: Machine, gm_workspace: Place, ub_workspace: Place) -> N
         with ir.if_(block_index(m) + 1 == m.core.blocks):
             # Downwards, so that block 0 starts the next round only when every slot is clear.
             with ir.loop(m.core.blocks - 1, -1, -1) as other:
-                m.issue(PostSlot(gm_workspace.at(other * BLOCK), ir.const(0, i32)))
+                m.issue(PostSlot(gm_workspace.at(other * BLOCK_BYTES), ir.const(0, i32)))
         with ir.else_():
-            m.issue(PostSlot(gm_workspace.at(block_index(m) * BLOCK), turn))
+            m.issue(PostSlot(gm_workspace.at(block_index(m) * BLOCK_BYTES), turn))
         scalar_memory.write(m, _round_word(m, ub_workspace), turn + 1)
         m.barrier(None)

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from jumar import ir
-from jumar.ir import ArrayType, DType, Memory, Pointer, Ref, StructType, Value
+from jumar.ir import ArrayType, DType, Field, Memory, Pointer, Ref, StructType, Value
+from jumar.isa.footprint import Place
 from jumar.isa.tensors import GlobalTensorType, LocalTensorType, TensorType, place_of, positions_in
 
 if TYPE_CHECKING:
@@ -108,8 +109,16 @@ class Tensor(Operand):
             return f"is at {arg.type.position.name}, but must be at {allowed}"
         return None
 
-    def for_body(self, arg: Ref, m: Machine) -> Any:
+    def for_body(self, arg: Ref, m: Machine) -> Place | Ref:
         return place_of(arg, with_owner=m.is_checking)
+
+
+@dataclass(frozen=True)
+class TensorObject(Tensor):
+    """A tensor that the body gets as a reference, to read or change the tensor itself."""
+
+    def for_body(self, arg: Ref, m: Machine) -> Ref:
+        return arg
 
 
 @dataclass(frozen=True)
@@ -170,12 +179,18 @@ class Several(Operand):
         return tuple(self.item.for_body(item, m) for item in items)
 
 
+def vendor_struct(name: str, *fields: Field) -> StructType:
+    """One of Ascend C's parameter structs, with the fields in its constructor's order."""
+    return StructType(name, fields, f"AscendC::{name}")
+
+
 def local(*memories: Memory) -> Tensor:
     return Tensor(LocalTensorType, memories)
 
 
 UB = local(Memory.UB)
 GM = Tensor(GlobalTensorType)
+TENSOR_OBJECT = TensorObject()
 ADDRESS = Address()
 INT = Scalar(ir.i32)
 UINT64 = Scalar(ir.u64)

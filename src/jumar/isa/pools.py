@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
@@ -12,20 +13,21 @@ from jumar.chips import CoreKind, Pipe
 from jumar.ir import ArrayType, DType, Field, Memory, Ref, StructType, Value, i16, i32, i64, u8
 from jumar.isa import atomics, flags
 from jumar.isa.api_scratch import API_SCRATCH_BYTES
-from jumar.isa.dma import BLOCK
-from jumar.isa.flags import FLAG_IDS, HardEvent
-from jumar.isa.footprint import Place
+from jumar.isa.flags import FLAG_IDS, HardEvent, pair_number
+from jumar.isa.footprint import Place, round_to_blocks
 from jumar.isa.machine import Machine, Number, Register
 from jumar.isa.operands import INT, Static, Struct
 from jumar.isa.records import Api, Refusal, api
-from jumar.isa.tensors import MEMORY_OF, TPosition, local_tensor, memory_at
+from jumar.isa.tensors import MEMORY_OF, TPosition, local_tensor, memory_at, spelling_of
 from jumar.isa.vector.mask import reset_mask_state
 
 MAX_BUFFERS = 64
 NO_FLAG = 0
 _TABLE = 255
 """The pipe's buffers come first, and the rest go round the buffer pools."""
+_POOL_ROWS = _TABLE - MAX_BUFFERS
 _PRESET_IDS = 3
+"""A pipe on a cube core starts with these ids of M_MTE1 taken and set."""
 
 
 class BufferState(IntEnum):
@@ -38,8 +40,9 @@ class BufferState(IntEnum):
 BUFFER = ir.struct(
     "Buffer", address=i32, nbytes=i32, state=i16, ready_flag=i16, free_flag=i16, generation=i16, site=i32, freed_at=i32
 )
-_SPACE = ir.struct("Space", top=i32, start=i32, end=i32, first=i32, used=i32, limit=i32)
-"""A stretch of one memory with some rows of the buffer table."""
+_POOL = ir.struct("Pool", top=i32, start=i32, end=i32, first=i32, used=i32, limit=i32)
+"""Bytes `start` to `end`, taken up to `top`, and `limit` rows of the buffer table from `first`."""
+# `used` counts the pipe's own rows and `lent` those of the pools. `ids` has a bit for each event id that is taken.
 PIPE = Register(
     "pipe",
     ir.struct(
@@ -60,13 +63,8 @@ class PoolType(StructType):
 
 @cache
 def pool_type(position: TPosition, buffer_count: int) -> PoolType:
-    cpp = f"AscendC::TBufPool<AscendC::TPosition::{position.name}, {buffer_count}>"
-    return PoolType("TBufPool", _SPACE.fields, cpp, True, 8, position, buffer_count)
-
-
-def pair_number(event: HardEvent) -> int:
-    source, destination = event.pipes
-    return source * len(Pipe) + destination
+    cpp = f"AscendC::TBufPool<{spelling_of(position)}, {buffer_count}>"
+    return PoolType("TBufPool", _POOL.fields, cpp, opaque=True, position=position, buffer_count=buffer_count)
 
 
 def _free_id(m: Machine, pair: Value) -> Value:
@@ -108,7 +106,7 @@ def await_frees(m: Machine, first: Value, count: Value) -> None:
         take_flag(m, m.register(PIPE).buffers[index].part("free_flag"))
 
 
-def require_pipe(m: Machine, what: str) -> None:
+def _require_pipe(m: Machine, what: str) -> None:
     m.require(m.register(PIPE).alive, "invalid-argument", f"{what} needs a TPipe", hint="create asc.TPipe() first")
 
 
@@ -124,7 +122,7 @@ def _forget_buffers(m: Machine) -> None:
     ir.fill(Memory.HOST, ir.address_of(pipe.tops), 0, pipe.tops.type.size)
 
 
-def _preset(m: Machine, routine: Any) -> None:
+def _preset(m: Machine, routine: Callable[[Machine, Value], None]) -> None:
     with m.only_on(CoreKind.AIC), ir.loop(_PRESET_IDS) as flag_id:
         m.routine(routine, flags.flag_number(Pipe.M, Pipe.MTE1, flag_id))
 
@@ -134,7 +132,7 @@ def _destroy(m: Machine) -> None:
     with ir.if_(pipe.alive):
         _forget_buffers(m)
         with ir.if_(pipe.lent > 0):
-            m.routine(await_frees, ir.const(MAX_BUFFERS, i64), ir.minimum(pipe.lent, _TABLE - MAX_BUFFERS).to(i64))
+            m.routine(await_frees, ir.const(MAX_BUFFERS, i64), ir.minimum(pipe.lent, _POOL_ROWS).to(i64))
         _preset(m, flags.wait_numbered)
         m.barrier(None)
         pipe.alive = False
@@ -155,58 +153,57 @@ def _start(m: Machine, self: Ref | None = None) -> None:
     pipe.alive = True
     _preset(m, flags.set_numbered)
     with m.only_on(CoreKind.AIC):
-        pipe.ids[pair_number(HardEvent.M_MTE1)] = (1 << _PRESET_IDS) - 1
+        pipe.ids[pair_number(Pipe.M, Pipe.MTE1)] = (1 << _PRESET_IDS) - 1
+
+
+@dataclass(frozen=True, eq=False)
+class _Supply:
+    """What a pipe or a pool hands out, with the fields of `_POOL`."""
+
+    owner: str
+    top: Ref
+    used: Ref
+    first: Number
+    start: Number
+    end: Number
+    limit: Number
+
+
+def _supply_of(m: Machine, pool: Ref, memory: Memory) -> _Supply:
+    if not isinstance(pool.type, PoolType):
+        _require_pipe(m, "init_buffer")
+        pipe, size = m.register(PIPE), m.chip.memory_bytes[memory.name]
+        return _Supply(m.chip.name, pipe.tops.part(int(memory)), pipe.part("used"), 0, 0, size, MAX_BUFFERS)
+    if MEMORY_OF[pool.type.position] is not memory:
+        raise Refusal(f"this pool is in {MEMORY_OF[pool.type.position].name}, so it has no {memory.name} to give")
+    m.require(pool.limit > 0, "invalid-argument", "this TBufPool has no memory", hint="call init_buf_pool on it first")
+    return _Supply("its pool", pool.part("top"), pool.part("used"), pool.first, pool.start, pool.end, pool.limit)
 
 
 def carve(m: Machine, pool: Ref, memory: Memory, count: Value, nbytes: Value) -> tuple[Value, Value]:
     """Take `count` rows of the buffer table and `nbytes` from a pipe or a pool. Gives the first row and the address."""
-    pipe = m.register(PIPE)
     if memory.name not in m.chip.memory_bytes:
         raise Refusal(f"a buffer cannot be at a position in {memory.name}", "use a local position, such as VECIN")
-    if isinstance(pool.type, PoolType):
-        if MEMORY_OF[pool.type.position] is not memory:
-            raise Refusal(f"this pool is in {MEMORY_OF[pool.type.position].name}, so it has no {memory.name} to give")
-        m.require(
-            pool.limit > 0, "invalid-argument", "this TBufPool has no memory", hint="call init_buf_pool on it first"
-        )
-        top, used, first, start, end, limit = (
-            pool.part("top"),
-            pool.part("used"),
-            pool.first,
-            pool.start,
-            pool.end,
-            pool.limit,
-        )
-        owner = "its pool"
-    else:
-        require_pipe(m, "init_buffer")
-        top, used, owner = pipe.tops.part(int(memory)), pipe.part("used"), m.chip.name
-        first, start, end, limit = 0, 0, m.chip.memory_bytes[memory.name], MAX_BUFFERS
-    address, row = top.get().to(i64), used.get().to(i64)
-    message = f"these buffers take {{}} bytes of {memory.name} after {{}} already taken, and {owner} has {{}}"
-    m.require(
-        address + nbytes <= end,
-        "capacity",
-        message,
-        nbytes,
-        address - start,
-        end - start,
-        hint="use smaller tiles or fewer buffers",
-    )
-    m.require(row + count <= limit, "capacity", f"this makes {{}} buffers, and {owner} allows {{}}", row + count, limit)
-    top.set(address + nbytes)
-    used.set(row + count)
-    return first + row, address
+    supply = _supply_of(m, pool, memory)
+    address, row = supply.top.get().to(i64), supply.used.get().to(i64)
+    message = f"these buffers take {{}} bytes of {memory.name} after {{}} already taken, and {supply.owner} has {{}}"
+    sizes = nbytes, address - supply.start, supply.end - supply.start
+    m.require(address + nbytes <= supply.end, "capacity", message, *sizes, hint="use smaller tiles or fewer buffers")
+    message = f"this makes {{}} buffers, and {supply.owner} allows {{}}"
+    m.require(row + count <= supply.limit, "capacity", message, row + count, supply.limit)
+    supply.top.set(address + nbytes)
+    supply.used.set(row + count)
+    return supply.first + row, address
 
 
 def rounded_length(m: Machine, length: Value) -> Value:
     m.in_range("len", length, 0, ir.u32.max)
-    return (length + BLOCK - 1) & -BLOCK
+    return round_to_blocks(length)
 
 
 def _init_pool(m: Machine, self: Ref, buf_pool: Ref, len: Value, share_buf: Ref | None = None) -> None:
     memory, nbytes = memory_at(m.chip, buf_pool.type.position), rounded_length(m, len)
-    count, pipe, rows = buf_pool.type.buffer_count, m.register(PIPE), _TABLE - MAX_BUFFERS
+    count, pipe = buf_pool.type.buffer_count, m.register(PIPE)
     if not 1 <= count <= MAX_BUFFERS:
         raise Refusal(f"buf_id_size is {count}, but must be from 1 to {MAX_BUFFERS}")
     if share_buf is None:
@@ -219,8 +216,9 @@ def _init_pool(m: Machine, self: Ref, buf_pool: Ref, len: Value, share_buf: Ref 
             nbytes <= shared, "capacity", "this pool takes {} bytes, and the one it shares has {}", nbytes, shared
         )
     with ir.if_(buf_pool.limit == 0):
-        pipe.lent = ir.select(pipe.lent % rows + count > rows, ir.round_up(pipe.lent, rows), pipe.lent)
-        buf_pool.first, buf_pool.limit = MAX_BUFFERS + pipe.lent % rows, count
+        would_wrap = pipe.lent % _POOL_ROWS + count > _POOL_ROWS
+        pipe.lent = ir.select(would_wrap, ir.round_up(pipe.lent, _POOL_ROWS), pipe.lent)
+        buf_pool.first, buf_pool.limit = MAX_BUFFERS + pipe.lent % _POOL_ROWS, count
         pipe.lent += count
     buf_pool.top, buf_pool.start, buf_pool.end, buf_pool.used = address, address, address + nbytes, 0
 
@@ -230,7 +228,7 @@ def stack_buffer(m: Machine, dtype: DType, position: TPosition = TPosition.VECCA
     memory = memory_at(m.chip, position)
     if memory.name not in m.chip.memory_bytes:
         raise Refusal(f"there is no stack buffer at {position.name}")
-    require_pipe(m, "taking scratch memory")
+    _require_pipe(m, "taking scratch memory")
     start = m.register(PIPE).tops[int(memory)].to(i64)
     end = m.chip.memory_bytes[memory.name]
     if memory is Memory.UB and not m.chip.is_950:
@@ -277,29 +275,23 @@ def RESET_POOL(m: Machine, self: Ref) -> None:
 
 @api("TPipe.alloc_event_id", "{self}.AllocEventID<{event}>()", _EVENT, result=i32)
 def ALLOC_EVENT_ID(m: Machine, self: Ref, event: HardEvent = HardEvent.V_S) -> Value:
-    return _take_id(m, ir.const(pair_number(event), i64))
+    return _take_id(m, ir.const(pair_number(*event.pipes), i64))
 
 
 @api("TPipe.fetch_event_id", "{self}.FetchEventID({event})", _EVENT, result=i32)
 def FETCH_EVENT_ID(m: Machine, self: Ref, event: HardEvent = HardEvent.V_S) -> Value:
-    return _free_id(m, ir.const(pair_number(event), i64))
+    return _free_id(m, ir.const(pair_number(*event.pipes), i64))
 
 
 @api("TPipe.release_event_id", "{self}.ReleaseEventID<{event}>({id})", {"self": PIPE_OBJECT, "id": INT, **_EVENT})
 def RELEASE_EVENT_ID(m: Machine, self: Ref, id: Value, event: HardEvent = HardEvent.V_S) -> None:
     m.in_range("id", id, 0, FLAG_IDS - 1)
-    held = (m.register(PIPE).ids[pair_number(event)] >> id & 1) != 0
+    held = (m.register(PIPE).ids[pair_number(*event.pipes)] >> id & 1) != 0
     m.require(held, "flag", f"{event.name} id {{}} is released, but was not allocated", id)
-    _release_id(m, pair_number(event), id)
+    _release_id(m, pair_number(*event.pipes), id)
 
 
-@api(
-    "TPipe.get_base_addr",
-    "0",
-    {"self": PIPE_OBJECT, "logic_pos": Static(TPosition)},
-    result=i32,
-    inline=True,
-)
+@api("TPipe.get_base_addr", "0", {"self": PIPE_OBJECT, "logic_pos": Static(TPosition)}, result=i32, inline=True)
 def GET_BASE_ADDR(m: Machine, self: Ref, logic_pos: TPosition = TPosition.VECCALC) -> int:
     """Every local memory starts at address 0. The vendor's GetBaseAddr only exists in its CPU debugging build."""
     return 0

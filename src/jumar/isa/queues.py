@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, ClassVar
 
 from jumar import ir
-from jumar.chips import CoreKind
+from jumar.chips import BLOCK_BYTES, CoreKind
 from jumar.ir import ArrayType, DType, Memory, Ref, StructType, Value, i32, i64, u8
 from jumar.isa import pools
-from jumar.isa.dma import BLOCK
-from jumar.isa.flags import HardEvent
-from jumar.isa.machine import Machine
-from jumar.isa.operands import INT, Static, Struct
+from jumar.isa.flags import HardEvent, pair_number
+from jumar.isa.footprint import bytes_of
+from jumar.isa.machine import Machine, Number
+from jumar.isa.operands import INT, Static, Struct, TensorObject
 from jumar.isa.pools import MAX_BUFFERS, PIPE, BufferState
 from jumar.isa.records import Api, Arguments, Refusal, api
-from jumar.isa.tensor_methods import TensorObject
-from jumar.isa.tensors import MEMORY_OF, LocalTensorType, TPosition, local_tensor, memory_at
+from jumar.isa.tensors import MEMORY_OF, LocalTensorType, TPosition, local_tensor, memory_at, spelling_of
 
 # `cursor` is where the search for a free buffer starts; `order` holds the queued rows, from `head`.
 _QUEUE = ir.struct("Queue", first=i32, count=i32, cursor=i32, head=i32, queued=i32, order=ArrayType(u8, MAX_BUFFERS))
 _ROW_BITS = 8
+"""A tensor's lease is its buffer's row plus one, with the buffer's generation above these bits."""
 
-_ROUTES = {
+_Route = tuple[TPosition, TPosition]
+_ROUTES: dict[TPosition, _Route] = {
     TPosition.VECIN: (TPosition.GM, TPosition.VECIN),
     TPosition.VECOUT: (TPosition.VECOUT, TPosition.GM),
     TPosition.VECCALC: (TPosition.VECCALC, TPosition.VECCALC),
@@ -61,33 +63,45 @@ class QueueType(StructType):
     depth: int = 1
 
     @property
+    def is_tbuf(self) -> bool:
+        return self.name == "TBuf"
+
+    @property
+    def route(self) -> _Route:
+        return self.source, self.destination
+
+    @property
     def position(self) -> TPosition:
         is_outward = self.destination is TPosition.CO2 or MEMORY_OF[self.destination] is Memory.GM
         return self.source if is_outward else self.destination
 
 
-def _spelt(position: TPosition) -> str:
-    return f"AscendC::TPosition::{position.name}"
+def _queue(name: str, positions: tuple[TPosition, ...], route: _Route, depth: int, mask: int) -> QueueType:
+    arguments = [*map(spelling_of, positions), str(depth), *([str(mask)] if mask else [])]
+    cpp = f"AscendC::{name}<{', '.join(arguments)}>"
+    return QueueType(name, _QUEUE.fields, cpp, opaque=True, source=route[0], destination=route[1], depth=depth)
 
 
 @cache
 def queue_type(position: TPosition, depth: int, mask: int) -> QueueType:
-    cpp = f"AscendC::TQue<{_spelt(position)}, {depth}{f', {mask}' if mask else ''}>"
-    return QueueType("TQue", _QUEUE.fields, cpp, True, 8, *_ROUTES.get(position, (position, position)), depth)
+    return _queue("TQue", (position,), _ROUTES.get(position, (position, position)), depth, mask)
 
 
 @cache
 def bound_queue_type(source: TPosition, destination: TPosition, depth: int, mask: int) -> QueueType:
-    cpp = f"AscendC::TQueBind<{_spelt(source)}, {_spelt(destination)}, {depth}{f', {mask}' if mask else ''}>"
-    return QueueType("TQueBind", _QUEUE.fields, cpp, True, 8, source, destination, depth)
+    return _queue("TQueBind", (source, destination), (source, destination), depth, mask)
 
 
 @cache
 def buffer_type(position: TPosition) -> QueueType:
-    return QueueType("TBuf", _QUEUE.fields[:2], f"AscendC::TBuf<{_spelt(position)}>", True, 8, position, position, 0)
+    """It has only `first` and `count`."""
+    cpp = f"AscendC::TBuf<{spelling_of(position)}>"
+    return QueueType("TBuf", _QUEUE.fields[:2], cpp, opaque=True, source=position, destination=position, depth=0)
 
 
-def _pair(m: Machine, source: TPosition, destination: TPosition, backward: bool = False) -> Value:
+def _pair(m: Machine, route: _Route, backward: bool = False) -> Value:
+    """The number of the two pipes between which a buffer passes on this route."""
+    source, destination = route
     event = _EVENTS.get((memory_at(m.chip, source), memory_at(m.chip, destination)))
     if event is HardEvent.M_FIX and m.chip.has_unified_cores:
         event = HardEvent.M_V  # With no fixpipe, the vector unit empties L0C.
@@ -96,9 +110,7 @@ def _pair(m: Machine, source: TPosition, destination: TPosition, backward: bool 
             f"no queue of {m.chip.name} leads from {source.name} to {destination.name}",
             "use a position such as VECIN or VECOUT",
         )
-    if backward:
-        event = HardEvent["_".join(reversed(event.name.split("_")))]
-    return ir.const(pools.pair_number(event), i64)
+    return ir.const(pair_number(*(reversed(event.pipes) if backward else event.pipes)), i64)
 
 
 def _state_of(queue: Ref) -> Ref:
@@ -131,9 +143,9 @@ def _home(m: Machine, queue: Ref) -> tuple[Memory, bool]:
 
 
 def _init_queue(m: Machine, self: Ref, que: Ref, num: Value, len: Value) -> None:
-    if que.type.name == "TBuf":
+    if que.type.is_tbuf:
         raise Refusal("a TBuf has one buffer, so init_buffer takes no num for it", "write init_buffer(buf, len)")
-    _pair(m, que.type.source, que.type.destination)
+    _pair(m, que.type.route)  # It refuses a route that the chip does not have.
     m.routine(_init, self, *_home(m, que), _state_of(que), num, len)
     que.cursor = que.head = que.queued = 0
 
@@ -225,7 +237,7 @@ def _free(m: Machine, queue: Ref, lease: Value, pair: Value) -> None:
 
 
 def _require_depth(queue: Ref, in_place: bool) -> None:
-    if queue.type.name == "TBuf":
+    if queue.type.is_tbuf:
         raise Refusal("a TBuf does not have this call of a queue", "take its memory with get()")
     if in_place != (queue.type.depth == 0):
         wanted = "a depth of 0" if in_place else "a depth of 1 or more"
@@ -254,8 +266,8 @@ INIT_BUFFER = [
 
 @api("TQue.alloc_tensor", "{self}.AllocTensor<{dtype}>()", {**_SELF, "dtype": _DTYPE}, result=_result, inline=True)
 def ALLOC_TENSOR(m: Machine, self: Ref, dtype: DType) -> dict[str, Any]:
-    if self.type.name == "TBuf":
-        return dict(GET.body(m, self, dtype))
+    if self.type.is_tbuf:
+        return GET.body(m, self, dtype)
     _require_depth(self, in_place=False)
     return _tensor(m, m.routine(_allocate, _state_of(self)))
 
@@ -267,16 +279,16 @@ def ALLOC_TENSOR_IN_PLACE(m: Machine, self: Ref, tensor: Ref) -> None:
 
 
 def _enque_body(m: Machine, self: Ref, tensor: Ref, src_user_pos: Any = None, dst_user_pos: Any = None) -> Value:
-    if self.type.name == "TBuf":
+    if self.type.is_tbuf:
         return ir.as_value(True)
     _require_depth(self, in_place=self.type.depth == 0 and src_user_pos is None)
-    route = (self.type.source, self.type.destination) if src_user_pos is None else (src_user_pos, dst_user_pos)
-    return m.routine(_enque, _state_of(self), tensor.lease, ir.const(self.type.depth, i32), _pair(m, *route))
+    route = self.type.route if src_user_pos is None else (src_user_pos, dst_user_pos)
+    return m.routine(_enque, _state_of(self), tensor.lease, ir.const(self.type.depth, i32), _pair(m, route))
 
 
 def _deque_body(m: Machine, self: Ref, dtype: DType, **user_positions: TPosition) -> dict[str, Any]:
-    if self.type.name == "TBuf":
-        return dict(GET.body(m, self, dtype))
+    if self.type.is_tbuf:
+        return GET.body(m, self, dtype)
     _require_depth(self, in_place=False)
     return _tensor(m, m.routine(_deque, _state_of(self)))
 
@@ -307,10 +319,8 @@ def DEQUE_IN_PLACE(m: Machine, self: Ref, tensor: Ref) -> None:
 
 @api("TQue.free_tensor", "{self}.FreeTensor({tensor})", _WITH_TENSOR, inline=True)
 def FREE_TENSOR(m: Machine, self: Ref, tensor: Ref) -> None:
-    if self.type.name != "TBuf":
-        m.routine(
-            _free, _state_of(self), tensor.lease, _pair(m, self.type.source, self.type.destination, backward=True)
-        )
+    if not self.type.is_tbuf:
+        m.routine(_free, _state_of(self), tensor.lease, _pair(m, self.type.route, backward=True))
 
 
 @api("TQue.free_all_event", "{self}.FreeAllEvent()", _SELF, inline=True)
@@ -326,7 +336,7 @@ def _has_idle_buffer(m: Machine, queue: Ref) -> Value:
     return idle.get()
 
 
-def _query(name: str, spelling: str, result: DType, answer: Any) -> Api:
+def _query(name: str, spelling: str, result: DType, answer: Callable[[Machine, Ref], Value]) -> Api:
     def body(m: Machine, self: Ref) -> Value:
         _require_depth(self, in_place=False)
         return answer(m, self)
@@ -346,16 +356,16 @@ HAS_IDLE_BUFFER = _query("has_idle_buffer", "HasIdleBuffer", ir.bool_, _has_idle
     {"self": _BUF, "size": INT, "buf_offset": INT, "dtype": _DTYPE},
     result=_result,
 )
-def GET_WITH_OFFSET(m: Machine, self: Ref, size: Value | None, buf_offset: Value | int, dtype: DType) -> dict[str, Any]:
+def GET_WITH_OFFSET(m: Machine, self: Ref, size: Value | None, buf_offset: Number, dtype: DType) -> dict[str, Any]:
     _require_buffers(m, self)
     tensor = _tensor(m, self.first, leased=False)
     if size is None:
         return tensor
     m.in_range("the length", size, 0, ir.u32.max)
     message = "buf_offset is {} bytes, but must be a multiple of 32"
-    m.require(buf_offset % BLOCK == 0, "misaligned", message, buf_offset)
+    m.require(buf_offset % BLOCK_BYTES == 0, "misaligned", message, buf_offset)
     start = tensor["address"] + buf_offset
-    end = start + (size * dtype.bits >> 3)
+    end = start + bytes_of(dtype, size)
     if m.is_checking:
         message = "this tensor reaches byte {} of a TBuf of {}"
         outside = (end > tensor["end"]) | (start < tensor["start"])
@@ -365,4 +375,4 @@ def GET_WITH_OFFSET(m: Machine, self: Ref, size: Value | None, buf_offset: Value
 
 @api("TBuf.get", "{self}.Get<{dtype}>({len})", {"self": _BUF, "dtype": _DTYPE, "len": INT}, result=_result)
 def GET(m: Machine, self: Ref, dtype: DType, len: Value | None = None) -> dict[str, Any]:
-    return dict(GET_WITH_OFFSET.body(m, self, len, 0, dtype))
+    return GET_WITH_OFFSET.body(m, self, len, 0, dtype)

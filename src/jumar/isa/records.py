@@ -40,8 +40,9 @@ class NotSimulated(Refusal):
 
 def core_of(*pipes: Pipe) -> CoreKind | None:
     """The kind of core that has these pipes, or None if both kinds have."""
-    cube = any(pipe in (Pipe.M, Pipe.MTE1, Pipe.FIX) for pipe in pipes)
-    return CoreKind.AIV if Pipe.V in pipes else CoreKind.AIC if cube else None
+    if Pipe.V in pipes:
+        return CoreKind.AIV
+    return CoreKind.AIC if any(pipe in (Pipe.M, Pipe.MTE1, Pipe.FIX) for pipe in pipes) else None
 
 
 def core_with(memories: Iterable[Memory]) -> CoreKind | None:
@@ -222,8 +223,6 @@ class Api:
 
 APIS: list[Api] = []
 """Every record that has been imported, for the reference page and the generated declarations."""
-
-
 AUDITS: set[Callable[[Machine], None]] = set()
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any
 
 from jumar import ir
 from jumar.chips import Pipe
@@ -100,7 +99,7 @@ class FlushCache(Instruction):
     "AscendC::DataCacheCleanAndInvalid<{dst.T}, {entire_type}, {dcci_dst}>({dst})",
     {"entire_type": Static(CacheLine), "dst": Tensor(), "dcci_dst": Static(DcciDst)},
 )
-def CLEAN_AND_INVALID(m: Machine, entire_type: CacheLine, dst: Place, dcci_dst: Any = None) -> None:
+def CLEAN_AND_INVALID(m: Machine, entire_type: CacheLine, dst: Place, dcci_dst: DcciDst | None = None) -> None:
     if dst.memory is not Memory.GM and dcci_dst is None:
         raise Refusal("data_cache_clean_and_invalid needs dcci_dst for a LocalTensor", hint="pass DcciDst.CACHELINE_UB")
     if dst.memory is Memory.GM and dcci_dst is not DcciDst.CACHELINE_UB:

@@ -5,12 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from jumar import ir
-from jumar.chips import Arch
 from jumar.ir import DType, Value, i64, u64
 from jumar.isa import numerics
 from jumar.isa.machine import Machine
 from jumar.isa.operands import UINT64, Scalar, Static
-from jumar.isa.records import A2_A3, Refusal, api
+from jumar.isa.records import Refusal, api
 from jumar.isa.vector.casts import RoundMode
 
 _PURE: dict[str, Any] = {"result": i64, "pure": True, "inline": True}
@@ -59,7 +58,6 @@ def COUNT_SIGN_BITS(m: Machine, value_in: Value) -> Value:
     "AscendC::ScalarCast<float, {dtype}, {round_mode}>({value_in})",
     {"value_in": Scalar(ir.f32), "dtype": Static(DType), "round_mode": Static(RoundMode)},
     result=lambda args: args["dtype"],
-    chips=(*A2_A3, Arch.A950, Arch.INFERENCE),
     pure=True,
 )
 def SCALAR_CAST(m: Machine, value_in: Value, dtype: DType, round_mode: RoundMode) -> Value:

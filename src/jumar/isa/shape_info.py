@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from enum import IntEnum
-from typing import Any
 
 from jumar import ir
 from jumar.ir import Ref, Value
 from jumar.isa.machine import Machine, Register
-from jumar.isa.operands import Scalar, Several, Static, Struct
+from jumar.isa.operands import TENSOR_OBJECT, Scalar, Several, Static, Struct
 from jumar.isa.records import Arguments, api
-from jumar.isa.tensor_methods import TENSOR_OBJECT
 
 MAX_DIMS = 8
 _KEPT = 256
@@ -22,10 +20,6 @@ class DataFormat(IntEnum):
     NCHW = 2
     NC1HWC0 = 3
     NHWC = 4
-
-    @property
-    def cpp(self) -> str:
-        return f"AscendC::DataFormat::{self.name}"
 
 
 _DIMS = ir.ArrayType(ir.u32, MAX_DIMS)
@@ -90,7 +84,7 @@ def GET_SHAPE_INFO(m: Machine, tensor: Ref) -> Ref:
     return shape_info_of(m, tensor)
 
 
-def _length(dims: Any) -> int:
+def _length(dims: Ref | tuple[Value, ...]) -> int:
     return dims.type.length if isinstance(dims, Ref) else len(dims)
 
 

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from enum import IntEnum
-from typing import Any
 
 from jumar import ir
-from jumar.chips import Arch, CoreKind, Pipe
+from jumar.chips import BLOCK_BYTES, Arch, CoreKind, Pipe
 from jumar.ir import Field, Memory, Ref, StructType, Value, i32, i64
-from jumar.isa.dma import BLOCK
 from jumar.isa.footprint import Access, Use
-from jumar.isa.machine import Machine, Register
-from jumar.isa.operands import ADDRESS, Static, Struct
+from jumar.isa.machine import Machine, Number, Register
+from jumar.isa.operands import ADDRESS, Static, Struct, vendor_struct
 from jumar.isa.pools import reset_core_state
 from jumar.isa.records import A2_A3, SINCE_A2, Api, api
 
@@ -30,11 +28,11 @@ def _sub_blocks(m: Machine) -> Value:
     return ir.select(m.core.kind == CoreKind.AIC, 1, m.core.vector_cores)
 
 
-def _query(name: str, spelling: str, result: ir.DType, answer: Callable[[Machine], Any], pure: bool = True) -> Api:
+def _query(name: str, spelling: str, result: ir.DType, answer: Callable[[Machine], Number], pure: bool = True) -> Api:
     return Api(name, spelling, {}, answer, result=result, pure=pure, inline=True)
 
 
-def _narrow(name: str, spelling: str, answer: Callable[[Machine], Any]) -> Api:
+def _narrow(name: str, spelling: str, answer: Callable[[Machine], Number]) -> Api:
     """Ascend C gives these as int64, and pyasc as int32."""
     return _query(name, f"static_cast<int32_t>(AscendC::{spelling}())", i32, answer)
 
@@ -44,7 +42,7 @@ GET_BLOCK_NUM = _narrow("get_block_num", "GetBlockNum", lambda m: m.core.blocks)
 GET_SUB_BLOCK_IDX = _narrow("get_sub_block_idx", "GetSubBlockIdx", lambda m: m.core.sub_block)
 GET_SUB_BLOCK_NUM = _narrow("get_sub_block_num", "GetSubBlockNum", _sub_blocks)
 GET_TASK_RATIO = _narrow("get_task_ratio", "GetTaskRatio", _sub_blocks)
-GET_DATA_BLOCK_SIZE = _narrow("get_data_block_size_in_bytes", "GetDataBlockSizeInBytes", lambda m: BLOCK)
+GET_DATA_BLOCK_SIZE = _narrow("get_data_block_size_in_bytes", "GetDataBlockSizeInBytes", lambda m: BLOCK_BYTES)
 IS_AIC = _query("ascend_is_aic", "(g_coreType == AscendC::AIC)", ir.bool_, lambda m: m.core.kind == CoreKind.AIC)
 IS_AIV = _query("ascend_is_aiv", "(g_coreType == AscendC::AIV)", ir.bool_, lambda m: m.core.kind == CoreKind.AIV)
 GET_SYSTEM_CYCLE = _query("get_system_cycle", "AscendC::GetSystemCycle()", i64, lambda m: m.core.work, pure=False)
@@ -125,35 +123,32 @@ def GET_STORE_ATOMIC_CONFIG(m: Machine, config: Ref) -> None:
 
 
 _WATCHED = {"scalar": (Pipe.S,), "vector": (Pipe.V,), "mte": (Pipe.MTE2, Pipe.MTE3)}
-WATCH_PARAMS = StructType(
+_WATCH_COUNT = 4
+WATCH_PARAMS = vendor_struct(
     "CheckLocalMemoryIAParam",
-    (
-        Field("enable_bit", ir.u8),
-        Field("start_addr", ir.u32),
-        Field("end_addr", ir.u32),
-        *(Field(f"is_{unit}_{verb}", ir.bool_) for unit in _WATCHED for verb in ("read", "write")),
-        Field("is_enable", ir.bool_),
-    ),
-    "AscendC::CheckLocalMemoryIAParam",
+    Field("enable_bit", ir.u8),
+    Field("start_addr", ir.u32),
+    Field("end_addr", ir.u32),
+    *(Field(f"is_{unit}_{verb}", ir.bool_) for unit in _WATCHED for verb in ("read", "write")),
+    Field("is_enable", ir.bool_),
 )
-_WATCHES = Register("UB watches", ir.ArrayType(WATCH_PARAMS, 4))
+_WATCHES = Register("UB watches", ir.ArrayType(WATCH_PARAMS, _WATCH_COUNT))
 
 
 def _guard_watched(m: Machine, access: Access, low: Value, high: Value) -> None:
     if access.place.memory is not Memory.UB:
         return
     verbs = [verb for verb, use in (("read", Use.READ), ("write", Use.WRITE)) if access.use & use]
-    with ir.loop(4) as index:
+    with ir.loop(_WATCH_COUNT) as index:
         watch, applies = m.register(_WATCHES)[index], ir.as_value(False)
         for unit, pipes in _WATCHED.items():
             for pipe in pipes:
                 for verb in verbs:
                     applies |= (m.core.pipe == pipe) & watch.part(f"is_{unit}_{verb}").get()
-        start, end = (watch.start_addr.to(i64) + 1) * BLOCK, (watch.end_addr.to(i64) + 1) * BLOCK
+        start, end = (watch.start_addr.to(i64) + 1) * BLOCK_BYTES, (watch.end_addr.to(i64) + 1) * BLOCK_BYTES
         message = "UB bytes {} to {} meet bytes {} to {}, which check_local_memory_ia watches"
-        m.require(
-            ~(watch.is_enable & applies & (low < end) & (high > start)), "out-of-bounds", message, low, high, start, end
-        )
+        is_hit = watch.is_enable & applies & (low < end) & (high > start)
+        m.require(~is_hit, "out-of-bounds", message, low, high, start, end)
 
 
 @api(
@@ -164,7 +159,7 @@ def _guard_watched(m: Machine, access: Access, low: Value, high: Value) -> None:
     guard=_guard_watched,
 )
 def CHECK_LOCAL_MEMORY_IA(m: Machine, check_params: Ref) -> None:
-    m.in_range("enable_bit", check_params.enable_bit, 0, 3)
+    m.in_range("enable_bit", check_params.enable_bit, 0, _WATCH_COUNT - 1)
     for name in ("start_addr", "end_addr"):
         m.in_range(name, check_params.part(name).get(), 0, ir.u16.max, hint="it counts 32-byte blocks")
     m.register(_WATCHES)[check_params.enable_bit] = check_params

@@ -14,20 +14,16 @@ from jumar import ir
 from jumar.ir import DType, Memory, Ref, StructType, Value, i64, u32, u64
 from jumar.isa import scalar_memory
 from jumar.isa.footprint import Place
-from jumar.isa.machine import Machine
+from jumar.isa.machine import Machine, Number
 from jumar.isa.operands import ADDRESS, INT, UINT64, Several, Static, Struct
 from jumar.isa.records import Api, api
 from jumar.isa.tensors import global_tensor
 
 MAX_RANK = 8
-LIST = StructType(
-    "ListTensorDesc",
-    ir.struct("", shapes=i64, addresses=i64, rank=i64, count=i64).fields,
-    "AscendC::ListTensorDesc",
-    True,
-)
-_DESC = ir.struct("", address=i64, rank=i64, index=i64, shape=ir.ArrayType(u64, MAX_RANK))
 SHAPE_STORAGE = ir.ArrayType(u64, MAX_RANK)
+_LIST_STATE = ir.struct("ListTensorDesc", shapes=i64, addresses=i64, rank=i64, count=i64)
+LIST = StructType(_LIST_STATE.name, _LIST_STATE.fields, "AscendC::ListTensorDesc", opaque=True)
+_DESC = ir.struct("TensorDesc", address=i64, rank=i64, index=i64, shape=SHAPE_STORAGE)
 
 
 @dataclass(frozen=True)
@@ -37,7 +33,7 @@ class DescType(StructType):
 
 @cache
 def desc_type(dtype: DType) -> DescType:
-    return DescType("TensorDesc", _DESC.fields, f"AscendC::TensorDesc<{dtype.cpp}>", True, 8, dtype)
+    return DescType(_DESC.name, _DESC.fields, f"AscendC::TensorDesc<{dtype.cpp}>", opaque=True, element=dtype)
 
 
 def _word(m: Machine, address: Value) -> Value:
@@ -49,13 +45,8 @@ def _entry_bytes(rank: Value) -> Value:
 
 
 def _address_at(m: Machine, tensors: Ref, index: Value) -> Value:
-    m.require(
-        (index >= 0) & (index < tensors.count),
-        "out-of-bounds",
-        "index {} is outside a list of {} tensors",
-        index,
-        tensors.count,
-    )
+    message = "index {} is outside a list of {} tensors"
+    m.require((index >= 0) & (index < tensors.count), "out-of-bounds", message, index, tensors.count)
     return _word(m, tensors.addresses + index * 8)
 
 
@@ -67,7 +58,7 @@ _LIST, _SELF = Struct(LIST), {"self": Struct(DescType)}
     "{self}.Init(reinterpret_cast<__gm__ void*>({data}), {length}, {shape_size})",
     {"self": _LIST, "data": ADDRESS, "length": INT, "shape_size": INT},
 )
-def INIT_LIST(m: Machine, self: Ref, data: Value, length: Any = u32.max, shape_size: Any = u32.max) -> None:
+def INIT_LIST(m: Machine, self: Ref, data: Value, length: Number = u32.max, shape_size: Number = u32.max) -> None:
     start = data.to(i64)
     addresses, first = start + (_word(m, start) & -8), _word(m, start + 8)
     self.shapes, self.addresses, self.rank, self.count = start + 8, addresses, first & u32.max, first >> 32
@@ -118,19 +109,14 @@ DATA_PTR = Api(
     {**_SELF, "shape_ptr": Several(UINT64)},
     inline=True,
 )
-def SET_SHAPE_ADDR(m: Machine, self: Ref, shape_ptr: Any) -> None:
+def SET_SHAPE_ADDR(m: Machine, self: Ref, shape_ptr: tuple[Value, ...]) -> None:
     """Ascend C keeps the shape in the caller's array; here the descriptor holds it."""
 
 
 @api("TensorDesc.get_shape", "{self}.GetShape({offset})", {**_SELF, "offset": INT}, result=u64)
 def GET_SHAPE(m: Machine, self: Ref, offset: Value) -> Value:
-    m.require(
-        (offset >= 0) & (offset < self.rank),
-        "out-of-bounds",
-        "dimension {} is outside a shape of rank {}",
-        offset,
-        self.rank,
-    )
+    message = "dimension {} is outside a shape of rank {}"
+    m.require((offset >= 0) & (offset < self.rank), "out-of-bounds", message, offset, self.rank)
     return self.shape[offset]
 
 

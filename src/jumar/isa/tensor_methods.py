@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
 from typing import Any
@@ -10,10 +9,10 @@ from typing import Any
 from jumar import ir
 from jumar.ir import DType, Memory, Ref, Value
 from jumar.isa import scalar_memory
-from jumar.isa.footprint import Place
+from jumar.isa.footprint import Place, bytes_of
 from jumar.isa.machine import Machine, Register
-from jumar.isa.operands import ADDRESS, INT, UINT64, Scalar, Static, Struct, Tensor
-from jumar.isa.records import Arguments, NotSimulated, Refusal, Trait, api
+from jumar.isa.operands import ADDRESS, INT, TENSOR_OBJECT, UINT64, Scalar, Static, Struct, TensorObject
+from jumar.isa.records import NotSimulated, Refusal, Trait, api
 from jumar.isa.tensors import (
     MEMORY_OF,
     UNBOUND,
@@ -52,24 +51,11 @@ class Hardware(IntEnum):
     MAX = 8
 
 
-@dataclass(frozen=True)
-class TensorObject(Tensor):
-    """A tensor that the body gets as a reference, to read or change the tensor itself."""
-
-    def for_body(self, arg: Ref, m: Machine) -> Ref:
-        return arg
-
-
-TENSOR_OBJECT = TensorObject()
 _LOCAL = TensorObject(LocalTensorType)
 _GLOBAL = TensorObject(GlobalTensorType)
 _DTYPE = Static(DType)
 _POSITION = Static(TPosition)
 _QUERY: dict[str, Any] = {"pure": True, "inline": True}
-
-
-def _bytes(dtype: DType, elements: Value) -> Value:
-    return elements >> 1 if dtype.bits == 4 else elements * dtype.size
 
 
 def _elements(dtype: DType, nbytes: Value) -> Value:
@@ -84,13 +70,18 @@ def _is_bound(tensor: Ref) -> Value:
     return tensor.start != UNBOUND
 
 
+def _address_at(m: Machine, tensor: Ref, offset: Value) -> Value:
+    m.require(_is_bound(tensor), "invalid-argument", "the tensor was never bound to memory")
+    return tensor.address + bytes_of(tensor.type.dtype, offset)
+
+
 def _local_fields(m: Machine, dtype: DType, pos: TPosition, addr: Value, count: Value) -> dict[str, Value]:
     if memory_at(m.chip, pos) is Memory.GM:
         message = f"a LocalTensor cannot be at {pos.name}, which is global memory on {m.chip.name}"
         raise Refusal(message, "use a GlobalTensor")
     m.in_range("addr", addr, 0, ir.u32.max)
     m.in_range("tile_size", count, 0, ir.u32.max)
-    return {"address": addr, "start": addr, "end": addr + _bytes(dtype, count)}
+    return {"address": addr, "start": addr, "end": addr + bytes_of(dtype, count)}
 
 
 @api(
@@ -117,13 +108,13 @@ def SET_GLOBAL_BUFFER(m: Machine, tensor: Ref, buffer: Value, buffer_size: Value
         return
     m.in_range("buffer_size", buffer_size, 0, 1 << 56)
     if m.is_checking:
-        declared, given = _bytes(buffer.dtype, buffer_size), m.bytes_after(address)
+        declared, given = bytes_of(buffer.dtype, buffer_size), m.bytes_after(address)
         message = "buffer_size declares {} bytes, but the argument has {} from there"
         m.report(
             (declared > given) & (buffer_size > 0), "out-of-bounds", "warning", message, declared, ir.maximum(given, 0)
         )
     # The vendor's size of 0 says that none was declared.
-    tensor.end = ir.select(buffer_size == 0, UNBOUNDED, address + _bytes(buffer.dtype, buffer_size))
+    tensor.end = ir.select(buffer_size == 0, UNBOUNDED, address + bytes_of(buffer.dtype, buffer_size))
 
 
 @api(
@@ -134,19 +125,14 @@ def SET_GLOBAL_BUFFER(m: Machine, tensor: Ref, buffer: Value, buffer_size: Value
     **_QUERY,
 )
 def SLICE(m: Machine, tensor: Ref, offset: Value) -> dict[str, Value]:
-    return _fields(tensor, address=tensor.address + _bytes(tensor.type.dtype, offset))
-
-
-def _cast_type(args: Arguments) -> ir.Type:
-    source = args["tensor"].type
-    return local_tensor(args["dtype"], source.position)
+    return _fields(tensor, address=tensor.address + bytes_of(tensor.type.dtype, offset))
 
 
 @api(
     "reinterpret_cast",
     "{tensor}.ReinterpretCast<{dtype}>()",
     {"tensor": _LOCAL, "dtype": _DTYPE},
-    result=_cast_type,
+    result=lambda args: local_tensor(args["dtype"], args["tensor"].type.position),
     **_QUERY,
 )
 def REINTERPRET_CAST(m: Machine, tensor: Ref, dtype: DType) -> dict[str, Value]:
@@ -161,8 +147,7 @@ def REINTERPRET_CAST(m: Machine, tensor: Ref, dtype: DType) -> dict[str, Value]:
     **_QUERY,
 )
 def GLOBAL_ADDRESS(m: Machine, tensor: Ref, offset: Value) -> Value:
-    m.require(_is_bound(tensor), "invalid-argument", "the tensor was never bound to memory")
-    return ir.coerce(tensor.address + _bytes(tensor.type.dtype, offset), ir.Pointer(tensor.type.dtype))
+    return ir.coerce(_address_at(m, tensor, offset), ir.Pointer(tensor.type.dtype))
 
 
 @api(
@@ -173,8 +158,7 @@ def GLOBAL_ADDRESS(m: Machine, tensor: Ref, offset: Value) -> Value:
     **_QUERY,
 )
 def LOCAL_ADDRESS(m: Machine, tensor: Ref, offset: Value) -> Value:
-    m.require(_is_bound(tensor), "invalid-argument", "the tensor was never bound to memory")
-    return (tensor.address + _bytes(tensor.type.dtype, offset)).to(ir.u64)
+    return _address_at(m, tensor, offset).to(ir.u64)
 
 
 def _remaining_bytes(tensor: Ref) -> Value:
@@ -205,7 +189,7 @@ def GET_POSITION(m: Machine, tensor: Ref) -> Value:
 @api("set_size", "{tensor}.SetSize({size})", {"tensor": _LOCAL, "size": INT}, inline=True)
 def SET_SIZE(m: Machine, tensor: Ref, size: Value) -> None:
     m.in_range("size", size, 0, ir.u32.max)
-    tensor.end = tensor.address + _bytes(tensor.type.dtype, size)
+    tensor.end = tensor.address + bytes_of(tensor.type.dtype, size)
 
 
 @api("set_buffer_len", "{tensor}.SetBufferLen({data_len})", {"tensor": _LOCAL, "data_len": INT}, inline=True)
@@ -223,7 +207,7 @@ def SET_BUFFER_LEN(m: Machine, tensor: Ref, data_len: Value) -> None:
 def SET_ADDR_WITH_OFFSET(m: Machine, tensor: Ref, src: Ref, offset: Value) -> None:
     if tensor.type.memory is not src.type.memory:
         raise NotSimulated(f"a tensor at {tensor.type.position.name} cannot move to {src.type.position.name}")
-    moved = _fields(src, address=src.address + _bytes(src.type.dtype, offset), extra=tensor.extra)
+    moved = _fields(src, address=src.address + bytes_of(src.type.dtype, offset), extra=tensor.extra)
     tensor.set(moved)
 
 
@@ -332,10 +316,6 @@ def ALLOC(
     fields = _local_fields(m, data_type, pos, allocator.head, tile_size)
     allocator.head = fields["end"]
     size = m.chip.memory_bytes[memory.name]
-    m.require(
-        fields["end"] <= size,
-        "capacity",
-        f"the tensors take {{}} bytes of {memory.name}, which has {size}",
-        fields["end"],
-    )
+    message = f"the tensors take {{}} bytes of {memory.name}, which has {size}"
+    m.require(fields["end"] <= size, "capacity", message, fields["end"])
     return fields

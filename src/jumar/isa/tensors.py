@@ -55,6 +55,10 @@ def positions_in(memory: Memory) -> tuple[TPosition, ...]:
     return (TPosition.GM,) if memory is Memory.GM else _POSITIONS.get(memory, ())
 
 
+def spelling_of(position: TPosition) -> str:
+    return f"AscendC::TPosition::{position.name}"
+
+
 UNBOUND = -(1 << 62)
 """The address of a tensor that was never given memory. An access near it is reported as such."""
 UNBOUNDED = (1 << 63) - 1
@@ -94,14 +98,15 @@ class GlobalTensorType(TensorType):
 
 @cache
 def local_tensor(dtype: DType, position: TPosition) -> LocalTensorType:
-    return LocalTensorType("LocalTensor", _FIELDS, f"AscendC::LocalTensor<{dtype.cpp}>", True, 8, dtype, position)
+    cpp = f"AscendC::LocalTensor<{dtype.cpp}>"
+    return LocalTensorType("LocalTensor", _FIELDS, cpp, opaque=True, dtype=dtype, position=position)
 
 
 @cache
 def global_tensor(dtype: DType | None) -> GlobalTensorType:
     """With no dtype, a tensor that `set_global_buffer` has not bound yet."""
     cpp = f"AscendC::GlobalTensor<{dtype.cpp if dtype else 'uint8_t'}>"
-    return GlobalTensorType("GlobalTensor", _FIELDS, cpp, True, 8, dtype)
+    return GlobalTensorType("GlobalTensor", _FIELDS, cpp, opaque=True, dtype=dtype)
 
 
 def place_of(tensor: Ref, with_owner: bool) -> Place:

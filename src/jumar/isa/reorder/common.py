@@ -9,8 +9,8 @@ from jumar.chips import Arch, Pipe
 from jumar.ir import DType
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
+from jumar.isa.operands import TensorObject
 from jumar.isa.records import A2_A3, Instruction, Refusal
-from jumar.isa.tensor_methods import TensorObject
 from jumar.isa.tensors import LocalTensorType
 from jumar.isa.vector import streams
 from jumar.isa.vector.mask import BLOCK_BYTES, REPEAT_BYTES
