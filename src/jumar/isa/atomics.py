@@ -28,7 +28,6 @@ class Combine(IntEnum):
 
 # The dtype is kept as the routine that combines it, so a kernel with no atomics compiles none.
 MODE = Register("atomic mode", ir.struct("AtomicMode", operation=i64, routine=i64))
-_LOCK = Register("atomic lock", i64, "launch")
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +48,8 @@ def read_mode(m: Machine) -> AtomicMode:
 
 
 def _combine(m: Machine, address: Value, nbytes: Value, operation: Value, dtype: DType) -> None:
-    vector, lock = dtype[_VECTOR_BYTES // dtype.size], ir.address_of(m.register(_LOCK))
-    with ir.while_(lambda: ir.atomic("exchange", Memory.HOST, lock, ir.const(1, i64)) != 0):
-        pass
-    with ir.loop(0, nbytes, _VECTOR_BYTES) as offset:
+    vector = dtype[_VECTOR_BYTES // dtype.size]
+    with m.exclusively(), ir.loop(0, nbytes, _VECTOR_BYTES) as offset:
         live = ir.iota(ir.i16, vector.lanes) * dtype.size < (nbytes - offset).to(ir.i16)
         old = ir.load(Memory.GM, address + offset, vector, live)
         new = ir.load(Memory.SCRATCH, offset + _STAGING, vector)
@@ -60,7 +57,6 @@ def _combine(m: Machine, address: Value, nbytes: Value, operation: Value, dtype:
         if dtype.is_float:
             extreme = ir.select(old != old, old, extreme)
         ir.store(Memory.GM, address + offset, ir.select(operation == Combine.ADD, old + new, extreme), live)
-    ir.atomic("exchange", Memory.HOST, lock, ir.const(0, i64))
 
 
 def set_mode(m: Machine, operation: Combine | None, dtype: DType | None = None) -> None:

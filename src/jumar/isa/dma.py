@@ -15,7 +15,6 @@ from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Number, Register
 from jumar.isa.records import Instruction, Refusal, core_with
 
-BLOCK = BLOCK_BYTES
 PAD_VALUE = Register("pad value", ir.struct("PadValue", is_set=ir.bool_, bits=ir.u64, width=ir.i32, is_float=ir.bool_))
 
 

@@ -174,6 +174,13 @@ class Machine(ABC):
         """Hold the scalar unit until these pipes, or all, have nothing queued. It orders nothing for the observers."""
 
     @abstractmethod
+    def exclusively(self) -> AbstractContextManager[None]:
+        """No other core of any rank runs such a block meanwhile.
+
+        It may load, store and report, but not wait, touch, poll or fault.
+        """
+
+    @abstractmethod
     def bytes_after(self, address: Value) -> Value:
         """From a global address to the end of its allocation."""
 
