@@ -54,7 +54,7 @@ def core_with(memories: Iterable[Memory]) -> CoreKind | None:
 
 
 class Trait(IntFlag):
-    """What the ordering rules need to know of an instruction, beyond its pipe and footprint."""
+    """What the sanitizer and the timeline need to know of an instruction, beyond its pipe and footprint."""
 
     NONE = 0
     AUTO_SYNCED = 1
@@ -69,6 +69,10 @@ class Trait(IntFlag):
     """Its accesses are part of a synchronisation protocol, and race by design."""
     LATE_STORES = 32
     """Its loads can overtake its own stores, until a `Machine.fence`."""
+    ELEMENTWISE = 64
+    """Each repeat reads and writes blocks of its operands in step, so their banks can conflict."""
+    REGISTER_ACCESSES = 128
+    """Its accesses are the loads and stores of registers."""
 
 
 class Instruction:

@@ -80,7 +80,7 @@ class VectorFunction(Instruction):
 
     @property
     def traits(self) -> Trait:
-        return self.body.traits
+        return self.body.traits | Trait.REGISTER_ACCESSES
 
     def meaning(self, m: Machine) -> None:
         importer = self.body.make_importer(m)

@@ -10,7 +10,7 @@ from jumar.chips import Pipe
 from jumar.ir import Value
 from jumar.isa.footprint import Access, Number, Use
 from jumar.isa.machine import Machine
-from jumar.isa.records import Instruction
+from jumar.isa.records import Instruction, Trait
 from jumar.isa.vector.mask import Mask, Run, counted_runs, lanes_of
 from jumar.isa.vector.overlap import Reach, check_overlap
 from jumar.isa.vector.streams import Stream, Table, lane_type
@@ -96,6 +96,7 @@ class Contiguous(Instruction):
     work: Work
     count: Value
     pipe = Pipe.V
+    traits = Trait.ELEMENTWISE
 
     def footprint(self, m: Machine) -> Iterator[Access]:
         return self.work.accesses(lambda stream, use: stream.dense_access(use, self.count))
@@ -122,6 +123,7 @@ class Repeated(Instruction):
     repeats: Value
     mask: Mask
     pipe = Pipe.V
+    traits = Trait.ELEMENTWISE
 
     def _extent(self) -> Value:
         """A comparison writes the bits of its whole repeat."""
