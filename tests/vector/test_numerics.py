@@ -12,8 +12,7 @@ from jumar.isa import numerics
 from jumar.isa.numerics import Rounding
 from jumar.isa.operands import UB, Static
 from jumar.isa.records import Api
-from jumar.isa.vector.arithmetic import work_of
-from jumar.isa.vector.engine import Operation, issue_counted
+from jumar.isa.vector.engine import Operation, issue_counted, work_of
 from tests.vector import rounding_model as model
 from tests.vector.harness import assert_same, image_of, numpy_type, random_values, region, run_steps, tensor
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from asc.language.core.dispatch import call
-from jumar.isa.vector import arithmetic, bilinear, casts
+from jumar.isa.vector import arithmetic, bilinear, casts, dequantize
 
 if TYPE_CHECKING:
     from asc.language.core.tensor import LocalTensor
@@ -86,7 +86,7 @@ def sub_relu(dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, *args: Any,
 
 def add_deq_relu(dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, *args: Any, **kwargs: Any) -> None:
     """`dst = max((src0 + src1) * scale, 0)`, from int32 to float16, with the scale of `set_deq_scale`."""
-    call(casts.ADD_DEQ_RELU.apis, dst, src0, src1, *args, **kwargs)
+    call(dequantize.ADD_DEQ_RELU.apis, dst, src0, src1, *args, **kwargs)
 
 
 def mul_add_dst(dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, *args: Any, **kwargs: Any) -> None:

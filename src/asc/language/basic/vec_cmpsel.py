@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from asc.language.core.dispatch import call
-from jumar.isa.vector import comparisons
+from jumar.isa.vector import comparisons, selection
 
 if TYPE_CHECKING:
     from asc.language.core.tensor import LocalTensor
@@ -36,7 +36,7 @@ def select(dst: LocalTensor, *args: Any, **kwargs: Any) -> None:
     Two forms read the compare register: `(dst, sel_mask, src0, repeat_times, repeat_params)` for the number `src1`,
     and `(dst, src0, src1, repeat_times, repeat_params, sel_mode)` for the bits or their address.
     """
-    call(comparisons.SELECTS, dst, *args, **kwargs)
+    call(selection.SELECTS, dst, *args, **kwargs)
 
 
 def get_cmp_mask(dst: LocalTensor) -> None:

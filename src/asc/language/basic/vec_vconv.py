@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from asc.language.core.dispatch import call
-from jumar.isa.vector import casts
+from jumar.isa.vector import casts, dequantize
 
 if TYPE_CHECKING:
     from asc.language.core.tensor import LocalTensor
@@ -28,7 +28,7 @@ def cast_deq(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> N
     Each block of int16 fills the second half of a block of `dst`, or the first with `half_block=False`. With
     `is_vec_deq=False` one scale serves all lanes, instead of a table of 16.
     """
-    call(casts.CAST_DEQ.apis, dst, src, *args, **kwargs)
+    call(dequantize.CAST_DEQ.apis, dst, src, *args, **kwargs)
 
 
 def add_relu_cast(dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, *args: Any, **kwargs: Any) -> None:
@@ -43,4 +43,4 @@ def sub_relu_cast(dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, *args:
 
 def set_deq_scale(*args: Any, **kwargs: Any) -> None:
     """Give `scale` for int32 sources; for int16, `scale, offset, sign_mode` or the table `vdeq, vdeq_info`."""
-    call([casts.SET_DEQ_SCALE, casts.SET_DEQ_SCALE_AND_OFFSET, casts.SET_DEQ_TABLE], *args, **kwargs)
+    call([dequantize.SET_DEQ_SCALE, dequantize.SET_DEQ_SCALE_AND_OFFSET, dequantize.SET_DEQ_TABLE], *args, **kwargs)

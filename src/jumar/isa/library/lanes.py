@@ -11,59 +11,56 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from jumar import ir
+from jumar.chips import BLOCK_BYTES, REPEAT_BYTES
 from jumar.ir import DType, Memory, Value
 from jumar.isa.footprint import Place
-from jumar.isa.library.scratch import bytes_in, pieces, step
+from jumar.isa.library.scratch import bytes_in, pieces
 from jumar.isa.machine import Machine, Register
-from jumar.isa.reorder.common import BLOCK, REPEAT
-from jumar.isa.vector import arithmetic, casts, comparisons
-from jumar.isa.vector.casts import RoundMode
-from jumar.isa.vector.comparisons import CMPMODE, SelMode
+from jumar.isa.vector import arithmetic
+from jumar.isa.vector.casts import CAST, RoundMode
+from jumar.isa.vector.comparisons import CMPMODE, COMPARE, COMPARE_SCALAR
+from jumar.isa.vector.family import Family
+from jumar.isa.vector.selection import SELECT, SELECT_SCALAR, SelMode
 
-Number = float | Value
+Scalar = float | Value
 
-_ARITHMETIC = "add sub mul div min max and or not abs exp ln sqrt adds muls mins maxs shift_right duplicate"
-_FAMILIES = {
-    **{op: getattr(arithmetic, op.upper()) for op in _ARITHMETIC.split()},
-    "cast": casts.CAST,
-    "compare": comparisons.COMPARE,
-    "compares": comparisons.COMPARE_SCALAR,
-    "select": comparisons.SELECT,
-    "selects": comparisons.SELECT_SCALAR,
-}
 _NARROWING = {ir.f16: RoundMode.CAST_NONE, ir.bf16: RoundMode.CAST_RINT}
-_MAKE_BITS = ("compare", "compares")
 
 # The 950's library computes in vector registers. These stand in for them, and are longer, to simulate quickly.
 _REGISTER_FILE_BYTES = 16384
 # The room to spare is for aligning the start, and for the last step of an instruction, which reaches past its count.
-_REGISTER_FILE = Register("library registers", ir.ArrayType(ir.u8, _REGISTER_FILE_BYTES + BLOCK + REPEAT))
+_REGISTER_FILE = Register("library registers", ir.ArrayType(ir.u8, _REGISTER_FILE_BYTES + BLOCK_BYTES + REPEAT_BYTES))
 
 
 @dataclass(frozen=True, eq=False)
 class Lanes:
     """A value for every element: the instruction that makes it, and that instruction's operands after `dst`."""
 
-    op: str
+    op: Family | None
+    """None for a source, whose one operand is its place."""
     operands: tuple[Any, ...]
 
-    def _with(self, op: str, other: Lanes | Number, *options: Any) -> Lanes:
-        return Lanes(op if isinstance(other, Lanes) else op + "s", (self, other, *options))
+    @property
+    def is_bits(self) -> bool:
+        return self.op in (COMPARE, COMPARE_SCALAR)
 
-    def __add__(self, other: Lanes | Number) -> Lanes:
-        return self._with("add", other)
+    def _with(self, op: Family, op_with_scalar: Family, other: Lanes | Scalar, *options: CMPMODE) -> Lanes:
+        return Lanes(op if isinstance(other, Lanes) else op_with_scalar, (self, other, *options))
 
-    def __mul__(self, other: Lanes | Number) -> Lanes:
-        return self._with("mul", other)
+    def __add__(self, other: Lanes | Scalar) -> Lanes:
+        return self._with(arithmetic.ADD, arithmetic.ADDS, other)
+
+    def __mul__(self, other: Lanes | Scalar) -> Lanes:
+        return self._with(arithmetic.MUL, arithmetic.MULS, other)
 
     def __sub__(self, other: Lanes | float) -> Lanes:
-        return Lanes("sub", (self, other)) if isinstance(other, Lanes) else self + -other
+        return Lanes(arithmetic.SUB, (self, other)) if isinstance(other, Lanes) else self + -other
 
     def __rsub__(self, other: float) -> Lanes:
         return -self + other
 
     def __truediv__(self, other: Lanes) -> Lanes:
-        return Lanes("div", (self, other))
+        return Lanes(arithmetic.DIV, (self, other))
 
     def __rtruediv__(self, other: float) -> Lanes:
         return constant(other) / self
@@ -72,71 +69,71 @@ class Lanes:
         return self * -1
 
     def __and__(self, other: Lanes) -> Lanes:
-        return Lanes("and", (self, other))
+        return Lanes(arithmetic.AND, (self, other))
 
     def __or__(self, other: Lanes) -> Lanes:
-        return Lanes("or", (self, other))
+        return Lanes(arithmetic.OR, (self, other))
 
     def __invert__(self) -> Lanes:
-        return Lanes("not", (self,))
+        return Lanes(arithmetic.NOT, (self,))
 
     def __rshift__(self, bits: int) -> Lanes:
-        return Lanes("shift_right", (self, bits))
+        return Lanes(arithmetic.SHIFT_RIGHT, (self, bits))
 
     def __lt__(self, other: Lanes | float) -> Lanes:
-        return self._with("compare", other, CMPMODE.LT)
+        return self._with(COMPARE, COMPARE_SCALAR, other, CMPMODE.LT)
 
     def __gt__(self, other: Lanes | float) -> Lanes:
-        return self._with("compare", other, CMPMODE.GT)
+        return self._with(COMPARE, COMPARE_SCALAR, other, CMPMODE.GT)
 
     def equals(self, other: Lanes | float) -> Lanes:
-        return self._with("compare", other, CMPMODE.EQ)
+        return self._with(COMPARE, COMPARE_SCALAR, other, CMPMODE.EQ)
 
     def minimum(self, other: Lanes | float) -> Lanes:
-        return self._with("min", other)
+        return self._with(arithmetic.MIN, arithmetic.MINS, other)
 
     def maximum(self, other: Lanes | float) -> Lanes:
-        return self._with("max", other)
+        return self._with(arithmetic.MAX, arithmetic.MAXS, other)
 
     def __abs__(self) -> Lanes:
-        return Lanes("abs", (self,))
+        return Lanes(arithmetic.ABS, (self,))
 
     def exp(self) -> Lanes:
-        return Lanes("exp", (self,))
+        return Lanes(arithmetic.EXP, (self,))
 
     def ln(self) -> Lanes:
-        return Lanes("ln", (self,))
+        return Lanes(arithmetic.LN, (self,))
 
     def sqrt(self) -> Lanes:
-        return Lanes("sqrt", (self,))
+        return Lanes(arithmetic.SQRT, (self,))
 
     def rint(self) -> Lanes:
-        return Lanes("cast", (self, RoundMode.CAST_RINT))
+        return Lanes(CAST, (self, RoundMode.CAST_RINT))
 
     def floor(self) -> Lanes:
-        return Lanes("cast", (self, RoundMode.CAST_FLOOR))
+        return Lanes(CAST, (self, RoundMode.CAST_FLOOR))
 
     def ceil(self) -> Lanes:
-        return Lanes("cast", (self, RoundMode.CAST_CEIL))
+        return Lanes(CAST, (self, RoundMode.CAST_CEIL))
 
     def trunc(self) -> Lanes:
-        return Lanes("cast", (self, RoundMode.CAST_TRUNC))
+        return Lanes(CAST, (self, RoundMode.CAST_TRUNC))
 
 
 def constant(number: float) -> Lanes:
-    return Lanes("duplicate", (number,))
+    return Lanes(arithmetic.DUPLICATE, (number,))
 
 
 def where(bits: Lanes, then: Lanes | float, otherwise: Lanes | float) -> Lanes:
     chosen = then if isinstance(then, Lanes) else constant(then)
     if isinstance(otherwise, Lanes):
-        return Lanes("select", (bits, chosen, otherwise, SelMode.VSEL_TENSOR_TENSOR_MODE))
-    return Lanes("selects", (bits, chosen, otherwise, SelMode.VSEL_TENSOR_SCALAR_MODE))
+        return Lanes(SELECT, (bits, chosen, otherwise, SelMode.VSEL_TENSOR_TENSOR_MODE))
+    return Lanes(SELECT_SCALAR, (bits, chosen, otherwise, SelMode.VSEL_TENSOR_SCALAR_MODE))
 
 
 def _read_as(source: Place, dtype: DType) -> Lanes:
-    elements = Lanes("tensor", (source,))
-    return elements if source.dtype is dtype else Lanes("cast", (elements, RoundMode.CAST_NONE))
+    elements = Lanes(None, (source,))
+    return elements if source.dtype is dtype else Lanes(CAST, (elements, RoundMode.CAST_NONE))
 
 
 def _inputs(value: Lanes) -> list[Lanes]:
@@ -160,7 +157,7 @@ def _in_order(result: Lanes) -> list[Lanes]:
             order[value] = None
 
     visit(result)
-    return [value for value in order if value.op != "tensor"]
+    return [value for value in order if value.op is not None]
 
 
 def _slots(order: Sequence[Lanes]) -> dict[Lanes, int]:
@@ -171,19 +168,15 @@ def _slots(order: Sequence[Lanes]) -> dict[Lanes, int]:
     for value in order[:-1]:
         dying = {needed for needed in _inputs(value) if last_reader[needed] is value}
         # A result may replace an operand of its own width, but bits and elements advance at different rates.
-        live -= {needed for needed in dying if needed.op not in _MAKE_BITS and value.op not in _MAKE_BITS}
+        live -= {needed for needed in dying if not (needed.is_bits or value.is_bits)}
         taken = {slots[other] for other in live}
         slots[value] = next(slot for slot in range(len(taken) + 1) if slot not in taken)
         live = live - dying | {value}
     return slots
 
 
-def _run(m: Machine, op: str, count: Value, *operands: Any) -> None:
-    step(m, _FAMILIES[op], count, *operands)
-
-
 def _register_file(m: Machine) -> Place:
-    start = ir.round_up(ir.address_of(m.register(_REGISTER_FILE)).to(ir.i64), BLOCK)
+    start = ir.round_up(ir.address_of(m.register(_REGISTER_FILE)).to(ir.i64), BLOCK_BYTES)
     return Place(Memory.HOST, ir.u8, start, start + _REGISTER_FILE_BYTES)
 
 
@@ -193,24 +186,26 @@ def evaluate(
     """`dst = formula(*sources)`. Narrow floats are computed as float32, and rounded once at the end."""
     working: DType = ir.f32 if dst.dtype.is_float else dst.dtype
     result = formula(*(_read_as(source, working) for source in sources))
-    order = _in_order(result if dst.dtype is working else Lanes("cast", (result, _NARROWING[dst.dtype])))
+    order = _in_order(result if dst.dtype is working else Lanes(CAST, (result, _NARROWING[dst.dtype])))
     slots = _slots(order)
     if m.chip.is_950:
         scratch = _register_file(m)
     slot_count = max(slots.values(), default=-1) + 1
-    slot_bytes = bytes_in(scratch) // (slot_count * BLOCK) * BLOCK if slots else ir.const(ir.i32.max, ir.i64)
+    slot_bytes = (
+        bytes_in(scratch) // (slot_count * BLOCK_BYTES) * BLOCK_BYTES if slots else ir.const(ir.i32.max, ir.i64)
+    )
     # A piece of a narrow tensor has to end on a block too.
     narrowest = min(place.dtype.size for place in (dst, *sources))
-    length = slot_bytes // working.size // (BLOCK // narrowest) * (BLOCK // narrowest)
+    length = slot_bytes // working.size // (BLOCK_BYTES // narrowest) * (BLOCK_BYTES // narrowest)
     m.require(length > 0, "capacity", "the scratch has {} bytes, which is too few", bytes_in(scratch))
     with pieces(count, length) as (first, elements):
 
         def place(value: Lanes) -> Place:
-            if value.op == "tensor":
+            if value.op is None:
                 return value.operands[0][first]
             if value not in slots:
                 return dst[first]
-            return replace(scratch.at(slots[value] * slot_bytes), dtype=ir.u8 if value.op in _MAKE_BITS else working)
+            return replace(scratch.at(slots[value] * slot_bytes), dtype=ir.u8 if value.is_bits else working)
 
         def lowered(operand: Any) -> Any:
             if isinstance(operand, Lanes):
@@ -218,4 +213,5 @@ def evaluate(
             return operand if isinstance(operand, RoundMode | CMPMODE | SelMode) else ir.coerce(operand, working)
 
         for value in order:
-            m.routine(_run, value.op, elements, place(value), *map(lowered, value.operands))
+            assert value.op is not None
+            m.routine(value.op.step, elements, place(value), *map(lowered, value.operands))

@@ -12,19 +12,19 @@ from jumar.ir import Value
 from jumar.isa.footprint import Place
 from jumar.isa.library import formulas
 from jumar.isa.library.lanes import Lanes, evaluate
-from jumar.isa.library.scratch import bytes_in, require_scratch, scratch_of, step
+from jumar.isa.library.scratch import count_of, require_scratch, scratch_of
 from jumar.isa.library.scratch_sizes import math_min_bytes
 from jumar.isa.machine import Machine
 from jumar.isa.operands import FLAG, INT, UB, Operand, Scalar, Static
 from jumar.isa.records import Api, Arguments, Refusal
-from jumar.isa.reorder.common import BYTES, FLOATS, FLOATS_EVERYWHERE, HALVES, WORDS, expect_dtype, on_chips
 from jumar.isa.vector import arithmetic
 from jumar.isa.vector.casts import CAST, RoundMode
 from jumar.isa.vector.mask import MAX_COUNT, reset_mask_state
+from jumar.isa.vector.support import BYTES, FLOATS, FLOATS_EVERYWHERE, HALVES_AND_WORDS, DTypes, expect_dtype, on_chips
 
-_IN_PLACE = ("round", "trunc")
 # The default algorithm does not take bfloat16.
 _BFLOAT_POWER = "static constexpr AscendC::PowerConfig powerConfig{{AscendC::PowerAlgo::DOUBLE_FLOAT_TECH}}"
+_TWO = ("src0", "src1")
 _OPTIONS = {"count": INT, "temp_buffer": UB, "is_reuse_source": FLAG}
 _DEFAULTS = {"count": None, "temp_buffer": None, "is_reuse_source": False}
 
@@ -43,40 +43,44 @@ def _record(
     name: str,
     plan: Plan,
     sources: Sequence[str] = ("src",),
-    dtypes: Any = FLOATS_EVERYWHERE,
+    dtypes: DTypes = FLOATS_EVERYWHERE,
+    *,
     operands: Mapping[str, Operand] = _OPTIONS,
     spelling: Callable[[Arguments], str] | None = None,
+    may_overlap: bool = False,
+    reads_dst: bool = False,
+    takes_scratch: bool = True,
 ) -> Api:
+    """With `reads_dst`, the old destination is the formula's last source, and may be wider than the others."""
+
     def body(m: Machine, count: Value | None, temp_buffer: Place | None, is_reuse_source: bool, **given: Any) -> None:
         dst, inputs = given["dst"], [given[source] for source in sources]
-        if name != "axpy":
+        if not reads_dst:
             expect_dtype(dst.dtype, **dict(zip(sources, inputs, strict=True)))
-        if temp_buffer is not None and name != "log":
+        if temp_buffer is not None and takes_scratch:
             expect_dtype(ir.u8, temp_buffer=temp_buffer)
-        total = bytes_in(inputs[0]) // inputs[0].dtype.size if count is None else count
+        total = count_of(inputs[0], count)
         m.in_range("count", total, 0, MAX_COUNT)
-        if name not in _IN_PLACE:
+        if not may_overlap:
             _warn_of_overlap(m, name, dst, inputs, total)
         if formula := plan(m, total, **given):
             scratch = scratch_of(m, temp_buffer)
             if not m.chip.is_950:
                 require_scratch(m, name, scratch, math_min_bytes(name, inputs[0].dtype, is_reuse_source))
-            evaluate(m, formula, dst, [*inputs, dst] if name == "axpy" else inputs, total, scratch)
+            evaluate(m, formula, dst, [*inputs, dst] if reads_dst else inputs, total, scratch)
         reset_mask_state(m)
 
     def usual_spelling(args: Arguments) -> str:
-        tensors = "".join(f"{{{source}}}, " for source in sources)
-        # The vendor's Log takes no scratch.
-        scratch = "" if name == "log" else "{temp_buffer:named}, "
-        level = "{taylor_expand_level}, " * ("taylor_expand_level" in args)
-        call = f"AscendC::{name.title()}<{{dst.T}}, {level}{{is_reuse_source}}"
-        arguments = f"({{dst}}, {tensors}{scratch}{_count(args, sources[0])})"
-        if name == "power" and args["dst"].type.dtype is ir.bf16:
-            return f"{{{{ {_BFLOAT_POWER}; {call}, powerConfig>{arguments}; }}}}"
-        return f"{call}>{arguments}"
+        return f"AscendC::{name.title()}<{{dst.T}}, {{is_reuse_source}}>{_arguments(args, sources, takes_scratch)}"
 
     every = {"dst": UB, **dict.fromkeys(sources, UB), **operands}
     return Api(name, spelling or usual_spelling, every, body, _DEFAULTS, pipe=Pipe.V, dtypes=dtypes)
+
+
+def _arguments(args: Arguments, sources: Sequence[str] = ("src",), takes_scratch: bool = True) -> str:
+    tensors = "".join(f"{{{source}}}, " for source in sources)
+    scratch = "{temp_buffer:named}, " if takes_scratch else ""
+    return f"({{dst}}, {tensors}{scratch}{_count(args, sources[0])})"
 
 
 def _count(args: Arguments, source: str) -> str:
@@ -101,11 +105,15 @@ def _exp(m: Machine, count: Value, dst: Place, src: Place, taylor_expand_level: 
     return None
 
 
+def _exp_spelling(args: Arguments) -> str:
+    return "AscendC::Exp<{dst.T}, {taylor_expand_level}, {is_reuse_source}>" + _arguments(args)
+
+
 def _frac(m: Machine, count: Value, dst: Place, src: Place) -> Callable[..., Lanes] | None:
     if dst.dtype is not ir.f32:
         return formulas.frac
     # For float32 the vendor asks for no scratch, so the whole part waits in dst.
-    step(m, CAST, count, dst, src, RoundMode.CAST_TRUNC)
+    CAST.step(m, count, dst, src, RoundMode.CAST_TRUNC)
     arithmetic.SUB.over(m, count, dst, src, dst)
     return None
 
@@ -116,6 +124,13 @@ def _sign(m: Machine, count: Value, dst: Place, src: Place) -> Callable[..., Lan
 
 def _power(m: Machine, count: Value, dst: Place, src0: Place, src1: Place) -> Callable[..., Lanes]:
     return formulas.power if dst.dtype.is_float else partial(formulas.integer_power, dtype=dst.dtype)
+
+
+def _power_spelling(args: Arguments) -> str:
+    call, arguments = "AscendC::Power<{dst.T}, {is_reuse_source}", _arguments(args, _TWO)
+    if args["dst"].type.dtype is ir.bf16:
+        return f"{{{{ {_BFLOAT_POWER}; {call}, powerConfig>{arguments}; }}}}"
+    return f"{call}>{arguments}"
 
 
 def _axpy(m: Machine, count: Value, dst: Place, src: Place, scalar: Value) -> Callable[..., Lanes] | None:
@@ -139,8 +154,6 @@ _FORMULAS = (
     *("acos", "acosh", "asin", "asinh", "atan", "atanh", "cos", "cosh", "digamma"),
     *("erf", "erfc", "lgamma", "sin", "sinh", "tan", "tanh"),
 )
-_ROUNDINGS = {"ceil": Lanes.ceil, "floor": Lanes.floor, "round": Lanes.rint, "trunc": Lanes.trunc}
-_TWO = ("src0", "src1")
 _SHORTS = (ir.i16, ir.u16)
 _POWERS = (*FLOATS, ir.i32)
 _EXP_OPERANDS = {"count": INT, "taylor_expand_level": Static(int), **_OPTIONS}
@@ -149,13 +162,16 @@ MATH = {
     record.name: record
     for record in (
         *(_record(name, _always(getattr(formulas, name))) for name in _FORMULAS),
-        *(_record(name, _always(rounding)) for name, rounding in _ROUNDINGS.items()),
-        _record("log", _log),
+        _record("ceil", _always(Lanes.ceil)),
+        _record("floor", _always(Lanes.floor)),
+        _record("round", _always(Lanes.rint), may_overlap=True),
+        _record("trunc", _always(Lanes.trunc), may_overlap=True),
+        _record("log", _log, takes_scratch=False),
         _record("frac", _frac),
         _record("sign", _sign, dtypes=on_chips(FLOATS, (*FLOATS, ir.i64), FLOATS)),
-        _record("exp", _exp, dtypes=on_chips(FLOATS, FLOATS), operands=_EXP_OPERANDS),
-        _record("power", _power, _TWO, on_chips(_POWERS, (*BYTES, *HALVES, ir.bf16, *WORDS), _POWERS)),
+        _record("exp", _exp, dtypes=on_chips(FLOATS, FLOATS), operands=_EXP_OPERANDS, spelling=_exp_spelling),
+        _record("power", _power, _TWO, on_chips(_POWERS, BYTES + HALVES_AND_WORDS, _POWERS), spelling=_power_spelling),
         _record("xor", _always(formulas.xor), _TWO, on_chips(_SHORTS, _SHORTS, _SHORTS)),
-        _record("axpy", _axpy, operands={"scalar": Scalar("src"), **_OPTIONS}, spelling=_axpy_spelling),
+        _record("axpy", _axpy, operands={"scalar": Scalar("src"), **_OPTIONS}, spelling=_axpy_spelling, reads_dst=True),
     )
 }

@@ -5,17 +5,20 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from jumar import ir
-from jumar.chips import Pipe
+from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import Value
 from jumar.isa.footprint import Place
-from jumar.isa.library.scratch import bytes_in, pieces, require_scratch, scratch_of, step
+from jumar.isa.library.scratch import bytes_in, count_of, pieces, require_scratch, scratch_of
 from jumar.isa.machine import Machine
 from jumar.isa.operands import FLAG, INT, UB, Scalar, Static
 from jumar.isa.records import Arguments, Refusal, api
-from jumar.isa.reorder.common import BLOCK, FLOATS, on_chips
 from jumar.isa.vector.arithmetic import ADDS, MULS
 from jumar.isa.vector.casts import CAST, RoundMode
 from jumar.isa.vector.mask import MAX_COUNT, reset_mask_state
+from jumar.isa.vector.support import FLOATS, on_chips
+
+_LEAST_SCRATCH = BLOCK_BYTES * ir.f16.size
+"""One block of int8 results, as float16."""
 
 
 class QuantConfig(NamedTuple):
@@ -68,18 +71,18 @@ def QUANT(
     if src.dtype not in FLOATS:
         raise Refusal(f"quant takes float16 or float32, not {src.dtype}")
     scratch = scratch_of(m, temp_buffer)
-    total, room = bytes_in(src) // src.dtype.size if count is None else count, bytes_in(scratch)
+    total, room = count_of(src, count), bytes_in(scratch)
     fixed = QuantConfig(*config or ())
     if fixed.calc_count and fixed.work_local_size:
         total, room = ir.const(fixed.calc_count, ir.i64), ir.const(fixed.work_local_size, ir.i64)
     m.in_range("count", total, 0, MAX_COUNT)
-    require_scratch(m, "quant", scratch, BLOCK * ir.f16.size)
-    m.in_range("work_local_size", room, BLOCK * ir.f16.size, bytes_in(scratch))
+    require_scratch(m, "quant", scratch, _LEAST_SCRATCH)
+    m.in_range("work_local_size", room, _LEAST_SCRATCH, bytes_in(scratch))
     halves = scratch.as_type(ir.f16)
-    with pieces(total, room // (BLOCK * ir.f16.size) * BLOCK) as (first, length):
+    with pieces(total, room // _LEAST_SCRATCH * BLOCK_BYTES) as (first, length):
         if src.dtype is ir.f32:
-            step(m, CAST, length, halves, src[first], RoundMode.CAST_NONE)
-        step(m, MULS, length, halves, halves if src.dtype is ir.f32 else src[first], scale.to(ir.f16))
-        step(m, ADDS, length, halves, halves, offset.to(ir.f16))
-        step(m, CAST, length, dst[first], halves, RoundMode.CAST_NONE)
+            CAST.step(m, length, halves, src[first], RoundMode.CAST_NONE)
+        MULS.step(m, length, halves, halves if src.dtype is ir.f32 else src[first], scale.to(ir.f16))
+        ADDS.step(m, length, halves, halves, offset.to(ir.f16))
+        CAST.step(m, length, dst[first], halves, RoundMode.CAST_NONE)
     reset_mask_state(m)

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from jumar import ir
-from jumar.chips import Pipe
+from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import Ref, Value
 from jumar.isa import flags, scalar_memory
 from jumar.isa.footprint import Place
-from jumar.isa.library.rows import PER_BLOCK, PER_REPEAT, Rows, fold_strips, reduce_repeats
-from jumar.isa.library.scratch import pieces, require_scratch, scratch_of, step
+from jumar.isa.library.rows import PER_BLOCK, PER_REPEAT, Rows, fold_strips, is_basic_block, reduce_repeats
+from jumar.isa.library.scratch import pieces, require_scratch, scratch_of
 from jumar.isa.machine import Machine
 from jumar.isa.operands import FLAG, UB, Scalar, Struct
 from jumar.isa.records import api
 from jumar.isa.reduce.folds import Fold
-from jumar.isa.reorder.common import BLOCK, FLOATS_EVERYWHERE, expect_dtype
 from jumar.isa.vector.arithmetic import ADDS, EXP, LN, MUL, MULS
 from jumar.isa.vector.casts import CAST, RoundMode
 from jumar.isa.vector.mask import counted_runs, reset_mask_state
+from jumar.isa.vector.support import FLOATS_EVERYWHERE, expect_dtype
 
 _HINT = "asc.lib.host.get_rms_norm_tiling_info makes a tiling"
 
@@ -26,10 +26,10 @@ def _sum_row(m: Machine, dst: Place, row: Place, columns: Value) -> None:
     left = ir.variable(columns)
     with ir.while_(lambda: left.get() > PER_REPEAT):
         with counted_runs(PER_REPEAT, left.get()) as run:
-            reduce_repeats(m, Fold.SUM, row[run.first], row[run.first * PER_REPEAT], run.mask.extent(), run.repeats, 8)
+            reduce_repeats(m, Fold.SUM, row[run.first], row[run.first * PER_REPEAT], run.mask.extent(), run.repeats)
             m.barrier(Pipe.V)
         left.set(ir.ceil_div(left.get(), PER_REPEAT))
-    reduce_repeats(m, Fold.SUM, dst, row, left.get(), 1, 8)
+    reduce_repeats(m, Fold.SUM, dst, row, left.get(), 1)
 
 
 def _sum_rows(m: Machine, dst: Place, squares: Rows, columns: Value, basic_block: bool) -> None:
@@ -81,12 +81,11 @@ def RMSNORM(
     m.in_range("the tiling's main_bs_length", split, 1, ir.u16.max, hint=_HINT)
     m.in_range("the tiling's original_h_length", columns, 1, width, hint=_HINT)
     message = "the tiling's h_length is {}, but must make a multiple of 32 bytes"
-    m.require(dst.bytes_of(width) % BLOCK == 0, "invalid-argument", message, width, hint=_HINT)
+    m.require(dst.bytes_of(width) % BLOCK_BYTES == 0, "invalid-argument", message, width, hint=_HINT)
     count = tiling.loop_round.to(ir.i64) * split + tiling.tail_bs_length.to(ir.i64)
     if basic_block:
-        is_basic = (count % 8 == 0) & (width % PER_REPEAT == 0) & (width < 2048)
         message = "basic_block needs rows in eights, and H a multiple of 64 below 2048, not {} by {}"
-        m.require(is_basic, "invalid-argument", message, count, width)
+        m.require(is_basic_block(count, width), "invalid-argument", message, count, width)
 
     is_narrow = dst.dtype is not ir.f32
     factors = scratch_of(m, temp_buffer).as_type(ir.f32)
@@ -96,23 +95,23 @@ def RMSNORM(
     with pieces(count, split) as (first, rows):
         elements, values = rows * width, src[first * width]
         if is_narrow:
-            step(m, CAST, elements, wide, values, RoundMode.CAST_NONE)
+            CAST.step(m, elements, wide, values, RoundMode.CAST_NONE)
             values = wide
-        step(m, MUL, elements, work, values, values)
+        MUL.step(m, elements, work, values, values)
         _sum_rows(m, factors, Rows(work, rows, width), columns, basic_block)
-        step(m, MULS, rows, factors, factors, tiling.reciprocal_of_h_length)
-        step(m, ADDS, rows, factors, factors, epsilon.to(ir.f32))
+        MULS.step(m, rows, factors, factors, tiling.reciprocal_of_h_length)
+        ADDS.step(m, rows, factors, factors, epsilon.to(ir.f32))
         # The vendor takes the inverse square root through the logarithm.
-        step(m, LN, rows, factors, factors)
-        step(m, MULS, rows, factors, factors, -0.5)
-        step(m, EXP, rows, factors, factors)
+        LN.step(m, rows, factors, factors)
+        MULS.step(m, rows, factors, factors, -0.5)
+        EXP.step(m, rows, factors, factors)
         _scale_rows(m, Rows(work, rows, width), values, factors)
         if is_narrow:
-            step(m, CAST, width, wide, gamma, RoundMode.CAST_NONE)
+            CAST.step(m, width, wide, gamma, RoundMode.CAST_NONE)
         product, weights = (work, wide) if is_narrow else (dst[first * width], gamma)
         with ir.loop(0, elements, width) as start:
             MUL.over(m, width, product[start], work[start], weights)
         m.barrier(Pipe.V)
         if is_narrow:
-            step(m, CAST, elements, dst[first * width], work, RoundMode.CAST_NONE)
+            CAST.step(m, elements, dst[first * width], work, RoundMode.CAST_NONE)
     reset_mask_state(m)

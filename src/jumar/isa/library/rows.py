@@ -6,27 +6,26 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from jumar import ir
-from jumar.chips import Pipe
+from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import Value
-from jumar.isa.footprint import Number, Place
+from jumar.isa.footprint import Place
 from jumar.isa.library.scratch import pieces
-from jumar.isa.machine import Machine
+from jumar.isa.machine import Machine, Number
 from jumar.isa.reduce.folds import Fold
 from jumar.isa.reduce.partial import ReduceGroups, ReduceRepeats
 from jumar.isa.reorder.broadcast import BlockBroadcast
-from jumar.isa.reorder.common import as_bits
 from jumar.isa.reorder.copy import copying
 from jumar.isa.vector.arithmetic import ADD, MAX
 from jumar.isa.vector.engine import Work, issue_counted, issue_run
 from jumar.isa.vector.family import Family
-from jumar.isa.vector.mask import Mask, Run
+from jumar.isa.vector.mask import Mask, Run, lanes_of
 from jumar.isa.vector.streams import Stream, Table
+from jumar.isa.vector.support import BLOCKS_PER_REPEAT, as_bits, lanes_per_block
 
-PER_BLOCK = 8
-PER_REPEAT = 64
+PER_BLOCK, PER_REPEAT = lanes_per_block(ir.f32), lanes_of(ir.f32)
 NZ_STRIP = 16
 # From this width on, the vendor first reduces each block of a row's first eight repeats.
-_WIDE = 8 * PER_REPEAT
+_WIDE = BLOCKS_PER_REPEAT * PER_REPEAT
 
 
 def _index(number: Number) -> Value:
@@ -69,6 +68,11 @@ def _repeat(m: Machine, work: Work, lanes: Number, repeats: Number, *strides: tu
     issue_run(m, strided, Run(0, _index(repeats), Mask.leading(lanes)))
 
 
+def is_basic_block(rows: Value, width: Value) -> Value:
+    """Whether the vendor's `basic_block` sequences take this shape."""
+    return (rows % 8 == 0) & (width % PER_REPEAT == 0) & (width < 2048)
+
+
 def map_rows(m: Machine, family: Family, dst: Rows, src: Rows, *options: Any) -> None:
     if dst.height is None:
         family.over(m, dst.count * dst.width, dst.place, src.place, *options)
@@ -79,7 +83,7 @@ def map_rows(m: Machine, family: Family, dst: Rows, src: Rows, *options: Any) ->
 
 
 def reduce_repeats(
-    m: Machine, fold: Fold, dst: Place, src: Place, lanes: Number, repeats: Number, stride: Number
+    m: Machine, fold: Fold, dst: Place, src: Place, lanes: Number, repeats: Number, stride: Number = BLOCKS_PER_REPEAT
 ) -> None:
     """One number for each repeat, packed."""
     stream = Stream("src", src, 1, _index(stride))
@@ -100,12 +104,13 @@ def _fold_wide_rows(m: Machine, fold: Fold, lanes: Rows, src: Rows, whole: Value
     full, family = Mask.leading(PER_REPEAT), ADD if fold is Fold.SUM else MAX
     with ir.loop(src.count) as row:
         stream = Stream("src", src.place[row * src.width])
-        m.issue(ReduceGroups(fold, lanes.place[row * PER_REPEAT], stream, _index(1), _index(8), full, in_pairs=False))
+        total, repeats = lanes.place[row * PER_REPEAT], _index(_WIDE // PER_REPEAT)
+        m.issue(ReduceGroups(fold, total, stream, _index(1), repeats, full, in_pairs=False))
     m.barrier(Pipe.V)
     with ir.loop(src.count) as row:
         total = lanes.place[row * PER_REPEAT]
         work = family.plan(m, total, src.place[row * src.width + _WIDE], total)
-        _repeat(m, work, PER_REPEAT, (whole - _WIDE) // PER_REPEAT, (1, 0), (1, 8), (1, 0))
+        _repeat(m, work, PER_REPEAT, (whole - _WIDE) // PER_REPEAT, (1, 0), (1, BLOCKS_PER_REPEAT), (1, 0))
     m.barrier(Pipe.V)
 
 
@@ -129,9 +134,9 @@ def reduce_rows(m: Machine, fold: Fold, dst: Place, src: Rows, columns: Value, s
 def spread_to_blocks(m: Machine, dst: Place, src: Place, count: Value) -> None:
     """Each of `count` numbers fills a block."""
     dst, src = as_bits(dst), as_bits(src)
-    whole = count - count % 8
-    for first, repeats, blocks in ((_index(0), count // 8, _index(8)), (whole, _index(1), count % 8)):
-        m.issue(BlockBroadcast(dst.at(first * 32), src[first], repeats, _index(1), _index(8), blocks))
+    full, one, rest = _index(BLOCKS_PER_REPEAT), _index(1), count % BLOCKS_PER_REPEAT
+    for first, repeats, blocks in ((_index(0), count // full, full), (count - rest, one, rest)):
+        m.issue(BlockBroadcast(dst.at(first * BLOCK_BYTES), src[first], repeats, one, full, blocks))
     m.barrier(Pipe.V)
 
 

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from jumar import ir
-from jumar.chips import Pipe
 from jumar.ir import Value
-from jumar.isa.footprint import Number, Place
-from jumar.isa.machine import Machine
+from jumar.isa.footprint import Place
+from jumar.isa.machine import Machine, Number
 from jumar.isa.pools import stack_buffer
-from jumar.isa.reorder.common import expect_dtype
-from jumar.isa.vector.family import Family
+from jumar.isa.vector.support import expect_dtype
 
 
 def scratch_of(m: Machine, temp_buffer: Place | None) -> Place:
@@ -27,6 +24,11 @@ def scratch_of(m: Machine, temp_buffer: Place | None) -> Place:
 def bytes_in(place: Place) -> Value:
     assert place.end is not None
     return ir.maximum(place.end - place.address, 0)
+
+
+def count_of(src: Place, count: Value | None) -> Value:
+    """With no count, a call covers all of its source."""
+    return bytes_in(src) // src.dtype.size if count is None else count
 
 
 def require_scratch(m: Machine, name: str, scratch: Place, nbytes: Number) -> None:
@@ -45,9 +47,3 @@ def pieces(total: Value, size: Value) -> Iterator[tuple[Value, Value]]:
     """A loop over the start and the length of each piece."""
     with ir.loop(0, total, size) as first:
         yield first, ir.minimum(size, total - first)
-
-
-def step(m: Machine, family: Family, count: Number, *operands: Any) -> None:
-    """One lane-by-lane instruction, and the barrier that lets the next one use its result."""
-    family.over(m, count, *operands)
-    m.barrier(Pipe.V)

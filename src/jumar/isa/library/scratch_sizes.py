@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from jumar.chips import REPEAT_BYTES
 from jumar.ir import DType, i32
-from jumar.isa.vector.mask import REPEAT_BYTES
 
 QUANT_MIN_BYTES = 512
 

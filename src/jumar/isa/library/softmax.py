@@ -3,21 +3,30 @@
 from __future__ import annotations
 
 from jumar import ir
-from jumar.chips import Pipe
+from jumar.chips import BLOCK_BYTES, REPEAT_BYTES, Pipe
 from jumar.ir import Ref, Value
 from jumar.isa.footprint import Place
-from jumar.isa.library.rows import NZ_STRIP, PER_BLOCK, Rows, apply_to_rows, map_rows, reduce_rows, spread_to_blocks
-from jumar.isa.library.scratch import bytes_in, pieces, require_scratch, scratch_of, step
+from jumar.isa.library.rows import (
+    NZ_STRIP,
+    PER_BLOCK,
+    Rows,
+    apply_to_rows,
+    is_basic_block,
+    map_rows,
+    reduce_rows,
+    spread_to_blocks,
+)
+from jumar.isa.library.scratch import bytes_in, pieces, require_scratch, scratch_of
 from jumar.isa.machine import Machine
 from jumar.isa.operands import FLAG, UB, Struct
 from jumar.isa.records import api
 from jumar.isa.reduce.folds import Fold
-from jumar.isa.reorder.common import BLOCK, FLOATS_EVERYWHERE, UB_OBJECT, expect_dtype, lanes_in
 from jumar.isa.shape_info import shape_info_of
 from jumar.isa.tensors import place_of
 from jumar.isa.vector.arithmetic import DIV, EXP, SUB
 from jumar.isa.vector.casts import CAST, RoundMode
 from jumar.isa.vector.mask import reset_mask_state
+from jumar.isa.vector.support import FLOATS_EVERYWHERE, UB_OBJECT, expect_dtype, lanes_per_block
 
 _MAX_ELEMENTS = 1 << 31
 
@@ -39,7 +48,7 @@ def _statistic(m: Machine, fold: Fold, out: Place, rows: Rows, columns: Value, p
         spread_to_blocks(m, out, packed, rows.count)
         return out
     narrow = strip.as_type(out.dtype)
-    step(m, CAST, rows.count, narrow, packed, RoundMode.CAST_NONE)
+    CAST.step(m, rows.count, narrow, packed, RoundMode.CAST_NONE)
     spread_to_blocks(m, out, narrow, rows.count)
     spread_to_blocks(m, strip, packed, rows.count)
     return strip
@@ -93,13 +102,13 @@ def SOFTMAX(
     expect_dtype(ir.f32 if sum.dtype is ir.f32 else dst.dtype, sum=sum, max=max)
     height, width = _as_matrix(m, info.shape_dim, info.shape)
     count, columns = _as_matrix(m, info.original_shape_dim, info.original_shape)
-    multiple = NZ_STRIP if data_format_nz else lanes_in(BLOCK, dst)
+    multiple = NZ_STRIP if data_format_nz else lanes_per_block(dst.dtype)
     message = f"the last axis has {{}} elements, but must be padded to a multiple of {multiple}"
     m.require(width % multiple == 0, "invalid-argument", message, width)
     m.in_range("the original last axis", columns, 1, width)
     m.in_range("the number of original rows", count, 0, height)
     if basic_block:
-        is_basic = (height % 8 == 0) & (width % 64 == 0) & (width < 2048) & (dst.bytes_of(width) >= 256)
+        is_basic = is_basic_block(height, width) & (dst.bytes_of(width) >= REPEAT_BYTES)
         message = "basic_block needs rows in eights, of 256 bytes or more and a multiple of 64 below 2048, not {} by {}"
         m.require(is_basic, "invalid-argument", message, height, width)
 
@@ -112,6 +121,6 @@ def SOFTMAX(
     m.in_range("the tiling's split_m", split, 1, ir.i32.max, hint="asc.lib.host.softmax_tiling_func makes a tiling")
     require_scratch(m, "softmax", scratch, ir.minimum(split, count) * row_bytes)
     with pieces(count, split) as (first, rows):
-        sums, maxima = sum.at(first * BLOCK), max.at(first * BLOCK)
+        sums, maxima = sum.at(first * BLOCK_BYTES), max.at(first * BLOCK_BYTES)
         _normalize(m, targets.part(first, rows), sums, maxima, sources.part(first, rows), columns, scratch)
     reset_mask_state(m)

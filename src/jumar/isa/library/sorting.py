@@ -9,13 +9,14 @@ from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.operands import FLAG, INT, UB
 from jumar.isa.records import api
-from jumar.isa.reorder.common import FLOATS_EVERYWHERE, UB_OBJECT, expect_dtype, require_aligned
 from jumar.isa.reorder.copy import copying
 from jumar.isa.reorder.merge import QUEUES, Merge
 from jumar.isa.reorder.sort import (
+    LABEL_FIELD,
     PAIRS_PER_REPEAT,
     PROPOSALS_PER_REPEAT,
     SCORE_FIELD,
+    Y1_FIELD,
     MoveField,
     SortPairs,
     SortProposals,
@@ -25,8 +26,7 @@ from jumar.isa.reorder.sort import (
 from jumar.isa.tensors import place_of
 from jumar.isa.vector.engine import issue_counted
 from jumar.isa.vector.mask import MAX_REPEATS
-
-_Y1_FIELD, _LABEL_FIELD = 1, 5
+from jumar.isa.vector.support import FLOATS_EVERYWHERE, UB_OBJECT, expect_dtype, require_aligned
 
 
 def _per_repeat(m: Machine) -> int:
@@ -37,7 +37,7 @@ def _index_parts(m: Machine, records: Place, indices: Place) -> list[tuple[Place
     """Where a record keeps its index, beside that part of a packed index. A float16 proposal splits it in two."""
     if not has_proposals(m):
         return [(records.as_type(ir.u32)[1], indices)]
-    fields = (_Y1_FIELD, _LABEL_FIELD) if records.dtype is ir.f16 else (_LABEL_FIELD,)
+    fields = (Y1_FIELD, LABEL_FIELD) if records.dtype is ir.f16 else (LABEL_FIELD,)
     return [(records[field], indices.as_type(records.dtype)[part]) for part, field in enumerate(fields)]
 
 

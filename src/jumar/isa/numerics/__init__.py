@@ -5,7 +5,7 @@ They use only operations that IEEE 754 defines exactly, so every host gives the 
 
 from jumar.isa.numerics.arithmetic import flush_denormals, fused_multiply_add, maximum, minimum, relu
 from jumar.isa.numerics.conversions import convert, narrow, pack_nibbles, unpack_nibbles, widen
-from jumar.isa.numerics.elementary import exp, exp2, ln, log2, reciprocal, rsqrt, sqrt
+from jumar.isa.numerics.elementary import exp, exp2, ln, log2, rsqrt, sqrt
 from jumar.isa.numerics.rounding import Rounding, round_integral
 
 __all__ = [
@@ -21,7 +21,6 @@ __all__ = [
     "minimum",
     "narrow",
     "pack_nibbles",
-    "reciprocal",
     "relu",
     "round_integral",
     "rsqrt",

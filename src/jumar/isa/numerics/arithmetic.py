@@ -5,7 +5,7 @@ from __future__ import annotations
 from jumar import ir
 from jumar.ir import Value
 from jumar.isa.numerics.conversions import convert
-from jumar.isa.numerics.rounding import Rounding, bits_of, rounded_sum
+from jumar.isa.numerics.rounding import Rounding, rounded_sum, signed_bits
 
 _MANTISSA_BITS = {ir.f16: 10, ir.bf16: 7, ir.f32: 23, ir.f64: 52}
 
@@ -15,14 +15,14 @@ def minimum(a: Value, b: Value) -> Value:
     if not a.dtype.is_float:
         return ir.minimum(a, b)
     # The two orders differ only for zeros and NaNs, where the union of their bits is the answer.
-    return (bits_of(ir.minimum(a, b)) | bits_of(ir.minimum(b, a))).view(a.dtype)
+    return (signed_bits(ir.minimum(a, b)) | signed_bits(ir.minimum(b, a))).view(a.dtype)
 
 
 def maximum(a: Value, b: Value) -> Value:
     """A NaN wins, and +0 is above -0."""
     if not a.dtype.is_float:
         return ir.maximum(a, b)
-    one, other = bits_of(ir.maximum(a, b)), bits_of(ir.maximum(b, a))
+    one, other = signed_bits(ir.maximum(a, b)), signed_bits(ir.maximum(b, a))
     return ((one | other) ^ (one ^ other) & one.dtype.min).view(a.dtype)
 
 
@@ -44,6 +44,6 @@ def fused_multiply_add(a: Value, b: Value, c: Value) -> Value:
 
 def flush_denormals(x: Value) -> Value:
     """Zero what is too small to be a normal number, keeping its sign."""
-    bits = bits_of(x)
+    bits = signed_bits(x)
     is_tiny = bits & bits.dtype.max < 1 << _MANTISSA_BITS[x.dtype]
     return ir.select(is_tiny, bits & bits.dtype.min, bits).view(x.dtype)

@@ -7,7 +7,7 @@ from math import e, inf, log, nan
 
 from jumar import ir
 from jumar.ir import Value
-from jumar.isa.numerics.rounding import bits_of
+from jumar.isa.numerics.rounding import signed_bits
 from jumar.isa.numerics.small_floats import MANTISSA
 
 # Minimax fits, constant term first: (e^r - 1 - r) / r^2 and ((2^r - 1) / r - 1/2) over the reduced range, and
@@ -24,7 +24,7 @@ _ROUNDER = 1.5 * 2.0**23 + 254
 """Adding this rounds to an integer, and leaves that integer plus twice the exponent bias in the low bits."""
 
 
-def polynomial(x: Value, coefficients: Sequence[float]) -> Value:
+def _polynomial(x: Value, coefficients: Sequence[float]) -> Value:
     total = x * coefficients[-1] + coefficients[-2]
     for coefficient in reversed(coefficients[:-2]):
         total = total * x + coefficient
@@ -38,7 +38,7 @@ def exp(x: Value) -> Value:
     power = rounded - _ROUNDER
     high, low = x - power * _LN2_HIGH, power * _LN2_LOW
     r = high - low
-    return _scaled(1.0 + (high + (r * r * polynomial(r, _EXP) - low)), rounded, vanishes)
+    return _scaled(1.0 + (high + (r * r * _polynomial(r, _EXP) - low)), rounded, vanishes)
 
 
 def exp2(x: Value) -> Value:
@@ -46,12 +46,12 @@ def exp2(x: Value) -> Value:
     x = ir.minimum(129.0, ir.select(vanishes, 0.0, x))
     rounded = x + _ROUNDER
     r = x - (rounded - _ROUNDER)
-    return _scaled(1.0 + (r * 0.5 + r * polynomial(r, _EXP2)), rounded, vanishes)
+    return _scaled(1.0 + (r * 0.5 + r * _polynomial(r, _EXP2)), rounded, vanishes)
 
 
 def _scaled(fraction: Value, rounded: Value, vanishes: Value) -> Value:
     """Two factors reach past both ends of the normal range. Vanishing lanes skip the slow underflow."""
-    exponents = bits_of(rounded)
+    exponents = signed_bits(rounded)
     first = exponents >> 1 << 23
     second = (exponents << 23) - first
     return ir.select(vanishes, 0.0, fraction * first.view(ir.f32) * second.view(ir.f32))
@@ -61,7 +61,7 @@ def ln(x: Value) -> Value:
     power, t = _split(x)
     s = t / (2.0 + t)
     square, half_square = s * s, 0.5 * t * t
-    rest = s * (half_square + square * polynomial(square, _ATANH)) + power * _LN2_LOW
+    rest = s * (half_square + square * _polynomial(square, _ATANH)) + power * _LN2_LOW
     return _with_special_logs(x, rest - half_square + t + power * _LN2_HIGH)
 
 
@@ -69,13 +69,13 @@ def log2(x: Value) -> Value:
     power, t = (part.to(ir.f64) for part in _split(x))
     s = t / (2.0 + t)
     square = s * s
-    return _with_special_logs(x, (s * (2.0 + square * polynomial(square, _ATANH)) * log(e, 2) + power).to(ir.f32))
+    return _with_special_logs(x, (s * (2.0 + square * _polynomial(square, _ATANH)) * log(e, 2) + power).to(ir.f32))
 
 
 def _split(x: Value) -> tuple[Value, Value]:
     """`power` and `t` with x = 2^power * (1 + t), and 1 + t within a factor of sqrt(2) of 1."""
     is_tiny = x < 2.0**-126
-    bits = ir.select(is_tiny, bits_of(x * 2.0**23) - (23 << 23), bits_of(x)) - _SQRT_HALF_BITS
+    bits = ir.select(is_tiny, signed_bits(x * 2.0**23) - (23 << 23), signed_bits(x)) - _SQRT_HALF_BITS
     return (bits >> 23).to(ir.f32), ((bits & MANTISSA) + _SQRT_HALF_BITS).view(ir.f32) - 1.0
 
 
@@ -88,9 +88,5 @@ def sqrt(x: Value) -> Value:
     return ir.unary("sqrt", x)
 
 
-def reciprocal(x: Value) -> Value:
-    return 1.0 / x
-
-
 def rsqrt(x: Value) -> Value:
-    return reciprocal(sqrt(x.to(ir.f64))).to(x.dtype)
+    return (1.0 / sqrt(x.to(ir.f64))).to(x.dtype)

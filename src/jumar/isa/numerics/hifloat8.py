@@ -6,7 +6,7 @@ from math import inf, nan
 
 from jumar import ir
 from jumar.ir import Value
-from jumar.isa.numerics.rounding import Rounding, bits_of, is_nan
+from jumar.isa.numerics.rounding import Rounding, is_nan, signed_bits
 from jumar.isa.numerics.small_floats import MAGNITUDE, MANTISSA
 
 _NAN, _INFINITY, _LARGEST = 0x80, 0x6F, 0x6E
@@ -31,10 +31,10 @@ def decode(codes: Value) -> Value:
 def encode(x: Value, rounding: Rounding, saturate: bool) -> Value:
     """The chip has two modes for it, so all but HYBRID round ties away from zero. `x` is float16 or float32."""
     wide = x.to(ir.f32)
-    bits = bits_of(wide)
+    bits = signed_bits(wide)
     threshold = None
     if rounding is Rounding.HYBRID:
-        threshold = (bits_of(x).to(ir.i32) << 13 | 1 << 12 if x.dtype is ir.f16 else bits) & 0x3FFF
+        threshold = (signed_bits(x).to(ir.i32) << 13 | 1 << 12 if x.dtype is ir.f16 else bits) & 0x3FFF
     rounded = _round(ir.minimum(bits & MAGNITUDE, 127 + 16 << 23), threshold)
     exponent = (rounded >> 23) - 127
     body = ir.select(exponent < _LOWEST_NORMAL, ir.maximum(exponent - (_LOWEST - 1), 0), _pack(rounded, exponent))

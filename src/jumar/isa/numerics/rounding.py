@@ -19,7 +19,7 @@ class Rounding(Enum):
     HYBRID = "by a threshold from the source's low bits; hifloat8 only"
 
 
-def bits_of(x: Value) -> Value:
+def signed_bits(x: Value) -> Value:
     """A float's bits as a signed integer, which is negative when the sign is set."""
     return x.view(ir.signed(x.dtype.bits))
 
@@ -51,11 +51,11 @@ def round_integral(x: Value, rounding: Rounding = Rounding.RINT) -> Value:
     return ir.select(goes_away, whole + ir.binary("copysign", ir.const(1.0, x.type), x), whole)
 
 
-def from_nearest(nearest: Value, error: Value, rounding: Rounding) -> Value:
+def _from_nearest(nearest: Value, error: Value, rounding: Rounding) -> Value:
     """Round `nearest + error` another way, given that it rounds to `nearest` and that `error` is exact."""
     if rounding is Rounding.RINT:
         return nearest
-    bits = bits_of(nearest)
+    bits = signed_bits(nearest)
     is_negative = bits < 0
     outward = ir.select(is_negative, -error, error)
     if rounding in (Rounding.ROUND, Rounding.HYBRID):
@@ -74,7 +74,7 @@ def from_nearest(nearest: Value, error: Value, rounding: Rounding) -> Value:
 def round_to(x: Value, dtype: DType, rounding: Rounding) -> Value:
     """Round floats once, to a narrower type that the IR can convert to."""
     nearest = x.to(dtype)
-    return nearest if rounding is Rounding.RINT else from_nearest(nearest, x - nearest.to(x.dtype), rounding)
+    return nearest if rounding is Rounding.RINT else _from_nearest(nearest, x - nearest.to(x.dtype), rounding)
 
 
 def rounded_sum(a: Value, b: Value, rounding: Rounding) -> Value:
@@ -82,4 +82,4 @@ def rounded_sum(a: Value, b: Value, rounding: Rounding) -> Value:
     if rounding is Rounding.RINT:
         return total
     from_b = total - a
-    return from_nearest(total, (a - (total - from_b)) + (b - from_b), rounding)
+    return _from_nearest(total, (a - (total - from_b)) + (b - from_b), rounding)

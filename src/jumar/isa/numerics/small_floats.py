@@ -7,7 +7,7 @@ from math import nan
 
 from jumar import ir
 from jumar.ir import DType, Value
-from jumar.isa.numerics.rounding import Rounding, bits_of, is_finite, is_nan, round_integral
+from jumar.isa.numerics.rounding import Rounding, is_finite, is_nan, round_integral, signed_bits
 
 MAGNITUDE = 0x7FFFFFFF
 EXPONENT = 0x7F800000
@@ -50,7 +50,7 @@ def decode(codes: Value, dtype: DType) -> Value:
 def encode(x: Value, dtype: DType, rounding: Rounding, saturate: bool) -> Value:
     if dtype is ir.e8m0:
         return _encode_power(x, rounding)
-    format_, bits = _FORMATS[dtype], bits_of(x)
+    format_, bits = _FORMATS[dtype], signed_bits(x)
     codes = _unbounded_code(bits, format_, rounding)
     sign = bits >> 32 - dtype.bits & 1 << dtype.bits - 1
     if saturate or format_.nan is None:
@@ -67,7 +67,7 @@ def _unbounded_code(bits: Value, format_: _Format, rounding: Rounding) -> Value:
     if rounding is Rounding.RINT:
         # Adding a number whose last place is one step makes the host do the rounding.
         anchor = binade + (dropped << 23)
-        steps = bits_of(magnitude.view(ir.f32) + anchor.view(ir.f32)) - anchor
+        steps = signed_bits(magnitude.view(ir.f32) + anchor.view(ir.f32)) - anchor
     else:
         per_step = (ir.const(254 + format_.mantissa_bits << 23, ir.i32) - binade).view(ir.f32)
         steps = abs(round_integral((magnitude | bits & ~MAGNITUDE).view(ir.f32) * per_step, rounding)).to(ir.i32)
@@ -85,7 +85,7 @@ def _stays_finite(x: Value, rounding: Rounding) -> Value | bool:
 
 def _encode_power(x: Value, rounding: Rounding) -> Value:
     """e8m0 has no sign, zero or infinity: it takes the magnitude, and always saturates."""
-    magnitude = ir.minimum(bits_of(x) & MAGNITUDE, 254 << 23)
+    magnitude = ir.minimum(signed_bits(x) & MAGNITUDE, 254 << 23)
     increment = {Rounding.CEIL: MANTISSA, Rounding.RINT: 1 << 22, Rounding.ROUND: 1 << 22}.get(rounding, 0)
     codes = ir.select(magnitude <= 1 << 22, 0, magnitude + increment >> 23)
     return ir.select(is_nan(x), 0xFF, codes).to(ir.u8)

@@ -1,4 +1,4 @@
-"""How the lanes of one repeat are summed, and how their extreme is found."""
+"""How the lanes of one repeat or register are summed, and how their extreme is found."""
 
 from __future__ import annotations
 
@@ -6,12 +6,12 @@ from enum import Enum
 
 from jumar import ir
 from jumar.ir import DType, Value
-from jumar.isa.footprint import Number
+from jumar.isa.machine import Number
 from jumar.isa.vector import operations
 from jumar.isa.vector.mask import Mask, lanes_of
 from jumar.isa.vector.streams import Stream
 
-_INFINITY_BITS = {ir.f16: 0x7C00, ir.f32: 0x7F800000}
+_INFINITY_BITS = {ir.f16: 0x7C00, ir.bf16: 0x7F80, ir.f32: 0x7F800000}
 
 
 class Fold(Enum):
@@ -62,10 +62,10 @@ def keys_of(fold: Fold, values: Value, enabled: Value) -> Value:
     keys = keys if fold is Fold.MAX else ~keys
     if values.dtype.is_float:
         keys = ir.select(bits & bits.dtype.max > _INFINITY_BITS[values.dtype], bits.dtype.max, keys)
-    return ir.select(enabled, keys, losing_key(values.dtype))
+    return ir.select(enabled, keys, _losing_key(values.dtype))
 
 
-def losing_key(dtype: DType) -> int:
+def _losing_key(dtype: DType) -> int:
     """The key of the element that every other beats: an infinity, or an end of the integers."""
     return ~_INFINITY_BITS[dtype] if dtype.is_float else ir.signed(dtype.bits).min
 

@@ -2,37 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import partial
 from typing import Any
 
 from jumar import ir
-from jumar.chips import Arch, Pipe
+from jumar.chips import BLOCK_BYTES, Arch, Pipe
 from jumar.ir import DType, Value
-from jumar.isa.footprint import Access, Number, Place, Use
-from jumar.isa.machine import Machine
+from jumar.isa.footprint import Access, Place, Use
+from jumar.isa.machine import Machine, Number
 from jumar.isa.operands import FLAG, INT, UB, Operand, Static
-from jumar.isa.records import Api, Refusal
+from jumar.isa.records import Api, Arguments, Refusal
 from jumar.isa.reduce import folds
 from jumar.isa.reduce.folds import Fold
-from jumar.isa.reorder.common import (
-    BLOCK,
+from jumar.isa.vector.mask import MASK_FORMS, Mask, MaskArgument, Run, lanes_of, masked_runs, write_mask
+from jumar.isa.vector.streams import Stream
+from jumar.isa.vector.support import (
+    BLOCKS_PER_REPEAT,
     FLOATS,
     FLOATS_EVERYWHERE,
     HALVES,
     MAX_STRIDE,
     WORDS,
+    DTypes,
     VectorInstruction,
     expect_dtype,
     in_ranges,
     on_chips,
+    spelt,
 )
-from jumar.isa.vector.mask import MASK_FORMS, Mask, Run, lanes_of, masked_runs, write_mask
-from jumar.isa.vector.streams import Stream
 
 TREE_CYCLES = 7
-_BLOCKS = 8
 _WIDENED = {ir.i16: ir.i32, ir.u16: ir.u32}
 
 
@@ -84,7 +86,7 @@ class ReduceGroups(_Reduction):
 
     @property
     def groups(self) -> int:
-        return self.lanes // 2 if self.in_pairs else _BLOCKS
+        return self.lanes // 2 if self.in_pairs else BLOCKS_PER_REPEAT
 
     @property
     def result_bytes(self) -> int:
@@ -96,14 +98,14 @@ class ReduceGroups(_Reduction):
         enabled = folds.enabled_lanes(self.mask, self.lanes)
         if self.in_pairs:
             return enabled.to(ir.u8).view(ir.u16) != 0
-        return enabled.view(ir.unsigned(self.lanes // _BLOCKS)[_BLOCKS]) != 0
+        return enabled.view(ir.unsigned(self.lanes // BLOCKS_PER_REPEAT)[BLOCKS_PER_REPEAT]) != 0
 
     def footprint(self, m: Machine) -> Iterator[Access]:
         yield self.read()
         bits = self._written(m).view(ir.unsigned(self.groups)).to(ir.u64)
         mask = Mask(bits, ir.const(0, ir.u64))
         dims = (self.repeats, self.dst_stride * self.result_bytes), (1, 0)
-        align = min(self.result_bytes, BLOCK)
+        align = min(self.result_bytes, BLOCK_BYTES)
         yield Access(self.dst, Use.WRITE, self.dst.bytes_of(mask.extent()), dims, align, mask.words, name="dst")
 
     def meaning(self, m: Machine) -> None:
@@ -118,7 +120,7 @@ class ReduceGroups(_Reduction):
             self.result_of(repeat).store(results.view(ir.unsigned(results.dtype.bits)), mask=written)
 
     def cost(self, m: Machine) -> Value:
-        return self.repeats.to(ir.f32) * (1 if self.in_pairs or self.lanes == 64 else TREE_CYCLES)
+        return self.repeats.to(ir.f32) * (1 if self.in_pairs or self.dst.dtype is ir.f32 else TREE_CYCLES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,43 +166,47 @@ def _check_dtypes(m: Machine, fold: Fold, dst: DType, src: Place) -> None:
         expect_dtype(dst, src=src)
 
 
+def _check_order(m: Machine, order: ReduceOrder) -> None:
+    if m.chip.arch is Arch.INFERENCE and order > ReduceOrder.ORDER_INDEX_VALUE:
+        raise Refusal(f"{m.chip.name} has ORDER_VALUE_INDEX and ORDER_INDEX_VALUE, but not {order.name}")
+
+
 def _records(
     name: str,
     cpp: str,
     fold: Fold,
+    instruction: Callable[..., _Reduction],
     extent: tuple[str, ...],
-    dtypes: Any,
-    more: Mapping[str, Operand],
-    masks: Any = MASK_FORMS,
-    **kind: Any,
+    dtypes: DTypes,
+    masks: Sequence[Operand] = MASK_FORMS,
+    has_order: bool = False,
 ) -> list[Api]:
-    """`extent` names the operands from the repeats and the mask to the strides, in the call's order."""
+    """`extent` names the repeats, the mask and the strides, in the call's order."""
+    repeats = "repeat" if "repeat" in extent else "repeat_time"
+    options = {"order": Static(ReduceOrder)} if has_order else {}
 
-    def body(m: Machine, dst: Place, src: Place, mask: Any, is_set_mask: bool, **given: Any) -> None:
+    def body(m: Machine, dst: Place, src: Place, mask: MaskArgument, is_set_mask: bool, **given: Any) -> None:
         _check_dtypes(m, fold, dst.dtype, src)
-        strides = {key: value for key, value in given.items() if key.endswith("_stride")}
-        in_ranges(m, MAX_STRIDE, **strides)
-        order = given.get("order", ReduceOrder.ORDER_ONLY_VALUE)
-        if m.chip.arch is Arch.INFERENCE and "order" in given and order > ReduceOrder.ORDER_INDEX_VALUE:
-            raise Refusal(f"{m.chip.name} has ORDER_VALUE_INDEX and ORDER_INDEX_VALUE, but not {order.name}")
+        in_ranges(m, MAX_STRIDE, **{key: value for key, value in given.items() if key.endswith("_stride")})
+        if has_order:
+            _check_order(m, given["order"])
         if is_set_mask:
             write_mask(m, mask)
-        stream = Stream("src", src, strides["src_blk_stride"], strides["src_rep_stride"])
-        with masked_runs(m, lanes_of(src.dtype), given["repeat" if "repeat" in given else "repeat_time"]) as run:
-            shared = (fold, dst, stream, strides["dst_rep_stride"], run.repeats, run.mask)
-            m.issue((ReduceGroups(*shared, **kind) if kind else ReduceRepeats(*shared, order)).over(run))
+        stream = Stream("src", src, given["src_blk_stride"], given["src_rep_stride"])
+        chosen = {option: given[option] for option in options}
+        with masked_runs(m, lanes_of(src.dtype), given[repeats]) as run:
+            m.issue(instruction(fold, dst, stream, given["dst_rep_stride"], run.repeats, run.mask, **chosen).over(run))
 
-    def spelling(args: Any) -> str:
-        is_widening = args["dst"].type.dtype is not args["src"].type.dtype
-        arguments = ", ".join(f"{{{operand}}}" for operand in ("dst", "src", *extent, *more))
-        return f"AscendC::{cpp}<{{src.T}}, {{is_set_mask}}{', {dst.T}' * is_widening}>({arguments})"
+    def spelling(args: Arguments) -> str:
+        widened = "" if args["dst"].type.dtype is args["src"].type.dtype else ", {dst.T}"
+        return spelt(f"{cpp}<{{src.T}}, {{is_set_mask}}{widened}>", ("dst", "src", *extent, *options))
 
-    defaults = {"is_set_mask": True, **dict.fromkeys(more, ReduceOrder.ORDER_VALUE_INDEX)}
+    defaults = {"is_set_mask": True, **dict.fromkeys(options, ReduceOrder.ORDER_VALUE_INDEX)}
     return [
         Api(
             name,
             spelling,
-            {"dst": UB, "src": UB, **dict.fromkeys(extent, INT), "mask": mask, **more, "is_set_mask": FLAG},
+            {"dst": UB, "src": UB, **dict.fromkeys(extent, INT), "mask": mask, **options, "is_set_mask": FLAG},
             body,
             defaults,
             pipe=Pipe.V,
@@ -218,10 +224,9 @@ BLOCK_REDUCE = {
         f"block_reduce_{fold.suffix}",
         f"BlockReduce{fold.value}",
         fold,
+        partial(ReduceGroups, in_pairs=False),
         ("repeat", "mask", *_STRIDES),
         FLOATS_EVERYWHERE,
-        {},
-        in_pairs=False,
     )
     for fold in Fold
 }
@@ -229,19 +234,19 @@ PAIR_REDUCE_SUM = _records(
     "pair_reduce_sum",
     "PairReduceSum",
     Fold.SUM,
+    partial(ReduceGroups, in_pairs=True),
     ("repeat_time", "mask", *_STRIDES),
     FLOATS_EVERYWHERE,
-    {},
-    in_pairs=True,
 )
 WHOLE_REDUCE = {
     fold: _records(
         f"whole_reduce_{fold.suffix}",
         f"WholeReduce{fold.value}",
         fold,
+        ReduceRepeats,
         ("mask", "repeat_time", *_STRIDES),
         _SUMMED if fold is Fold.SUM else on_chips(FLOATS, HALVES + WORDS, FLOATS),
-        {} if fold is Fold.SUM else {"order": Static(ReduceOrder)},
+        has_order=fold is not Fold.SUM,
     )
     for fold in Fold
 }
@@ -249,8 +254,8 @@ REPEAT_REDUCE_SUM = _records(
     "repeat_reduce_sum",
     "RepeatReduceSum",
     Fold.SUM,
+    ReduceRepeats,
     ("repeat_time", "mask", "dst_blk_stride", "src_blk_stride", "dst_rep_stride", "src_rep_stride"),
     _SUMMED,
-    {},
     masks=MASK_FORMS[:1],
 )

@@ -6,37 +6,46 @@ order and leaves the first pass's results in the scratch.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 from jumar import ir
-from jumar.chips import Arch, Pipe
+from jumar.chips import BLOCK_BYTES, REPEAT_BYTES, Pipe
 from jumar.ir import Memory, Value
 from jumar.isa import flags
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
-from jumar.isa.operands import FLAG, INT, UB
-from jumar.isa.records import Api, Refusal
+from jumar.isa.operands import FLAG, INT, UB, Operand
+from jumar.isa.records import A2_A3, Api
 from jumar.isa.reduce import folds
 from jumar.isa.reduce.folds import Fold
 from jumar.isa.reduce.partial import TREE_CYCLES
-from jumar.isa.reorder.common import (
-    BLOCK,
+from jumar.isa.vector import operations
+from jumar.isa.vector.mask import (
+    MASK_FORMS,
+    MASK_LANES,
+    Mask,
+    is_counting,
+    lanes_of,
+    read_mask,
+    reset_mask_state,
+    write_mask,
+)
+from jumar.isa.vector.streams import Stream
+from jumar.isa.vector.support import (
     FLOATS,
     HALVES,
     LONGS,
     MAX_STRIDE,
-    REPEAT,
     WORDS,
     VectorInstruction,
     expect_dtype,
     on_chips,
+    only_counted,
+    spelt,
 )
-from jumar.isa.vector import operations
-from jumar.isa.vector.mask import MASK_FORMS, Mask, is_counting, lanes_of, read_mask, reset_mask_state, write_mask
-from jumar.isa.vector.streams import Stream
 
 _MAX_REPEATS = 1 << 16
 _LANEWISE_REPEATS = 4
@@ -74,8 +83,8 @@ class _Total(VectorInstruction):
         """The repeat's number, its elements, and which of them take part."""
         last = Mask.leading(self.rest)
         with ir.loop(self.steps()) as repeat:
-            words = (ir.select(repeat < self.repeats, *pair) for pair in zip(self.mask.words, last.words, strict=True))
-            yield repeat, folds.load_repeat(self.src, repeat), folds.enabled_lanes(Mask(*words), self.lanes)
+            values, mask = folds.load_repeat(self.src, repeat), Mask.select(repeat < self.repeats, self.mask, last)
+            yield repeat, values, folds.enabled_lanes(mask, self.lanes)
 
     def cost(self, m: Machine) -> Value:
         return (self.steps() + ir.ceil_div(self.steps() - 1, self.lanes)).to(ir.f32) * TREE_CYCLES
@@ -91,7 +100,9 @@ class Sum(_Total):
     def footprint(self, m: Machine) -> Iterator[Access]:
         yield from self.reads()
         if self.scratch is not None:
-            yield Access(self.scratch, Use.WRITE, self.dst.bytes_of(self.kept()), align=BLOCK, name="shared_tmp_buffer")
+            yield Access(
+                self.scratch, Use.WRITE, self.dst.bytes_of(self.kept()), align=BLOCK_BYTES, name="shared_tmp_buffer"
+            )
         yield Access(self.dst, Use.WRITE, self.dst.dtype.size, align=self.dst.dtype.size, name="dst")
 
     def meaning(self, m: Machine) -> None:
@@ -135,14 +146,14 @@ class Extreme(_Total):
         if not self.with_index:
             return self.dst.bytes_of(first)
         second = ir.ceil_div(first, self.lanes) * 2
-        third = ir.select(second > 2, ir.round_up(self.dst.bytes_of(second), BLOCK), 0)
-        later = ir.round_up(self.dst.bytes_of(first), BLOCK) + third + self.dst.bytes_of(2)
+        third = ir.select(second > 2, ir.round_up(self.dst.bytes_of(second), BLOCK_BYTES), 0)
+        later = ir.round_up(self.dst.bytes_of(first), BLOCK_BYTES) + third + self.dst.bytes_of(2)
         return ir.select(self.repeats > 1, later, self.dst.bytes_of(first))
 
     def footprint(self, m: Machine) -> Iterator[Access]:
         yield from self.reads()
         if self.scratch is not None:
-            yield Access(self.scratch, Use.WRITE, self._scratch_bytes(), align=BLOCK, name="shared_tmp_buffer")
+            yield Access(self.scratch, Use.WRITE, self._scratch_bytes(), align=BLOCK_BYTES, name="shared_tmp_buffer")
         nbytes = self.dst.dtype.size * (2 if self.with_index else 1)
         yield Access(self.dst, Use.WRITE, nbytes, align=nbytes, name="dst")
 
@@ -180,22 +191,22 @@ def _extent(m: Machine, lanes: int, given: dict[str, Any]) -> tuple[Value, Mask,
         count = ir.select(counting, mask.low.to(ir.i64), 0)
         m.in_range("repeat_time", repeats, 0, _MAX_REPEATS)
     m.in_range("count", count, 0, _MAX_REPEATS * lanes)
-    mask = Mask(*(ir.select(counting, ir.u64.max, word) for word in mask.words)).within(lanes)
+    mask = Mask.select(counting, Mask.leading(MASK_LANES), mask).within(lanes)
     return ir.select(counting, count // lanes, ir.select(mask.extent() > 0, repeats, 0)), mask, count % lanes, counting
 
 
 def _reduce(m: Machine, fold: Fold, dst: Place, src: Place, shared_tmp_buffer: Place, **given: Any) -> None:
     expect_dtype(dst.dtype, src=src, shared_tmp_buffer=shared_tmp_buffer)
     if dst.dtype in LONGS and "count" not in given:
-        raise Refusal(f"reduce_{fold.suffix} takes {dst.dtype} only in its count form", "give count instead of a mask")
+        raise only_counted(f"reduce_{fold.suffix}", dst.dtype)
     lanes = lanes_of(dst.dtype)
     repeats, mask, rest, counting = _extent(m, lanes, given)
-    in_sequence = fold is Fold.SUM and "count" in given and m.chip.arch in (Arch.A2, Arch.A3)
+    in_sequence = fold is Fold.SUM and "count" in given and m.chip.arch in A2_A3
     scratch = None if m.chip.is_950 or in_sequence else shared_tmp_buffer
     shared = (dst, Stream("src", src, 1, given.get("src_rep_stride")), scratch, repeats, mask, rest)
     with ir.if_(repeats + rest > 0):
         if fold is Fold.SUM:
-            is_short = dst.bytes_of(repeats * lanes + rest) <= _LANEWISE_REPEATS * REPEAT
+            is_short = dst.bytes_of(repeats * lanes + rest) <= _LANEWISE_REPEATS * REPEAT_BYTES
             m.issue(Sum(*shared, in_sequence, counting & is_short & m.chip.is_950))
         else:
             m.issue(Extreme(*shared, fold, given["cal_index"]))
@@ -211,14 +222,14 @@ def _records(fold: Fold) -> list[Api]:
 
     options = {} if fold is Fold.SUM else {"cal_index": FLAG}
     on_950 = (ir.f16, *WORDS, *LONGS) if fold is Fold.SUM else HALVES + WORDS + LONGS
-    extents: list[dict[str, Any]] = [
+    extents: list[Mapping[str, Operand]] = [
         *({"mask": mask, "repeat_time": INT, "src_rep_stride": INT} for mask in MASK_FORMS),
         {"count": INT},
     ]
     return [
         Api(
             f"reduce_{fold.suffix}",
-            f"AscendC::Reduce{fold.value}({', '.join(f'{{{name}}}' for name in operands)})",
+            spelt(f"Reduce{fold.value}", operands),
             operands,
             body,
             dict.fromkeys(options, False),

@@ -6,26 +6,27 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from jumar import ir
-from jumar.chips import Pipe
+from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import Field, Ref, StructType, Value
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
 from jumar.isa.operands import INT, UB, Struct
 from jumar.isa.records import api
-from jumar.isa.reorder.common import (
-    BLOCK,
-    BYTES,
+from jumar.isa.vector.mask import MAX_REPEATS
+from jumar.isa.vector.support import (
+    BLOCKS_PER_REPEAT,
+    EVERY_WIDTH,
     HALVES,
-    LONGS,
+    HALVES_AND_WORDS,
+    MAX_STRIDE,
     WORDS,
     VectorInstruction,
     as_bits,
     expect_dtype,
-    lanes_in,
+    lanes_per_block,
     on_chips,
     require_aligned,
 )
-from jumar.isa.vector.mask import MAX_REPEATS
 
 BRCB_REPEAT_PARAMS = StructType(
     "BrcbRepeatParams",
@@ -46,14 +47,14 @@ class BlockBroadcast(VectorInstruction):
 
     def footprint(self, m: Machine) -> Iterator[Access]:
         yield Access(self.src, Use.READ, self.src.bytes_of(self.repeats * self.blocks), name="src0")
-        dims = (self.repeats, self.repeat_stride * BLOCK), (self.blocks, self.block_stride * BLOCK)
-        yield Access(self.dst, Use.WRITE, BLOCK, dims, align=BLOCK, name="dst", apart=True)
+        dims = (self.repeats, self.repeat_stride * BLOCK_BYTES), (self.blocks, self.block_stride * BLOCK_BYTES)
+        yield Access(self.dst, Use.WRITE, BLOCK_BYTES, dims, align=BLOCK_BYTES, name="dst", apart=True)
 
     def meaning(self, m: Machine) -> None:
         with ir.loop(self.repeats) as repeat:
             with ir.loop(self.blocks) as block:
-                filled = ir.splat(self.src[repeat * 8 + block].load(), lanes_in(BLOCK, self.dst))
-                self.dst.store(filled, (repeat * self.repeat_stride + block * self.block_stride) * BLOCK)
+                filled = ir.splat(self.src[repeat * BLOCKS_PER_REPEAT + block].load(), lanes_per_block(self.dst.dtype))
+                self.dst.store(filled, (repeat * self.repeat_stride + block * self.block_stride) * BLOCK_BYTES)
 
     def cost(self, m: Machine) -> Value:
         return self.repeats.to(ir.f32)
@@ -64,12 +65,13 @@ class BlockBroadcast(VectorInstruction):
     "AscendC::Brcb({dst}, {src0}, {repeat_times}, {repeat_params})",
     {"dst": UB, "src0": UB, "repeat_times": INT, "repeat_params": Struct(BRCB_REPEAT_PARAMS)},
     pipe=Pipe.V,
-    dtypes=on_chips((*HALVES, ir.bf16, *WORDS), (*BYTES, *HALVES, ir.bf16, *WORDS, *LONGS), HALVES + WORDS),
+    dtypes=on_chips(HALVES_AND_WORDS, EVERY_WIDTH, HALVES + WORDS),
 )
 def BRCB(m: Machine, dst: Place, src0: Place, repeat_times: Value, repeat_params: Ref) -> None:
     expect_dtype(dst.dtype, src0=src0)
     require_aligned(m, src0=src0)
     m.in_range("repeat_times", repeat_times, 0, MAX_REPEATS)
     block_stride, repeat_stride = repeat_params.dst_blk_stride.to(ir.i64), repeat_params.dst_rep_stride.to(ir.i64)
-    m.in_range("dst_blk_stride", block_stride, 1, 65535)
-    m.issue(BlockBroadcast(as_bits(dst), as_bits(src0), repeat_times, block_stride, repeat_stride, ir.const(8, ir.i64)))
+    m.in_range("dst_blk_stride", block_stride, 1, MAX_STRIDE)
+    blocks = ir.const(BLOCKS_PER_REPEAT, ir.i64)
+    m.issue(BlockBroadcast(as_bits(dst), as_bits(src0), repeat_times, block_stride, repeat_stride, blocks))

@@ -6,28 +6,27 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any
 
 from jumar import ir
-from jumar.chips import Arch, Pipe
+from jumar.chips import BLOCK_BYTES, Arch, Pipe
 from jumar.ir import Field, Ref, StructType, Value
 from jumar.isa import flags
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Register
-from jumar.isa.operands import INT, UB, Scalar, Static, Struct
+from jumar.isa.operands import INT, UB, Operand, Scalar, Static, Struct
 from jumar.isa.records import Api, api
-from jumar.isa.reorder.common import (
-    BLOCK,
+from jumar.isa.vector.mask import lanes_of, reset_mask_state
+from jumar.isa.vector.support import (
     BYTES,
     HALVES,
+    HALVES_AND_WORDS,
     WORDS,
     VectorInstruction,
     as_bits,
     expect_dtype,
-    lanes_in,
+    lanes_per_block,
     on_chips,
 )
-from jumar.isa.vector.mask import lanes_of, reset_mask_state
 
 # The bits of the built-in patterns 1 to 7, a byte for each, from the second byte on.
 _PATTERNS = 0xFF88442211AA5500
@@ -72,22 +71,19 @@ class Compress(VectorInstruction):
 
     @property
     def per_block(self) -> int:
-        return lanes_in(BLOCK, self.src)
+        return lanes_per_block(self.src.dtype)
 
     def footprint(self, m: Machine) -> Iterator[Access]:
         last = ir.maximum(self.repeats - 1, 0)
         for first, repeats, length in ((0, last, self.length), (last, self.repeats - last, self.last_length)):
-            src, outer, blocks = (
-                self.src.at(first * self.repeat_stride),
-                (repeats, self.repeat_stride),
-                length // self.per_block,
-            )
-            yield Access(src, Use.READ, BLOCK, (outer, (blocks, self.block_stride)), BLOCK, name="src0")
+            src, outer = self.src.at(first * self.repeat_stride), (repeats, self.repeat_stride)
+            blocks = length // self.per_block
+            yield Access(src, Use.READ, BLOCK_BYTES, (outer, (blocks, self.block_stride)), BLOCK_BYTES, name="src0")
             rest = self.src.bytes_of(length % self.per_block)
-            yield Access(src.at(blocks * self.block_stride), Use.READ, rest, (outer,), BLOCK, name="src0")
+            yield Access(src.at(blocks * self.block_stride), Use.READ, rest, (outer,), BLOCK_BYTES, name="src0")
             if isinstance(self.pattern, Place):
                 bits, dims = self.pattern.at(first * self.pattern_stride), ((repeats, self.pattern_stride),)
-                yield Access(bits, Use.READ, ir.ceil_div(length, 8), dims, BLOCK, name="src1_pattern")
+                yield Access(bits, Use.READ, ir.ceil_div(length, 8), dims, BLOCK_BYTES, name="src1_pattern")
 
     @contextmanager
     def _each_block(self) -> Iterator[tuple[Place, Value]]:
@@ -106,7 +102,7 @@ class Compress(VectorInstruction):
         total = ir.variable(0, ir.i64)
         with self._each_block() as (_, bits):
             total.set(total.get() + ir.unary("popcount", bits))
-        m.touch(Access(self.dst, Use.WRITE, self.dst.bytes_of(total.get()), align=BLOCK, name="dst"))
+        m.touch(Access(self.dst, Use.WRITE, self.dst.bytes_of(total.get()), align=BLOCK_BYTES, name="dst"))
         m.register(_KEPT).set(total.get())
         kept = ir.variable(0, ir.i64)
         with self._each_block() as (block, bits):
@@ -152,13 +148,13 @@ def _gather_mask(
         repeats = ir.select(reduce_mode, ir.ceil_div(mask, lanes), repeats)
         length, last_length = ir.const(lanes, ir.i64), (length - 1) % lanes + 1
     strides = (params.src0_block_stride, params.src0_repeat_stride, params.src1_repeat_stride)
-    in_bytes = (stride.to(ir.i64) * BLOCK for stride in strides)
+    in_bytes = (stride.to(ir.i64) * BLOCK_BYTES for stride in strides)
     m.issue(Compress(as_bits(dst), as_bits(src0), src1_pattern, repeats, length, last_length, *in_bytes))
     reset_mask_state(m)
     return _kept_count(m)
 
 
-def _record(pattern: Any) -> Api:
+def _record(pattern: Operand) -> Api:
     operands = {
         "dst": UB,
         "src0": UB,
@@ -176,7 +172,7 @@ def _record(pattern: Any) -> Api:
         {"gather_mask_mode": GatherMaskMode.DEFAULT},
         result=ir.u64,
         pipe=Pipe.V,
-        dtypes=on_chips((*HALVES, ir.bf16, *WORDS), (*BYTES, *HALVES, ir.bf16, *WORDS), HALVES + WORDS),
+        dtypes=on_chips(HALVES_AND_WORDS, BYTES + HALVES_AND_WORDS, HALVES + WORDS),
     )
 
 

@@ -9,22 +9,21 @@ from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.operands import FLAG, INT, UB, Struct
 from jumar.isa.records import Api
-from jumar.isa.reorder.common import (
+from jumar.isa.vector import operations
+from jumar.isa.vector.engine import Operation, Work, issue_counted, work_of
+from jumar.isa.vector.family import issue_masked
+from jumar.isa.vector.mask import MASK_FORMS, MAX_COUNT, MAX_REPEATS, MaskArgument, is_counting, read_mask, write_mask
+from jumar.isa.vector.support import (
+    BLOCKS_PER_REPEAT,
     BYTES,
-    HALVES,
+    HALVES_AND_WORDS,
     LONGS,
     SMALL_FLOATS,
-    WORDS,
     as_bits,
     expect_dtype,
     in_ranges,
     on_chips,
 )
-from jumar.isa.vector import operations
-from jumar.isa.vector.arithmetic import work_of
-from jumar.isa.vector.engine import Operation, Work, issue_counted
-from jumar.isa.vector.family import issue_masked
-from jumar.isa.vector.mask import MASK_FORMS, MAX_COUNT, MAX_REPEATS, MaskArgument, is_counting, read_mask, write_mask
 
 _MAX_REPEAT_SIZE = 4095
 
@@ -58,7 +57,8 @@ def _copy(
         count = read_mask(m).low.to(ir.i64)
         m.in_range("the mask's count", count, 0, m.chip.memory_bytes["UB"])
         with ir.loop(repeat_time) as repeat:
-            row = work.from_repeat(repeat).with_strides([(dst_block, dst_block * 8), (src_block, src_block * 8)])
+            row = work.from_repeat(repeat)
+            row = row.with_strides([(block, block * BLOCKS_PER_REPEAT) for block in (dst_block, src_block)])
             issue_counted(m, row, count)
 
 
@@ -68,7 +68,6 @@ def _copy_counted(m: Machine, dst: Place, src: Place, count: Value) -> None:
     issue_counted(m, copying(dst, src), count)
 
 
-_COPIED = (*HALVES, ir.bf16, *WORDS)
 COPY = [
     Api(
         "copy",
@@ -84,7 +83,7 @@ COPY = [
         _copy,
         {"is_set_mask": True},
         pipe=Pipe.V,
-        dtypes=on_chips(_COPIED, _COPIED),
+        dtypes=on_chips(HALVES_AND_WORDS, HALVES_AND_WORDS),
     )
     for mask in MASK_FORMS
 ] + [
@@ -94,6 +93,6 @@ COPY = [
         {"dst": UB, "src": UB, "count": INT},
         _copy_counted,
         pipe=Pipe.V,
-        dtypes=on_chips(a950=BYTES + SMALL_FLOATS + _COPIED + LONGS),
+        dtypes=on_chips(a950=BYTES + SMALL_FLOATS + HALVES_AND_WORDS + LONGS),
     )
 ]

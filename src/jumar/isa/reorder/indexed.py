@@ -2,33 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 from jumar import ir
-from jumar.chips import Pipe
+from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import Field, Ref, StructType, Value
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
-from jumar.isa.operands import INT, UB, Struct
-from jumar.isa.records import Api, Refusal, api
-from jumar.isa.reorder.common import (
-    BLOCK,
-    BYTES,
-    HALVES,
-    LONGS,
-    MAX_STRIDE,
-    WORDS,
-    VectorInstruction,
-    as_bits,
-    expect_dtype,
-    on_chips,
-    require_aligned,
-)
+from jumar.isa.operands import INT, UB, Operand, Struct
+from jumar.isa.records import Api, api
 from jumar.isa.vector.mask import (
     MASK_FORMS,
+    MASK_LANES,
     MAX_COUNT,
     MAX_REPEATS,
     Mask,
@@ -39,16 +27,31 @@ from jumar.isa.vector.mask import (
     write_mask,
 )
 from jumar.isa.vector.streams import Stream
+from jumar.isa.vector.support import (
+    BLOCKS_PER_REPEAT,
+    EVERY_WIDTH,
+    HALVES,
+    HALVES_AND_WORDS,
+    MAX_STRIDE,
+    WORDS,
+    DTypes,
+    VectorInstruction,
+    as_bits,
+    expect_dtype,
+    on_chips,
+    only_counted,
+    require_aligned,
+    spelt,
+)
 
 _STEP = 16
 _ELEMENTS_PER_CYCLE = 5
 _CYCLES_PER_BLOCK_REPEAT = 3
-_EVERY_WIDTH = (*BYTES, *HALVES, ir.bf16, *WORDS, *LONGS)
 
 
 def _lanes(place: Place) -> int:
     """A repeat of 8-bit elements is only four blocks."""
-    return min(lanes_of(place.dtype), 128)
+    return min(lanes_of(place.dtype), MASK_LANES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +68,9 @@ class MoveIndexed(VectorInstruction):
     def footprint(self, m: Machine) -> Iterator[Access]:
         lanes, extent = _lanes(self.table), self.mask.extent()
         dims = (self.repeats, lanes * ir.u32.size), (1, 0)
-        yield Access(self.offsets, Use.READ, extent * ir.u32.size, dims, BLOCK, self.mask.words, name="the offsets")
+        yield Access(
+            self.offsets, Use.READ, extent * ir.u32.size, dims, BLOCK_BYTES, self.mask.words, name="the offsets"
+        )
         yield self.dense.strided_access(
             Use.READ if self.scatters else Use.WRITE, lanes, self.repeats, self.mask, extent
         )
@@ -114,7 +119,7 @@ class MoveIndexed(VectorInstruction):
         return self.repeats.to(ir.f32) * (_lanes(self.table) / _ELEMENTS_PER_CYCLE)
 
 
-def _records(name: str, scatters: bool, dtypes: Any) -> list[Api]:
+def _records(name: str, scatters: bool, dtypes: DTypes) -> list[Api]:
     table, dense = ("dst", "src") if scatters else ("src", "dst")
     offset, base, stride = f"{table}_offset", f"{table}_base", f"{dense}_rep_stride"
 
@@ -129,9 +134,9 @@ def _records(name: str, scatters: bool, dtypes: Any) -> list[Api]:
             reset_mask_state(m)
             runs = counted_runs(lanes, given["count"])
         elif given[dense].dtype.bits == 8:
-            raise Refusal(f"{name} takes {given[dense].dtype} only in its count form", "give count instead of a mask")
+            raise only_counted(name, given[dense].dtype)
         else:
-            m.in_range(stride, given[stride], 0, 255 if scatters else MAX_STRIDE)
+            m.in_range(stride, given[stride], 0, ir.u8.max if scatters else MAX_STRIDE)
             write_mask(m, given["mask"])
             runs = masked_runs(m, lanes, given["repeat_times"])
         stream, elements = Stream(dense, as_bits(given[dense]), 1, given.get(stride)), as_bits(given[table])
@@ -139,25 +144,18 @@ def _records(name: str, scatters: bool, dtypes: Any) -> list[Api]:
             start, offsets = stream.from_repeat(run.first, lanes), given[offset][run.first * lanes]
             m.issue(MoveIndexed(start, elements.at(given[base]), offsets, run.repeats, run.mask, scatters))
 
-    extents: list[dict[str, Any]] = [
+    extents: list[Mapping[str, Operand]] = [
         *({"mask": mask, "repeat_times": INT, stride: INT} for mask in MASK_FORMS),
         {"count": INT},
     ]
     return [
-        Api(
-            name,
-            f"AscendC::{name.title()}({', '.join(f'{{{operand}}}' for operand in operands)})",
-            operands,
-            body,
-            pipe=Pipe.V,
-            dtypes=dtypes,
-        )
+        Api(name, spelt(name.title(), operands), operands, body, pipe=Pipe.V, dtypes=dtypes)
         for operands in ({"dst": UB, "src": UB, offset: UB, base: INT, **extent} for extent in extents)
     ]
 
 
-GATHER = _records("gather", False, on_chips((*HALVES, ir.bf16, *WORDS), _EVERY_WIDTH, HALVES + WORDS))
-SCATTER = _records("scatter", True, on_chips(a950=_EVERY_WIDTH, inference=(ir.u16, ir.f16, ir.u32, ir.f32)))
+GATHER = _records("gather", False, on_chips(HALVES_AND_WORDS, EVERY_WIDTH, HALVES + WORDS))
+SCATTER = _records("scatter", True, on_chips(a950=EVERY_WIDTH, inference=(ir.u16, ir.f16, ir.u32, ir.f32)))
 
 GATHER_REPEAT_PARAMS = StructType(
     "GatherRepeatParams",
@@ -176,17 +174,17 @@ class GatherBlocks(VectorInstruction):
     repeat_stride: Value
 
     def footprint(self, m: Machine) -> Iterator[Access]:
-        yield Access(self.offsets, Use.READ, self.repeats * BLOCK, align=BLOCK, name="offset")
-        dims = (self.repeats, self.repeat_stride * BLOCK), (8, self.block_stride * BLOCK)
-        yield Access(self.dst, Use.WRITE, BLOCK, dims, BLOCK, name="dst")
+        yield Access(self.offsets, Use.READ, self.repeats * BLOCK_BYTES, align=BLOCK_BYTES, name="offset")
+        dims = (self.repeats, self.repeat_stride * BLOCK_BYTES), (BLOCKS_PER_REPEAT, self.block_stride * BLOCK_BYTES)
+        yield Access(self.dst, Use.WRITE, BLOCK_BYTES, dims, BLOCK_BYTES, name="dst")
 
     def meaning(self, m: Machine) -> None:
         with ir.loop(self.repeats) as repeat:
-            with ir.loop(8) as block:
-                source = self.src.at(self.offsets[repeat * 8 + block].load().to(ir.i64))
-                m.touch(Access(source, Use.READ, BLOCK, align=BLOCK, name="src0"))
-                target = (repeat * self.repeat_stride + block * self.block_stride) * BLOCK
-                self.dst.store(source.load(ir.u8[BLOCK]), target)
+            with ir.loop(BLOCKS_PER_REPEAT) as block:
+                source = self.src.at(self.offsets[repeat * BLOCKS_PER_REPEAT + block].load().to(ir.i64))
+                m.touch(Access(source, Use.READ, BLOCK_BYTES, align=BLOCK_BYTES, name="src0"))
+                target = (repeat * self.repeat_stride + block * self.block_stride) * BLOCK_BYTES
+                self.dst.store(source.load(ir.u8[BLOCK_BYTES]), target)
 
     def cost(self, m: Machine) -> Value:
         return self.repeats.to(ir.f32) * _CYCLES_PER_BLOCK_REPEAT
@@ -197,7 +195,7 @@ class GatherBlocks(VectorInstruction):
     "AscendC::Gatherb({dst}, {src0}, {offset}, {repeat_times}, {repeat_params})",
     {"dst": UB, "src0": UB, "offset": UB, "repeat_times": INT, "repeat_params": Struct(GATHER_REPEAT_PARAMS)},
     pipe=Pipe.V,
-    dtypes=on_chips((ir.u16, ir.u32), _EVERY_WIDTH),
+    dtypes=on_chips((ir.u16, ir.u32), EVERY_WIDTH),
 )
 def GATHERB(m: Machine, dst: Place, src0: Place, offset: Place, repeat_times: Value, repeat_params: Ref) -> None:
     expect_dtype(dst.dtype, src0=src0)

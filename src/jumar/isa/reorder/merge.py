@@ -7,19 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from jumar import ir
-from jumar.chips import Pipe
+from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import ArrayType, Memory, Ref, Value
 from jumar.isa import flags
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Register
 from jumar.isa.operands import FLAG, INT, UB, Operand, Scalar, Several
-from jumar.isa.records import Api, Refusal, api
-from jumar.isa.reorder.common import (
-    BLOCK,
-    FLOATS_EVERYWHERE,
-    VectorInstruction,
-    expect_dtype,
-)
+from jumar.isa.records import Api, Arguments, Refusal, api
 from jumar.isa.reorder.sort import (
     RECORDS_PER_CYCLE,
     SCORE_FIELD,
@@ -30,9 +24,11 @@ from jumar.isa.reorder.sort import (
     sort_key,
 )
 from jumar.isa.vector.mask import MAX_REPEATS
+from jumar.isa.vector.support import FLOATS_EVERYWHERE, DTypes, VectorInstruction, expect_dtype
 
 QUEUES = 4
-MAX_QUEUE_LENGTH = 4095
+_LAST = QUEUES - 1
+_MAX_QUEUE_LENGTH = 4095
 MERGED_COUNTS = ArrayType(ir.u16, QUEUES)
 _MERGED = Register("merged", MERGED_COUNTS)
 
@@ -56,7 +52,7 @@ class Merge(VectorInstruction):
         for number, (queue, length) in enumerate(zip(self.queues, self.lengths, strict=True)):
             yield Access(queue, Use.READ, length * size, dims, align=size, name=f"src{number + 1}")
         nbytes = self._total() * size * self.repeats
-        align = size if has_proposals(m) else BLOCK
+        align = size if has_proposals(m) else BLOCK_BYTES
         yield Access(self.dst, Use.WRITE, nbytes, align=align, when=self.watched == 0, name="dst", apart=True)
 
     def meaning(self, m: Machine) -> None:
@@ -79,7 +75,7 @@ class Merge(VectorInstruction):
         def bid(queue: Value | int) -> None:
             """The low bits name the queue, and let the earlier one win a tie."""
             score = ir.load(Memory.UB, heads[queue] + score_offset, ir.unsigned(self.dst.dtype.bits))
-            bids[queue] = ir.select(left[queue] > 0, sort_key(score).to(ir.i64) * QUEUES + (3 - queue), ir.i64.min)
+            bids[queue] = ir.select(left[queue] > 0, sort_key(score).to(ir.i64) * QUEUES + (_LAST - queue), ir.i64.min)
 
         for number in range(QUEUES):
             bid(number)
@@ -87,7 +83,7 @@ class Merge(VectorInstruction):
         end = ir.variable(ir.select(self.watched & empty != 0, 0, self._total() * size), ir.i64)
         written = ir.variable(0, ir.i64)
         with ir.while_(lambda: written.get() < end.get()):
-            queue = 3 - (ir.maximum(ir.maximum(bids[0], bids[1]), ir.maximum(bids[2], bids[3])) & 3)
+            queue = _LAST - (ir.maximum(ir.maximum(bids[0], bids[1]), ir.maximum(bids[2], bids[3])) & _LAST)
             ir.store(Memory.SCRATCH, written.get(), ir.load(Memory.UB, heads[queue], ir.u8[size]))
             written.set(written.get() + size)
             heads[queue] += size
@@ -121,7 +117,7 @@ def _merge_queues(
     m.require(is_valid, "invalid-argument", f"valid_bit is {{}}, but with these queues must be {allowed}", valid_bit)
     m.in_range("repeat_times", repeats, 0, MAX_REPEATS)
     for length in lengths:
-        m.in_range("a queue's length", length, 0, MAX_QUEUE_LENGTH)
+        m.in_range("a queue's length", length, 0, _MAX_QUEUE_LENGTH)
     queues = (*queues, *[queues[0]] * (QUEUES - len(queues)))
     lengths = tuple(ir.select(valid_bit >> number & 1 != 0, length, 0) for number, length in enumerate(lengths))
     watched = ir.select(suspends, valid_bit, 0)
@@ -143,7 +139,7 @@ def _merged_counts(m: Machine) -> Ref:
     return m.register(_MERGED)
 
 
-def _source_list(args: Any) -> str:
+def _source_list(args: Arguments) -> str:
     # The constructor takes four tensors, and `valid_bit` keeps the spare ones from being read.
     names = ", ".join("{src1}" if args[name] is None else f"{{{name}}}" for name in ("src1", "src2", "src3", "src4"))
     return f"AscendC::MrgSortSrcList<{{dst.T}}>({names})"
@@ -153,13 +149,19 @@ _QUEUES = {"dst": UB, "src1": UB, "src2": UB, "src3": UB, "src4": UB}
 _LENGTHS = Several(Scalar(ir.u16))
 
 
-def _merge_with_info(name: str, cpp: str, dtypes: Any) -> Api:
-    def spelling(args: Any) -> str:
+def _merge_with_info(name: str, cpp: str, dtypes: DTypes) -> Api:
+    def spelling(args: Arguments) -> str:
         info = "AscendC::MrgSort4Info({lengths}, {suspends}, {valid_bit}, {repeats})"
         return f"AscendC::{cpp}({{dst}}, {_source_list(args)}, {info})"
 
     def body(
-        m: Machine, dst: Place, lengths: Any, suspends: Value, valid_bit: Value, repeats: Value, **src: Any
+        m: Machine,
+        dst: Place,
+        lengths: Sequence[Value],
+        suspends: Value,
+        valid_bit: Value,
+        repeats: Value,
+        **src: Place | None,
     ) -> None:
         queues = [queue for queue in src.values() if queue is not None]
         _merge_queues(m, dst, queues, lengths, suspends, valid_bit, repeats)

@@ -7,31 +7,24 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from jumar import ir
-from jumar.chips import Arch, Pipe
+from jumar.chips import BLOCK_BYTES, Arch, Pipe
 from jumar.ir import DType, Memory, Value
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
 from jumar.isa.operands import INT, UB, Static
-from jumar.isa.records import Api, Refusal, api
-from jumar.isa.reorder.common import (
-    BLOCK,
-    FLOATS,
-    VectorInstruction,
-    expect_dtype,
-    on_chips,
-    require_aligned,
-)
+from jumar.isa.records import Api, Arguments, Refusal, api
 from jumar.isa.vector.mask import MAX_REPEATS
+from jumar.isa.vector.support import FLOATS, VectorInstruction, expect_dtype, on_chips, require_aligned, spelt
 
 PAIR_BYTES = 8
 PAIRS_PER_REPEAT = 32
 PROPOSAL_FIELDS = 8
 PROPOSALS_PER_REPEAT = 16
-SCORE_FIELD = 4
+Y1_FIELD, SCORE_FIELD, LABEL_FIELD = 1, 4, 5
 RECORDS_PER_CYCLE = 2
+_FIELD_BYTES_PER_CYCLE = 128
 
 WITH_PAIRS = on_chips(FLOATS, FLOATS)
 WITH_PROPOSALS = on_chips(inference=FLOATS)
@@ -72,9 +65,9 @@ class SortPairs(VectorInstruction):
 
     def footprint(self, m: Machine) -> Iterator[Access]:
         count = self.repeats * PAIRS_PER_REPEAT
-        yield Access(self.scores, Use.READ, self.scores.bytes_of(count), align=BLOCK, name="the scores")
-        yield Access(self.indices, Use.READ, count * 4, align=BLOCK, name="the indices")
-        yield Access(self.dst, Use.WRITE, count * PAIR_BYTES, align=BLOCK, name="dst")
+        yield Access(self.scores, Use.READ, self.scores.bytes_of(count), align=BLOCK_BYTES, name="the scores")
+        yield Access(self.indices, Use.READ, count * ir.u32.size, align=BLOCK_BYTES, name="the indices")
+        yield Access(self.dst, Use.WRITE, count * PAIR_BYTES, align=BLOCK_BYTES, name="dst")
 
     def meaning(self, m: Machine) -> None:
         with ir.loop(0, self.repeats * PAIRS_PER_REPEAT, PAIRS_PER_REPEAT) as first:
@@ -95,8 +88,8 @@ class SortProposals(VectorInstruction):
 
     def footprint(self, m: Machine) -> Iterator[Access]:
         nbytes = self.src.bytes_of(self.repeats * (PROPOSALS_PER_REPEAT * PROPOSAL_FIELDS))
-        yield Access(self.src, Use.READ, nbytes, align=BLOCK, name="src")
-        yield Access(self.dst, Use.WRITE, nbytes, align=BLOCK, name="dst", apart=True)
+        yield Access(self.src, Use.READ, nbytes, align=BLOCK_BYTES, name="src")
+        yield Access(self.dst, Use.WRITE, nbytes, align=BLOCK_BYTES, name="dst", apart=True)
 
     def meaning(self, m: Machine) -> None:
         bits = ir.unsigned(self.src.dtype.bits)
@@ -134,7 +127,7 @@ class MoveField(VectorInstruction):
             self.dst.store(element, index * self.dst_step)
 
     def cost(self, m: Machine) -> Value:
-        return self.count.to(ir.f32) * (max(self.dst_step, self.src_step) / 128)
+        return self.count.to(ir.f32) * (max(self.dst_step, self.src_step) / _FIELD_BYTES_PER_CYCLE)
 
 
 @api(
@@ -168,7 +161,7 @@ def _field_mover(name: str, cpp: str, into_records: bool) -> Api:
     def body(m: Machine, dst: Place, src: Place, repeat_time: Value, mode_number: Value) -> None:
         expect_dtype(dst.dtype, src=src)
         m.in_range("repeat_time", repeat_time, 0, MAX_REPEATS)
-        m.in_range("mode_number", mode_number, 0, 5)
+        m.in_range("mode_number", mode_number, 0, LABEL_FIELD)
         require_aligned(m, dst=dst, src=src)
         count, element, record = repeat_time * PROPOSALS_PER_REPEAT, dst.dtype.size, record_bytes(m, dst.dtype)
         if into_records:
@@ -176,9 +169,8 @@ def _field_mover(name: str, cpp: str, into_records: bool) -> Api:
         else:
             m.issue(MoveField(dst, element, src[mode_number], record, count))
 
-    spelling = f"AscendC::{cpp}({{dst}}, {{src}}, {{repeat_time}}, {{mode_number}})"
     operands = {"dst": UB, "src": UB, "repeat_time": INT, "mode_number": INT}
-    return Api(name, spelling, operands, body, pipe=Pipe.V, dtypes=WITH_PROPOSALS)
+    return Api(name, spelt(cpp, operands), operands, body, pipe=Pipe.V, dtypes=WITH_PROPOSALS)
 
 
 PROPOSAL_CONCAT = _field_mover("proposal_concat", "ProposalConcat", into_records=True)
@@ -191,7 +183,7 @@ def _in_elements(name: str, cpp: str, operand: str) -> Api:
             raise Refusal(f"{name} takes float16 or float32, not {dtype}")
         return (records[operand] * (record_bytes(m, dtype) // dtype.size)).to(ir.u32)
 
-    def spelling(args: Any) -> str:
+    def spelling(args: Arguments) -> str:
         return f"AscendC::{cpp}<{args['dtype'].cpp}>({{{operand}}})"
 
     operands = {operand: INT, "dtype": Static(DType)}

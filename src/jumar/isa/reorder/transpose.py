@@ -2,30 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any
 
 from jumar import ir
-from jumar.chips import Arch, Pipe
+from jumar.chips import BLOCK_BYTES, REPEAT_BYTES, Arch, Pipe
 from jumar.ir import DType, Field, Memory, Ref, StructType, Value
 from jumar.isa import flags, scalar_memory
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
-from jumar.isa.operands import UB, UINT64, Several, Static, Struct
-from jumar.isa.records import Refusal, api
-from jumar.isa.reorder.common import (
-    BLOCK,
+from jumar.isa.operands import UB, UINT64, Operand, Several, Static, Struct
+from jumar.isa.records import Api, Arguments, Refusal, api
+from jumar.isa.vector.support import (
     BYTES,
     HALVES,
-    REPEAT,
     SMALL_FLOATS,
     WORDS,
     VectorInstruction,
     as_bits,
     expect_dtype,
-    lanes_in,
+    lanes_per_block,
     on_chips,
     require_aligned,
 )
@@ -90,12 +87,14 @@ class TransposeSquare(VectorInstruction):
     src: Place
 
     def footprint(self, m: Machine) -> Iterator[Access]:
-        yield Access(self.src, Use.READ, ROWS * BLOCK, align=BLOCK, name="src")
-        yield Access(self.dst, Use.WRITE, ROWS * BLOCK, align=BLOCK, name="dst", apart=True)
+        yield Access(self.src, Use.READ, ROWS * BLOCK_BYTES, align=BLOCK_BYTES, name="src")
+        yield Access(self.dst, Use.WRITE, ROWS * BLOCK_BYTES, align=BLOCK_BYTES, name="dst", apart=True)
 
     def meaning(self, m: Machine) -> None:
-        for row, column in enumerate(_transposed([self.src.load(ir.u16[ROWS], row * BLOCK) for row in range(ROWS)])):
-            self.dst.store(column, row * BLOCK)
+        for row, column in enumerate(
+            _transposed([self.src.load(ir.u16[ROWS], row * BLOCK_BYTES) for row in range(ROWS)])
+        ):
+            self.dst.store(column, row * BLOCK_BYTES)
 
     def cost(self, m: Machine) -> float:
         return 2
@@ -113,7 +112,7 @@ class TransposeBlocks(VectorInstruction):
 
     @property
     def row(self) -> ir.VectorType:
-        return self.src[0].dtype[min(ROWS, lanes_in(BLOCK, self.src[0]))]
+        return self.src[0].dtype[min(ROWS, lanes_per_block(self.src[0].dtype))]
 
     def footprint(self, m: Machine) -> Iterator[Access]:
         nbytes = self.row.size
@@ -129,7 +128,7 @@ class TransposeBlocks(VectorInstruction):
                 place.store(column, repeat * self.dst_stride)
 
     def cost(self, m: Machine) -> Value:
-        return self.repeats.to(ir.f32) * (ROWS * self.row.size / REPEAT)
+        return self.repeats.to(ir.f32) * (ROWS * self.row.size / REPEAT_BYTES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,9 +147,9 @@ class TransposeMatrices(VectorInstruction):
         return self.src.bytes_of(self.matrices * self.rows * self.columns)
 
     def footprint(self, m: Machine) -> Iterator[Access]:
-        yield Access(self.src, Use.READ, self._nbytes(), align=BLOCK, name="src")
-        yield Access(self.scratch, Use.WRITE, self.scratch_bytes, align=BLOCK, name="shared_tmp_buffer")
-        yield Access(self.dst, Use.WRITE, self._nbytes(), align=BLOCK, name="dst", apart=True)
+        yield Access(self.src, Use.READ, self._nbytes(), align=BLOCK_BYTES, name="src")
+        yield Access(self.scratch, Use.WRITE, self.scratch_bytes, align=BLOCK_BYTES, name="shared_tmp_buffer")
+        yield Access(self.dst, Use.WRITE, self._nbytes(), align=BLOCK_BYTES, name="dst", apart=True)
 
     def meaning(self, m: Machine) -> None:
         ir.fill(Memory.UB, self.scratch.address, 0, self.scratch_bytes)
@@ -162,7 +161,7 @@ class TransposeMatrices(VectorInstruction):
                     dst[row].store(src[row * self.columns].load())
 
     def cost(self, m: Machine) -> Value:
-        return self._nbytes().to(ir.f32) / REPEAT
+        return self._nbytes().to(ir.f32) / REPEAT_BYTES
 
 
 @api(
@@ -219,9 +218,9 @@ def _swap_channels(
         m.in_range("h_size * w_size", pixels, 0, _MAX_AXIS)
         plane = src.bytes_of(pixels)
         message = "h_size * w_size makes {} bytes, but must make a multiple of 32"
-        m.require(plane % BLOCK == 0, "invalid-argument", message, plane)
+        m.require(plane % BLOCK_BYTES == 0, "invalid-argument", message, plane)
         m.require(dst.address != src.address, "invalid-argument", "dst and src must differ between NCHW and NHWC")
-    tile_bytes = 0 if m.chip.arch is Arch.INFERENCE else BLOCK * (32 if dst.dtype.bits == 8 else ROWS)
+    tile_bytes = 0 if m.chip.arch is Arch.INFERENCE else BLOCK_BYTES * (32 if dst.dtype.bits == 8 else ROWS)
     tiles = ir.select(channels > 1, ir.select(to_nhwc, channels + 2, channels * 2 + 1), 0)
     rows, columns = ir.select(to_nhwc, channels, pixels), ir.select(to_nhwc, pixels, channels)
     m.issue(TransposeMatrices(dst, src, scratch, tiles * tile_bytes, images, rows, columns))
@@ -238,11 +237,11 @@ def _transpose_blocks(m: Machine, dst: Sequence[Place], src: Sequence[Place], pa
     repeats = params.repeat_times.to(ir.i64)
 
     def side(places: Sequence[Place], stride: Value, high_half: Value) -> tuple[tuple[Place, ...], Value]:
-        nbytes = stride.to(ir.i64) * BLOCK
+        nbytes = stride.to(ir.i64) * BLOCK_BYTES
         # A single repeat starts one stride in.
         skipped = ir.select(repeats == 1, nbytes, 0)
         if dtype.bits == 8:
-            skipped += ir.select(high_half, BLOCK // 2, 0)
+            skipped += ir.select(high_half, BLOCK_BYTES // 2, 0)
         for place in places:
             expect_dtype(dtype, **{"a block of the lists": place})
         return tuple(as_bits(place).at(skipped) for place in places), nbytes
@@ -252,10 +251,10 @@ def _transpose_blocks(m: Machine, dst: Sequence[Place], src: Sequence[Place], pa
     m.issue(TransposeBlocks(targets, sources, repeats, dst_stride, src_stride))
 
 
-def _to_5hd(template: str, blocks: Any, **more: Any) -> Any:
+def _to_5hd(template: str, blocks: Operand, **more: Operand) -> Callable[[Callable[..., None]], Api]:
     operands = {"dst_list": blocks, "src_list": blocks, "params": Struct(TRANS_DATA_TO_5HD_PARAMS), **more}
 
-    def spelling(args: Any) -> str:
+    def spelling(args: Arguments) -> str:
         return f"AscendC::TransDataTo5HD{template.format(**args)}({{dst_list}}, {{src_list}}, {{params}})"
 
     return api("trans_data_to_5hd", spelling, operands, pipe=Pipe.V, cpp="TransDataTo5HD")

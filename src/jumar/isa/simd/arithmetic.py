@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 
 from jumar import ir
 from jumar.ir import DType, Value
@@ -13,14 +14,14 @@ from jumar.isa.machine import Machine
 from jumar.isa.numerics import flush_denormals
 from jumar.isa.records import Refusal
 from jumar.isa.simd.registers import DUAL_ISSUE, active, bits_of, lanes_of, masked, predicate_of, register_of
+from jumar.isa.vector import operations
+from jumar.isa.vector.operations import Compute
 
-FLOATS = (ir.f16, ir.bf16, ir.f32)
-INTEGERS = (ir.i8, ir.u8, ir.i16, ir.u16, ir.i32, ir.u32, ir.i64, ir.u64)
+_FLOATS = (ir.f16, ir.bf16, ir.f32)
+_INTEGERS = (ir.i8, ir.u8, ir.i16, ir.u16, ir.i32, ir.u32, ir.i64, ir.u64)
 
 _SPECIAL_LANES_PER_CYCLE = 32
 """Of exp, ln, sqrt and division, over both issue slots."""
-
-Lanes = Callable[..., Value]
 
 
 def check_dtype(name: str, dtype: DType, allowed: Collection[DType]) -> None:
@@ -28,22 +29,13 @@ def check_dtype(name: str, dtype: DType, allowed: Collection[DType]) -> None:
         raise Refusal(f"{name} does not take {dtype}; it takes {', '.join(each.name for each in allowed)}")
 
 
-def widened(value: Value) -> Value:
+def _widened(value: Value) -> Value:
     return numerics.widen(value, value.dtype) if value.dtype.is_float else value
 
 
-def in_float32(function: Lanes) -> Lanes:
-    """Compute on float32 lanes, and round to the sources' dtype."""
-
-    def rounded(*sources: Value) -> Value:
-        return numerics.narrow(function(*map(widened, sources)), sources[0].dtype)
-
-    return rounded
-
-
-def _flushing(function: Lanes) -> Lanes:
+def _flushing(function: Compute) -> Compute:
     """The special-function unit takes subnormal sources and results as zero."""
-    return lambda *sources: flush_denormals(in_float32(function)(*map(flush_denormals, sources)))
+    return partial(operations.without_denormals, function)
 
 
 @dataclass(frozen=True)
@@ -51,8 +43,8 @@ class Lanewise:
     """What an instruction does to float and to integer lanes, and its cycles. It refuses a kind that has None."""
 
     name: str
-    on_floats: Lanes | None = None
-    on_integers: Lanes | None = None
+    on_floats: Compute | None = None
+    on_integers: Compute | None = None
     is_bitwise: bool = False
     """`on_integers` applies to the bits of any dtype."""
     is_special: bool = False
@@ -65,7 +57,7 @@ class Lanewise:
         m.spend(self._cycles(dtype) + DUAL_ISSUE * (self.fixups + (old is not None)))
         if self.is_bitwise and self.on_integers:
             return masked(self.on_integers(*map(bits_of, sources)).view(dtype), predicate, old)
-        check_dtype(self.name, dtype, (FLOATS if self.on_floats else ()) + (INTEGERS if self.on_integers else ()))
+        check_dtype(self.name, dtype, (_FLOATS if self.on_floats else ()) + (_INTEGERS if self.on_integers else ()))
         function = self.on_floats if dtype.is_float else self.on_integers
         assert function is not None
         return masked(function(*sources), predicate, old)
@@ -74,10 +66,6 @@ class Lanewise:
         if self.is_special:
             return lanes_of(dtype.bits) / _SPECIAL_LANES_PER_CYCLE
         return DUAL_ISSUE if dtype.is_float or self.is_bitwise else self.integer_cycles
-
-
-def _without_sign(value: Value) -> Value:
-    return (bits_of(value) & ir.signed(value.dtype.bits).max).view(value.dtype)
 
 
 def _sign_flipped(value: Value) -> Value:
@@ -93,55 +81,45 @@ def _shift_left(value: Value, count: Value) -> Value:
 
 
 def _shift_right(value: Value, count: Value) -> Value:
-    count, width = bits_of(count), value.dtype.bits
-    if value.dtype.is_signed:
-        return value >> ir.minimum(count, width - 1)
-    return ir.select(count < width, value >> count, 0)
-
-
-def _leaky(value: Value, slope: Value) -> Value:
-    return ir.select((value > 0) | (value.view(ir.u32) == 0), value, value * slope)
+    return operations.shift_right(value, bits_of(count))
 
 
 def _exp_of_difference(a: Value, b: Value) -> Value:
     # A subnormal difference gives 1 whether it is flushed or not.
-    return flush_denormals(in_float32(lambda x, y: numerics.exp(x - y))(a, b))
+    return flush_denormals(operations.in_float32(lambda x, y: numerics.exp(x - y))(a, b))
 
 
-float_add = in_float32(operator.add)
-_float_subtract = in_float32(operator.sub)
-
-ADD = Lanewise("vadd", float_add, operator.add)
-SUBTRACT = Lanewise("vsub", _float_subtract, operator.sub)
-MULTIPLY = Lanewise("vmul", in_float32(operator.mul), operator.mul)
-MAXIMUM = Lanewise("vmax", in_float32(numerics.maximum), ir.maximum, integer_cycles=DUAL_ISSUE)
-MINIMUM = Lanewise("vmin", in_float32(numerics.minimum), ir.minimum, integer_cycles=DUAL_ISSUE)
-ABSOLUTE = Lanewise("vabs", _without_sign, lambda a: abs(a) if a.dtype.is_signed else a)
+ADD = Lanewise("vadd", operations.add, operations.add)
+SUBTRACT = Lanewise("vsub", operations.subtract, operations.subtract)
+MULTIPLY = Lanewise("vmul", operations.multiply, operations.multiply)
+MAXIMUM = Lanewise("vmax", operations.maximum, operations.maximum, integer_cycles=DUAL_ISSUE)
+MINIMUM = Lanewise("vmin", operations.minimum, operations.minimum, integer_cycles=DUAL_ISSUE)
+ABSOLUTE = Lanewise("vabs", operations.absolute, lambda a: abs(a) if a.dtype.is_signed else a)
 NEGATE = Lanewise("vneg", _sign_flipped, operator.neg)
-DISTANCE = Lanewise("vabsdif", lambda a, b: _without_sign(_float_subtract(a, b)))
-RELU = Lanewise("vrelu", in_float32(numerics.relu), lambda a: ir.maximum(a, 0), integer_cycles=DUAL_ISSUE)
-LEAKY_RELU = Lanewise("vprelu", in_float32(_leaky))
+DISTANCE = Lanewise("vabsdif", lambda a, b: operations.absolute(operations.subtract(a, b)))
+RELU = Lanewise("vrelu", operations.relu, lambda a: ir.maximum(a, 0), integer_cycles=DUAL_ISSUE)
+LEAKY_RELU = Lanewise("vprelu", operations.leaky_relu)
 MULTIPLY_ADD = Lanewise("vmula", numerics.fused_multiply_add, numerics.fused_multiply_add)
 
 AND = Lanewise("vand", on_integers=operator.and_, is_bitwise=True)
 OR = Lanewise("vor", on_integers=operator.or_, is_bitwise=True)
 XOR = Lanewise("vxor", on_integers=operator.xor, is_bitwise=True)
 NOT = Lanewise("vnot", on_integers=operator.invert, is_bitwise=True)
-MOVE = Lanewise("vdup", on_integers=lambda a: a, is_bitwise=True)
+MOVE = Lanewise("vdup", on_integers=operations.copy, is_bitwise=True)
 SHIFT_LEFT = Lanewise("vshl", on_integers=_shift_left, integer_cycles=DUAL_ISSUE)
 SHIFT_RIGHT = Lanewise("vshr", on_integers=_shift_right, integer_cycles=DUAL_ISSUE)
 
-DIVIDE = Lanewise("vdiv", _flushing(operator.truediv), operator.floordiv, is_special=True)
-EXP = Lanewise("vexp", lambda a: flush_denormals(in_float32(numerics.exp)(a)), is_special=True)
-LN = Lanewise("vln", _flushing(numerics.ln), is_special=True)
-SQRT = Lanewise("vsqrt", _flushing(numerics.sqrt), is_special=True)
+DIVIDE = Lanewise("vdiv", _flushing(operations.divide), operator.floordiv, is_special=True)
+EXP = Lanewise("vexp", lambda a: flush_denormals(operations.exp(a)), is_special=True)
+LN = Lanewise("vln", _flushing(operations.ln), is_special=True)
+SQRT = Lanewise("vsqrt", _flushing(operations.sqrt), is_special=True)
 EXP_OF_DIFFERENCE = Lanewise("vexpdif", _exp_of_difference, is_special=True)
 
 # Library routines, which correct the last bit or keep subnormals.
 EXACT_DIVIDE = Lanewise("vdiv", DIVIDE.on_floats, is_special=True, fixups=22)
-GRADUAL_EXP = Lanewise("vexp", in_float32(numerics.exp), is_special=True, fixups=8)
-GRADUAL_LN = Lanewise("vln", in_float32(numerics.ln), is_special=True, fixups=10)
-GRADUAL_SQRT = Lanewise("vsqrt", in_float32(numerics.sqrt), is_special=True, fixups=24)
+GRADUAL_EXP = Lanewise("vexp", operations.exp, is_special=True, fixups=8)
+GRADUAL_LN = Lanewise("vln", operations.ln, is_special=True, fixups=10)
+GRADUAL_SQRT = Lanewise("vsqrt", operations.sqrt, is_special=True, fixups=24)
 
 
 def broadcast(scalar: Value, source: DType, dtype: DType) -> Value:
@@ -162,20 +140,20 @@ def shift_counts(scalar: Value, dtype: DType) -> Value:
 def ramp(m: Machine, start: Value, descending: bool) -> Value:
     """Consecutive numbers. The least is `start`, which is given in every lane."""
     dtype = start.dtype
-    check_dtype("vci", dtype, FLOATS + INTEGERS)
+    check_dtype("vci", dtype, _FLOATS + _INTEGERS)
     m.spend(DUAL_ISSUE if dtype.is_float else 1)
     steps = range(lanes_of(dtype.bits))[:: -1 if descending else 1]
     if dtype.is_float:
-        return numerics.narrow(widened(start) + ir.const(steps, ir.f32), dtype)
+        return numerics.narrow(_widened(start) + ir.const(steps, ir.f32), dtype)
     return start + ir.const(steps, dtype)
 
 
 def compare(m: Machine, relation: str, a: Value, b: Value, predicate: Value) -> Value:
-    check_dtype("vcmp", a.dtype, FLOATS + INTEGERS)
+    check_dtype("vcmp", a.dtype, _FLOATS + _INTEGERS)
     if relation not in ir.ops.COMPARISONS:
         raise Refusal(f"vcmp has no comparison {relation!r}; it has {', '.join(ir.ops.COMPARISONS)}")
     m.spend(DUAL_ISSUE)
-    return predicate_of(ir.binary(relation, widened(a), widened(b)) & active(predicate, a.dtype.bits))
+    return predicate_of(ir.binary(relation, _widened(a), _widened(b)) & active(predicate, a.dtype.bits))
 
 
 def select(m: Machine, chosen: Value, other: Value, predicate: Value) -> Value:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from jumar import ir
+from jumar.chips import BLOCK_BYTES
 from jumar.isa import numerics
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Unit
-from jumar.isa.simd.registers import BLOCK_BYTES, DUAL_ISSUE, REGISTER_BYTES
+from jumar.isa.simd.registers import DUAL_ISSUE, REGISTER_BYTES
 from jumar.isa.simd.transfer import spend_store
 
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from jumar import ir
+from jumar.chips import BLOCK_BYTES
 from jumar.ir import DType, Value
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Unit
 from jumar.isa.simd.arithmetic import check_dtype
-from jumar.isa.simd.registers import BLOCK_BYTES, BLOCKS, active, bits_of, blend, register_of, spill
+from jumar.isa.simd.registers import BLOCKS, active, bits_of, blend, register_of, spill
 from jumar.isa.simd.transfer import spend_store
+from jumar.isa.vector.support import require_aligned
 
 
 def _indices(name: str, indices: Value, dtype: DType) -> Value:
@@ -20,9 +22,7 @@ def _indices(name: str, indices: Value, dtype: DType) -> Value:
 
 def _touch_elements(m: Machine, base: Place, use: Use, indices: Value, chosen: Value) -> None:
     size = base.dtype.size
-    m.require(
-        base.address % BLOCK_BYTES == 0, "misaligned", "base is at {}, but must be a multiple of 32", base.address
-    )
+    require_aligned(m, base=base)
     if m.is_checking:
         positions, wanted = spill(0, indices), spill(1, chosen.to(ir.u8))
         with ir.loop(indices.lanes) as lane:

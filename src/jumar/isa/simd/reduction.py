@@ -5,20 +5,12 @@ from __future__ import annotations
 from jumar import ir
 from jumar.ir import DType, Value
 from jumar.isa.machine import Machine
-from jumar.isa.simd.arithmetic import check_dtype, float_add
-from jumar.isa.simd.registers import (
-    BLOCKS,
-    active,
-    bits_of,
-    blend,
-    lanes_of,
-    masked,
-    padded,
-    spill,
-)
+from jumar.isa.reduce import folds
+from jumar.isa.reduce.folds import Fold
+from jumar.isa.simd.arithmetic import check_dtype
+from jumar.isa.simd.registers import BLOCKS, active, bits_of, blend, lanes_of, masked, padded, spill
 
 _REDUCIBLE = (ir.f16, ir.bf16, ir.f32, ir.i16, ir.u16, ir.i32, ir.u32, ir.i64, ir.u64)
-_INFINITY = {ir.f16: 0x7C00, ir.bf16: 0x7F80, ir.f32: 0x7F800000}
 _BINS = 256
 
 
@@ -30,16 +22,14 @@ def _sums(m: Machine, name: str, source: Value, predicate: Value, count: int) ->
     m.spend(2 if widens else 1)
     if widens:
         terms = terms.to(ir.i32 if source.dtype.is_signed else ir.u32)
-    while terms.lanes > count:
-        terms = float_add(terms[0::2], terms[1::2]) if terms.dtype.is_float else terms[0::2] + terms[1::2]
-    return terms
+    return folds.tree_sums(terms, count)
 
 
 def _first_lanes(low: Value, old: Value | None) -> Value:
     result = padded(low)
-    return (
-        result if old is None else blend(ir.const((i < low.lanes for i in range(result.lanes)), ir.bool_), result, old)
-    )
+    if old is None:
+        return result
+    return blend(ir.const((lane < low.lanes for lane in range(result.lanes)), ir.bool_), result, old)
 
 
 def total(m: Machine, source: Value, predicate: Value, old: Value | None = None) -> Value:
@@ -57,48 +47,25 @@ def pair_totals(m: Machine, source: Value, predicate: Value, old: Value | None =
     return _first_lanes(_sums(m, "vcpadd", source, predicate, source.lanes // 2), old)
 
 
-def _in_order(bits: Value) -> Value:
-    """Map floats' bits to signed integers that sort as the floats do, with -0 below 0, and back again."""
-    return bits ^ bits >> bits.dtype.bits - 1 & bits.dtype.max
-
-
-def _ranks(source: Value, predicate: Value, least: bool) -> Value:
-    """Integers of which the greatest marks the wanted lane. A NaN outranks every number."""
-    dtype, chosen = source.dtype, active(predicate, source.dtype.bits)
-    if not dtype.is_float:
-        return ir.select(chosen, ~source if least else source, dtype.min)
-    bits = source.view(ir.signed(dtype.bits))
-    ranks = ~_in_order(bits) if least else _in_order(bits)
-    ranks = ir.select(bits & bits.dtype.max > _INFINITY[dtype], bits.dtype.max, ranks)
-    return ir.select(chosen, ranks, ~_INFINITY[dtype])
-
-
-def _ranked_values(ranks: Value, dtype: DType, least: bool) -> Value:
-    ordered = ~ranks if least else ranks
-    if not dtype.is_float:
-        return ordered
-    return ir.select(ranks == ranks.dtype.max, ranks, _in_order(ordered)).view(dtype)
-
-
 def extreme(m: Machine, source: Value, predicate: Value, old: Value | None = None, *, least: bool) -> Value:
     """The greatest or least element in lane 0, and in lane 1 the bits of the number of the first lane with it."""
     check_dtype("vcmin" if least else "vcmax", source.dtype, _REDUCIBLE)
     m.spend(1)
-    ranks = _ranks(source, predicate, least)
-    best = ir.reduce("max", ranks)
+    fold = Fold.MIN if least else Fold.MAX
+    keys = folds.keys_of(fold, source, active(predicate, source.dtype.bits))
+    best = ir.reduce("max", keys)
     raw = ir.unsigned(source.dtype.bits)
-    lane = ir.reduce("min", ir.select(ranks == best, ir.iota(raw, source.lanes), source.lanes))
-    pair = ir.insert(ir.splat(bits_of(_ranked_values(best, source.dtype, least)), 2), 1, lane)
+    lane = ir.reduce("min", ir.select(keys == best, ir.iota(raw, source.lanes), source.lanes))
+    pair = ir.insert(ir.splat(bits_of(folds.values_of(fold, best, source.dtype)), 2), 1, lane)
     return _first_lanes(pair.view(source.dtype), old)
 
 
 def block_extremes(m: Machine, source: Value, predicate: Value, old: Value | None = None, *, least: bool) -> Value:
     check_dtype("vcgmin" if least else "vcgmax", source.dtype, _REDUCIBLE)
     m.spend(1)
-    ranks = _ranks(source, predicate, least)
-    while ranks.lanes > BLOCKS:
-        ranks = ir.maximum(ranks[0::2], ranks[1::2])
-    return _first_lanes(_ranked_values(ranks, source.dtype, least), old)
+    fold = Fold.MIN if least else Fold.MAX
+    keys = folds.keys_of(fold, source, active(predicate, source.dtype.bits))
+    return _first_lanes(folds.values_of(fold, folds.tree_maxima(keys, BLOCKS), source.dtype), old)
 
 
 def _running_sums(counts: Value) -> Value:

@@ -9,11 +9,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from jumar import ir
+from jumar.chips import BLOCK_BYTES, REPEAT_BYTES
 from jumar.ir import Const, DType, Memory, Value, VectorType
 from jumar.isa.footprint import Place
 
-REGISTER_BYTES = 256
-BLOCK_BYTES = 32
+REGISTER_BYTES = REPEAT_BYTES
 BLOCKS = REGISTER_BYTES // BLOCK_BYTES
 PREDICATE = ir.u8[REGISTER_BYTES]
 

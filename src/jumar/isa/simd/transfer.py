@@ -6,24 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from jumar import ir
+from jumar.chips import BLOCK_BYTES
 from jumar.ir import Const, DType, Value
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Unit
 from jumar.isa.records import Refusal
 from jumar.isa.simd.permutation import unwoven, woven
-from jumar.isa.simd.registers import (
-    BLOCK_BYTES,
-    BLOCKS,
-    DUAL_ISSUE,
-    REGISTER_BYTES,
-    active,
-    bits_of,
-    lanes_of,
-    register_of,
-)
-
-_MASK_BITS = 128
-"""How many elements the mask of one `Access` covers."""
+from jumar.isa.simd.registers import BLOCKS, DUAL_ISSUE, REGISTER_BYTES, active, bits_of, lanes_of, register_of
+from jumar.isa.vector.mask import MASK_LANES
 
 
 def spend_store(m: Machine, cycles: float) -> None:
@@ -107,8 +97,8 @@ def _words(chosen: Value) -> tuple[Value, Value]:
 def _touch_chosen(m: Machine, place: Place, elements: Value, chosen: Value, pitch: Value | int) -> None:
     """Touch the chosen elements of blocks that lie `pitch` bytes apart."""
     place = place.as_type(elements.dtype)
-    for first in range(0, chosen.lanes, _MASK_BITS):
-        part = chosen[first : first + _MASK_BITS]
+    for first in range(0, chosen.lanes, MASK_LANES):
+        part = chosen[first : first + MASK_LANES]
         start = place.at(first * elements.dtype.size // BLOCK_BYTES * pitch)
         blocks = ((part.lanes * elements.dtype.size // BLOCK_BYTES, pitch),)
         m.touch(Access(start, Use.WRITE, BLOCK_BYTES, blocks, BLOCK_BYTES, _words(part), name="dst"))

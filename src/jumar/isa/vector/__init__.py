@@ -1,1 +1,4 @@
-"""The vector unit's lane-by-lane instructions. `engine` runs them, and `family` gives each its three overloads."""
+"""The vector unit's lane-by-lane instructions. `engine` runs them, and `family` gives each its three overloads.
+
+`mask`, `streams`, `operations` and `support` also serve the reducing, reordering, library and register instructions.
+"""

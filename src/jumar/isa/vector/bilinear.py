@@ -4,26 +4,32 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from jumar import ir
-from jumar.chips import Pipe
+from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import Value, f16, u32
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
-from jumar.isa.operands import INT, UB, Scalar
-from jumar.isa.records import WHOLE_CHIPS, Api, Instruction, Refusal
-from jumar.isa.reorder.common import expect_dtype
+from jumar.isa.operands import INT, UB, Operand, Scalar
+from jumar.isa.records import Api, Refusal
 from jumar.isa.vector import operations
-from jumar.isa.vector.mask import BLOCK_BYTES, MASK_FORMS, MAX_REPEATS, Mask, MaskArgument, read_mask, write_mask
+from jumar.isa.vector.mask import MASK_FORMS, MAX_REPEATS, Mask, MaskArgument, lanes_of, read_mask, write_mask
 from jumar.isa.vector.streams import Stream
+from jumar.isa.vector.support import (
+    BLOCKS_PER_REPEAT,
+    MAX_STRIDE,
+    VectorInstruction,
+    expect_dtype,
+    lanes_per_block,
+    on_chips,
+    spelt,
+)
 
-_BLOCKS, _PER_BLOCK = 8, 16
-_LANES = _BLOCKS * _PER_BLOCK
+_PER_BLOCK, _LANES = lanes_per_block(f16), lanes_of(f16)
 
 
 @dataclass(frozen=True, eq=False)
-class Interpolate(Instruction):
+class Interpolate(VectorInstruction):
     dst: Stream
     src0: Place
     offsets: Place
@@ -33,10 +39,9 @@ class Interpolate(Instruction):
     rows: Value
     weight_per_block: Value
     scratch: Place
-    pipe = Pipe.V
 
     def footprint(self, m: Machine) -> Iterator[Access]:
-        blocks = self.rows * self.columns * _BLOCKS
+        blocks = self.rows * self.columns * BLOCKS_PER_REPEAT
         weights = ir.select(self.weight_per_block, blocks, self.rows * self.columns)
         yield Access(self.offsets, Use.READ, blocks * u32.size, align=BLOCK_BYTES, name="src0_offset")
         yield Access(self.weights, Use.READ, weights * f16.size, align=BLOCK_BYTES, name="src1")
@@ -51,7 +56,7 @@ class Interpolate(Instruction):
             with ir.loop(ir.ceil_div(self.mask.extent(), _PER_BLOCK)) as block:
                 total = ir.variable(ir.const(-0.0, f16[_PER_BLOCK]))
                 with ir.loop(row * self.columns, (row + 1) * self.columns) as step:
-                    total.set(operations.add(total.get(), self._weighted(m, step, step * _BLOCKS + block)))
+                    total.set(operations.add(total.get(), self._weighted(m, step, step * BLOCKS_PER_REPEAT + block)))
                 bits = self.mask.bits(block * _PER_BLOCK, _PER_BLOCK)
                 window = self.dst.from_repeat(row, _LANES).window(block * _PER_BLOCK, _PER_BLOCK, True)
                 window.store_where(total.get(), bits == bits.dtype.max, lambda: bits.view(ir.bool_[_PER_BLOCK]))
@@ -86,8 +91,8 @@ def _interpolate(
     expect_dtype(ir.u8, shared_tmp_buffer=shared_tmp_buffer)
     m.in_range("h_repeat", h_repeat, 1, MAX_REPEATS)
     m.in_range("v_repeat", v_repeat, 1, MAX_REPEATS)
-    m.in_range("dst_blk_stride", dst_blk_stride, 1, 65535)
-    m.in_range("v_r_offset", v_r_offset, _LANES, 65534)
+    m.in_range("dst_blk_stride", dst_blk_stride, 1, MAX_STRIDE)
+    m.in_range("v_r_offset", v_r_offset, _LANES, MAX_STRIDE - 1)
     m.require(v_r_offset % _PER_BLOCK == 0, "misaligned", "v_r_offset is {}, not a multiple of 16", v_r_offset)
     write_mask(m, mask)
     rows = Stream("dst", dst, dst_blk_stride, v_r_offset // _PER_BLOCK)
@@ -96,7 +101,7 @@ def _interpolate(
     )
 
 
-def _overload(mask: Any) -> Api:
+def _overload(mask: Operand) -> Api:
     operands = {
         **dict.fromkeys(("dst", "src0", "src0_offset", "src1"), UB),
         "mask": mask,
@@ -105,8 +110,7 @@ def _overload(mask: Any) -> Api:
         **dict.fromkeys(("dst_blk_stride", "v_r_offset", "v_repeat"), INT),
         "shared_tmp_buffer": UB,
     }
-    spelling = f"AscendC::BilinearInterpolation({', '.join(f'{{{name}}}' for name in operands)})"
-    dtypes = {arch: [f16] for arch in WHOLE_CHIPS}
+    spelling, dtypes = spelt("BilinearInterpolation", operands), on_chips([f16], [f16], [f16])
     return Api("bilinear_interpolation", spelling, operands, _interpolate, pipe=Pipe.V, dtypes=dtypes)
 
 

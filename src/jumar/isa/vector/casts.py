@@ -1,27 +1,34 @@
-"""Casts, the operations that end in one, and dequantisation."""
+"""Casts, and the operations that end in one."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 from enum import IntEnum
 
-from jumar import ir
-from jumar.chips import Arch, Pipe
-from jumar.ir import ArrayType, DType, Field, Memory, Ref, StructType, Value
+from jumar.chips import Arch
+from jumar.ir import DType, Value
 from jumar.ir.types import bf16, e1m2, e2m1, e4m3, e5m2, f16, f32, f64, hif8, i4, i8, i16, i32, i64, u8, u16, u32
-from jumar.isa import api_scratch, numerics
-from jumar.isa.footprint import Access, Place, Use
-from jumar.isa.machine import Machine, Register
+from jumar.isa import numerics
+from jumar.isa.footprint import Place
+from jumar.isa.machine import Machine
 from jumar.isa.numerics import Rounding
-from jumar.isa.operands import UB, Scalar, Static, Struct
-from jumar.isa.records import WHOLE_CHIPS, Instruction, Refusal, api
+from jumar.isa.operands import Static
+from jumar.isa.records import Refusal
 from jumar.isa.vector import operations
-from jumar.isa.vector.arithmetic import MIXED, MIXED_BINARY, ONE_SOURCE, TWO_SOURCES, work_of
-from jumar.isa.vector.engine import Operation, Work
-from jumar.isa.vector.family import BINARY, UNARY, Family, Pair, Signatures, on_chips
-from jumar.isa.vector.mask import BLOCK_BYTES
-from jumar.isa.vector.streams import Table, require_aligned
+from jumar.isa.vector.dequantize import dequantizing
+from jumar.isa.vector.engine import Operation, Work, work_of
+from jumar.isa.vector.family import (
+    BINARY,
+    MIXED,
+    MIXED_BINARY,
+    ONE_SOURCE,
+    TWO_SOURCES,
+    UNARY,
+    Family,
+    Pair,
+    Signatures,
+    signatures_of,
+)
 
 
 class RoundMode(IntEnum):
@@ -75,12 +82,6 @@ _INFERENCE_CASTS = {
 CASTS = {Arch.A2: _A2_CASTS, Arch.A3: _A2_CASTS, Arch.A950: _950_CASTS, Arch.INFERENCE: _INFERENCE_CASTS}
 """The rounding modes of each pair of dtypes."""
 
-_DEQ_SCALE = Register("deq_scale", ir.u64)
-"""A float16 scale, or a packed scale, offset and sign, or the block address of 16 of those."""
-_OFFSET_BIT, _OFFSET_BITS, _SIGN_BIT = 37, 9, 46
-_SCALE_BITS = 0xFFFFE000
-DEQ_TABLE_LENGTH = 16
-
 
 def _convert(src: DType, dst: DType, rounding: Rounding, x: Value) -> Value:
     if src is dst:
@@ -88,19 +89,12 @@ def _convert(src: DType, dst: DType, rounding: Rounding, x: Value) -> Value:
     return numerics.convert(x, src, dst, rounding, saturate=dst.bits == 8)
 
 
-def _dequantize(x: Value, scale: Value) -> Value:
-    return x.to(f32) * scale
-
-
-def _half_scale(m: Machine) -> tuple[Value]:
-    return (m.register(_DEQ_SCALE).get().to(u16).view(f16).to(f32),)
-
-
 def _plan_cast(m: Machine, dst: Place, src: Place, round_mode: RoundMode) -> Work:
     if round_mode is RoundMode.CAST_HYBRID and not m.chip.is_950:
         raise Refusal(f"{m.chip.name} does not have CAST_HYBRID")
     if (src.dtype, dst.dtype) in _SCALED:
-        return replace(work_of(Operation(_dequantize), dst, src), scalars=_half_scale(m))
+        return dequantizing(m, dst, src)
+    # The library casts between pairs that the call does not have.
     modes = CASTS[m.chip.arch].get((src.dtype, dst.dtype), (round_mode,))
     if round_mode not in modes:
         raise Refusal(
@@ -136,113 +130,7 @@ def _casting(name: str, cpp: str, compute: operations.Compute, signatures: Signa
 
 
 _FROM_INT64 = [(i64, f32), (i64, i32)]
-_RECTIFIED = on_chips([(f16, i8), (i16, i8), (f32, f16)], _FROM_INT64)
+_RECTIFIED = signatures_of([(f16, i8), (i16, i8), (f32, f16)], _FROM_INT64)
 ADD_RELU_CAST = _casting("add_relu_cast", "AddReluCast", operations.add_relu, _RECTIFIED)
 SUB_RELU_CAST = _casting("sub_relu_cast", "SubReluCast", operations.subtract_relu, _RECTIFIED)
-MUL_CAST = _casting("mul_cast", "MulCast", operations.multiply, on_chips([(f16, i8), (f16, u8)], _FROM_INT64))
-
-
-def _add_dequantize_relu(a: Value, b: Value, scale: Value) -> Value:
-    return numerics.relu(_dequantize(a + b, scale))
-
-
-def _plan_add_deq_relu(m: Machine, dst: Place, src0: Place, src1: Place) -> Work:
-    # The vendor builds it from seven instructions.
-    api_scratch.borrow(m)
-    return replace(work_of(Operation(_add_dequantize_relu, cycles=7), dst, src0, src1), scalars=_half_scale(m))
-
-
-ADD_DEQ_RELU = Family(
-    "add_deq_relu", "AddDeqRelu", TWO_SOURCES, _plan_add_deq_relu, on_chips([(i32, f16)]), BINARY, "{is_set_mask}"
-)
-
-
-def _requantize(x: Value, settings: Value) -> Value:
-    scale = (settings.to(u32) & _SCALE_BITS).view(f32)
-    offset = (settings << 64 - _OFFSET_BIT - _OFFSET_BITS >> 32).to(i32) >> 32 - _OFFSET_BITS
-    lowest = ir.select(settings >> _SIGN_BIT & 1 == 1, i8.min, 0)
-    scaled = ir.clamp(numerics.round_integral(x.to(f32) * scale), -256.0, 255.0).to(i32)
-    return ir.clamp(scaled + offset, lowest, lowest + 255)
-
-
-def _plan_cast_deq(m: Machine, dst: Place, src: Place, is_vec_deq: bool, half_block: bool) -> Work:
-    if src.dtype is i32:
-        return _plan_cast(m, dst, src, RoundMode.CAST_RINT)
-    half = BLOCK_BYTES // 2
-    require_aligned(m, "dst", dst)
-    settings: Value | Table = m.register(_DEQ_SCALE).get()
-    if isinstance(settings, Value) and is_vec_deq:
-        table = Place(Memory.UB, ir.u64, (settings & 0x3FFF) * BLOCK_BYTES)
-        settings = Table("the table of set_deq_scale", table, DEQ_TABLE_LENGTH)
-    work = work_of(Operation(_requantize), dst.at(half * half_block), src)
-    return replace(work, dst=replace(work.dst, block_bytes=half), scalars=(settings,))
-
-
-CAST_DEQ = Family(
-    "cast_deq",
-    "CastDeq",
-    ONE_SOURCE,
-    _plan_cast_deq,
-    {**on_chips([(i16, i8), (i16, u8), (i32, f16)]), Arch.INFERENCE: [(i16, i8), (i16, u8)]},
-    UNARY,
-    "{dst.T}, {src.T}, {is_set_mask}, {is_vec_deq}, {half_block}",
-    "{dst.T}, {src.T}, {is_vec_deq}, {half_block}",
-    {"is_vec_deq": True, "half_block": True},
-)
-
-VDEQ_INFO = StructType(
-    "VdeqInfo",
-    (
-        Field("scale", ArrayType(f32, DEQ_TABLE_LENGTH), cpp="vdeqScale"),
-        Field("offset", ArrayType(i16, DEQ_TABLE_LENGTH), cpp="vdeqOffset"),
-        Field("sign_mode", ArrayType(ir.bool_, DEQ_TABLE_LENGTH), cpp="vdeqSignMode"),
-    ),
-    "AscendC::VdeqInfo",
-)
-
-
-def _packed(scale: Value, offset: Value, sign_mode: Value) -> Value:
-    offset_field = offset.to(ir.u64) & (1 << _OFFSET_BITS) - 1
-    return scale.view(u32).to(ir.u64) | offset_field << _OFFSET_BIT | sign_mode.to(ir.u64) << _SIGN_BIT
-
-
-@api("set_deq_scale", "AscendC::SetDeqScale({scale})", {"scale": Scalar(f16)})
-def SET_DEQ_SCALE(m: Machine, scale: Value) -> None:
-    m.register(_DEQ_SCALE).set(scale.view(u16))
-
-
-@api(
-    "set_deq_scale",
-    "AscendC::SetDeqScale({scale}, {offset}, {sign_mode})",
-    {"scale": Scalar(f32), "offset": Scalar(i16), "sign_mode": Scalar(ir.bool_)},
-)
-def SET_DEQ_SCALE_AND_OFFSET(m: Machine, scale: Value, offset: Value, sign_mode: Value) -> None:
-    m.in_range("offset", offset, -256, 255)
-    m.register(_DEQ_SCALE).set(_packed(scale, offset, sign_mode))
-
-
-@dataclass(frozen=True, eq=False)
-class _WriteEntry(Instruction):
-    place: Place
-    entry: Value
-    pipe = Pipe.S
-
-    def footprint(self, m: Machine) -> Iterable[Access]:
-        yield Access(self.place, Use.WRITE, ir.u64.size, name="vdeq")
-
-    def meaning(self, m: Machine) -> None:
-        self.place.store(self.entry)
-
-
-@api(
-    "set_deq_scale",
-    "AscendC::SetDeqScale({vdeq}, {vdeq_info})",
-    {"vdeq": UB, "vdeq_info": Struct(VDEQ_INFO)},
-    dtypes={arch: [ir.u64] for arch in WHOLE_CHIPS},
-)
-def SET_DEQ_TABLE(m: Machine, vdeq: Place, vdeq_info: Ref) -> None:
-    require_aligned(m, "vdeq", vdeq)
-    with ir.loop(DEQ_TABLE_LENGTH) as index:
-        entry = _packed(vdeq_info.scale[index], vdeq_info.offset[index], vdeq_info.sign_mode[index])
-        m.issue(_WriteEntry(vdeq[index], entry))
-    m.register(_DEQ_SCALE).set(vdeq.address // BLOCK_BYTES)
+MUL_CAST = _casting("mul_cast", "MulCast", operations.multiply, signatures_of([(f16, i8), (f16, u8)], _FROM_INT64))

@@ -6,14 +6,14 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from jumar import ir
-from jumar.chips import Pipe
 from jumar.ir import Value
-from jumar.isa.footprint import Access, Number, Use
-from jumar.isa.machine import Machine
-from jumar.isa.records import Instruction, Trait
+from jumar.isa.footprint import Access, Place, Use
+from jumar.isa.machine import Machine, Number
+from jumar.isa.records import Trait
 from jumar.isa.vector.mask import Mask, Run, counted_runs, lanes_of
 from jumar.isa.vector.overlap import Reach, check_overlap
 from jumar.isa.vector.streams import Stream, Table, lane_type
+from jumar.isa.vector.support import VectorInstruction
 
 Strides = Sequence[tuple[Number, Number]]
 """A block stride and a repeat stride for the destination, and then for each source that is not bits."""
@@ -86,16 +86,24 @@ class Work:
                     check_overlap(m, self.dst, source, Reach(self.lanes, count, mask), accumulates)
 
 
+def work_of(operation: Operation, dst: Place, *operands: Place | Value | float) -> Work:
+    """The places are the sources, and the numbers are scalars of their dtype."""
+    places = [operand for operand in operands if isinstance(operand, Place)]
+    names = ("src",) if len(places) == 1 else ("src0", "src1")
+    dtype = (places or [dst])[0].dtype
+    scalars = tuple(ir.coerce(operand, dtype) for operand in operands if not isinstance(operand, Place))
+    return Work(operation, Stream("dst", dst), tuple(map(Stream, names, places)), scalars)
+
+
 def _width(m: Machine) -> int:
     """The lanes of one step: two host vectors of float32, which hides latency and keeps the routine small."""
     return 32 if m.host.vector_bytes >= 64 else 16
 
 
 @dataclass(frozen=True, eq=False)
-class Contiguous(Instruction):
+class Contiguous(VectorInstruction):
     work: Work
     count: Value
-    pipe = Pipe.V
     traits = Trait.ELEMENTWISE
 
     def footprint(self, m: Machine) -> Iterator[Access]:
@@ -118,11 +126,10 @@ class Contiguous(Instruction):
 
 
 @dataclass(frozen=True, eq=False)
-class Repeated(Instruction):
+class Repeated(VectorInstruction):
     work: Work
     repeats: Value
     mask: Mask
-    pipe = Pipe.V
     traits = Trait.ELEMENTWISE
 
     def _extent(self) -> Value:

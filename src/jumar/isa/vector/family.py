@@ -9,35 +9,44 @@ from typing import Any
 from jumar import ir
 from jumar.chips import Arch, Pipe
 from jumar.ir import DType, Field, Ref, StructType, Value
-from jumar.isa.footprint import Number, Place
-from jumar.isa.machine import Machine
-from jumar.isa.operands import FLAG, INT, Operand, Struct
+from jumar.isa.footprint import Place
+from jumar.isa.machine import Machine, Number
+from jumar.isa.operands import FLAG, INT, UB, Operand, Struct
 from jumar.isa.records import Api, Refusal
 from jumar.isa.vector.engine import Strides, Work, issue_counted, issue_run
 from jumar.isa.vector.mask import (
     MASK_FORMS,
     MAX_COUNT,
-    Mask,
     MaskArgument,
-    Run,
     masked_runs,
     reset_mask_state,
     write_mask,
 )
+from jumar.isa.vector.support import FLOATS, only_counted, spelt
 
 Plan = Callable[..., Work]
 Pair = tuple[DType, DType]
 Signatures = Mapping[Arch, Collection[Pair]]
 """For each chip that has a call, the dtypes of its sources and of its destination."""
 
+TWO_SOURCES = {"dst": UB, "src0": UB, "src1": UB}
+ONE_SOURCE = {"dst": UB, "src": UB}
+UNMIXED = "{dst.T}, {is_set_mask}"
+MIXED = "{dst.T}, {src.T}, {is_set_mask}"
+MIXED_BINARY = "{dst.T}, {src0.T}, {is_set_mask}"
+
 
 def same(*dtypes: DType) -> list[Pair]:
     return [(dtype, dtype) for dtype in dtypes]
 
 
-def on_chips(a2: Collection[Pair], more_on_950: Iterable[Pair] = (), inference: bool = True) -> Signatures:
+def signatures_of(a2: Collection[Pair], more_on_950: Iterable[Pair] = (), inference: bool = True) -> Signatures:
+    """A3 has A2's, and so has Atlas inference, if it has the call."""
     signatures = {Arch.A2: a2, Arch.A3: a2, Arch.A950: [*a2, *more_on_950]}
     return {**signatures, Arch.INFERENCE: a2} if inference else signatures
+
+
+ONLY_FLOATS = signatures_of(same(*FLOATS))
 
 
 def check_signature(m: Machine, name: str, signatures: Signatures, dst: DType, sources: Collection[Place]) -> None:
@@ -101,7 +110,8 @@ class Family:
     plan: Plan
     signatures: Signatures
     strides: StrideOperands
-    template: str = "{dst.T}, {is_set_mask}"
+    template: str = UNMIXED
+    """The template arguments in Ascend C, under a mask."""
     count_template: str = ""
     options: Mapping[str, bool] = field(default_factory=dict)
     """Constant flags after the other operands, with their defaults."""
@@ -119,12 +129,13 @@ class Family:
             ),
         ]
 
-    def _api(self, template: str, extent: Mapping[str, Operand], flags: Mapping[str, Operand], body: Any) -> Api:
+    def _api(
+        self, template: str, extent: Mapping[str, Operand], flags: Mapping[str, Operand], body: Callable[..., None]
+    ) -> Api:
         passed = {**self.operands, **extent}
-        arguments = ", ".join(f"{{{name}}}" for name in passed)
         return Api(
             self.name,
-            f"AscendC::{self.cpp}{f'<{template}>' if template else ''}({arguments})",
+            spelt(f"{self.cpp}<{template}>" if template else self.cpp, passed),
             {**passed, **flags},
             body,
             {"is_set_mask": True, **self.options},
@@ -136,10 +147,10 @@ class Family:
         """For library bodies: issue it on `count` elements of these places. The mask register is left alone."""
         issue_counted(m, self.plan(m, *operands), count)
 
-    def repeated(self, m: Machine, mask: Mask, repeats: Number, strides: Strides, *operands: Any) -> None:
-        """For library bodies: issue any number of repeats. The mask register is left alone."""
-        work = self.plan(m, *operands).with_strides(strides)
-        issue_run(m, work, Run(0, ir.coerce(repeats, ir.i64), mask.within(work.lanes)))
+    def step(self, m: Machine, count: Number, *operands: Any) -> None:
+        """`over`, and the barrier that lets the next instruction use its result."""
+        self.over(m, count, *operands)
+        m.barrier(Pipe.V)
 
     def _work(self, m: Machine, arguments: Mapping[str, Any]) -> Work:
         sources = [arg for name, arg in arguments.items() if name.startswith("src") and isinstance(arg, Place)]
@@ -157,8 +168,7 @@ class Family:
     def _masked(self, m: Machine, mask: MaskArgument, repeat_times: Value, is_set_mask: bool, **arguments: Any) -> None:
         work = self._work(m, arguments)
         if work.lanes not in self.masked_lanes:
-            dtype = work.streams[-1].place.dtype
-            raise Refusal(f"{self.name} takes {dtype} only in its count form", "give count instead of a mask")
+            raise only_counted(self.name, work.streams[-1].place.dtype)
         strides = self.strides.read(m, *(arguments[name] for name in self.strides.operands))
         self.run_masked(m, work.with_strides(strides), mask if is_set_mask else None, repeat_times)
 

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from jumar import ir
+from jumar.chips import REPEAT_BYTES
 from jumar.ir import DType, Value
 from jumar.isa.machine import Machine, Number, Register
 from jumar.isa.operands import INT, UINT64, Several, Static
 from jumar.isa.records import Refusal, api
 
-BLOCK_BYTES = 32
-REPEAT_BYTES = 256
+MASK_LANES = 128
 MAX_REPEATS = 255
 MAX_COUNT = ir.i32.max
 
@@ -43,6 +43,10 @@ class Mask:
         count = ir.coerce(lanes, ir.i64)
         return cls(_ones(count), _ones(count - 64))
 
+    @classmethod
+    def select(cls, condition: Value, then: Mask, otherwise: Mask) -> Mask:
+        return cls(ir.select(condition, then.low, otherwise.low), ir.select(condition, then.high, otherwise.high))
+
     @property
     def words(self) -> tuple[Value, Value]:
         return self.low, self.high
@@ -54,7 +58,7 @@ class Mask:
     def extent(self) -> Value:
         """The number of lanes up to the last one that is on."""
         unused = ir.select(self.high == 0, ir.unary("clz", self.low) + 64, ir.unary("clz", self.high))
-        return 128 - unused.to(ir.i64)
+        return MASK_LANES - unused.to(ir.i64)
 
     def bits(self, first: Value, lanes: int) -> Value:
         """An integer of 8 to 64 bits, for that many lanes from `first`, which is a multiple of it."""
@@ -123,7 +127,7 @@ def masked_runs(m: Machine, lanes: int, repeat_times: Number) -> AbstractContext
         hint="give it a count with set_vector_mask, or leave counter mode with set_mask_norm",
     )
     m.in_range("repeat_times", ir.select(counting, 0, repeat_times), 0, MAX_REPEATS)
-    usual = Mask(ir.select(counting, ir.u64.max, mask.low), ir.select(counting, ir.u64.max, mask.high))
+    usual = Mask.select(counting, Mask.leading(MASK_LANES), mask)
     return _runs(ir.select(counting, count // lanes, repeat_times), usual.within(lanes), count % lanes)
 
 
@@ -137,7 +141,7 @@ def _runs(repeats: Value, mask: Mask, rest: Value) -> Iterator[Run]:
     last = Mask.leading(rest)
     with ir.loop((repeats == 0).to(ir.i64), (rest > 0).to(ir.i64) + 1) as index:
         is_rest = index == 1
-        chosen = Mask(ir.select(is_rest, last.low, mask.low), ir.select(is_rest, last.high, mask.high))
+        chosen = Mask.select(is_rest, last, mask)
         yield Run(index * repeats, ir.select(is_rest, 1, repeats), chosen)
 
 

@@ -8,7 +8,7 @@ from functools import wraps
 from jumar import ir
 from jumar.ir import DType, Value
 from jumar.isa import numerics
-from jumar.isa.numerics.rounding import bits_of
+from jumar.isa.numerics.rounding import signed_bits
 
 Compute = Callable[..., Value]
 
@@ -67,12 +67,12 @@ rsqrt = in_float32(numerics.rsqrt)
 
 
 def absolute(x: Value) -> Value:
-    return (bits_of(x) & ir.signed(x.dtype.bits).max).view(x.dtype) if x.dtype.is_float else abs(x)
+    return (signed_bits(x) & ir.signed(x.dtype.bits).max).view(x.dtype) if x.dtype.is_float else abs(x)
 
 
 @in_float32
 def leaky_relu(x: Value, slope: Value) -> Value:
-    return ir.select(bits_of(x) < 0, x * slope, x)
+    return ir.select(signed_bits(x) < 0, x * slope, x)
 
 
 @in_float32
@@ -108,7 +108,7 @@ def bitwise_or(a: Value, b: Value) -> Value:
 
 
 def bitwise_not(x: Value) -> Value:
-    return (~bits_of(x)).view(x.dtype)
+    return (~signed_bits(x)).view(x.dtype)
 
 
 def shift_left(x: Value, amount: Value) -> Value:

@@ -10,13 +10,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from jumar import ir
+from jumar.chips import BLOCK_BYTES
 from jumar.ir import Memory, Value
 from jumar.isa.machine import Machine, Number
-from jumar.isa.vector.mask import BLOCK_BYTES, Mask
+from jumar.isa.vector.mask import Mask
 from jumar.isa.vector.streams import Stream
+from jumar.isa.vector.support import BLOCKS_PER_REPEAT
 
 _MARK = ir.i32
-_BLOCKS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,7 @@ class _Grid:
         return self.address + repeat * self.repeat_stride + block * self.block_stride
 
     def end(self, reach: Reach) -> Value:
-        return self.at(reach.repeats - 1, _BLOCKS - 1) + BLOCK_BYTES
+        return self.at(reach.repeats - 1, BLOCKS_PER_REPEAT - 1) + BLOCK_BYTES
 
     @contextmanager
     def blocks(self, reach: Reach, repeat: Value) -> Iterator[tuple[Value, Value]]:
@@ -58,7 +59,7 @@ class _Grid:
         lanes = ir.minimum(reach.count - repeat * reach.lanes, reach.lanes)
         with ir.loop(ir.ceil_div(lanes, self.per_block)) as block:
             with ir.if_(reach.mask.bits(block * self.per_block, 64) << 64 - self.per_block != 0):
-                yield (repeat * _BLOCKS + block + 1).to(_MARK), self.at(repeat, block)
+                yield (repeat * BLOCKS_PER_REPEAT + block + 1).to(_MARK), self.at(repeat, block)
 
 
 def check_overlap(m: Machine, dst: Stream, source: Stream, reach: Reach, accumulates: bool) -> None:
@@ -84,7 +85,7 @@ def _first_clash(m: Machine, written: _Grid, read: _Grid, reach: Reach) -> Value
     clash = ir.variable(-1, ir.i64)
     is_in_place = (written.address == read.address) & (written.repeat_stride == read.repeat_stride)
     is_in_place &= (written.block_stride == BLOCK_BYTES) & (read.block_stride == BLOCK_BYTES)
-    is_in_place &= written.repeat_stride >= _BLOCKS * BLOCK_BYTES
+    is_in_place &= written.repeat_stride >= BLOCKS_PER_REPEAT * BLOCK_BYTES
     with ir.if_((written.address < read.end(reach)) & (read.address < written.end(reach)) & ~is_in_place):
         start = _mark(ir.minimum(written.address, read.address))
         ir.fill(Memory.SCRATCH, start, 0, _mark(ir.maximum(read.end(reach), written.end(reach))) - start)

@@ -6,11 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from jumar import ir
+from jumar.chips import BLOCK_BYTES
 from jumar.ir import DType, Value
 from jumar.isa import numerics
-from jumar.isa.footprint import Access, Number, Place, Use
-from jumar.isa.machine import Machine
-from jumar.isa.vector.mask import BLOCK_BYTES, Mask
+from jumar.isa.footprint import Access, Place, Use
+from jumar.isa.machine import Number
+from jumar.isa.vector.mask import Mask
 
 
 def lane_type(dtype: DType) -> DType:
@@ -134,9 +135,3 @@ class Table:
     def access(self) -> Access:
         nbytes = self.place.dtype.size * max(self.length, 1)
         return Access(self.place, Use.READ, nbytes, align=BLOCK_BYTES, name=self.name)
-
-
-def require_aligned(m: Machine, name: str, place: Place) -> None:
-    """For an operand whose accesses may start inside a block."""
-    message = name + " is at UB address {}, which is not a multiple of 32"
-    m.require(place.address % BLOCK_BYTES == 0, "misaligned", message, place.address)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from asc.language.core.params import Params
-from jumar.isa.vector.casts import DEQ_TABLE_LENGTH, VDEQ_INFO
+from jumar.isa.vector.dequantize import DEQ_TABLE_LENGTH, VDEQ_INFO
 from jumar.isa.vector.family import BINARY_PARAMS, UNARY_PARAMS
 
 __all__ = ["BinaryRepeatParams", "UnaryRepeatParams", "VdeqInfo"]

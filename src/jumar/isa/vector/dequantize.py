@@ -1,0 +1,147 @@
+"""The register of `set_deq_scale`, and the calls that scale integers by it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from jumar import ir
+from jumar.chips import BLOCK_BYTES, Arch, Pipe
+from jumar.ir import ArrayType, Field, Memory, Ref, StructType, Value
+from jumar.ir.types import f16, f32, i8, i16, i32, u8, u16, u32
+from jumar.isa import api_scratch, numerics
+from jumar.isa.footprint import Access, Place, Use
+from jumar.isa.machine import Machine, Register
+from jumar.isa.operands import UB, Scalar, Struct
+from jumar.isa.records import Instruction, api
+from jumar.isa.vector.engine import Operation, Work, work_of
+from jumar.isa.vector.family import BINARY, ONE_SOURCE, TWO_SOURCES, UNARY, Family, signatures_of
+from jumar.isa.vector.streams import Table
+from jumar.isa.vector.support import on_chips, require_aligned
+
+_DEQ_SCALE = Register("deq_scale", ir.u64)
+"""A float16 scale, or a packed scale, offset and sign, or the block address of 16 of those."""
+_OFFSET_BIT, _OFFSET_BITS, _SIGN_BIT = 37, 9, 46
+_SCALE_BITS = 0xFFFFE000
+_TABLE_BLOCK_BITS = 0x3FFF
+DEQ_TABLE_LENGTH = 16
+
+
+def _dequantize(x: Value, scale: Value) -> Value:
+    return x.to(f32) * scale
+
+
+def _half_scale(m: Machine) -> Value:
+    return m.register(_DEQ_SCALE).get().to(u16).view(f16).to(f32)
+
+
+def dequantizing(m: Machine, dst: Place, src: Place) -> Work:
+    """From int32 to float16."""
+    return replace(work_of(Operation(_dequantize), dst, src), scalars=(_half_scale(m),))
+
+
+def _add_dequantize_relu(a: Value, b: Value, scale: Value) -> Value:
+    return numerics.relu(_dequantize(a + b, scale))
+
+
+def _plan_add_deq_relu(m: Machine, dst: Place, src0: Place, src1: Place) -> Work:
+    # The vendor builds it from seven instructions.
+    api_scratch.borrow(m)
+    return replace(work_of(Operation(_add_dequantize_relu, cycles=7), dst, src0, src1), scalars=(_half_scale(m),))
+
+
+ADD_DEQ_RELU = Family(
+    "add_deq_relu", "AddDeqRelu", TWO_SOURCES, _plan_add_deq_relu, signatures_of([(i32, f16)]), BINARY, "{is_set_mask}"
+)
+
+
+def _requantize(x: Value, settings: Value) -> Value:
+    scale = (settings.to(u32) & _SCALE_BITS).view(f32)
+    offset = (settings << 64 - _OFFSET_BIT - _OFFSET_BITS >> 32).to(i32) >> 32 - _OFFSET_BITS
+    lowest = ir.select(settings >> _SIGN_BIT & 1 == 1, i8.min, 0)
+    scaled = ir.clamp(numerics.round_integral(x.to(f32) * scale), -256.0, 255.0).to(i32)
+    return ir.clamp(scaled + offset, lowest, lowest + 255)
+
+
+def _plan_cast_deq(m: Machine, dst: Place, src: Place, is_vec_deq: bool, half_block: bool) -> Work:
+    if src.dtype is i32:
+        return dequantizing(m, dst, src)
+    half = BLOCK_BYTES // 2
+    require_aligned(m, dst=dst)
+    register = m.register(_DEQ_SCALE).get()
+    settings: Value | Table = register
+    if is_vec_deq:
+        table = Place(Memory.UB, ir.u64, (register & _TABLE_BLOCK_BITS) * BLOCK_BYTES)
+        settings = Table("the table of set_deq_scale", table, DEQ_TABLE_LENGTH)
+    work = work_of(Operation(_requantize), dst.at(half * half_block), src)
+    return replace(work, dst=replace(work.dst, block_bytes=half), scalars=(settings,))
+
+
+CAST_DEQ = Family(
+    "cast_deq",
+    "CastDeq",
+    ONE_SOURCE,
+    _plan_cast_deq,
+    {**signatures_of([(i16, i8), (i16, u8), (i32, f16)]), Arch.INFERENCE: [(i16, i8), (i16, u8)]},
+    UNARY,
+    "{dst.T}, {src.T}, {is_set_mask}, {is_vec_deq}, {half_block}",
+    "{dst.T}, {src.T}, {is_vec_deq}, {half_block}",
+    {"is_vec_deq": True, "half_block": True},
+)
+
+VDEQ_INFO = StructType(
+    "VdeqInfo",
+    (
+        Field("scale", ArrayType(f32, DEQ_TABLE_LENGTH), cpp="vdeqScale"),
+        Field("offset", ArrayType(i16, DEQ_TABLE_LENGTH), cpp="vdeqOffset"),
+        Field("sign_mode", ArrayType(ir.bool_, DEQ_TABLE_LENGTH), cpp="vdeqSignMode"),
+    ),
+    "AscendC::VdeqInfo",
+)
+
+
+def _packed(scale: Value, offset: Value, sign_mode: Value) -> Value:
+    offset_field = offset.to(ir.u64) & (1 << _OFFSET_BITS) - 1
+    return scale.view(u32).to(ir.u64) | offset_field << _OFFSET_BIT | sign_mode.to(ir.u64) << _SIGN_BIT
+
+
+@api("set_deq_scale", "AscendC::SetDeqScale({scale})", {"scale": Scalar(f16)})
+def SET_DEQ_SCALE(m: Machine, scale: Value) -> None:
+    m.register(_DEQ_SCALE).set(scale.view(u16))
+
+
+@api(
+    "set_deq_scale",
+    "AscendC::SetDeqScale({scale}, {offset}, {sign_mode})",
+    {"scale": Scalar(f32), "offset": Scalar(i16), "sign_mode": Scalar(ir.bool_)},
+)
+def SET_DEQ_SCALE_AND_OFFSET(m: Machine, scale: Value, offset: Value, sign_mode: Value) -> None:
+    m.in_range("offset", offset, -256, 255)
+    m.register(_DEQ_SCALE).set(_packed(scale, offset, sign_mode))
+
+
+@dataclass(frozen=True, eq=False)
+class _WriteEntry(Instruction):
+    place: Place
+    entry: Value
+    pipe = Pipe.S
+
+    def footprint(self, m: Machine) -> Iterable[Access]:
+        yield Access(self.place, Use.WRITE, ir.u64.size, name="vdeq")
+
+    def meaning(self, m: Machine) -> None:
+        self.place.store(self.entry)
+
+
+@api(
+    "set_deq_scale",
+    "AscendC::SetDeqScale({vdeq}, {vdeq_info})",
+    {"vdeq": UB, "vdeq_info": Struct(VDEQ_INFO)},
+    dtypes=on_chips([ir.u64], [ir.u64], [ir.u64]),
+)
+def SET_DEQ_TABLE(m: Machine, vdeq: Place, vdeq_info: Ref) -> None:
+    require_aligned(m, vdeq=vdeq)
+    with ir.loop(DEQ_TABLE_LENGTH) as index:
+        entry = _packed(vdeq_info.scale[index], vdeq_info.offset[index], vdeq_info.sign_mode[index])
+        m.issue(_WriteEntry(vdeq[index], entry))
+    m.register(_DEQ_SCALE).set(vdeq.address // BLOCK_BYTES)
