@@ -133,3 +133,18 @@ def test_order_carries_from_one_launch_of_a_rank_to_its_next():
             reduce[1](ones(), ones(), tiling_for(Call.ALLREDUCE), RIGHT, "world")
 
     assert_silent(on_ranks(run))
+
+
+@asc.jit
+def add_ones(total, times: int):
+    asc.duplicate(ub(0, 1024), 1.0, 1024)
+    order(Event.V_MTE3)
+    asc.set_atomic_add(asc.float32)
+    for _ in range(times):
+        asc.data_copy(tensor_at(total, asc.float32), ub(0, 1024), 1024)
+
+
+def test_ranks_that_add_atomically_into_one_memory_lose_nothing():
+    total = np.zeros(1024, np.float32)
+    jumar.spawn(lambda rank: add_ones[1](total, 200_000), 4)
+    assert (total == 800_000).all()

@@ -80,6 +80,20 @@ def test_hundreds_of_warnings_hide_no_error():
 
 
 @asc.jit
+def many_atomic_adds(y):
+    memory, local = tensor_at(y), ub(0, 64)
+    asc.set_atomic_add(asc.float32)
+    for _ in asc.static_range(300):
+        asc.data_copy(memory, local, 16)  # an atomic copy reports once per 64 bytes
+
+
+def test_hundreds_of_findings_inside_atomic_copies_are_all_counted(monkeypatch):
+    monkeypatch.setenv("JUMAR_THREADS", "4")
+    [finding] = findings_of(lambda: many_atomic_adds[8](ones()))
+    assert (finding.kind, finding.count) == ("uninitialized", 2400)
+
+
+@asc.jit
 def many_races(x):
     memory, local = tensor_at(x), ub(0, 8)
     for _ in asc.static_range(530):
