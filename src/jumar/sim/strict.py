@@ -8,10 +8,9 @@ from math import prod
 from typing import TYPE_CHECKING
 
 from jumar import ir
-from jumar.chips import BLOCK_BYTES
 from jumar.ir import Memory, Ref, Value, i64, nodes
 from jumar.isa import api_scratch, queues
-from jumar.isa.footprint import Access, Use
+from jumar.isa.footprint import Access, Use, round_to_blocks
 from jumar.isa.tensors import LocalTensorType
 from jumar.sim import addressing
 
@@ -42,7 +41,7 @@ def check_local(m: Simulator, access: Access, low: Value, high: Value) -> None:
         return
     low, high, size = low + (place.address - place.start), high + (place.address - place.start), place.end - place.start
     # Memory is handed out in whole blocks, and a padded copy fills its last one.
-    outside = (low < 0) | (high > (place.end + BLOCK_BYTES - 1 & -BLOCK_BYTES) - place.start)
+    outside = (low < 0) | (high > round_to_blocks(place.end) - place.start)
     message = _subject(access) + " bytes {} to {} of a buffer that has {}"
     hint = "check the offset, the count and the strides, or make the buffer larger"
     m.report(outside, "out-of-bounds", "error", message, low, high, size, hint=hint)
