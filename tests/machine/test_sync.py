@@ -230,3 +230,43 @@ def test_a_mixed_barrier_joins_both_kinds_of_core():
     y = np.zeros((80, 16), np.int32)
     kernel[24](y)
     assert y[50:74, 0].tolist() == [sum(range(48))] * 24
+
+
+@asc.jit(kernel_type=KernelType.MIX_AIC_1_2)
+def waits_in_one_mode(y, mode: asc.ConstExpr[int]):
+    out, me = tensor_at(y), asc.get_block_idx()
+    if asc.ascend_is_aic():
+        out.set_value(me * 16, me + 1)
+        asc.cross_core_set_flag(3, 2, FIX)
+    else:
+        asc.cross_core_wait_flag(3, mode)
+        out.set_value((10 + me) * 16, out.get_value(me // 2 * 16) * 2 + me)
+        asc.cross_core_set_flag(3, 1, MTE3)
+        asc.cross_core_wait_flag(3, mode)
+        out.set_value((20 + me) * 16, out.get_value((10 + (me ^ 1)) * 16))
+        asc.cross_core_set_flag(3, 0, MTE3)
+        asc.cross_core_wait_flag(3, mode)
+        out.set_value((30 + me) * 16, out.get_value((25 - me) * 16))
+
+
+@pytest.mark.parametrize("mode", [0, 1, 2])
+def test_a_wait_on_a2_takes_the_set_whatever_mode_it_names(mode):
+    y = np.zeros((40, 16), np.int32)
+    waits_in_one_mode[3](y, mode)
+    doubled = [(core // 2 + 1) * 2 + core for core in range(6)]
+    assert y[30:36, 0].tolist() == [doubled[(5 - core) ^ 1] for core in range(6)]
+
+
+def test_a_wait_on_the_950_keeps_to_its_mode(use_chip):
+    use_chip("Ascend950PR")
+    with fault("deadlock", "wait_flag", "flag 3 of mode 0"):
+        waits_in_one_mode[3](np.zeros((40, 16), np.int32), 0)
+
+
+def test_the_workspace_in_ub_holds_int32():
+    @asc.jit
+    def kernel(workspace):
+        asc.wait_pre_block(tensor_at(workspace), asc.LocalTensor(asc.float16, VECIN, 0, 64))
+
+    with fault("invalid-argument", "wait_pre_block", "ub_workspace holds float16"):
+        kernel[1](np.zeros(8, np.int32))

@@ -14,6 +14,8 @@ from jumar.isa.operands import FLAG, INT, Static
 from jumar.isa.records import SINCE_A2, Instruction, Refusal, api, audit
 
 ALL_OF_A_KIND, BOTH_VECTORS, CUBE_AND_VECTORS, CUBE_AND_ONE = MODES = (0, 1, 2, 4)
+_MEETINGS = (ALL_OF_A_KIND, BOTH_VECTORS)
+"""The modes in which a core that waits is one of those that set."""
 IDS = 16
 MAX_COUNT = 15
 _ROUNDS = 32
@@ -29,6 +31,8 @@ _PER_CORE = ArrayType(i32, _CORES)
 _COUNTERS = ir.struct("Counters", sets=_PER_CORE, waits=_PER_CORE, sites=_PER_CORE)
 COUNTERS = Register("cross-core flags", ArrayType(ArrayType(_COUNTERS, IDS), _ROWS), "block")
 _ARRIVALS = Register("cross-core arrivals", ArrayType(ArrayType(ArrayType(i32, _ROUNDS), IDS), len(CoreKind)), "launch")
+_JOINED = Register("cross-core meetings", ArrayType(ArrayType(i32, len(_MEETINGS)), IDS))
+"""The user's sets of each such mode that the core has not yet waited for, in program order."""
 _CORES_ENDED = Register("cores past their flags", i64, "block")
 
 
@@ -130,10 +134,14 @@ class CrossCoreWait(_Counted):
         counters.waits[index] += 1
 
 
-def _issue(m: Machine, cls: type[_Counted], mode: int, pipe: Pipe, flag_id: Value) -> None:
+def _check_mode(m: Machine, mode: int) -> None:
     if mode not in MODES or (mode == CUBE_AND_ONE and not m.chip.is_950):
         modes = "0, 1, 2 and 4" if m.chip.is_950 else "0, 1 and 2"
         raise Refusal(f"the cross-core modes of {m.chip.name} are {modes}, not {mode}")
+
+
+def _issue(m: Machine, cls: type[_Counted], mode: int, pipe: Pipe, flag_id: Value) -> None:
+    _check_mode(m, mode)
     if not m.chip.is_950:
         message = "this kernel's type starts its cores without the hardware that synchronises them"
         hint = "use a MIX kernel_type, such as MIX_AIV_1_0, or leave the option out"
@@ -189,6 +197,23 @@ def CROSS_CORE_SET_FLAG(m: Machine, flag_id: Value, mode_id: int, pipe: PipeID) 
             f"a cross-core flag cannot be set from {pipe.name}", "name the pipe that wrote the data, such as PIPE_MTE3"
         )
     set_flag(m, mode_id, pipe.pipe, flag_id)
+    if not m.chip.is_950 and mode_id in _MEETINGS:
+        m.register(_JOINED)[flag_id & IDS - 1][mode_id] += 1
+
+
+def _wait_in_any_mode(m: Machine, named_mode: int, flag_id: Value) -> None:
+    """Before the 950 a wait has no mode. It ends the meeting that its core has joined, or else hears the other kind."""
+    _check_mode(m, named_mode)
+    joined = m.register(_JOINED)[flag_id & IDS - 1]
+    has_both_kinds = (m.core.cube_cores > 0) & (m.core.vector_cores > 0)
+    meant = ir.select(has_both_kinds, CUBE_AND_VECTORS, named_mode)
+    for mode in reversed(_MEETINGS):
+        meant = ir.select(joined[mode] > 0, mode, meant)
+    for mode in (*_MEETINGS, CUBE_AND_VECTORS):
+        with ir.if_(meant == mode):
+            wait_flag(m, mode, Pipe.S, flag_id)
+            if mode in _MEETINGS:
+                joined[mode] -= 1
 
 
 @api(
@@ -199,7 +224,10 @@ def CROSS_CORE_SET_FLAG(m: Machine, flag_id: Value, mode_id: int, pipe: PipeID) 
     needs_sync_hardware=True,
 )
 def CROSS_CORE_WAIT_FLAG(m: Machine, flag_id: Value, mode_id: int = 0, pipe: PipeID = PipeID.PIPE_S) -> None:
-    wait_flag(m, mode_id, pipe.pipe or Pipe.S, flag_id)
+    if m.chip.is_950:
+        wait_flag(m, mode_id, pipe.pipe or Pipe.S, flag_id)
+    else:
+        _wait_in_any_mode(m, mode_id, flag_id)
 
 
 def sync_all(m: Machine, is_aiv_only: bool = True) -> None:

@@ -13,7 +13,7 @@ from jumar.isa import scalar_memory
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import STICKY, Channels, Machine, Number
 from jumar.isa.operands import FLAG, GM, INT, UB
-from jumar.isa.records import WHOLE_CHIPS, Api, Instruction, Trait, api
+from jumar.isa.records import WHOLE_CHIPS, Api, Instruction, Refusal, Trait, api
 from jumar.isa.system import block_index
 
 _INT32 = dict.fromkeys(WHOLE_CHIPS, (i32,))
@@ -83,6 +83,8 @@ class _Claim(Instruction):
 
 
 def _begin(m: Machine, slots: Place, count: Value, staging: Place) -> None:
+    if staging.dtype is not i32:
+        raise Refusal(f"ub_workspace holds {staging.dtype}, but must hold int32")
     m.barrier(None)
     m.issue(_Claim(slots, count, staging))
 
@@ -130,9 +132,8 @@ def SOFT_SYNC_ALL(
         arrivals = own.load() + 1
         m.issue(PostSlot(own, arrivals))
         with ir.loop(cores) as other:
-            m.issue(
-                AwaitSlot(gm_workspace.at(other * BLOCK_BYTES), arrivals, other, "to reach sync_all", at_least=True)
-            )
+            slot = gm_workspace.at(other * BLOCK_BYTES)
+            m.issue(AwaitSlot(slot, arrivals, other, "to reach sync_all", at_least=True))
 
 
 def _round_word(m: Machine, ub_workspace: Place) -> Place:
