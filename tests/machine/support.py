@@ -8,7 +8,7 @@ import pytest
 import asc
 import jumar
 
-VECIN, VECOUT, VECCALC = asc.TPosition.VECIN, asc.TPosition.VECOUT, asc.TPosition.VECCALC
+GM, VECIN, VECOUT, VECCALC = asc.TPosition.GM, asc.TPosition.VECIN, asc.TPosition.VECOUT, asc.TPosition.VECCALC
 Event = asc.HardEvent
 
 

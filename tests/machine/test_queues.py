@@ -3,7 +3,7 @@ import pytest
 
 import asc
 import jumar
-from tests.machine.support import VECCALC, VECIN, VECOUT, Event, fault, order, tensor_at
+from tests.machine.support import GM, VECCALC, VECIN, VECOUT, Event, fault, order, tensor_at
 
 
 @asc.jit
@@ -158,3 +158,71 @@ def test_event_ids_are_the_lowest_free():
     y = np.full(4, -1, np.int32)
     kernel[1](y)
     assert y.tolist() == [1, 2, 0, 0]
+
+
+@asc.jit
+def there_and_back(x, y, mistake: int):
+    pipe = asc.TPipe()
+    queue = asc.TQueBind(VECIN, VECOUT, 1)
+    pipe.init_buffer(queue, 1, 32)
+    tensor = queue.alloc_tensor(x.dtype)
+    asc.data_copy(tensor, tensor_at(x), 8)
+    queue.enque(tensor, GM, VECIN)
+    if mistake == 1:
+        queue.deque(x.dtype, VECOUT, GM)  # other positions
+    elif mistake == 2:
+        queue.deque(x.dtype)  # no positions
+    tensor = queue.deque(x.dtype, GM, VECIN)
+    asc.adds(tensor, tensor, 1, 8)
+    queue.enque(tensor, VECOUT, GM)
+    asc.data_copy(tensor_at(y), queue.deque(x.dtype, VECOUT, GM), 8)
+    queue.free_tensor(tensor)
+
+
+def test_a_deque_names_the_positions_of_its_enque():
+    x, y = np.arange(8, dtype=np.int32), np.zeros(8, np.int32)
+    there_and_back[1](x, y, 0)
+    np.testing.assert_array_equal(y, x + 1)
+    with fault("queue", "other positions", "waits for V_MTE3, but the enque on line .* set MTE2_V"):
+        there_and_back[1](x, y, 1)
+    with fault("queue", "no positions", "waits for MTE2_MTE3"):
+        there_and_back[1](x, y, 2)
+
+
+def test_a_call_names_only_positions_in_gm_and_ub():
+    @asc.jit
+    def kernel():
+        pipe = asc.TPipe()
+        queue = asc.TQue(VECIN, 1)
+        pipe.init_buffer(queue, 1, 32)
+        queue.enque(queue.alloc_tensor(asc.int32), GM, asc.TPosition.A1)
+
+    with fault("invalid-argument", "enque", "not A1"):
+        kernel[1]()
+
+
+def test_a_deque_in_place_takes_only_its_own_tensors():
+    @asc.jit
+    def kernel():
+        pipe = asc.TPipe()
+        queue, other = asc.TQue(VECIN, 0), asc.TQue(VECIN, 0)
+        pipe.init_buffer(queue, 1, 32)
+        pipe.init_buffer(other, 1, 32)
+        tensor = asc.LocalTensor(asc.int32)
+        queue.alloc_tensor(tensor)
+        queue.enque(tensor)
+        other.deque(tensor)
+
+    with fault("queue", "other.deque", "did not come from"):
+        kernel[1]()
+
+
+def test_a_pool_has_at_most_16_buffers():
+    @asc.jit
+    def kernel(count: asc.ConstExpr[int]):
+        pipe = asc.TPipe()
+        pipe.init_buf_pool(asc.TBufPool(VECCALC, count), 1024)
+
+    kernel[1](16)
+    with fault("invalid-argument", "init_buf_pool", "from 1 to 16"):
+        kernel[1](17)

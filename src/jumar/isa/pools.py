@@ -22,6 +22,7 @@ from jumar.isa.tensors import MEMORY_OF, TPosition, local_tensor, memory_at, spe
 from jumar.isa.vector.mask import reset_mask_state
 
 MAX_BUFFERS = 64
+MAX_POOL_BUFFERS = 16
 NO_FLAG = 0
 _TABLE = 255
 """The pipe's buffers come first, and the rest go round the buffer pools."""
@@ -90,6 +91,10 @@ def raise_flag(m: Machine, pair: Value) -> Value:
     number = pair * flags.SLOTS + _take_id(m, pair)
     m.routine(flags.set_numbered, number)
     return number + 1
+
+
+def pair_of_flag(kept: Value) -> Value:
+    return (kept.to(i64) - 1) // flags.SLOTS
 
 
 def take_flag(m: Machine, kept: Ref) -> None:
@@ -204,8 +209,8 @@ def rounded_length(m: Machine, length: Value) -> Value:
 def _init_pool(m: Machine, self: Ref, buf_pool: Ref, len: Value, share_buf: Ref | None = None) -> None:
     memory, nbytes = memory_at(m.chip, buf_pool.type.position), rounded_length(m, len)
     count, pipe = buf_pool.type.buffer_count, m.register(PIPE)
-    if not 1 <= count <= MAX_BUFFERS:
-        raise Refusal(f"buf_id_size is {count}, but must be from 1 to {MAX_BUFFERS}")
+    if not 1 <= count <= MAX_POOL_BUFFERS:
+        raise Refusal(f"buf_id_size is {count}, but must be from 1 to {MAX_POOL_BUFFERS}")
     if share_buf is None:
         _, address = carve(m, self, memory, ir.const(0, i64), nbytes)
     else:

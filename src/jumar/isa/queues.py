@@ -17,7 +17,7 @@ from jumar.isa.machine import Machine, Number
 from jumar.isa.operands import INT, Static, Struct, TensorObject
 from jumar.isa.pools import MAX_BUFFERS, PIPE, BufferState
 from jumar.isa.records import Api, Arguments, Refusal, api
-from jumar.isa.tensors import MEMORY_OF, LocalTensorType, TPosition, local_tensor, memory_at, spelling_of
+from jumar.isa.tensors import MEMORY_OF, LocalTensorType, TPosition, local_tensor, memory_at, positions_in, spelling_of
 
 # `cursor` is where the search for a free buffer starts; `order` holds the queued rows, from `head`.
 _QUEUE = ir.struct("Queue", first=i32, count=i32, cursor=i32, head=i32, queued=i32, order=ArrayType(u8, MAX_BUFFERS))
@@ -176,10 +176,14 @@ def check_lease(m: Machine, lease: Value, name: str) -> None:
         m.report(~current, "queue", "error", message, buffer.freed_at, hint=hint)
 
 
-def _own_buffer(m: Machine, queue: Ref, lease: Value, verb: str) -> tuple[Value, Ref]:
-    row, buffer, current = _leased(m, lease)
+def _require_own(m: Machine, queue: Ref, row: Value, verb: str) -> None:
     inside = (row >= queue.first) & (row < queue.first + queue.count)
     m.require(inside, "queue", f"this tensor is {verb} through a queue that it did not come from")
+
+
+def _own_buffer(m: Machine, queue: Ref, lease: Value, verb: str) -> tuple[Value, Ref]:
+    row, buffer, current = _leased(m, lease)
+    _require_own(m, queue, row, verb)
     m.require(current, "queue", f"this tensor is {verb}, but was already freed on {{:site}}", buffer.freed_at)
     message = f"this tensor is {verb}, but is still in the queue since {{:site}}"
     m.require(buffer.state != BufferState.QUEUED, "queue", message, buffer.site, hint="deque it first")
@@ -220,13 +224,17 @@ def _receive(m: Machine, buffer: Ref) -> None:
     pools.take_flag(m, buffer.part("ready_flag"))
 
 
-def _deque(m: Machine, queue: Ref) -> Value:
+def _deque(m: Machine, queue: Ref, pair: Value) -> Value:
     m.require(
         queue.queued > 0, "queue", "deque of a queue that is empty", hint="enque a tensor on every path that gets here"
     )
     row = queue.order[queue.head].to(i32)
     queue.head, queue.queued = (queue.head + 1) & MAX_BUFFERS - 1, queue.queued - 1
-    _receive(m, m.register(PIPE).buffers[row])
+    buffer = m.register(PIPE).buffers[row]
+    raised = pools.pair_of_flag(buffer.ready_flag)
+    message = "this deque waits for {:pair}, but the enque on {:site} set {:pair}"
+    m.require(raised == pair, "queue", message, pair, buffer.site, raised, hint="give both calls the same positions")
+    _receive(m, buffer)
     return row
 
 
@@ -252,6 +260,7 @@ _ANY, _BUF = Struct(QueueType), Struct("TBuf")
 _TENSOR, _DTYPE, _POSITION = TensorObject(LocalTensorType), Static(DType), Static(TPosition)
 _SELF, _WITH_TENSOR = {"self": _ANY}, {"self": _ANY, "tensor": _TENSOR}
 _USER_POSITIONS = {"src_user_pos": _POSITION, "dst_user_pos": _POSITION}
+_NAMEABLE = (TPosition.GM, *positions_in(Memory.UB))
 _OWNERS = (("TPipe", pools.PIPE_OBJECT), ("TBufPool", pools.POOL_OBJECT))
 
 INIT_BUFFER = [
@@ -278,11 +287,21 @@ def ALLOC_TENSOR_IN_PLACE(m: Machine, self: Ref, tensor: Ref) -> None:
     tensor.set(_tensor(m, m.routine(_allocate, _state_of(self))))
 
 
-def _enque_body(m: Machine, self: Ref, tensor: Ref, src_user_pos: Any = None, dst_user_pos: Any = None) -> Value:
+def _route_of(queue: Ref, user_positions: dict[str, TPosition]) -> _Route:
+    """The queue's own, unless the call names another."""
+    if not user_positions:
+        return queue.type.route
+    for name, position in user_positions.items():
+        if position not in _NAMEABLE:
+            raise Refusal(f"{name} must be one of {', '.join(each.name for each in _NAMEABLE)}, not {position.name}")
+    return user_positions["src_user_pos"], user_positions["dst_user_pos"]
+
+
+def _enque_body(m: Machine, self: Ref, tensor: Ref, **user_positions: TPosition) -> Value:
     if self.type.is_tbuf:
         return ir.as_value(True)
-    _require_depth(self, in_place=self.type.depth == 0 and src_user_pos is None)
-    route = self.type.route if src_user_pos is None else (src_user_pos, dst_user_pos)
+    _require_depth(self, in_place=self.type.depth == 0 and not user_positions)
+    route = _route_of(self, user_positions)
     return m.routine(_enque, _state_of(self), tensor.lease, ir.const(self.type.depth, i32), _pair(m, route))
 
 
@@ -290,7 +309,7 @@ def _deque_body(m: Machine, self: Ref, dtype: DType, **user_positions: TPosition
     if self.type.is_tbuf:
         return GET.body(m, self, dtype)
     _require_depth(self, in_place=False)
-    return _tensor(m, m.routine(_deque, _state_of(self)))
+    return _tensor(m, m.routine(_deque, _state_of(self), _pair(m, _route_of(self, user_positions))))
 
 
 ENQUE = [
@@ -314,6 +333,7 @@ def DEQUE_IN_PLACE(m: Machine, self: Ref, tensor: Ref) -> None:
     _require_depth(self, in_place=True)
     row, buffer, _ = _leased(m, tensor.lease)
     m.require((row >= 0) & (buffer.state == BufferState.QUEUED), "queue", "deque of a tensor that was not enqueued")
+    _require_own(m, self, row, "dequeued")
     _receive(m, buffer)
 
 
