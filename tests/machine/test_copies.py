@@ -98,19 +98,33 @@ def test_padded_copies_write_exactly_their_bytes(count, nbytes, src_gap, dst_gap
     np.testing.assert_array_equal(y, expected)
 
 
-def test_a_sliced_copy_takes_a_window_of_a_matrix():
-    @asc.jit
-    def window(x, y):
-        local = asc.LocalTensor(x.dtype, VECIN, 0, 32)
-        source = [asc.SliceInfo(4, 22, 3, 1, 40), asc.SliceInfo(1, 3, 1, 1, 5)]
-        target = [asc.SliceInfo(0, 15, 0, 1, 16), asc.SliceInfo(0, 1, 0, 1, 2)]
-        asc.data_copy(local, tensor_at(x), target, source, 2)
-        order(Event.MTE2_MTE3)
-        asc.data_copy(tensor_at(y), local, 32)
+@asc.jit
+def window(x, y, width: int, burst_len: int, last_row: int):
+    local = asc.LocalTensor(x.dtype, VECIN, 0, 32)
+    source = [asc.SliceInfo(4, 22, 3, 1, width), asc.SliceInfo(1, 3, 1, 1, 5)]
+    target = [asc.SliceInfo(0, 15, 0, burst_len, 16), asc.SliceInfo(0, last_row, 0, 1, 2)]
+    asc.data_copy(local, tensor_at(x), target, source, 2)
+    order(Event.MTE2_MTE3)
+    asc.data_copy(tensor_at(y), local, 32)
 
+
+def test_a_sliced_copy_takes_a_window_of_a_matrix():
     x, y = np.arange(200, dtype=np.float32).reshape(5, 40), np.zeros((2, 16), np.float32)
-    window[1](x, y)
+    window[1](x, y, 40, 1, 1)
     np.testing.assert_array_equal(y, x[1:4:2][:, [*range(4, 12), *range(15, 23)]])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ((0, 1, 1), "has no length for dimension 0"),
+        ((40, 2, 1), "burst_len is 2 for dst and 1 for src"),
+        ((40, 1, 0), "src's slices pick 2 rows, and dst's only 1"),
+    ],
+)
+def test_the_slices_of_a_copy_must_agree(arguments, words):
+    with fault("invalid-argument", "target, source", words):
+        window[1](np.zeros(200, np.float32), np.zeros(32, np.float32), *arguments)
 
 
 @pytest.mark.parametrize("dtype", [np.int8, np.int16, np.int32, np.float16, np.float32])
@@ -208,3 +222,18 @@ def test_a_pad_value_of_another_type_warns():
         kernel[1](np.ones(1, np.float32), 5.0)
     with pytest.warns(jumar.KernelWarning, match="reads its bits as float32"):
         kernel[1](np.ones(1, np.float32), 5)
+
+
+def test_a_copy_with_is_pad_replaces_the_pad_value():
+    @asc.jit
+    def kernel(x, y):
+        local, params = asc.LocalTensor(x.dtype, VECIN, 0, 16), asc.DataCopyExtParams(1, 4, 0, 0)
+        asc.set_pad_value(77)
+        asc.data_copy_pad(local, tensor_at(x), params, asc.DataCopyPadExtParams(x.dtype, True, 0, 7, 55))
+        asc.data_copy_pad(local[8:], tensor_at(x), params, asc.DataCopyPadExtParams(x.dtype, False, 0, 7, 0))
+        order(Event.MTE2_MTE3)
+        asc.data_copy(tensor_at(y), local, 16)
+
+    y = np.zeros(16, np.int32)
+    kernel[1](np.ones(1, np.int32), y)
+    assert y.tolist() == [1, *[55] * 7] * 2

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, Pipe
@@ -11,7 +11,7 @@ from jumar.ir import DType, Field, Memory, Ref, StructType, Value, i64, u8, u16,
 from jumar.isa import dma
 from jumar.isa.dma import PAD_VALUE, Filler
 from jumar.isa.footprint import Place, round_to_blocks
-from jumar.isa.machine import Machine
+from jumar.isa.machine import Machine, Number
 from jumar.isa.operands import GM, INT, UB, Scalar, Several, Static, Struct, Tensor, TensorObject, local, vendor_struct
 from jumar.isa.records import SINCE_A2, Api, Refusal, api
 from jumar.isa.shape_info import MAX_DIMS, shape_info_of
@@ -20,6 +20,8 @@ from jumar.isa.tensors import GlobalTensorType, LocalTensorType, TPosition, plac
 MAX_PIECES = 4095
 MAX_PIECE_BYTES = (1 << 21) - 1
 _MAX_GLOBAL_GAP_950 = (1 << 40) - 1
+_MAX_ROWS = 1 << 24
+"""Far more than UB holds. A sliced copy's count stops here, so that it cannot wrap."""
 
 
 COPY_PARAMS = vendor_struct(
@@ -111,41 +113,75 @@ def _copy_to_table(
         m.issue(BiasLoad(target, source, nbytes // 4))
 
 
-def _copy_slices(m: Machine, dst: Ref, src: Ref, slice_list1: Any, slice_list2: Any, dim_value: Value) -> None:
-    """The first dimension is the contiguous one. Each combination of the others is one strided copy."""
-    places = [place_of(tensor, m.is_checking) for tensor in (dst, src)]
-    _check_pair(m, *places)
-    dims, size = min(len(slice_list1), len(slice_list2), MAX_DIMS), places[0].dtype.size
-    if not dims:
+def _pieces_in(info: Ref, width: Number) -> Value:
+    """How many pieces of `width` elements a `SliceInfo` picks."""
+    stride = info.stride.to(i64)
+    return (info.end_index.to(i64) - info.start_index + 1 + stride) // (stride + width)
+
+
+@dataclass(frozen=True, eq=False)
+class _Sliced:
+    """One side of a sliced copy. A row is one combination of the dimensions after the first."""
+
+    place: Place
+    slices: tuple[Ref, ...]
+    lengths: tuple[Value, ...]
+    """Of the whole tensor, in each dimension but the last."""
+    dims: Value
+    """How many of the slices count."""
+
+    def rows(self) -> Value:
+        rows: Value = ir.const(1, i64)
+        for dim, info in enumerate(self.slices[1:], 1):
+            rows = ir.minimum(rows * ir.select(dim < self.dims, ir.maximum(_pieces_in(info, 1), 0), 1), _MAX_ROWS)
+        return rows
+
+    def row(self, number: Value) -> Place:
+        offset, pitch = self.slices[0].start_index.to(i64), ir.const(1, i64)
+        for dim, info in enumerate(self.slices[1:], 1):
+            pitch *= self.lengths[dim - 1]
+            count = ir.maximum(_pieces_in(info, 1), 1)
+            index = info.start_index + number % count * (info.stride.to(i64) + 1)
+            offset, number = offset + ir.select(dim < self.dims, index * pitch, 0), number // count
+        return self.place[offset]
+
+    def gap(self) -> Value:
+        """Between the pieces of a row, in bytes."""
+        nbytes = self.slices[0].stride.to(i64) * self.place.dtype.size
+        return nbytes if self.place.memory is Memory.GM else nbytes & -BLOCK_BYTES
+
+
+def _sliced(m: Machine, name: str, tensor: Ref, slices: tuple[Ref, ...], dims: Value, by_slices: Value) -> _Sliced:
+    shape = shape_info_of(m, tensor).shape
+    lengths = tuple(ir.select(by_slices, info.shape_value, shape[dim]) for dim, info in enumerate(slices[:-1]))
+    for dim, length in enumerate(lengths):
+        hint = "give every SliceInfo a shape_value, or call set_shape_info on both tensors"
+        message = f"{name} has no length for dimension {dim}"
+        m.require((length != 0) | (dim + 1 >= dims), "invalid-argument", message, hint=hint)
+    return _Sliced(place_of(tensor, m.is_checking), slices, lengths, dims)
+
+
+def _copy_slices(
+    m: Machine, dst: Ref, src: Ref, slice_list1: tuple[Ref, ...], slice_list2: tuple[Ref, ...], dim_value: Value
+) -> None:
+    """The first dimension is the contiguous one. Each row is one strided copy."""
+    most = min(len(slice_list1), len(slice_list2), MAX_DIMS)
+    if not most:
         raise Refusal("data_copy needs a SliceInfo for each dimension, but a list is empty")
-    m.in_range("dim_value", dim_value, 1, dims)
-    length = slice_list2[0].burst_len.to(i64) * BLOCK_BYTES
-    m.in_range("burst_len", length // BLOCK_BYTES, 1, ir.u16.max)
-    shapes = [shape_info_of(m, tensor).shape for tensor in (dst, src)]
-    sides = list(zip(places, (slice_list1, slice_list2), shapes, strict=True))
-
-    def steps(info: Ref, width: Value | int) -> Value:
-        stride = info.stride.to(i64)
-        return (info.end_index.to(i64) - info.start_index + 1 + stride) // (stride + width)
-
-    rows: Value = ir.const(1, i64)
-    for dim in range(1, dims):
-        rows = ir.minimum(rows * ir.select(dim < dim_value, ir.maximum(steps(slice_list2[dim], 1), 0), 1), 1 << 24)
-    pieces = steps(slice_list2[0], length // size)
+    m.in_range("dim_value", dim_value, 1, most)
+    dst_blocks, blocks = (slices[0].burst_len.to(i64) for slices in (slice_list1, slice_list2))
+    m.in_range("burst_len", blocks, 1, ir.u16.max)
+    m.require(dst_blocks == blocks, "invalid-argument", "burst_len is {} for dst and {} for src", dst_blocks, blocks)
+    by_slices = slice_list2[0].shape_value != 0
+    target = _sliced(m, "dst", dst, slice_list1[:most], dim_value, by_slices)
+    source = _sliced(m, "src", src, slice_list2[:most], dim_value, by_slices)
+    _check_pair(m, target.place, source.place)
+    rows, room, nbytes = source.rows(), target.rows(), blocks * BLOCK_BYTES
+    m.require(rows <= room, "invalid-argument", "src's slices pick {} rows, and dst's only {}", rows, room)
+    pieces = _pieces_in(slice_list2[0], nbytes // source.place.dtype.size)
     m.in_range("the number of pieces in the first dimension", pieces, 0, MAX_PIECES)
     with ir.loop(rows) as row:
-        starts = []
-        for place, slices, shape in sides:
-            offset, pitch, rest = slices[0].start_index.to(i64), ir.const(1, i64), row
-            for dim in range(1, dims):
-                pitch *= ir.select(slice_list2[0].shape_value != 0, slices[dim - 1].shape_value, shape[dim - 1])
-                count = ir.maximum(steps(slices[dim], 1), 1)
-                index = slices[dim].start_index + rest % count * (slices[dim].stride.to(i64) + 1)
-                offset, rest = offset + ir.select(dim < dim_value, index * pitch, 0), rest // count
-            gap = slices[0].stride.to(i64) * size
-            starts.append((place[offset], length + (gap if place.memory is Memory.GM else gap & -BLOCK_BYTES)))
-        (target, dst_stride), (source, src_stride) = starts
-        dma.copy(m, target, source, length, pieces, dst_stride, src_stride)
+        dma.copy(m, target.row(row), source.row(row), nbytes, pieces, nbytes + target.gap(), nbytes + source.gap())
 
 
 def _pad_geometry(m: Machine, dst: Place, src: Place, params: Ref) -> tuple[Value, Value, Value, Value]:
@@ -175,6 +211,25 @@ def _bits_of(value: Value) -> Value:
     return value.view(ir.unsigned(value.dtype.bits)).to(i64) if value.dtype.bits >= 8 else ir.const(0, i64)
 
 
+def _keep_pad_value(m: Machine, bits: Value, dtype: DType) -> None:
+    register = m.register(PAD_VALUE)
+    register.bits, register.width, register.is_float = bits, dtype.bits, bool(dtype.is_float)
+
+
+def _filler_of(m: Machine, dtype: DType, pad_params: Ref, pads: Value) -> tuple[Value, Value]:
+    """The `Filler` and its bits. There is one register for those, which `is_pad` overwrites for later copies too."""
+    register = m.register(PAD_VALUE)
+    with ir.if_(pad_params.is_pad):
+        _keep_pad_value(m, _bits_of(pad_params.padding_value), dtype)
+    filler = ir.select(pad_params.is_pad | register.is_set, ir.const(Filler.VALUE, i64), Filler.ARBITRARY)
+    filler, bits = ir.select(pads == 0, Filler.FIRST_ELEMENT, filler), register.bits.to(i64)
+    is_other = (register.width != dtype.bits) | (register.is_float != bool(dtype.is_float))
+    message = f"the pad value was set as another type, and this copy reads its bits as {dtype}"
+    hint = "give set_pad_value the tensor's dtype, with asc.number(value, dtype)"
+    m.report((filler == Filler.VALUE) & (bits != 0) & is_other, "invalid-argument", "warning", message, hint=hint)
+    return filler, bits
+
+
 def _pad_in(m: Machine, dst: Place, src: Place, data_copy_params: Ref, pad_params: Ref) -> None:
     count, nbytes, dst_gap, src_gap = _pad_geometry(m, dst, src, data_copy_params)
     value, size = pad_params.padding_value, dst.dtype.size
@@ -185,15 +240,7 @@ def _pad_in(m: Machine, dst: Place, src: Place, data_copy_params: Ref, pad_param
         m.in_range(name, pad, 0, BLOCK_BYTES // size, hint="a pad is at most 32 bytes")
     if size == 8:
         m.require(~pad_params.is_pad | (value == 0), "invalid-argument", "64-bit types can only be padded with 0")
-    register = m.register(PAD_VALUE)
-    filler = ir.select(pad_params.is_pad | register.is_set, ir.const(Filler.VALUE, i64), Filler.ARBITRARY)
-    filler = ir.select(left + right == 0, Filler.FIRST_ELEMENT, filler)
-    bits = ir.select(pad_params.is_pad, _bits_of(value), register.bits.to(i64))
-    is_other = (register.width != dst.dtype.bits) | (register.is_float != bool(dst.dtype.is_float))
-    message = f"set_pad_value was given another type, and this copy reads its bits as {dst.dtype}"
-    hint = "give it the tensor's dtype, with asc.number(value, dtype)"
-    is_misread = ~pad_params.is_pad & (filler == Filler.VALUE) & (bits != 0) & is_other
-    m.report(is_misread, "invalid-argument", "warning", message, hint=hint)
+    filler, bits = _filler_of(m, dst.dtype, pad_params, left + right)
     padded = round_to_blocks(nbytes + (left + right) * size)
     word = ir.unsigned(8 * size)
     dst, src = dst.as_type(word), src.as_type(word)
@@ -266,6 +313,5 @@ DATA_COPY_PAD = [
 def SET_PAD_VALUE(m: Machine, padding_value: Value, pos: TPosition = TPosition.MAX) -> None:
     if pos not in (TPosition.MAX, TPosition.VECIN, TPosition.VECOUT):
         raise Refusal(f"set_pad_value's pos is {pos.name}, but must be MAX, VECIN or VECOUT")
-    dtype = padding_value.dtype
-    fields = {"bits": _bits_of(padding_value), "width": dtype.bits, "is_float": bool(dtype.is_float)}
-    m.register(PAD_VALUE).set({"is_set": True, **fields})
+    _keep_pad_value(m, _bits_of(padding_value), padding_value.dtype)
+    m.register(PAD_VALUE).is_set = True
