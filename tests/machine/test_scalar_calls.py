@@ -1,9 +1,12 @@
+import warnings
+
 import numpy as np
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import asc
+import jumar
 from tests.machine.support import VECIN, Event, fault, order, tensor_at
 
 
@@ -100,6 +103,18 @@ def test_a_tensor_list_gives_shapes_and_addresses():
         kernel[1](table, first, second, y, 2)
 
 
+def test_a_tensor_list_is_held_to_its_declared_sizes():
+    @asc.jit
+    def kernel(table, length: int, count: int):
+        asc.ListTensorDesc(table, length, count)
+
+    table = np.array([24, 1 << 32 | 1, 8, 0], np.uint64)
+    with warnings.catch_warnings(action="error"):
+        kernel[1](table, table.nbytes, 1)
+    with pytest.warns(jumar.KernelWarning, match="are 32 and 2, but the list has 32 bytes and 1 tensors"):
+        kernel[1](table, table.nbytes, 2)
+
+
 def test_a_watched_range_of_ub_stops_the_chosen_access():
     @asc.jit
     def kernel(x, offset: int):
@@ -153,3 +168,14 @@ def test_a_dump_takes_the_shape_that_it_is_given(capsys, count, shown):
 
     kernel[1](np.arange(8, dtype=np.int32), count)
     assert capsys.readouterr().out.endswith(f"\n{shown}\n")
+
+
+def test_a_dump_of_nibbles_shows_only_their_bytes(capsys):
+    @asc.jit
+    def kernel(x):
+        local = asc.LocalTensor(x.dtype, VECIN, 0, 32)
+        asc.data_copy(local, tensor_at(x), 32)
+        asc.dump_tensor(local.reinterpret_cast(asc.int4), 0, 6)
+
+    kernel[1](np.arange(32, dtype=np.uint8))
+    assert capsys.readouterr().out.endswith("\n[0, 1, 2]\n")

@@ -123,9 +123,9 @@ def _numbers(data: np.ndarray, name: str) -> np.ndarray:
 
 def _dump(context: Any, constant: int, address: int, label: int, count: int, rank: int, *shape: int) -> None:
     memory, name = json.loads(ctypes.string_at(constant))
-    size = ir.DTYPES[name].size
-    data = context.view(Memory[memory], address, count * size)
-    numbers = _numbers(data[: len(data) // size * size].copy(), name)
+    dtype = ir.DTYPES[name]
+    data = context.view(Memory[memory], address, count // 2 if dtype.bits == 4 else count * dtype.size)
+    numbers = _numbers(data[: len(data) // dtype.size * dtype.size].copy(), name)
     if rank and 0 < (total := math.prod(shape[:rank])) <= MAX_CHARACTERS:
         shown = np.full(total, "-", object)
         shown[: len(numbers)] = [str(number) for number in numbers[:total]]

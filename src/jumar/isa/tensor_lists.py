@@ -64,6 +64,11 @@ def INIT_LIST(m: Machine, self: Ref, data: Value, length: Number = u32.max, shap
     self.shapes, self.addresses, self.rank, self.count = start + 8, addresses, first & u32.max, first >> 32
     with ir.if_(self.count == 0):
         self.count = (_word(m, addresses - _entry_bytes(self.rank)) >> 32) + 1
+    nbytes = addresses + self.count * 8 - start
+    are_declared = ir.as_value(length != u32.max) & (shape_size != u32.max)
+    are_wrong = are_declared & ((nbytes != length) | (self.count != shape_size))
+    message = "length and shape_size are {} and {}, but the list has {} bytes and {} tensors"
+    m.report(are_wrong, "invalid-argument", "warning", message, length, shape_size, nbytes, self.count)
 
 
 @api(
