@@ -12,10 +12,23 @@ from jumar.isa import dma
 from jumar.isa.dma import PAD_VALUE, Filler
 from jumar.isa.footprint import Place, round_to_blocks
 from jumar.isa.machine import Machine, Number
-from jumar.isa.operands import GM, INT, UB, Scalar, Several, Static, Struct, Tensor, TensorObject, local, vendor_struct
+from jumar.isa.operands import (
+    GM,
+    GM_OBJECT,
+    INT,
+    UB,
+    UB_OBJECT,
+    Scalar,
+    Several,
+    Static,
+    Struct,
+    Tensor,
+    local,
+    vendor_struct,
+)
 from jumar.isa.records import SINCE_A2, Api, Refusal, api
 from jumar.isa.shape_info import MAX_DIMS, shape_info_of
-from jumar.isa.tensors import GlobalTensorType, LocalTensorType, TPosition, place_of
+from jumar.isa.tensors import LocalTensorType, TPosition, place_of
 
 MAX_PIECES = 4095
 MAX_PIECE_BYTES = (1 << 21) - 1
@@ -257,7 +270,6 @@ def _pad_out(m: Machine, dst: Place, src: Place, data_copy_params: Ref) -> None:
 _LOCAL = Tensor(LocalTensorType)
 _DIRECTIONS = ((_LOCAL, GM, Pipe.MTE2), (GM, _LOCAL, Pipe.MTE3), (_LOCAL, _LOCAL, Pipe.MTE3))
 _SLICES = {"slice_list1": Several(Struct(SLICE_INFO)), "slice_list2": Several(Struct(SLICE_INFO)), "dim_value": INT}
-_UB_OBJECT, _GM_OBJECT = TensorObject(LocalTensorType, (Memory.UB,)), TensorObject(GlobalTensorType)
 
 DATA_COPY = [
     Api(
@@ -278,7 +290,7 @@ DATA_COPY = [
         {"dim_value": 1},
         pipe=pipe,
     )
-    for dst, src, pipe in ((_UB_OBJECT, _GM_OBJECT, Pipe.MTE2), (_GM_OBJECT, _UB_OBJECT, Pipe.MTE3))
+    for dst, src, pipe in ((UB_OBJECT, GM_OBJECT, Pipe.MTE2), (GM_OBJECT, UB_OBJECT, Pipe.MTE3))
 ]
 
 DATA_COPY_PAD = [

@@ -191,6 +191,8 @@ def local(*memories: Memory) -> Tensor:
 UB = local(Memory.UB)
 GM = Tensor(GlobalTensorType)
 TENSOR_OBJECT = TensorObject()
+UB_OBJECT = TensorObject(LocalTensorType, (Memory.UB,))
+GM_OBJECT = TensorObject(GlobalTensorType)
 ADDRESS = Address()
 INT = Scalar(ir.i32)
 UINT64 = Scalar(ir.u64)

@@ -11,13 +11,12 @@ from jumar.ir import DType, Memory, Ref, Value
 from jumar.isa import scalar_memory
 from jumar.isa.footprint import Place, bytes_of
 from jumar.isa.machine import Machine, Register
-from jumar.isa.operands import ADDRESS, INT, TENSOR_OBJECT, UINT64, Scalar, Static, Struct, TensorObject
+from jumar.isa.operands import ADDRESS, GM_OBJECT, INT, TENSOR_OBJECT, UINT64, Scalar, Static, Struct, TensorObject
 from jumar.isa.records import NotSimulated, Refusal, Trait, api
 from jumar.isa.tensors import (
     MEMORY_OF,
     UNBOUND,
     UNBOUNDED,
-    GlobalTensorType,
     LocalTensorType,
     TPosition,
     local_tensor,
@@ -52,7 +51,6 @@ class Hardware(IntEnum):
 
 
 _LOCAL = TensorObject(LocalTensorType)
-_GLOBAL = TensorObject(GlobalTensorType)
 _DTYPE = Static(DType)
 _POSITION = Static(TPosition)
 _QUERY: dict[str, Any] = {"pure": True, "inline": True}
@@ -98,7 +96,7 @@ def LOCAL_TENSOR(m: Machine, dtype: DType, pos: TPosition, addr: Value, tile_siz
 @api(
     "set_global_buffer",
     "{tensor}.SetGlobalBuffer({buffer}, {buffer_size})",
-    {"tensor": _GLOBAL, "buffer": ADDRESS, "buffer_size": UINT64},
+    {"tensor": GM_OBJECT, "buffer": ADDRESS, "buffer_size": UINT64},
     inline=True,
 )
 def SET_GLOBAL_BUFFER(m: Machine, tensor: Ref, buffer: Value, buffer_size: Value | None = None) -> None:
@@ -142,7 +140,7 @@ def REINTERPRET_CAST(m: Machine, tensor: Ref, dtype: DType) -> dict[str, Value]:
 @api(
     "get_phy_addr",
     "{tensor}.GetPhyAddr({offset})",
-    {"tensor": _GLOBAL, "offset": UINT64},
+    {"tensor": GM_OBJECT, "offset": UINT64},
     result=lambda args: ir.Pointer(args["tensor"].type.dtype),
     **_QUERY,
 )
@@ -166,7 +164,7 @@ def _remaining_bytes(tensor: Ref) -> Value:
     return ir.select(has_size, ir.maximum(tensor.end - tensor.address, 0), 0)
 
 
-@api("get_size", "{tensor}.GetSize()", {"tensor": _GLOBAL}, result=ir.u64, **_QUERY)
+@api("get_size", "{tensor}.GetSize()", {"tensor": GM_OBJECT}, result=ir.u64, **_QUERY)
 def GLOBAL_SIZE(m: Machine, tensor: Ref) -> Value:
     return _elements(tensor.type.dtype, _remaining_bytes(tensor)).to(ir.u64)
 
@@ -214,7 +212,7 @@ def SET_ADDR_WITH_OFFSET(m: Machine, tensor: Ref, src: Ref, offset: Value) -> No
 @api(
     "set_l2_cache_hint",
     "{tensor}.SetL2CacheHint<{rw_mode}>({mode})",
-    {"tensor": _GLOBAL, "mode": Static(CacheMode), "rw_mode": Static(CacheRwMode)},
+    {"tensor": GM_OBJECT, "mode": Static(CacheMode), "rw_mode": Static(CacheRwMode)},
     inline=True,
 )
 def SET_L2_CACHE_HINT(m: Machine, tensor: Ref, mode: CacheMode, rw_mode: CacheRwMode) -> None:

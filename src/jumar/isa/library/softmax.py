@@ -18,7 +18,7 @@ from jumar.isa.library.rows import (
 )
 from jumar.isa.library.scratch import bytes_in, pieces, require_scratch, scratch_of
 from jumar.isa.machine import Machine
-from jumar.isa.operands import FLAG, UB, Struct
+from jumar.isa.operands import FLAG, UB, UB_OBJECT, Struct
 from jumar.isa.records import api
 from jumar.isa.reduce.folds import Fold
 from jumar.isa.shape_info import shape_info_of
@@ -26,7 +26,7 @@ from jumar.isa.tensors import place_of
 from jumar.isa.vector.arithmetic import DIV, EXP, SUB
 from jumar.isa.vector.casts import CAST, RoundMode
 from jumar.isa.vector.mask import reset_mask_state
-from jumar.isa.vector.support import FLOATS_EVERYWHERE, UB_OBJECT, expect_dtype, lanes_per_block
+from jumar.isa.vector.support import FLOATS_EVERYWHERE, expect_dtype, lanes_per_block
 
 _MAX_ELEMENTS = 1 << 31
 

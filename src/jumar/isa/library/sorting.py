@@ -7,7 +7,7 @@ from jumar.chips import Pipe
 from jumar.ir import DType, Ref, Value
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
-from jumar.isa.operands import FLAG, INT, UB
+from jumar.isa.operands import FLAG, INT, UB, UB_OBJECT
 from jumar.isa.records import api
 from jumar.isa.reorder.copy import copying
 from jumar.isa.reorder.merge import QUEUES, Merge
@@ -26,7 +26,7 @@ from jumar.isa.reorder.sort import (
 from jumar.isa.tensors import place_of
 from jumar.isa.vector.engine import issue_counted
 from jumar.isa.vector.mask import MAX_REPEATS
-from jumar.isa.vector.support import FLOATS_EVERYWHERE, UB_OBJECT, expect_dtype, require_aligned
+from jumar.isa.vector.support import FLOATS_EVERYWHERE, expect_dtype, require_aligned
 
 
 def _per_repeat(m: Machine) -> int:

@@ -9,9 +9,7 @@ from jumar.chips import BLOCK_BYTES, REPEAT_BYTES, Arch, Pipe
 from jumar.ir import DType, Value
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
-from jumar.isa.operands import TensorObject
 from jumar.isa.records import A2_A3, Instruction, Refusal
-from jumar.isa.tensors import LocalTensorType
 
 BLOCKS_PER_REPEAT = REPEAT_BYTES // BLOCK_BYTES
 MAX_STRIDE = 65535
@@ -24,8 +22,6 @@ LONGS = (ir.i64, ir.u64)
 SMALL_FLOATS = (ir.hif8, ir.e8m0, ir.e5m2, ir.e4m3)
 HALVES_AND_WORDS = (*HALVES, ir.bf16, *WORDS)
 EVERY_WIDTH = (*BYTES, *HALVES_AND_WORDS, *LONGS)
-
-UB_OBJECT = TensorObject(LocalTensorType, (ir.Memory.UB,))
 
 DTypes = Mapping[Arch, Collection[DType]]
 
