@@ -1,7 +1,6 @@
 """The emitted source."""
 
 import ctypes
-import shutil
 
 import numpy as np
 import pytest
@@ -13,8 +12,7 @@ from asc.runtime.jit import MockTensor
 from jumar import settings
 from jumar.ascendc.names import string_literal
 from tests.frontend.programs import build_for_host
-
-needs_compiler = pytest.mark.skipif(not shutil.which("g++"), reason="needs a C++ compiler")
+from tests.frontend.support import needs_compiler
 
 
 def scale(x, tile_length):

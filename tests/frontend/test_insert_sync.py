@@ -7,7 +7,7 @@ import pytest
 
 import asc
 import jumar
-from tests.frontend.test_syntax import bound
+from tests.frontend.support import bound
 
 
 def running_scale(x, y, length, tile):

@@ -9,7 +9,7 @@ import asc
 import jumar
 from asc.codegen.errors import CodegenError
 from asc.lib import host, runtime
-from tests.frontend.test_syntax import bound, put, results
+from tests.frontend.support import bound, put, results
 
 VECIN = asc.TPosition.VECIN
 

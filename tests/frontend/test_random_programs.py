@@ -1,13 +1,13 @@
 """A kernel's scalar code means what Python means by it, both simulated and as C++."""
 
 import ctypes
-import shutil
 
 import numpy as np
 import pytest
 
 import asc
 from tests.frontend.programs import OUTPUTS, PythonAsc, Writer, build_for_host, define
+from tests.frontend.support import needs_compiler
 
 INPUTS = [(a, b) for a in (0, 1, 2, 7, 500) for b in (0, 3, 6, 1023)]
 
@@ -27,7 +27,7 @@ def test_simulated(seed):
     check(source, "kernel", define(source, asc=asc)["kernel"][1])
 
 
-@pytest.mark.skipif(not shutil.which("g++"), reason="needs a C++ compiler")
+@needs_compiler
 def test_emitted(tmp_path):
     sources = {f"kernel{seed}": Writer(seed).program(f"kernel{seed}") for seed in range(100, 130)}
     sample = np.zeros(OUTPUTS, np.int32), 0, 0

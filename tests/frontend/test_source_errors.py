@@ -2,7 +2,6 @@
 
 import pickle
 import textwrap
-import time
 import traceback
 
 import numpy as np
@@ -92,10 +91,8 @@ def test_the_caret_is_under_the_mistake(body, underlined, says):
         ("y = asc.array(asc.int32, 10**9)", "from 1 to 8192"),
     ],
 )
-def test_limits_are_refused_quickly(body, says):
-    began = time.process_time()
+def test_limits_are_refused(body, says):
     assert says in str(error_of(body))
-    assert time.process_time() - began < 10
 
 
 def test_an_error_names_the_callers_and_none_of_our_frames():

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 import math
-import shutil
 
 import numpy as np
 import pytest
@@ -12,26 +11,7 @@ import pytest
 import asc
 from asc.language.core.struct import Field, Struct, StructField
 from tests.frontend.programs import build_for_host
-
-
-@asc.jit
-def bound(address):
-    tensor = asc.GlobalTensor()
-    tensor.set_global_buffer(address)
-    return tensor
-
-
-@asc.jit
-def put(address, *values):
-    out = bound(address)
-    for index, value in enumerate(values):
-        out.set_value(index, value)
-
-
-def results(kernel, count, *args, dtype=np.int64, **kwargs):
-    out = np.zeros(count, dtype)
-    kernel[1](out, *args, **kwargs)
-    return out.tolist()
+from tests.frontend.support import bound, needs_compiler, put, results
 
 
 @asc.jit
@@ -68,7 +48,7 @@ def test_scalar_arithmetic(kernel, args, dtype, expected):
     assert results(kernel, len(expected), *args, dtype=dtype) == [float(value) for value in expected]
 
 
-@pytest.mark.skipif(not shutil.which("g++"), reason="needs a C++ compiler")
+@needs_compiler
 def test_emitted_arithmetic_is_the_simulated(tmp_path):
     @asc.jit
     def no_half_argument(y, a, b):

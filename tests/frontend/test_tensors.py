@@ -5,7 +5,7 @@ import pytest
 
 import asc
 import jumar
-from tests.frontend.test_syntax import bound, put, results
+from tests.frontend.support import bound, put, results
 
 VECIN = asc.TPosition.VECIN
 
