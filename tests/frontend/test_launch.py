@@ -1,7 +1,7 @@
 """Arguments, specialisation, options and the platform."""
 
 import types
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from unittest.mock import patch
 
 import ml_dtypes
@@ -134,6 +134,43 @@ def kernel(y):
         change()
         assert stored(names["kernel"]) == expected
         assert names["kernel"].compile(np.zeros(1)) is names["kernel"].compile(np.zeros(1))
+
+
+@pytest.mark.parametrize(
+    "read",
+    ["getattr(config, 'size')", "getattr(module, 'size')", "asdict(config)['size']", "helper()", "plain()"],
+)
+def test_a_change_that_is_read_indirectly_is_noticed(read):
+    @dataclass
+    class Config:
+        size: int = 0
+
+    source = f"""
+def plain(given=config):
+    return given.size
+@asc.jit
+def helper(given=config):
+    return given.size
+@asc.jit
+def kernel(y):
+    store(y, {read})
+"""
+    config, module = Config(), types.ModuleType("user_settings")
+    kernel = define(source, asc=asc, store=store, asdict=asdict, config=config, module=module)["kernel"]
+    for size in (1, 2):
+        config.size = module.size = size
+        assert stored(kernel) == size
+
+
+@pytest.mark.parametrize("annotation", ["Constant[int]", "Constant", "Size", "'asc.ConstExpr[int]'"])
+def test_a_postponed_annotation_makes_a_constant_under_any_name(annotation):
+    source = f"""from __future__ import annotations
+@asc.jit
+def kernel(y, n: {annotation}):
+    store(y, n // 2)
+"""
+    names = define(source, asc=asc, store=store, Constant=asc.ConstExpr, Size=asc.ConstExpr[int])
+    assert stored(names["kernel"], -7) == -7 // 2
 
 
 def test_a_change_of_a_closure_or_inside_a_constant_is_noticed():

@@ -17,6 +17,11 @@ def helper(size: asc.ConstExpr[int]):
     return helper(size + 1)
 def plain(n):
     return 1 if n else 0
+@asc.jit
+def grow(items, n):
+    if n:
+        return
+    items.append(1)
 TABLE = [1]
 @asc.jit
 def kernel(x, n):
@@ -68,6 +73,17 @@ def error_of(body):
         ("y = []\nfor i in range(n):\n    y.append(i)", "y.append(i)", "asc.array"),
         ("y = [0]\nif n:\n    y[0] = 1", "y[0] = 1", "asc.array"),
         ("TABLE.append(1)", "TABLE.append(1)", "made outside it"),
+        ("y = {1}\nif n:\n    y.discard(1)", "y.discard(1)", "asc.array"),
+        ("y = {1}\nif n:\n    y |= {2}", "y |= {2}", "asc.array"),
+        ("grow([], n)", "items.append(1)", "after a return that is only decided at run time"),
+        ("y = {4: 7}.get(n, 0)", "{4: 7}.get(n, 0)", "key must be a constant"),
+        ("y = {(4, 1): 7}[n, 1]", "{(4, 1): 7}[n, 1]", "key must be a constant"),
+        ("y = {n: 7}", "{n: 7}", "key must be a constant"),
+        ("y = (n, 1) in {(4, 1)}", "(n, 1) in {(4, 1)}", "only known when the kernel runs"),
+        ("plain(n=1, **{'n': 2})", "plain(n=1, **{'n': 2})", "two values for 'n'"),
+        ("asc.int8(1000.0)", "asc.int8(1000.0)", "does not fit int8"),
+        ("asc.int8(1, saturate=True)", "asc.int8(1, saturate=True)", "'saturate'"),
+        ("for i in [1]: pass\nelse: pass", "for i in [1]: pass", "cannot have an else"),
         ("y = f'{n}'", "f'{n}'", "asc.printf"),
     ],
 )
@@ -87,6 +103,7 @@ def test_the_caret_is_under_the_mistake(body, underlined, says):
         ("for i in asc.static_range(9999):\n    for j in asc.static_range(9999): pass", "20000 statements"),
         ("helper(0)", "nested more than 32 deep"),
         ("y = [0] * 10**12", "at most 65536 items"),
+        ("y = [0]\nfor i in asc.static_range(20):\n    y = y + y", "at most 65536 items"),
         ("y = 9**9**9", "4096 bits"),
         ("y = asc.array(asc.int32, 10**9)", "from 1 to 8192"),
     ],

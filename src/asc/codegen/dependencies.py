@@ -22,7 +22,7 @@ _PLAIN = (int, bool, str, bytes, types.NoneType)
 _FIXED_PACKAGES = sys.stdlib_module_names | {"asc", "jumar", "numpy", "torch"}
 
 
-def is_library(thing: Any) -> bool:
+def _is_library(thing: Any) -> bool:
     """Whether a module, class or function comes from Python or from us, and so does not change."""
     name = thing.__name__ if isinstance(thing, types.ModuleType) else getattr(thing, "__module__", None) or ""
     package = name.partition(".")[0]
@@ -57,7 +57,7 @@ def fingerprint(value: Any, depth: int = _MAX_DEPTH) -> Any:
         return cls, value.dtype, value.shape, value.tobytes()
     if isinstance(value, Struct):
         return cls, value.pack()
-    if depth and not callable(value) and not isinstance(value, types.ModuleType):
+    if depth:
         if isinstance(value, list | tuple | set | frozenset):
             return cls, tuple(fingerprint(item, depth - 1) for item in value)
         if isinstance(value, dict):
@@ -68,6 +68,9 @@ def fingerprint(value: Any, depth: int = _MAX_DEPTH) -> Any:
 
 
 def _state_of(value: Any) -> dict[str, Any]:
+    """The attributes of an object that is data. Anything else is only known by its identity."""
+    if callable(value) or isinstance(value, types.ModuleType | Enum):
+        return {}
     if type(value).__module__.partition(".")[0] in ("jumar", "torch"):
         return {}
     slots = getattr(type(value), "__slots__", ())
@@ -97,15 +100,20 @@ class Dependencies:
         value = read()
         if key not in self._reads:
             self._reads[key] = read, value
-            self.enters(value)
-            if isinstance(value, _MUTABLE):
-                self._snapshot(value)
+            self.watch(value)
         return value
 
     def enters(self, value: Any) -> None:
         """Note an object that comes from outside the kernel."""
         if type(value) not in _PLAIN:
             self._outside[id(value)] = value
+
+    def watch(self, value: Any) -> Any:
+        """The same, for one that no launch passes, so that its contents are not in the kernel's key."""
+        self.enters(value)
+        if isinstance(value, _MUTABLE):
+            self._snapshot(value)
+        return value
 
     def is_outside(self, value: Any) -> bool:
         return id(value) in self._outside
@@ -120,20 +128,25 @@ class Dependencies:
         return self._read(id(cell), partial(_contents, cell))
 
     def of_attribute(self, owner: Any, name: str, value: Any) -> None:
-        if id(owner) not in self._outside or id(owner) in self._snapshots or isinstance(value, types.MethodType):
+        if id(owner) not in self._outside or isinstance(value, types.MethodType):
             return
-        if not (isinstance(owner, types.ModuleType | type) and is_library(owner)):
+        if isinstance(owner, _MUTABLE) and id(owner) in self._snapshots:
+            return
+        if not (isinstance(owner, types.ModuleType | type) and _is_library(owner)):
             self._read((id(owner), name), partial(getattr, owner, name, ABSENT))
 
     def of_call(self, function: Any, arguments: tuple[Any, ...]) -> None:
         """Python runs this call itself, so all that it could read counts as read."""
+        if (function is getattr or function is hasattr) and len(arguments) > 1:
+            self.of_attribute(arguments[0], arguments[1], getattr(arguments[0], arguments[1], None))
+            return
         for argument in (getattr(function, "__self__", None), *arguments):
-            if id(argument) in self._outside and not callable(argument):
+            if id(argument) in self._outside and _state_of(argument):
                 self._snapshot(argument)
         self._follow(getattr(function, "__func__", function), set())
 
     def _follow(self, function: Any, followed: set[int]) -> None:
-        if id(function) in followed or is_library(function):
+        if id(function) in followed or _is_library(function):
             return
         followed.add(id(function))
         if isinstance(function, type):
@@ -142,6 +155,7 @@ class Dependencies:
             names = _names_in(function.__code__)
             reached = [self.of_global(function.__globals__, name) for name in names if name in function.__globals__]
             reached += map(self.of_cell, function.__closure__ or ())
+            reached += map(self.watch, (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()))
             for owner in list(reached):
                 for name in names & getattr(owner, "__dict__", {}).keys():
                     reached.append(getattr(owner, name))

@@ -11,37 +11,30 @@ from functools import cache, partial
 from typing import Any
 
 from asc.codegen import scalars
-from asc.codegen.dependencies import ABSENT, is_library
+from asc.codegen.dependencies import ABSENT
 from asc.codegen.errors import CodegenError, Mistake, Unsupported, located
 from asc.codegen.function import Function
-from asc.codegen.scalars import bounded, truth
+from asc.codegen.scalars import bounded, dict_key, truth
 from asc.codegen.scope import RESULT, Join, Scope
 from asc.codegen.session import Session
 from asc.codegen.slots import detached
 from asc.language.core.array import check_index
 from asc.language.core.constexpr import ConstExpr
 from asc.language.core.dispatch import match_keyword
-from asc.language.core.ir_value import describe, ref_of
+from asc.language.core.ir_value import describe, known, ref_of
+from asc.language.core.ops import number
 from jumar import ir
 from jumar.ir import Value, nodes
 
-_CONTAINERS = (list, dict, set)
+CONTAINERS = (list, dict, set)
 _MUTATORS = frozenset(
-    {
-        "append",
-        "extend",
-        "insert",
-        "pop",
-        "popitem",
-        "remove",
-        "clear",
-        "sort",
-        "reverse",
-        "update",
-        "setdefault",
-        "add",
-    }
+    name
+    for changing, fixed in ((list, tuple), (dict, types.MappingProxyType), (set, frozenset))
+    for name in vars(changing).keys() - vars(fixed).keys() - {"copy", "fromkeys"}
+    if not name.startswith("_")
 )
+"""The methods of the containers that their immutable kin lack."""
+_CONVERSIONS: dict[int, Callable[[Any], str]] = {ord("r"): repr, ord("s"): str, ord("a"): ascii}
 _UNSUPPORTED_HINTS: dict[type, str] = {
     ast.FunctionDef: "define it outside the kernel, with @asc.jit",
     ast.Lambda: "define a function outside the kernel, with @asc.jit",
@@ -143,12 +136,11 @@ class Expressions:
             raise Mistake(f"{describe(owner)} cannot be indexed", hint if isinstance(owner.type, ir.Pointer) else "")
         if isinstance(owner, Function):
             raise Unsupported("a kernel cannot launch another", f"call {owner.name}(...) as a helper")
-        if isinstance(index, ir.Const):
-            index = index.value
+        index = dict_key(index) if isinstance(owner, dict) else known(index)
         if isinstance(index, Value) and isinstance(owner, list | tuple) and owner:
             check_index(index, len(owner))
             return self._pick(owner, index, 0)
-        return ConstExpr.unwrap(owner[index])
+        return self.note_made(owner[index]) if isinstance(index, slice) else ConstExpr.unwrap(owner[index])
 
     def _pick(self, items: Any, index: Value, first: int) -> Any:
         if len(items) == 1:
@@ -172,7 +164,7 @@ class Expressions:
         return tuple(self.items(node.elts))
 
     def visit_List(self, node: ast.List) -> list[Any]:
-        return self.session.made(self.items(node.elts))
+        return self.session.made(detached(self.items(node.elts)))
 
     def visit_Set(self, node: ast.Set) -> set[Any]:
         return self.session.made(set(self.items(node.elts)))
@@ -180,19 +172,31 @@ class Expressions:
     def visit_Dict(self, node: ast.Dict) -> dict[Any, Any]:
         made: dict[Any, Any] = {}
         for key, value in zip(node.keys, node.values, strict=True):
-            made.update(self.visit(value) if key is None else {self.visit(key): self.visit(value)})
+            made.update(self.visit(value) if key is None else [self._entry(key, value)])
         return self.session.made(made)
 
+    def _entry(self, key: ast.expr, value: ast.expr) -> tuple[Any, Any]:
+        return dict_key(self.visit(key)), detached(self.visit(value))
+
     def visit_ListComp(self, node: ast.ListComp | ast.GeneratorExp) -> list[Any]:
+        return self.session.made(self._comprehension(node.generators, lambda: detached(self.visit(node.elt))))
+
+    visit_GeneratorExp = visit_ListComp
+
+    def visit_SetComp(self, node: ast.SetComp) -> set[Any]:
+        return self.session.made(set(self._comprehension(node.generators, partial(self.visit, node.elt))))
+
+    def visit_DictComp(self, node: ast.DictComp) -> dict[Any, Any]:
+        return self.session.made(dict(self._comprehension(node.generators, partial(self._entry, node.key, node.value))))
+
+    def _comprehension(self, generators: list[ast.comprehension], element: Callable[[], Any]) -> list[Any]:
         outer = self.scope
         self.scope = Scope(outer.lessons)
         self.scope.values = dict(outer.values)
         try:
-            return self.session.made([self.visit(node.elt) for _ in self._generate(node.generators)])
+            return [element() for _ in self._generate(generators)]
         finally:
             self.scope = outer
-
-    visit_GeneratorExp = visit_ListComp
 
     def _generate(self, generators: list[ast.comprehension]) -> Iterator[None]:
         if not generators:
@@ -211,14 +215,15 @@ class Expressions:
         value = self.visit(node.value)
         if isinstance(value, Value) and not self.is_in_message:
             raise Mistake("an f-string cannot show a run-time value", 'pass it on: asc.printf("%d\\n", value)')
-        value = {ord("r"): repr, ord("s"): str, ord("a"): ascii}.get(node.conversion, lambda same: same)(value)
+        if node.conversion in _CONVERSIONS:
+            value = _CONVERSIONS[node.conversion](value)
         return format(value, self.visit(node.format_spec) if node.format_spec else "")
 
     def visit_BinOp(self, node: ast.BinOp) -> Any:
         return self.note_made(scalars.binary(node.op, self.visit(node.left), self.visit(node.right)))
 
     def note_made(self, value: Any) -> Any:
-        return self.session.made(value) if isinstance(value, _CONTAINERS) else value
+        return self.session.made(value) if isinstance(value, CONTAINERS) else value
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> Any:
         operand = self.condition(node.operand) if isinstance(node.op, ast.Not) else self.visit(node.operand)
@@ -284,38 +289,52 @@ class Expressions:
         return scope.get(RESULT)
 
     def visit_Call(self, node: ast.Call) -> Any:
-        function, args = self.visit(node.func), self.items(node.args)
-        kwargs: dict[str, Any] = {}
-        for keyword in node.keywords:
-            value = self.visit(keyword.value)
-            kwargs.update(value if keyword.arg is None else {keyword.arg: value})
+        function, args, kwargs = self.visit(node.func), self.items(node.args), self._keywords(node.keywords)
         if isinstance(function, types.MethodType) and isinstance(function.__func__, Function):
             function, args = function.__func__, [function.__self__, *args]
         if isinstance(function, Function):
             return self.call_helper(function, args, kwargs)
         if isinstance(function, ir.DType):
-            return scalars.NUMBER_METHODS["cast"](*args, function)
+            return number(*args, dtype=function, **kwargs)
         if not callable(function):
             raise TypeError(f"{describe(function)} cannot be called")
         return self._call_python(function, args, kwargs)
 
+    def _keywords(self, keywords: list[ast.keyword]) -> dict[str, Any]:
+        kwargs: dict[str, Any] = {}
+        for keyword in keywords:
+            value = self.visit(keyword.value)
+            given = {**value} if keyword.arg is None else {keyword.arg: value}
+            if twice := kwargs.keys() & given.keys():
+                raise TypeError(f"this call has two values for '{min(twice)}'")
+            kwargs.update(given)
+        return kwargs
+
     def _call_python(self, function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
         session = self.session
-        if isinstance(function, type | types.BuiltinFunctionType):
-            owner = getattr(function, "__self__", None)
-            if isinstance(owner, _CONTAINERS) and function.__name__ in _MUTATORS:
-                session.will_change(owner)
-                return function(*detached(args), **kwargs)
-            if function in scalars.BUILTINS:
-                return self.note_made(scalars.BUILTINS[function](*args, **kwargs))
-        if not is_library(function):
-            session.dependencies.of_call(function, (*args, *kwargs.values()))
-        elif kwargs:
-            kwargs = _respelt(function, kwargs)
-        result = ConstExpr.unwrap(function(*args, **kwargs))
+        is_builtin = isinstance(function, types.BuiltinFunctionType)
+        if (is_builtin or isinstance(function, type)) and function in scalars.BUILTINS:
+            return self.note_made(scalars.BUILTINS[function](*args, **kwargs))
+        owner = function.__self__ if is_builtin else None
+        if isinstance(owner, dict) and function.__name__ in ("get", "pop", "setdefault") and args:
+            args = [dict_key(args[0]), *args[1:]]
+        if isinstance(owner, CONTAINERS) and function.__name__ in _MUTATORS:
+            session.will_change(owner)
+            return _call_keeping(function, args, kwargs)
+        session.dependencies.of_call(function, (*args, *kwargs.values()))
+        if str(getattr(function, "__module__", "")).startswith("asc."):
+            result = function(*args, **_respelt(function, kwargs))
+        else:
+            result = _call_keeping(function, args, kwargs) if isinstance(function, type) else function(*args, **kwargs)
+        result = ConstExpr.unwrap(result)
         if not isinstance(result, Value | int | float) and ref_of(result) is None:
             session.made(result)
         return result
+
+
+def _call_keeping(function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
+    """Call what may keep its arguments, such as a constructor."""
+    return function(*detached(args), **{name: detached(value) for name, value in kwargs.items()})
 
 
 @cache
@@ -325,7 +344,7 @@ def _parameters(function: Any) -> list[str]:
 
 def _respelt(function: Any, kwargs: dict[str, Any]) -> dict[str, Any]:
     """The keywords as the function spells them, for those that the vendor's and pyasc's pages spell otherwise."""
-    if not str(getattr(function, "__module__", "")).startswith("asc."):
+    if not kwargs:
         return kwargs
     names = _parameters(getattr(function, "__func__", function))
     respelt = {match_keyword(keyword, names): value for keyword, value in kwargs.items()}

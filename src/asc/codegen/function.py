@@ -103,10 +103,12 @@ class Function:
     def _evaluated(self, annotation: Any) -> Any:
         if not isinstance(annotation, str):
             return annotation
-        if match := re.fullmatch(r"(?:[\w.]+\.)?ConstExpr(?:\[(.*)\])?", annotation):
-            wanted = next((type_ for type_ in _PLAIN_CONSTANTS if type_.__name__ == match[1]), None)
-            return ConstExpr[wanted] if wanted else ConstExpr  # type: ignore[valid-type]
-        return self.fn.__globals__.get(annotation)
+        match = re.fullmatch(r"([\w.]+)(?:\[(.*)\])?", annotation.strip("'\""))
+        if match is None:
+            return None
+        named = ConstExpr if match[1].rpartition(".")[2] == "ConstExpr" else self.fn.__globals__.get(match[1])
+        wanted = next((type_ for type_ in _PLAIN_CONSTANTS if type_.__name__ == match[2]), None)
+        return ConstExpr[wanted] if named is ConstExpr and wanted else named  # type: ignore[valid-type]
 
     def constant_problem(self, name: str, value: Any) -> str | None:
         """Why a `ConstExpr` parameter cannot take this value."""

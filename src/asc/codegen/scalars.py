@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import ast
-import builtins
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sized
 from functools import partial, reduce
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from asc.codegen.errors import Mistake, Unsupported
-from asc.codegen.slots import joined
-from asc.language.core.ir_value import describe, ref_of
+from asc.codegen.slots import holds, joined
+from asc.language.core.array import Array
+from asc.language.core.ir_value import describe, known, ref_of, unwrap
 from asc.language.core.ops import ceildiv, number
 from asc.language.core.range import range as kernel_range
 from asc.language.core.tracing import RuntimeLoop
@@ -46,7 +47,7 @@ _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
 _BITWISE = (ast.BitAnd, ast.BitOr, ast.BitXor)
 _MAX_CONSTANT_BITS = 4096
 _MAX_POWER = 16
-MAX_ITEMS = 1 << 16
+_MAX_ITEMS = 1 << 16
 _TENSOR_HINT = "read an element with get_value(i), and compute on tensors with calls such as asc.add"
 
 
@@ -63,15 +64,12 @@ def truth(value: Any) -> Value | bool:
 
 
 def _computable(value: Any) -> Any:
-    if isinstance(value, np.generic):
-        return value.item()
-    if isinstance(value, Value):
-        if isinstance(value.type, ir.DType) and value.type.is_float and value.type.bits <= 8:
-            raise Mistake(f"the scalar unit cannot compute with {value.type}", "use asc.cast on a tensor")
-    elif not isinstance(value, int | float):
+    if isinstance(value, int | float | np.generic):
+        return unwrap(value)
+    if not isinstance(value, Value):
         raise TypeError(f"a run-time number cannot be combined with {describe(value)}")
-    elif isinstance(value, int) and not ir.i64.min <= value <= ir.u64.max:
-        raise OverflowError("this constant does not fit 64 bits")
+    if isinstance(value.type, ir.DType) and value.type.is_float and value.type.bits <= 8:
+        raise Mistake(f"the scalar unit cannot compute with {value.type}", "use asc.cast on a tensor")
     return value
 
 
@@ -90,22 +88,36 @@ def _counted(value: Any) -> Any:
 
 def _uncut(constant: Any, other: Any) -> Any:
     """A constant takes the other operand's type, unless that would change it."""
-    if not isinstance(constant, int) or not isinstance(other, Value) or not isinstance(other.type, ir.DType):
+    if isinstance(constant, Value) or not isinstance(other, Value) or not isinstance(other.type, ir.DType):
         return constant
-    if not other.dtype.is_integer or other.dtype.min <= constant <= other.dtype.max:
+    if holds(other.dtype, constant):
         return constant
+    if other.dtype.is_float or isinstance(constant, float):
+        return ir.const(constant, ir.f32)
     return ir.const(constant, ir.i64) if constant < 0 and other.dtype is ir.u32 else ir.as_value(constant)
+
+
+def _mask(constant: Any, other: Any) -> Any:
+    """In a bitwise operation a negative constant, such as `~7`, is bits of the other operand's type."""
+    return _uncut(constant, other) if isinstance(constant, int) and constant >= 0 else constant
 
 
 def _check_constant_size(op: ast.AST, left: Any, right: Any) -> None:
     if isinstance(left, int) and isinstance(right, int):
-        bits = (left.bit_length() - 1) * right if isinstance(op, ast.Pow) else right * isinstance(op, ast.LShift)
-        if max(bits, left.bit_length(), right.bit_length()) > _MAX_CONSTANT_BITS:
+        gained = {ast.Pow: (left.bit_length() - 1) * right, ast.LShift: right}.get(type(op), 0)
+        if max(gained, left.bit_length(), right.bit_length()) > _MAX_CONSTANT_BITS:
             raise OverflowError(f"this constant would have over {_MAX_CONSTANT_BITS} bits")
-    elif isinstance(op, ast.Mult):
-        for items, count in ((left, right), (right, left)):
-            if isinstance(items, list | tuple | str) and isinstance(count, int) and len(items) * count > MAX_ITEMS:
-                raise OverflowError(f"a list in a kernel holds at most {MAX_ITEMS} items")
+    elif max(_length_of(op, left, right), _length_of(op, right, left)) > _MAX_ITEMS:
+        raise OverflowError(f"a list in a kernel holds at most {_MAX_ITEMS} items")
+
+
+def _length_of(op: ast.AST, items: Any, other: Any) -> int:
+    """How long `items * other` or `items + other` would be, or 0 if that is no sequence."""
+    if isinstance(items, list | tuple | str) and isinstance(op, ast.Mult) and isinstance(other, int):
+        return len(items) * other
+    if isinstance(items, list | tuple) and isinstance(op, ast.Add) and isinstance(other, list | tuple):
+        return len(items) + len(other)
+    return 0
 
 
 def binary(op: ast.AST, left: Any, right: Any) -> Any:
@@ -122,14 +134,14 @@ def binary(op: ast.AST, left: Any, right: Any) -> Any:
     if _is_pointer(left) or _is_pointer(right):
         return _address_arithmetic(op, left, right)
     if isinstance(op, _BITWISE):
-        return apply(left, right)
+        return apply(_mask(left, right), _mask(right, left))
     left, right = _counted(left), _counted(right)
     if isinstance(op, ast.Pow):
         return _power(left, right)
     if isinstance(op, ast.Div | ast.FloorDiv | ast.Mod):
         if _is_float(left) or _is_float(right):
-            return _float_division(op, left, right)
-        if (right.value if isinstance(right, ir.Const) else right if isinstance(right, int) else 1) == 0:
+            return _float_division(op, _uncut(left, right), _uncut(right, left))
+        if not isinstance(divisor := known(right), Value) and divisor == 0:
             raise ZeroDivisionError("integer division by zero")
     if isinstance(op, ast.LShift | ast.RShift):
         return apply(*_shift_operands(left, right))
@@ -177,8 +189,8 @@ def _float_division(op: ast.AST, left: Any, right: Any) -> Value:
 
 def unary(op: ast.unaryop, value: Any) -> Any:
     if isinstance(op, ast.Not):
-        known = truth(value)
-        return ~known if isinstance(known, Value) else not known
+        is_true = truth(value)
+        return ~is_true if isinstance(is_true, Value) else not is_true
     if isinstance(value, Value):
         if _is_pointer(value) or (isinstance(op, ast.Invert) and _is_float(value)):
             raise TypeError(f"this operator does not take {describe(value)}")
@@ -206,44 +218,81 @@ def index_type(bounds: list[Value]) -> ir.DType:
 
 def _fold_truths(items: Any, decisive: bool) -> Value | bool:
     truths = [truth(item) for item in items]
-    if any(known is decisive for known in truths):
+    if any(each is decisive for each in truths):
         return decisive
-    unknown = [known for known in truths if isinstance(known, Value)]
+    unknown = [each for each in truths if isinstance(each, Value)]
     return reduce(operator.or_ if decisive else operator.and_, unknown) if unknown else not decisive
 
 
 def contains(container: Any, item: Any) -> Value | bool:
-    if isinstance(item, Value) or (isinstance(container, list | tuple) and _any_runtime(container)):
+    if isinstance(container, Array) or is_runtime(item) or is_runtime(container):
         return _fold_truths((binary(ast.Eq(), item, member) for member in bounded(container)), True)
     return item in container
 
 
-def bounded(iterable: Any) -> list[Any]:
-    """The items of something that is unrolled."""
+def unrolled(iterable: Any) -> Iterator[Any]:
+    """The items one at a time, so that each shows what the code before it has changed."""
     if isinstance(iterable, Value) or getattr(iterable, "__iter__", True) is None:
         raise Mistake(f"{describe(iterable)} cannot be iterated or unpacked", "loop over range(n) and index it")
-    items = [item for item, _ in zip(iterable, range(MAX_ITEMS + 1), strict=False)]
-    if len(items) > MAX_ITEMS:
-        raise Mistake(f"at most {MAX_ITEMS} items can be unrolled", "write a for loop over range(), which stays a loop")
+    if isinstance(iterable, Sized):
+        _check_count(iterable)
+    return iter(iterable)
+
+
+def bounded(iterable: Any) -> list[Any]:
+    """All the items at once."""
+    items = list(islice(unrolled(iterable), _MAX_ITEMS + 1))
+    _check_count(items)
     return items
 
 
-def _any_runtime(values: Any) -> bool:
-    return any(isinstance(value, Value) for value in values)
+def _check_count(items: Sized) -> None:
+    if len(items) > _MAX_ITEMS:
+        hint = "write a for loop over range(), which stays a loop"
+        raise Mistake(f"at most {_MAX_ITEMS} items can be unrolled", hint)
+
+
+def is_runtime(value: Any) -> bool:
+    """Whether it is a run-time value, or has one among its items."""
+    return any(map(is_runtime, value)) if isinstance(value, list | tuple | set) else isinstance(value, Value)
+
+
+def dict_key(key: Any) -> Any:
+    """Python would look a run-time value up by its identity, and never find the number that it stands for."""
+    if is_runtime(key := known(key)):
+        raise Mistake("a dict's key must be a constant", "index a list or an asc.array, or use if and elif")
+    return key
 
 
 def _extreme(python: Callable[..., Any], pick: Callable[[Any, Any], Value], *args: Any, **kwargs: Any) -> Any:
     items = bounded(args[0]) if len(args) == 1 else args
-    if kwargs or not _any_runtime(items):
+    if kwargs or not is_runtime(items):
         return python(items, **kwargs)
     # With the later item first, a NaN behaves as in Python.
     return reduce(lambda a, b: pick(_uncut(b, a), _uncut(a, b)), [_counted(_computable(item)) for item in items])
 
 
-def _int(value: Any = 0, *rest: Any) -> Any:
+def _range(*bounds: Any) -> range | kernel_range:
+    loop = kernel_range(*bounds)
+    return loop if is_runtime(bounds) else loop.constant()
+
+
+def _int(value: Any = 0, *args: Any, **kwargs: Any) -> Any:
     if not isinstance(value, Value):
-        return int(value, *rest)
-    return value.to(ir.u64 if _is_pointer(value) else value.dtype if value.dtype.is_integer else ir.i32)
+        return int(value, *args, **kwargs)
+    if _is_pointer(value):
+        return value.to(ir.u64)
+    return value if value.dtype.is_integer else value.to(ir.i64 if value.dtype is ir.f64 else ir.i32)
+
+
+def _float(value: Any = 0.0) -> Any:
+    if not isinstance(value, Value):
+        return float(value)
+    return value if value.type is ir.f64 else value.to(ir.f32)
+
+
+def _pow(base: Any, exp: Any, mod: Any = None) -> Any:
+    return binary(ast.Pow(), base, exp) if mod is None else pow(base, exp, mod)
 
 
 def _sum(items: Any, start: Any = 0) -> Any:
@@ -255,14 +304,14 @@ def _refuse_print(*args: Any, **kwargs: Any) -> None:
 
 
 BUILTINS: dict[Any, Callable[..., Any]] = {
-    builtins.range: kernel_range,
+    range: _range,
     min: partial(_extreme, min, ir.minimum),
     max: partial(_extreme, max, ir.maximum),
     int: _int,
-    float: lambda value=0.0: value.to(ir.f32) if isinstance(value, Value) else float(value),
+    float: _float,
     bool: lambda value=False: truth(value),
     divmod: lambda a, b: (binary(ast.FloorDiv(), a, b), binary(ast.Mod(), a, b)),
-    pow: partial(binary, ast.Pow()),
+    pow: _pow,
     sum: _sum,
     any: lambda items: _fold_truths(bounded(items), True),
     all: lambda items: _fold_truths(bounded(items), False),

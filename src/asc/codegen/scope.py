@@ -95,11 +95,13 @@ class Join:
         for name in self._opened:
             self._open(name, scope.lessons.key((site, name)))
         self.entry = dict(scope.values)
+        self._top: dict[str, Any] = {}
 
     def _open(self, name: str, key: Hashable) -> None:
         scope = self.scope
         value = scope.values.get(name, _UNASSIGNED)
-        if isinstance(value, Slot) and value.parts is None and key not in scope.lessons.types:
+        needs_its_own = key in scope.lessons.types or key in scope.lessons.shapeless
+        if isinstance(value, Slot) and value.parts is None and not needs_its_own:
             value.key = key
             scope.open_slots[name] = value
             return

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from asc.codegen.dependencies import Dependencies
 from asc.codegen.errors import Mistake
@@ -16,6 +16,13 @@ MAX_STATEMENTS = 20_000
 MAX_HELPER_DEPTH = 32
 
 
+class _Made(NamedTuple):
+    thing: Any
+    """Kept alive, so that its id stays its own."""
+    region: object
+    number: int
+
+
 class Session:
     def __init__(self, lessons: Lessons, capture_exceptions: bool) -> None:
         self.lessons = lessons
@@ -24,7 +31,10 @@ class Session:
         self.region = self.outermost = object()
         """The innermost branch or loop that is only decided at run time."""
         self._statements = 0
-        self._made_in: dict[int, tuple[Any, object]] = {}
+        self._made: dict[int, _Made] = {}
+        self._made_before_helper = 0
+        self._frozen = 0
+        """The objects that are numbered below this belong to the callers of a helper that may have returned."""
 
     def count_statement(self) -> None:
         self._statements += 1
@@ -42,18 +52,34 @@ class Session:
         finally:
             self.region = outer
 
+    @contextmanager
+    def helper(self) -> Iterator[None]:
+        outer = self._made_before_helper, self._frozen
+        self._made_before_helper = len(self._made)
+        try:
+            yield
+        finally:
+            self._made_before_helper, self._frozen = outer
+
+    def may_have_returned(self) -> None:
+        """The rest of the current helper only runs on some of the kernel's paths."""
+        self._frozen = self._made_before_helper
+
     def made(self, thing: Any) -> Any:
         if not self.dependencies.is_outside(thing):
-            self._made_in.setdefault(id(thing), (thing, self.region))
+            self._made.setdefault(id(thing), _Made(thing, self.region, len(self._made)))
         return thing
 
     def will_change(self, thing: Any) -> None:
         """A Python object changes once, at compile time, so the change must not depend on the kernel's path."""
-        _, region = self._made_in.get(id(thing), (None, None))
-        if region is None:
+        made = self._made.get(id(thing))
+        if made is None:
             raise Mistake(f"a kernel cannot change {describe(thing)} that was made outside it", "change a copy")
-        if region is not self.region:
-            hint = "use asc.array, a Struct or plain variables for what changes at run time"
-            raise Mistake(
-                f"{describe(thing)} cannot be changed in a run-time branch or loop that it is older than", hint
-            )
+        if made.region is not self.region:
+            where = "in a run-time branch or loop that it is older than"
+        elif made.number < self._frozen:
+            where = "after a return that is only decided at run time"
+        else:
+            return
+        hint = "use asc.array, a Struct or plain variables for what changes at run time"
+        raise Mistake(f"{describe(thing)} cannot be changed {where}", hint)

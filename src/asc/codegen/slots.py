@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import copy
+import math
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 
+import numpy as np
+
 from asc.language.core.ir_value import ref_of
 from jumar import ir
 from jumar.isa.tensors import TensorType
+
+_HALF_LIMIT = 65520
+"""The least number that float16 rounds to infinity."""
 
 
 @dataclass
@@ -20,6 +26,8 @@ class Lessons:
 
     types: dict[Hashable, ir.Type] = field(default_factory=dict)
     """The variables that must be wider than their first value."""
+    shapeless: set[Hashable] = field(default_factory=set)
+    """The variables that hold tensors of more than one `shape`."""
     jumping: set[Hashable] = field(default_factory=set)
     """The unrolled loops that are left or continued at run time."""
     are_new: bool = False
@@ -28,6 +36,10 @@ class Lessons:
     def begin_pass(self) -> None:
         self.are_new = False
         self._visits.clear()
+
+    def learn(self, lesson: set[Hashable], key: Hashable) -> None:
+        self.are_new |= key not in lesson
+        lesson.add(key)
 
     def key(self, site: Hashable) -> Hashable:
         """A name for this visit of a place in the source, which is the same in every pass."""
@@ -39,6 +51,8 @@ def type_of(value: Any) -> ir.Type | None:
     """The type of a variable that could hold a copy of the value. A queue or a dtype has none."""
     if isinstance(value, ir.Value):
         return value.type
+    if isinstance(value, np.generic):
+        return type_of(value.item())
     if isinstance(value, int | float):
         return None if isinstance(value, Enum) else ir.as_value(value).type
     ref = ref_of(value)
@@ -47,14 +61,24 @@ def type_of(value: Any) -> ir.Type | None:
     return ref.type if not ref.type.opaque or ref.type.name in ("LocalTensor", "GlobalTensor", "ShapeInfo") else None
 
 
+def holds(dtype: ir.DType, constant: Any) -> bool:
+    """Whether a constant keeps its value as this type, but for a float's rounding."""
+    if dtype.is_float:
+        return dtype is not ir.f16 or not _HALF_LIMIT <= abs(constant) < math.inf
+    if dtype is ir.bool_:
+        return isinstance(constant, bool)
+    return isinstance(constant, int) and dtype.min <= constant <= dtype.max
+
+
 def joined(held: ir.Type, value: Any) -> ir.Type | None:
     """A type that holds both what `held` does and the value."""
     other = type_of(value)
     if isinstance(held, ir.DType) and isinstance(other, ir.DType):
         if not isinstance(value, ir.Value):
-            fits = held.is_float or (isinstance(value, int) and held.min <= value <= held.max)
-            if fits and (held is not ir.bool_ or isinstance(value, bool)):
+            if holds(held, value):
                 return held
+            if held.is_float:
+                return ir.f32
         if held.is_integer and other.is_integer and held.is_signed != other.is_signed:
             signed, unsigned = (held, other) if held.is_signed else (other, held)
             return ir.u64 if unsigned.bits == 64 else ir.signed(max(signed.bits, 2 * unsigned.bits))
@@ -130,13 +154,20 @@ class Slot:
         return isinstance(value, ir.Value) and not isinstance(value, ir.Const) and value.type == self.var.type
 
     def _declare(self, type_: Any, value: Any, source: Any) -> None:
-        self.var, self._sample = Shared(type_, self.label), value
+        self.var = Shared(type_, self.label)
+        self._take_sample(value)
         if ir.current_block() is self.home:
             ir.emit(ir.nodes.Declare(self.var, source if isinstance(source, ir.Ref) else ir.coerce(source, type_)))
         else:
             with ir.into(self.home):
                 ir.emit(ir.nodes.Declare(self.var))
             self.var.set(source)
+
+    def _take_sample(self, value: Any) -> None:
+        self._sample = value
+        if self.key in self.lessons.shapeless:
+            self._sample = copy.copy(value)
+            self._sample.shape = None
 
     def _joined(self, value: Any) -> ir.Type | None:
         assert self.var is not None
@@ -155,7 +186,10 @@ class Slot:
             return False
         if isinstance(wide, TensorType):
             self.var.retype(wide)
-            self._sample = value if _is_placeholder(self._sample) else self._sample
+            if _is_placeholder(self._sample):
+                self._take_sample(value)
+            elif self._sample.shape not in (None, value.shape):
+                self.lessons.learn(self.lessons.shapeless, self.key)
         elif isinstance(wide, ir.DType) and wide is not self.var.type:
             self.lessons.types[self.key] = joined(self.lessons.types.get(self.key, wide), ir.Value(wide)) or wide
             self.lessons.are_new = True

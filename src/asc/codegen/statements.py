@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from inspect import Parameter
 from typing import Any
 
 from asc.codegen import scalars
 from asc.codegen.errors import CodegenError, Mistake, Unsupported
-from asc.codegen.expressions import Expressions
+from asc.codegen.expressions import CONTAINERS, Expressions
 from asc.codegen.function import Function
 from asc.codegen.liveness import Names, assigned_names
 from asc.codegen.scope import RESULT, Join, label
 from asc.codegen.session import MAX_HELPER_DEPTH, Session
 from asc.codegen.slots import detached
-from asc.language.core.ir_value import describe, ref_of
+from asc.language.core.ir_value import describe, known, ref_of
 from asc.language.core.range import range as kernel_range
 from asc.language.core.range import static_range
 from asc.language.core.tracing import RuntimeLoop
@@ -75,18 +76,23 @@ class Statements(Expressions):
             bound = helper.signature.bind(*args, **kwargs)
         except TypeError as error:
             raise TypeError(f"{helper.name}({', '.join(helper.signature.parameters)}): {error}") from None
+        for name, parameter in helper.signature.parameters.items():
+            if name not in bound.arguments:
+                self.session.dependencies.watch(parameter.default)
         bound.apply_defaults()
         inner = Statements(helper, self.session, ir.current_location(), self.depth + 1)
         for name, value in bound.arguments.items():
             if name in helper.constants:
                 value = _constant(helper, name, value)
+            elif helper.signature.parameters[name].kind is Parameter.VAR_KEYWORD:
+                self.session.made(value)
             label(value, name)
             inner.scope.values[name] = value
         return inner._inline()
 
     def _inline(self) -> Any:
         self.exit = end = _Exit(Join(self.scope, self.function.node, [RESULT]))
-        with ir.into([]) as self.home:
+        with self.session.helper(), ir.into([]) as self.home:
             if self.run(self.function.node.body) and end.is_target:
                 self._return(None)
         if not end.is_target:
@@ -107,6 +113,7 @@ class Statements(Expressions):
             self.exit.join.arrive()
         else:
             self.exit.jump()
+            self.session.may_have_returned()
 
     def visit_Return(self, node: ast.Return) -> bool:
         value = None if node.value is None else self.visit(node.value)
@@ -158,12 +165,19 @@ class Statements(Expressions):
         if isinstance(old, list) and isinstance(node.op, ast.Add):
             self.session.will_change(old)
             old.extend(detached(scalars.bounded(operand)))
+        elif isinstance(old, CONTAINERS):
+            # Python changes these in place, so that every name for one sees it.
+            self.session.will_change(old)
+            new = scalars.binary(node.op, old, operand)
+            old.clear()
+            (old.extend if isinstance(old, list) else old.update)(new)
         else:
             put(scalars.binary(node.op, old, operand))
 
     def assign(self, target: ast.expr, value: Any) -> None:
         if not isinstance(target, ast.Tuple | ast.List):
-            self._place(target)[1](value)
+            _, put = self._place(target)
+            put(value)
             return
         items, names = detached(scalars.bounded(value)), target.elts
         star = next((n for n, name in enumerate(names) if isinstance(name, ast.Starred)), None)
@@ -192,7 +206,7 @@ class Statements(Expressions):
             if isinstance(target, ast.Attribute):
                 setattr(owner, key, value)
             else:
-                owner[key] = value
+                owner[scalars.dict_key(key) if isinstance(owner, dict) else key] = value
 
         return partial(self.attribute if isinstance(target, ast.Attribute) else self.item, owner, key), put
 
@@ -227,8 +241,6 @@ class Statements(Expressions):
         return reaches_end
 
     def _loop_join(self, node: ast.For | ast.While | ast.With) -> Join:
-        if getattr(node, "orelse", None):
-            raise Unsupported("a loop cannot have an else", "set a flag before the break, and test it after the loop")
         liveness = self.liveness
         assigned = assigned_names(node, partial(self._fixed_truth, liveness.assigned[node]))
         live = liveness.after[node] | (liveness.repeated[node] & self.scope.values.keys())
@@ -262,11 +274,12 @@ class Statements(Expressions):
             repeat()
 
     def visit_For(self, node: ast.For) -> bool:
+        _refuse_else(node)
         iterable = self.visit(node.iter)
         if isinstance(iterable, range):
             iterable = kernel_range(iterable.start, iterable.stop, iterable.step)
         if not isinstance(iterable, kernel_range) or isinstance(iterable, static_range):
-            return self._unroll(node, self.visit(node.iter, lambda _: scalars.bounded(iterable)))
+            return self._unroll(node, self.visit(node.iter, lambda _: scalars.unrolled(iterable)))
         bounds = [ir.as_value(bound) for bound in (iterable.start, iterable.stop, iterable.step)]
         is_constant = all(isinstance(bound, ir.Const) for bound in bounds)
         dtype = scalars.index_type(bounds)
@@ -283,6 +296,7 @@ class Statements(Expressions):
         return not join.close()
 
     def visit_While(self, node: ast.While) -> bool:
+        _refuse_else(node)
         return self._while(node, partial(self.condition, node.test), lambda: None)
 
     def _while(self, node: ast.While | ast.With, test: Callable[[], Any], begin: Callable[[], None]) -> bool:
@@ -318,10 +332,9 @@ class Statements(Expressions):
 
         return self._while(node, loop.test, begin)
 
-    def _unroll(self, node: ast.For, items: list[Any]) -> bool:
-        if node.orelse:
-            self._loop_join(node)
-        if node in self.session.lessons.jumping:
+    def _unroll(self, node: ast.For, items: Iterator[Any]) -> bool:
+        lessons = self.session.lessons
+        if node in lessons.jumping:
             return self._unroll_with_jumps(node, items)
         block, jumps = ir.current_block(), []
 
@@ -329,8 +342,7 @@ class Statements(Expressions):
             if ir.current_block() is block:
                 jumps.append(kind)
             else:
-                self.session.lessons.jumping.add(node)
-                self.session.lessons.are_new = True
+                lessons.learn(lessons.jumping, node)
 
         for item in items:
             self.assign(node.target, item)
@@ -339,7 +351,7 @@ class Statements(Expressions):
                     return how == "return"
         return False
 
-    def _unroll_with_jumps(self, node: ast.For, items: list[Any]) -> bool:
+    def _unroll_with_jumps(self, node: ast.For, items: Iterator[Any]) -> bool:
         """Each copy of the body is a block that `continue` leaves, inside one that `break` leaves."""
         assigned = self.liveness.assigned[node]
         end = _Exit(Join(self.scope, node, assigned & self.liveness.repeated[node], assigned))
@@ -359,8 +371,13 @@ class Statements(Expressions):
         return not end.join.close()
 
 
+def _refuse_else(loop: ast.For | ast.While) -> None:
+    if loop.orelse:
+        raise Unsupported("a loop cannot have an else", "set a flag before the break, and test it after the loop")
+
+
 def _constant(helper: Function, name: str, value: Any) -> Any:
-    value = value.value if isinstance(value, ir.Const) else value
+    value = known(value)
     if isinstance(value, Value):
         hint = "annotate the kernel's parameter that it comes from with asc.ConstExpr too, or drop this annotation"
         raise Mistake(f"'{name}' of {helper.name} is a ConstExpr, but got {describe(value)}", hint)

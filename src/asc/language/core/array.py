@@ -41,7 +41,7 @@ class Array(Object):
         return (self[index] for index in range(len(self)))
 
     def _element(self, index: RuntimeInt) -> ir.Ref:
-        check_index(index, len(self))
+        check_index(index := unwrap(index), len(self))
         return self.ref.part(index if isinstance(index, ir.Value) else index % len(self))
 
     def __getitem__(self, index: RuntimeInt) -> Any:

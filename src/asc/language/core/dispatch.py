@@ -9,6 +9,7 @@ from functools import cache
 from itertools import product
 from typing import Any
 
+from asc.language.core.dtype import has_bits_for
 from asc.language.core.ir_value import describe, unwrap, wrap
 from asc.language.core.tracing import require_kernel
 from jumar import ir
@@ -118,8 +119,7 @@ def _check_constants(form: Api, given: dict[str, Any]) -> None:
         operand = form.operands[name]
         if isinstance(operand, Scalar) and isinstance(operand.dtype, str) and isinstance(number, int | float):
             dtype = given[operand.dtype].type.dtype
-            # The bits may be written with either sign, as masks are.
-            if dtype.is_integer and not (-(1 << dtype.bits - 1) <= number < 1 << dtype.bits and number == int(number)):
+            if dtype.is_integer and not (has_bits_for(dtype, number) and number == int(number)):
                 REFUSE(f"{form.name}: {name} is {number}, which {dtype} cannot hold")
                 given[name] = 0
 

@@ -63,6 +63,11 @@ else:
         """The class of `asc.float32` and its kin. `DataType("float32")` finds one by name."""
 
 
+def has_bits_for(dtype: ir.DType, number: float) -> bool:
+    """Whether an integer dtype can take a constant. Its bits may be written with either sign, as masks are."""
+    return -(1 << dtype.bits - 1) <= number < 1 << dtype.bits
+
+
 def require_dtype(name: str, dtype: Any) -> ir.DType:
     if not isinstance(dtype, ir.DType) or dtype is void:
         raise TypeError(f"{name} must be a dtype such as asc.float32, not {dtype!r}")

@@ -56,6 +56,11 @@ def ref_of(thing: Any) -> ir.Ref | None:
     return ref if isinstance(ref, ir.Ref) else None
 
 
+def known(value: Any) -> Any:
+    """The Python number of a typed constant. Anything else stays as it is."""
+    return value.value if isinstance(value, ir.Const) else value
+
+
 def unwrap(argument: Any) -> Any:
     """An argument as the records take it."""
     argument = ConstExpr.unwrap(argument)

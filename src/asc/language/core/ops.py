@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from asc.language.core.dispatch import call
-from asc.language.core.dtype import require_dtype
+from asc.language.core.dtype import has_bits_for, require_dtype
 from asc.language.core.ir_value import RuntimeInt, RuntimeNumeric, describe, unwrap
 from asc.language.core.tracing import require_kernel
 from jumar import ir
@@ -43,7 +43,7 @@ def number(value: RuntimeNumeric, dtype: ir.DType) -> ir.Value:
     value = unwrap(value)
     if not isinstance(value, ir.Value | int | float):
         raise TypeError(f"expected a number, not {describe(value)}")
-    if isinstance(value, int) and dtype.is_integer and not -(1 << dtype.bits - 1) <= value < 1 << dtype.bits:
+    if not isinstance(value, ir.Value) and dtype.is_integer and not has_bits_for(dtype, value):
         raise OverflowError(f"{value} does not fit {dtype}")
     return ir.coerce(value, dtype)
 

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import builtins
 from collections.abc import Iterator
-from typing import Any
 
-from asc.language.core.ir_value import RuntimeInt, describe, unwrap
-from jumar import ir
+from asc.language.core.ir_value import RuntimeInt, describe, known, unwrap
 from jumar.isa.operands import INT
 
 __all__ = ["range", "static_range"]
@@ -28,8 +26,7 @@ class range:
             raise ValueError("the step of a range must not be 0")
 
     def constant(self) -> builtins.range:
-        bounds: list[Any] = [self.start, self.stop, self.step]
-        bounds = [bound.value if isinstance(bound, ir.Const) else bound for bound in bounds]
+        bounds = [known(bound) for bound in (self.start, self.stop, self.step)]
         if not all(isinstance(bound, int) for bound in bounds):
             error = TypeError("this range is unrolled, so its bounds must be constants")
             error.add_note("annotate the parameter with asc.ConstExpr[int], or write a for loop over range()")
