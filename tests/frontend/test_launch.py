@@ -193,6 +193,27 @@ def test_options():
     assert (kernel.kernel_type, kernel.auto_sync) == (KernelType.MIX_AIC_1_1, False)
 
 
+@pytest.mark.parametrize("off", [None, 0])
+def test_any_false_value_turns_auto_sync_off(off):
+    assert store.compile(np.zeros(1), 1, auto_sync=off).kernel.auto_sync is False
+
+
+@pytest.mark.parametrize(
+    ("options", "says"), [({"hccl_groups": ("value",)}, "not a ConstExpr.str."), ({"opt_level": 4}, "from 0 to 3")]
+)
+def test_the_options_of_a_launch_are_checked_too(options, says):
+    with pytest.raises((TypeError, ValueError), match=says) as caught:
+        store[1](np.zeros(1), 1, **options)
+    assert len(caught.traceback) == 2
+
+
+@pytest.mark.parametrize("use", [rt.use_model, rt.use_npu])
+def test_a_library_prefix_is_refused(use):
+    with pytest.raises(NotImplementedError, match="custom_lib_prefix"):
+        use("/opt/runtime")
+    assert rt.is_model()
+
+
 def test_the_chip_only_refuses_at_the_launch():
     @asc.jit
     def kernel():

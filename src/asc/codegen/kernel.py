@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from asc.codegen.dependencies import Dependencies
 from asc.codegen.errors import CodegenError, Mistake, located
@@ -16,9 +16,12 @@ from asc.language.core.automatic import AutomaticTensors
 from asc.language.core.struct import Struct
 from asc.language.core.tracing import Trace, tracing
 from jumar import ir
-from jumar.ascendc.usage import operands_of, result_of
+from jumar.ascendc.usage import operands_of, result_of, user_name
 from jumar.chips import CoreKind, KernelType
 from jumar.ir import nodes
+
+if TYPE_CHECKING:
+    from asc.runtime.compiler import CompileOptions
 
 ParameterType = ir.DType | ir.Pointer | type[Struct]
 _MAX_PASSES = 64
@@ -37,7 +40,7 @@ def trace_kernel(
     types: Mapping[str, ParameterType],
     constants: Mapping[str, Any],
     codegen: CodegenOptions,
-    options: Any,
+    options: CompileOptions,
 ) -> tuple[ir.Kernel, Dependencies]:
     """The kernel for parameters of these types and constants of these values, and what else it depends on."""
     lessons = Lessons()
@@ -59,8 +62,7 @@ def trace_kernel(
     groups = tuple(constants[name] for name in options.hccl_groups)
     extras = {"defines": trace.defines, "includes": trace.includes, "preamble": trace.preamble, "hccl_groups": groups}
     kernel_type = options.kernel_type or trace.kernel_type or _inferred_type(body)
-    auto_sync = options.auto_sync is not False
-    kernel = ir.Kernel(function.name, params, body, kernel_type, function.location, auto_sync, extras)
+    kernel = ir.Kernel(function.name, params, body, kernel_type, function.location, bool(options.auto_sync), extras)
     if options.hccl_groups:
         from jumar.isa.collectives.context import with_contexts
 
@@ -118,8 +120,7 @@ def _enter_statements(block: ir.Block, visible: set[Any]) -> Iterator[Any]:
             yield from _enter_statements(node.test, visible)
         for operand in operands_of(node):
             if operand not in visible:
-                name = operand.label if isinstance(operand, ir.Var) else operand.name
-                what = f"'{name}'" if name else "something that this line uses"
+                what = f"'{name}'" if (name := user_name(operand)) else "something that this line uses"
                 mistake = Mistake(f"{what} only exists inside a run-time branch or loop", "make it before that")
                 raise located(mistake, node.location)
         if (result := result_of(node)) is not None:

@@ -16,6 +16,7 @@ from jumar.errors import bad_argument
 
 _INT32 = range(ir.i32.min, ir.i32.max + 1)
 _FLOAT32_LIMIT = 2.0**128 - 2.0**103
+"""The least number that float32 rounds to infinity."""
 _POINTERS: dict[Any, ir.Pointer] = {}
 _ALIASES = {"bool": ir.u8, "float4_e2m1fn_x2": ir.e2m1}
 

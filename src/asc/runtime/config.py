@@ -6,6 +6,7 @@ from enum import Enum
 from typing import TYPE_CHECKING
 
 from asc.lib import runtime as rt
+from jumar import settings
 from jumar.chips import CHIPS, KernelType
 
 __all__ = ["Backend", "KernelType", "Platform", "set_platform"]
@@ -38,7 +39,11 @@ def set_platform(
         raise ValueError(f"unknown backend {backend!r}; the back ends are Model and NPU")
     rt.set_soc_version(soc_version)
     if Backend(backend) is Backend.NPU:
-        rt.use_npu(check)
+        if check and not settings.choices.always_simulate:
+            from asc.runtime.card import checked_card
+
+            checked_card()
+        rt.use_npu()
     else:
         rt.use_model()
     if device_id is not None:

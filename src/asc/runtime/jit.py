@@ -31,15 +31,6 @@ _OPTIONS = frozenset((*_CODEGEN_OPTIONS, *(member.name for member in fields(Comp
 _MAX_SPECIALISATIONS = 256
 
 
-def _parsed(options: dict[str, Any]) -> tuple[CodegenOptions, CompileOptions]:
-    if unknown := sorted(options.keys() - _OPTIONS):
-        raise bad_argument(
-            TypeError(f"asc.jit has no option '{unknown[0]}'; its options are {', '.join(sorted(_OPTIONS))}")
-        )
-    rest = dict(options)
-    return CodegenOptions(**{name: rest.pop(name) for name in _CODEGEN_OPTIONS if name in rest}), CompileOptions(**rest)
-
-
 def _is_the_users(error: Exception) -> bool:
     """Such an error names its line or its argument itself; the frames of the tracer and the simulator add nothing."""
     return isinstance(error, CodegenError | KernelError) or is_bad_argument(error)
@@ -51,13 +42,21 @@ class JITFunction(Function):
     def __init__(self, fn: Callable[..., Any], **options: Any) -> None:
         super().__init__(fn)
         self.default_options = options
-        self._options = _parsed(options)
+        self._options = self._parsed(options)
         self._names = tuple(self.signature.parameters)
         self._takes_positions = all(p.kind < p.VAR_POSITIONAL for p in self.signature.parameters.values())
         self._compiled: dict[Hashable, CompiledKernel] = {}
-        for group in self._options[1].hccl_groups:
+
+    def _parsed(self, given: dict[str, Any]) -> tuple[CodegenOptions, CompileOptions]:
+        if unknown := sorted(given.keys() - _OPTIONS):
+            raise TypeError(f"asc.jit has no option '{unknown[0]}'; its options are {', '.join(sorted(_OPTIONS))}")
+        rest = dict(given)
+        codegen = CodegenOptions(**{name: rest.pop(name) for name in _CODEGEN_OPTIONS if name in rest})
+        options = CompileOptions(**rest)
+        for group in options.hccl_groups:
             if self.constants.get(group) != (str,):
                 raise TypeError(f"hccl_groups names '{group}', which is not a ConstExpr[str] parameter of {self.name}")
+        return codegen, options
 
     def __repr__(self) -> str:
         return f"<asc.jit function {self.name}>"
@@ -113,7 +112,10 @@ class JITFunction(Function):
         codegen, options = self._options
         key: list[Any] = []
         if kwargs and (given := kwargs.keys() & _OPTIONS.difference(self._names)):
-            codegen, options = _parsed(self.default_options | {name: kwargs.pop(name) for name in given})
+            try:
+                codegen, options = self._parsed(self.default_options | {name: kwargs.pop(name) for name in given})
+            except (TypeError, ValueError) as error:
+                raise bad_argument(error) from None
             key.append(options)
         types, constants, arguments = {}, {}, []
         for name, value in zip(self._names, self._bind(args, kwargs), strict=True):

@@ -34,14 +34,13 @@ class Launcher:
             self.run_on_card(compiled, arguments)
 
     def run_on_card(self, compiled: CompiledKernel, arguments: Sequence[Any]) -> None:
+        from asc.runtime.card import checked_card
         from jumar.device import CardKernel
 
-        card = rt.checked_card()
-        for argument in arguments:
+        card = checked_card()
+        for param, argument in zip(_given_params(compiled.kernel), arguments, strict=True):
             if isinstance(argument, Mock):
-                raise bad_argument(
-                    TypeError(f"{argument} is a mock, which cannot be launched; use kernel.compile(...)")
-                )
+                raise _mock_error(param)
         kernel = compiled.programs.get(card)
         if kernel is None:
             kernel = compiled.programs[card] = CardKernel(compiled.kernel, compiled.options, card)
@@ -57,6 +56,16 @@ class Launcher:
         simulation.launch(self.options.core_num, arguments)
 
 
+def _given_params(kernel: ir.Kernel) -> tuple[ir.Value | ir.Var, ...]:
+    """Those that the caller passes. The contexts of the kernel's HCCL groups come before them."""
+    return kernel.params[len(kernel.options["hccl_groups"]) :]
+
+
+def _mock_error(param: ir.Value | ir.Var) -> TypeError:
+    message = f"argument '{param.name}' is a mock, which cannot be launched; use kernel.compile(...)"
+    return bad_argument(TypeError(message))
+
+
 class _Simulation:
     """A kernel on the simulator, which is only imported when one is launched."""
 
@@ -67,7 +76,7 @@ class _Simulation:
         self.program = Program(kernel, chip)
         self.buffer_of = buffer_of
         self.groups = kernel.options["hccl_groups"]
-        self.params = kernel.params[len(self.groups) :]
+        self.params = _given_params(kernel)
 
     def launch(self, blocks: int, arguments: Sequence[Any]) -> None:
         values = [
@@ -85,9 +94,7 @@ class _Simulation:
         if isinstance(param, ir.Var):
             return argument.pack()
         if isinstance(argument, Mock):
-            raise bad_argument(
-                TypeError(f"argument '{param.name}' is a mock, which cannot be launched; use kernel.compile(...)")
-            )
+            raise _mock_error(param)
         if isinstance(param.type, ir.Pointer):
             return self.buffer_of(param.name, argument)
         return argument.item() if isinstance(argument, np.generic) else argument

@@ -11,6 +11,11 @@ from jumar.ir import Block, Const, Node, Ref, StructType, Value, Var, nodes, wal
 Symbol = Value | Var
 
 
+def user_name(symbol: Symbol) -> str:
+    """Empty for a temporary."""
+    return symbol.label if isinstance(symbol, Var) else symbol.name
+
+
 def symbols_in(thing: Any) -> Iterator[Symbol]:
     """The values and variables in an argument or an initialiser."""
     if isinstance(thing, Ref):
@@ -68,7 +73,7 @@ def _is_kept(node: Node) -> bool:
     if isinstance(node, nodes.Call) and not node.api.pure:
         return bool(node.api.spelling)
     if isinstance(node, nodes.Compute | nodes.Read | nodes.Call):
-        return bool(result.label if isinstance(result, Var) else result.name if result is not None else "")
+        return result is not None and bool(user_name(result))
     return not isinstance(node, nodes.Assign)
 
 

@@ -11,7 +11,7 @@ from jumar import ir
 from jumar.ascendc.expressions import REPEATS_OPERANDS, Binding, Expression, constant, literal
 from jumar.ascendc.names import Names
 from jumar.ascendc.structs import Types
-from jumar.ascendc.usage import Symbol, needed_statements, operands_of, result_of, symbols_in
+from jumar.ascendc.usage import Symbol, needed_statements, operands_of, result_of, symbols_in, user_name
 from jumar.ir import Const, Node, Ref, Value, Var, nodes
 from jumar.isa.operands import Tensor
 
@@ -27,10 +27,6 @@ def _uses_in(node: Node) -> list[Symbol]:
         changed = (node.args[name] for name, operand in node.api.operands.items() if type(operand) is not Tensor)
         return uses + [argument.root for argument in changed if isinstance(argument, Ref)]
     return [*uses, *symbols_in(node.step)] if isinstance(node, nodes.For) else uses
-
-
-def user_name(symbol: Symbol) -> str:
-    return symbol.label if isinstance(symbol, Var) else symbol.name
 
 
 class Writer:

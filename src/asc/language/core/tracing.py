@@ -6,18 +6,20 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from jumar import ir
 from jumar.chips import KernelType
+
+if TYPE_CHECKING:
+    from asc.runtime.compiler import CompileOptions
 
 
 @dataclass
 class Trace:
     """One pass over a kernel's source. A call may add to what the kernel needs."""
 
-    options: Any
-    """The kernel's `CompileOptions`."""
+    options: CompileOptions
     body: ir.Block = field(default_factory=list)
     """The kernel's outermost block. A loop, a branch or a helper joins it when it ends."""
     kernel_type: KernelType | None = None
@@ -25,7 +27,7 @@ class Trace:
     defines: list[str] = field(default_factory=list)
     includes: list[str] = field(default_factory=list)
     preamble: list[str] = field(default_factory=list)
-    """Ascend C that goes between the includes and the kernel."""
+    """Ascend C that goes between the includes and the kernel. In these three lists, a repeat is emitted once."""
     objects: dict[Any, Any] = field(default_factory=dict)
     """What a kernel has one of, such as its pipe, under a key of the owner's choice."""
 

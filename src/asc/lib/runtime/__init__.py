@@ -9,14 +9,14 @@ from enum import Enum
 from typing import TYPE_CHECKING, Any
 
 from jumar import settings
-from jumar.chips import Arch, chip_named
+from jumar.chips import chip_named
 
 if TYPE_CHECKING:
     from asc.runtime.config import Platform
     from jumar.device import Card
 
 Stream = ctypes.c_void_p
-DEVICES = 8
+_SIMULATED_DEVICES = 8
 
 
 class CoreType(Enum):
@@ -43,34 +43,30 @@ class _State:
 
 
 _state = _State()
-_stream_ids = itertools.count(DEVICES + 1)
+_stream_ids = itertools.count(_SIMULATED_DEVICES + 1)
 
 
 def _card() -> Card | None:
     """The card, unless launches are simulated."""
-    return None if is_model() else checked_card()
+    if is_model():
+        return None
+    from asc.runtime.card import checked_card
+
+    return checked_card()
 
 
-def checked_card() -> Card:
-    """The card, whose chip becomes the chosen one. One of another family than the script named is refused."""
-    from jumar.device import CardError, open_card
-
-    card = open_card()
-    named = chip_named(settings.choices.script_chip or card.chip.name)
-    if named.arch is not card.chip.arch and {named.arch, card.chip.arch} != {Arch.A2, Arch.A3}:
-        raise CardError(f"set_platform names {named.name}, but the card is {card.soc_name}; name that, or no chip")
-    settings.choices.script_chip = card.chip.name
-    return card
+def _use(wants_card: bool, custom_lib_prefix: str | None) -> None:
+    if custom_lib_prefix is not None:
+        raise NotImplementedError("custom_lib_prefix is not supported: Jumar loads none of pyasc's runtime libraries")
+    _state.wants_card = wants_card
 
 
-def use_model() -> None:
-    _state.wants_card = False
+def use_model(custom_lib_prefix: str | None = None) -> None:
+    _use(False, custom_lib_prefix)
 
 
-def use_npu(check: bool = False) -> None:
-    if check and not settings.choices.always_simulate:
-        checked_card()
-    _state.wants_card = True
+def use_npu(custom_lib_prefix: str | None = None) -> None:
+    _use(True, custom_lib_prefix)
 
 
 def is_model() -> bool:
@@ -107,7 +103,7 @@ def get_soc_version() -> Platform:
 
 
 def device_count() -> int:
-    return card.device_count if (card := _card()) else DEVICES
+    return card.device_count if (card := _card()) else _SIMULATED_DEVICES
 
 
 def default_device() -> int:
