@@ -193,6 +193,7 @@ def test_a_slice_keeps_the_shape():
         (lambda pipe, buf, y: y.set_value(0, buf.get(asc.float8_e5m2)(0)), "float8_e5m2 can only be moved"),
         (lambda pipe, buf, y: asc.printf("%f", buf.get(asc.float8_e5m2)(0)), "cannot show a float8_e5m2"),
         (lambda pipe, buf, y: asc.LoadData3DParamsV2([1, 1]), "pad_list has 2 items"),
+        (lambda pipe, buf, y: asc.AippParams(asc.half, asc.AippSwapParams()), "must be an AippPaddingParams"),
     ],
 )
 def test_a_wrong_call_says_what_is_wrong(mistake, message):

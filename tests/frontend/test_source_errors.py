@@ -82,7 +82,7 @@ def error_of(body):
         ("y = (n, 1) in {(4, 1)}", "(n, 1) in {(4, 1)}", "only known when the kernel runs"),
         ("plain(n=1, **{'n': 2})", "plain(n=1, **{'n': 2})", "two values for 'n'"),
         ("asc.int8(1000.0)", "asc.int8(1000.0)", "does not fit int8"),
-        ("asc.int8(1, saturate=True)", "asc.int8(1, saturate=True)", "'saturate'"),
+        ("asc.int8(1, saturate=True)", "asc.int8(1, saturate=True)", "takes one number"),
         ("for i in [1]: pass\nelse: pass", "for i in [1]: pass", "cannot have an else"),
         ("y = f'{n}'", "f'{n}'", "asc.printf"),
     ],

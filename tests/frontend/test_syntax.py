@@ -259,6 +259,20 @@ def test_a_struct_refuses_what_it_cannot_hold(fields, error, text):
         Tile(**fields)
 
 
+@pytest.mark.parametrize(
+    ("define", "says"),
+    [
+        (lambda: Field(asc.int4), "cannot be int4"),
+        (lambda: Field(asc.int32, length=0), "positive integer"),
+        (lambda: StructField(asc.int32), "subclass of Struct"),
+        (lambda: type("Size", (Struct,), dict.fromkeys("mn", Field(asc.int32))), "'m' of struct Size shares its Field"),
+    ],
+)
+def test_a_struct_that_cannot_work_is_refused_where_it_is_defined(define, says):
+    with pytest.raises((TypeError, ValueError), match=says):
+        define()
+
+
 def test_keywords_may_be_camel_case():
     @asc.jit
     def kernel(y):

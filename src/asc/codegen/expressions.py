@@ -295,7 +295,9 @@ class Expressions:
         if isinstance(function, Function):
             return self.call_helper(function, args, kwargs)
         if isinstance(function, ir.DType):
-            return number(*args, dtype=function, **kwargs)
+            if len(args) != 1 or kwargs:
+                raise TypeError(f"asc.{function} takes one number, by position")
+            return number(args[0], function)
         if not callable(function):
             raise TypeError(f"{describe(function)} cannot be called")
         return self._call_python(function, args, kwargs)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, fields
 from typing import Any
 
-from asc.language.core.ir_value import RuntimeBool, RuntimeInt, RuntimeNumeric
+from asc.language.core.ir_value import RuntimeBool, RuntimeInt, RuntimeNumeric, describe
 from jumar import ir
 
 __all__ = [
@@ -92,6 +92,16 @@ class AippColorSpaceConvParams:
     csc_bias_out_2: RuntimeInt = 0
 
 
+_GROUPS: dict[str, type] = {
+    "padding_params": AippPaddingParams,
+    "swap_params": AippSwapParams,
+    "single_line_params": AippSingleLineParams,
+    "dtc_params": AippDataTypeConvParams,
+    "c_padding_params": AippChannelPaddingParams,
+    "csc_params": AippColorSpaceConvParams,
+}
+
+
 @dataclass
 class AippParams:
     """The type that `load_image_to_local` writes, and the groups of settings that differ from their defaults."""
@@ -107,15 +117,11 @@ class AippParams:
     def __post_init__(self) -> None:
         if self.dtype not in (ir.i8, ir.u8, ir.f16):
             raise TypeError(f"AippParams: dtype must be asc.int8, asc.uint8 or asc.float16, not {self.dtype}")
+        for name, cls in _GROUPS.items():
+            if not isinstance(group := getattr(self, name), cls | None):
+                raise TypeError(f"AippParams: '{name}' must be an {cls.__name__}, not {describe(group)}")
 
     def settings(self) -> dict[str, Any]:
         """Every setting, by its name."""
-        groups = (
-            self.padding_params or AippPaddingParams(),
-            self.swap_params or AippSwapParams(),
-            self.single_line_params or AippSingleLineParams(),
-            self.dtc_params or AippDataTypeConvParams(),
-            self.c_padding_params or AippChannelPaddingParams(),
-            self.csc_params or AippColorSpaceConvParams(),
-        )
+        groups = (getattr(self, name) or cls() for name, cls in _GROUPS.items())
         return {member.name: getattr(group, member.name) for group in groups for member in fields(group)}

@@ -71,6 +71,10 @@ class Field(BaseField):
         length: int | None = None,
     ) -> None:
         self.dtype = require_dtype("a field's dtype", dtype)
+        if dtype.bits < 8 or dtype is ir.hif8:
+            raise TypeError(f"a field cannot be {dtype}; keep its bits in a uint8")
+        if length is not None and not (isinstance(length, int | np.integer) and length > 0):
+            raise ValueError(f"a field's length must be a positive integer, not {length!r}")
         self.length = length
         self.enum = None if isinstance(enum, str) else enum
         super().__init__(dtype if length is None else ir.ArrayType(dtype, length), default, name)
@@ -106,6 +110,8 @@ class StructField(BaseField):
     """A struct inside another. Reading it gives a view, so `outer.inner.size = 4` changes `outer`."""
 
     def __init__(self, struct_cls: type[Struct], default: Struct | None = None, name: str | None = None) -> None:
+        if not (isinstance(struct_cls, type) and issubclass(struct_cls, Struct) and struct_cls.struct_fields):
+            raise TypeError(f"StructField takes a subclass of Struct, not {describe(struct_cls)}")
         self.struct_cls = struct_cls
         super().__init__(struct_cls.ir_type, default, name)
 
@@ -140,6 +146,8 @@ class Struct(Object):
             raise TypeError(f"struct {cls.__name__} needs at least one Field")
         if taken := [name for name in own if hasattr(Struct, name)]:
             raise TypeError(f"struct {cls.__name__} cannot have a field named '{taken[0]}'; Struct uses that name")
+        if shared := [name for name, member in cls.struct_fields.items() if member.attribute != name]:
+            raise TypeError(f"'{shared[0]}' of struct {cls.__name__} shares its Field with another name; make one each")
         if pack not in (1, 2, 4, 8, 16):
             raise ValueError(f"pack is 1, 2, 4, 8 or 16, not {pack!r}")
         if own:

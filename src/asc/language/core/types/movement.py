@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from asc.language.core.dispatch import bind
+from asc.language.core.dtype import require_dtype
 from asc.language.core.params import Params
-from asc.language.core.tensor import require_dtype
 from jumar.ir import DType
 from jumar.isa import copies, system
 
@@ -41,7 +40,7 @@ class DataCopyPadExtParams(Params):
     def __init__(self, dtype: DType, *args: Any, **kwargs: Any) -> None:
         require_dtype("the dtype of DataCopyPadExtParams", dtype)
         struct = copies.pad_ext_params(dtype)
-        self.declare(struct, bind([member.name for member in struct.fields], args, kwargs))
+        self.declare(struct, self.bind([member.name for member in struct.fields], args, kwargs))
 
 
 class SliceInfo(Params, struct=copies.SLICE_INFO):
