@@ -7,7 +7,7 @@ from collections.abc import Collection, Hashable, Iterator
 from typing import Any, NamedTuple
 
 from jumar import ir
-from jumar.ascendc.usage import operands_of, result_of, symbols_in
+from jumar.ascendc.usage import Symbol, operands_of, result_of, symbols_in
 from jumar.chips import CoreKind, Pipe
 from jumar.ir import Memory, nodes
 from jumar.isa import tensor_methods
@@ -39,7 +39,7 @@ class _Buffers:
     """Groups the tensors that may share bytes. Only automatic tensors and different arguments are known not to."""
 
     def __init__(self, body: ir.Block, automatic: Collection[ir.Var]) -> None:
-        self._parent: dict[Any, Any] = {}
+        self._parent: dict[Symbol | Memory, Symbol | Memory] = {}
         for node in ir.walk(body):
             result = result_of(node)
             if not isinstance(node, nodes.Call) or node.api in _VIEWS:
@@ -51,19 +51,21 @@ class _Buffers:
                     if isinstance(symbol.type, LocalTensorType) and isinstance(result.type, LocalTensorType):
                         self._join(symbol, symbol.type.memory)
 
-    def of(self, symbol: Any) -> Hashable:
-        while symbol in self._parent:
-            symbol = self._parent[symbol]
-        return id(symbol)
+    def of(self, symbol: Symbol) -> Hashable:
+        # Comparing the symbols themselves would append a comparison to the kernel.
+        return id(self._root(symbol))
 
-    def _join(self, one: Any, other: Any) -> None:
-        while one in self._parent:
-            one = self._parent[one]
-        if self.of(other) != id(one):
-            self._parent[one] = other
+    def _root(self, member: Symbol | Memory) -> Symbol | Memory:
+        while member in self._parent:
+            member = self._parent[member]
+        return member
+
+    def _join(self, one: Symbol, other: Symbol | Memory) -> None:
+        if (root := self._root(one)) is not self._root(other):
+            self._parent[root] = other
 
 
-def _refers(symbol: ir.Value | ir.Var) -> bool:
+def _refers(symbol: Symbol) -> bool:
     return isinstance(symbol.type, TensorType | ir.Pointer)
 
 

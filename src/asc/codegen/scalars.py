@@ -104,8 +104,9 @@ def _mask(constant: Any, other: Any) -> Any:
 
 def _check_constant_size(op: ast.AST, left: Any, right: Any) -> None:
     if isinstance(left, int) and isinstance(right, int):
-        gained = {ast.Pow: (left.bit_length() - 1) * right, ast.LShift: right}.get(type(op), 0)
-        if max(gained, left.bit_length(), right.bit_length()) > _MAX_CONSTANT_BITS:
+        of_power = (left.bit_length() - 1) * right if isinstance(op, ast.Pow) else 0
+        of_shift = right if isinstance(op, ast.LShift) else 0
+        if max(of_power, of_shift, left.bit_length(), right.bit_length()) > _MAX_CONSTANT_BITS:
             raise OverflowError(f"this constant would have over {_MAX_CONSTANT_BITS} bits")
     elif max(_length_of(op, left, right), _length_of(op, right, left)) > _MAX_ITEMS:
         raise OverflowError(f"a list in a kernel holds at most {_MAX_ITEMS} items")

@@ -10,7 +10,7 @@ from jumar import ir
 from jumar.ascendc.expressions import Binding, Expression, cast, convert
 from jumar.ascendc.writer import Writer
 from jumar.ir import ArrayType, Ref, StructType, Value, nodes
-from jumar.isa.operands import Scalar, Several
+from jumar.isa.operands import Operand, Scalar, Several
 
 _FORMATTER = string.Formatter()
 
@@ -88,7 +88,7 @@ def _element_type(argument: Any) -> ir.Type:
     return argument.dtype if isinstance(argument, Value) else argument
 
 
-def _array(writer: Writer, name: str, argument: tuple[Any, ...] | Ref, item: Any) -> Expression:
+def _array(writer: Writer, name: str, argument: tuple[Any, ...] | Ref, item: Operand | None) -> Expression:
     """A list, as the C array that the call takes."""
     wanted = item.dtype if isinstance(item, Scalar) and isinstance(item.dtype, ir.DType) else None
     if isinstance(argument, Ref):

@@ -6,8 +6,9 @@ from collections.abc import Collection
 
 from jumar import ir
 from jumar.ir import Block, Const, Node, Value, nodes
+from jumar.isa.system import GET_BLOCK_NUM, GET_SUB_BLOCK_NUM, GET_TASK_RATIO
 
-_COUNTS = frozenset(("get_block_num", "get_sub_block_num", "get_task_ratio"))
+_COUNTS = (GET_BLOCK_NUM, GET_SUB_BLOCK_NUM, GET_TASK_RATIO)
 
 
 def positive_values(body: Block) -> set[Value]:
@@ -26,7 +27,7 @@ def is_positive(value: Value, known: Collection[Value]) -> bool:
 
 def _gives_positive(node: Node, known: Collection[Value]) -> bool:
     if not isinstance(node, nodes.Compute):
-        return isinstance(node, nodes.Call) and node.api.name in _COUNTS
+        return isinstance(node, nodes.Call) and node.api in _COUNTS
     if node.op not in ("copy", "convert", "mul") or not all(is_positive(arg, known) for arg in node.args):
         return False
     dtype = node.result.dtype

@@ -8,14 +8,12 @@ from enum import Enum, auto
 from typing import Any
 
 from jumar import ir
+from jumar.chips import BLOCK_BYTES
 from jumar.ir import DType, Ref, Value
 from jumar.isa.machine import Machine
+from jumar.isa.matmul.contract import MESSAGE_BYTES
 from jumar.isa.operands import INT, Operand, Several, Static
 from jumar.isa.records import A2_A3, Arguments, NotSimulated, Refusal, api
-
-_BLOCK_BYTES = 32
-# The vendor's total leaves out the end of L1, where a mixed kernel keeps its messages.
-_MESSAGE_BYTES = 256
 
 
 @dataclass(frozen=True)
@@ -39,11 +37,16 @@ class Property(Enum):
 
 @api("property", "{prop}", {"prop": Static(Property)}, result=ir.i32, pure=True, inline=True)
 def PROPERTY(m: Machine, prop: Property) -> Value:
-    if not prop.name.startswith("TOTAL_"):
-        return ir.const(_BLOCK_BYTES, ir.i32)
-    memory = prop.name.split("_")[1]
-    reserved = _MESSAGE_BYTES if memory == "L1" and m.chip.arch in A2_A3 else 0
-    return ir.const(m.chip.memory_bytes[memory] - reserved, ir.i32)
+    sizes = m.chip.memory_bytes
+    values = {
+        Property.DEFAULT_C0_SIZE: BLOCK_BYTES,
+        Property.ONE_BLK_SIZE: BLOCK_BYTES,
+        Property.TOTAL_L0C_SIZE: sizes["L0C"],
+        # The vendor's total leaves out the end of L1, where a mixed kernel keeps its messages.
+        Property.TOTAL_L1_SIZE: sizes["L1"] - (MESSAGE_BYTES if m.chip.arch in A2_A3 else 0),
+        Property.TOTAL_UB_SIZE: sizes["UB"],
+    }
+    return ir.const(values[prop], ir.i32)
 
 
 @api("field check", "", {"field": Static(str), "value": INT, "dtype": Static(DType)}, inline=True)

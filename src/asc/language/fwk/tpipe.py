@@ -16,13 +16,17 @@ from jumar.isa.tensors import TPosition, local_tensor
 __all__ = ["TBuf", "TBufPool", "TPipe", "TQue", "TQueBind", "get_tpipe_ptr"]
 
 
-def _constant(owner: str, name: str, given: Any, cls: Any) -> Any:
+def _position(owner: str, name: str, given: Any) -> TPosition:
     require_kernel(owner)
-    value = unwrap(given)
-    if not isinstance(value, cls) or (cls is int and value < 0):
-        wanted = "a TPosition" if cls is TPosition else "a constant that is not negative"
-        raise TypeError(f"{owner}: '{name}' must be {wanted}, not {describe(given)}")
-    return value
+    if not isinstance(position := unwrap(given), TPosition):
+        raise TypeError(f"{owner}: '{name}' must be a TPosition, not {describe(given)}")
+    return position
+
+
+def _count(owner: str, name: str, given: Any) -> int:
+    if not isinstance(count := unwrap(given), int) or count < 0:
+        raise TypeError(f"{owner}: '{name}' must be a constant that is not negative, not {describe(given)}")
+    return count
 
 
 class TQueBind(Object):
@@ -34,10 +38,9 @@ class TQueBind(Object):
     def __init__(
         self, src: TPosition = TPosition.VECIN, dst: TPosition = TPosition.VECIN, depth: int = 0, mask: int = 0
     ) -> None:
-        route = (_constant("TQueBind", name, given, TPosition) for name, given in (("src", src), ("dst", dst)))
-        sizes = (_constant("TQueBind", name, given, int) for name, given in (("depth", depth), ("mask", mask)))
-        type_ = queues.bound_queue_type(*route, *sizes)
-        self.ref = ir.declare(type_)
+        src, dst = _position("TQueBind", "src", src), _position("TQueBind", "dst", dst)
+        depth, mask = _count("TQueBind", "depth", depth), _count("TQueBind", "mask", mask)
+        self.ref = ir.declare(queues.bound_queue_type(src, dst, depth, mask))
 
     def _adopt(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         for tensor in (*args, *kwargs.values()):
@@ -95,17 +98,15 @@ class TQue(TQueBind):
     """A queue whose two pipes follow from its position."""
 
     def __init__(self, pos: TPosition = TPosition.VECIN, depth: int = 1, mask: int = 0) -> None:
-        sizes = (_constant("TQue", name, given, int) for name, given in (("depth", depth), ("mask", mask)))
-        type_ = queues.queue_type(_constant("TQue", "pos", pos, TPosition), *sizes)
-        self.ref = ir.declare(type_)
+        pos, depth, mask = _position("TQue", "pos", pos), _count("TQue", "depth", depth), _count("TQue", "mask", mask)
+        self.ref = ir.declare(queues.queue_type(pos, depth, mask))
 
 
 class TBuf(TQueBind):
     """One buffer for temporaries, with no synchronisation of its own."""
 
     def __init__(self, pos: TPosition = TPosition.VECCALC) -> None:
-        type_ = queues.buffer_type(_constant("TBuf", "pos", pos, TPosition))
-        self.ref = ir.declare(type_)
+        self.ref = ir.declare(queues.buffer_type(_position("TBuf", "pos", pos)))
 
     def get(self, dtype: ir.DType, len: Any = None, shape: Any = None) -> LocalTensor:
         """The whole buffer, or its first `len` elements."""
@@ -137,8 +138,8 @@ class TBufPool(_Owner):
     """A part of the pipe's memory, with room for `buf_id_size` buffers, that can be reset and shared."""
 
     def __init__(self, pos: TPosition = TPosition.VECCALC, buf_id_size: int = 4) -> None:
-        count = _constant("TBufPool", "buf_id_size", buf_id_size, int)
-        self.ref = ir.declare(pools.pool_type(_constant("TBufPool", "pos", pos, TPosition), count))
+        pos, count = _position("TBufPool", "pos", pos), _count("TBufPool", "buf_id_size", buf_id_size)
+        self.ref = ir.declare(pools.pool_type(pos, count))
 
     def reset(self) -> None:
         """Wait for the pool's buffers, and forget them."""
