@@ -12,7 +12,7 @@ from jumar.chips import CoreKind, Pipe
 from jumar.ir import Memory, nodes
 from jumar.isa import tensor_methods
 from jumar.isa.flags import HAND_WRITTEN_IDS, PIPE_BARRIER, SET_FLAG, WAIT_FLAG, HardEvent, PipeID, core_of
-from jumar.isa.operands import Several, Tensor
+from jumar.isa.operands import Several, Tensor, TensorObject
 from jumar.isa.tensors import LocalTensorType, TensorType
 
 _SCALAR_ACCESSES = (tensor_methods.GET_VALUE, tensor_methods.SET_VALUE)
@@ -123,7 +123,7 @@ class _Planner:
     def _accesses(self, call: nodes.Call) -> Iterator[_Access]:
         for name, operand in call.api.operands.items():
             kind = operand.item if isinstance(operand, Several) else operand
-            is_bookkeeping = call.api.pipe is Pipe.S and isinstance(kind, tensor_methods.TensorObject)
+            is_bookkeeping = call.api.pipe is Pipe.S and isinstance(kind, TensorObject)
             if not isinstance(kind, Tensor) or (is_bookkeeping and call.api not in _SCALAR_ACCESSES):
                 continue
             writes = not name.startswith("src") and call.api is not tensor_methods.GET_VALUE
