@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import asc
+from asc.codegen.errors import CodegenError
 from asc.lib import host
 from tests.reorder.image import A2, A950, REGION, Image, fault_of, tensor
 
@@ -120,6 +121,23 @@ def test_quant_rounds_through_float16_and_saturates(dtype, sizes, chip):
     scaled = x.astype(np.float16) * np.float16(2.3) + np.float16(0.9)
     expected.view(0, np.int8)[:count] = np.clip(np.rint(scaled), -128, 127)[:count]
     image.after(quant, dtype, 2.3, 0.9, sizes, numbers=[len(x)], chip=chip).assert_equals(expected, scratch=[2])
+
+
+def quant_with(n, make_config):
+    asc.adv.quant(tensor(0, "int8"), tensor(1, "float16"), 1.0, 0.0, 32, tensor(2, "uint8"), config=make_config(n))
+
+
+@pytest.mark.parametrize(
+    ("make_config", "message"),
+    [
+        (lambda n: asc.adv.QuantConfig(n[0], 0, 0, 512), "'calc_count' must be a constant integer"),
+        (lambda n: asc.adv.QuantConfig(32, 0, 0, 1.5), "'work_local_size' must be a constant integer"),
+        (lambda n: (32, 0, 0, 512, 1), "'config' must be a constant QuantConfig"),
+    ],
+)
+def test_a_quant_config_holds_four_constants(make_config, message):
+    with pytest.raises(CodegenError, match=message):
+        Image().after(quant_with, make_config)
 
 
 def test_tilings_cover_the_rows_within_their_scratch():

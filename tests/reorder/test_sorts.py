@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import asc
+from asc.codegen.errors import CodegenError
 from tests.reorder.image import A2, A950, INFERENCE, Image, fault_of, random_values, tensor
 
 
@@ -100,6 +101,17 @@ def test_repeated_merge_and_its_rules():
     )
     assert "one length" in fault_of(merge, "float32", "mrg_sort", numbers=(20, 20, 20, 9, 15, 3, 0, 40)).message
     assert "3 or 7 or 15" in fault_of(merge, "float32", "mrg_sort", numbers=(20, 20, 20, 20, 5, 1, 0, 40)).message
+
+
+def merge_as(n, dtype, keyword):
+    queues = asc.MrgSortSrcList(dtype, tensor(1, "float32"), tensor(2, "float32"))
+    asc.mrg_sort(tensor(0, "float32"), queues, **{keyword: asc.MrgSort4Info([4, 4, 0, 0], False, 3)})
+
+
+def test_a_merge_says_what_is_wrong_with_its_arguments():
+    assert "dtype is float16, but the tensors hold float32" in fault_of(merge_as, asc.float16, "params").message
+    with pytest.raises(CodegenError, match="mrg_sort: it has no parameter 'info'"):
+        Image().after(merge_as, asc.float32, "info")
 
 
 def proposals(n, dtype):

@@ -80,3 +80,21 @@ def test_sixteen_blocks(dtype, form):
             else:
                 blocks[targets] = rows.T.reshape(16, per_block)
         image.after(to_5hd, dtype, form, numbers=numbers).assert_equals(expected, scratch=[3, 4], context=numbers)
+
+
+def test_an_unknown_kind_or_a_huge_shape_is_refused():
+    assert "transpose_type is 13" in fault_of(extended, "uint16", numbers=(1, 2, 4, 4, 13)).message
+    huge = (65535, 65535, 65535, 65535, asc.TransposeType.TRANSPOSE_NCHW2NHWC)
+    assert "c_size is 65535" in fault_of(extended, "uint16", numbers=huge).message
+
+
+def tensors_as(n, dtype):
+    dst, src = ([tensor(region, "uint16")[16 * row] for row in range(16)] for region in (0, 1))
+    asc.trans_data_to_5hd(dst, src, asc.TransDataTo5HDParams(), dtype=dtype)
+
+
+def test_a_dtype_beside_lists_of_tensors_must_be_theirs():
+    image = Image()
+    result = image.after(tensors_as, asc.uint16).view(0, "u2")[:256].reshape(16, 16)
+    np.testing.assert_array_equal(result, image.view(1, "u2")[:256].reshape(16, 16).T)
+    assert "dtype is float32, but the tensors hold uint16" in fault_of(tensors_as, asc.float32).message

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import asc
+import jumar
 from jumar.chips import Arch
 from jumar.isa.vector.casts import CASTS
 from tests.vector import rounding_model as model
@@ -223,3 +224,16 @@ def test_each_lane_of_a_block_has_its_own_scale():
     expected = np.clip(np.rint(x.reshape(10, 16) * np.arange(16) / 4) + np.arange(-8, 8), -128, 127)
     assert_same(result[:, 0].ravel(), expected.astype("i1").ravel())
     assert not result[:, 1].any()
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        lambda: asc.set_deq_scale(1.0, 256, True),
+        lambda: asc.set_deq_scale(tensor(asc.uint64, 2), asc.VdeqInfo([1.0] * 16, [0] * 15 + [256], [True] * 16)),
+    ],
+    ids=["scalar", "table"],
+)
+def test_an_offset_has_nine_bits(steps):
+    with pytest.raises(jumar.KernelError, match="offset is 256, but must be from -256 to 255"):
+        run_steps(steps, image_of())

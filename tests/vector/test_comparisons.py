@@ -110,6 +110,16 @@ def test_one_comparison_selects_in_every_repeat():
     assert list(region(result, 3, BYTES)[:17]) == [*packed(bits), 0]
 
 
+def compare_in_counter_mode():
+    asc.set_mask_count()
+    asc.compare(tensor(asc.float16, 1), tensor(asc.float16, 2), asc.CMPMODE.EQ, 70, asc.BinaryRepeatParams())
+    asc.get_cmp_mask(tensor(asc.uint8, 0))
+
+
+def test_in_counter_mode_the_register_gets_that_many_comparisons():
+    assert list(run_steps(compare_in_counter_mode, image_of())[:16]) == list(packed(np.arange(128) < 70))
+
+
 @dataclass(frozen=True)
 class SelectWithRegister:
     is_scalar: bool

@@ -7,6 +7,7 @@ import pytest
 
 import asc
 import jumar
+from asc.codegen.errors import CodegenError
 from tests.vector.harness import (
     A2,
     A950,
@@ -74,11 +75,14 @@ def test_a_block_stride_of_zero_may_write_one_block():
 @dataclass(frozen=True)
 class Interpolate:
     per_block: bool
+    rows: int = 2
 
     def __call__(self):
         dst, src0, offsets, src1 = (tensor(asc.uint32 if index == 2 else asc.float16, index) for index in range(4))
         scratch = tensor(asc.uint8, 3, 8192)
-        asc.bilinear_interpolation(dst, src0, offsets, src1, [FULL, 0xF0F], 3, self.per_block, 2, 272, 2, scratch)
+        asc.bilinear_interpolation(
+            dst, src0, offsets, src1, [FULL, 0xF0F], 3, self.per_block, 2, 272, self.rows, scratch
+        )
 
 
 @pytest.mark.parametrize("per_block", [False, True])
@@ -91,6 +95,26 @@ def test_bilinear_interpolation(per_block):
     case = Case(Form.BITS, repeats=2, blocks=(2,), steps=(17,), words=(FULL, 0xF0F))
     image = image_of(None, table.ravel(), picks.ravel() * 32, weights)
     assert_written(run_steps(Interpolate(per_block), image), image, case.indices(0, 2, 128), sums[case.elements(128)])
+
+
+def interpolate_in_counter_mode():
+    dst, src0, offsets, src1 = (tensor(asc.uint32 if index == 2 else asc.float16, index) for index in range(4))
+    asc.set_mask_count()
+    asc.bilinear_interpolation(dst, src0, offsets, src1, 20, 1, False, 1, 128, 1, tensor(asc.uint8, 3, 8192))
+    asc.duplicate(dst[128:], 5.0, 3, 2, 1, 8)
+
+
+def test_bilinear_interpolation_leaves_counter_mode():
+    table = np.arange(1, 17, dtype="f2")
+    image = image_of(None, table, None, np.array([2], "f2"))
+    values = np.append(np.resize(table, 20) * 2, [5] * 6).astype("f2")
+    indices = [*range(20), 128, 129, 130, 256, 257, 258]
+    assert_written(run_steps(interpolate_in_counter_mode, image), image, indices, values)
+
+
+def test_a2_interpolates_at_most_255_repeats_in_all():
+    with pytest.raises(jumar.KernelError, match=r"h_repeat \* v_repeat is 258, but must be from 1 to 255"):
+        run_steps(Interpolate(False, rows=86), image_of())
 
 
 FLOAT_ADD = Call("add", ("float32",) * 3)
@@ -143,3 +167,13 @@ def test_operands_start_on_a_block():
     with pytest.raises(jumar.KernelError, match="src") as caught:
         run_steps(misaligned_source, image_of())
     assert caught.value.kind == "misaligned"
+
+
+def flush_two_tensors():
+    line, target = asc.CacheLine.SINGLE_CACHE_LINE, asc.DcciDst.CACHELINE_UB
+    asc.data_cache_clean_and_invalid(line, target, tensor(asc.float32, 0), tensor(asc.float32, 1))
+
+
+def test_a_flush_does_not_drop_a_second_tensor():
+    with pytest.raises(CodegenError, match="two values for 'dst'"):
+        run_steps(flush_two_tensors, image_of())

@@ -32,5 +32,8 @@ def get_icache_preload_status() -> Value:
 def data_cache_clean_and_invalid(entire_type: CacheLine, *args: Any, **kwargs: Any) -> None:
     """Write back and drop the line at `dst`, or the whole cache. `dst` and the optional `dcci_dst` go in any order."""
     for argument in args:
-        kwargs["dcci_dst" if isinstance(argument, DcciDst) else "dst"] = argument
+        name = "dcci_dst" if isinstance(argument, DcciDst) else "dst"
+        if name in kwargs:
+            raise TypeError(f"data_cache_clean_and_invalid: it got two values for '{name}'")
+        kwargs[name] = argument
     call(scalar_memory.CLEAN_AND_INVALID, entire_type, **kwargs)

@@ -44,11 +44,9 @@ def metrics_prof_stop() -> None:
 
 
 def _unescaped(text: Any) -> Any:
-    return (
-        re.sub(r"""\\([nrt"'\\])""", lambda match: _ESCAPES.get(match[1], match[1]), text)
-        if isinstance(text, str)
-        else text
-    )
+    if not isinstance(text, str):
+        return text
+    return re.sub(r"""\\([nrt"'\\])""", lambda match: _ESCAPES.get(match[1], match[1]), text)
 
 
 def printf(desc: str, *params: Any) -> None:

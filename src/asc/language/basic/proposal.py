@@ -5,20 +5,19 @@ A sorted record is a score and an index in 8 bytes. On Atlas inference it is a r
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from asc.language.core.array import array
 from asc.language.core.dispatch import bind, call
 from asc.language.core.ir_value import describe
+from asc.language.core.tensor import LocalTensor
 from asc.language.core.types.reorder import MrgSort4Info, MrgSortSrcList
 from jumar import ir
+from jumar.isa.language import REFUSE
 from jumar.isa.library.sorting import SORT
 from jumar.isa.records import Api
 from jumar.isa.reorder import merge
 from jumar.isa.reorder import sort as sorts
-
-if TYPE_CHECKING:
-    from asc.language.core.tensor import LocalTensor
 
 __all__ = [
     "get_mrg_sort_result",
@@ -62,6 +61,8 @@ def proposal_extract(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: A
 def _queues(name: str, sort_list: MrgSortSrcList) -> tuple[Any, ...]:
     if not isinstance(sort_list, MrgSortSrcList):
         raise TypeError(f"{name}: the queues must be a MrgSortSrcList, not {describe(sort_list)}")
+    if isinstance(sort_list.src1, LocalTensor) and sort_list.dtype is not sort_list.src1.dtype:
+        REFUSE(f"{name}: the list's dtype is {sort_list.dtype}, but the tensors hold {sort_list.src1.dtype}")
     return sort_list.src1, sort_list.src2, sort_list.src3, sort_list.src4
 
 
@@ -79,10 +80,14 @@ def mrg_sort(dst: LocalTensor, sort_list: MrgSortSrcList, *args: Any, **kwargs: 
     [is_exhausted_suspension]`. A suspended merge stops when a queue runs out, and leaves in `sorted_num`, a list or
     a uint32 array, how many records it took from each.
     """
-    if len(args) + len(kwargs) == 1:
-        _merge_with_info(merge.MRG_SORT, dst, sort_list, *args, **kwargs)
+    has_info = len(args) + len(kwargs) == 1
+    try:
+        given = bind(["params"] if has_info else merge.COUNTED_OPERANDS, args, kwargs)
+    except TypeError as error:
+        raise TypeError(f"mrg_sort: {error}") from None
+    if has_info:
+        _merge_with_info(merge.MRG_SORT, dst, sort_list, given["params"])
         return
-    given = bind(tuple(merge.COUNTED_OPERANDS), args, kwargs)
     counts = given.get("sorted_num")
     if isinstance(counts, list | tuple):
         given["sorted_num"] = array(ir.u32, [0] * merge.QUEUES)

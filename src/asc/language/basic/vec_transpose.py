@@ -8,6 +8,7 @@ from asc.language.core.dispatch import call
 from asc.language.core.tensor import LocalTensor
 from asc.language.core.tracing import require_kernel
 from jumar import ir
+from jumar.isa.language import REFUSE
 from jumar.isa.reorder import transpose as records
 
 __all__ = ["trans_data_to_5hd", "transpose"]
@@ -26,6 +27,8 @@ def trans_data_to_5hd(dst: Any, src: Any, params: Any, dtype: ir.DType | None = 
     """
     if isinstance(dst, list | tuple) and any(isinstance(block, LocalTensor) for block in dst):
         call(records.TO_5HD_BY_TENSORS, dst, src, params)
+        if dtype not in (None, dst[0].dtype):
+            REFUSE(f"trans_data_to_5hd: dtype is {dtype}, but the tensors hold {dst[0].dtype}")
         return
     dtype = dtype or require_kernel("trans_data_to_5hd").objects.get("addressed dtype")
     if dtype is None:

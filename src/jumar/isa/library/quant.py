@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from dataclasses import astuple, dataclass
+from numbers import Integral
 
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, Pipe
@@ -21,7 +22,8 @@ _LEAST_SCRATCH = BLOCK_BYTES * ir.f16.size
 """One block of int8 results, as float16."""
 
 
-class QuantConfig(NamedTuple):
+@dataclass(frozen=True)
+class QuantConfig:
     """Sizes for `quant` that are known at compile time. With a count and a scratch size, they replace the call's."""
 
     calc_count: int = 0
@@ -29,13 +31,18 @@ class QuantConfig(NamedTuple):
     scale_count: int = 0
     work_local_size: int = 0
 
+    def __post_init__(self) -> None:
+        for name, size in vars(self).items():
+            if not isinstance(size, Integral):
+                raise TypeError(f"QuantConfig: '{name}' must be a constant integer, since it is a template argument")
+
 
 def _spelling(args: Arguments) -> str:
     arguments = "({dst}, {src}, {temp_buffer}, {scale}, {offset}, {count})"
     if args["config"] is None:
         return "AscendC::AscendQuant<{src.T}, {reuse_source}>" + arguments
     # A template argument that is a reference has to name a constant with static storage.
-    sizes = ", ".join(str(int(size)) for size in args["config"])
+    sizes = ", ".join(str(int(size)) for size in astuple(args["config"]))
     constant = f"static constexpr AscendC::AscendQuantConfig quantConfig({sizes});"
     return "{{ " + constant + " AscendC::AscendQuant<{src.T}, {reuse_source}, quantConfig>" + arguments + "; }}"
 
@@ -51,7 +58,7 @@ def _spelling(args: Arguments) -> str:
         "count": INT,
         "temp_buffer": UB,
         "reuse_source": FLAG,
-        "config": Static(tuple),
+        "config": Static(QuantConfig),
     },
     pipe=Pipe.V,
     cpp="AscendQuant",
@@ -66,15 +73,14 @@ def QUANT(
     count: Value | None = None,
     temp_buffer: Place | None = None,
     reuse_source: bool = False,
-    config: tuple[int, ...] | None = None,
+    config: QuantConfig | None = None,
 ) -> None:
     if src.dtype not in FLOATS:
         raise Refusal(f"quant takes float16 or float32, not {src.dtype}")
     scratch = scratch_of(m, temp_buffer)
     total, room = count_of(src, count), bytes_in(scratch)
-    fixed = QuantConfig(*config or ())
-    if fixed.calc_count and fixed.work_local_size:
-        total, room = ir.const(fixed.calc_count, ir.i64), ir.const(fixed.work_local_size, ir.i64)
+    if config is not None and config.calc_count and config.work_local_size:
+        total, room = ir.const(config.calc_count, ir.i64), ir.const(config.work_local_size, ir.i64)
     m.in_range("count", total, 0, MAX_COUNT)
     require_scratch(m, "quant", scratch, _LEAST_SCRATCH)
     m.in_range("work_local_size", room, _LEAST_SCRATCH, bytes_in(scratch))

@@ -191,13 +191,16 @@ def TRANSPOSE_EXT(m: Machine, dst: Place, src: Place, shared_tmp_buffer: Place, 
     expect_dtype(ir.u8, shared_tmp_buffer=shared_tmp_buffer)
     kind = params.transpose_type
     n, c, h, w = (getattr(params, f"{axis}_size").to(ir.i64) for axis in "nchw")
+    is_square = kind == int(TransposeType.TRANSPOSE_ND2ND_B16)
+    to_nhwc = kind == int(TransposeType.TRANSPOSE_NCHW2NHWC)
+    to_nchw = kind == int(TransposeType.TRANSPOSE_NHWC2NCHW)
     m.require(
-        (kind == 0) | (kind >= int(TransposeType.TRANSPOSE_ND2ND_B16)),
+        (kind == int(TransposeType.TRANSPOSE_TYPE_NONE)) | is_square | to_nhwc | to_nchw,
         "invalid-argument",
         "transpose_type is {}, but must be TRANSPOSE_ND2ND_B16, TRANSPOSE_NCHW2NHWC or TRANSPOSE_NHWC2NCHW",
         kind,
     )
-    with ir.if_(kind == int(TransposeType.TRANSPOSE_ND2ND_B16)):
+    with ir.if_(is_square):
         allowed = HALVES if m.chip.is_950 else (ir.u16,)
         names = ", ".join(dtype.name for dtype in allowed)
         m.require(dst.dtype in allowed, "invalid-argument", f"TRANSPOSE_ND2ND_B16 takes {names}, not {dst.dtype}")
@@ -205,8 +208,7 @@ def TRANSPOSE_EXT(m: Machine, dst: Place, src: Place, shared_tmp_buffer: Place, 
         m.require((h == ROWS) & (w == ROWS), "invalid-argument", message, h, w)
         if dst.dtype in allowed:
             m.issue(TransposeSquare(as_bits(dst), as_bits(src)))
-    with ir.if_((kind > int(TransposeType.TRANSPOSE_ND2ND_B16)) & (n * c * h * w > 0)):
-        to_nhwc = kind == int(TransposeType.TRANSPOSE_NCHW2NHWC)
+    with ir.if_((to_nhwc | to_nchw) & (n * c > 0) & (h * w > 0)):
         _swap_channels(m, as_bits(dst), as_bits(src), shared_tmp_buffer, to_nhwc, n, c, h * w)
 
 

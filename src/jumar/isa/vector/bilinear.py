@@ -11,9 +11,18 @@ from jumar.ir import Value, f16, u32
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
 from jumar.isa.operands import INT, UB, Operand, Scalar
-from jumar.isa.records import Api, Refusal
+from jumar.isa.records import A2_A3, Api, Refusal
 from jumar.isa.vector import operations
-from jumar.isa.vector.mask import MASK_FORMS, MAX_REPEATS, Mask, MaskArgument, lanes_of, read_mask, write_mask
+from jumar.isa.vector.mask import (
+    MASK_FORMS,
+    MAX_REPEATS,
+    Mask,
+    MaskArgument,
+    lanes_of,
+    read_mask,
+    reset_mask_state,
+    write_mask,
+)
 from jumar.isa.vector.streams import Stream
 from jumar.isa.vector.support import (
     BLOCKS_PER_REPEAT,
@@ -91,9 +100,13 @@ def _interpolate(
     expect_dtype(ir.u8, shared_tmp_buffer=shared_tmp_buffer)
     m.in_range("h_repeat", h_repeat, 1, MAX_REPEATS)
     m.in_range("v_repeat", v_repeat, 1, MAX_REPEATS)
+    if m.chip.arch in A2_A3:
+        # There all the steps are the repeats of one instruction.
+        m.in_range("h_repeat * v_repeat", h_repeat * v_repeat, 1, MAX_REPEATS)
     m.in_range("dst_blk_stride", dst_blk_stride, 1, MAX_STRIDE)
     m.in_range("v_r_offset", v_r_offset, _LANES, MAX_STRIDE - 1)
     m.require(v_r_offset % _PER_BLOCK == 0, "misaligned", "v_r_offset is {}, not a multiple of 16", v_r_offset)
+    reset_mask_state(m)
     write_mask(m, mask)
     rows = Stream("dst", dst, dst_blk_stride, v_r_offset // _PER_BLOCK)
     m.issue(

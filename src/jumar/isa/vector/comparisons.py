@@ -26,7 +26,7 @@ from jumar.isa.vector.family import (
     signatures_of,
     strides_of,
 )
-from jumar.isa.vector.mask import MASK_FORMS, MAX_REPEATS, Mask, MaskArgument, Run, read_mask, write_mask
+from jumar.isa.vector.mask import MASK_FORMS, MAX_REPEATS, Mask, MaskArgument, Run, is_counting, read_mask, write_mask
 from jumar.isa.vector.support import FLOATS_EVERYWHERE, VectorInstruction, require_aligned
 
 
@@ -118,7 +118,9 @@ def _compare_into_register(
     work = _plan_compare(m, compare_register(m, u8), src0, src1, cmp_mode).with_strides(strides_of(m, repeat_params))
     if is_set_mask:
         write_mask(m, mask)
-    issue_run(m, work, Run(0, ir.const(1, i64), read_mask(m).within(work.lanes)))
+    register = read_mask(m)
+    enabled = Mask.select(is_counting(m), Mask.leading(register.low), register)
+    issue_run(m, work, Run(0, ir.const(1, i64), enabled.within(work.lanes)))
 
 
 COMPARE_INTO_REGISTER = [

@@ -100,7 +100,8 @@ VDEQ_INFO = StructType(
 )
 
 
-def _packed(scale: Value, offset: Value, sign_mode: Value) -> Value:
+def _packed(m: Machine, scale: Value, offset: Value, sign_mode: Value) -> Value:
+    m.in_range("offset", offset, -256, 255)
     offset_field = offset.to(ir.u64) & (1 << _OFFSET_BITS) - 1
     return scale.view(u32).to(ir.u64) | offset_field << _OFFSET_BIT | sign_mode.to(ir.u64) << _SIGN_BIT
 
@@ -116,8 +117,7 @@ def SET_DEQ_SCALE(m: Machine, scale: Value) -> None:
     {"scale": Scalar(f32), "offset": Scalar(i16), "sign_mode": Scalar(ir.bool_)},
 )
 def SET_DEQ_SCALE_AND_OFFSET(m: Machine, scale: Value, offset: Value, sign_mode: Value) -> None:
-    m.in_range("offset", offset, -256, 255)
-    m.register(_DEQ_SCALE).set(_packed(scale, offset, sign_mode))
+    m.register(_DEQ_SCALE).set(_packed(m, scale, offset, sign_mode))
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,6 +142,6 @@ class _WriteEntry(Instruction):
 def SET_DEQ_TABLE(m: Machine, vdeq: Place, vdeq_info: Ref) -> None:
     require_aligned(m, vdeq=vdeq)
     with ir.loop(DEQ_TABLE_LENGTH) as index:
-        entry = _packed(vdeq_info.scale[index], vdeq_info.offset[index], vdeq_info.sign_mode[index])
+        entry = _packed(m, vdeq_info.scale[index], vdeq_info.offset[index], vdeq_info.sign_mode[index])
         m.issue(_WriteEntry(vdeq[index], entry))
     m.register(_DEQ_SCALE).set(vdeq.address // BLOCK_BYTES)
