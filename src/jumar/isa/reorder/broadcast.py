@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, Pipe
-from jumar.ir import Field, Ref, StructType, Value
+from jumar.ir import Field, Ref, Value
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
-from jumar.isa.operands import INT, UB, Struct
+from jumar.isa.operands import INT, UB, Struct, vendor_struct
 from jumar.isa.records import api
 from jumar.isa.vector.mask import MAX_REPEATS
 from jumar.isa.vector.support import (
@@ -28,10 +28,8 @@ from jumar.isa.vector.support import (
     require_aligned,
 )
 
-BRCB_REPEAT_PARAMS = StructType(
-    "BrcbRepeatParams",
-    (Field("dst_blk_stride", ir.u16, 1), Field("dst_rep_stride", ir.u16, 8)),
-    "AscendC::BrcbRepeatParams",
+BRCB_REPEAT_PARAMS = vendor_struct(
+    "BrcbRepeatParams", Field("dst_blk_stride", ir.u16, 1), Field("dst_rep_stride", ir.u16, 8)
 )
 
 

@@ -9,11 +9,11 @@ from enum import IntEnum
 
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, Arch, Pipe
-from jumar.ir import Field, Ref, StructType, Value
+from jumar.ir import Field, Ref, Value
 from jumar.isa import flags
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Register
-from jumar.isa.operands import INT, UB, Operand, Scalar, Static, Struct
+from jumar.isa.operands import INT, UB, Operand, Scalar, Static, Struct, vendor_struct
 from jumar.isa.records import Api, api
 from jumar.isa.vector.mask import lanes_of, reset_mask_state
 from jumar.isa.vector.support import (
@@ -40,15 +40,12 @@ class GatherMaskMode(IntEnum):
     DEFAULT = 0
 
 
-GATHER_MASK_PARAMS = StructType(
+GATHER_MASK_PARAMS = vendor_struct(
     "GatherMaskParams",
-    (
-        Field("src0_block_stride", ir.u8, 1),
-        Field("repeat_times", ir.u16, 1),
-        Field("src0_repeat_stride", ir.u16),
-        Field("src1_repeat_stride", ir.u8),
-    ),
-    "AscendC::GatherMaskParams",
+    Field("src0_block_stride", ir.u8, 1),
+    Field("repeat_times", ir.u16, 1),
+    Field("src0_repeat_stride", ir.u16),
+    Field("src1_repeat_stride", ir.u8),
 )
 
 

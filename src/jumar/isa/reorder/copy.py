@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from jumar import ir
 from jumar.chips import Pipe
-from jumar.ir import Field, Ref, StructType, Value
+from jumar.ir import Field, Ref, Value
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
-from jumar.isa.operands import FLAG, INT, UB, Struct
+from jumar.isa.operands import FLAG, INT, UB, Struct, vendor_struct
 from jumar.isa.records import Api
 from jumar.isa.vector import operations
 from jumar.isa.vector.engine import Operation, Work, issue_counted, work_of
@@ -27,10 +27,9 @@ from jumar.isa.vector.support import (
 
 _MAX_REPEAT_SIZE = 4095
 
-COPY_REPEAT_PARAMS = StructType(
+COPY_REPEAT_PARAMS = vendor_struct(
     "CopyRepeatParams",
-    tuple(Field(name, ir.u16) for name in ("dst_stride", "src_stride", "dst_repeat_size", "src_repeat_size")),
-    "AscendC::CopyRepeatParams",
+    *(Field(name, ir.u16) for name in ("dst_stride", "src_stride", "dst_repeat_size", "src_repeat_size")),
 )
 
 

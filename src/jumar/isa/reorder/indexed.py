@@ -9,10 +9,10 @@ from typing import Any
 
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, Pipe
-from jumar.ir import Field, Ref, StructType, Value
+from jumar.ir import Field, Ref, Value
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
-from jumar.isa.operands import INT, UB, Operand, Struct
+from jumar.isa.operands import INT, UB, Operand, Struct, vendor_struct
 from jumar.isa.records import Api, api
 from jumar.isa.vector.mask import (
     MASK_FORMS,
@@ -157,10 +157,8 @@ def _records(name: str, scatters: bool, dtypes: DTypes) -> list[Api]:
 GATHER = _records("gather", False, on_chips(HALVES_AND_WORDS, EVERY_WIDTH, HALVES + WORDS))
 SCATTER = _records("scatter", True, on_chips(a950=EVERY_WIDTH, inference=(ir.u16, ir.f16, ir.u32, ir.f32)))
 
-GATHER_REPEAT_PARAMS = StructType(
-    "GatherRepeatParams",
-    (Field("dst_blk_stride", ir.u8, 1), Field("dst_rep_stride", ir.u8, 8)),
-    "AscendC::GatherRepeatParams",
+GATHER_REPEAT_PARAMS = vendor_struct(
+    "GatherRepeatParams", Field("dst_blk_stride", ir.u8, 1), Field("dst_rep_stride", ir.u8, 8)
 )
 
 

@@ -8,11 +8,11 @@ from enum import IntEnum
 
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, REPEAT_BYTES, Arch, Pipe
-from jumar.ir import DType, Field, Memory, Ref, StructType, Value
+from jumar.ir import DType, Field, Memory, Ref, Value
 from jumar.isa import flags, scalar_memory
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
-from jumar.isa.operands import UB, UINT64, Operand, Several, Static, Struct
+from jumar.isa.operands import UB, UINT64, Operand, Several, Static, Struct, vendor_struct
 from jumar.isa.records import Api, Arguments, Refusal, api
 from jumar.isa.vector.support import (
     BYTES,
@@ -49,24 +49,18 @@ class TransposeType(IntEnum):
     TRANSPOSE_NHWC2NCHW = 12
 
 
-TRANSPOSE_PARAMS_EXT = StructType(
+TRANSPOSE_PARAMS_EXT = vendor_struct(
     "TransposeParamsExt",
-    (
-        *(Field(f"{axis}_size", ir.u16) for axis in "nchw"),
-        Field("transpose_type", ir.u8, TransposeType.TRANSPOSE_ND2ND_B16, enum=TransposeType),
-    ),
-    "AscendC::TransposeParamsExt",
+    *(Field(f"{axis}_size", ir.u16) for axis in "nchw"),
+    Field("transpose_type", ir.u8, TransposeType.TRANSPOSE_ND2ND_B16, enum=TransposeType),
 )
-TRANS_DATA_TO_5HD_PARAMS = StructType(
+TRANS_DATA_TO_5HD_PARAMS = vendor_struct(
     "TransDataTo5HDParams",
-    (
-        Field("dst_high_half", ir.bool_, False),
-        Field("src_high_half", ir.bool_, False),
-        Field("repeat_times", ir.u8, 1),
-        Field("dst_rep_stride", ir.u16),
-        Field("src_rep_stride", ir.u16),
-    ),
-    "AscendC::TransDataTo5HDParams",
+    Field("dst_high_half", ir.bool_, False),
+    Field("src_high_half", ir.bool_, False),
+    Field("repeat_times", ir.u8, 1),
+    Field("dst_rep_stride", ir.u16),
+    Field("src_rep_stride", ir.u16),
 )
 
 

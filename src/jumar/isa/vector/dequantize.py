@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, Arch, Pipe
-from jumar.ir import ArrayType, Field, Memory, Ref, StructType, Value
+from jumar.ir import ArrayType, Field, Memory, Ref, Value
 from jumar.ir.types import f16, f32, i8, i16, i32, u8, u16, u32
 from jumar.isa import api_scratch, numerics
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Register
-from jumar.isa.operands import UB, Scalar, Struct
+from jumar.isa.operands import UB, Scalar, Struct, vendor_struct
 from jumar.isa.records import Instruction, api
 from jumar.isa.vector.engine import Operation, Work, work_of
 from jumar.isa.vector.family import BINARY, ONE_SOURCE, TWO_SOURCES, UNARY, Family, signatures_of
@@ -89,14 +89,11 @@ CAST_DEQ = Family(
     {"is_vec_deq": True, "half_block": True},
 )
 
-VDEQ_INFO = StructType(
+VDEQ_INFO = vendor_struct(
     "VdeqInfo",
-    (
-        Field("scale", ArrayType(f32, DEQ_TABLE_LENGTH), cpp="vdeqScale"),
-        Field("offset", ArrayType(i16, DEQ_TABLE_LENGTH), cpp="vdeqOffset"),
-        Field("sign_mode", ArrayType(ir.bool_, DEQ_TABLE_LENGTH), cpp="vdeqSignMode"),
-    ),
-    "AscendC::VdeqInfo",
+    Field("scale", ArrayType(f32, DEQ_TABLE_LENGTH), cpp="vdeqScale"),
+    Field("offset", ArrayType(i16, DEQ_TABLE_LENGTH), cpp="vdeqOffset"),
+    Field("sign_mode", ArrayType(ir.bool_, DEQ_TABLE_LENGTH), cpp="vdeqSignMode"),
 )
 
 

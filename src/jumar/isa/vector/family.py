@@ -11,7 +11,7 @@ from jumar.chips import Arch, Pipe
 from jumar.ir import DType, Field, Ref, StructType, Value
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Number
-from jumar.isa.operands import FLAG, INT, UB, Operand, Struct
+from jumar.isa.operands import FLAG, INT, UB, Operand, Struct, vendor_struct
 from jumar.isa.records import Api, Refusal
 from jumar.isa.vector.engine import Strides, Work, issue_counted, issue_run
 from jumar.isa.vector.mask import (
@@ -62,7 +62,7 @@ def check_signature(m: Machine, name: str, signatures: Signatures, dst: DType, s
 def _repeat_params(name: str, block_stride: DType, *operands: str) -> StructType:
     blocks = (Field(f"{operand}_blk_stride", block_stride, 1) for operand in operands)
     repeats = (Field(f"{operand}_rep_stride", ir.u8, 8) for operand in operands)
-    return StructType(name, (*blocks, *repeats), f"AscendC::{name}")
+    return vendor_struct(name, *blocks, *repeats)
 
 
 UNARY_PARAMS = _repeat_params("UnaryRepeatParams", ir.u16, "dst", "src")
