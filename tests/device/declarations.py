@@ -13,7 +13,7 @@ from jumar import ir
 from jumar.ascendc.calls import template_of
 from jumar.ascendc.expressions import enum_member
 from jumar.ascendc.structs import Types
-from jumar.ascendc.usage import result_of
+from jumar.ir.usage import result_of
 from jumar.isa import operands
 from jumar.isa.language import MemberwiseStruct
 from jumar.isa.tensors import TensorType

@@ -7,9 +7,9 @@ from collections.abc import Collection, Hashable, Iterator
 from typing import Any, NamedTuple
 
 from jumar import ir
-from jumar.ascendc.usage import Symbol, operands_of, result_of, symbols_in
 from jumar.chips import CoreKind, Pipe
 from jumar.ir import Memory, nodes
+from jumar.ir.usage import Symbol, operands_of, result_of, symbols_in
 from jumar.isa import tensor_methods
 from jumar.isa.flags import HAND_WRITTEN_IDS, PIPE_BARRIER, SET_FLAG, WAIT_FLAG, HardEvent, PipeID, core_of
 from jumar.isa.operands import Several, Tensor, TensorObject

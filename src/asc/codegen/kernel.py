@@ -16,9 +16,9 @@ from asc.language.core.automatic import AutomaticTensors
 from asc.language.core.struct import Struct
 from asc.language.core.tracing import Trace, tracing
 from jumar import ir
-from jumar.ascendc.usage import operands_of, result_of, user_name
 from jumar.chips import CoreKind, KernelType
 from jumar.ir import nodes
+from jumar.ir.usage import operands_of, result_of, user_name
 
 if TYPE_CHECKING:
     from asc.runtime.compiler import CompileOptions

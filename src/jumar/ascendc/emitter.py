@@ -10,9 +10,9 @@ from jumar.ascendc.calls import spell, template_of
 from jumar.ascendc.expressions import Binding, Expression, compute
 from jumar.ascendc.names import entry_name
 from jumar.ascendc.signs import is_positive, positive_values
-from jumar.ascendc.usage import changed_by, operands_of
 from jumar.ascendc.writer import Writer
 from jumar.ir import Block, Const, Node, Var, nodes
+from jumar.ir.usage import changed_by, operands_of
 
 _INDENT = "    "
 _LINE_WIDTH = 120

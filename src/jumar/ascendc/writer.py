@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -11,11 +11,38 @@ from jumar import ir
 from jumar.ascendc.expressions import REPEATS_OPERANDS, Binding, Expression, constant, literal
 from jumar.ascendc.names import Names
 from jumar.ascendc.structs import Types
-from jumar.ascendc.usage import Symbol, needed_statements, operands_of, result_of, symbols_in, user_name
-from jumar.ir import Const, Node, Ref, Value, Var, nodes
+from jumar.ir import Block, Const, Node, Ref, StructType, Value, Var, nodes
+from jumar.ir.usage import Symbol, operands_of, result_of, symbols_in, user_name
 from jumar.isa.operands import Tensor
 
 _LONGEST_FOLDED = 100
+
+
+def _is_kept(node: Node) -> bool:
+    """Whether the statement has an effect, or is something that the user named."""
+    result = result_of(node)
+    if isinstance(node, nodes.Declare):
+        return isinstance(node.var.type, StructType) and (node.var.type.opaque or bool(node.var.label))
+    if isinstance(node, nodes.Call) and not node.api.pure:
+        return bool(node.api.spelling)
+    if isinstance(node, nodes.Compute | nodes.Read | nodes.Call):
+        return result is not None and bool(user_name(result))
+    return not isinstance(node, nodes.Assign)
+
+
+def _needed_statements(body: Block) -> set[Node]:
+    """The statements that the source must show."""
+    writers: defaultdict[Symbol | None, list[Node]] = defaultdict(list)
+    for node in ir.walk(body):
+        writers[node.ref.root if isinstance(node, nodes.Assign) else result_of(node)].append(node)
+    needed: set[Node] = set()
+    waiting = list(filter(_is_kept, ir.walk(body)))
+    while waiting:
+        if (node := waiting.pop()) not in needed:
+            needed.add(node)
+            for symbol in (*operands_of(node), result_of(node)):
+                waiting += writers.pop(symbol, ()) if symbol is not None else ()
+    return needed
 
 
 def _uses_in(node: Node) -> list[Symbol]:
@@ -34,7 +61,7 @@ class Writer:
         self.lines: list[str] = []
         self.names = Names()
         self.types = Types(self.names, "::" if kernel.options.get("includes") else "")
-        self.needed = needed_statements(kernel.body)
+        self.needed = _needed_statements(kernel.body)
         statements = [node for node in ir.walk(kernel.body) if node in self.needed]
         for symbol in (*kernel.params, *map(result_of, statements)):
             if symbol is not None:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from jumar.ir import Block, Const, Node, Ref, StructType, Value, Var, nodes, walk
+from jumar.ir import nodes
+from jumar.ir.nodes import Node, walk
+from jumar.ir.values import Const, Ref, Value, Var
 
 Symbol = Value | Var
 
@@ -63,30 +64,3 @@ def changed_by(node: Node) -> set[Symbol]:
         elif isinstance(inner, nodes.Call) and not inner.api.pure:
             changed.update(symbol for symbol in operands_of(inner) if isinstance(symbol, Var))
     return changed
-
-
-def _is_kept(node: Node) -> bool:
-    """Whether the statement has an effect, or is something that the user named."""
-    result = result_of(node)
-    if isinstance(node, nodes.Declare):
-        return isinstance(node.var.type, StructType) and (node.var.type.opaque or bool(node.var.label))
-    if isinstance(node, nodes.Call) and not node.api.pure:
-        return bool(node.api.spelling)
-    if isinstance(node, nodes.Compute | nodes.Read | nodes.Call):
-        return result is not None and bool(user_name(result))
-    return not isinstance(node, nodes.Assign)
-
-
-def needed_statements(body: Block) -> set[Node]:
-    """The statements that the source must show."""
-    writers: defaultdict[Symbol | None, list[Node]] = defaultdict(list)
-    for node in walk(body):
-        writers[node.ref.root if isinstance(node, nodes.Assign) else result_of(node)].append(node)
-    needed: set[Node] = set()
-    waiting = list(filter(_is_kept, walk(body)))
-    while waiting:
-        if (node := waiting.pop()) not in needed:
-            needed.add(node)
-            for symbol in (*operands_of(node), result_of(node)):
-                waiting += writers.pop(symbol, ()) if symbol is not None else ()
-    return needed
