@@ -1,5 +1,6 @@
 """Calling a compiled kernel: dynamic sizes, strides, outputs, and arguments that do not fit."""
 
+import numpy as np
 import pytest
 import tilelang
 import tilelang.ascend.language as T
@@ -95,6 +96,53 @@ def test_scalar_code_follows_pythons_division(a, b, wide, eighths):
 def test_a_float_is_not_taken_for_an_integer():
     with pytest.raises(RuntimeError, match="a must be an integer, not float"):
         scalar_arithmetic()(1.5, 1, 1, 1.0)
+
+
+def echo(dtype):
+    @T.prim_func
+    def store(value: T.dtype(dtype), out: T.Tensor((1,), dtype)):
+        with T.Kernel(1):
+            out[0] = value
+
+    return tilelang.compile(store, out_idx=-1)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int32", "uint32", "int64", "uint64"])
+def test_an_integer_must_fit_its_type(dtype):
+    kernel, limits = echo(dtype), np.iinfo(dtype)
+    assert [kernel(value).item() for value in (limits.min, limits.max)] == [limits.min, limits.max]
+    for value in (limits.min - 1, limits.max + 1):
+        with pytest.raises(RuntimeError, match=f"store: value is {value}, which does not fit its type {dtype}"):
+            kernel(value)
+
+
+@pytest.mark.parametrize(("dtype", "too_large"), [("float16", 65520), ("float32", -3.5e38), ("float64", 2**1024)])
+def test_a_float_must_fit_its_type(dtype, too_large):
+    kernel, largest = echo(dtype), float(np.finfo(dtype).max)
+    assert [kernel(value).item() for value in (largest, -np.inf)] == [largest, -np.inf]
+    assert kernel(np.nan).isnan()
+    with pytest.raises(RuntimeError, match=f"value is .*, which does not fit its type {dtype}"):
+        kernel(too_large)
+
+
+def test_an_address_must_fit_64_bits():
+    @T.prim_func
+    def ignore(address: T.handle):
+        with T.Kernel(1):
+            T.evaluate(0)
+
+    with pytest.raises(RuntimeError, match="address is -1, which does not fit"):
+        tilelang.compile(ignore)(-1)
+
+
+def test_tensors_with_no_name_are_not_taken_for_each_other():
+    @T.prim_func
+    def subtract(a: T.ptr, b: T.ptr, out: T.Tensor((1,), "int32")):
+        with T.Kernel(1):
+            out[0] = T.make_tensor(a, (1,), "int32")[0] - T.make_tensor(b, (1,), "int32")[0]
+
+    with pytest.raises(ValueError, match=r"assign each T\.make_tensor to a variable"):
+        tilelang.compile(subtract)
 
 
 def test_two_launches_share_a_workspace_and_assumptions_are_checked():

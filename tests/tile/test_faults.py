@@ -215,3 +215,61 @@ def test_an_atomic_on_a_local_variable_is_refused():
 
     error, line = failure(private, pass_configs=BY_HAND)
     assert (error.message, line) == ("an atomic cannot reach a local variable", "T.atomic_add(own[0], 2)")
+
+
+@T.prim_func
+def host_arithmetic(a: T.int32, b: T.int32, c: T.int32, d: T.int32, e: T.int32, x: T.float32):
+    T.assume(8 // a > 0)
+    space = T.alloc_global((8 // b,), "int32")
+    with T.Kernel(T.ceildiv(8, c)):
+        space[0] = 1
+    if 8 % d == 0:
+        with T.Kernel((8 >> e) + T.Cast("int32", 1 / x)):
+            space[1] = 2
+
+
+@pytest.mark.parametrize(
+    ("wrong", "says", "line"),
+    [
+        ({"a": 0}, "8 // a divides by zero for a = 0", "T.assume"),
+        ({"b": 0}, "8 // b divides by zero for b = 0", "host_arithmetic"),
+        ({"b": -1}, "8 // b gives the workspace space -8 elements", "host_arithmetic"),
+        ({"c": 0}, "divides by zero for c = 0", "T.ceildiv"),
+        ({"d": 0}, "8 % d divides by zero", "if 8 % d"),
+        ({"e": -1}, "shifts by -1", "8 >> e"),
+        ({"e": 32}, "shifts by 32", "8 >> e"),
+        ({"x": 0.0}, "makes an integer of inf for x = 0.0", "1 / x"),
+    ],
+)
+def test_host_code_that_has_no_value_is_stopped_at_its_line(wrong, says, line):
+    error, source = failure(host_arithmetic, *(dict.fromkeys("abcdex", 1) | wrong).values())
+    assert (error.kind, error.kernel) == ("invalid-argument", "host_arithmetic")
+    assert says in error.message
+    assert line in source
+
+
+@pytest.mark.parametrize(("divisor", "says"), [(0, "divides by zero"), (-2, r"negative shape [n // d] = [-4]")])
+def test_an_output_that_has_no_size_is_refused(divisor, says):
+    n, d = T.dynamic("n"), T.dynamic("d")
+
+    @T.prim_func
+    def share(n: n, d: d, out: T.Tensor((n // d,), "int32")):
+        with T.Kernel(1):
+            out[0] = 1
+
+    error, _ = failure(share, 8, divisor, out_idx=-1)
+    assert says in error.message
+
+
+def test_a_float_divided_by_zero_on_the_host_is_infinite():
+    @T.prim_func
+    def compare(x: T.float32, out: T.Tensor((1,), "int32")):
+        with T.Kernel(T.if_then_else(1 / x > 1e30, 2, 1)) as block:
+            if block == 1:
+                out[0] = 1
+
+    kernel, out = tilelang.compile(compare), torch.zeros(1, dtype=torch.int32, device="npu")
+    kernel(-0.0, out)
+    assert out.item() == 0
+    kernel(0.0, out)
+    assert out.item() == 1

@@ -71,10 +71,11 @@ class SimulatedAdapter(BaseKernelAdapter):
         needed = {param.name for launcher in self._launchers.values() for param in launcher.kernel.params}
         signature = Signature(self.prim_func, self.result_idx, needed)
         (host_function,) = self._lowered.host_mod.functions.values()
-        run = host.host_program(host_function, self._launchers)
+        run = host.host_program(host_function, self.prim_func, self._launchers)
+        bind = host.at_line(signature.bind, signature.kernel, tir.definition_of(self.prim_func))
 
         def call(*arguments: Any) -> Any:
-            scope = signature.bind(arguments)
+            scope = bind(arguments)
             outputs = [scope[output.name] for output in signature.outputs]
             run(scope)
             return outputs[0] if len(outputs) == 1 else outputs

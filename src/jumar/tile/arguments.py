@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
@@ -14,12 +15,15 @@ from tilelang.engine.host_mapped import get_host_mapped_params
 from tilelang.engine.param import KernelParam
 
 from jumar import ir
+from jumar.isa.records import Refusal
 from jumar.tile import host, tir
 from jumar.tile.host import Scope
 from jumar.tile.tir import Node
 
 _REMEMBERED_CALLS = 256
 _STANDS_IN = {torch.bool: (torch.int8, torch.uint8)}
+_ROUNDS_TO_INFINITY = {ir.f16: 2**16 - 2**4, ir.f32: 2**128 - 2**103, ir.f64: 2**1024 - 2**970}
+"""The least number that does, in each float type that TileLang allows for a scalar."""
 
 
 class Layout(NamedTuple):
@@ -88,6 +92,9 @@ class TensorParameter:
 
     def contiguous(self, scope: Scope) -> Layout:
         shape = [size.value(scope) for size in self.shape]
+        if min(shape, default=0) < 0:
+            declared = ", ".join(size.text for size in self.shape)
+            raise Refusal(f"{self.name} would have the negative shape [{declared}] = {shape}")
         if self.bits < 8:
             shape[-1] = shape[-1] * self.bits // (self.dtype.itemsize * 8)
         strides = (math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
@@ -102,11 +109,29 @@ class ScalarParameter:
 
     def problem(self, value: Any) -> str | None:
         if self.dtype is None:
-            fits = value is None or isinstance(value, int) or (isinstance(value, torch.Tensor) and value.is_npu)
+            if isinstance(value, int):
+                return _range_problem(value, ir.u64)
+            fits = value is None or (isinstance(value, torch.Tensor) and value.is_npu)
             return None if fits else f"must be an npu tensor or an address, not {type(value).__name__}"
         if not isinstance(value, numbers.Real if self.dtype.is_float else numbers.Integral):
             return f"must be {'a number' if self.dtype.is_float else 'an integer'}, not {type(value).__name__}"
+        return _range_problem(value, self.dtype)
+
+
+def _range_problem(number: Any, dtype: ir.DType) -> str | None:
+    if dtype.is_float:
+        number = int(number) if isinstance(number, numbers.Integral) else float(number)
+        if not _ROUNDS_TO_INFINITY[dtype] <= abs(number) < math.inf:
+            return None
+        return f"is {_shown(number)}, which does not fit its type {dtype}"
+    if dtype is ir.bool_ or dtype.min <= int(number) <= dtype.max:
         return None
+    return f"is {_shown(int(number))}, which does not fit its type {dtype}, from {dtype.min} to {dtype.max}"
+
+
+def _shown(number: float) -> str:
+    is_huge = isinstance(number, int) and number.bit_length() > 128
+    return f"a number of {int(number).bit_length()} bits" if is_huge else str(number)
 
 
 class Signature:
@@ -116,6 +141,8 @@ class Signature:
         on_host = get_host_mapped_params(function)
         self.parameters = [_parameter(function, var, i in on_host, needed) for i, var in enumerate(function.params)]
         names = [parameter.name for parameter in self.parameters]
+        if names.count("") > 1:
+            raise ValueError(f"{self.kernel}: several tensors have no name; assign each T.make_tensor to a variable")
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise ValueError(
                 f"{self.kernel}: several parameters are the one buffer {twice}; give each its own T.Tensor"
@@ -175,7 +202,11 @@ class Signature:
         tensors = [p for p in parameters if isinstance(p, TensorParameter) and p.name in scope]
         dimensions = [dimension for tensor in tensors for dimension in tensor.dimensions(scope[tensor.name])]
         # A size that is a bare variable settles it exactly, so those go first. A second round builds on the first.
-        for dimension in sorted(dimensions, key=lambda each: each.size.text not in self._variables) * 2:
+        ordered = sorted(dimensions, key=lambda each: each.size.text not in self._variables)
+        for dimension in ordered:
+            with suppress(Refusal):  # its divisor may be what is still unknown
+                dimension.size.solve(dimension.actual, scope)
+        for dimension in ordered:
             dimension.size.solve(dimension.actual, scope)
         for name, what, axis, size, actual in dimensions:
             layout = scope[name]

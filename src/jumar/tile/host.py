@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import torch
 
-from jumar.ir import DType
-from jumar.isa.records import NotSimulated
+from jumar.ir import DType, Location
+from jumar.isa.records import NotSimulated, Refusal
 from jumar.tile import tir
+from jumar.tile.importer import refused_at
 from jumar.tile.tir import Node
 
 Scope = dict[str | int, Any]
@@ -19,10 +22,13 @@ the body defines goes by `tir.key`, since a macro gives all its variables the sa
 Closure = Callable[[Scope], Any]
 Launch = Callable[[list[Any]], None]
 
+_LAUNCH = "tirx.tvm_call_packed"
+_GRID = "blockIdx.x"
+
 
 def _truncating_div(a: Any, b: Any) -> Any:
     if isinstance(a, float):
-        return a / b
+        return a / b if b else a * math.copysign(math.inf, b)
     return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
 
 
@@ -35,13 +41,13 @@ _BINARY: dict[str, Callable[[Any, Any], Any]] = {
     "Min": min,
     "Max": max,
 }
+_DIVISIONS = ("Div", "Mod", "FloorDiv", "FloorMod")
+_SHIFTS = {"tirx.shift_left": operator.lshift, "tirx.shift_right": operator.rshift}
 _CALLS: dict[str, Callable[..., Any]] = {
     "tirx.bitwise_and": operator.and_,
     "tirx.bitwise_or": operator.or_,
     "tirx.bitwise_xor": operator.xor,
     "tirx.bitwise_not": operator.invert,
-    "tirx.shift_left": operator.lshift,
-    "tirx.shift_right": operator.rshift,
     "tirx.isnullptr": lambda pointer: pointer is None,
     "tirx.likely": lambda condition: condition,
 }
@@ -52,7 +58,7 @@ def convert(number: Any, dtype: DType) -> int | float:
 
 
 def expression(node: Node) -> Closure:
-    """Calling the result raises `KeyError` for a variable that has no value."""
+    """Calling the result raises `KeyError` for a variable that has no value, and `Refusal` if it is undefined."""
     name = tir.kind(node)
     if name in ("IntImm", "FloatImm"):
         value = node.value
@@ -62,6 +68,8 @@ def expression(node: Node) -> Closure:
         return lambda scope: scope[key if key in scope else label]
     if name == "Cast":
         inner, dtype = expression(node.value), tir.dtype_of(node)
+        if dtype.is_integer and tir.dtype_of(node.value).is_float:
+            inner = _required(inner, math.isfinite, node, "makes an integer of {}")
         return lambda scope: convert(inner(scope), dtype)
     if name == "Not":
         inner = expression(node.a)
@@ -75,6 +83,13 @@ def expression(node: Node) -> Closure:
         return (lambda scope: a(scope) and b(scope)) if name == "And" else (lambda scope: a(scope) or b(scope))
     if name in _BINARY:
         function, a, b = _BINARY[name], expression(node.a), expression(node.b)
+        if name in _DIVISIONS and tir.kind(node.b) != "IntImm" and not tir.dtype_of(node).is_float:
+            b = _required(b, bool, node, "divides by zero")
+        return lambda scope: function(a(scope), b(scope))
+    if tir.is_call(node, *_SHIFTS):
+        function, (a, b) = _SHIFTS[tir.operation(node)], map(expression, node.args)
+        counts = range(tir.dtype_of(node).bits)
+        b = _required(b, counts.__contains__, node, f"shifts by {{}}, which is not from 0 to {counts[-1]}")
         return lambda scope: function(a(scope), b(scope))
     if tir.is_call(node, *_CALLS):
         function, args = _CALLS[tir.operation(node)], list(map(expression, node.args))
@@ -82,14 +97,69 @@ def expression(node: Node) -> Closure:
     raise NotSimulated(f"{tir.operation(node) if name == 'Call' else name} is not simulated outside T.Kernel")
 
 
-def host_program(function: Node, launches: Mapping[str, Launch]) -> Closure:
-    """What the host function does once its arguments are checked."""
-    parts = [node for node in tir.find(function.body, "AttrStmt") if node.attr_key == "compute_scope"]
-    return _Statements(launches).block([part.body for part in parts])
+def _required(operand: Closure, holds: Callable[[Any], bool], node: Node, problem: str) -> Closure:
+    """An operand of `node`, which is refused unless it `holds`. `problem` may show its value."""
+
+    def checked(scope: Scope) -> Any:
+        if not holds(value := operand(scope)):
+            raise Refusal(f"{node} {problem.format(value)}{_values_in(node, scope)}")
+        return value
+
+    return checked
+
+
+def _values_in(node: Node, scope: Scope) -> str:
+    values = []
+    for variable in tir.free_variables(node):
+        with suppress(KeyError):
+            values.append(f"{variable.name} = {expression(variable)(scope)}")
+    return f" for {', '.join(values)}" if values else ""
+
+
+def at_line(step: Callable[[Any], Any], kernel: str, location: Location) -> Callable[[Any], Any]:
+    """`step`, whose refusals become a `KernelError` at this line."""
+
+    def run(argument: Any) -> Any:
+        try:
+            return step(argument)
+        except Refusal:
+            # Entering the context for every call would slow a launch.
+            with refused_at(kernel, location):
+                raise
+
+    return run
+
+
+def host_program(function: Node, source: Node, launches: Mapping[str, Launch]) -> Closure:
+    """What the host function does once its arguments are checked. `source` is the function that the user wrote."""
+    parts = [node.body for node in tir.find(function.body, "AttrStmt") if node.attr_key == "compute_scope"]
+    return _Statements(source, _lost_lines(parts, source), launches).block(parts)
+
+
+def _lost_lines(parts: list[Node], source: Node) -> dict[int, Location | None]:
+    """Lowering makes launches and assertions without a line. By `tir.key`, that of each one's T.Kernel or T.assume."""
+    lowered = [node for part in parts for node in tir.find(part, "Evaluate", "AssertStmt")]
+    written = tir.find(source.body, "For", "Evaluate")
+    launches = [node for node in lowered if _is_evaluation(node, _LAUNCH)]
+    grids = [node for node in written if getattr(getattr(node, "thread_binding", None), "thread_tag", "") == _GRID]
+    lines = {}
+    if len(launches) == len(grids):
+        lines = {tir.key(launch): tir.location_of(grid) for launch, grid in zip(launches, grids, strict=True)}
+    assumed = {f"Assume: {node.value.args[0]}": node for node in written if _is_evaluation(node, "tirx.assume")}
+    for node in lowered:
+        if tir.kind(node) == "AssertStmt" and (assumption := assumed.get(_message_of(node))) is not None:
+            lines[tir.key(node)] = tir.location_of(assumption)
+    return lines
+
+
+def _is_evaluation(statement: Node, operation: str) -> bool:
+    return tir.kind(statement) == "Evaluate" and tir.is_call(statement.value, operation)
 
 
 class _Statements:
-    def __init__(self, launches: Mapping[str, Launch]) -> None:
+    def __init__(self, source: Node, lines: Mapping[int, Location | None], launches: Mapping[str, Launch]) -> None:
+        self._kernel, self._definition = str(source.attrs["global_symbol"]), tir.definition_of(source)
+        self._lines = lines
         self._launches = launches
 
     def block(self, nodes: Any) -> Closure:
@@ -105,6 +175,11 @@ class _Statements:
         name = tir.kind(node)
         if name in ("SeqStmt", "AttrStmt"):
             return self.block(node.seq if name == "SeqStmt" else [node.body])
+        location = tir.location_of(node) or self._lines.get(tir.key(node)) or self._definition
+        return at_line(self._step(node), self._kernel, location)
+
+    def _step(self, node: Node) -> Closure:
+        name = tir.kind(node)
         if name == "Bind":
             variable, value = tir.key(node.var), expression(node.value)
             return lambda scope: scope.__setitem__(variable, value(scope))
@@ -118,7 +193,7 @@ class _Statements:
             return _assertion(node)
         if name == "AllocBuffer" and tir.scope_of(node.buffer) == "global":
             return _workspace(node.buffer)
-        if name == "Evaluate" and tir.is_call(node.value, "tirx.tvm_call_packed"):
+        if _is_evaluation(node, _LAUNCH):
             launch, args = self._launches[str(node.value.args[0].value)], list(map(expression, node.value.args[1:]))
             return lambda scope: launch([arg(scope) for arg in args])
         if name == "Evaluate":
@@ -138,18 +213,22 @@ class _Statements:
         return run
 
 
+def _message_of(assertion: Node) -> str:
+    return " ".join(str(part.value) for part in assertion.message_parts)
+
+
 def _assertion(node: Node) -> Closure:
-    holds, message = expression(node.condition), " ".join(str(part.value) for part in node.message_parts)
-    variables = [(str(variable.name), expression(variable)) for variable in tir.free_variables(node.condition)]
+    holds = expression(node.condition)
 
     def check(scope: Scope) -> None:
         if not holds(scope):
-            values = ", ".join(f"{name} = {value(scope)}" for name, value in variables)
-            raise RuntimeError(f"{message} does not hold for {values}")
+            raise RuntimeError(f"{_message_of(node)} does not hold{_values_in(node.condition, scope)}")
 
     return check
 
 
 def _workspace(buffer: Node) -> Closure:
-    key, elements, size = tir.key(buffer.data), expression(buffer.shape[0]), tir.bytes_of(buffer)
+    key, length, size = tir.key(buffer.data), buffer.shape[0], tir.bytes_of(buffer)
+    problem = f"gives the workspace {buffer.name} {{}} elements"
+    elements = _required(expression(length), lambda count: count >= 0, length, problem)
     return lambda scope: scope.__setitem__(key, torch.empty(elements(scope) * size, dtype=torch.uint8, device="npu"))
