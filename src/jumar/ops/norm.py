@@ -20,14 +20,14 @@ def rms_norm(
     residual: Tensor | None = None,
     out_scale: float | None = None,
     fmt: str | None = None,
-    num_per_channels: int = 128,
+    num_per_channels: int | None = None,
     round_sf: bool = False,
     use_packed_ue8m0: bool = False,
 ) -> Any:
     """As `torch.nn.functional.rms_norm`, in `x`'s dtype, times `out_scale`.
 
-    With `fmt`, the result is the pair that `per_token_cast` would make of it in float32. With `residual`,
-    `x + residual` is normalised instead, and the call returns `(result, x + residual)`.
+    With `fmt`, the result is the pair that `per_token_cast` would make of it in float32, by default per 128 channels.
+    With `residual`, `x + residual` is normalised instead, and the call returns `(result, x + residual)`.
     """
     scale = check_norm(x, weight, None, eps, out_scale)
     target = _result_format(x, fmt, num_per_channels, round_sf, use_packed_ue8m0)
@@ -43,7 +43,7 @@ def layer_norm(
     residual: Tensor | None = None,
     out_scale: float | None = None,
     fmt: str | None = None,
-    num_per_channels: int = 128,
+    num_per_channels: int | None = None,
     round_sf: bool = False,
     use_packed_ue8m0: bool = False,
 ) -> Any:
@@ -53,11 +53,14 @@ def layer_norm(
     return _normalise(x, weight, bias, residual, eps, scale, target, centres=True)
 
 
-def _result_format(x: Tensor, fmt: str | None, num_per_channels: int, round_sf: bool, use_packed_ue8m0: bool) -> Format:
+def _result_format(
+    x: Tensor, fmt: str | None, num_per_channels: int | None, round_sf: bool, use_packed_ue8m0: bool
+) -> Format:
     if fmt is not None:
-        return scaled_format(fmt, x.shape[-1], num_per_channels, round_sf, use_packed_ue8m0)
-    if round_sf or use_packed_ue8m0:
-        raise ValueError("round_sf and use_packed_ue8m0 need an fmt, which is 'e4m3' or 'e2m1'")
+        group = 128 if num_per_channels is None else num_per_channels
+        return scaled_format(fmt, x.shape[-1], group, round_sf, use_packed_ue8m0)
+    if num_per_channels is not None or round_sf or use_packed_ue8m0:
+        raise ValueError("num_per_channels, round_sf and use_packed_ue8m0 need an fmt, which is 'e4m3' or 'e2m1'")
     return format_like(x)
 
 

@@ -111,13 +111,13 @@ def _norm(
     residual: Tensor | None = None,
     out_scale: float | None = None,
     fmt: str | None = None,
-    num_per_channels: int = 128,
+    num_per_channels: int | None = None,
     **rounding: bool,
 ) -> Any:
     summed = x if residual is None else x + residual
     normal = normalise(summed.float())
     scaled = normal if out_scale is None else normal * out_scale
-    result = scaled.to(x.dtype) if fmt is None else per_token_cast(scaled, fmt, num_per_channels, **rounding)
+    result = scaled.to(x.dtype) if fmt is None else per_token_cast(scaled, fmt, num_per_channels or 128, **rounding)
     return result if residual is None else (result, summed)
 
 

@@ -56,6 +56,8 @@ def checked_routing(
             raise ValueError(
                 f"psum_num_tokens_per_expert has shape {tuple(ends.shape)}, but must have (experts,), with at least one"
             )
+    elif token_alignment != 1:
+        raise ValueError("token_alignment needs a psum_num_tokens_per_expert, whose experts it aligns")
     if clamp_value is not None:
         checks.number("clamp_value", clamp_value, least=0)
     if clamped_count is not None:
@@ -66,6 +68,6 @@ def checked_routing(
         topk_weights,
         ends,
         1.0 if routed_scaling_factor is None else float(routed_scaling_factor),
-        1 if ends is None else int(token_alignment),
+        int(token_alignment),
         None if clamp_value is None else float(clamp_value),
     )
