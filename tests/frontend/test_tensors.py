@@ -5,6 +5,7 @@ import pytest
 
 import asc
 import jumar
+from asc.codegen.errors import CodegenError
 from tests.frontend.support import bound, put, results
 
 VECIN = asc.TPosition.VECIN
@@ -35,6 +36,86 @@ def test_a_global_tensor_as_another_dtype():
         put(y, halves(1), halves.get_size(), tensor.reinterpret_cast(asc.int4).get_size())
 
     assert results(kernel, 3, np.array([0, 1, 2, 3], np.float32)) == [0x3F80, 6, 32]
+
+
+WIDE, NARROW = np.array([1, 3], np.int32), np.array([20], np.int16)
+
+
+def test_a_global_tensor_is_bound_again_to_another_dtype():
+    @asc.jit
+    def kernel(y, wide, narrow, n):
+        tensor = bound(narrow)
+        before = tensor(0)
+        tensor.set_global_buffer(wide)
+        put(y, before, tensor(0))
+        for i in range(n):
+            tensor.set_global_buffer(wide + i)
+            first = tensor(0)
+            tensor.set_global_buffer(narrow)
+            put(y + 2 + i, first + tensor(0))
+
+    assert results(kernel, 4, WIDE, NARROW, 2) == [20, 1, 21, 23]
+
+
+@asc.jit
+def rebound_for_the_next_iteration(y, wide, narrow, n):
+    tensor = bound(wide)
+    for i in range(n):
+        put(y + i, tensor(0))
+        tensor.set_global_buffer(narrow)
+
+
+@asc.jit
+def rebound_under_a_loops_test(y, wide, narrow, n):
+    tensor = bound(wide)
+    while tensor(0) < n:
+        n -= 1
+        if n > 0:
+            tensor.set_global_buffer(narrow)
+
+
+@asc.jit
+def rebound_in_a_branch(y, wide, narrow, n):
+    tensor = bound(wide)
+    if n > 5:
+        tensor.set_global_buffer(narrow)
+    put(y, tensor(0))
+
+
+@asc.jit
+def rebound_after_a_choice(y, wide, narrow, n):
+    tensor = bound(wide)
+    if n > 5:
+        tensor = bound(wide + 1)
+    tensor.set_global_buffer(narrow)
+    put(y, tensor(0))
+
+
+@pytest.mark.parametrize(
+    "kernel", [rebound_for_the_next_iteration, rebound_under_a_loops_test, rebound_in_a_branch, rebound_after_a_choice]
+)
+def test_a_use_that_could_get_the_wrong_binding_is_refused(kernel):
+    with pytest.raises(CodegenError, match=r"uses 'tensor', which line \d+ binds to another dtype") as caught:
+        results(kernel, 2, WIDE, NARROW, 2)
+    assert "tensor(0)" in caught.value.excerpt[0]
+
+
+def test_a_tensor_that_two_queues_fill_in_place_is_in_the_memory_of_each():
+    @asc.jit
+    def kernel(y, n):
+        pipe, in_ub, in_l1 = asc.TPipe(), asc.TQue(VECIN, 0), asc.TQue(asc.TPosition.A1, 0)
+        pipe.init_buffer(in_ub, 1, 32)
+        pipe.init_buffer(in_l1, 1, 32)
+        tensor = asc.LocalTensor(asc.int32)
+        for i in range(n):
+            in_ub.alloc_tensor(tensor)
+            first = tensor.get_position()
+            in_ub.free_tensor(tensor)
+            in_l1.alloc_tensor(tensor)
+            put(y + 2 * i, first, tensor.get_position())
+            in_l1.free_tensor(tensor)
+
+    assert results(kernel, 4, 2) == [VECIN, asc.TPosition.A1] * 2
 
 
 def test_local_tensor():

@@ -57,6 +57,10 @@ def trace_kernel(
             break
     else:
         raise located(Mistake("the types of this kernel's variables do not settle"), function.location)
+    if trace.replaced:
+        from asc.codegen.rebinding import check_rebinding
+
+        check_rebinding(trace.body, trace.replaced)
     body = _completed(trace)
     _check_scopes(body, set(params))
     groups = tuple(constants[name] for name in options.hccl_groups)

@@ -14,7 +14,7 @@ from jumar.isa import printing
 from jumar.isa import shape_info as shapes
 from jumar.isa import tensor_methods as methods
 from jumar.isa.tensor_methods import CacheMode, CacheRwMode, Hardware
-from jumar.isa.tensors import TPosition, global_tensor, local_tensor
+from jumar.isa.tensors import TensorType, TPosition, global_tensor, local_tensor
 
 if TYPE_CHECKING:
     from asc.language.core.types.shape_info import ShapeInfo
@@ -62,6 +62,13 @@ class BaseTensor(Object):
         call(shapes.SET_SHAPE_INFO, self, shape_info)
 
 
+def rebind(tensor: BaseTensor, type_: TensorType) -> None:
+    """Give it a new variable, so that its earlier uses keep their dtype and memory."""
+    old = tensor.ref
+    tensor.ref = ir.declare(type_, label=old.label)
+    require_kernel("a tensor").replaced[tensor.ref] = old
+
+
 class GlobalTensor(BaseTensor):
     """A view of global memory. It has no memory and no dtype until `set_global_buffer`."""
 
@@ -79,7 +86,7 @@ class GlobalTensor(BaseTensor):
         if self.ref.type.dtype is None:
             self.ref.retype(global_tensor(pointer.dtype))
         elif self.ref.type.dtype is not pointer.dtype:
-            self.ref = ir.declare(global_tensor(pointer.dtype), label=self.ref.label)
+            rebind(self, global_tensor(pointer.dtype))
         call(methods.SET_GLOBAL_BUFFER, self, buffer, buffer_size)
 
     def get_phy_addr(self, offset: RuntimeInt = 0) -> GlobalAddress:

@@ -28,6 +28,8 @@ class Trace:
     includes: list[str] = field(default_factory=list)
     preamble: list[str] = field(default_factory=list)
     """Ascend C that goes between the includes and the kernel. In these three lists, a repeat is emitted once."""
+    replaced: dict[ir.Ref, ir.Ref] = field(default_factory=dict)
+    """The variable that a tensor got when it was bound to another dtype or memory, and the one that it had."""
     objects: dict[Any, Any] = field(default_factory=dict)
     """What a kernel has one of, such as its pipe, under a key of the owner's choice."""
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from asc.language.core.dispatch import call
 from asc.language.core.ir_value import CLASSES, Object, RuntimeInt, describe, unwrap
-from asc.language.core.tensor import LocalTensor
+from asc.language.core.tensor import LocalTensor, rebind
 from asc.language.core.tracing import require_kernel
 from jumar import ir
 from jumar.isa import pools, queues
@@ -44,8 +44,13 @@ class TQueBind(Object):
 
     def _adopt(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         for tensor in (*args, *kwargs.values()):
-            if isinstance(tensor, LocalTensor) and tensor.is_placeholder and isinstance(tensor.ref, ir.Var):
-                tensor.ref.retype(local_tensor(tensor.dtype, self.ref.type.position))
+            if isinstance(tensor, LocalTensor) and isinstance(tensor.ref, ir.Var):
+                own = local_tensor(tensor.dtype, self.ref.type.position)
+                if tensor.is_placeholder and tensor.ref.type.position is TPosition.VECCALC:
+                    tensor.ref.retype(own)
+                elif tensor.ref.type.memory is not own.memory:
+                    rebind(tensor, own)
+                tensor.is_placeholder = False
 
     def alloc_tensor(self, *args: Any, **kwargs: Any) -> Any:
         """`alloc_tensor(dtype)` gives the next free buffer, once its last user is done with it."""
