@@ -14,6 +14,7 @@ import click
 from jumar import settings
 from jumar.chips import chip_named
 from jumar.cli._program import Program
+from jumar.cli._ranks import own_file, torchrun_rank
 
 
 def _choose_chip(context: click.Context, parameter: click.Parameter, name: str | None) -> None:
@@ -46,16 +47,18 @@ chip_option = click.option(
 )
 
 
-def _require_folder(context: click.Context, parameter: click.Parameter, path: Path | None) -> Path | None:
-    if path is not None and not path.parent.is_dir():
+def _output_path(context: click.Context, parameter: click.Parameter, path: Path | None) -> Path | None:
+    if path is None:
+        return None
+    if not path.parent.is_dir():
         raise click.BadParameter(f"there is no folder {str(path.parent)!r}")
-    return path
+    return own_file(path, torchrun_rank())
 
 
 def output_option(name: str, help: str) -> Callable[[Any], Any]:
     """`--name FILE`, which arrives as `name_path`. It is made absolute before the program can change directory."""
     file = click.Path(dir_okay=False, writable=True, resolve_path=True, path_type=Path)
-    return click.option(f"--{name}", f"{name}_path", metavar="FILE", type=file, callback=_require_folder, help=help)
+    return click.option(f"--{name}", f"{name}_path", metavar="FILE", type=file, callback=_output_path, help=help)
 
 
 def write_output(path: Path | None, save: Callable[[Path], object]) -> bool:

@@ -15,6 +15,7 @@ from types import ModuleType, TracebackType
 import click
 
 from jumar.activation import activate
+from jumar.cli import _ranks
 from jumar.cli._tracebacks import show
 
 _INTERRUPTED = 130
@@ -33,11 +34,22 @@ class Program:
         earlier_threads, status = set(threading.enumerate()), self._run_main_thread()
         try:
             if any(not thread.daemon for thread in set(threading.enumerate()) - earlier_threads):
-                # They may still launch kernels, so wait as Python does at exit. A join never ends for an idle executor.
+                # They may still launch kernels, so wait as Python does at exit. Nothing public does: a join never ends
+                # for an idle executor or a thread that joins this one, and `atexit` is too late to set the status.
                 threading._shutdown()  # type: ignore[attr-defined]
         except KeyboardInterrupt:
             return _INTERRUPTED
         return status
+
+    def run_for_report(self) -> int:
+        """`run`, for a command that has its report still to write when the program ends."""
+        if _ranks.torchrun_rank() is None:
+            return self.run()
+        _ranks.interrupt_when_stopped()
+        try:
+            return self.run()
+        finally:
+            _ranks.finish_when_stopped()
 
     def _run_main_thread(self) -> int:
         try:

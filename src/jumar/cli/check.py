@@ -19,7 +19,7 @@ def command(program: Program, json_path: Path | None) -> int:
     from jumar.sanitizer import check
 
     with check() as report:
-        status = program.run()
+        status = program.run_for_report()
     click.echo(report, err=True)
     is_written = write_output(json_path, report.save_json)
     return 1 if report.errors else status or int(not is_written)

@@ -12,6 +12,7 @@ import click
 from jumar import settings
 from jumar.cli._options import program_command, write_output
 from jumar.cli._program import Program
+from jumar.cli._ranks import own_file, torchrun_rank
 
 # In characters, of up to four bytes each; file systems allow 255 bytes.
 _LONGEST_STEM = 60
@@ -22,6 +23,7 @@ class _SourceWriter:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._rank = torchrun_rank()
         self.failed = False
         self.seen: set[tuple[str, str]] = set()
         self._uses: Counter[str] = Counter()
@@ -32,7 +34,7 @@ class _SourceWriter:
             if (kernel, source) in self.seen:
                 return
             self.seen.add((kernel, source))
-            path = self.folder / self._unused_name(kernel)
+            path = own_file(self.folder / self._unused_name(kernel), self._rank)
             if write_output(path, lambda path: path.write_text(source, encoding="utf-8")):
                 click.echo(f"jumar: wrote {path}", err=True)
             else:

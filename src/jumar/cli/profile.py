@@ -20,7 +20,7 @@ def command(program: Program, json_path: Path | None, trace_path: Path | None, h
     from jumar.timeline import profile
 
     with profile() as estimates:
-        status = program.run()
+        status = program.run_for_report()
     click.echo(estimates, err=True)
     outputs = (json_path, estimates.save_json), (trace_path, estimates.save_trace), (html_path, estimates.save_html)
     written = [write_output(path, save) for path, save in outputs]

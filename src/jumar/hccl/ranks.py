@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import atexit
-import os
 import threading
 from collections.abc import Callable, Iterable
 from datetime import timedelta
 from typing import TypeVar
 
 from jumar import settings
+from jumar.hccl import torchrun
 from jumar.hccl.groups import checked_group
 from jumar.hccl.threads import ThreadWorld
 from jumar.hccl.world import Member, World, checked_timeout, current, predefined
@@ -17,17 +17,11 @@ from jumar.hccl.world import Member, World, checked_timeout, current, predefined
 Result = TypeVar("Result")
 
 MAX_RANKS = 1024
-_TORCHRUN_VARIABLES = ("RANK", "WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT")
 
 _standing: list[Member] = []
 """The rank that launches outside `spawn` are on."""
 _standing_lock = threading.Lock()
 _spawning: set[World] = set()
-
-
-def _processes() -> int | None:
-    """How many torchrun has started, if it started this one."""
-    return int(os.environ["WORLD_SIZE"]) if all(map(os.environ.get, _TORCHRUN_VARIABLES)) else None
 
 
 def spawn(
@@ -45,7 +39,7 @@ def spawn(
         raise RuntimeError(f"spawn was called on rank {current.member.rank}; a rank cannot start ranks of its own")
     if timeout is not None:
         timeout = checked_timeout("timeout", timeout.total_seconds() if isinstance(timeout, timedelta) else timeout)
-    processes = _processes()
+    processes = torchrun.processes()
     size = processes if ranks is None else ranks
     if size is None or isinstance(size, bool) or not hasattr(size, "__index__"):
         raise TypeError(f"ranks must be the number of ranks, not {ranks!r}")
@@ -102,7 +96,7 @@ def this_member() -> Member:
 
 
 def _join_standing_world() -> Member:
-    if _processes() is None:
+    if torchrun.processes() is None:
         return ThreadWorld(1).members[0]
     from jumar.hccl.processes import ProcessWorld
 
