@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 
+import asc
 import jumar
 from benchmarks.calibration import kernels
 from examples import add as add_example
@@ -79,6 +80,33 @@ def test_tune_hides_no_bug():
     with pytest.raises(jumar.KernelError, match="misaligned") as caught:
         jumar.tune(lambda at: kernels.add[1](x, x, x, 0, 512, 512, 1, at, 4096, 0, 0, False), {"at": [1024, 1030]})
     assert "at=1030" in caught.value.__notes__[0]
+
+
+@pytest.mark.parametrize(
+    ("memory", "index", "says"), [("UB", -64, "UB bytes -256"), ("GM", 1 << 20, "of 'y'"), ("array", 4, "an array")]
+)
+def test_tune_takes_no_other_overrun_for_a_full_memory(memory, index, says):
+    @asc.jit
+    def kernel(y, index, memory: asc.ConstExpr):
+        if memory == "UB":
+            asc.LocalTensor(asc.int32, asc.TPosition.VECIN, 0, 8)[index:].set_value(0, 1)
+        elif memory == "GM":
+            tensor = asc.GlobalTensor()
+            tensor.set_global_buffer(y)
+            tensor.set_value(index, 1)
+        else:
+            asc.array(asc.int32, 4)[index] = 1
+
+    with pytest.raises(jumar.KernelError, match=f"out-of-bounds.*{says}"):
+        jumar.tune(lambda index: kernel[1](np.zeros(1, np.int32), index, memory), {"index": [index]})
+
+
+def test_tune_does_not_go_by_the_words_of_the_users_own_error():
+    def fail(batch):
+        raise ValueError("the batch exceeds the queue's capacity of 8")
+
+    with pytest.raises(ValueError, match="the batch"):
+        jumar.tune(fail, {"batch": [9]})
 
 
 @pytest.mark.parametrize(
