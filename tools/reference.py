@@ -19,14 +19,6 @@ Every Ascend C call that `asc` can emit, generated from the instruction records 
 docstring says what it does. A pipe of S means that the call runs on the scalar unit alone. The dtypes are those of the
 first tensor; where none are listed the call takes any, or names the allowed ones in its error.
 """
-CHIPS = {
-    Arch.A2: "A2",
-    Arch.A3: "A3",
-    Arch.A950: "950",
-    Arch.INFERENCE: "310P",
-    Arch.EDGE: "310B",
-    Arch.TRAINING: "910A",
-}
 SHORT = {"float": "f", "bfloat": "bf", "int": "i", "uint": "u"}
 
 
@@ -51,11 +43,11 @@ def _short_name(dtype: DType) -> str:
 
 def _dtypes(records: list[Api]) -> str:
     chips_by_list = defaultdict(list)
-    for arch, chip in CHIPS.items():
+    for arch in Arch:
         dtypes = {dtype for record in records for dtype in (record.dtypes or {}).get(arch, ())}
         if dtypes:
             ordered = sorted(dtypes, key=lambda dtype: (dtype.kind, dtype.bits, dtype.name))
-            chips_by_list[" ".join(map(_short_name, ordered))].append(chip)
+            chips_by_list[" ".join(map(_short_name, ordered))].append(arch.short_name)
     if len(chips_by_list) == 1:
         return next(iter(chips_by_list))
     return "<br>".join(f"{', '.join(chips)}: {dtypes}" for dtypes, chips in chips_by_list.items())
@@ -68,7 +60,7 @@ def page() -> str:
             by_name[record.name].append(record)
     rows = ["| Call | Forms | Ascend C | Pipe | Chips | Dtypes |", "|---|---|---|---|---|---|"]
     for name, records in sorted(by_name.items(), key=lambda item: (not item[0].islower(), item[0])):
-        chips = (chip for arch, chip in CHIPS.items() if any(arch in record.supported_chips for record in records))
+        chips = (arch.short_name for arch in Arch if any(arch in record.supported_chips for record in records))
         cells = (
             f"`{name}`",
             _joined(sorted(map(_operands, records)), "<br>"),

@@ -15,14 +15,23 @@ REPEAT_BYTES = 256
 
 
 class Arch(Enum):
-    """A family of chips that run the same instructions."""
+    """A family of chips that run the same instructions. Its value is the name that messages give it."""
 
-    A2 = "Atlas A2"
-    A3 = "Atlas A3"
-    A950 = "Ascend 950"
-    INFERENCE = "Atlas inference"
-    EDGE = "Atlas 200I/500 A2"
-    TRAINING = "Atlas training"
+    A2 = "Atlas A2", "A2", 0x220
+    A3 = "Atlas A3", "A3", 0x220
+    A950 = "Ascend 950", "950", 0x310
+    INFERENCE = "Atlas inference", "310P", 0x200
+    EDGE = "Atlas 200I/500 A2", "310B"
+    TRAINING = "Atlas training", "910A"
+
+    short_name: str
+    version: int
+    """What GetArchVersion gives. Only the families whose kernels Jumar runs have one."""
+
+    def __new__(cls, title: str, short_name: str, version: int = 0) -> Arch:
+        member = object.__new__(cls)
+        member._value_, member.short_name, member.version = title, short_name, version
+        return member
 
 
 class CoreKind(IntEnum):

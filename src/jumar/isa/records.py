@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 A2_A3 = (Arch.A2, Arch.A3)
 SINCE_A2 = (*A2_A3, Arch.A950)
-WHOLE_CHIPS = (*SINCE_A2, Arch.INFERENCE)
+WHOLE_CHIPS = tuple(arch for arch in Arch if arch.version)
 
 
 class Refusal(Exception):
