@@ -154,3 +154,18 @@ def test_it_is_followed_through_the_cube():
     assert_silent(launch(16, False))
     assert "byte 1024 of 'c'" in assert_found(launch(17, False), "uninitialized", "fixpipe", "mmad").message
     assert "byte 0 of 'c'" in assert_found(launch(16, True), "uninitialized", "fixpipe", "mmad").message
+
+
+@pytest.mark.parametrize("is_atomic", [False, True])
+@pytest.mark.parametrize(("bursts", "blocks"), [(1, 1), (1, 200), (5, 3)])
+def test_a_copy_counts_once_however_much_it_moves(is_atomic, bursts, blocks):
+    @asc.jit
+    def kernel(y, is_atomic: bool, bursts: int, blocks: int):
+        if is_atomic:
+            asc.set_atomic_add(asc.float32)
+        for _ in range(3):
+            asc.data_copy(tensor_at(y), ub(0, 2048), asc.DataCopyParams(bursts, blocks, 1, 1))
+            asc.pipe_barrier(Pipe.PIPE_ALL)
+
+    found = findings_of(lambda: kernel[1](ones(2048), is_atomic, bursts, blocks))
+    assert [finding.count for finding in found if finding.kind == "uninitialized"] == [3]

@@ -80,9 +80,11 @@ CORE_HEAD = struct(
     state=i64, stack_pointer=i64, scheduler=i64,
     cycles=ArrayType(ir.f32, 4),
     queues=ArrayType(QUEUE, len(Pipe)),
+    leak_work=i64, leak_site=i64,
 )  # fmt: skip
 """The part of a core that is cleared when its block starts. `stalled` has a bit for each pipe with queued work.
-`work` depends on the kernel alone; `attempts` counts the steps round a wait, so that they count as progress too."""
+`work` depends on the kernel alone; `attempts` counts the steps round a wait, so that they count as progress too.
+`leak_work` and `leak_site` tell the instruction that last stored uninitialised data to global memory."""
 
 _CORE_REST = struct(
     "CoreRest",

@@ -18,8 +18,12 @@ _SCAN = u8[128]
 
 
 def _report_store(m: Simulator, address: Value) -> None:
+    """Once for an instruction, in however many pieces its meaning stores."""
+    core = m.core
+    is_new = (core.leak_work != core.work) | (core.leak_site != core.site)
+    core.leak_work, core.leak_site = core.work, core.site
     hint = "fill the buffer before it is read or accumulated into, or move only the elements that were computed"
-    m.report(True, "uninitialized", "error", "uninitialised data reaches {:global}", address, hint=hint)
+    m.report(is_new, "uninitialized", "error", "uninitialised data reaches {:global}", address, hint=hint)
 
 
 def _has_shadow(m: Simulator, memory: Memory, address: Value) -> Value:
