@@ -1,6 +1,7 @@
 """The report, the command and the pytest plugin."""
 
 import json
+import runpy
 import subprocess
 import sys
 
@@ -84,7 +85,7 @@ def many_atomic_adds(y):
     memory, local = tensor_at(y), ub(0, 64)
     asc.set_atomic_add(asc.float32)
     for _ in asc.static_range(300):
-        asc.data_copy(memory, local, 16)  # an atomic copy reports once per 64 bytes
+        asc.data_copy(memory, local, 16)
 
 
 def test_hundreds_of_findings_inside_atomic_copies_are_all_counted(monkeypatch):
@@ -104,6 +105,28 @@ def many_races(x):
 
 def test_hundreds_of_silenced_races_hide_no_other():
     [finding] = findings_of(lambda: many_races[1](ones()))
+    assert finding.kind == "race" and "memory[32:]" in source_of(finding)
+
+
+def test_a_race_is_found_after_hundreds_of_other_pairs_of_lines(tmp_path):
+    lines = 700
+    copies = "".join("    asc.data_copy(local, memory, 8)  # jumar: ignore[race]\n" for _ in range(lines))
+    script = f"""
+import jumar
+
+@asc.jit
+def crowded(x):
+    memory, local = asc.GlobalTensor(), asc.LocalTensor(x.dtype, asc.TPosition.VECIN, 0, 64)
+    memory.set_global_buffer(x)
+{copies}
+    asc.duplicate(local[8:], 0.0, 8)
+    asc.data_copy(memory[32:], local[8:], 8)
+
+with jumar.check() as report:
+    crowded[1](np.ones(64, np.float32))
+"""
+    (tmp_path / "crowded.py").write_text(KERNEL + script)
+    [finding] = runpy.run_path(str(tmp_path / "crowded.py"))["report"].findings
     assert finding.kind == "race" and "memory[32:]" in source_of(finding)
 
 

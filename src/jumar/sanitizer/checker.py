@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from jumar.chips import Pipe
-from jumar.errors import Finding
+from jumar.errors import Finding, Related
 from jumar.isa.footprint import Use
 from jumar.isa.machine import STICKY
 from jumar.isa.records import Trait
@@ -45,6 +45,7 @@ class _CheckedLaunch(Watch):
     def __init__(self, launch: Launch, detector: Detector, report: Report) -> None:
         self.launch, self.detector, self.report = launch, detector, report
         self.servers: dict[int, int] = {}
+        self.suspects: list[Related] = []
         outputs.attach_shadows(launch)
         self.run = detector.open(launch)
         report.launches += 1
@@ -55,7 +56,7 @@ class _CheckedLaunch(Watch):
     def note(self, finding: Finding) -> None:
         if finding.kind == "uninitialized":
             # Taints do not say where they come from, so these are the candidates.
-            finding.related += tuple(conflicts.fresh_reads(self.launch, self.run)[:_SUSPECTS])
+            finding.related += tuple(self.suspects)
         self.report.add(finding)
 
     def fault(self, finding: Finding) -> None:
@@ -80,7 +81,9 @@ class _CheckedLaunch(Watch):
 
     def end(self, completed: bool) -> None:
         try:
-            findings = conflicts.findings_of(self.launch, self.run, self.detector.runs)
+            met = self.detector.conflicts(self.run)
+            findings = conflicts.findings_of(self.launch, self.run, met, self.detector.runs)
+            self.suspects = conflicts.fresh_reads(self.launch, self.run, met)[:_SUSPECTS]
             if completed:
                 findings += outputs.unwritten_outputs(self.launch, self.run, self.detector)
         finally:

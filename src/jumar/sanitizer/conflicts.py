@@ -7,11 +7,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from jumar.chips import Pipe
 from jumar.errors import Finding, Kind, Related, Severity
 from jumar.ir import Location, Memory
 from jumar.isa.flags import SET_FLAG, HardEvent, flag_named
 from jumar.sanitizer.detector import Run
+from jumar.sanitizer.native.pasts import MAX_RECORDS
 from jumar.sanitizer.native.state import Mark, Problem, Role
 from jumar.sim import registry
 from jumar.sim.events import IN_UNISON
@@ -27,6 +30,8 @@ _VERBS = {
     Role.STALE: "read",
 }
 _FLUSH = "data_cache_clean_and_invalid"
+_VAGUE = (Problem.SHARED_LINE, Problem.UNCHECKED)
+"""These are left out where a clash on the very bytes explains them."""
 
 
 class _Party:
@@ -191,27 +196,39 @@ def _overtaking_set(launch: Launch, run: Run, conflict: Any) -> list[Finding]:
     return [finding]
 
 
-def findings_of(launch: Launch, run: Run, runs: Mapping[int, Run]) -> list[Finding]:
+def _unchecked(launch: Launch, conflict: Any, old: _Party, new: _Party) -> Finding:
+    message = (
+        f"{new.subject} {_VERBS[new.role]} {_bytes_of(launch, conflict)}, and is not fully checked: "
+        f"more than {MAX_RECORDS} unordered accesses reached them before, and it may race with one that was not kept"
+    )
+    hint = "check the kernel with fewer blocks or threads"
+    finding = finding_at(new.location, launch.kernel.name, "race", "warning", message, hint, launch.rank, new.core_name)
+    related = related_at(old.location, f"{old.subject} {_VERBS[old.role]} them"), *finding.related
+    return replace(finding, count=int(conflict["count"]), related=related)
+
+
+def findings_of(launch: Launch, run: Run, conflicts: np.ndarray, runs: Mapping[int, Run]) -> list[Finding]:
     findings, explained = [], set()
-    for conflict in _conflicts_of(run):
-        if conflict["problem"] == Problem.OVERTAKING_SET:
+    for conflict in _in_order(conflicts):
+        problem = Problem(conflict["problem"])
+        if problem is Problem.OVERTAKING_SET:
             findings += _overtaking_set(launch, run, conflict)
-        if conflict["problem"] in (Problem.OVERTAKING_SET, Problem.FRESH_READ):
+        if problem in (Problem.OVERTAKING_SET, Problem.FRESH_READ):
             continue
         old, new = (_Party(conflict[side], runs) for side in ("old", "new"))
         lines = frozenset((old.location, new.location))
-        if conflict["problem"] != Problem.SHARED_LINE:
+        if problem not in _VAGUE:
             explained.add(lines)
-        elif lines in explained:
+        elif lines in explained or (problem is Problem.UNCHECKED and any(new.location in pair for pair in explained)):
             continue
-        findings.append(_clash(launch, conflict, old, new))
+        findings.append((_unchecked if problem is Problem.UNCHECKED else _clash)(launch, conflict, old, new))
     return findings
 
 
-def fresh_reads(launch: Launch, run: Run) -> list[Related]:
+def fresh_reads(launch: Launch, run: Run, conflicts: np.ndarray) -> list[Related]:
     """Where the kernel first read local memory that nothing had written."""
     reads: dict[Location, Related] = {}
-    for conflict in _conflicts_of(run):
+    for conflict in _in_order(conflicts):
         if conflict["problem"] == Problem.FRESH_READ:
             reader = _Party(conflict["new"], {run.address: run})
             note = f"{reader.subject} reads {_bytes_of(launch, conflict)}, which nothing has written"
@@ -219,7 +236,6 @@ def fresh_reads(launch: Launch, run: Run) -> list[Related]:
     return sorted(reads.values(), key=lambda related: (related.file, related.line))
 
 
-def _conflicts_of(run: Run) -> list[Any]:
-    """By block. Those on a cache line come last, since a clash on the very bytes explains them."""
-    conflicts = run.state["conflicts"][: run.state["conflict_count"]]
-    return sorted(conflicts, key=lambda item: (item["problem"] == Problem.SHARED_LINE, item["new"]["block"]))
+def _in_order(conflicts: np.ndarray) -> list[Any]:
+    """By block, with the vague ones last."""
+    return sorted(conflicts, key=lambda item: (item["problem"] in _VAGUE, item["new"]["block"]))

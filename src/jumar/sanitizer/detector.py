@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import itertools
 import threading
 from dataclasses import dataclass
@@ -11,13 +12,13 @@ import numpy as np
 
 from jumar.chips import KernelType, Pipe
 from jumar.sanitizer.native import replay
-from jumar.sanitizer.native.state import DETECTOR, FIRST_BLOCK, LAUNCH, SERVERS, SURVEY
+from jumar.sanitizer.native.state import CONFLICT, DETECTOR, FIRST_BLOCK, LAUNCH, SERVERS, SURVEY
 from jumar.sim.buffers import Buffer
 from jumar.sim.events import numpy_type
 from jumar.sim.launch import Launch
 from jumar.sim.sites import Site
 
-_DETECTOR, _LAUNCH, _SURVEY = map(numpy_type, (DETECTOR, LAUNCH, SURVEY))
+_CONFLICT, _DETECTOR, _LAUNCH, _SURVEY = map(numpy_type, (CONFLICT, DETECTOR, LAUNCH, SURVEY))
 _RUNNING = 1 << 62
 
 
@@ -92,6 +93,12 @@ class Detector:
         with self._lock:
             if run in self._running:
                 replay.replay.run(self._address, run.address, events.ctypes.data, len(events))
+
+    def conflicts(self, run: Run) -> np.ndarray:
+        """A copy, since `close` frees them."""
+        with self._lock:
+            start, count = int(run.state["conflicts"]), int(run.state["conflict_count"])
+            return np.frombuffer(ctypes.string_at(start, count * _CONFLICT.itemsize), _CONFLICT)
 
     def survey(self, run: Run, index: int, buffer: Buffer) -> Any:
         """What the launch did to one argument, as a `SURVEY` whose gap counts from the argument's start."""

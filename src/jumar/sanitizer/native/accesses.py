@@ -19,7 +19,8 @@ from jumar.sim.registry import ID_SHIFT
 
 _SMALL_MMAD_BYTES = 10 * 16 * 16 * 4
 """Results of fewer than ten fractals are not ready when the next multiply starts."""
-_POLLED_BITS = 9
+_IN_SSBUF = 1 << 55
+"""Above every host address."""
 
 
 def _shifted_down(low: Value, high: Value, count: Value) -> Value:
@@ -135,14 +136,15 @@ def _in_local_memory(detector: Ref, block: Ref, core: Ref, event: Ref) -> None:
 
 
 def _poll(detector: Ref, launch: Ref, block: Ref, core: Ref, event: Ref) -> None:
-    """Whoever reads a word that bypasses the cache follows those who wrote it."""
-    spot = ir.select(event.memory == Memory.GM, event.host >> _POLLED_BITS, -1 - block.number)
-    channel = spot & (1 << 56) - 1 | Channels.POLLED << 56
+    """Whoever reads bytes past the cache follows those who wrote them so. A store's ticket is its width."""
+    in_ssbuf = _IN_SSBUF | block.number << trees.LOCAL_BITS | event.address
+    channel = ir.select(event.memory == Memory.GM, event.host, in_ssbuf) & (1 << 56) - 1 | Channels.POLLED << 56
     with ir.if_(event.use != Use.READ):
-        cores.signal(detector, launch, core, Pipe.S, channel, 0, STICKY)
+        detector.polled_widths |= event.nbytes
+        cores.signal(detector, launch, core, Pipe.S, channel, event.nbytes, STICKY)
     with ir.if_(event.use != Use.WRITE):
         # The load comes after its event, and may yet see a store whose event is later.
-        core.unsettled = channel
+        core.unsettled, core.polled_bytes = channel, event.nbytes
 
 
 @routine(DETECTOR, LAUNCH, BLOCK, CORE, EVENT)

@@ -92,7 +92,7 @@ def settle(detector: Ref, launch: Ref, core: Ref) -> None:
     with ir.if_(core.unsettled == WHOLE_CACHE):
         clock.times[lane(core, FLUSHED)] = _advance_scalar(core)
     with ir.else_():
-        signals.receive(detector, launch, clock, core.unsettled, 0)
+        signals.receive_polled(detector, launch, clock, core.unsettled, core.polled_bytes)
     core.unsettled = 0
 
 

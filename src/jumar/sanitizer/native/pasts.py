@@ -6,16 +6,17 @@ from jumar import ir
 from jumar.chips import Pipe
 from jumar.ir import Ref, Value, bool_, i32, i64
 from jumar.sanitizer.native import clocks
-from jumar.sanitizer.native.routines import address, allocate, free, routine, same_bytes
+from jumar.sanitizer.native.routines import address, allocate, free, reallocate, routine, same_bytes, word
 from jumar.sanitizer.native.state import (
     CLOCK,
+    CONFLICT,
+    CONFLICT_CHAINS,
     CORE,
     DETECTOR,
     FLUSHED,
     ISSUED,
     LANES_PER_CORE,
     LAUNCH,
-    MAX_CONFLICTS,
     PAST,
     RECENT,
     RECORD,
@@ -26,11 +27,16 @@ from jumar.sanitizer.native.state import (
 from jumar.sim.events import IN_UNISON
 
 MAX_RECORDS = 512
-"""More unordered readers than any chip has pipes to read with. Beyond that, the latest takes the last one's place."""
+"""More unordered readers than any chip has pipes to read with. Beyond that, the latest stands in for the last one."""
+_FIRST_CONFLICTS = 16
 
 
 def record_of(past: Value, index: Value) -> Ref:
     return Ref(RECORD, past + PAST.size + index * RECORD.size)
+
+
+def conflict_of(launch: Ref, index: Value) -> Ref:
+    return Ref(CONFLICT, launch.conflicts + index * CONFLICT.size)
 
 
 def retain(past: Value, count: Value | int = 1) -> None:
@@ -53,7 +59,7 @@ def _line_of(record: Ref) -> Value:
 
 
 def _count(detector: Ref, conflict: Ref, index: Value) -> None:
-    core, bit = Ref(CORE, detector.core), ir.const(1, i64) << index
+    core, bit = Ref(CORE, detector.core), ir.const(1, i64) << (index & 63)
     conflict.count += (core.counted & bit == 0) | (conflict.count == 0)
     core.counted |= bit
 
@@ -62,26 +68,31 @@ def _count(detector: Ref, conflict: Ref, index: Value) -> None:
 def note(detector: Ref, problem: Value, old: Ref) -> None:
     """Keep one conflict for each pair of lines, and count the instructions that meet it.
 
-    While there is room, a lower block gets an entry of its own, so that the one shown does not depend on the threads.
+    A lower block gets an entry of its own, so that the one shown does not depend on the threads.
     """
     new = detector.access
     launch = Ref(LAUNCH, new.launch)
-    is_crowded = launch.conflict_count >= MAX_CONFLICTS // 2
+    with ir.if_(launch.conflict_count == launch.conflict_room, unlikely=True):
+        launch.conflict_room = 2 * launch.conflict_room + _FIRST_CONFLICTS
+        launch.conflicts = reallocate(launch.conflicts, launch.conflict_room * CONFLICT.size)
     new_line, old_line = _line_of(new), _line_of(old)
-    with ir.loop(launch.conflict_count) as index:
-        kept = launch.conflicts[index]
+    link = ir.variable(address(launch.chains.part((new_line * 30 + old_line) & CONFLICT_CHAINS - 1)))
+    with ir.while_(lambda: word(link.get()).get() != 0):
+        index = word(link.get()).get() - 1
+        kept = conflict_of(launch, index)
         same_lines = (_line_of(kept.new) == new_line) & (_line_of(kept.old) == old_line)
         same_lines &= kept.old.launch == old.launch
         same_pipes = (kept.old.pipe == old.pipe) & (kept.new.pipe == new.pipe)
-        with ir.if_(same_lines & same_pipes & (kept.problem == problem) & (is_crowded | (kept.new.block <= new.block))):
+        with ir.if_(same_lines & same_pipes & (kept.problem == problem) & (kept.new.block <= new.block)):
             _count(detector, kept, index)
             ir.return_()
-    with ir.if_(ir.select(problem < Problem.OVERTAKING_SET, launch.conflict_count < MAX_CONFLICTS, ~is_crowded)):
-        kept = launch.conflicts[launch.conflict_count]
-        kept.problem, kept.new, kept.old = problem, new, old
-        _count(detector, kept, launch.conflict_count)
-        kept.memory, kept.origin, kept.low, kept.high = detector.memory, detector.origin, i64.max, 0
-        launch.conflict_count += 1
+        link.set(address(kept.part("next")))
+    kept = conflict_of(launch, launch.conflict_count)
+    kept.next, kept.problem, kept.count, kept.new, kept.old = 0, problem, 0, new, old
+    kept.memory, kept.origin, kept.low, kept.high, kept.nbytes = detector.memory, detector.origin, i64.max, 0, 0
+    _count(detector, kept, launch.conflict_count)
+    launch.conflict_count += 1
+    word(link.get()).set(launch.conflict_count)
 
 
 @routine(DETECTOR, RECORD, returns=bool_)
@@ -164,7 +175,13 @@ def _stays_stale(detector: Ref, old: Ref) -> Value:
     return ~is_met
 
 
-def _carry_over(detector: Ref, old: Ref, kept: Ref, count: Ref, is_clean: Ref) -> None:
+def _meet_stand_in(detector: Ref, old: Ref, is_clean: Ref) -> None:
+    with ir.if_(_clashes(old, detector.access) & ~has_ended(detector, old)):
+        note(detector, Problem.UNCHECKED, old)
+        is_clean.set(False)
+
+
+def _carry_over(detector: Ref, old: Ref, kept: Ref, count: Ref, is_clean: Ref, stands_in: Ref) -> None:
     """One turn of the loop over a past: judge `old`, and if it still matters, copy it to `kept` and count it."""
     new = detector.access
     with ir.if_(new.role == Role.FLUSH, unlikely=True):
@@ -181,7 +198,11 @@ def _carry_over(detector: Ref, old: Ref, kept: Ref, count: Ref, is_clean: Ref) -
         is_clean.set(~judge(detector, old) & is_clean.get())
     same_lane = (old.block == new.block) & (old.lane == new.lane) & ~_is_other_strand(old, new)
     overwritten = (new.role == Role.WRITE) & (old.role != Role.LINE)
-    with ir.if_(~(overwritten | (old.role == new.role) & (is_ordered | same_lane))):
+    superseded = (old.role == new.role) & (is_ordered | same_lane)
+    with ir.if_(_has(old, Mark.STANDS_IN), unlikely=True):
+        _meet_stand_in(detector, old, is_clean)
+        stands_in.set(stands_in.get() | superseded & ~overwritten & ~has_ended(detector, old))
+    with ir.if_(~(overwritten | superseded)):
         kept.set(old)
         count.set(count.get() + 1)
     with ir.else_(), ir.if_(_is_cached_load(old) & overwritten & is_ordered & ~_goes_through_cache(old, new)):
@@ -203,15 +224,19 @@ def follow(detector: Ref, past: Ref) -> Value:
         after.serial, after.following, after.last_conflict = detector.serial, step.after, 0
         ir.return_(step.after)
     result = allocate(PAST.size + (past.count + 1) * RECORD.size)
-    count, is_clean = ir.variable(0, i64), ir.variable(True)
+    count, is_clean, stands_in = ir.variable(0, i64), ir.variable(True), ir.variable(False)
     past.first_conflict = launch.conflict_count
     with ir.if_((address(past) == address(detector.empty)) & (detector.reads_local != 0), unlikely=True):
         note(detector, Problem.FRESH_READ, new)
     with ir.loop(past.count) as index:
-        _carry_over(detector, record_of(address(past), index), record_of(result, count.get()), count, is_clean)
+        old, kept = record_of(address(past), index), record_of(result, count.get())
+        _carry_over(detector, old, kept, count, is_clean, stands_in)
     with ir.if_(new.role != Role.FLUSH):
+        latest = record_of(result, ir.minimum(count.get(), MAX_RECORDS - 1))
+        latest.set(new)
+        with ir.if_(stands_in.get() | (count.get() == MAX_RECORDS), unlikely=True):
+            latest.marks |= Mark.STANDS_IN
         count.set(ir.minimum(count.get() + 1, MAX_RECORDS))
-        record_of(result, count.get() - 1).set(new)
     Ref(PAST, result).set((0, count.get(), detector.serial, result))
     past.following, past.last_conflict = result, launch.conflict_count
     with ir.if_(is_clean.get() & ((new.pipe == Pipe.S) | (new.pipe == Pipe.V))):

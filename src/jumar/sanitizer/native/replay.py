@@ -10,7 +10,6 @@ from jumar.sanitizer.native.routines import address, allocate_zeros, each_link, 
 from jumar.sanitizer.native.state import (
     BLOCK,
     BLOCK_LANE,
-    BUCKETS,
     DEFERRED,
     DETECTOR,
     ENTRY,
@@ -117,17 +116,19 @@ def close_launch(detector: Ref, launch: Ref) -> None:
     with ir.loop(launch.block_count) as index, ir.if_(word(launch.blocks + index * 8).get() != 0):
         close_block(detector, launch, launch.blocks + index * 8)
     free(launch.blocks)
+    free(launch.conflicts)
     clocks.release(launch.start)
 
 
 @routine(DETECTOR)
 def forget_everything(detector: Ref) -> None:
-    with ir.loop(BUCKETS) as bucket:
-        with each_link(ENTRY, detector.buckets[bucket]) as entry:
+    with ir.loop(detector.bucket_count) as bucket:
+        with each_link(ENTRY, word(detector.buckets + bucket * i64.size).get()) as entry:
             trees.clear(entry.tree)
             clocks.release(entry.clock)
             free(address(entry))
-        detector.buckets[bucket] = 0
+    free(detector.buckets)
+    detector.buckets = detector.bucket_count = detector.entries = detector.polled_widths = 0
     with ir.loop(RECENT) as index:
         pasts.forget(detector.recent[index])
 

@@ -77,6 +77,10 @@ def allocate_zeros(nbytes: Value | int) -> Value:
     return ir.invoke("calloc", ir.const(1, i64), ir.coerce(nbytes, i64), returns=i64)
 
 
+def reallocate(at: Value, nbytes: Value) -> Value:
+    return ir.invoke("realloc", at, nbytes, returns=i64)
+
+
 def free(at: Value) -> None:
     ir.invoke("free", at)
 

@@ -6,17 +6,39 @@ from jumar import ir
 from jumar.ir import Ref, Value, i64
 from jumar.isa.machine import STICKY, Channels
 from jumar.sanitizer.native import clocks
-from jumar.sanitizer.native.routines import address, allocate, free, routine, word
-from jumar.sanitizer.native.state import BUCKETS, CLOCK, DETECTOR, ENTRY, LAUNCH
+from jumar.sanitizer.native.routines import address, allocate, allocate_zeros, each_link, free, routine, word
+from jumar.sanitizer.native.state import CLOCK, DETECTOR, ENTRY, LAUNCH
 
 _MIXER = 0x9E3779B97F4A7C15 - (1 << 64)
+_FIRST_BUCKETS = 1 << 12
+_WIDTHS = 4
+"""A scalar store has 1, 2, 4 or 8 bytes."""
+
+
+def _bucket(detector: Ref, channel: Value, ticket: Value) -> Value:
+    mixed = ((channel ^ channel >> 29) * _MIXER + ticket) * _MIXER >> 32
+    return detector.buckets + (mixed & detector.bucket_count - 1) * i64.size
+
+
+@routine(DETECTOR)
+def grow(detector: Ref) -> None:
+    """Make the table, or a larger one: a kernel that stores past the cache adds an entry for each word."""
+    old, old_count = detector.buckets, detector.bucket_count
+    detector.bucket_count = ir.maximum(4 * old_count, _FIRST_BUCKETS)
+    detector.buckets = allocate_zeros(detector.bucket_count * i64.size)
+    with ir.loop(old_count) as index, each_link(ENTRY, word(old + index * i64.size).get()) as entry:
+        head = word(_bucket(detector, entry.channel, entry.ticket))
+        entry.next = head.get()
+        head.set(address(entry))
+    free(old)
 
 
 @routine(DETECTOR, i64, i64, i64, returns=i64)
 def link_to(detector: Ref, channel: Value, ticket: Value, owner: Value) -> Value:
     """The word that points to this entry, or would."""
-    mixed = ((channel ^ channel >> 29) * _MIXER + ticket) * _MIXER >> 40
-    link = ir.variable(address(detector.buckets.part(mixed & BUCKETS - 1)))
+    with ir.if_(detector.entries >= detector.bucket_count, unlikely=True):
+        grow(detector)
+    link = ir.variable(_bucket(detector, channel, ticket))
     with ir.while_(lambda: word(link.get()).get() != 0):
         entry = Ref(ENTRY, word(link.get()).get())
         with ir.if_((entry.channel == channel) & (entry.ticket == ticket) & (entry.owner == owner)):
@@ -25,7 +47,8 @@ def link_to(detector: Ref, channel: Value, ticket: Value, owner: Value) -> Value
     return link.get()
 
 
-def _add(link: Value, channel: Value | int, ticket: Value, owner: Value | int) -> Ref:
+def _add(detector: Ref, link: Value, channel: Value | int, ticket: Value, owner: Value | int) -> Ref:
+    detector.entries += 1
     word(link).set(allocate(ENTRY.size))
     entry = Ref(ENTRY, word(link).get())
     entry.next, entry.channel, entry.ticket, entry.owner, entry.tree, entry.roles = 0, channel, ticket, owner, 0, 0
@@ -36,7 +59,7 @@ def _add(link: Value, channel: Value | int, ticket: Value, owner: Value | int) -
 def memory_at(detector: Ref, origin: Value) -> Ref:
     link = link_to(detector, 0, origin, 0)
     with ir.if_(word(link).get() == 0, unlikely=True):
-        _add(link, 0, origin, 0)
+        _add(detector, link, 0, origin, 0)
     return Ref(ENTRY, word(link).get())
 
 
@@ -51,7 +74,7 @@ def send(detector: Ref, launch: Ref, clock: Ref, channel: Value, ticket: Value, 
     owner = _owner(launch, channel)
     link = link_to(detector, channel, ticket, owner)
     with ir.if_(word(link).get() == 0):
-        entry = _add(link, channel, ticket, owner)
+        entry = _add(detector, link, channel, ticket, owner)
         entry.waiters = waiters
         clocks.copy(entry.clock, clock)
     with ir.else_():
@@ -68,5 +91,15 @@ def receive(detector: Ref, launch: Ref, clock: Ref, channel: Value, ticket: Valu
             word(link).set(entry.next)
             clocks.release(entry.clock)
             free(address(entry))
+            detector.entries -= 1
         with ir.else_(), ir.if_(entry.waiters != STICKY):
             entry.waiters -= 1
+
+
+@routine(DETECTOR, LAUNCH, CLOCK, i64, i64)
+def receive_polled(detector: Ref, launch: Ref, clock: Ref, channel: Value, nbytes: Value) -> None:
+    """Follow every store that has a byte in common with a load, whose first byte is `channel`."""
+    with ir.loop(_WIDTHS) as power:
+        width = ir.const(1, i64) << power
+        with ir.if_((detector.polled_widths & width) != 0), ir.loop(1 - width, nbytes) as offset:
+            receive(detector, launch, clock, channel + offset, width)

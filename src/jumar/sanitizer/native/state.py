@@ -26,8 +26,7 @@ FIRST_BLOCK = 1 << 16
 """Lower numbers are ranks, whose first lane counts their launches."""
 SERVERS = 8
 """Blocks after a launch's own, which stand for its collective servers."""
-MAX_CONFLICTS = 512
-BUCKETS = 1 << 14
+CONFLICT_CHAINS = 256
 RECENT = 16
 """Steps from one past to the next that are remembered, to be taken again."""
 
@@ -54,11 +53,11 @@ class Mark(IntFlag):
     """It stores only zeros."""
     LATE = 16
     """Its instruction has `Trait.LATE_STORES`."""
+    STANDS_IN = 32
+    """It also stands for accesses that its past had no room for."""
 
 
 class Problem(IntEnum):
-    """The errors come first."""
-
     RACE = 0
     SHARED_LINE = 1
     UNFLUSHED = 2
@@ -66,6 +65,8 @@ class Problem(IntEnum):
     OVERTAKING_SET = 4
     FRESH_READ = 5
     """Of local bytes that nothing has touched. It is no mistake, but may be where one starts."""
+    UNCHECKED = 6
+    """The access would clash with some that are no longer kept, so whether it follows them is unknown."""
 
 
 TIMES = ArrayType(i32, LANES)
@@ -85,20 +86,22 @@ PAST = struct("Past", references=i64, count=i64, serial=i64, following=i64, firs
 """The accesses that still matter to some bytes, as `count` records after it. All bytes with that past share it.
 The rest remembers what the access numbered `serial` made of it."""
 CONFLICT = struct(
-    "Conflict", problem=i64, count=i64, memory=i64, origin=i64, low=i64, high=i64, nbytes=i64, new=RECORD, old=RECORD
-)
-"""`low` and `high` count from `origin`, which is a host address for global memory."""
+    "Conflict", next=i64, problem=i64, count=i64, memory=i64, origin=i64, low=i64, high=i64, nbytes=i64,
+    new=RECORD, old=RECORD,
+)  # fmt: skip
+"""`low` and `high` count from `origin`, which is a host address for global memory. `next` is 1 + the index of the next
+in its chain, or 0."""
 
 CORE = struct(
     "CoreClocks",
     clocks=ArrayType(CLOCK, len(Pipe)),
     first_deferred=ArrayType(i64, len(Pipe)), last_deferred=ArrayType(i64, len(Pipe)),
-    counts=ArrayType(i32, len(Pipe)), traits=i32, strand=i32, unsettled=i64, counted=i64, index=i64, ub=i64,
-    waited=ArrayType(i32, len(Pipe) ** 2 * SLOTS),
+    counts=ArrayType(i32, len(Pipe)), traits=i32, strand=i32, unsettled=i64, polled_bytes=i64,
+    counted=i64, index=i64, ub=i64, waited=ArrayType(i32, len(Pipe) ** 2 * SLOTS),
 )  # fmt: skip
 """`waited` has the epoch of each flag's last wait, or -1 while it is set. `unsettled` is what the last instruction
-left for the next event: a polled channel, or `WHOLE_CACHE`. `counted` has a bit for each conflict that the running
-instruction has met."""
+left for the next event: the channel of the first of `polled_bytes`, or `WHOLE_CACHE`. `counted` has a bit for each
+conflict that the running instruction has met."""
 WHOLE_CACHE = -1
 BLOCK = struct(
     "Block", number=i64, running=i64, cores=ArrayType(CORE, CORES_PER_BLOCK), trees=ArrayType(i64, len(Memory))
@@ -107,11 +110,12 @@ BLOCK = struct(
 LAUNCH = struct(
     "CheckedLaunch",
     began=i64, ended=i64, rank=i64, first_block=i64, block_count=i64, cores=i64, in_order=i64, auto_sync=i64,
-    conflict_count=i64, blocks=i64, lines=i64, start=CLOCK, finish=CLOCK,
-    origins=ArrayType(i64, MAX_ALLOCATIONS), conflicts=ArrayType(CONFLICT, MAX_CONFLICTS),
+    conflicts=i64, conflict_count=i64, conflict_room=i64, blocks=i64, lines=i64, start=CLOCK, finish=CLOCK,
+    origins=ArrayType(i64, MAX_ALLOCATIONS), chains=ArrayType(i64, CONFLICT_CHAINS),
 )  # fmt: skip
 """`in_order` has a bit for each pipe that needs no barrier. Arguments that overlap have one of the `origins`.
-`lines` points to an int32 for each site, which is the same for all the copies of an unrolled call."""
+`lines` points to an int32 for each site, which is the same for all the copies of an unrolled call.
+`conflicts` points to an array that grows, and `chains` finds those of a pair of lines in it."""
 
 ENTRY = struct("Entry", next=i64, channel=i64, ticket=i64, owner=i64, waiters=i64, tree=i64, roles=i64, clock=CLOCK)
 """A signal that is yet to be taken; or, on channel 0, the history of the global memory that starts at `ticket`."""
@@ -120,6 +124,7 @@ SURVEY = struct("Survey", roles=i64, written=i64, site=i64, gap_start=i64, gap_e
 DETECTOR = struct(
     "Detector",
     serial=i64, lists=i64, empty=PAST, access=RECORD, memory=i64, origin=i64, reads_local=i64, core=i64, clock=i64,
-    recent=ArrayType(_STEP, RECENT), buckets=ArrayType(i64, BUCKETS),
+    recent=ArrayType(_STEP, RECENT), buckets=i64, bucket_count=i64, entries=i64, polled_widths=i64,
 )  # fmt: skip
-"""`serial` counts accesses, and `lists` the `OTHERS`. From `access` to `clock`, it describes the access in hand."""
+"""`serial` counts accesses, and `lists` the `OTHERS`. From `access` to `clock`, it describes the access in hand.
+`buckets` points to the lists of its `entries`. `polled_widths` has a bit for each width of store among them."""

@@ -57,7 +57,7 @@ def _replace(detector: Ref, slot: Value, content: Value, low: Value, high: Value
         pasts.follow(detector, past)
     with ir.if_(past.first_conflict < past.last_conflict, unlikely=True):
         with ir.loop(past.first_conflict, past.last_conflict) as index:
-            conflict = Ref(LAUNCH, detector.access.launch).conflicts[index]
+            conflict = pasts.conflict_of(Ref(LAUNCH, detector.access.launch), index)
             conflict.low, conflict.high = ir.minimum(conflict.low, low), ir.maximum(conflict.high, high)
             conflict.nbytes += high - low
     following = past.following
