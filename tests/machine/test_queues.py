@@ -226,3 +226,75 @@ def test_a_pool_has_at_most_16_buffers():
     kernel[1](16)
     with fault("invalid-argument", "init_buf_pool", "from 1 to 16"):
         kernel[1](17)
+
+
+@asc.jit
+def pool_of_16(pipe, shared, resets: bool = True):
+    pool, queue = asc.TBufPool(VECCALC, 16), asc.TQue(VECIN, 1)
+    pipe.init_buf_pool(pool, 64, shared)
+    pool.init_buffer(queue, 1, 64)
+    queue.free_tensor(queue.alloc_tensor(asc.int32))
+    if resets:
+        pool.reset()
+
+
+@asc.jit
+def beside_other_pools(y, in_a_loop: int, written_out: asc.ConstExpr[int], use: int):
+    pipe, oldest, shared = asc.TPipe(), asc.TBufPool(VECCALC, 2), asc.TBufPool(VECCALC, 1)
+    kept, queue = asc.TBuf(VECCALC), asc.TQue(VECIN, 1)
+    pipe.init_buf_pool(oldest, 128)
+    pipe.init_buf_pool(shared, 64)
+    oldest.init_buffer(kept, 32)
+    oldest.init_buffer(queue, 1, 32)
+    kept.get(y.dtype).set_value(0, 7)
+    tensor = queue.alloc_tensor(y.dtype)
+    if use == 3:
+        queue.enque(tensor)
+    for _ in range(in_a_loop):
+        pool_of_16(pipe, shared)
+    for _ in asc.static_range(written_out):
+        other, buffer = asc.TBufPool(VECCALC, 16), asc.TBuf(VECCALC)
+        pipe.init_buf_pool(other, 64, shared)
+        other.init_buffer(buffer, 64)
+    if use == 1:
+        tensor_at(y).set_value(0, kept.get(y.dtype).get_value(0))
+    elif use == 2:
+        queue.free_tensor(tensor)
+    elif use == 3:
+        queue.deque(y.dtype)
+    elif use == 4:
+        oldest.reset()
+    elif use == 5:
+        pipe.init_buf_pool(oldest, 64)
+        oldest.init_buffer(kept, 64)
+        tensor_at(y).set_value(0, kept.get(y.dtype).get_size())
+
+
+@pytest.mark.parametrize(("in_a_loop", "written_out"), [(100, 0), (0, 11)])
+def test_a_pool_keeps_its_buffers_beside_others(in_a_loop, written_out):
+    y = np.zeros(1, np.int32)
+    beside_other_pools[1](y, in_a_loop, written_out, 1)
+    assert y[0] == 7
+
+
+def test_a_pool_that_others_have_pushed_out_is_refused_until_it_is_initialised_again():
+    y = np.zeros(1, np.int32)
+    beside_other_pools[1](y, 0, 12, 0)
+    for use, source in enumerate(("kept.get", "free_tensor", "deque", "oldest.reset"), 1):
+        with fault("capacity", source, "191 buffers"):
+            beside_other_pools[1](y, 0, 12, use)
+    beside_other_pools[1](y, 0, 12, 5)
+    assert y[0] == 16
+
+
+def test_a_pool_that_is_dropped_without_a_reset_keeps_its_event_ids():
+    @asc.jit
+    def kernel(count: int):
+        pipe, shared = asc.TPipe(), asc.TBufPool(VECCALC, 1)
+        pipe.init_buf_pool(shared, 64)
+        for _ in range(count):
+            pool_of_16(pipe, shared, False)
+
+    kernel[1](8)
+    with fault("capacity", "free_tensor", "event ids"):
+        kernel[1](9)

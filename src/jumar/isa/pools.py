@@ -41,14 +41,17 @@ class BufferState(IntEnum):
 BUFFER = ir.struct(
     "Buffer", address=i32, nbytes=i32, state=i16, ready_flag=i16, free_flag=i16, generation=i16, site=i32, freed_at=i32
 )
-_POOL = ir.struct("Pool", top=i32, start=i32, end=i32, first=i32, used=i32, limit=i32)
-"""Bytes `start` to `end`, taken up to `top`, and `limit` rows of the buffer table from `first`."""
+_POOL = ir.struct("Pool", top=i32, start=i32, end=i32, first=i32, used=i32, limit=i32, expiry=i64)
+"""Bytes `start` to `end`, taken up to `top`, and `limit` rows of the buffer table from `first`. The rows go to
+another pool once the pipe has lent more than `expiry`."""
+_LOANS = Register("pool loans", ArrayType(ir.struct("Loan", pool=i64, count=i64, expiry=i64), _POOL_ROWS))
+"""By their first row. `pool` is the address of the object that has them."""
 # `used` counts the pipe's own rows and `lent` those of the pools. `ids` has a bit for each event id that is taken.
 PIPE = Register(
     "pipe",
     ir.struct(
         "PipeState",
-        alive=ir.bool_, used=i32, lent=i32, tops=ArrayType(i32, len(Memory)),
+        alive=ir.bool_, used=i32, lent=i64, tops=ArrayType(i32, len(Memory)),
         ids=ArrayType(u8, len(Pipe) ** 2), buffers=ArrayType(BUFFER, _TABLE),
     ),
 )  # fmt: skip
@@ -137,7 +140,7 @@ def _destroy(m: Machine) -> None:
     with ir.if_(pipe.alive):
         _forget_buffers(m)
         with ir.if_(pipe.lent > 0):
-            m.routine(await_frees, ir.const(MAX_BUFFERS, i64), ir.minimum(pipe.lent, _POOL_ROWS).to(i64))
+            m.routine(await_frees, ir.const(MAX_BUFFERS, i64), ir.minimum(pipe.lent, _POOL_ROWS))
         _preset(m, flags.wait_numbered)
         m.barrier(None)
         pipe.alive = False
@@ -174,6 +177,41 @@ class _Supply:
     limit: Number
 
 
+def require_rows(m: Machine, holder: Ref) -> None:
+    """A pool, or a queue with buffers from one, must not use rows that have gone to a later pool."""
+    with ir.if_(holder.first >= MAX_BUFFERS, unlikely=True):
+        message = f"later TBufPools have displaced this one: Jumar keeps {_POOL_ROWS} buffers for the pools of a core"
+        hint = "make fewer pools, or give each a smaller buf_id_size"
+        m.require(m.register(PIPE).lent <= holder.expiry, "capacity", message, hint=hint)
+
+
+def expiry_of(pool: Ref) -> Number:
+    """For the queues that take buffers from a pool, or from the pipe, whose rows never expire."""
+    return pool.expiry if isinstance(pool.type, PoolType) else 0
+
+
+def _loan_for(m: Machine, pool: Value, count: Value) -> Value:
+    """A pool that is made again at one address, as in a loop, gets the same rows. Any other gets the oldest."""
+    pipe, loans = m.register(PIPE), m.register(_LOANS)
+    with ir.loop(ir.minimum(pipe.lent, _POOL_ROWS)) as row:
+        with ir.if_((loans[row].pool == pool) & (loans[row].count == count) & (pipe.lent <= loans[row].expiry)):
+            ir.return_(row)
+    would_wrap = pipe.lent % _POOL_ROWS + count > _POOL_ROWS
+    start = ir.select(would_wrap, ir.round_up(pipe.lent, _POOL_ROWS), pipe.lent)
+    loans[start % _POOL_ROWS] = {"pool": pool, "count": count, "expiry": start + _POOL_ROWS}
+    pipe.lent = start + count
+    return start % _POOL_ROWS
+
+
+def _take_over(m: Machine, first: Value, count: Value) -> None:
+    """Wait for the frees of the pool that had these rows. Their ids stay taken, since only a reset gives them back."""
+    with ir.loop(first, first + count) as index:
+        buffer = m.register(PIPE).buffers[index]
+        with ir.if_(buffer.free_flag != NO_FLAG):
+            m.routine(flags.wait_numbered, buffer.free_flag.to(i64) - 1)
+            buffer.free_flag = NO_FLAG
+
+
 def _supply_of(m: Machine, pool: Ref, memory: Memory) -> _Supply:
     if not isinstance(pool.type, PoolType):
         _require_pipe(m, "init_buffer")
@@ -182,6 +220,7 @@ def _supply_of(m: Machine, pool: Ref, memory: Memory) -> _Supply:
     if MEMORY_OF[pool.type.position] is not memory:
         raise Refusal(f"this pool is in {MEMORY_OF[pool.type.position].name}, so it has no {memory.name} to give")
     m.require(pool.limit > 0, "invalid-argument", "this TBufPool has no memory", hint="call init_buf_pool on it first")
+    require_rows(m, pool)
     return _Supply("its pool", pool.part("top"), pool.part("used"), pool.first, pool.start, pool.end, pool.limit)
 
 
@@ -220,11 +259,10 @@ def _init_pool(m: Machine, self: Ref, buf_pool: Ref, len: Value, share_buf: Ref 
         m.require(
             nbytes <= shared, "capacity", "this pool takes {} bytes, and the one it shares has {}", nbytes, shared
         )
-    with ir.if_(buf_pool.limit == 0):
-        would_wrap = pipe.lent % _POOL_ROWS + count > _POOL_ROWS
-        pipe.lent = ir.select(would_wrap, ir.round_up(pipe.lent, _POOL_ROWS), pipe.lent)
-        buf_pool.first, buf_pool.limit = MAX_BUFFERS + pipe.lent % _POOL_ROWS, count
-        pipe.lent += count
+    with ir.if_((buf_pool.limit == 0) | (pipe.lent > buf_pool.expiry)):
+        row = m.routine(_loan_for, ir.address_of(buf_pool).to(i64), ir.const(count, i64))
+        buf_pool.first, buf_pool.limit, buf_pool.expiry = MAX_BUFFERS + row, count, m.register(_LOANS)[row].expiry
+        m.routine(_take_over, MAX_BUFFERS + row, ir.const(count, i64))
     buf_pool.top, buf_pool.start, buf_pool.end, buf_pool.used = address, address, address + nbytes, 0
 
 
@@ -273,6 +311,7 @@ def RESET_PIPE(m: Machine, self: Ref) -> None:
 
 @api("TBufPool.reset", "{self}.Reset()", {"self": POOL_OBJECT})
 def RESET_POOL(m: Machine, self: Ref) -> None:
+    require_rows(m, self)
     m.routine(await_frees, self.first.to(i64), self.used.to(i64))
     self.top, self.used = self.start, 0
     m.barrier(None)

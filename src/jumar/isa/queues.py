@@ -20,7 +20,10 @@ from jumar.isa.records import Api, Arguments, Refusal, api
 from jumar.isa.tensors import MEMORY_OF, LocalTensorType, TPosition, local_tensor, memory_at, positions_in, spelling_of
 
 # `cursor` is where the search for a free buffer starts; `order` holds the queued rows, from `head`.
-_QUEUE = ir.struct("Queue", first=i32, count=i32, cursor=i32, head=i32, queued=i32, order=ArrayType(u8, MAX_BUFFERS))
+# `expiry` is that of its pool.
+_QUEUE = ir.struct(
+    "Queue", first=i32, count=i32, expiry=i64, cursor=i32, head=i32, queued=i32, order=ArrayType(u8, MAX_BUFFERS)
+)
 _ROW_BITS = 8
 """A tensor's lease is its buffer's row plus one, with the buffer's generation above these bits."""
 
@@ -94,9 +97,9 @@ def bound_queue_type(source: TPosition, destination: TPosition, depth: int, mask
 
 @cache
 def buffer_type(position: TPosition) -> QueueType:
-    """It has only `first` and `count`."""
+    """It has only `first`, `count` and `expiry`."""
     cpp = f"AscendC::TBuf<{spelling_of(position)}>"
-    return QueueType("TBuf", _QUEUE.fields[:2], cpp, opaque=True, source=position, destination=position, depth=0)
+    return QueueType("TBuf", _QUEUE.fields[:3], cpp, opaque=True, source=position, destination=position, depth=0)
 
 
 def _pair(m: Machine, route: _Route, backward: bool = False) -> Value:
@@ -122,6 +125,7 @@ def _require_buffers(m: Machine, queue: Ref) -> None:
     m.require(
         queue.count > 0, "invalid-argument", "this queue or TBuf has no buffers", hint="pass it to init_buffer first"
     )
+    pools.require_rows(m, queue)
 
 
 def _init(m: Machine, owner: Ref, memory: Memory, per_core: bool, queue: Ref, count: Value, length: Value) -> None:
@@ -133,7 +137,7 @@ def _init(m: Machine, owner: Ref, memory: Memory, per_core: bool, queue: Ref, co
         address += m.core.sub_block * count * nbytes
     with ir.loop(count) as index:
         m.register(PIPE).buffers[first + index] = {"address": address + index * nbytes, "nbytes": nbytes}
-    queue.first, queue.count = first, count
+    queue.first, queue.count, queue.expiry = first, count, pools.expiry_of(owner)
 
 
 def _home(m: Machine, queue: Ref) -> tuple[Memory, bool]:
@@ -177,6 +181,7 @@ def check_lease(m: Machine, lease: Value, name: str) -> None:
 
 
 def _require_own(m: Machine, queue: Ref, row: Value, verb: str) -> None:
+    pools.require_rows(m, queue)
     inside = (row >= queue.first) & (row < queue.first + queue.count)
     m.require(inside, "queue", f"this tensor is {verb} through a queue that it did not come from")
 
@@ -228,6 +233,7 @@ def _deque(m: Machine, queue: Ref, pair: Value) -> Value:
     m.require(
         queue.queued > 0, "queue", "deque of a queue that is empty", hint="enque a tensor on every path that gets here"
     )
+    pools.require_rows(m, queue)
     row = queue.order[queue.head].to(i32)
     queue.head, queue.queued = (queue.head + 1) & MAX_BUFFERS - 1, queue.queued - 1
     buffer = m.register(PIPE).buffers[row]
@@ -331,6 +337,7 @@ DEQUE = [
 @api("TQue.deque", "{self}.DeQue<{tensor.T}>({tensor})", _WITH_TENSOR)
 def DEQUE_IN_PLACE(m: Machine, self: Ref, tensor: Ref) -> None:
     _require_depth(self, in_place=True)
+    pools.require_rows(m, self)
     row, buffer, _ = _leased(m, tensor.lease)
     m.require((row >= 0) & (buffer.state == BufferState.QUEUED), "queue", "deque of a tensor that was not enqueued")
     _require_own(m, self, row, "dequeued")
@@ -346,10 +353,12 @@ def FREE_TENSOR(m: Machine, self: Ref, tensor: Ref) -> None:
 @api("TQue.free_all_event", "{self}.FreeAllEvent()", _SELF, inline=True)
 def FREE_ALL_EVENT(m: Machine, self: Ref) -> None:
     _require_depth(self, in_place=False)
+    pools.require_rows(m, self)
     m.routine(pools.await_frees, self.first.to(i64), self.count.to(i64))
 
 
 def _has_idle_buffer(m: Machine, queue: Ref) -> Value:
+    pools.require_rows(m, queue)
     idle = ir.variable(False)
     with ir.loop(queue.first, queue.first + queue.count) as row:
         idle.set(idle.get() | (m.register(PIPE).buffers[row].state == BufferState.FREE))
