@@ -131,6 +131,34 @@ def test_a_watched_range_of_ub_stops_the_chosen_access():
         kernel[1](x, 32)
 
 
+@asc.jit
+def copy_after_store_atomic_config(y, undo: int):
+    local = asc.LocalTensor(y.dtype, VECIN, 0, 8)
+    asc.set_store_atomic_config(asc.AtomicDtype.ATOMIC_S32, asc.AtomicOp.ATOMIC_SUM)
+    asc.data_copy(local, tensor_at(y), 8)
+    order(Event.MTE2_MTE3)
+    if undo == 1:
+        asc.set_store_atomic_config(asc.AtomicDtype.ATOMIC_NONE, asc.AtomicOp.ATOMIC_SUM)
+    elif undo == 2:
+        asc.init_soc_state()
+    elif undo == 3:
+        asc.set_atomic_none()
+    asc.data_copy(tensor_at(y)[8:], local, 8)
+
+
+@pytest.mark.parametrize(("chip", "undone_by"), [("Ascend910B1", {1}), ("Ascend950PR", {1, 2})])
+def test_a_copy_that_the_store_atomic_config_may_change_is_refused(use_chip, chip, undone_by):
+    use_chip(chip)
+    for undo in range(4):
+        y = np.arange(16, dtype=np.int32)
+        if undo in undone_by:
+            copy_after_store_atomic_config[1](y, undo)
+            assert y.tolist() == [*range(8)] * 2
+        else:
+            with fault("invalid-argument", "[8:], local", "set_store_atomic_config"):
+                copy_after_store_atomic_config[1](y, undo)
+
+
 def test_configuration_is_read_back():
     @asc.jit
     def kernel(y):

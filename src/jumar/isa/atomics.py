@@ -28,6 +28,8 @@ class Combine(IntEnum):
 
 # The dtype is kept as the routine that combines it, so a kernel with no atomics compiles none.
 MODE = Register("atomic mode", ir.struct("AtomicMode", operation=i64, routine=i64))
+STORE_CONFIG = Register("store atomic", ir.struct("StoreAtomicConfig", atomic_type=ir.u16, atomic_op=ir.u16))
+"""What `set_store_atomic_config` set. A type of 0 is off."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +45,10 @@ class AtomicMode:
 
 
 def read_mode(m: Machine) -> AtomicMode:
+    """For a copy to global memory."""
+    message = "a copy to global memory is not simulated while set_store_atomic_config is on: it may or may not add"
+    hint = "use set_atomic_add for an atomic copy, or pass AtomicDtype.ATOMIC_NONE before this call"
+    m.require(m.register(STORE_CONFIG).atomic_type == 0, "invalid-argument", message, hint=hint)
     mode = m.register(MODE)
     return AtomicMode(mode.operation, mode.routine)
 

@@ -7,14 +7,14 @@ from enum import IntEnum
 
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, Arch, CoreKind, Pipe
-from jumar.ir import Field, Memory, Ref, StructType, Value, i32, i64
+from jumar.ir import Field, Memory, Ref, Value, i32, i64
+from jumar.isa.atomics import STORE_CONFIG
 from jumar.isa.footprint import Access, Use
 from jumar.isa.machine import Machine, Number, Register
 from jumar.isa.operands import ADDRESS, Static, Struct, vendor_struct
 from jumar.isa.pools import reset_core_state
 from jumar.isa.records import A2_A3, SINCE_A2, Api, api
 
-_ARCH_VERSIONS = {Arch.A2: 0x220, Arch.A3: 0x220, Arch.A950: 0x310, Arch.INFERENCE: 0x200}
 _BYTES = ir.Pointer(ir.u8)
 SYSTEM_WORKSPACE = Register("system workspace", _BYTES)
 
@@ -50,7 +50,7 @@ GET_PROGRAM_COUNTER = _query(
     "get_program_counter", "AscendC::GetProgramCounter()", i64, lambda m: m.core.site * 4, pure=False
 )
 GET_ARCH_VERSION = _query(
-    "get_arch_version", "AscendC::GetArchVersion({result})", ir.u32, lambda m: _ARCH_VERSIONS[m.chip.arch], pure=False
+    "get_arch_version", "AscendC::GetArchVersion({result})", ir.u32, lambda m: m.chip.arch.version, pure=False
 )
 
 
@@ -65,6 +65,8 @@ def INIT_SOC_STATE(m: Machine) -> None:
 
     reset_core_state(m)
     reset_load_state(m)
+    if m.chip.is_950:
+        m.register(STORE_CONFIG).set((AtomicDtype.ATOMIC_NONE, AtomicOp.ATOMIC_SUM))
 
 
 @api(
@@ -96,8 +98,7 @@ class AtomicOp(IntEnum):
     ATOMIC_SUM = 0
 
 
-STORE_ATOMIC_CONFIG = StructType("StoreAtomicConfig", (Field("atomic_type", ir.u16), Field("atomic_op", ir.u16)))
-_STORE_ATOMIC = Register("store atomic", STORE_ATOMIC_CONFIG)
+STORE_ATOMIC_CONFIG = STORE_CONFIG.type
 
 
 @api(
@@ -108,7 +109,7 @@ _STORE_ATOMIC = Register("store atomic", STORE_ATOMIC_CONFIG)
     inline=True,
 )
 def SET_STORE_ATOMIC_CONFIG(m: Machine, atomic_type: AtomicDtype, atomic_op: AtomicOp) -> None:
-    m.register(_STORE_ATOMIC).set((atomic_type, atomic_op))
+    m.register(STORE_CONFIG).set((atomic_type, atomic_op))
 
 
 @api(
@@ -119,7 +120,7 @@ def SET_STORE_ATOMIC_CONFIG(m: Machine, atomic_type: AtomicDtype, atomic_op: Ato
     inline=True,
 )
 def GET_STORE_ATOMIC_CONFIG(m: Machine, config: Ref) -> None:
-    config.set(m.register(_STORE_ATOMIC))
+    config.set(m.register(STORE_CONFIG))
 
 
 _WATCHED = {"scalar": (Pipe.S,), "vector": (Pipe.V,), "mte": (Pipe.MTE2, Pipe.MTE3)}
