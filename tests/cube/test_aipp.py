@@ -96,3 +96,28 @@ def unset_kernel(y):
 def test_a_load_needs_its_settings():
     with pytest.raises(jumar.KernelError, match="set_aipp_functions must come first"):
         unset_kernel[1](np.zeros(16, np.float16))
+
+
+@asc.jit
+def loaded_twice(luma, chroma, past_l2: int, position: asc.ConstExpr):
+    first, second = gm(luma), gm(chroma)
+    if past_l2 == 1:
+        first.set_l2_cache_hint(asc.CacheMode.CACHE_MODE_DISABLE)
+    if past_l2 == 2:
+        second.set_l2_cache_hint(asc.CacheMode.CACHE_MODE_DISABLE)
+    config = asc.AippParams(asc.float16, c_padding_params=asc.AippChannelPaddingParams(1, 0))
+    asc.set_aipp_functions(first, second, F.YUV420SP_U8, config)
+    for _ in range(2):
+        asc.load_image_to_local(local(asc.float16, position), asc.LoadImageToLocalParams(64, 32, 0, 0, 64, 0, 0, 0, 0))
+        settle()
+
+
+@pytest.mark.parametrize(("chip", "position", "is_kept"), [("Ascend910B1", P.A1, 1), ("Ascend950PR", P.VECIN, 0)])
+def test_a_plane_keeps_its_cache_hint_except_on_the_950(use_chip, chip, position, is_kept):
+    use_chip(chip)
+    luma, chroma = np.zeros((32, 64), np.uint8), np.zeros((16, 64), np.uint8)
+    with jumar.profile() as profile:
+        for past_l2 in range(3):
+            loaded_twice[1](luma, chroma, past_l2, position)
+    extra = [launch.traffic.gm_bytes - luma.nbytes - chroma.nbytes for launch in profile.launches]
+    assert extra == [0, luma.nbytes * is_kept, chroma.nbytes * is_kept]

@@ -57,7 +57,8 @@ SETTINGS: tuple[dict[str, DType | None], ...] = (
 """The members of the six structs in `AippParams`, with their C types; None is the type of the output."""
 
 _STORED = {name: dtype or ir.f32 for group in SETTINGS for name, dtype in group.items()}
-_CONFIG = ir.struct("Aipp", luma=ir.i64, chroma=ir.i64, format=ir.i32, output=ir.i32, **_STORED)
+_PLANE = ir.struct("AippPlane", address=ir.i64, past_l2=ir.i32)
+_CONFIG = ir.struct("Aipp", luma=_PLANE, chroma=_PLANE, format=ir.i32, output=ir.i32, **_STORED)
 _AIPP = Register("AIPP", _CONFIG)
 """`output` numbers the output types from 1, so 0 means that nothing is set."""
 
@@ -210,7 +211,11 @@ def _set_aipp(
     for name, stored in _STORED.items():
         if stored in (ir.u8, ir.i16):
             m.in_range(name, settings[name], stored.min, stored.max)
-    planes = {"luma": src0.address, "chroma": (src1 or src0).address}
+    # The register takes 48 bits of an address, and the 950 keeps the L2 cache hint above those.
+    planes = {
+        name: (plane.address, 0 if m.chip.is_950 else plane.past_l2)
+        for name, plane in (("luma", src0), ("chroma", src1 or src0))
+    }
     m.register(_AIPP).set({**planes, "format": int(input_format), "output": _OUTPUTS.index(dtype) + 1, **settings})
 
 
@@ -285,5 +290,7 @@ def LOAD_IMAGE_TO_LOCAL(m: Machine, dst: Place, load_data_params: Ref) -> None:
         message = "padding that copies a block is {} pixels, but the crop has only {}"
         m.require((mode < _BLOCK_COPY) | (widest <= extent.size), "invalid-argument", message, widest, extent.size)
     channels = index(ir.select(config.c_padding_mode == 0, c0(dst.dtype), 4))
-    luma, chroma = (Place(Memory.GM, ir.u8, address) for address in (config.luma, config.chroma))
+    luma, chroma = (
+        Place(Memory.GM, ir.u8, each.address, past_l2=each.past_l2) for each in (config.luma, config.chroma)
+    )
     m.issue(LoadImage(dst, luma, chroma, line_pixels, *extents, mode, channels, colours))
