@@ -124,6 +124,14 @@ def test_a_part_of_larger_matrices():
     assert (t.single_core_m, t.single_core_n, t.single_core_k) == (100, 200, 60)
 
 
+def test_a_shape_beyond_the_original_one_is_tiled_as_given():
+    tiling = tiler(128, 256, 64)
+    tiling.set_org_shape(100, 200, 32)
+    t = solve(tiling)
+    assert (t.m, t.n, t.k_a, t.k_b) == (100, 200, 32, 32)
+    assert (t.single_core_m, t.single_core_n, t.single_core_k) == (128, 256, 64)
+
+
 @pytest.mark.parametrize(
     ("demand", "reason"),
     [
