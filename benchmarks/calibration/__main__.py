@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import argparse
+import random
 import statistics
-import sys
 from itertools import combinations
 
 from benchmarks.calibration.cases import Case, published
-from benchmarks.calibration.fit import START, Row, fit
+from benchmarks.calibration.fit import Row, fit, fitted_names
 from benchmarks.calibration.replay import WholeRun, without_arithmetic
+from jumar.timeline.rates import rates_of
 
 FOLDS = 5
 SEPARATED = 1.2
@@ -22,12 +24,14 @@ def cross_validate(cases: list[Case]) -> dict[Case, list[float]]:
     """For one chip's cases: the estimate from a fit to all of them, to all others, and to the other folds."""
     rows = [Row(case) for case in cases]
     fitted = fit(rows)
-    print(cases[0].chip.name, {name: getattr(fitted, name) for name in START}, flush=True)
+    print(cases[0].chip.name, {name: getattr(fitted, name) for name in fitted_names(cases[0].chip)}, flush=True)
     folds = [fit([row for index, row in enumerate(rows) if index % FOLDS != fold]) for fold in range(FOLDS)]
-    return {
-        row.case: WholeRun(row.case, [fitted, fit(without(rows, row), fitted), folds[index % FOLDS]]).times_us
-        for index, row in enumerate(rows)
-    }
+    times = {}
+    for index, row in enumerate(rows):
+        # The fit without the row's fold has never seen the row, so it is a fair place to start.
+        unaware = folds[index % FOLDS]
+        times[row.case] = WholeRun(row.case, [fitted, fit(without(rows, row), unaware), unaware]).times_us
+    return times
 
 
 def misordered(estimates: dict[Case, float]) -> tuple[int, list[tuple[Case, Case]]]:
@@ -40,12 +44,16 @@ def misordered(estimates: dict[Case, float]) -> tuple[int, list[tuple[Case, Case
     return len(pairs), [(fast, slow) for fast, slow in pairs if estimates[fast] >= estimates[slow]]
 
 
+def table_row(case: Case, estimates: list[float]) -> str:
+    errors = " | ".join(f"{estimate / case.measured_us - 1:+.0%}" for estimate in estimates)
+    errors = errors.replace("+0%", "0%").replace("-0%", "0%")
+    return f"| {case.name} | {case.measured_us:,.0f} | {estimates[0]:,.0f} | {errors} |"
+
+
 def report(times: dict[Case, list[float]]) -> None:
     print("\n| Row | Measured, µs | Estimate, µs | Error | Row left out | Fold left out |\n|---|--:|--:|--:|--:|--:|")
     for case, estimates in times.items():
-        errors = " | ".join(f"{estimate / case.measured_us - 1:+.0%}" for estimate in estimates)
-        errors = errors.replace("+0%", "0%").replace("-0%", "0%")
-        print(f"| {case.name} | {case.measured_us:,.0f} | {estimates[0]:,.0f} | {errors} |")
+        print(table_row(case, estimates))
     print("\n| | Rows | Median error | Worst | Pairs in the right order |\n|---|--:|--:|--:|--:|")
     for column, title in enumerate(("Fitted to all rows", "Row left out", "Fold left out")):
         errors = [abs(estimates[column] / case.measured_us - 1) for case, estimates in times.items()]
@@ -54,12 +62,26 @@ def report(times: dict[Case, list[float]]) -> None:
         print(f"| {title} | {len(errors)} | {figures} |", *(f"({a.name}, {b.name})" for a, b in wrong))
 
 
+def report_unfitted(cases: list[Case]) -> None:
+    print("\n| Row | Measured, µs | Estimate, µs | Error |\n|---|--:|--:|--:|")
+    for case in cases:
+        print(table_row(case, WholeRun(case, [rates_of(case.chip)]).times_us))
+
+
 def main() -> None:
     cases, times = published(), {}
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.calibration", description=__doc__)
+    parser.add_argument("--chip", choices=sorted({case.chip.name for case in cases}), help="only this one")
+    parser.add_argument("--seed", type=int, help="shuffle the rows before they are dealt to the folds")
+    options = parser.parse_args()
+    chips = [options.chip] if options.chip else list(dict.fromkeys(case.chip.name for case in cases))
+    if options.seed is not None:
+        random.Random(options.seed).shuffle(cases)
     with without_arithmetic():
-        for chip in sys.argv[1:] or dict.fromkeys(case.chip.name for case in cases):
+        for chip in chips:
             times |= cross_validate([case for case in cases if case.chip.name == chip])
-    report(times)
+        report(times)
+        report_unfitted([case for case in published("unfitted.tsv") if case.chip.name in chips])
 
 
 if __name__ == "__main__":

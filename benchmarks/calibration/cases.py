@@ -14,7 +14,9 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.calibration import kernels
+import asc
+from asc.lib import host
+from benchmarks.calibration import kernels, unfitted_kernels
 from jumar.chips import Chip, chip_named
 
 SIZE = 8192
@@ -69,6 +71,42 @@ def _matmul(chip, sample, core=None, base=None, rounds=1, deep=True, unit_flag=F
     kernels.matmul[cores](a, b, np.empty((SIZE, SIZE), result), SIZE, *layout)
 
 
+def _to_nz(chip, sample, column_blocks):
+    x, y = (np.empty(SIZE * SIZE, np.float16) for _ in range(2))
+    unfitted_kernels.to_nz[chip.vector_cores](x, y, SIZE, column_blocks)
+
+
+def _to_nz_by_registers(chip, sample):
+    from benchmarks.calibration import register_kernels
+
+    register_kernels.run_to_nz(SIZE)
+
+
+def _library_matmul(chip, sample, core_n, base_m, a_steps):
+    """The depth of B in L1 is not published for the 950, and is taken to be the 910B1's."""
+    platform, tiling = host.get_ascendc_platform(), asc.adv.TCubeTiling()
+    tiler = host.MultiCoreMatmulTiling(platform)
+    place = host.TPosition.GM, host.CubeFormat.ND, host.DataType.DT_FLOAT16
+    tiler.set_a_type(*place)
+    tiler.set_b_type(*place, True)
+    tiler.set_c_type(*place)
+    tiler.set_shape(SIZE, SIZE, SIZE)
+    tiler.set_dim(chip.cube_cores)
+    tiler.set_single_shape(2048, core_n, SIZE)
+    tiler.set_fix_split(base_m, 256, kernels.BASE_K)
+    tiler.get_tiling(tiling)
+    tiling.depth_a1, tiling.step_k_a, tiling.depth_b1, tiling.step_k_b = 2 * a_steps, a_steps, 8, 4
+    tiling.step_m = tiling.step_n = 1
+    a, b, c = (np.empty((SIZE, SIZE), np.float16) for _ in range(3))
+    workspace = np.zeros(platform.get_lib_api_work_space_size(), np.uint8)
+    unfitted_kernels.library_matmul[chip.cube_cores](a, b, c, workspace, tiling)
+
+
+def _matmul_gelu(chip, sample):
+    a, b = (np.empty((SIZE, SIZE), np.float16) for _ in range(2))
+    unfitted_kernels.matmul_gelu[chip.cube_cores](a, b, np.empty((SIZE, SIZE), np.float32), SIZE, 2048, 1536, 128, 256)
+
+
 _ONE_CORE = {"core": (SIZE, SIZE), "deep": False}
 _LAUNCHES: dict[str, Callable[..., None]] = {
     "add_c1": partial(_add, tile=4096, cores=1),
@@ -107,6 +145,12 @@ _LAUNCHES: dict[str, Callable[..., None]] = {
     "matmul_c8": partial(_matmul, rounds=2, unit_flag=True),
     "matmul_basic_s1": partial(_matmul, unit_flag=True),
     "matmul_gelu_mm_alone": partial(_matmul, unit_flag=True, result=np.float32),
+    "nd2nz_s1_a2": partial(_to_nz, column_blocks=144),
+    "nd2nz_s2_a2": partial(_to_nz, column_blocks=145),
+    "nd2nz_s1_950": _to_nz_by_registers,
+    "matmul_c5_a2": partial(_library_matmul, core_n=1536, base_m=128, a_steps=8),
+    "matmul_c5_950": partial(_library_matmul, core_n=1024, base_m=256, a_steps=4),
+    "matmul_gelu_s1_a2": _matmul_gelu,
 }
 
 
@@ -121,7 +165,7 @@ class Case:
         (_LAUNCHES.get(self.name) or _LAUNCHES[self.name.rpartition("_")[0]])(self.chip, sample)
 
 
-def published() -> list[Case]:
-    lines = Path(__file__).with_name("published.tsv").read_text().splitlines()
+def published(table: str = "published.tsv") -> list[Case]:
+    lines = Path(__file__).with_name(table).read_text().splitlines()
     rows = csv.DictReader((line for line in lines if not line.startswith("#")), delimiter="\t")
     return [Case(row["id"], row["family"], _CHIPS[row["id"].rpartition("_")[2]], float(row["task_us"])) for row in rows]

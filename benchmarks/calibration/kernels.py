@@ -110,6 +110,18 @@ def read_all_rows(x: asc.GlobalAddress, bands: int, tile_rows: int, rotation: in
 
 
 @asc.jit
+def apply_gelu(result, values, count):
+    asc.mul(result, values, values, count)
+    asc.mul(result, result, values, count)
+    asc.muls(result, result, GELU_CUBIC, count)
+    asc.add(result, result, values, count)
+    asc.muls(result, result, GELU_SCALE, count)
+    asc.exp(result, result, count)
+    asc.adds(result, result, 1.0, count)
+    asc.div(result, values, result, count)
+
+
+@asc.jit
 def gelu(x: asc.GlobalAddress, y: asc.GlobalAddress, tiles: int, tile: asc.ConstExpr[int]):
     x_gm, y_gm, pipe = tensor_at(x), tensor_at(y), asc.TPipe()
     inputs, outputs = asc.TQue(asc.TPosition.VECIN, 1), asc.TQue(asc.TPosition.VECOUT, 1)
@@ -120,14 +132,7 @@ def gelu(x: asc.GlobalAddress, y: asc.GlobalAddress, tiles: int, tile: asc.Const
         asc.data_copy(values, x_gm[index * tile :], tile)
         inputs.enque(values)
         values, result = inputs.deque(asc.float32), outputs.alloc_tensor(asc.float32)
-        asc.mul(result, values, values, tile)
-        asc.mul(result, result, values, tile)
-        asc.muls(result, result, GELU_CUBIC, tile)
-        asc.add(result, result, values, tile)
-        asc.muls(result, result, GELU_SCALE, tile)
-        asc.exp(result, result, tile)
-        asc.adds(result, result, 1.0, tile)
-        asc.div(result, values, result, tile)
+        apply_gelu(result, values, tile)
         inputs.free_tensor(values)
         outputs.enque(result)
         result = outputs.deque(asc.float32)
@@ -163,6 +168,22 @@ def move_on(source, rows, size, step, steps, buffers, at, first_flag):
         asc.set_flag(EVENT.MTE1_MTE2, first_flag + chunk % buffers)
     if step % steps == 0 and buffers == 2 and (chunk + 1) * steps * BASE_K < size:
         stage(source, rows, size, chunk + 1, steps, buffers, at, first_flag)
+
+
+@asc.jit
+def free_buffers():
+    for side in range(2):
+        asc.set_flag(EVENT.M_MTE1, side)
+        asc.set_flag(EVENT.MTE1_MTE2, side)
+        asc.set_flag(EVENT.MTE1_MTE2, 2 + side)
+
+
+@asc.jit
+def await_buffers():
+    for side in range(2):
+        asc.wait_flag(EVENT.M_MTE1, side)
+        asc.wait_flag(EVENT.MTE1_MTE2, side)
+        asc.wait_flag(EVENT.MTE1_MTE2, 2 + side)
 
 
 @asc.jit
@@ -217,10 +238,7 @@ def matmul(
     width = min(core_n, size - first_left)
     tiles = down * ((width + base_n - 1) // base_n)
     conversion = asc.QuantModes.F322F16 if c.dtype == HALF else asc.QuantModes.NoQuant
-    for side in range(2):
-        asc.set_flag(EVENT.M_MTE1, side)
-        asc.set_flag(EVENT.MTE1_MTE2, side)
-        asc.set_flag(EVENT.MTE1_MTE2, 2 + side)
+    free_buffers()
     for turn in range(min(rounds * tiles, most_tiles)):
         top = (turn // tiles * cores_down + asc.get_block_idx() % cores_down) * core_m + turn % down * base_m
         left = first_left + turn % tiles // down * base_n
@@ -234,7 +252,4 @@ def matmul(
         asc.fixpipe(c_gm[top * size + left :], total, out)
         if unit_flag == 0:
             hand_over(EVENT.FIX_M, 0)
-    for side in range(2):
-        asc.wait_flag(EVENT.M_MTE1, side)
-        asc.wait_flag(EVENT.MTE1_MTE2, side)
-        asc.wait_flag(EVENT.MTE1_MTE2, 2 + side)
+    await_buffers()

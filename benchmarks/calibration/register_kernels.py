@@ -7,7 +7,8 @@ import tilelang.ascend.language as T
 import torch
 
 import jumar
-from benchmarks.calibration.kernels import GELU_CUBIC, GELU_SCALE
+from benchmarks.calibration.kernels import GELU_CUBIC, GELU_SCALE, SIDE
+from benchmarks.calibration.unfitted_kernels import NZ_COLS, NZ_ROWS, NZ_STRIPES
 
 jumar.activate()
 
@@ -70,3 +71,34 @@ def elementwise(rows, first, second=None, lanes=64):
 def run(rows, *stages, lanes=64):
     x = torch.empty(rows, 2 * TILE_COLS, device="npu")
     elementwise(rows, *stages, lanes=lanes)(x, torch.empty_like(x))
+
+
+@cache
+def to_nz(size):
+    """A square matrix from ND to NZ. Each register holds a row of a tile, and a strided store scatters it."""
+    width, columns, bands = size // NZ_STRIPES, NZ_COLS // SIDE, CORES // NZ_STRIPES
+    across, down = width // NZ_COLS, -(-size // NZ_ROWS)
+
+    @T.prim_func
+    def kernel(x: T.Tensor((size, size), "float16"), y: T.Tensor((size // SIDE, size * SIDE), "float16")):
+        with T.Kernel(CORES) as core:
+            plain = T.alloc_shared((NZ_ROWS, NZ_COLS), "float16")
+            fractal = T.alloc_shared((columns, NZ_ROWS * SIDE), "float16")
+            T.annotate_buffer_versions({plain: 2, fractal: 2})
+            band = core // NZ_STRIPES
+            for turn in T.Pipelined(T.ceildiv(down - band, bands) * across, num_stages=2):
+                # The last tile overlaps the one above it, so that all have one height.
+                top = T.min((band + turn // across * bands) * NZ_ROWS, size - NZ_ROWS)
+                left = core % NZ_STRIPES * width + turn % across * NZ_COLS
+                T.copy(x[top : top + NZ_ROWS, left : left + NZ_COLS], plain)
+                with T.SimdVF():
+                    for row in range(NZ_ROWS):
+                        S.vsstb(S.vld(plain[row, 0]), fractal[0, row * SIDE], NZ_ROWS << 16)
+                T.copy(fractal, y[left // SIDE, top * SIDE], l2_cache_ctrl="NORMAL_FV")
+
+    return tilelang.compile(kernel, target="ascend")
+
+
+def run_to_nz(size):
+    x = torch.empty(size, size, dtype=torch.float16, device="npu")
+    to_nz(size)(x, torch.empty_like(x).view(size // SIDE, -1))

@@ -54,10 +54,15 @@ QUICK_ROWS = (
     "add_c2_950",
     "copy_l1_s6_950",
     "copy_l1_s7_950",
+    "add_c1_a2",
+    "copy_ub_s8_a2",
+    "copy_ub_s7_950",
+    "nd2nz_s1_a2",
 )
+QUICK_CASES = [case for case in cases.published() + cases.published("unfitted.tsv") if case.name in QUICK_ROWS]
 
 
-@pytest.mark.parametrize("case", [case for case in cases.published() if case.name in QUICK_ROWS], ids=lambda c: c.name)
+@pytest.mark.parametrize("case", QUICK_CASES, ids=lambda case: case.name)
 def test_the_shipped_constants_fit_published_rows(case, use_chip):
     use_chip(case.chip.name)
     assert estimate(case.launch, sample=False).time_us == pytest.approx(case.measured_us, rel=0.2)
@@ -89,13 +94,39 @@ def test_l2_serves_a_second_pass_unless_it_is_bypassed():
     assert (bypassing.traffic.gm_bytes, bypassing.traffic.l2_hit_rate) == (4 * x.nbytes, 0)
 
 
-def test_twice_the_cores_wait_twice_as_long_for_the_same_lines():
+def test_cores_take_turns_at_a_line_past_l2():
     x = np.zeros(48 * 128 * 512, np.float16)
-    cube, vector = (
-        on_cores(estimate(kernels.read_all_rows[cores], x, 4, 128, 0, to_l1))
-        for cores, to_l1 in ((24, True), (48, False))
+    alone, pair, half, every, staggered = (
+        on_cores(estimate(kernels.read_all_rows[cores], x, 4, 128, rotation, False))
+        for cores, rotation in ((1, 0), (2, 0), (24, 0), (48, 0), (48, 1))
     )
-    assert vector == pytest.approx(2 * cube, rel=0.1)
+    assert pair == pytest.approx(alone, rel=0.02)
+    assert every == pytest.approx(2 * half, rel=0.1)
+    assert staggered < 0.7 * every
+
+
+@pytest.mark.parametrize(("name", "is_slower"), [("Ascend910B1", True), ("Ascend950PR", False)])
+def test_rows_below_the_preferred_alignment_lose_bandwidth(name, is_slower, use_chip):
+    use_chip(name)
+    x = np.zeros(64 * 256 * 1024, np.float16)
+    narrow, wide = (
+        on_cores(estimate(kernels.read_own_rows[64], x, 256, 256, 1024, *tile, 1, 1, False))
+        for tile in ((128, 128), (32, 512))
+    )
+    assert (narrow > 1.1 * wide) == is_slower
+
+
+@asc.jit
+def one_by_one_kernel(x: asc.GlobalAddress, step: int):
+    for turn in range(100):
+        asc.data_copy(asc.LocalTensor(asc.float16, VECIN, 0, 16), kernels.tensor_at(x + turn * step), 16)
+        asc.pipe_barrier(asc.PipeID.PIPE_MTE2)
+
+
+def test_a_copy_that_l2_serves_arrives_sooner():
+    x = np.zeros(100 * 256, np.float16)
+    same_line, new_lines = (on_cores(estimate(one_by_one_kernel[1], x, step)) for step in (0, 256))
+    assert same_line < new_lines / 2
 
 
 def test_blocks_beyond_the_cores_wait_for_one():

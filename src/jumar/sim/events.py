@@ -7,7 +7,6 @@ different blocks interleave.
 
 from __future__ import annotations
 
-import zlib
 from enum import IntEnum
 from typing import Any
 
@@ -31,7 +30,7 @@ class Kind(IntEnum):
     FINISH = 1
     """The core's scalar unit has ended, and its pipes are empty."""
     ISSUE = 2
-    """`flags` holds the traits, `use` is 1 if it was deferred, and `address` is `name_code` of its class."""
+    """`flags` holds the traits, and `use` is 1 if it was deferred."""
     DEFER = 3
     ACCESS = 4
     """For GM, `host` is the host address that `address` stands for. `flags` is the element size if it has a mask."""
@@ -68,10 +67,6 @@ def numpy_type(type_: Any) -> np.dtype:
 
 
 EVENT_DTYPE = numpy_type(EVENT)
-
-
-def name_code(name: str) -> int:
-    return zlib.crc32(name.encode())
 
 
 def reserve(core: Ref, kind: Value) -> Value:

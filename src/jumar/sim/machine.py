@@ -164,7 +164,6 @@ class Simulator(Machine):
         if self.is_observed:
             event = self.event(events.Kind.ISSUE)
             event.flags, event.use = instruction.traits, self.core.deferred
-            event.address = events.name_code(type(instruction).__name__)
         if self.is_timing:
             self.core.cycles = [instruction.cost(self)]
         accesses = list(instruction.footprint(self))

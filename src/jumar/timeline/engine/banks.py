@@ -3,25 +3,27 @@
 from __future__ import annotations
 
 from jumar import ir
+from jumar.chips import BLOCK_BYTES, REPEAT_BYTES
 from jumar.ir import Ref, Value, i64, u8
 from jumar.isa.footprint import Use
 from jumar.timeline.engine.state import MAX_OPERANDS, STREAM, routine
 
-_BLOCK = 32
-_REPEAT_BLOCKS = 8
+_REPEAT_BLOCKS = REPEAT_BYTES // BLOCK_BYTES
 _COLUMNS = 16
 """Bits 8:5 of an address: on A2 the group, and on the 950 the group and the bank in it."""
 _A2_BANK_SHIFT = 16
 
 
 def note_operand(stream: Ref, event: Ref) -> None:
-    operand, is_dense = stream.operands[stream.operand_count], event.nbytes > _BLOCK
+    operand, is_dense = stream.operands[stream.operand_count], event.nbytes > BLOCK_BYTES
     stream.operand_count += 1
     operand.address, operand.use = event.address, event.use
-    operand.blocks = ir.minimum(ir.select(is_dense, ir.ceil_div(event.nbytes, _BLOCK), event.counts[2]), _REPEAT_BLOCKS)
-    operand.repeats = ir.select(is_dense, ir.ceil_div(event.nbytes, _BLOCK * _REPEAT_BLOCKS), event.counts[1])
-    operand.block_stride = ir.select(is_dense, _BLOCK, event.strides[2])
-    operand.repeat_stride = ir.select(is_dense, _BLOCK * _REPEAT_BLOCKS, event.strides[1])
+    operand.blocks = ir.minimum(
+        ir.select(is_dense, ir.ceil_div(event.nbytes, BLOCK_BYTES), event.counts[2]), _REPEAT_BLOCKS
+    )
+    operand.repeats = ir.select(is_dense, ir.ceil_div(event.nbytes, REPEAT_BYTES), event.counts[1])
+    operand.block_stride = ir.select(is_dense, BLOCK_BYTES, event.strides[2])
+    operand.repeat_stride = ir.select(is_dense, REPEAT_BYTES, event.strides[1])
 
 
 def _columns_of(operand: Ref, repeat: Value) -> Value:
@@ -35,7 +37,7 @@ def _columns_of(operand: Ref, repeat: Value) -> Value:
 
 def note_register(stream: Ref, event: Ref) -> None:
     """Inside a register function, only the blocks of one strided load or store are taken to conflict."""
-    with ir.if_((event.nbytes == _BLOCK) & (event.counts[2] > 1)):
+    with ir.if_((event.nbytes == BLOCK_BYTES) & (event.counts[2] > 1)):
         stream.operand_count = 0
         note_operand(stream, event)
         stream.conflict_cycles += ir.maximum(ir.reduce("max", _columns_of(stream.operands[0], ir.const(0, i64))), 1) - 1

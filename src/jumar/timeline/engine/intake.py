@@ -8,7 +8,7 @@ from jumar.ir import ArrayType, Memory, Ref, Value, f64, i64, u8, u64
 from jumar.isa.footprint import Use
 from jumar.isa.machine import STICKY
 from jumar.isa.records import Trait
-from jumar.sim.events import ALL_PIPES, DIMS, EVENT, Kind, name_code
+from jumar.sim.events import ALL_PIPES, DIMS, EVENT, Kind
 from jumar.sim.layout import CORES_PER_BLOCK
 from jumar.sim.runtime import INSTRUCTION_TICKS, prefetch
 from jumar.timeline.engine import banks, state
@@ -16,8 +16,6 @@ from jumar.timeline.engine.state import OPERATION, STREAM, TICKET, TRANSFER, Bar
 
 LINK_EVENT = 255
 """A kind of event of the timeline's own: the collective with this ticket holds the link for `nbytes` picoseconds."""
-_ELEMENTWISE = [name_code(name) for name in ("Contiguous", "Repeated")]
-_REGISTER_FUNCTION = name_code("VectorFunction")
 _CACHE_LINE_SHIFT = 6
 _MIXER = 0x9E3779B97F4A7C15
 
@@ -96,12 +94,12 @@ def _begin(model: Ref, stream: Ref, event: Ref) -> None:
         stream.current = ir.select(deferred.is_known, 0, pointer(deferred))
     with ir.if_(stream.current == 0):
         stream.current = pointer(_new_operation(model, stream, event))
-    Ref(OPERATION, stream.current).name = event.address
     stream.operand_count, stream.misses, stream.traits = 0, 0, event.flags
 
 
-def _is_elementwise(operation: Ref) -> Value:
-    return (operation.name == _ELEMENTWISE[0]) | (operation.name == _ELEMENTWISE[1])
+def _has(stream: Ref, trait: Trait) -> Value:
+    """Of the instruction that the core's events are describing."""
+    return (stream.traits & trait) != 0
 
 
 def _transfer(model: Ref, stream: Ref, operation: Ref, event: Ref) -> None:
@@ -127,7 +125,7 @@ def _transfer(model: Ref, stream: Ref, operation: Ref, event: Ref) -> None:
 def _scalar_access(stream: Ref, event: Ref) -> None:
     line = event.address >> _CACHE_LINE_SHIFT
     kept = stream.cached_lines.part((line.to(u64) * _MIXER >> 60).to(i64))
-    stream.misses += (event.memory == Memory.GM) & ((kept.get() != line) | ((stream.traits & Trait.UNCACHED) != 0))
+    stream.misses += (event.memory == Memory.GM) & ((kept.get() != line) | _has(stream, Trait.UNCACHED))
     with ir.if_(event.memory == Memory.GM):
         kept.set(line)
     stream.operand_count = 1
@@ -160,9 +158,9 @@ def _access(model: Ref, stream: Ref, operation: Ref, event: Ref) -> None:
     with ir.else_():
         with ir.if_(event.memory == Memory.GM):
             _transfer(model, stream, operation, event)
-        with ir.if_(_is_elementwise(operation)):
+        with ir.if_(_has(stream, Trait.ELEMENTWISE)):
             banks.note_operand(stream, event)
-        with ir.if_(operation.name == _REGISTER_FUNCTION):
+        with ir.if_(_has(stream, Trait.REGISTER_ACCESSES)):
             banks.note_register(stream, event)
     with ir.if_((event.core < CORES_PER_BLOCK) & (event.memory != Memory.GM)):
         _map(model, event)
@@ -174,18 +172,18 @@ def _retire(model: Ref, stream: Ref, operation: Ref, event: Ref) -> None:
     with ir.if_((operation.pipe == Pipe.V) & (duration.get() > 0)):
         model.vector_time += duration.get()
         lost = state.cost_of(model, operation.site, CoreKind.AIV, Pipe.V).part("conflict")
-        with ir.if_(_is_elementwise(operation)):
+        with ir.if_(_has(stream, Trait.ELEMENTWISE)):
             duration.set(banks.with_conflicts(model, pointer(stream), duration.get(), pointer(lost)))
         strided, stream.conflict_cycles = (stream.conflict_cycles.to(f64) * model.cycle).to(i64), 0
         lost.set(lost.get() + strided)
-        duration.set(duration.get() + strided + model.vector_start)
+        duration.set(duration.get() + strided + model.instruction_start)
     with ir.if_((operation.pipe == Pipe.M) & (duration.get() > 0)):
         model.cube_time += duration.get()
         duration.set(duration.get() + model.cube_start)
     with ir.if_((operation.pipe == Pipe.S) & (stream.operand_count > 0)):
-        duration.set(model.scalar_access + stream.misses * model.latency)
+        duration.set(model.scalar_access + stream.misses * model.miss_latency)
     with ir.if_(operation.transfers != 0):
-        duration.set(ir.maximum(duration.get(), model.copy_gap))
+        duration.set(ir.maximum(duration.get(), model.instruction_start))
     operation.duration, operation.is_known = duration.get(), True
     stream.current, stream.work = 0, event.work
 

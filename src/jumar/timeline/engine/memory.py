@@ -1,4 +1,4 @@
-"""Global memory: a copy engine's requests, the L2 cache, and the two bandwidths that all cores share.
+"""Global memory: a copy engine's requests, the L2 cache, and the bandwidths that all cores share.
 
 A copy goes a slice at a time, and slices of all cores are served in the order of time. L2 starts empty, replaces its
 oldest line, and writes a dirty one back when it does.
@@ -6,8 +6,9 @@ oldest line, and writes a dirty one back when it does.
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from jumar import ir
-from jumar.chips import CoreKind
 from jumar.ir import Ref, Value, f64, i64, u8, u32
 from jumar.isa.footprint import Use
 from jumar.sim.registry import ID_SHIFT
@@ -22,14 +23,28 @@ _SLICE_BYTES = 16 << 10
 _WHOLE_LINE = 0b1111
 _IN_FLIGHT = 0x80
 """As a line's sectors: it is on its way past L2, until the nanosecond in its stamp."""
+_USED_TAG = 0x80
+"""Set in every tag, so that an untouched entry matches no line."""
+_LINE_SHIFT = LINE_BYTES.bit_length() - 1
+_ENTRY_BITS = LINE_ENTRIES.bit_length() - 1
 _SPREAD = int(LINE_ENTRIES * 0.6180339887)
+"""Allocations start the golden ratio of the table apart, so that their lines seldom share an entry."""
 _TALLY = ir.struct("Tally", nbytes=i64, traffic=i64, hits=i64, misses=i64, crowded=i64, fetched=i64, written=i64)
+
+
+class _Piece(NamedTuple):
+    """The part of a row that lies in one line. Unless the row is aligned, each sector is a request of its own."""
+
+    line: Ref
+    tag: Value
+    sectors: Value
+    is_aligned: Value
 
 
 def _ordinal(model: Ref, address: Value) -> Value:
     """Allocations count in the order of first use, since their numbers depend on what the process did before."""
     number, ordinal = address >> ID_SHIFT, ir.variable(0, i64)
-    room = model.allocations.type.length
+    room = state.NUMBERED_ALLOCATIONS
     with ir.while_(lambda: (ordinal.get() < model.allocation_count) & (model.allocations[ordinal.get()] != number)):
         ordinal.set(ordinal.get() + 1)
     with ir.if_((ordinal.get() == model.allocation_count) & (ordinal.get() < room)):
@@ -63,40 +78,46 @@ def _through_cache(model: Ref, tally: Ref, line: Ref, is_cached: Value, sectors:
 
 
 def _is_crowded(model: Ref, lane: Ref, line: Ref, is_same: Value) -> Value:
-    """Whether another core is fetching this line too. Each then slows the other."""
+    """Whether another core is fetching this line too, so that they take turns."""
     own, now = (lane.index // LANES).to(u8), (lane.clock // 1000).to(u32)
     meets = is_same & (line.sectors == _IN_FLIGHT) & (line.owner != own) & (line.stamp >= now)
     with ir.if_(meets):
         state.lane_at(model, line.owner.to(i64) * LANES + lane.index % LANES).is_crowded = True
     line.sectors, line.owner = _IN_FLIGHT, own
-    line.stamp = now + (model.latency.to(f64) + model.crowded * (_SLICE_BYTES // SECTOR_BYTES)).to(u32) // 1000
+    line.stamp = now + (model.miss_latency.to(f64) + model.miss * (_SLICE_BYTES // SECTOR_BYTES)).to(u32) // 1000
     return meets | lane.is_crowded
 
 
-def _request(
-    model: Ref, lane: Ref, tally: Ref, transfer: Ref, key: tuple[Value, Value], span: tuple[Value, ...]
-) -> None:
-    """The bytes from `first` to `last` of one line. Unless they are aligned, each sector is a request of its own."""
-    (index, tag), (first, last, is_aligned) = key, span
-    line = entry(LINE, model.lines, index)
+def _line_of(model: Ref, ordinal: Value, address: Value) -> tuple[Ref, Value]:
+    """Its entry in the table, and the tag that tells it from the other lines with that entry."""
+    number = address >> _LINE_SHIFT
+    line = entry(LINE, model.lines, number + ordinal * _SPREAD & LINE_ENTRIES - 1)
     prefetch(state.pointer(line) + 128)
-    sectors = ((ir.const(2, i64) << last // SECTOR_BYTES) - (ir.const(1, i64) << first // SECTOR_BYTES)).to(u8)
-    is_same, nbytes, use = line.tag == tag, _bytes_of(sectors), transfer.use
-    age = (model.fills.to(u32) - line.stamp).to(i64)
+    return line, (ordinal + (number >> _ENTRY_BITS) * state.NUMBERED_ALLOCATIONS).to(u8) | _USED_TAG
+
+
+def _sectors_of(first: Value, nbytes: Value) -> Value:
+    last = first + nbytes - 1
+    return ((ir.const(2, i64) << last // SECTOR_BYTES) - (ir.const(1, i64) << first // SECTOR_BYTES)).to(u8)
+
+
+def _request(model: Ref, lane: Ref, tally: Ref, transfer: Ref, piece: _Piece) -> None:
+    line, use, nbytes = piece.line, transfer.use, _bytes_of(piece.sectors)
+    is_same, age = line.tag == piece.tag, (model.fills.to(u32) - line.stamp).to(i64)
     is_cached = is_same & (line.sectors != _IN_FLIGHT) & (age <= model.l2_lines)
-    requests, slow = ir.select(is_aligned, 1, nbytes // SECTOR_BYTES), ir.variable(0, i64)
-    line.tag = tag
+    requests = ir.select(piece.is_aligned, 1, nbytes // SECTOR_BYTES)
+    line.tag = piece.tag
     tally.traffic += nbytes
     with ir.if_(transfer.past_l2 & ~is_cached):
         tally.fetched += ir.select(use == Use.WRITE, 0, nbytes)
         tally.written += ir.select(use == Use.READ, 0, nbytes)
-        crowded = _is_crowded(model, lane, line, is_same)
-        tally.crowded += ir.select(crowded, requests, 0)
-        tally.misses += ir.select(crowded, 0, requests)
+        tally.crowded += ir.select(_is_crowded(model, lane, line, is_same), requests, 0)
+        tally.misses += requests
     with ir.else_():
-        slow.set(ir.minimum(requests, _bytes_of(_through_cache(model, tally, line, is_cached, sectors, use)) >> 7))
-        tally.misses += slow.get()
-        tally.hits += requests - slow.get()
+        missing = _through_cache(model, tally, line, is_cached, piece.sectors, use)
+        misses = ir.minimum(requests, ir.unary("popcount", missing).to(i64))
+        tally.misses += misses
+        tally.hits += requests - misses
 
 
 def _walk(model: Ref, lane: Ref, tally: Ref, transfer: Ref, cost: Ref) -> Value:
@@ -110,10 +131,10 @@ def _walk(model: Ref, lane: Ref, tally: Ref, transfer: Ref, cost: Ref) -> Value:
     with ir.while_(lambda: (row.get() < stop) & (tally.traffic < _SLICE_BYTES)):
         start = origin + row.get() * strides[2]
         address, is_aligned = start + offset.get(), (start & SECTOR_BYTES - 1) == 0
-        first, number = address & LINE_BYTES - 1, address >> 9
+        first = address & LINE_BYTES - 1
         nbytes = ir.minimum(run - offset.get(), LINE_BYTES - first)
-        key = number + ordinal * _SPREAD & LINE_ENTRIES - 1, (ordinal + (number >> 23) * 64).to(u8) | 0x80
-        _request(model, lane, tally, transfer, key, (first, first + nbytes - 1, is_aligned))
+        piece = _Piece(*_line_of(model, ordinal, address), _sectors_of(first, nbytes), is_aligned)
+        _request(model, lane, tally, transfer, piece)
         tally.nbytes += nbytes
         split.set(split.get() + ir.select(is_aligned | (run <= SECTOR_BYTES), 0, nbytes))
         is_row_done = offset.get() + nbytes == run
@@ -133,8 +154,16 @@ def _served(free: Ref, start: Value, duration: Value) -> Value:
     return ir.select(duration > 0, free.get(), start)
 
 
-def move_slice(model: Ref, lane: Ref) -> None:
-    """Advance `lane.clock` over the next slice of its operation's transfers."""
+def _gm_time(model: Ref, tally: Ref, copy_bytes: Value) -> Value:
+    """Global memory is at its best only for a long copy in full requests."""
+    request_bytes = tally.traffic.to(f64) / ir.maximum(tally.hits + tally.misses, 1).to(f64)
+    fullness = ir.minimum(copy_bytes.to(f64) / FULL_COPY_BYTES, request_bytes / model.full_request_bytes)
+    at_best = tally.fetched.to(f64) * model.gm_read + tally.written.to(f64) * model.gm_write
+    return at_best * (1 + ir.maximum(1 - fullness, 0) * model.short_copy_cost)
+
+
+def move_slice(model: Ref, lane: Ref) -> Value:
+    """Advance `lane.clock` over the next slice of its operation's transfers. Its data arrives the result later."""
     operation, tally = Ref(OPERATION, lane.first), ir.declare(_TALLY)
     cost = state.cost_on(model, lane, operation)
     with ir.while_(lambda: (operation.transfers != 0) & (tally.traffic < _SLICE_BYTES)):
@@ -143,22 +172,19 @@ def move_slice(model: Ref, lane: Ref) -> None:
             operation.transfers = transfer.next
             state.release(model, transfer)
     lane.is_crowded = False
-    is_cube = lane.kind == CoreKind.AIC
-    requests = tally.hits.to(f64) * model.hit + tally.misses.to(f64) * model.miss
-    requests *= ir.select(is_cube, 1.0, model.vector_request_cost)
-    requests += tally.crowded.to(f64) * ir.select(is_cube, model.crowded, model.vector_crowded)
-    start, traffic = lane.clock, tally.traffic.to(f64)
-    own_pace = start + ir.maximum(requests, traffic * model.port_byte).to(i64)
-    outside = tally.fetched.to(f64) * model.gm_read + tally.written.to(f64) * model.gm_write
-    shortfall = ir.select(operation.transfers == 0, ir.maximum(FULL_COPY_BYTES - lane.moved - tally.nbytes, 0), 0)
-    outside *= 1 + shortfall.to(f64) * (model.short_copy_cost / FULL_COPY_BYTES)
-    shared = (
-        _served(model.part("l2_free"), start, traffic * model.l2_byte),
-        _served(model.part("gm_free"), start, outside),
-    )
-    lane.clock = ir.maximum(own_pace, ir.maximum(*shared))
     lane.moved += tally.nbytes
+    start, traffic = lane.clock, tally.traffic.to(f64)
+    requests = tally.hits.to(f64) * model.hit + tally.misses.to(f64) * model.miss
+    lane.clock += ir.maximum(requests, traffic * model.port_byte).to(i64)
+    demands = {
+        "l2_free": traffic * model.l2_byte,
+        "gm_free": _gm_time(model, tally, ir.select(operation.transfers == 0, lane.moved, FULL_COPY_BYTES)),
+        "turns_free": tally.crowded.to(f64) * model.turn[lane.kind],
+    }
+    for resource, duration in demands.items():
+        lane.clock = ir.maximum(lane.clock, _served(model.part(resource), start, duration))
     model.gm_read_bytes += tally.fetched
     model.gm_written_bytes += tally.written
-    cost.requests += tally.hits + tally.misses + tally.crowded
+    cost.requests += tally.hits + tally.misses
     cost.crowded_requests += tally.crowded
+    return ir.select(tally.misses > 0, model.miss_latency, model.hit_latency)

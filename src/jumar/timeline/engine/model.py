@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import mmap
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,13 +12,13 @@ import numpy as np
 
 from jumar import ir
 from jumar.chips import Chip, CoreKind, KernelType
-from jumar.ir import ArrayType, Ref, StructType, Value
+from jumar.ir import Ref, StructType, Value
 from jumar.sim import events
 from jumar.sim.layout import CORES_PER_BLOCK, MAX_SLOTS
 from jumar.sim.llvm import jit
 from jumar.sim.runtime import function_of
 from jumar.timeline.engine import intake, pipes, state
-from jumar.timeline.rates import COPIES_IN_FLIGHT, Rates
+from jumar.timeline.rates import Rates
 
 PS_PER_US = 1e6
 _SLAB_BYTES = 64 << 20
@@ -39,17 +38,8 @@ class Shape:
         return min(self.blocks, self.chip.resident_blocks(self.kernel_type), MAX_SLOTS)
 
 
-def _dtype_of(type_: ir.Type) -> np.dtype[Any]:
-    if isinstance(type_, StructType):
-        return np.dtype([(member.name, _dtype_of(member.type)) for member in type_.fields], align=True)
-    if isinstance(type_, ArrayType):
-        return np.dtype((_dtype_of(type_.element), type_.length))
-    assert isinstance(type_, ir.DType)
-    return np.dtype(type_.name)
-
-
 _DTYPES = {
-    type_.name: _dtype_of(type_)
+    type_.name: events.numpy_type(type_)
     for type_ in (ir.u8, state.MODEL, state.STREAM, state.LANE, state.LINE, state.SPAN, state.COST, state.LANDING)
 }
 
@@ -66,12 +56,12 @@ def _step(model: Ref, batch: Value, count: Value) -> None:
 
 
 @cache
-def _native_step() -> Callable[[int, int, int], None]:
+def _native_step() -> Callable[[int, int, int], object]:
     with jit.lock:
         linker = jit.linker()
         unit = linker.compiler.unit_of(function_of(_step, state.MODEL))
         linker.load(unit)
-        return ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 3)(linker.address_of(unit.symbol))
+        return linker.entry(unit.symbol, 3)
 
 
 def cell_bytes(chip: Chip, memory: ir.Memory) -> int:
@@ -82,8 +72,6 @@ def cell_bytes(chip: Chip, memory: ir.Memory) -> int:
 def _settings(shape: Shape, rates: Rates) -> dict[str, Any]:
     chip = shape.chip
     cycle, gm_read = 1e12 / chip.clock_hz, 1e12 / (chip.gm_bytes_per_s * rates.gm_efficiency)
-    # Cores take turns at a line, so the wait grows with their number. The 950's measured copies show no such growth.
-    vector_crowding = rates.vector_request_cost if chip.is_950 else chip.vector_cores / chip.cube_cores
     return {
         "cycle": cycle,
         "gm_read": gm_read,
@@ -92,13 +80,12 @@ def _settings(shape: Shape, rates: Rates) -> dict[str, Any]:
         "port_byte": cycle / rates.port_bytes_per_cycle,
         "hit": rates.hit_ns * 1e3,
         "miss": rates.miss_ns * 1e3,
-        "crowded": rates.crowded_ns * 1e3,
-        "vector_crowded": rates.crowded_ns * 1e3 * vector_crowding,
-        "vector_request_cost": rates.vector_request_cost,
+        "turn": [rates.turn_ns * 1e3, rates.turn_ns * 1e3 / rates.vector_cores_per_turn],
+        "full_request_bytes": rates.full_request_bytes,
         "short_copy_cost": rates.short_copy_cost,
-        "latency": rates.latency_ns * 1e3,
-        "copy_gap": rates.latency_ns * 1e3 / COPIES_IN_FLIGHT,
-        "vector_start": rates.vector_start_cycles * cycle,
+        "hit_latency": rates.l2_latency_ns * 1e3,
+        "miss_latency": (rates.l2_latency_ns + rates.gm_latency_ns) * 1e3,
+        "instruction_start": rates.start_cycles * cycle,
         "cube_start": rates.cube_start_cycles * cycle,
         "issue": rates.issue_cycles * cycle,
         "scalar_access": rates.scalar_access_cycles * cycle,

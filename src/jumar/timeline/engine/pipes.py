@@ -256,11 +256,11 @@ def _serve_earliest(model: Ref) -> None:
         with ir.if_(model.next_block < model.blocks):
             _start_block(model, index // _SLOT_LANES, time)
     with ir.else_():
-        memory.move_slice(model, lane)
+        latency = memory.move_slice(model, lane)
         with ir.if_(Ref(OPERATION, lane.first).transfers != 0):
             state.schedule(model, lane.clock, index)
         with ir.else_():
-            _complete(model, pointer(lane), model.latency)
+            _complete(model, pointer(lane), latency)
             wake(model, lane)
 
 

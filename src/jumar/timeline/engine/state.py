@@ -22,6 +22,7 @@ CHUNK_BYTES = 2048
 TICKET_BUCKETS = 1 << 12
 LINE_BYTES = 512
 LINE_ENTRIES = 1 << 23
+NUMBERED_ALLOCATIONS = 64
 MAPPED_MEMORIES = (Memory.UB, Memory.L1, Memory.L0A, Memory.L0B, Memory.L0C)
 MAP_CELLS = 512
 MAX_OPERANDS = 4
@@ -49,7 +50,7 @@ class Barrier(IntEnum):
 OPERATION = struct(
     "Operation",
     next=i64, next_deferred=i64, lead=i64, duration=i64, issued=i64, wait=i64, post=i64, transfers=i64,
-    site=i32, name=u32, needed=i32, pipe=u8, barrier=u8, is_known=bool_,
+    site=i32, needed=i32, pipe=u8, barrier=u8, is_known=bool_,
 )  # fmt: skip
 """`lead` is the scalar unit's time up to its issue. It waits for `needed` signals of the ticket `wait`."""
 TRANSFER = struct(
@@ -100,9 +101,9 @@ LANDING = struct("Landing", address=i64, count=i64, moves=i64)
 
 SETTINGS = struct(
     "Settings",
-    cycle=f64, gm_read=f64, gm_write=f64, l2_byte=f64, port_byte=f64, hit=f64, miss=f64, crowded=f64,
-    vector_request_cost=f64, latency=i64, copy_gap=i64, vector_start=i64, cube_start=i64, issue=i64, scalar_access=i64,
-    short_copy_cost=f64, vector_crowded=f64,
+    cycle=f64, gm_read=f64, gm_write=f64, l2_byte=f64, port_byte=f64, hit=f64, miss=f64,
+    turn=ArrayType(f64, len(CoreKind)), short_copy_cost=f64, full_request_bytes=f64,
+    hit_latency=i64, miss_latency=i64, instruction_start=i64, cube_start=i64, issue=i64, scalar_access=i64,
     block_start=i64, is_950=i64, l2_lines=i64, blocks=i64, slots=i64, first_core=i64, last_core=i64,
     traced_lanes=i64, span_room=i64, cell_bytes=ArrayType(i64, len(MAPPED_MEMORIES)),
     streams=i64, lanes=i64, lines=i64, evictions=i64, spans=i64, costs=i64, landings=i64, maps=i64,
@@ -110,10 +111,10 @@ SETTINGS = struct(
 _PROGRESS = struct(
     "Progress",
     is_closed=i64, free_chunks=i64, fresh_chunk=i64, chunks_end=i64, awake=i64, running=i64, next_block=i64,
-    opened_slots=i64, heap_size=i64, gm_free=i64, l2_free=i64, link_free=i64,
+    opened_slots=i64, heap_size=i64, gm_free=i64, l2_free=i64, turns_free=i64, link_free=i64,
     fills=i64, next_eviction=i64, end=i64, span_count=i64, cut=i64,
     read_bytes=i64, written_bytes=i64, gm_read_bytes=i64, gm_written_bytes=i64, cube_time=i64, vector_time=i64,
-    allocation_count=i64, allocations=ArrayType(i64, 64),
+    allocation_count=i64, allocations=ArrayType(i64, NUMBERED_ALLOCATIONS),
     cores_left=ArrayType(i64, MAX_SLOTS), slot_ends=ArrayType(i64, MAX_SLOTS),
     heap=ArrayType(i64, ALL_LANES), buckets=ArrayType(i64, TICKET_BUCKETS),
 )  # fmt: skip
