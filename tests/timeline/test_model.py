@@ -96,13 +96,16 @@ def test_l2_serves_a_second_pass_unless_it_is_bypassed():
 
 def test_cores_take_turns_at_a_line_past_l2():
     x = np.zeros(48 * 128 * 512, np.float16)
-    alone, pair, half, every, staggered = (
-        on_cores(estimate(kernels.read_all_rows[cores], x, 4, 128, rotation, False))
+    launches = [
+        estimate(kernels.read_all_rows[cores], x, 4, 128, rotation, False)
         for cores, rotation in ((1, 0), (2, 0), (24, 0), (48, 0), (48, 1))
-    )
+    ]
+    alone, pair, half, every, staggered = map(on_cores, launches)
     assert pair == pytest.approx(alone, rel=0.02)
     assert every == pytest.approx(2 * half, rel=0.1)
     assert staggered < 0.7 * every
+    advised = [any("same lines" in advice.message for advice in launch.advice) for launch in launches]
+    assert advised == [False, False, True, True, False]
 
 
 @pytest.mark.parametrize(("name", "is_slower"), [("Ascend910B1", True), ("Ascend950PR", False)])

@@ -175,16 +175,15 @@ def move_slice(model: Ref, lane: Ref) -> Value:
     lane.moved += tally.nbytes
     start, traffic = lane.clock, tally.traffic.to(f64)
     requests = tally.hits.to(f64) * model.hit + tally.misses.to(f64) * model.miss
-    lane.clock += ir.maximum(requests, traffic * model.port_byte).to(i64)
-    demands = {
-        "l2_free": traffic * model.l2_byte,
-        "gm_free": _gm_time(model, tally, ir.select(operation.transfers == 0, lane.moved, FULL_COPY_BYTES)),
-        "turns_free": tally.crowded.to(f64) * model.turn[lane.kind],
-    }
-    for resource, duration in demands.items():
-        lane.clock = ir.maximum(lane.clock, _served(model.part(resource), start, duration))
+    own_pace = start + ir.maximum(requests, traffic * model.port_byte).to(i64)
+    copy_bytes = ir.select(operation.transfers == 0, lane.moved, FULL_COPY_BYTES)
+    through_l2 = _served(model.part("l2_free"), start, traffic * model.l2_byte)
+    through_gm = _served(model.part("gm_free"), start, _gm_time(model, tally, copy_bytes))
+    after_turns = _served(model.part("turns_free"), start, tally.crowded.to(f64) * model.turn[lane.kind])
+    unhindered = ir.maximum(own_pace, ir.maximum(through_l2, through_gm))
+    lane.clock = ir.maximum(unhindered, after_turns)
     model.gm_read_bytes += tally.fetched
     model.gm_written_bytes += tally.written
     cost.requests += tally.hits + tally.misses
-    cost.crowded_requests += tally.crowded
+    cost.crowded_requests += ir.select(after_turns > unhindered, tally.crowded, 0)
     return ir.select(tally.misses > 0, model.miss_latency, model.hit_latency)

@@ -95,7 +95,8 @@ COST = struct(
     "Cost",
     busy=i64, stall=i64, count=i64, nbytes=i64, requests=i64, split_bytes=i64, crowded_requests=i64, conflict=i64,
 )  # fmt: skip
-"""Of one site on one pipe of one kind of core. `split_bytes` move in short requests because they are not aligned."""
+"""Of one site on one pipe of one kind of core. `split_bytes` move in short requests because they are not aligned, and
+`crowded_requests` were held up by their turns at a line."""
 LANDING = struct("Landing", address=i64, count=i64, moves=i64)
 """Where a site's copies put their data in the first block, and how often that changed."""
 
