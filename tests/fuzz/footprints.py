@@ -78,11 +78,9 @@ def observed(kernel, numbers, initial):
     return footprints, y
 
 
-def run_one(seed):
-    """How many launches had a footprint to judge."""
-    writer, generator, judged = Writer(seed), np.random.default_rng(seed), 0
-    call = writer.call()
-    kernel, os.environ["JUMAR_CHIP"] = kernel_of(f"{PRELUDE}    {call}\n", f"<kernel {seed}>"), writer.chip
+def judge(call, writer, seed):
+    """How many launches had a footprint to judge, on the chip that is set."""
+    kernel, generator, judged = kernel_of(f"{PRELUDE}    {call}\n", f"<kernel {seed}>"), np.random.default_rng(seed), 0
     for launch in range(LAUNCHES):
         numbers = np.array([number(writer.rng, 0) for _ in range(KNOBS)], np.int64)
         initial, other = generator.integers(0, 256, (2, UB_BYTES), np.uint8)
@@ -97,7 +95,7 @@ def run_one(seed):
         read, written, where = (
             first.bytes_with(Use.READ),
             first.bytes_with(Use.WRITE),
-            f"{writer.chip} {numbers} {call}",
+            f"{os.environ['JUMAR_CHIP']} {numbers} {call}",
         )
         stray = np.flatnonzero((first.ub != initial) & ~written)
         assert not stray.size, f"byte {stray[0]} changed outside the footprint: {where}"
@@ -108,6 +106,12 @@ def run_one(seed):
         assert not differs.size and (result == again).all(), f"an unread byte reached bytes {differs[:4]}: {where}"
         judged += read.any() or written.any()
     return judged
+
+
+def run_one(seed):
+    writer = Writer(seed)
+    call, os.environ["JUMAR_CHIP"] = writer.call(), writer.chip
+    return judge(call, writer, seed)
 
 
 def main(first, count):

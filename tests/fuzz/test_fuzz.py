@@ -2,6 +2,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+from tests.fuzz import footprints
+from tests.fuzz.kernels import Writer
+
 
 def campaign(module, count):
     command = [sys.executable, "-m", f"tests.fuzz.{module}", "0", str(count)]
@@ -18,3 +23,10 @@ def test_random_kernels_give_a_result_or_a_clean_error():
 
 def test_meanings_keep_to_their_footprints():
     assert int(campaign("footprints", 150).split()[-1]) > 100
+
+
+@pytest.mark.parametrize("count", [1, 9, 33])
+def test_a_formulas_comparison_writes_only_the_bytes_of_its_count(count, monkeypatch):
+    monkeypatch.setenv("JUMAR_CHIP", "Ascend910B1")
+    dst, src = (f"asc.LocalTensor(asc.float32, asc.TPosition.VECIN, {start}, 64)" for start in (0, 1024))
+    assert footprints.judge(f"asc.adv.sign({dst}, {src}, count={count})", Writer(0), count) == footprints.LAUNCHES

@@ -114,12 +114,8 @@ class Contiguous(VectorInstruction):
         work.check_overlaps(m, self.count, Mask.leading(work.lanes))
         scalars = work.load_scalars()
         with ir.loop(0, self.count, width) as first:
-            left = self.count - first
-            work.dst.window(first, width, False).store_where(
-                work.compute(first, width, False, scalars),
-                left >= width,
-                lambda: ir.iota(ir.i8, width) < ir.minimum(left, width).to(ir.i8),
-            )
+            lanes = work.compute(first, width, False, scalars)
+            work.dst.window(first, width, False).store_leading(lanes, self.count - first)
 
     def cost(self, m: Machine) -> Value:
         return ir.ceil_div(self.count, self.work.lanes).to(ir.f32) * self.work.operation.cycles

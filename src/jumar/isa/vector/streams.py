@@ -119,6 +119,20 @@ class Window:
             result.set(ir.select(enabled(), result.get(), self.load().view(result.type)))
         self.store(result.get())
 
+    def store_leading(self, lanes: Value, count: Value) -> None:
+        """Only the first `count`. In bits, the rest of their last byte is cleared."""
+
+        def first(number: Value) -> Value:
+            return ir.iota(ir.i8, lanes.lanes) < ir.minimum(number, lanes.lanes).to(ir.i8)
+
+        if self.place.dtype is not ir.bool_:
+            self.store_where(lanes, count >= lanes.lanes, lambda: first(count))
+            return
+        with ir.if_(count < lanes.lanes, unlikely=True):
+            self.store(ir.select(first(ir.round_up(count, 8)), lanes & first(count), self.load()))
+        with ir.else_():
+            self.store(lanes)
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
