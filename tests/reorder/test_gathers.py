@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import asc
-from tests.reorder.image import A2, A950, INFERENCE, Image, fault_of, random_mask, strided, tensor
+from tests.reorder.image import A2, A950, INFERENCE, REGION, Image, fault_of, random_mask, strided, tensor
 
 
 def indexed(n, name, dtype, is_counted):
@@ -48,6 +48,17 @@ def test_bad_offsets_are_faults():
     assert fault(3).kind == "misaligned"
     assert fault(2**32 - 2).kind == "out-of-bounds"
     assert "Ascend 950" in fault_of(indexed, "scatter", "float16", True).message
+
+
+def scatter_over_its_offsets(n):
+    asc.scatter(tensor(0, "uint32"), tensor(1, "uint32"), tensor(0, "uint32"), 0, 256)
+
+
+def test_a_scatter_that_overwrites_its_offsets_writes_only_where_they_pointed():
+    image = Image(np.arange(256, dtype=np.uint32)[::-1] * 4, np.full(256, 2 * REGION, np.uint32))
+    expected = image.copy()
+    expected.view(0, np.uint32)[:256] = 2 * REGION
+    image.after(scatter_over_its_offsets, chip=A950).assert_equals(expected)
 
 
 def blocks(n, name, dtype):
@@ -110,6 +121,21 @@ def test_gather_mask(dtype, has_tensor, chip):
         expected.view(0, dtype)[: len(kept)] = kept
         expected.view(3, np.uint64)[:2] = len(kept)
         image.after(compress, dtype, has_tensor, numbers=numbers, chip=chip).assert_equals(expected, context=numbers)
+
+
+def compress_over_its_pattern(n):
+    result = tensor(0, "uint32")
+    kept = asc.gather_mask(result, tensor(1, "uint32"), result, False, 0, asc.GatherMaskParams(1, 4, 8, 1))
+    tensor(3, "uint64").set_value(0, kept)
+
+
+def test_a_gather_mask_that_overwrites_its_pattern_writes_no_more_than_it_counts():
+    pattern = np.zeros(32, np.uint32)
+    pattern[0] = 0xFF
+    image = Image(pattern, np.full(256, 0xFFFFFFFF, np.uint32))
+    result = image.after(compress_over_its_pattern)
+    assert result.view(3, np.uint64)[0] == 8
+    np.testing.assert_array_equal(result.view(0, np.uint32)[8:], image.view(0, np.uint32)[8:])
 
 
 def copy(n, dtype, counts):

@@ -104,7 +104,8 @@ class Compress(VectorInstruction):
         kept = ir.variable(0, ir.i64)
         with self._each_block() as (block, bits):
             left = ir.variable(bits)
-            with ir.while_(lambda: left.get() != 0):
+            # If dst overlaps the pattern, this pass reads other bits than those that were counted.
+            with ir.while_(lambda: (left.get() != 0) & (kept.get() < total.get())):
                 self.dst[kept.get()].store(block[ir.unary("ctz", left.get())].load())
                 kept.set(kept.get() + 1)
                 left.set(left.get() & left.get() - 1)

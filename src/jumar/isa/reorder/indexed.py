@@ -77,20 +77,24 @@ class MoveIndexed(VectorInstruction):
 
     @contextmanager
     def _each_step(self) -> Iterator[tuple[Place, Value, Value]]:
-        """Some dense elements, their offsets, and which of them take part."""
+        """Some dense elements, the index of their first offset, and which of them take part."""
         lanes = _lanes(self.table)
         with ir.loop(self.repeats) as repeat:
             with ir.loop(0, self.mask.extent(), _STEP) as first:
                 enabled = self.mask.bits(first, _STEP).view(ir.bool_[_STEP])
-                offsets = ir.select(enabled, self.offsets[repeat * lanes + first].load(ir.u32[_STEP]), 0)
-                yield self.dense.from_repeat(repeat, lanes).place[first], offsets, enabled
+                yield self.dense.from_repeat(repeat, lanes).place[first], repeat * lanes + first, enabled
 
     def _touch_table(self, m: Machine) -> None:
-        """The sanitizer hears of each element. Otherwise the range that holds them all is enough."""
+        """The sanitizer hears of each element. Otherwise the range that holds them all is enough.
+
+        The offsets are kept aside as they are checked, since dst may overlap them.
+        """
         size = self.table.dtype.size
         use, name = (Use.WRITE, "dst") if self.scatters else (Use.READ, "src")
         lowest, highest, ones = (ir.variable(start, ir.u32[_STEP]) for start in (ir.u32.max, 0, 0))
-        with self._each_step() as (_, offsets, enabled):
+        with self._each_step() as (_, index, enabled):
+            offsets = ir.select(enabled, self.offsets[index].load(ir.u32[_STEP]), 0)
+            ir.store(ir.Memory.SCRATCH, index * ir.u32.size, offsets)
             lowest.set(ir.minimum(lowest.get(), ir.select(enabled, offsets, ir.u32.max)))
             highest.set(ir.maximum(highest.get(), offsets))
             ones.set(ones.get() | offsets)
@@ -109,7 +113,8 @@ class MoveIndexed(VectorInstruction):
     def meaning(self, m: Machine) -> None:
         self._touch_table(m)
         step = self.table.dtype[_STEP]
-        with self._each_step() as (dense, offsets, enabled):
+        with self._each_step() as (dense, index, enabled):
+            offsets = ir.load(ir.Memory.SCRATCH, index * ir.u32.size, ir.u32[_STEP])
             if self.scatters:
                 self.table.store(dense.load(step), offsets.to(ir.i64), enabled)
             else:
