@@ -86,7 +86,7 @@ def compile_time() -> Result:
         salt = float(np.random.default_rng().random())  # so that the disk cache has not seen it
         chain[1](np.zeros(8, np.float32), instructions)
 
-    times = best_times(lambda: compile_with(500), lambda: compile_with(50), rounds=3)
+    times = best_times(lambda: compile_with(500), lambda: compile_with(50), rounds=7)
     return cost("compiling 500 instructions, against 50", *times, at_most=12)
 
 
