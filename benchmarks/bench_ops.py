@@ -1,9 +1,12 @@
 """The operators' kernels on the simulator, against a float32 add of the same shape and against eager PyTorch."""
 
+from functools import partial
+
 import tilelang
 import torch
 
 import jumar
+from benchmarks.bench_check import checked
 from benchmarks.harness import best_times, cost, speed
 
 jumar.activate()
@@ -46,9 +49,11 @@ def run():
     tilelang.set_log_level("WARNING")
     a, b, out = (torch.randn(SIZE, SIZE) for _ in range(3))
     for name, (kernel, *arguments), result, eager, at_most in cases():
-        ours, add, theirs = best_times(
-            lambda kernel=kernel, arguments=arguments: kernel(*arguments), lambda: torch.add(a, b, out=out), eager
-        )
+        launch = partial(kernel, *arguments)
+        ours, add, theirs = best_times(launch, lambda: torch.add(a, b, out=out), eager)
         assert_matches(moved(result, "cpu"), eager())
         yield cost(f"jumar.ops {name}, {SIZE} x {SIZE}: time / torch.add", ours, add, at_most)
         yield speed(f"jumar.ops {name}, {SIZE} x {SIZE} / eager PyTorch", ours, theirs)
+        yield cost(
+            f"jumar.ops {name}, {SIZE} x {SIZE}: checked / plain", *best_times(checked(launch), launch, rounds=3)
+        )
