@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 _NAMED_CORES = 4
 _RELATED_WAITS = 8
+_PAST_LOCAL_END = "_is_past_local_end"
+"""A mark and not a field, since a finding's fields are its public format."""
 
 
 class _Words(string.Formatter):
@@ -55,7 +57,17 @@ def finding_of(launch: Launch, note: Any, core: int) -> Finding:
     else:
         text = _Words(launch).format(message.template, *values, operand=launch.sites[note.site])
         kind, hint = message.kind, message.hint
-    return launch.finding(kind, message.severity, text, hint, note.site, core)
+    finding = launch.finding(kind, message.severity, text, hint, note.site, core)
+    if kind == "out-of-bounds" and message.access is not None:
+        (memory, _, _), (_, low, _) = message.access, values
+        if Memory(memory) is not Memory.GM and low >= 0:
+            vars(finding)[_PAST_LOCAL_END] = True
+    return finding
+
+
+def is_past_local_end(finding: Finding) -> bool:
+    """Whether an access ran off the end of a local memory, which a smaller tile would cure."""
+    return hasattr(finding, _PAST_LOCAL_END)
 
 
 def _access(launch: Launch, message: Message, site: int, address: int, low: int, high: int) -> tuple[Kind, str, str]:

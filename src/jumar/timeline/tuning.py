@@ -10,12 +10,8 @@ from itertools import product
 from traceback import walk_tb
 from typing import Any
 
-from jumar.errors import Finding, KernelError
-from jumar.ir import Memory
-from jumar.sim import observers
-from jumar.sim.launch import Launch as Running
-from jumar.sim.layout import State
-from jumar.sim.messages import message_at
+from jumar.errors import KernelError
+from jumar.sim.faults import is_past_local_end
 from jumar.timeline.results import DISCLAIMER, Launch
 from jumar.timeline.session import profile
 from jumar.timeline.summary import duration, printable
@@ -87,51 +83,22 @@ def _combinations(grid: Mapping[str, Iterable[Any]] | Iterable[Mapping[str, Any]
     return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
 
 
-class _Overflows(observers.Observer):
-    """Collects the faults that went past the end of a local memory. Every other `out-of-bounds` is a bug."""
-
-    is_brief = True
-
-    def __init__(self) -> None:
-        self.findings: list[Finding] = []
-
-    def begin(self, launch: Running) -> observers.Watch:
-        return _OverflowWatch(launch, self.findings)
-
-
-@dataclass
-class _OverflowWatch(observers.Watch):
-    launch: Running
-    findings: list[Finding]
-
-    def fault(self, finding: Finding) -> None:
-        faulted = [core for core in self.launch.cores() if core.state == State.FAULTED]
-        if finding.kind != "out-of-bounds" or not faulted:
-            return
-        note = min(faulted, key=lambda core: core.id).note
-        message = message_at(note.message)
-        if message.access is not None:
-            (memory, _, _), (_, lowest_byte, _) = message.access, message.values(note.values)
-            if Memory(memory) is not Memory.GM and lowest_byte >= 0:
-                self.findings.append(finding)
-
-
-def _misfit(error: Exception, overflows: list[Finding]) -> str | None:
+def _misfit(error: Exception) -> str | None:
     """Why the chip cannot take this kernel, if that is the error."""
     if isinstance(error, KernelError):
-        return error.message if error.kind in ("capacity", "invalid-argument") or error.finding in overflows else None
+        is_misfit = error.kind in ("capacity", "invalid-argument") or is_past_local_end(error.finding)
+        return error.message if is_misfit else None
     packages = {frame.f_globals.get("__name__", "").partition(".")[0] for frame, _ in walk_tb(error.__traceback__)}
     found = "tilelang" in packages and _TILELANG_HAS_NO_ROOM.search(str(error))
     return found.group() if found else None
 
 
 def _try(function: Callable[..., Any], parameters: dict[str, Any]) -> Trial | Skipped:
-    overflows = _Overflows()
     try:
-        with profile(trace_blocks=1, trace_spans=2000) as estimates, observers.observing(overflows):
+        with profile(trace_blocks=1, trace_spans=2000) as estimates:
             function(**parameters)
     except Exception as error:
-        if reason := _misfit(error, overflows.findings):
+        if reason := _misfit(error):
             return Skipped(parameters, reason)
         error.add_note(f"jumar.tune was trying {_words(parameters)}")
         raise
