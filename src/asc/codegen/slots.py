@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import math
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -15,9 +14,6 @@ import numpy as np
 from asc.language.core.ir_value import ref_of
 from jumar import ir
 from jumar.isa.tensors import TensorType
-
-_HALF_LIMIT = 65520
-"""The least number that float16 rounds to infinity."""
 
 
 @dataclass
@@ -64,7 +60,7 @@ def type_of(value: Any) -> ir.Type | None:
 def holds(dtype: ir.DType, constant: Any) -> bool:
     """Whether a constant keeps its value as this type, but for a float's rounding."""
     if dtype.is_float:
-        return dtype is not ir.f16 or not _HALF_LIMIT <= abs(constant) < math.inf
+        return dtype is not ir.f16 or not ir.rounds_to_infinity(constant, dtype)
     if dtype is ir.bool_:
         return isinstance(constant, bool)
     return isinstance(constant, int) and dtype.min <= constant <= dtype.max

@@ -15,8 +15,6 @@ from jumar import ir
 from jumar.errors import bad_argument
 
 _INT32 = range(ir.i32.min, ir.i32.max + 1)
-_FLOAT32_LIMIT = 2.0**128 - 2.0**103
-"""The least number that float32 rounds to infinity."""
 _POINTERS: dict[Any, ir.Pointer] = {}
 _ALIASES = {"bool": ir.u8, "float4_e2m1fn_x2": ir.e2m1}
 
@@ -78,7 +76,7 @@ def parameter_type(name: str, value: Any) -> ParameterType:
             )
         return dtype
     if isinstance(value, float):
-        if _FLOAT32_LIMIT <= abs(value) < float("inf"):
+        if ir.rounds_to_infinity(value, ir.f32):
             raise bad_argument(OverflowError(f"argument '{name}' is {value}, but a Python float is passed as float32"))
         return ir.f32
     if isinstance(value, Struct):

@@ -86,6 +86,7 @@ from jumar.ir.types import (
     i16,
     i32,
     i64,
+    rounds_to_infinity,
     signed,
     struct,
     u8,

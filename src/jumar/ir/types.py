@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum
 from functools import cached_property
@@ -135,6 +136,14 @@ e2m1 = DType("float4_e2m1fn", "float", 4, "fp4x2_e2m1_t")
 e1m2 = DType("float4_e1m2", "float", 4, "fp4x2_e1m2_t")
 
 DTYPES = {dtype.name: dtype for dtype in list(globals().values()) if isinstance(dtype, DType)}
+
+
+_LEAST_INFINITE = {f16: 2**16 - 2**4, f32: 2**128 - 2**103, f64: 2**1024 - 2**970}
+
+
+def rounds_to_infinity(number: float, dtype: DType) -> bool:
+    """Whether a finite number is too large for float16, float32 or float64."""
+    return _LEAST_INFINITE[dtype] <= abs(number) < math.inf
 
 
 def dtype_named(name: str) -> DType:

@@ -22,8 +22,6 @@ from jumar.tile.tir import Node
 
 _REMEMBERED_CALLS = 256
 _STANDS_IN = {torch.bool: (torch.int8, torch.uint8)}
-_ROUNDS_TO_INFINITY = {ir.f16: 2**16 - 2**4, ir.f32: 2**128 - 2**103, ir.f64: 2**1024 - 2**970}
-"""The least number that does, in each float type that TileLang allows for a scalar."""
 
 
 class Layout(NamedTuple):
@@ -121,7 +119,7 @@ class ScalarParameter:
 def _range_problem(number: Any, dtype: ir.DType) -> str | None:
     if dtype.is_float:
         number = int(number) if isinstance(number, numbers.Integral) else float(number)
-        if not _ROUNDS_TO_INFINITY[dtype] <= abs(number) < math.inf:
+        if not ir.rounds_to_infinity(number, dtype):
             return None
         return f"is {_shown(number)}, which does not fit its type {dtype}"
     if dtype is ir.bool_ or dtype.min <= int(number) <= dtype.max:

@@ -57,13 +57,8 @@ class HcclServerConfig:
             raise TypeError(f"HcclServerConfig: block_id must be a constant from 0 up, not {describe(self.block_id)}")
 
 
-def _once(lines: list[str], line: str) -> None:
-    if line not in lines:
-        lines.append(line)
-
-
 def _call_library(record: Api, *args: Any) -> Any:
-    _once(require_kernel(record.name).includes, HEADER)
+    require_kernel(record.name).includes.append(HEADER)
     return call(record, *args)
 
 
@@ -84,8 +79,8 @@ class Hccl(Object):
             raise TypeError(f"Hccl: config must be an asc.adv.HcclServerConfig, not {describe(config)}")
         name = f"HCCL_CONFIG_{config.type.name}_{config.block_id}"
         members = f"AscendC::CoreType::{config.type.name}, {config.block_id}"
-        _once(trace.includes, HEADER)
-        _once(trace.preamble, f"static constexpr AscendC::HcclServerConfig {name} = {{{members}}};")
+        trace.includes.append(HEADER)
+        trace.preamble.append(f"static constexpr AscendC::HcclServerConfig {name} = {{{members}}};")
         self.ref = ir.declare(client.client_type(server_type, config.type, config.block_id, name))
 
     def init_v2(self, context: GlobalAddress, init_tiling: Struct) -> None:

@@ -29,17 +29,13 @@ class MatrixOffset(Params, struct=iteration.MATRIX_OFFSET):
     """Where a block lies in C."""
 
 
-def _add_once(lines: list[str], *new: str) -> None:
-    lines += [line for line in new if line not in lines]
-
-
 def _require_library(trace: Trace, spec: Spec) -> None:
     mixed = KernelType.MIX_AIC_1_2 if spec.has_server else KernelType.MIX_AIC_1_1
     trace.kernel_type = KernelType.AIC_ONLY if spec.cube_only else mixed
     if spec.cube_only:
-        _add_once(trace.defines, "ASCENDC_CUBE_ONLY")
-    _add_once(trace.includes, "lib/matmul_intf.h")
-    _add_once(trace.preamble, *(spec.static_tiling or spec.config).definitions)
+        trace.defines.append("ASCENDC_CUBE_ONLY")
+    trace.includes.append("lib/matmul_intf.h")
+    trace.preamble.extend((spec.static_tiling or spec.config).definitions)
 
 
 class Matmul(Object):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from asc.language.core.dispatch import call
+from asc.language.core.dtype import has_bits_for
 from asc.language.core.ir_value import RuntimeBool, RuntimeInt, RuntimeNumeric, unwrap
 from asc.language.core.tensor import GlobalTensor, LocalTensor
 from asc.language.core.tracing import require_kernel
@@ -118,8 +119,7 @@ def set_load_data_padding_value(pad_value: RuntimeNumeric, dtype: ir.DType | Non
         raise TypeError(f"set_load_data_padding_value: 'dtype' must be a dtype such as asc.float16, not {dtype!r}")
     value = unwrap(pad_value)
     if dtype is not None and dtype.is_integer and isinstance(value, int | float):
-        # The bits may be written with either sign.
-        if not -(1 << dtype.bits - 1) <= value < 1 << dtype.bits or value != int(value):
+        if not has_bits_for(dtype, value) or value != int(value):
             raise ValueError(f"set_load_data_padding_value: pad_value is {value}, which {dtype} cannot hold")
     call(img2col_registers.SET_PADDING_VALUE, value if dtype is None else ir.coerce(value, dtype))
 

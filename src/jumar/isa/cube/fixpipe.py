@@ -18,8 +18,6 @@ from jumar.isa.machine import Machine, Number
 from jumar.isa.records import Instruction
 
 _BYTES_PER_CYCLE = 128
-_SCALE_BITS = 0xFFFFE000
-"""What the chip keeps of a float32 scale: 10 bits of its mantissa."""
 
 
 class CO2Layout(IntEnum):
@@ -182,7 +180,7 @@ class Fixpipe(Instruction):
             return numerics.convert(values, values.dtype, dtype, saturate=dtype.bits == 8)
         if values.dtype.is_integer and not m.chip.is_950:
             values = shifted_if_asked(values, word)
-        scaled = values.to(ir.f32) * (word.to(ir.u32) & _SCALE_BITS).view(ir.f32)
+        scaled = values.to(ir.f32) * numerics.scale_in(word)
         if dtype.is_float:
             rounding = numerics.Rounding.ROUND if dtype is ir.hif8 else numerics.Rounding.RINT
             return numerics.narrow(scaled, dtype, rounding, saturate=dtype is not ir.f32)

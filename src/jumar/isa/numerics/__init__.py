@@ -4,7 +4,7 @@ They use only operations that IEEE 754 defines exactly, so every host gives the 
 """
 
 from jumar.isa.numerics.arithmetic import flush_denormals, fused_multiply_add, maximum, minimum, relu
-from jumar.isa.numerics.conversions import convert, narrow, pack_nibbles, unpack_nibbles, widen
+from jumar.isa.numerics.conversions import convert, narrow, pack_nibbles, scale_in, unpack_nibbles, widen
 from jumar.isa.numerics.elementary import exp, exp2, ln, log2, rsqrt, sqrt
 from jumar.isa.numerics.rounding import Rounding, round_integral
 
@@ -24,6 +24,7 @@ __all__ = [
     "relu",
     "round_integral",
     "rsqrt",
+    "scale_in",
     "sqrt",
     "unpack_nibbles",
     "widen",

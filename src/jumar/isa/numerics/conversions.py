@@ -58,6 +58,11 @@ def narrow(x: Value, dst: DType, rounding: Rounding = Rounding.RINT, saturate: b
     return x if dst is ir.f32 else round_to(x, dst, rounding)
 
 
+def scale_in(word: Value) -> Value:
+    """The float32 in the low half of a quantisation word, of whose mantissa the chip keeps 10 bits."""
+    return (word.to(ir.u32) & 0xFFFFE000).view(ir.f32)
+
+
 def unpack_nibbles(packed: Value) -> Value:
     """Bytes as twice as many 4-bit codes, the low one first."""
     wide = (packed if packed.lanes else ir.splat(packed, 1)).view(ir.u8).to(ir.u16)

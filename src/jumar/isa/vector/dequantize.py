@@ -22,7 +22,6 @@ from jumar.isa.vector.support import on_chips, require_aligned
 _DEQ_SCALE = Register("deq_scale", ir.u64)
 """A float16 scale, or a packed scale, offset and sign, or the block address of 16 of those."""
 _OFFSET_BIT, _OFFSET_BITS, _SIGN_BIT = 37, 9, 46
-_SCALE_BITS = 0xFFFFE000
 _TABLE_BLOCK_BITS = 0x3FFF
 DEQ_TABLE_LENGTH = 16
 
@@ -56,7 +55,7 @@ ADD_DEQ_RELU = Family(
 
 
 def _requantize(x: Value, settings: Value) -> Value:
-    scale = (settings.to(u32) & _SCALE_BITS).view(f32)
+    scale = numerics.scale_in(settings)
     offset = (settings << 64 - _OFFSET_BIT - _OFFSET_BITS >> 32).to(i32) >> 32 - _OFFSET_BITS
     lowest = ir.select(settings >> _SIGN_BIT & 1 == 1, i8.min, 0)
     scaled = ir.clamp(numerics.round_integral(x.to(f32) * scale), -256.0, 255.0).to(i32)

@@ -6,9 +6,9 @@ from jumar import ir
 from jumar.chips import BLOCK_BYTES, REPEAT_BYTES
 from jumar.ir import Ref, Value, i64, u8
 from jumar.isa.footprint import Use
+from jumar.isa.vector.support import BLOCKS_PER_REPEAT
 from jumar.timeline.engine.state import MAX_OPERANDS, STREAM, routine
 
-_REPEAT_BLOCKS = REPEAT_BYTES // BLOCK_BYTES
 _COLUMNS = 16
 """Bits 8:5 of an address: on A2 the group, and on the 950 the group and the bank in it."""
 _A2_BANK_SHIFT = 16
@@ -19,7 +19,7 @@ def note_operand(stream: Ref, event: Ref) -> None:
     stream.operand_count += 1
     operand.address, operand.use = event.address, event.use
     operand.blocks = ir.minimum(
-        ir.select(is_dense, ir.ceil_div(event.nbytes, BLOCK_BYTES), event.counts[2]), _REPEAT_BLOCKS
+        ir.select(is_dense, ir.ceil_div(event.nbytes, BLOCK_BYTES), event.counts[2]), BLOCKS_PER_REPEAT
     )
     operand.repeats = ir.select(is_dense, ir.ceil_div(event.nbytes, REPEAT_BYTES), event.counts[1])
     operand.block_stride = ir.select(is_dense, BLOCK_BYTES, event.strides[2])

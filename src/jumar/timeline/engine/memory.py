@@ -163,7 +163,7 @@ def _gm_time(model: Ref, tally: Ref, copy_bytes: Value) -> Value:
 
 
 def move_slice(model: Ref, lane: Ref) -> Value:
-    """Advance `lane.clock` over the next slice of its operation's transfers. Its data arrives the result later."""
+    """Advance `lane.clock` over the next slice of its operation's transfers, and give the latency of its data."""
     operation, tally = Ref(OPERATION, lane.first), ir.declare(_TALLY)
     cost = state.cost_on(model, lane, operation)
     with ir.while_(lambda: (operation.transfers != 0) & (tally.traffic < _SLICE_BYTES)):
