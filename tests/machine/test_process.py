@@ -56,8 +56,16 @@ def endless(y, faulty: int):
         pass
 
 
+@pytest.fixture
+def ctrl_c_is_heard():
+    """A shell starts its background jobs with SIGINT ignored."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
 @pytest.mark.parametrize("blocks", [1, 8])
-def test_ctrl_c_stops_an_endless_kernel(blocks):
+def test_ctrl_c_stops_an_endless_kernel(blocks, ctrl_c_is_heard):
     endless[blocks](np.ones(1, np.int32), -1)
     threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
