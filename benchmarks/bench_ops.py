@@ -20,9 +20,9 @@ def cases():
     from jumar.ops import reference
     from jumar.ops.common.formats import Format
     from jumar.ops.common.gating import Gating
-    from jumar.ops.fused_weight_kernel import fused_weight_kernel
-    from jumar.ops.norm_kernel import Norm, norm_kernel
-    from jumar.ops.swiglu_kernel import swiglu_kernel
+    from jumar.ops.fused_weight.kernel import fused_weight_kernel
+    from jumar.ops.norm.kernel import Norm, norm_kernel
+    from jumar.ops.swiglu.kernel import swiglu_kernel
 
     a, b = (torch.randn(SIZE, SIZE).bfloat16() for _ in range(2))
     x, y, weight = a.npu(), b.npu(), b[0].npu()

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 import jumar.isa
+import jumar.library
 from jumar.chips import Arch
 from jumar.ir import DType
 from jumar.isa.records import APIS, Api
@@ -23,9 +24,10 @@ SHORT = {"float": "f", "bfloat": "bf", "int": "i", "uint": "u"}
 
 
 def all_records() -> list[Api]:
-    for module in pkgutil.walk_packages(jumar.isa.__path__, "jumar.isa."):
-        importlib.import_module(module.name)
-    return [record for record in APIS if record.body.__module__.startswith("jumar.isa.")]
+    for package in (jumar.isa, jumar.library):
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            importlib.import_module(module.name)
+    return [record for record in APIS if record.body.__module__.startswith(("jumar.isa.", "jumar.library."))]
 
 
 def _joined(items: Iterable[str], separator: str = ", ") -> str:

@@ -11,10 +11,11 @@ import numpy as np
 from benchmarks.calibration.cases import Case
 from jumar import settings
 from jumar.ir import Memory
-from jumar.isa import dma
+from jumar.isa.copy import dma
 from jumar.isa.cube import fixpipe, loads, mmad, nd2nz
 from jumar.isa.vector import engine
-from jumar.sim import events, observers
+from jumar.sim import events
+from jumar.sim.run import observers
 from jumar.timeline.engine.model import Model, Shape
 from jumar.timeline.rates import Rates
 

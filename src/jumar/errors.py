@@ -19,6 +19,7 @@ Kind = Literal[
     "uninitialized",
     "cache-line",
     "unwritten-output",
+    "state",
 ]
 Severity = Literal["error", "warning"]
 _Error = TypeVar("_Error", bound=Exception)

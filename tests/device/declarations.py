@@ -15,8 +15,8 @@ from jumar.ascendc.expressions import enum_member
 from jumar.ascendc.structs import Types
 from jumar.ir.usage import result_of
 from jumar.isa import operands
-from jumar.isa.language import MemberwiseStruct
-from jumar.isa.tensors import TensorType
+from jumar.isa.scalar.language import MemberwiseStruct
+from jumar.isa.tensor.types import TensorType
 
 # What the emitter and the spellings use that is no call of a record.
 COMPILER = """

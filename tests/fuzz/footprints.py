@@ -15,7 +15,8 @@ import jumar
 from asc.codegen.errors import CodegenError
 from jumar.ir import Memory
 from jumar.isa.footprint import Use
-from jumar.sim import events, layout, observers, services
+from jumar.sim import events, layout
+from jumar.sim.run import observers, services
 from tests.fuzz.campaign import kernel_of
 from tests.fuzz.kernels import KNOBS, Writer, number
 

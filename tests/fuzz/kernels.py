@@ -9,7 +9,7 @@ import asc
 from jumar import ir
 from jumar.chips import chip_named
 from jumar.isa import operands
-from jumar.isa.tensors import GlobalTensorType, LocalTensorType, positions_in
+from jumar.isa.tensor.types import GlobalTensorType, LocalTensorType, positions_in
 from tools.reference import all_records
 
 CHIPS = ["Ascend910B1"] * 4 + ["Ascend950PR"] * 3 + ["Ascend310P"]
@@ -58,7 +58,7 @@ def number(rng, boldness):
 def callable_records():
     def home(record):
         # The library's and the basic families share some names, such as `exp`.
-        is_library = record.body.__module__.startswith("jumar.isa.library")
+        is_library = record.body.__module__.startswith("jumar.library.vector")
         return "asc.adv" if is_library else "asc"
 
     found = [(f"{home(record)}.{record.name}", record) for record in all_records()]

@@ -2,7 +2,8 @@
 
 import jumar
 from jumar.isa.machine import Channels
-from jumar.sim import events, observers
+from jumar.sim import events
+from jumar.sim.run import observers
 from tests.hccl.kernels import Call, Case, line_of
 
 

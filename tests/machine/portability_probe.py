@@ -8,11 +8,13 @@ import sys
 
 import llvmlite.binding as llvm
 
-from jumar.sim import program, scheduler, services
-from jumar.sim.buffers import Buffer
-from jumar.sim.llvm import jit
-from jumar.sim.llvm.target import Target
-from jumar.sim.observers import Mode
+from jumar.sim import program
+from jumar.sim.compile.llvm import jit
+from jumar.sim.compile.llvm.target import Target
+from jumar.sim.native import scheduler
+from jumar.sim.run import services
+from jumar.sim.run.buffers import Buffer
+from jumar.sim.run.observers import Mode
 
 EXAMPLES = ("add", "swiglu", "softmax", "matmul_basic", "matmul_activation", "conv2d")
 EM_AARCH64 = 183

@@ -7,8 +7,8 @@ import asc
 from jumar.chips import Pipe
 from jumar.ir import Memory
 from jumar.isa.footprint import Use
-from jumar.sim import observers
 from jumar.sim.events import Kind
+from jumar.sim.run import observers
 from tests.reorder import test_gathers as gathers
 from tests.reorder import test_reductions as reductions
 from tests.reorder import test_rows as rows

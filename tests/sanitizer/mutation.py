@@ -29,9 +29,9 @@ from jumar.isa.records import Trait
 from jumar.ops.suite.catalog import CATALOG
 from jumar.ops.suite.inputs import moved
 from jumar.sanitizer.detector import Detector
-from jumar.sim import observers
 from jumar.sim.events import ALL_PIPES, Kind
 from jumar.sim.program import Program
+from jumar.sim.run import observers
 from tests.sanitizer.pipe_model import Machine, Op, add_auto_sync
 
 SYNC_WORDS = ("flag", "barrier", "sync_all", "enque", "free_tensor", "get_buf", "rls_buf", "Hccl.wait", "Hccl.commit")

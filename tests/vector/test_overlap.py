@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pytest
 
 import asc
-from jumar.sim import observers
+from jumar.sim.run import observers
 from tests.vector.harness import image_of, run_steps, tensor
 
 

@@ -10,10 +10,10 @@ from jumar import ir
 from jumar.chips import CoreKind, Pipe
 from jumar.ir import Memory, nodes
 from jumar.ir.usage import Symbol, operands_of, result_of, symbols_in
-from jumar.isa import tensor_methods
-from jumar.isa.flags import HAND_WRITTEN_IDS, PIPE_BARRIER, SET_FLAG, WAIT_FLAG, HardEvent, PipeID, core_of
 from jumar.isa.operands import Several, Tensor, TensorObject
-from jumar.isa.tensors import LocalTensorType, TensorType
+from jumar.isa.sync.flags import HAND_WRITTEN_IDS, PIPE_BARRIER, SET_FLAG, WAIT_FLAG, HardEvent, PipeID, core_of
+from jumar.isa.tensor import methods as tensor_methods
+from jumar.isa.tensor.types import LocalTensorType, TensorType
 
 _SCALAR_ACCESSES = (tensor_methods.GET_VALUE, tensor_methods.SET_VALUE)
 _VIEWS = (

@@ -68,7 +68,7 @@ def trace_kernel(
     kernel_type = options.kernel_type or trace.kernel_type or _inferred_type(body)
     kernel = ir.Kernel(function.name, params, body, kernel_type, function.location, bool(options.auto_sync), extras)
     if options.hccl_groups:
-        from jumar.isa.collectives.context import with_contexts
+        from jumar.library.collectives.context import with_contexts
 
         kernel = with_contexts(kernel, len(options.hccl_groups))
     return kernel, session.dependencies

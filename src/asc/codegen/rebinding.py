@@ -12,8 +12,8 @@ from asc.codegen.errors import CodegenError, Mistake, located
 from jumar import ir
 from jumar.ir import nodes
 from jumar.ir.usage import Symbol, operands_of, user_name
-from jumar.isa.queues import ALLOC_TENSOR_IN_PLACE
-from jumar.isa.tensor_methods import SET_GLOBAL_BUFFER
+from jumar.isa.tensor.methods import SET_GLOBAL_BUFFER
+from jumar.library.buffers.queues import ALLOC_TENSOR_IN_PLACE
 
 
 def _error(tensor: Symbol, rebinding: ir.Node, use: ir.Node) -> CodegenError:

@@ -13,7 +13,7 @@ import numpy as np
 
 from asc.language.core.ir_value import ref_of
 from jumar import ir
-from jumar.isa.tensors import TensorType
+from jumar.isa.tensor.types import TensorType
 
 
 @dataclass

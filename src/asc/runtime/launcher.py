@@ -70,8 +70,8 @@ class _Simulation:
     """A kernel on the simulator, which is only imported when one is launched."""
 
     def __init__(self, kernel: ir.Kernel, chip: Chip) -> None:
-        from jumar.sim.buffers import buffer_of
         from jumar.sim.program import Program
+        from jumar.sim.run.buffers import buffer_of
 
         self.program = Program(kernel, chip)
         self.buffer_of = buffer_of

@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from jumar import ir
 from jumar.ir import Block, Const, Node, Value, nodes
-from jumar.isa.system import GET_BLOCK_NUM, GET_SUB_BLOCK_NUM, GET_TASK_RATIO
+from jumar.isa.scalar.system import GET_BLOCK_NUM, GET_SUB_BLOCK_NUM, GET_TASK_RATIO
 
 _COUNTS = (GET_BLOCK_NUM, GET_SUB_BLOCK_NUM, GET_TASK_RATIO)
 

@@ -10,7 +10,7 @@ from jumar.ascendc.calls import as_type
 from jumar.ascendc.expressions import Binding, enum_member
 from jumar.ascendc.writer import Writer
 from jumar.ir import ArrayType, Const, Field, Ref, StructType, Var
-from jumar.isa.language import MemberwiseStruct
+from jumar.isa.scalar.language import MemberwiseStruct
 
 
 def _field_of(ref: Ref) -> Field | None:

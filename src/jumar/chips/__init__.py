@@ -1,12 +1,23 @@
 """One frozen description per chip: cores, memories and rates."""
 
 from jumar.chips.catalog import CHIPS, chip_named
-from jumar.chips.model import BLOCK_BYTES, MAX_BLOCKS, REPEAT_BYTES, Arch, Chip, CoreKind, KernelType, Pipe
+from jumar.chips.model import (
+    BLOCK_BYTES,
+    MAX_BLOCKS,
+    MESSAGE_BYTES,
+    REPEAT_BYTES,
+    Arch,
+    Chip,
+    CoreKind,
+    KernelType,
+    Pipe,
+)
 
 __all__ = [
     "BLOCK_BYTES",
     "CHIPS",
     "MAX_BLOCKS",
+    "MESSAGE_BYTES",
     "REPEAT_BYTES",
     "Arch",
     "Chip",

@@ -22,7 +22,7 @@ def _choose_chip(context: click.Context, parameter: click.Parameter, name: str |
     try:
         settings.threads()
         if os.environ.get("JUMAR_HOST_CPU"):
-            from jumar.sim.llvm import target
+            from jumar.sim.compile.llvm import target
 
             target.native()
     except ValueError as error:

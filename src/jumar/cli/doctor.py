@@ -49,7 +49,7 @@ def _host_cpu() -> str:
     found = f"{platform.machine()} {binding.get_host_cpu_name()}, {unit} vectors, LLVM {llvm}"
     if not os.environ.get("JUMAR_HOST_CPU"):
         return found
-    from jumar.sim.llvm import target
+    from jumar.sim.compile.llvm import target
 
     return f"{found}; JUMAR_HOST_CPU has it compile for {target.native().cpu}"
 

@@ -16,8 +16,8 @@ from jumar.device import bisheng
 from jumar.device.card import Card
 from jumar.device.errors import AclError, CardError
 from jumar.device.memory import Copies
-from jumar.sim.buffers import Buffer, buffer_of, require_plain
 from jumar.sim.program import check_legality
+from jumar.sim.run.buffers import Buffer, buffer_of, require_plain
 
 _WORD = struct.Struct("<Q")
 _LEAST_ALIGNMENT = 4

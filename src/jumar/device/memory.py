@@ -8,7 +8,7 @@ from types import TracebackType
 
 from jumar.device import acl
 from jumar.device.errors import AclError
-from jumar.sim.buffers import Buffer
+from jumar.sim.run.buffers import Buffer
 
 
 @dataclass

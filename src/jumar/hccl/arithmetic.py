@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 
 from jumar.hccl.traffic import Terms
-from jumar.isa.collectives.vocabulary import HcclDataType, HcclReduceOp
+from jumar.library.collectives.vocabulary import HcclDataType, HcclReduceOp
 
 _Type = HcclDataType
 ITEM_BYTES = {

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from jumar.chips import Chip
 from jumar.hccl.groups import Group
-from jumar.isa.collectives.vocabulary import (
+from jumar.library.collectives.vocabulary import (
     AFTER_RESET,
     CONTEXT_BYTES,
     CONTEXT_HEAD,
@@ -20,7 +20,8 @@ from jumar.isa.collectives.vocabulary import (
     CONTROL_OFFSET,
     MESSAGE_AREA_BYTES,
 )
-from jumar.sim import registry, workspace
+from jumar.sim import registry
+from jumar.sim.run import workspace
 
 _DEFAULT_WINDOW_MB = 200
 _MAX_WINDOW_MB = 1 << 16

@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from jumar.isa.collectives.vocabulary import NAME_BYTES
+from jumar.library.collectives.vocabulary import NAME_BYTES
 
 WORLD = "world"
 _NAMED_RANKS = 8

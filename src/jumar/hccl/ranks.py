@@ -11,8 +11,8 @@ from typing import TypeVar
 from jumar import settings
 from jumar.hccl import torchrun
 from jumar.hccl.groups import checked_group
-from jumar.hccl.threads import ThreadWorld
-from jumar.hccl.world import Member, World, checked_timeout, current, predefined
+from jumar.hccl.transport.threads import ThreadWorld
+from jumar.hccl.transport.world import Member, World, checked_timeout, current, predefined
 
 Result = TypeVar("Result")
 
@@ -49,7 +49,7 @@ def spawn(
         return _run(ThreadWorld(int(size), timeout), fn)
     if size != processes:
         raise ValueError(f"ranks is {size}, but torchrun started {processes} processes; each is one rank")
-    from jumar.hccl.processes import ProcessWorld
+    from jumar.hccl.transport.processes import ProcessWorld
 
     return _run(ProcessWorld(timeout), fn)
 
@@ -98,7 +98,7 @@ def this_member() -> Member:
 def _join_standing_world() -> Member:
     if torchrun.processes() is None:
         return ThreadWorld(1).members[0]
-    from jumar.hccl.processes import ProcessWorld
+    from jumar.hccl.transport.processes import ProcessWorld
 
     world = ProcessWorld(None)
     atexit.register(world.leave)

@@ -10,7 +10,7 @@ import numpy as np
 
 from jumar.errors import Finding
 from jumar.hccl.groups import Group
-from jumar.isa.collectives.vocabulary import HcclCMDType, HcclDataType, HcclReduceOp
+from jumar.library.collectives.vocabulary import HcclCMDType, HcclDataType, HcclReduceOp
 
 CALL_NAMES = {
     HcclCMDType.ALLREDUCE: "all_reduce",

@@ -196,7 +196,7 @@ class Machine(ABC):
     def host_call(self, handler: Callable[..., Any], *values: Value | int) -> Value:
         """Suspend the core while Python runs `handler(context, *values)`, and give its result as an int64.
 
-        It is for printing and collectives, never for arithmetic. See `jumar.sim.services`.
+        It is for printing and collectives, never for arithmetic. See `jumar.sim.run.services`.
         """
 
     def only_on(self, kind: CoreKind) -> AbstractContextManager[None]:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from jumar import ir
 from jumar.ir import ArrayType, DType, Field, Memory, Pointer, Ref, StructType, Value
 from jumar.isa.footprint import Place
-from jumar.isa.tensors import GlobalTensorType, LocalTensorType, TensorType, place_of, positions_in
+from jumar.isa.tensor.types import GlobalTensorType, LocalTensorType, TensorType, place_of, positions_in
 
 if TYPE_CHECKING:
     from jumar.isa.machine import Machine

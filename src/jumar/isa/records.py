@@ -15,7 +15,7 @@ from jumar.errors import Kind
 from jumar.ir import DType, Memory, Ref, Value
 from jumar.isa.footprint import Access, Place
 from jumar.isa.operands import Operand
-from jumar.isa.tensors import LocalTensorType, TensorType
+from jumar.isa.tensor.types import LocalTensorType, TensorType
 
 if TYPE_CHECKING:
     from jumar.isa.machine import Machine

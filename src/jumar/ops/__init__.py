@@ -4,12 +4,12 @@ from jumar.ops import config
 from jumar.ops.fused_weight import engram_fused_weight
 from jumar.ops.loss import cross_entropy
 from jumar.ops.norm import layer_norm, rms_norm
-from jumar.ops.norm_grad import layer_norm_backward, rms_norm_backward
+from jumar.ops.norm.grad import layer_norm_backward, rms_norm_backward
 from jumar.ops.rotary import rope
 from jumar.ops.swiglu import swiglu_forward, swiglu_forward_and_per_token_cast
-from jumar.ops.swiglu_grad import swiglu_backward
+from jumar.ops.swiglu.grad import swiglu_backward
 from jumar.ops.token_cast import per_token_cast
-from jumar.ops.token_cast_back import cast_back
+from jumar.ops.token_cast.back import cast_back
 from jumar.ops.topk import topk_gate
 
 __all__ = [

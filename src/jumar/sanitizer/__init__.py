@@ -18,7 +18,7 @@ def check() -> Iterator[Report]:
     # pytest loads this package in every run, for its plugin.
     from jumar.sanitizer.checker import Checker
     from jumar.sanitizer.report import Report
-    from jumar.sim.observers import observing
+    from jumar.sim.run.observers import observing
 
     report = Report()
     with observing(Checker(report)):

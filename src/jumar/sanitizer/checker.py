@@ -17,9 +17,9 @@ from jumar.sanitizer.native.state import SERVERS
 from jumar.sanitizer.report import Report
 from jumar.sim import registry
 from jumar.sim.events import EVENT_DTYPE, Kind
-from jumar.sim.launch import Launch
 from jumar.sim.layout import CORES_PER_BLOCK
-from jumar.sim.observers import Observer, Watch
+from jumar.sim.run.launch import Launch
+from jumar.sim.run.observers import Observer, Watch
 
 if TYPE_CHECKING:
     from jumar.hccl.traffic import Iteration

@@ -12,14 +12,14 @@ import numpy as np
 from jumar.chips import Pipe
 from jumar.errors import Finding, Kind, Related, Severity
 from jumar.ir import Location, Memory
-from jumar.isa.flags import SET_FLAG, HardEvent, flag_named
+from jumar.isa.sync.flags import SET_FLAG, HardEvent, flag_named
 from jumar.sanitizer.detector import Run
-from jumar.sanitizer.native.pasts import MAX_RECORDS
+from jumar.sanitizer.native.history import MAX_RECORDS
 from jumar.sanitizer.native.state import Mark, Problem, Role
 from jumar.sim import registry
 from jumar.sim.events import IN_UNISON
-from jumar.sim.launch import Launch
 from jumar.sim.layout import CORES_PER_BLOCK, core_name, name_of
+from jumar.sim.run.launch import Launch
 from jumar.sim.sites import callers_of, finding_at, related_at
 
 _VERBS = {

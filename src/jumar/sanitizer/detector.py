@@ -13,9 +13,9 @@ import numpy as np
 from jumar.chips import KernelType, Pipe
 from jumar.sanitizer.native import replay
 from jumar.sanitizer.native.state import CONFLICT, DETECTOR, FIRST_BLOCK, LAUNCH, SERVERS, SURVEY
-from jumar.sim.buffers import Buffer
 from jumar.sim.events import numpy_type
-from jumar.sim.launch import Launch
+from jumar.sim.run.buffers import Buffer
+from jumar.sim.run.launch import Launch
 from jumar.sim.sites import Site
 
 _CONFLICT, _DETECTOR, _LAUNCH, _SURVEY = map(numpy_type, (CONFLICT, DETECTOR, LAUNCH, SURVEY))

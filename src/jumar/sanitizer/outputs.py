@@ -10,8 +10,8 @@ from jumar.errors import Finding
 from jumar.sanitizer.detector import Detector, Run
 from jumar.sanitizer.native.state import Role
 from jumar.sim import registry
-from jumar.sim.buffers import Buffer
-from jumar.sim.launch import Launch
+from jumar.sim.run.buffers import Buffer
+from jumar.sim.run.launch import Launch
 from jumar.sim.sites import finding_at
 
 

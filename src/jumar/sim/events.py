@@ -14,8 +14,8 @@ import numpy as np
 
 from jumar import ir
 from jumar.ir import ArrayType, Ref, Value, i32, i64, u8
-from jumar.sim import runtime
 from jumar.sim.layout import State
+from jumar.sim.native import runtime
 
 CAPACITY = 1 << 13
 """Events between two visits to Python. They stay in the processor's cache."""

@@ -17,15 +17,17 @@ from jumar.chips import MAX_BLOCKS, Chip, KernelType
 from jumar.errors import Finding, KernelError, KernelWarning
 from jumar.ir import Kernel
 from jumar.ir.verifier import verify
-from jumar.sim import launch, layout, observers, registry, scheduler, workspace
-from jumar.sim.buffers import Buffer
+from jumar.sim import layout, registry
+from jumar.sim.compile.llvm import jit
+from jumar.sim.compile.llvm.spelling import bfloat16_bits
+from jumar.sim.compile.llvm.target import native
+from jumar.sim.compile.lowering import Lowering, argument_layout
+from jumar.sim.compile.machine import Simulator
 from jumar.sim.layout import LAUNCH, Outcome
-from jumar.sim.llvm import jit
-from jumar.sim.llvm.spelling import bfloat16_bits
-from jumar.sim.llvm.target import native
-from jumar.sim.lowering import Lowering, argument_layout
-from jumar.sim.machine import Simulator
-from jumar.sim.observers import Mode
+from jumar.sim.native import scheduler
+from jumar.sim.run import launch, observers, workspace
+from jumar.sim.run.buffers import Buffer
+from jumar.sim.run.observers import Mode
 from jumar.sim.sites import Site, finding_at
 
 _ALONE_NS = 30_000

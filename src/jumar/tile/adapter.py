@@ -14,8 +14,8 @@ from tilelang.jit.adapter.base import BaseKernelAdapter
 from jumar import ir, settings
 from jumar.chips import Chip
 from jumar.ir import Kernel
-from jumar.sim import buffers
 from jumar.sim.program import Program
+from jumar.sim.run import buffers
 from jumar.tile import host, tir
 from jumar.tile.arguments import Signature
 from jumar.tile.importer import refused_at

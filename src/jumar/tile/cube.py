@@ -9,7 +9,7 @@ from typing import Any
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import Memory, Value
-from jumar.isa import dma, flags
+from jumar.isa.copy import dma
 from jumar.isa.cube.fixpipe import CO2Layout, fixpipe
 from jumar.isa.cube.fractals import ROWS, Batch, c0, index, tiled
 from jumar.isa.cube.load_calls import load_grid
@@ -22,6 +22,7 @@ from jumar.isa.cube.unit_flags import HAND_OVER, KEEP, Region, in_turn
 from jumar.isa.footprint import Number, Place
 from jumar.isa.machine import Machine
 from jumar.isa.records import NotSimulated, Refusal
+from jumar.isa.sync import flags
 from jumar.tile.importer import Handler, Importer
 from jumar.tile.pipes import with_cache_control
 from jumar.tile.tir import Node

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from jumar import ir
 from jumar.ir import Value
-from jumar.isa import printing
 from jumar.isa.machine import Machine
 from jumar.isa.records import NotSimulated
+from jumar.isa.scalar import printing
 from jumar.tile import arithmetic, tir
 from jumar.tile.importer import Handler, Importer, literal
 from jumar.tile.tir import Node

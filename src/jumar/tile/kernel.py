@@ -8,10 +8,10 @@ from typing import Any
 from jumar import ir
 from jumar.chips import CoreKind, KernelType
 from jumar.ir import Memory, Value, ValueType
-from jumar.isa import scalar_memory
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.records import NotSimulated
+from jumar.isa.scalar import memory as scalar_memory
 from jumar.tile import calls, operations, tir
 from jumar.tile.importer import Importer
 from jumar.tile.simt.block import BlockImporter

@@ -18,8 +18,8 @@ from tilelang.engine.param import CompiledArtifact
 from jumar import disk_cache, settings
 from jumar._version import __version__
 from jumar.chips import BLOCK_BYTES
-from jumar.sim import scheduler
-from jumar.sim.llvm import jit
+from jumar.sim.compile.llvm import jit
+from jumar.sim.native import scheduler
 from jumar.tile import tir
 from jumar.tile.storage import Extent, Extents
 from jumar.tile.tir import Node

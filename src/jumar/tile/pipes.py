@@ -9,10 +9,11 @@ from typing import Any
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import DType, Memory, Value
-from jumar.isa import atomics, cross_core, dma, flags
+from jumar.isa.copy import atomics, dma
 from jumar.isa.footprint import Place, Use
 from jumar.isa.machine import Machine
 from jumar.isa.records import Refusal
+from jumar.isa.sync import cross_core, flags
 from jumar.tile import tir
 from jumar.tile.calls import inlined, on_exit
 from jumar.tile.importer import Handler, Importer

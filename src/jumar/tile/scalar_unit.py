@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 from jumar import ir
 from jumar.ir import Value
-from jumar.isa import scalar_memory
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
 from jumar.isa.records import Refusal, Trait
+from jumar.isa.scalar import memory as scalar_memory
 from jumar.tile import arithmetic, tir
 from jumar.tile.importer import Handler, Importer
 from jumar.tile.storage import Slot

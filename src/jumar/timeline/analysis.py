@@ -16,7 +16,7 @@ from jumar.timeline.engine.model import PS_PER_US, Model, cell_bytes
 from jumar.timeline.results import Detail, Launch, Line, MemoryMap, PipeLoad, Roofline, Site, Traffic
 
 if TYPE_CHECKING:
-    from jumar.sim.launch import Launch as Running
+    from jumar.sim.run.launch import Launch as Running
 
 LANE_NAMES = (*(pipe.name for pipe in Pipe), "LINK")
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from jumar.sim import observers
+from jumar.sim.run import observers
 from jumar.timeline import rates
 from jumar.timeline.analysis import analyse
 from jumar.timeline.engine.model import Model, Shape
@@ -23,7 +23,7 @@ from jumar.timeline.trace import trace_of
 
 if TYPE_CHECKING:
     from jumar.hccl.traffic import Iteration
-    from jumar.sim.launch import Launch as Running
+    from jumar.sim.run.launch import Launch as Running
 
 TRACE_BLOCKS = 2
 TRACE_SPANS = 20_000

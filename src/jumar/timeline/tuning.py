@@ -11,7 +11,7 @@ from traceback import walk_tb
 from typing import Any
 
 from jumar.errors import KernelError
-from jumar.sim.faults import is_past_local_end
+from jumar.sim.run.faults import is_past_local_end
 from jumar.timeline.results import DISCLAIMER, Launch
 from jumar.timeline.session import profile
 from jumar.timeline.summary import duration, printable

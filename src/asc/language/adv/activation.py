@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from asc.language.core.dispatch import call
-from jumar.isa.library.softmax import SOFTMAX
+from jumar.library.vector.softmax import SOFTMAX
 
 if TYPE_CHECKING:
     from asc.language.core.tensor import LocalTensor

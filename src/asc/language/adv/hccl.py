@@ -12,9 +12,10 @@ from asc.language.core.ir_value import CLASSES, GlobalAddress, Object, RuntimeIn
 from asc.language.core.struct import Struct
 from asc.language.core.tracing import require_kernel
 from jumar import ir
-from jumar.isa.collectives import client
-from jumar.isa.collectives.context import GET_RESTART, HEADER, RESET_RESTART_FLAG, SET_RESTART
-from jumar.isa.collectives.vocabulary import (
+from jumar.isa.records import Api
+from jumar.library.collectives import client
+from jumar.library.collectives.context import GET_RESTART, HEADER, RESET_RESTART_FLAG, SET_RESTART
+from jumar.library.collectives.vocabulary import (
     HCCL_FAILED,
     HCCL_SUCCESS,
     CoreType,
@@ -22,7 +23,6 @@ from jumar.isa.collectives.vocabulary import (
     HcclReduceOp,
     HcclServerType,
 )
-from jumar.isa.records import Api
 
 __all__ = [
     "HCCL_FAILED",

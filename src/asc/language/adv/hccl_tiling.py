@@ -6,7 +6,7 @@ from typing import Any
 
 from asc.language.core.struct import Field, Struct
 from jumar import ir
-from jumar.isa.collectives.vocabulary import CC_TILING, INIT_TILING
+from jumar.library.collectives.vocabulary import CC_TILING, INIT_TILING
 
 __all__ = ["Mc2CcTiling", "Mc2InitTiling"]
 

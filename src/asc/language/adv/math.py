@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from asc.language.core.dispatch import call
-from jumar.isa.library.math import MATH
+from jumar.library.vector.math import MATH
 
 if TYPE_CHECKING:
     from asc.language.core.tensor import LocalTensor

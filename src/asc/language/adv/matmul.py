@@ -11,10 +11,10 @@ from asc.language.core.params import Params
 from asc.language.core.tracing import RuntimeLoop, Trace, require_kernel
 from jumar import ir
 from jumar.chips import KernelType
-from jumar.isa.matmul import batch_iteration, iteration, registration, setters
-from jumar.isa.matmul.config import MatmulApiStaticTiling, MatmulConfig, MatmulType, Spec
-from jumar.isa.matmul.enums import MatmulPolicy
-from jumar.isa.matmul.job import matmul_type, spec_of
+from jumar.library.matmul import batch_iteration, iteration, registration, setters
+from jumar.library.matmul.config import MatmulApiStaticTiling, MatmulConfig, MatmulType, Spec
+from jumar.library.matmul.enums import MatmulPolicy
+from jumar.library.matmul.job import matmul_type, spec_of
 
 if TYPE_CHECKING:
     from asc.language.adv.matmul_tiling import TCubeTiling

@@ -10,9 +10,10 @@ from asc.language.adv.types import MatmulBatchParams, MatmulFuncParams, MatmulQu
 from asc.language.core.dispatch import bind
 from asc.language.core.ir_value import describe
 from jumar import ir
-from jumar.isa.matmul.config import MatmulApiStaticTiling, MatmulConfig, MatmulType, derived
-from jumar.isa.matmul.contract import MESSAGE_BYTES, SCALE_BYTES
-from jumar.isa.matmul.enums import BatchMode, IterateOrder, MatmulConfigMode, ScheduleType
+from jumar.chips import MESSAGE_BYTES
+from jumar.library.matmul.config import MatmulApiStaticTiling, MatmulConfig, MatmulType, derived
+from jumar.library.matmul.contract import SCALE_BYTES
+from jumar.library.matmul.enums import BatchMode, IterateOrder, MatmulConfigMode, ScheduleType
 
 __all__ = [
     "get_basic_config",

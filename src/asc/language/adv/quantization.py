@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from asc.language.core.dispatch import call
-from jumar.isa.library.quant import QUANT, QuantConfig
+from jumar.library.vector.quant import QUANT, QuantConfig
 
 if TYPE_CHECKING:
     from asc.language.core.tensor import LocalTensor

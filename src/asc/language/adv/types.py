@@ -8,8 +8,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from asc._exports import export_siblings
-from jumar.isa.matmul.config import MatmulApiStaticTiling, MatmulConfig, MatmulType
-from jumar.isa.matmul.enums import BatchMode, IterateOrder, ScheduleType
+from jumar.library.matmul.config import MatmulApiStaticTiling, MatmulConfig, MatmulType
+from jumar.library.matmul.enums import BatchMode, IterateOrder, ScheduleType
 
 __all__ = [
     "MatmulApiStaticTiling",

@@ -7,8 +7,9 @@ from typing import Any
 from asc.language.core.dispatch import call
 from asc.language.core.ir_value import RuntimeInt
 from asc.language.core.tensor import GlobalTensor, LocalTensor
-from jumar.isa import cross_core, flags, memory_sync
-from jumar.isa.flags import HardEvent, MemDsbT, PipeID
+from jumar.isa.sync import cross_core, flags
+from jumar.isa.sync import memory as memory_sync
+from jumar.isa.sync.flags import HardEvent, MemDsbT, PipeID
 
 __all__ = [
     "cross_core_set_flag",

@@ -8,8 +8,8 @@ from asc.language.core.dispatch import call
 from asc.language.core.ir_value import RuntimeInt
 from asc.language.core.tensor import GlobalTensor
 from jumar.ir import Value
-from jumar.isa import scalar_memory
-from jumar.isa.scalar_memory import CacheLine, DcciDst
+from jumar.isa.scalar import memory as scalar_memory
+from jumar.isa.scalar.memory import CacheLine, DcciDst
 
 __all__ = ["data_cache_clean_and_invalid", "data_cache_preload", "get_icache_preload_status", "icache_preload"]
 

@@ -10,9 +10,10 @@ from asc.language.core.tracing import require_kernel
 from asc.language.core.types.movement import CheckLocalMemoryIAParam
 from jumar import ir
 from jumar.ir import DType, Value
-from jumar.isa import pools, system
-from jumar.isa.system import AtomicDtype, AtomicOp
-from jumar.isa.tensors import TPosition
+from jumar.isa.scalar import system
+from jumar.isa.scalar.system import AtomicDtype, AtomicOp
+from jumar.isa.tensor.types import TPosition
+from jumar.library.buffers import pools
 
 __all__ = [
     "ascend_is_aic",

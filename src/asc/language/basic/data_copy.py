@@ -10,9 +10,9 @@ from asc.language.core.ir_value import RuntimeNumeric
 from asc.language.core.params import Params
 from asc.language.core.tensor import BaseTensor
 from asc.language.core.types import movement
-from jumar.isa import copies
+from jumar.isa.copy import calls as copies
 from jumar.isa.records import Api
-from jumar.isa.tensors import TPosition
+from jumar.isa.tensor.types import TPosition
 
 __all__ = ["data_copy", "data_copy_pad", "set_pad_value"]
 export_siblings(__name__)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from asc.language.core.dispatch import call
 from asc.language.core.tensor import GlobalTensor, LocalTensor
-from jumar.isa import memory_sync
+from jumar.isa.sync import memory as memory_sync
 
 __all__ = ["notify_next_block", "wait_pre_block"]
 

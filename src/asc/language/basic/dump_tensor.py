@@ -8,7 +8,7 @@ from typing import Any
 from asc.language.core.dispatch import call
 from asc.language.core.ir_value import RuntimeInt, unwrap
 from asc.language.core.tensor import BaseTensor
-from jumar.isa import printing
+from jumar.isa.scalar import printing
 
 __all__ = ["dump_acc_chk_point", "dump_tensor", "metrics_prof_start", "metrics_prof_stop", "print_time_stamp", "printf"]
 

@@ -7,7 +7,7 @@ from asc.language.core.dtype import require_dtype
 from asc.language.core.ir_value import GlobalAddress, describe
 from asc.language.core.tracing import require_kernel
 from jumar import ir
-from jumar.isa.collectives import context as records
+from jumar.library.collectives import context as records
 
 __all__ = ["get_hccl_context", "reinterpret_address", "set_hccl_context"]
 

@@ -9,7 +9,7 @@ from asc.language.core.ir_value import GlobalAddress, Object, RuntimeInt, ref_of
 from asc.language.core.tensor import GlobalTensor, require_dtype
 from asc.language.core.tracing import require_kernel
 from jumar import ir
-from jumar.isa import tensor_lists as lists
+from jumar.isa.tensor import lists as lists
 
 __all__ = ["ListTensorDesc", "TensorDesc"]
 

@@ -13,11 +13,11 @@ from asc.language.core.ir_value import describe
 from asc.language.core.tensor import LocalTensor
 from asc.language.core.types.reorder import MrgSort4Info, MrgSortSrcList
 from jumar import ir
-from jumar.isa.language import REFUSE
-from jumar.isa.library.sorting import SORT
 from jumar.isa.records import Api
 from jumar.isa.reorder import merge
 from jumar.isa.reorder import sort as sorts
+from jumar.isa.scalar.language import REFUSE
+from jumar.library.vector.sorting import SORT
 
 __all__ = [
     "get_mrg_sort_result",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from asc.language.core.dispatch import call
 from asc.language.core.ir_value import RuntimeInt, RuntimeNumeric
 from jumar.ir import DType, Value
-from jumar.isa import scalars
+from jumar.isa.scalar import arithmetic as scalars
 from jumar.isa.vector.casts import RoundMode
 
 __all__ = [

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from asc.language.core.dispatch import call
 from jumar.ir import DType
-from jumar.isa import atomics
+from jumar.isa.copy import atomics
 
 __all__ = ["set_atomic_add", "set_atomic_max", "set_atomic_min", "set_atomic_none", "set_atomic_type"]
 

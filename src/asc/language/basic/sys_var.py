@@ -5,7 +5,7 @@ from __future__ import annotations
 from asc.language.core.dispatch import call
 from asc.language.core.ir_value import RuntimeInt
 from jumar.ir import Value
-from jumar.isa import system
+from jumar.isa.scalar import system
 
 __all__ = [
     "get_arch_version",

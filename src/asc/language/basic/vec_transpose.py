@@ -8,8 +8,8 @@ from asc.language.core.dispatch import call
 from asc.language.core.tensor import LocalTensor
 from asc.language.core.tracing import require_kernel
 from jumar import ir
-from jumar.isa.language import REFUSE
 from jumar.isa.reorder import transpose as records
+from jumar.isa.scalar.language import REFUSE
 
 __all__ = ["trans_data_to_5hd", "transpose"]
 

@@ -10,8 +10,8 @@ from asc.language.core.ir_value import CLASSES, Object, RuntimeInt, RuntimeNumer
 from asc.language.core.params import field_value, part_value
 from asc.language.core.tracing import require_kernel
 from jumar import ir
-from jumar.isa.language import IN_ARRAY
 from jumar.isa.operands import INT
+from jumar.isa.scalar.language import IN_ARRAY
 
 __all__ = ["array"]
 

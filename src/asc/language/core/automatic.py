@@ -13,10 +13,10 @@ from asc.language.core.tensor import LocalTensor
 from asc.language.core.tracing import require_kernel
 from jumar import ir
 from jumar.ir import nodes
-from jumar.isa import pools, queues
-from jumar.isa.language import FITS_BUFFER
 from jumar.isa.operands import INT
-from jumar.isa.tensors import TPosition
+from jumar.isa.scalar.language import FITS_BUFFER
+from jumar.isa.tensor.types import TPosition
+from jumar.library.buffers import pools, queues
 
 __all__ = ["LocalTensorAuto"]
 

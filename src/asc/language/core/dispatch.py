@@ -13,10 +13,10 @@ from asc.language.core.dtype import has_bits_for
 from asc.language.core.ir_value import describe, unwrap, wrap
 from asc.language.core.tracing import require_kernel
 from jumar import ir
-from jumar.isa.language import REFUSE
 from jumar.isa.operands import Operand, Scalar, Static
 from jumar.isa.records import Api
-from jumar.isa.tensors import TensorType
+from jumar.isa.scalar.language import REFUSE
+from jumar.isa.tensor.types import TensorType
 
 
 class _Mismatch(Exception):

@@ -10,7 +10,7 @@ from asc.language.core.dtype import has_bits_for, require_dtype
 from asc.language.core.ir_value import RuntimeInt, RuntimeNumeric, describe, unwrap
 from asc.language.core.tracing import require_kernel
 from jumar import ir
-from jumar.isa.language import INLINE, PROPERTY, Property
+from jumar.isa.scalar.language import INLINE, PROPERTY, Property
 
 __all__ = [
     "DEFAULT_C0_SIZE",

@@ -10,7 +10,7 @@ from asc.language.core.dispatch import bind, match_keyword
 from asc.language.core.ir_value import CLASSES, Object, describe, unwrap, wrap
 from asc.language.core.tracing import require_kernel
 from jumar import ir
-from jumar.isa.language import FITS_FIELD
+from jumar.isa.scalar.language import FITS_FIELD
 
 
 def field_value(owner: str, name: str, type_: ir.Type, given: Any) -> Any:

@@ -14,7 +14,7 @@ from asc.language.core.ir_value import Object, describe
 from asc.language.core.params import field_value, part_value, set_part
 from asc.language.core.tracing import in_kernel
 from jumar import ir
-from jumar.isa.language import MemberwiseStruct
+from jumar.isa.scalar.language import MemberwiseStruct
 
 _REQUIRED: Any = object()
 

@@ -10,11 +10,11 @@ from asc.language.core.dtype import require_dtype
 from asc.language.core.ir_value import CLASSES, GlobalAddress, Object, RuntimeInt, RuntimeNumeric, describe
 from asc.language.core.tracing import require_kernel
 from jumar import ir
-from jumar.isa import printing
-from jumar.isa import shape_info as shapes
-from jumar.isa import tensor_methods as methods
-from jumar.isa.tensor_methods import CacheMode, CacheRwMode, Hardware
-from jumar.isa.tensors import TensorType, TPosition, global_tensor, local_tensor
+from jumar.isa.scalar import printing
+from jumar.isa.tensor import methods as methods
+from jumar.isa.tensor import shape_info as shapes
+from jumar.isa.tensor.methods import CacheMode, CacheRwMode, Hardware
+from jumar.isa.tensor.types import TensorType, TPosition, global_tensor, local_tensor
 
 if TYPE_CHECKING:
     from asc.language.core.types.shape_info import ShapeInfo

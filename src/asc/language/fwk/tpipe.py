@@ -9,9 +9,9 @@ from asc.language.core.ir_value import CLASSES, Object, RuntimeInt, describe, un
 from asc.language.core.tensor import LocalTensor, rebind
 from asc.language.core.tracing import require_kernel
 from jumar import ir
-from jumar.isa import pools, queues
-from jumar.isa.flags import HardEvent
-from jumar.isa.tensors import TPosition, local_tensor
+from jumar.isa.sync.flags import HardEvent
+from jumar.isa.tensor.types import TPosition, local_tensor
+from jumar.library.buffers import pools, queues
 
 __all__ = ["TBuf", "TBufPool", "TPipe", "TQue", "TQueBind", "get_tpipe_ptr"]
 

@@ -1,15 +1,5 @@
 """Tilings and platform queries on the host. They need no CANN."""
 
-from asc.lib.host.enums import (
-    CoreMemType,
-    CubeFormat,
-    DataType,
-    DequantType,
-    MatrixMadType,
-    MatrixTraverse,
-    ScheduleType,
-    TPosition,
-)
 from asc.lib.host.mc2 import HcclCMDType, Mc2CcTilingConfig
 from asc.lib.host.platform import PlatformAscendC, PlatformAscendCManager, get_ascendc_platform
 from asc.lib.host.tiling import BatchMatmulTiling, MatmulApiTiling, MultiCoreMatmulTiling
@@ -25,6 +15,16 @@ from asc.lib.host.vector_tiling import (
     get_sort_tmp_size,
     is_basic_block_in_softmax,
     softmax_tiling_func,
+)
+from jumar.library.tiling.enums import (
+    CoreMemType,
+    CubeFormat,
+    DataType,
+    DequantType,
+    MatrixMadType,
+    MatrixTraverse,
+    ScheduleType,
+    TPosition,
 )
 
 __all__ = [

@@ -10,8 +10,8 @@ from asc.language.adv.hccl_tiling import Mc2CcTiling, Mc2InitTiling
 from asc.lib.host.tiling_base import refuse
 from jumar import settings
 from jumar.chips import Arch
-from jumar.isa.collectives import vocabulary
-from jumar.isa.collectives.vocabulary import HCCL_SUCCESS, MAX_CC_TILINGS, NAME_BYTES, HcclCMDType, HcclReduceOp
+from jumar.library.collectives import vocabulary
+from jumar.library.collectives.vocabulary import HCCL_SUCCESS, MAX_CC_TILINGS, NAME_BYTES, HcclCMDType, HcclReduceOp
 
 __all__ = ["HcclCMDType", "Mc2CcTilingConfig"]
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from asc.lib.host.enums import CoreMemType
 from jumar import settings
 from jumar.chips import Chip, chip_named
-from jumar.isa.matmul.contract import WORKSPACE_BYTES
+from jumar.library.matmul.contract import WORKSPACE_BYTES
+from jumar.library.tiling.enums import CoreMemType
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from asc.lib.host.problem import ceil_div
 from asc.lib.host.tiling_base import SUCCESS, UNSET, MatmulApiTilingBase, integers, optional, refuse
 from jumar.chips import MAX_BLOCKS
+from jumar.library.tiling.problem import ceil_div
 
 
 class MatmulApiTiling(MatmulApiTilingBase):

@@ -7,7 +7,10 @@ import warnings
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
-from asc.lib.host.enums import (
+from asc.lib.host.platform import PlatformAscendC, get_ascendc_platform
+from jumar import ir
+from jumar.library.matmul.contract import layout_fields
+from jumar.library.tiling.enums import (
     CubeFormat,
     DataType,
     DequantType,
@@ -16,11 +19,16 @@ from asc.lib.host.enums import (
     ScheduleType,
     TPosition,
 )
-from asc.lib.host.planner import Plan, plan
-from asc.lib.host.platform import PlatformAscendC, get_ascendc_platform
-from asc.lib.host.problem import ACCUMULATOR_BYTES, ELEMENT_BITS, FRACTAL_SIDE, Matrix, NoTiling, Problem, round_up
-from jumar import ir
-from jumar.isa.matmul.contract import layout_fields
+from jumar.library.tiling.planner import Plan, plan
+from jumar.library.tiling.problem import (
+    ACCUMULATOR_BYTES,
+    ELEMENT_BITS,
+    FRACTAL_SIDE,
+    Matrix,
+    NoTiling,
+    Problem,
+    round_up,
+)
 
 if TYPE_CHECKING:
     from asc.language.adv.matmul_tiling import TCubeTiling

@@ -11,10 +11,10 @@ from collections.abc import Sequence
 
 from asc.language.adv.tiling import RmsNormTiling, SoftmaxTiling
 from asc.lib.host.platform import PlatformAscendC, get_ascendc_platform
-from asc.lib.host.problem import round_up
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, REPEAT_BYTES, Arch
-from jumar.isa.library.scratch_sizes import MATH_FUNCTIONS, QUANT_MIN_BYTES, live_tensors, math_min_bytes
+from jumar.library.tiling.problem import round_up
+from jumar.library.vector.scratch_sizes import MATH_FUNCTIONS, QUANT_MIN_BYTES, live_tensors, math_min_bytes
 
 _FLOAT = 4
 _FLOATS_PER_BLOCK = BLOCK_BYTES // _FLOAT

@@ -7,8 +7,8 @@ from typing import Any
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, Arch, Pipe
 from jumar.ir import Memory, Ref, Value
-from jumar.isa.atomics import read_mode
-from jumar.isa.copies import copy_strided
+from jumar.isa.copy.atomics import read_mode
+from jumar.isa.copy.calls import copy_strided
 from jumar.isa.cube import params as structs
 from jumar.isa.cube.enhanced import copy_results
 from jumar.isa.cube.fixpipe_calls import COPY_RESULTS

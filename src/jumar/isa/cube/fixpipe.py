@@ -10,7 +10,7 @@ from jumar import ir
 from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import SCRATCH_BYTES, DType, Memory, Value
 from jumar.isa import numerics
-from jumar.isa.atomics import AtomicMode, read_mode, write_global
+from jumar.isa.copy.atomics import AtomicMode, read_mode, write_global
 from jumar.isa.cube.fractals import ONE_MATRIX, ROWS, Batch, index, require_room, scratch, widen_fields
 from jumar.isa.cube.unit_flags import Region, in_turn
 from jumar.isa.footprint import Access, Place, Use

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import Memory, Value
-from jumar.isa.atomics import AtomicMode, write_global
+from jumar.isa.copy.atomics import AtomicMode, write_global
 from jumar.isa.cube.fractals import (
     FRACTAL,
     ONE_MATRIX,

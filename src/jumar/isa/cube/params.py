@@ -12,8 +12,8 @@ from typing import Any
 
 from jumar import ir
 from jumar.ir import DType, Field, Ref, StructType, Value
-from jumar.isa.language import MemberwiseStruct
 from jumar.isa.machine import Machine
+from jumar.isa.scalar.language import MemberwiseStruct
 
 
 class QuantModes(IntEnum):

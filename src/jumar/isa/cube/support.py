@@ -12,7 +12,7 @@ from jumar.ir import DType, Memory
 from jumar.isa.footprint import Place
 from jumar.isa.operands import Operand, Scalar
 from jumar.isa.records import Api, Arguments, Refusal
-from jumar.isa.tensors import positions_in
+from jumar.isa.tensor.types import positions_in
 
 B8 = (ir.i8, ir.u8)
 MIXABLE_FP8 = (ir.e4m3, ir.e5m2)

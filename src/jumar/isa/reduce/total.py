@@ -14,7 +14,6 @@ from typing import Any
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, REPEAT_BYTES, Pipe
 from jumar.ir import Memory, Value
-from jumar.isa import flags
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
 from jumar.isa.operands import FLAG, INT, UB, Operand
@@ -22,6 +21,7 @@ from jumar.isa.records import A2_A3, Api
 from jumar.isa.reduce import folds
 from jumar.isa.reduce.folds import Fold
 from jumar.isa.reduce.partial import TREE_CYCLES
+from jumar.isa.sync import flags
 from jumar.isa.vector import operations
 from jumar.isa.vector.mask import (
     MASK_FORMS,

@@ -10,11 +10,11 @@ from enum import IntEnum
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, Arch, Pipe
 from jumar.ir import Field, Ref, Value
-from jumar.isa import flags
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Register
 from jumar.isa.operands import INT, UB, Operand, Scalar, Static, Struct, vendor_struct
 from jumar.isa.records import Api, api
+from jumar.isa.sync import flags
 from jumar.isa.vector.mask import lanes_of, reset_mask_state
 from jumar.isa.vector.support import (
     BYTES,

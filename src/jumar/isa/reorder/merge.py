@@ -9,7 +9,6 @@ from typing import Any
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import ArrayType, Memory, Ref, Value
-from jumar.isa import flags
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Register
 from jumar.isa.operands import FLAG, INT, UB, Operand, Scalar, Several
@@ -23,6 +22,7 @@ from jumar.isa.reorder.sort import (
     record_bytes,
     sort_key,
 )
+from jumar.isa.sync import flags
 from jumar.isa.vector.mask import MAX_REPEATS
 from jumar.isa.vector.support import FLOATS_EVERYWHERE, DTypes, VectorInstruction, expect_dtype
 

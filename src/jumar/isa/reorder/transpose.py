@@ -9,11 +9,12 @@ from enum import IntEnum
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, REPEAT_BYTES, Arch, Pipe
 from jumar.ir import DType, Field, Memory, Ref, Value
-from jumar.isa import flags, scalar_memory
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
 from jumar.isa.operands import UB, UINT64, Operand, Several, Static, Struct, vendor_struct
 from jumar.isa.records import Api, Arguments, Refusal, api
+from jumar.isa.scalar import memory as scalar_memory
+from jumar.isa.sync import flags
 from jumar.isa.vector.support import (
     BYTES,
     HALVES,

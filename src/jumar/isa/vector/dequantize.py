@@ -9,11 +9,12 @@ from jumar import ir
 from jumar.chips import BLOCK_BYTES, Arch, Pipe
 from jumar.ir import ArrayType, Field, Memory, Ref, Value
 from jumar.ir.types import f16, f32, i8, i16, i32, u8, u16, u32
-from jumar.isa import api_scratch, numerics
+from jumar.isa import numerics
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Register
 from jumar.isa.operands import UB, Scalar, Struct, vendor_struct
 from jumar.isa.records import Instruction, api
+from jumar.isa.vector import api_scratch
 from jumar.isa.vector.engine import Operation, Work, work_of
 from jumar.isa.vector.family import BINARY, ONE_SOURCE, TWO_SOURCES, UNARY, Family, signatures_of
 from jumar.isa.vector.streams import Table

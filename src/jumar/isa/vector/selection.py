@@ -9,11 +9,11 @@ from enum import IntEnum
 from jumar import ir
 from jumar.chips import Pipe
 from jumar.ir import Memory, Ref, Value, bf16, f16, f32, i8, i16, i32, i64, u8, u16, u32, u64
-from jumar.isa import api_scratch
 from jumar.isa.footprint import Access, Place
 from jumar.isa.machine import Machine
 from jumar.isa.operands import INT, UB, Operand, Scalar, Static
 from jumar.isa.records import Refusal, api
+from jumar.isa.vector import api_scratch
 from jumar.isa.vector.comparisons import compare_register
 from jumar.isa.vector.engine import Operation, Repeated, Work, work_of
 from jumar.isa.vector.family import (

@@ -10,7 +10,8 @@ from jumar import ops
 from jumar.chips import Pipe, chip_named
 from jumar.ops.suite.baseline import Figures
 from jumar.ops.suite.inputs import Call, moved
-from jumar.sim import events, observers
+from jumar.sim import events
+from jumar.sim.run import observers
 
 
 @dataclass(frozen=True)

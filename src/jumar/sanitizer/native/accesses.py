@@ -8,13 +8,13 @@ from jumar.ir import Memory, Ref, Value, i64, u64
 from jumar.isa.footprint import Use
 from jumar.isa.machine import STICKY, Channels
 from jumar.isa.records import Trait
-from jumar.isa.scalar_memory import CACHE_LINE
+from jumar.isa.scalar.memory import CACHE_LINE
 from jumar.sanitizer.native import cores, signals, trees
 from jumar.sanitizer.native.routines import address, routine
 from jumar.sanitizer.native.state import BLOCK, CORE, DETECTOR, FLUSHED, ISSUED, LAUNCH, Mark, Role
-from jumar.sim.addressing import offset_in_allocation
 from jumar.sim.events import DIMS, EVENT
 from jumar.sim.layout import MAX_ALLOCATIONS
+from jumar.sim.native.addressing import offset_in_allocation
 from jumar.sim.registry import ID_SHIFT
 
 _SMALL_MMAD_BYTES = 10 * 16 * 16 * 4

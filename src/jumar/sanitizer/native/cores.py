@@ -9,10 +9,10 @@ from __future__ import annotations
 from jumar import ir
 from jumar.chips import Pipe
 from jumar.ir import Ref, Value, i64
-from jumar.isa.flags import SLOTS
 from jumar.isa.machine import Channels
 from jumar.isa.records import Trait
-from jumar.sanitizer.native import clocks, pasts, signals
+from jumar.isa.sync.flags import SLOTS
+from jumar.sanitizer.native import clocks, history, signals
 from jumar.sanitizer.native.routines import address, allocate, free, routine
 from jumar.sanitizer.native.state import (
     BLOCK_LANE,
@@ -124,7 +124,7 @@ def check_overtaking(detector: Ref, launch: Ref, core: Ref, event: Ref) -> None:
         new = detector.access
         new.launch, new.block, new.core, new.site = address(launch), clock.times[BLOCK_LANE], core.index, event.site
         new.pipe, detector.origin, detector.core = event.pipe, number, address(core)
-        pasts.note(detector, Problem.OVERTAKING_SET, new)
+        history.note(detector, Problem.OVERTAKING_SET, new)
     core.waited[number] = _UNTAKEN
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from jumar import ir
 from jumar.chips import Pipe
 from jumar.ir import Memory, Ref, Value, i64
-from jumar.sanitizer.native import accesses, clocks, cores, pasts, signals, trees
+from jumar.sanitizer.native import accesses, clocks, cores, history, signals, trees
 from jumar.sanitizer.native.routines import address, allocate_zeros, each_link, free, routine, word
 from jumar.sanitizer.native.state import (
     BLOCK,
@@ -130,7 +130,7 @@ def forget_everything(detector: Ref) -> None:
     free(detector.buckets)
     detector.buckets = detector.bucket_count = detector.entries = detector.polled_widths = 0
     with ir.loop(RECENT) as index:
-        pasts.forget(detector.recent[index])
+        history.forget(detector.recent[index])
 
 
 @routine(LAUNCH)

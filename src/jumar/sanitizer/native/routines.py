@@ -9,7 +9,7 @@ from typing import Any
 
 from jumar import ir
 from jumar.ir import Memory, Ref, StructType, Value, i64
-from jumar.sim.llvm import jit
+from jumar.sim.compile.llvm import jit
 
 _ROUTINES: list[Routine] = []
 

@@ -11,7 +11,7 @@ from enum import IntEnum, IntFlag
 from jumar import ir
 from jumar.chips import Pipe
 from jumar.ir import ArrayType, Memory, i32, i64, struct, u8
-from jumar.isa.flags import SLOTS
+from jumar.isa.sync.flags import SLOTS
 from jumar.sim.layout import CORES_PER_BLOCK, MAX_ALLOCATIONS
 
 ISSUED = len(Pipe)

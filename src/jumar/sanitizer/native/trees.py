@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from jumar import ir
 from jumar.ir import Memory, Ref, Value, i64
-from jumar.sanitizer.native import pasts
+from jumar.sanitizer.native import history
 from jumar.sanitizer.native.routines import address, allocate, free, routine, word
 from jumar.sanitizer.native.state import DETECTOR, LAUNCH, PAST, SURVEY, Role
 
@@ -32,7 +32,7 @@ def split(detector: Ref, slot: Value) -> None:
         word(slot).set(address(detector.empty))
     past, node = word(slot).get(), allocate(FAN * 8)
     ir.store(Memory.HOST, node, ir.splat(past, FAN))
-    pasts.retain(past, FAN - 1)
+    history.retain(past, FAN - 1)
     word(slot).set(node + 1)
 
 
@@ -46,7 +46,7 @@ def _merge(slot: Value, node: Value) -> None:
     first = word(node).get()
     with ir.if_(first == word(node + (FAN - 1) * 8).get()):
         with ir.if_(ir.reduce("and", ir.load(Memory.HOST, node, i64[FAN]) == first)):
-            pasts.release(first, FAN - 1)
+            history.release(first, FAN - 1)
             word(slot).set(first)
             free(node)
 
@@ -54,16 +54,16 @@ def _merge(slot: Value, node: Value) -> None:
 def _replace(detector: Ref, slot: Value, content: Value, low: Value, high: Value) -> None:
     past = Ref(PAST, content)
     with ir.if_(past.serial != detector.serial, unlikely=True):
-        pasts.follow(detector, past)
+        history.follow(detector, past)
     with ir.if_(past.first_conflict < past.last_conflict, unlikely=True):
         with ir.loop(past.first_conflict, past.last_conflict) as index:
-            conflict = pasts.conflict_of(Ref(LAUNCH, detector.access.launch), index)
+            conflict = history.conflict_of(Ref(LAUNCH, detector.access.launch), index)
             conflict.low, conflict.high = ir.minimum(conflict.low, low), ir.maximum(conflict.high, high)
             conflict.nbytes += high - low
     following = past.following
     word(slot).set(following)
-    pasts.retain(following)
-    pasts.release(content)
+    history.retain(following)
+    history.release(content)
 
 
 def narrowed(detector: Ref, slot: Value, bits: Value, low: Value, high: Value) -> tuple[Value, Value]:
@@ -102,10 +102,10 @@ def clear(content: Value) -> None:
             with ir.if_(_is_node(child)):
                 clear(child)
             with ir.else_():
-                pasts.release(child)
+                history.release(child)
         free(content - 1)
     with ir.else_(), ir.if_(content != 0):
-        pasts.release(content)
+        history.release(content)
 
 
 @routine(SURVEY, i64, i64, i64, i64, i64)
@@ -118,7 +118,7 @@ def survey(result: Ref, launch: Value, content: Value, bits: Value, low: Value, 
             survey(result, launch, child, shift, ir.maximum(low, index << shift), ir.minimum(high, index + 1 << shift))
         ir.return_()
     with ir.loop(Ref(PAST, content).count) as index:
-        record = pasts.record_of(content, index)
+        record = history.record_of(content, index)
         with ir.if_((record.role == Role.WRITE) & (record.launch == launch)):
             result.written, result.site = result.written + high - low, record.site
             ir.return_()

@@ -10,7 +10,7 @@ from jumar.isa.machine import STICKY
 from jumar.isa.records import Trait
 from jumar.sim.events import ALL_PIPES, DIMS, EVENT, Kind
 from jumar.sim.layout import CORES_PER_BLOCK
-from jumar.sim.runtime import INSTRUCTION_TICKS, prefetch
+from jumar.sim.native.runtime import INSTRUCTION_TICKS, prefetch
 from jumar.timeline.engine import banks, state
 from jumar.timeline.engine.state import OPERATION, STREAM, TICKET, TRANSFER, Barrier, entry, pointer, routine
 

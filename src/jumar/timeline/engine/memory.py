@@ -11,8 +11,8 @@ from typing import NamedTuple
 from jumar import ir
 from jumar.ir import Ref, Value, f64, i64, u8, u32
 from jumar.isa.footprint import Use
+from jumar.sim.native.runtime import prefetch
 from jumar.sim.registry import ID_SHIFT
-from jumar.sim.runtime import prefetch
 from jumar.timeline.engine import state
 from jumar.timeline.engine.state import LANES, LINE, LINE_BYTES, LINE_ENTRIES, OPERATION, TRANSFER, entry
 

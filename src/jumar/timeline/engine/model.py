@@ -14,9 +14,9 @@ from jumar import ir
 from jumar.chips import Chip, CoreKind, KernelType
 from jumar.ir import Ref, StructType, Value
 from jumar.sim import events
+from jumar.sim.compile.llvm import jit
 from jumar.sim.layout import CORES_PER_BLOCK, MAX_SLOTS
-from jumar.sim.llvm import jit
-from jumar.sim.runtime import function_of
+from jumar.sim.native.runtime import function_of
 from jumar.timeline.engine import intake, pipes, state
 from jumar.timeline.rates import Rates
 

@@ -11,7 +11,7 @@ from jumar import ir
 from jumar.chips import CoreKind, Pipe
 from jumar.ir import ArrayType, Memory, Ref, Value, bool_, f64, i32, i64, struct, u8, u32
 from jumar.sim.layout import CORES_PER_BLOCK, MAX_SLOTS
-from jumar.sim.runtime import function_of, prefetch
+from jumar.sim.native.runtime import function_of, prefetch
 from jumar.timeline.rates import QUEUE_DEPTH
 
 LINK = len(Pipe)

@@ -1,6 +1,6 @@
 """The enumerations of `asc.adv.Matmul`."""
 
-from jumar.isa.matmul.enums import (
+from jumar.library.matmul.enums import (
     BatchMode,
     BatchOutMode,
     CubeFormat,

@@ -1,7 +1,7 @@
 """The enumerations of synchronisation, caches and atomics."""
 
-from jumar.isa.flags import HardEvent, MemDsbT, PipeID
-from jumar.isa.scalar_memory import CacheLine, DcciDst
-from jumar.isa.system import AtomicDtype, AtomicOp
+from jumar.isa.scalar.memory import CacheLine, DcciDst
+from jumar.isa.scalar.system import AtomicDtype, AtomicOp
+from jumar.isa.sync.flags import HardEvent, MemDsbT, PipeID
 
 __all__ = ["AtomicDtype", "AtomicOp", "CacheLine", "DcciDst", "HardEvent", "MemDsbT", "PipeID"]

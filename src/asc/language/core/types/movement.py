@@ -7,7 +7,8 @@ from typing import Any
 from asc.language.core.dtype import require_dtype
 from asc.language.core.params import Params
 from jumar.ir import DType
-from jumar.isa import copies, system
+from jumar.isa.copy import calls as copies
+from jumar.isa.scalar import system
 
 __all__ = [
     "CheckLocalMemoryIAParam",

@@ -9,7 +9,7 @@ from asc.language.core.dispatch import call
 from asc.language.core.ir_value import CLASSES, Object, RuntimeInt
 from asc.language.core.tracing import require_kernel
 from jumar import ir
-from jumar.isa.shape_info import GET_SHAPE_SIZE, MAKE_SHAPE_INFO, SHAPE_INFO, DataFormat
+from jumar.isa.tensor.shape_info import GET_SHAPE_SIZE, MAKE_SHAPE_INFO, SHAPE_INFO, DataFormat
 
 __all__ = ["ShapeInfo", "get_shape_size"]
 

@@ -1,0 +1,1 @@
+"""The collective service of one rank: it takes a core's calls, plans their tasks and runs them."""

@@ -1,0 +1,1 @@
+"""The scalar unit: its arithmetic, its loads and stores, its system registers and its debug output."""

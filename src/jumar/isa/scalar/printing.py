@@ -1,0 +1,210 @@
+"""Debug output. As on the card it is collected per core, and shown in the cores' order when the launch ends."""
+
+from __future__ import annotations
+
+import ctypes
+import json
+import math
+import re
+import struct
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from jumar import ir
+from jumar.chips import Pipe
+from jumar.ir import DType, Memory, Ref, Value
+from jumar.isa.footprint import Access, Place, Use
+from jumar.isa.machine import Machine
+from jumar.isa.operands import INT, Operand, Several, Static, Struct, Tensor
+from jumar.isa.records import Api, Instruction, Refusal, Trait, api
+from jumar.isa.tensor.shape_info import MAX_DIMS, SHAPE_INFO
+
+MAX_CHARACTERS = 1 << 20
+"""Per core and launch, as the card's buffer has."""
+_CONVERSION = re.compile(r"%([-+ #0]*\d{0,3}(?:\.\d{0,3})?)(?:hh?|ll?|z)?(.?)", re.S)
+_INTEGERS, _FLOATS = "diuxXocp", "fFeEgG"
+_DUMPED = (Memory.GM, Memory.UB, Memory.L1, Memory.L0C)
+
+
+class _Output:
+    def __init__(self) -> None:
+        self.texts: dict[int, list[str]] = {}
+        self.sizes: dict[int, int] = {}
+
+    def add(self, core: int, name: str, text: str) -> None:
+        before = self.sizes.get(core, 0)
+        self.sizes[core] = before + len(text)
+        if before <= MAX_CHARACTERS:
+            fits = self.sizes[core] <= MAX_CHARACTERS
+            cut = f"{text[: MAX_CHARACTERS - before]}\n[the rest of {name}'s output does not fit its 1 MB buffer]\n"
+            self.texts.setdefault(core, []).append(text if fits else cut)
+
+    def show(self, completed: bool) -> None:
+        text = "".join(text for core in sorted(self.texts) for text in self.texts[core])
+        encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+        sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
+        sys.stdout.flush()
+
+
+def _write(context: Any, text: str) -> None:
+    launch = context.launch
+    if _Output not in launch.shared:
+        launch.shared[_Output] = _Output()
+        launch.on_end.append(launch.shared[_Output].show)
+    launch.shared[_Output].add(context.id, context.name, text)
+
+
+def _constant(data: Any) -> Value:
+    return ir.Symbol(json.dumps(data).encode() + b"\0")
+
+
+def _conversions(template: str) -> list[str]:
+    return [match[2] for match in _CONVERSION.finditer(template) if match[2] != "%"]
+
+
+def with_strings(template: str, params: Sequence[Any]) -> tuple[str, list[Any]]:
+    """Put the constant strings into the format, as text, and return it with the other values."""
+    rest, values = list(params), []
+
+    def place(match: re.Match[str]) -> str:
+        if match[2] == "%" or not rest:
+            return match[0]
+        param = rest.pop(0)
+        if isinstance(param, str) and match[2] == "s":
+            return (f"%{match[1]}s" % param).replace("%", "%%")
+        values.append(param)
+        return match[0]
+
+    return _CONVERSION.sub(place, template) if isinstance(template, str) else template, values + rest
+
+
+def _print(context: Any, constant: int, *words: int) -> None:
+    template, widths = json.loads(ctypes.string_at(constant))
+    values = iter(zip(words, widths, strict=True))
+
+    def convert(match: re.Match[str]) -> str:
+        flags, code = match.groups()
+        if code == "%":
+            return "%"
+        word, bits = next(values)
+        if code in _FLOATS:
+            return f"%{flags}{code}" % struct.unpack("d", struct.pack("q", word))
+        number = word if code in "di" else word % (1 << (8 if code == "c" else max(bits, 32)))
+        return f"{number:#x}" if code == "p" else f"%{flags}{code}" % number
+
+    _write(context, _CONVERSION.sub(convert, template))
+
+
+def printf(m: Machine, desc: str, params: Sequence[Value]) -> None:
+    """C's formats. It may also be called inside an instruction."""
+    codes = _conversions(desc)
+    if len(codes) != len(params):
+        raise Refusal(f"printf's format has {len(codes)} conversions, but it got {len(params)} values")
+    for code, value in zip(codes, params, strict=True):
+        is_float = isinstance(value.type, DType) and value.type.is_float
+        if is_float and value.type.bits < 16:
+            raise Refusal(f"printf cannot show a {value.type}", "use dump_tensor, or reinterpret the tensor as uint8")
+        if not code or code not in (_FLOATS if is_float else _INTEGERS):
+            raise Refusal(f"printf cannot show a {value.type} with '%{code}'", f"use '%{'f' if is_float else 'd'}'")
+    m.host_call(_print, _constant([desc, [value.type.bits for value in params]]), *params)
+
+
+def _numbers(data: np.ndarray, name: str) -> np.ndarray:
+    if name.startswith(("bfloat", "float8")):
+        import ml_dtypes
+
+        return data.view(getattr(ml_dtypes, name)).astype(np.float32)
+    return data.view(np.uint8 if ir.DTYPES[name].bits < 8 or name == ir.hif8.name else name)
+
+
+def _dump(context: Any, constant: int, address: int, label: int, count: int, rank: int, *shape: int) -> None:
+    memory, name = json.loads(ctypes.string_at(constant))
+    dtype = ir.DTYPES[name]
+    data = context.view(Memory[memory], address, count // 2 if dtype.bits == 4 else count * dtype.size)
+    numbers = _numbers(data[: len(data) // dtype.size * dtype.size].copy(), name)
+    if rank and 0 < (total := math.prod(shape[:rank])) <= MAX_CHARACTERS:
+        shown = np.full(total, "-", object)
+        shown[: len(numbers)] = [str(number) for number in numbers[:total]]
+        numbers = shown.reshape(shape[:rank])
+    text = np.array2string(numbers, separator=", ", threshold=sys.maxsize, max_line_width=120, formatter={"all": str})
+    heading = f"DumpTensor: desc={label}, addr={address:#x}, data_type={name}, position={memory}, dump_size={count}"
+    _write(context, f"{heading}\n{text}\n")
+
+
+@dataclass(frozen=True, eq=False)
+class _Inspect(Instruction):
+    tensor: Place
+    count: Value
+    pipe = Pipe.S
+    traits = Trait.UNCACHED
+
+    def footprint(self, m: Machine) -> Iterator[Access]:
+        yield Access(self.tensor, Use.READ, self.tensor.bytes_of(self.count), name="tensor")
+
+    def meaning(self, m: Machine) -> None:
+        pass
+
+
+def dump_tensor(m: Machine, tensor: Place, desc: Value, dump_size: Value, shape_info: Ref | None = None) -> None:
+    if tensor.memory not in _DUMPED:
+        raise Refusal(f"a tensor in {tensor.memory.name} cannot be dumped; those in GM, UB, L1 and L0C can")
+    m.in_range("dump_size", dump_size, 0, MAX_CHARACTERS)
+    inspect = _Inspect(tensor, dump_size)
+    m.barrier(None)
+    m.issue(inspect)
+    shape = (0,) if shape_info is None else (shape_info.shape_dim, *(shape_info.shape[dim] for dim in range(MAX_DIMS)))
+    with ir.if_(True) if inspect.core is None else m.only_on(inspect.core):
+        m.host_call(_dump, _constant([tensor.memory.name, tensor.dtype.name]), tensor.address, desc, dump_size, *shape)
+
+
+@dataclass(frozen=True)
+class _Printable(Operand):
+    def accepts(self, arg: Any) -> bool:
+        return isinstance(arg, Value | int | float)
+
+    def describe(self) -> str:
+        return "a number, an address or a constant string"
+
+    def prepare(self, arg: Any, others: Any) -> Value:
+        return ir.as_value(arg)
+
+
+PRINTF = Api(
+    "printf",
+    lambda args: "AscendC::printf({desc}, {params:list})" if args["params"] else "AscendC::printf({desc})",
+    {"desc": Static(str), "params": Several(_Printable())},
+    printf,
+    cpp="printf",
+    inline=True,
+)
+DUMP_TENSOR = api(
+    "dump_tensor",
+    "AscendC::DumpTensor({tensor}, {desc}, {dump_size}, {shape_info})",
+    {"tensor": Tensor(), "desc": INT, "dump_size": INT, "shape_info": Struct(SHAPE_INFO)},
+)(dump_tensor)
+
+
+@api(
+    "dump_acc_chk_point",
+    "AscendC::DumpAccChkPoint({tensor}, {index}, {count_off}, {dump_size})",
+    {"tensor": Tensor(), "index": INT, "count_off": INT, "dump_size": INT},
+)
+def DUMP_CHECKPOINT(m: Machine, tensor: Place, index: Value, count_off: Value, dump_size: Value) -> None:
+    dump_tensor(m, tensor[count_off], index, dump_size)
+
+
+@api("print_time_stamp", "AscendC::PrintTimeStamp({desc_id})", {"desc_id": INT})
+def PRINT_TIME_STAMP(m: Machine, desc_id: Value) -> None:
+    printf(m, "desc_id is %u, timeStamp is %llu (simulator steps, not cycles)\n", (desc_id, m.core.work))
+
+
+def _mark(m: Machine) -> None:
+    """It only tells the vendor's profiler where to look."""
+
+
+PROFILE_START = Api("metrics_prof_start", "AscendC::MetricsProfStart()", {}, _mark, inline=True)
+PROFILE_STOP = Api("metrics_prof_stop", "AscendC::MetricsProfStop()", {}, _mark, inline=True)

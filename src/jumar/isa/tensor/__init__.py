@@ -1,0 +1,1 @@
+"""Tensors: their types and positions, their methods, and lists of them."""

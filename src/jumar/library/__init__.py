@@ -1,0 +1,1 @@
+"""The vendor's software on top of the chip: calls whose bodies issue many instructions."""

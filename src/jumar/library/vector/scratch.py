@@ -1,0 +1,49 @@
+"""The scratch of a library call, and how the call steps through more data than the scratch holds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from jumar import ir
+from jumar.ir import Value
+from jumar.isa.footprint import Place
+from jumar.isa.machine import Machine, Number
+from jumar.isa.vector.support import expect_dtype
+from jumar.library.buffers.pools import stack_buffer
+
+
+def scratch_of(m: Machine, temp_buffer: Place | None) -> Place:
+    """The user's buffer, or else all of UB that the TPipe has not handed out."""
+    if temp_buffer is None:
+        return stack_buffer(m, ir.u8)
+    expect_dtype(ir.u8, temp_buffer=temp_buffer)
+    return temp_buffer
+
+
+def bytes_in(place: Place) -> Value:
+    assert place.end is not None
+    return ir.maximum(place.end - place.address, 0)
+
+
+def count_of(src: Place, count: Value | None) -> Value:
+    """With no count, a call covers all of its source."""
+    return bytes_in(src) // src.dtype.size if count is None else count
+
+
+def require_scratch(m: Machine, name: str, scratch: Place, nbytes: Number) -> None:
+    m.require(
+        bytes_in(scratch) >= nbytes,
+        "capacity",
+        name + " needs {} bytes of scratch, but has {}",
+        nbytes,
+        bytes_in(scratch),
+        hint="give it a larger temp_buffer, or with none leave more of UB unallocated; asc.lib.host has the sizes",
+    )
+
+
+@contextmanager
+def pieces(total: Value, size: Value) -> Iterator[tuple[Value, Value]]:
+    """A loop over the start and the length of each piece."""
+    with ir.loop(0, total, size) as first:
+        yield first, ir.minimum(size, total - first)

@@ -1,0 +1,126 @@
+"""SoftMax along the last axis. It computes in float32, a number of rows at a time."""
+
+from __future__ import annotations
+
+from jumar import ir
+from jumar.chips import BLOCK_BYTES, REPEAT_BYTES, Pipe
+from jumar.ir import Ref, Value
+from jumar.isa.footprint import Place
+from jumar.isa.machine import Machine
+from jumar.isa.operands import FLAG, UB, UB_OBJECT, Struct
+from jumar.isa.records import api
+from jumar.isa.reduce.folds import Fold
+from jumar.isa.tensor.shape_info import shape_info_of
+from jumar.isa.tensor.types import place_of
+from jumar.isa.vector.arithmetic import DIV, EXP, SUB
+from jumar.isa.vector.casts import CAST, RoundMode
+from jumar.isa.vector.mask import reset_mask_state
+from jumar.isa.vector.support import FLOATS_EVERYWHERE, expect_dtype, lanes_per_block
+from jumar.library.vector.rows import (
+    NZ_STRIP,
+    PER_BLOCK,
+    Rows,
+    apply_to_rows,
+    is_basic_block,
+    map_rows,
+    reduce_rows,
+    spread_to_blocks,
+)
+from jumar.library.vector.scratch import bytes_in, pieces, require_scratch, scratch_of
+
+_MAX_ELEMENTS = 1 << 31
+
+
+def _as_matrix(m: Machine, dims: Value, shape: Ref) -> tuple[Value, Value]:
+    hint = "call src.set_shape_info(asc.ShapeInfo([rows, width])) first"
+    m.require(dims > 0, "invalid-argument", "softmax takes its shape from src, which has none", hint=hint)
+    last = dims.to(ir.i64) - 1
+    rows = ir.variable(1, ir.i64)
+    with ir.loop(last) as axis:
+        rows.set(ir.minimum(rows.get() * shape[axis].to(ir.i64), _MAX_ELEMENTS))
+    return rows.get(), shape[last].to(ir.i64)
+
+
+def _statistic(m: Machine, fold: Fold, out: Place, rows: Rows, columns: Value, packed: Place, strip: Place) -> Place:
+    """Write each row's maximum or sum to a block of `out`, and give the same blocks as float32."""
+    reduce_rows(m, fold, packed, rows, columns, strip)
+    if out.dtype is ir.f32:
+        spread_to_blocks(m, out, packed, rows.count)
+        return out
+    narrow = strip.as_type(out.dtype)
+    CAST.step(m, rows.count, narrow, packed, RoundMode.CAST_NONE)
+    spread_to_blocks(m, out, narrow, rows.count)
+    spread_to_blocks(m, strip, packed, rows.count)
+    return strip
+
+
+def _normalize(m: Machine, dst: Rows, sums: Place, maxima: Place, src: Rows, columns: Value, scratch: Place) -> None:
+    packed, strip = scratch, scratch[src.count * PER_BLOCK]
+    work = dst
+    if dst.place.dtype is not ir.f32:
+        height = None if src.height is None else src.count
+        work = Rows(strip[src.count * src.strip_width], src.count, src.width, height)
+        map_rows(m, CAST, work, src, RoundMode.CAST_NONE)
+        src = work
+    apply_to_rows(m, SUB, work, src, _statistic(m, Fold.MAX, maxima, src, columns, packed, strip))
+    map_rows(m, EXP, work, work)
+    apply_to_rows(m, DIV, work, work, _statistic(m, Fold.SUM, sums, work, columns, packed, strip))
+    if work is not dst:
+        map_rows(m, CAST, dst, work, RoundMode.CAST_NONE)
+
+
+@api(
+    "softmax",
+    "AscendC::SoftMax<{dst.T}, {reuse_source}, {basic_block}, {data_format_nz}>"
+    "({dst}, {sum}, {max}, {src}, {temp_buffer}, {tiling})",
+    {
+        "dst": UB,
+        "sum": UB,
+        "max": UB,
+        "src": UB_OBJECT,
+        "tiling": Struct("SoftmaxTiling"),
+        "temp_buffer": UB,
+        **dict.fromkeys(("reuse_source", "basic_block", "data_format_nz"), FLAG),
+    },
+    pipe=Pipe.V,
+    dtypes=FLOATS_EVERYWHERE,
+)
+def SOFTMAX(
+    m: Machine,
+    dst: Place,
+    sum: Place,
+    max: Place,
+    src: Ref,
+    tiling: Ref,
+    temp_buffer: Place | None = None,
+    reuse_source: bool = False,
+    basic_block: bool = False,
+    data_format_nz: bool = False,
+) -> None:
+    source, info = place_of(src, m.is_checking), shape_info_of(m, src)
+    expect_dtype(dst.dtype, src=source)
+    expect_dtype(ir.f32 if sum.dtype is ir.f32 else dst.dtype, sum=sum, max=max)
+    height, width = _as_matrix(m, info.shape_dim, info.shape)
+    count, columns = _as_matrix(m, info.original_shape_dim, info.original_shape)
+    multiple = NZ_STRIP if data_format_nz else lanes_per_block(dst.dtype)
+    message = f"the last axis has {{}} elements, but must be padded to a multiple of {multiple}"
+    m.require(width % multiple == 0, "invalid-argument", message, width)
+    m.in_range("the original last axis", columns, 1, width)
+    m.in_range("the number of original rows", count, 0, height)
+    if basic_block:
+        is_basic = is_basic_block(height, width) & (dst.bytes_of(width) >= REPEAT_BYTES)
+        message = "basic_block needs rows in eights, of 256 bytes or more and a multiple of 64 below 2048, not {} by {}"
+        m.require(is_basic, "invalid-argument", message, height, width)
+
+    targets, sources = (Rows(place, count, width, height if data_format_nz else None) for place in (dst, source))
+    scratch = scratch_of(m, temp_buffer).as_type(ir.f32)
+    row_bytes = scratch.bytes_of(PER_BLOCK + sources.strip_width + (0 if dst.dtype is ir.f32 else width))
+    # As on the card, a tiling for another shape is replaced by one that fills the scratch.
+    is_tiled = (tiling.src_m.to(ir.i64) == height) & (tiling.src_k.to(ir.i64) == width)
+    split = ir.select(is_tiled, tiling.split_m.to(ir.i64), ir.maximum(bytes_in(scratch) // row_bytes, 1))
+    m.in_range("the tiling's split_m", split, 1, ir.i32.max, hint="asc.lib.host.softmax_tiling_func makes a tiling")
+    require_scratch(m, "softmax", scratch, ir.minimum(split, count) * row_bytes)
+    with pieces(count, split) as (first, rows):
+        sums, maxima = sum.at(first * BLOCK_BYTES), max.at(first * BLOCK_BYTES)
+        _normalize(m, targets.part(first, rows), sums, maxima, sources.part(first, rows), columns, scratch)
+    reset_mask_state(m)

@@ -1,0 +1,1 @@
+"""From a kernel to machine code: lowering, checks, shadow memory and LLVM."""

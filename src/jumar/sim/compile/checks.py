@@ -1,0 +1,133 @@
+"""The always-on check of an access: one test for its whole range."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from jumar import ir
+from jumar.chips import Pipe
+from jumar.ir import Memory, Ref, Value, i64
+from jumar.isa.footprint import Access, Use
+from jumar.sim import events, layout
+from jumar.sim.compile import strict
+from jumar.sim.compile.shadow.rewriting import require_defined
+from jumar.sim.messages import Message, write_values
+from jumar.sim.native import addressing, runtime
+
+if TYPE_CHECKING:
+    from jumar.sim.compile.machine import Simulator
+
+_FAR = 1 << 44
+"""Counts times strides stop here, so that no sum of them wraps round into range."""
+
+
+def _extent(count: Value, stride: Value) -> Value:
+    if isinstance(count, ir.Const) or isinstance(stride, ir.Const):
+        return (count - 1) * stride
+    return ir.clamp((count - 1) * stride, -_FAR, _FAR)
+
+
+class Reach(NamedTuple):
+    """Whether an access has any bytes, and from its address to its lowest byte and to just past its highest."""
+
+    present: Value
+    low: Value
+    high: Value
+
+
+def reach_of(access: Access) -> Reach:
+    nbytes = ir.coerce(access.nbytes, i64)
+    dims = [(ir.coerce(count, i64), ir.coerce(stride, i64)) for count, stride in access.dims]
+    present = (nbytes > 0) & access.when
+    for count, _ in dims:
+        present &= count > 0
+    if access.mask is not None:
+        low_word, high_word = (ir.coerce(word, ir.u64) for word in access.mask)
+        present &= (low_word | high_word) != 0
+        lanes = ir.select(high_word != 0, 128 - ir.unary("clz", high_word), 64 - ir.unary("clz", low_word)).to(i64)
+        last = (lanes * access.place.dtype.bits + 7 >> 3) - 1
+        count, stride = dims.pop() if dims else (ir.const(1, i64), ir.const(0, i64))
+        last = ir.minimum(last, count * nbytes - 1)
+        dims.append((last // nbytes + 1, stride))
+        nbytes = last % nbytes + 1
+    low, high = ir.const(0, i64), nbytes
+    for count, stride in dims:
+        extent = _extent(count, stride)
+        low, high = low + ir.minimum(extent, 0), high + ir.maximum(extent, 0)
+    return Reach(present, low, high)
+
+
+def touch(m: Simulator, access: Access, in_footprint: bool) -> None:
+    place = access.place
+    if place.memory in (Memory.SCRATCH, Memory.HOST):
+        return
+    reach = reach_of(access)
+    aligned = (place.address & access.align - 1) == 0
+    with ir.if_(reach.present):
+        if m.is_checking:
+            require_defined(place.address, reach.high)
+        if place.memory is Memory.GM:
+            host = _check_global(m, access, reach, aligned)
+        else:
+            _check_local(m, access, reach, aligned)
+            host = ir.const(0, i64)
+        if m.mode.brief and not in_footprint and place.memory is not Memory.GM:
+            with ir.if_(_matters_to_timing(m, access), unlikely=True):
+                _record(m, access, host)
+        elif m.is_observed:
+            _record(m, access, host)
+
+
+def _message(access: Access) -> Value:
+    details = int(access.place.memory), bool(access.use & Use.WRITE), access.align
+    return Message("out-of-bounds", "error", access.name, codes="qqq", access=details).constant()
+
+
+def _check_global(m: Simulator, access: Access, reach: Reach, aligned: Value) -> Value:
+    """Gives the host address that the access starts at."""
+    address, writing = access.place.address, bool(access.use & Use.WRITE)
+    allocation, offset = addressing.allocation_at(m.core, address), addressing.offset_in_allocation(address)
+    low, high = offset + reach.low, offset + reach.high
+    with ir.if_(~(aligned & (low >= 0) & (high <= addressing.usable_bytes(allocation, writing))), unlikely=True):
+        write_values(m.core.note, (address, low, high))
+        runtime.call("reach_global", m.core, _message(access), writing, aligned)
+    host: Value = allocation.host + offset
+    if m.is_checking:
+        strict.check_global(m, access, high - offset)
+    return host
+
+
+def _check_local(m: Simulator, access: Access, reach: Reach, aligned: Value) -> None:
+    memory, address = access.place.memory, access.place.address
+    window = addressing.window_start(m.core, memory, address)
+    offset = address & ~ir.PAIR_STRIDE if memory is Memory.PAIR_UB else address
+    low, high = offset + reach.low, offset + reach.high
+    legal = aligned & (low >= 0) & (high > low)
+    with ir.if_(~(legal & (high <= Ref(i64, window + layout.WATERMARK).get())), unlikely=True):
+        write_values(m.core.note, (offset, low, high))
+        runtime.call("reach_local", m.core, _message(access), window, m.capacity_of(memory), legal)
+    for guard in m.guards:
+        guard(m, access, low, high)
+    if m.is_checking:
+        strict.check_local(m, access, low - offset, high - offset)
+
+
+def _matters_to_timing(m: Simulator, access: Access) -> Value:
+    """Of the vector pipe's single loads and stores, strided ones may conflict, and the first block's are mapped."""
+    matters = (m.core.block == 0) | (m.core.pipe != Pipe.V)
+    return matters | (ir.coerce(access.dims[-1][0], i64) > 1) if access.dims else matters
+
+
+def _record(m: Simulator, access: Access, host: Value) -> None:
+    place, event = access.place, m.event(events.Kind.ACCESS)
+    event.memory, event.use = place.memory, ir.select(access.atomic, ir.const(Use.ATOMIC, ir.u8), access.use)
+    event.address, event.host, event.nbytes = place.address, host, access.nbytes
+    for index, (count, stride) in enumerate(((1, 0),) * (events.DIMS - len(access.dims)) + access.dims):
+        event.counts[index], event.strides[index] = count, stride
+    if m.is_checking:
+        event.operand, event.clears = ir.Symbol(access.name.encode() + b"\0"), access.clears
+    event.flags = 0 if access.mask is None else place.dtype.size
+    if access.mask is not None:
+        event.mask[0], event.mask[1] = access.mask
+    elif m.is_timing and place.memory is Memory.GM:
+        event.mask[0] = 0 if place.past_l2 is None else place.past_l2

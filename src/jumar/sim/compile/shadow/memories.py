@@ -1,0 +1,118 @@
+"""Loads, stores and copies on the shadows. What reaches global memory is reported there, and followed no further."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from jumar import ir
+from jumar.ir import Memory, Value, i64, nodes, u8
+from jumar.sim import layout
+from jumar.sim.compile.shadow import taints
+from jumar.sim.compile.shadow.taints import Taint
+from jumar.sim.native import addressing
+
+if TYPE_CHECKING:
+    from jumar.sim.compile.machine import Simulator
+
+_SCAN = u8[128]
+
+
+def _report_store(m: Simulator, address: Value) -> None:
+    """Once for an instruction, in however many pieces its meaning stores."""
+    core = m.core
+    is_new = (core.leak_work != core.work) | (core.leak_site != core.site)
+    core.leak_work, core.leak_site = core.work, core.site
+    hint = "fill the buffer before it is read or accumulated into, or move only the elements that were computed"
+    m.report(is_new, "uninitialized", "error", "uninitialised data reaches {:global}", address, hint=hint)
+
+
+def _has_shadow(m: Simulator, memory: Memory, address: Value) -> Value:
+    """Of the simulator's own memory, only a core's registers hold a kernel's data."""
+    if memory is Memory.HOST:
+        inside = (address - ir.address_of(m.core.registers).to(i64)).to(ir.u64) < m.core.registers.type.size
+        return ir.reduce("and", inside) if inside.lanes else inside
+    if memory is Memory.GM and not address.lanes:
+        return addressing.allocation_at(m.core, address).shadow != 0
+    return ir.as_value(True)
+
+
+def _moved(memory: Memory, address: Value) -> Value:
+    return address + layout.ARENA_BYTES if memory is Memory.HOST else address
+
+
+def load(m: Simulator, node: nodes.Load) -> Taint:
+    bits = ir.variable(0, taints.shadow_type(node.result.type))
+    with ir.if_(_has_shadow(m, node.memory, node.address)):
+        address = _moved(node.memory, node.address)
+        bits.set(ir.emit(replace(node, result=Value(bits.type), address=address, shadow=True)).result)
+    return taints.exactly(bits.get())
+
+
+def store(m: Simulator, node: nodes.Store, taint: Taint | None) -> None:
+    if node.memory is Memory.GM and taint is not None:
+        _check_store(m, node, taints.lanes_of(taint))
+        taint = None
+    with ir.if_(_has_shadow(m, node.memory, node.address)):
+        bits = taints.bits_of(taint, node.value.type)
+        ir.emit(replace(node, address=_moved(node.memory, node.address), value=bits, shadow=True))
+
+
+def _check_store(m: Simulator, node: nodes.Store, undefined: Value) -> None:
+    lanes = node.value.lanes
+    if not lanes:
+        with ir.if_(undefined, unlikely=True):
+            m.routine(_report_store, node.address)
+        return
+    undefined = ir.coerce(undefined, ir.bool_[lanes]) & (True if node.mask is None else node.mask)
+    with ir.if_(ir.reduce("or", undefined), unlikely=True):
+        first = ir.reduce("min", ir.select(undefined, ir.iota(ir.i16, lanes), lanes - 1)).to(i64)
+        address = node.address[first] if node.address.lanes else node.address + first * node.value.dtype.bits // 8
+        m.routine(_report_store, address)
+
+
+def fill(m: Simulator, memory: Memory, address: Value, nbytes: Value, taint: Taint | None = None) -> None:
+    with ir.if_(_has_shadow(m, memory, address)):
+        ir.emit(nodes.Fill(memory, _moved(memory, address), taints.bits_of(taint, u8), nbytes, shadow=True))
+
+
+def _copy_out(m: Simulator, address: Value, memory: Memory, source: Value, nbytes: Value) -> None:
+    span = addressing.span_of(m.core, memory, source, shadow=True, writing=False)
+    length, seen = ir.maximum(ir.minimum(nbytes, span.room), 0), ir.variable(0, _SCAN)
+    whole = length & -_SCAN.size
+    with ir.loop(0, whole, _SCAN.size) as offset:
+        seen.set(seen.get() | ir.load(Memory.HOST, span.host + offset, _SCAN))
+    with ir.if_(whole < length):
+        rest = ir.iota(u8, _SCAN.lanes) < (length - whole).to(u8)
+        seen.set(seen.get() | ir.select(rest, ir.load(Memory.HOST, span.host + whole, _SCAN), 0))
+    with ir.if_(ir.reduce("or", seen.get().view(ir.u64)) != 0, unlikely=True), ir.loop(length) as offset:
+        with ir.if_(ir.load(Memory.HOST, span.host + offset, u8) != 0):
+            m.routine(_report_store, address + offset)
+            ir.break_()
+    fill(m, Memory.GM, address, nbytes)
+
+
+def copy(m: Simulator, node: nodes.Copy) -> None:
+    if Memory.HOST in (node.memory, node.source_memory):
+        address, source = _moved(node.memory, node.address), _moved(node.source_memory, node.source)
+        with ir.if_(_has_shadow(m, node.source_memory, node.source) & _has_shadow(m, node.memory, node.address)):
+            ir.emit(replace(node, address=address, source=source, shadow=True))
+        with ir.else_():
+            fill(m, node.memory, node.address, node.nbytes)
+    elif node.memory is Memory.GM and node.source_memory is not Memory.GM:
+        m.routine(_copy_out, node.address, node.source_memory, node.source, node.nbytes)
+    else:
+        ir.emit(replace(node, shadow=True))
+
+
+def atomic(m: Simulator, node: nodes.Atomic, taint: Taint | None) -> Taint | None:
+    """Before the operation itself. Gives the taint of its result."""
+    if node.memory is Memory.HOST:
+        return None
+    old = load(m, nodes.Load(node.result, node.memory, node.address))
+    store(
+        m,
+        nodes.Store(node.memory, node.address, node.value),
+        taint if node.op == "exchange" else taints.gathered(old, taint),
+    )
+    return None if node.memory is Memory.GM else old

@@ -1,0 +1,1 @@
+"""Routines written in the IR that every kernel shares."""

@@ -1,0 +1,84 @@
+"""Work that a core hands to Python: printing and collectives.
+
+A handler is `handler(context, *values)`. Integers arrive as they are, and floats as the bits of a float64. It
+returns an integer or None, raises, or returns a `Pending` to be asked again later.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from jumar.chips import CoreKind
+from jumar.errors import KernelError, Kind
+from jumar.ir import Location, Memory
+from jumar.sim import layout
+
+if TYPE_CHECKING:
+    from jumar.sim.run.launch import Launch
+
+handlers: dict[int, Callable[..., Any]] = {}
+
+
+def number_of(handler: Callable[..., Any]) -> int:
+    """The same in every process where that is possible, since it is part of the cached code."""
+    number = zlib.crc32(getattr(handler, "__qualname__", repr(handler)).encode()) + 1
+    while handlers.setdefault(number, handler) != handler:
+        number += 1
+    return number
+
+
+@dataclass(frozen=True)
+class Pending:
+    description: str
+    """What the core waits for, in a deadlock report."""
+    wait: Callable[[], None] | None = None
+    """Called when nothing in the launch can move. It returns once something may have changed, or raises."""
+
+
+def host_bytes(address: int, nbytes: int) -> np.ndarray:
+    return np.ctypeslib.as_array((ctypes.c_uint8 * nbytes).from_address(address)) if nbytes else np.empty(0, np.uint8)
+
+
+@dataclass(frozen=True)
+class Context:
+    """The core that is calling."""
+
+    launch: Launch
+    id: int
+    """As in its events."""
+    site: int
+    address: int
+    arena: int
+
+    @property
+    def block(self) -> int:
+        return self.id // layout.CORES_PER_BLOCK
+
+    @property
+    def kind(self) -> CoreKind:
+        return CoreKind.AIV if self.id % layout.CORES_PER_BLOCK else CoreKind.AIC
+
+    @property
+    def name(self) -> str:
+        return self.launch.core_name(self.id)
+
+    @property
+    def location(self) -> Location:
+        return self.launch.location_of(self.site)
+
+    def error(self, kind: Kind, message: str, hint: str = "") -> KernelError:
+        return KernelError(self.launch.finding(kind, "error", message, hint, self.site, self.id))
+
+    def view(self, memory: Memory, address: int, nbytes: int) -> np.ndarray:
+        """The bytes themselves, cut short where their memory or allocation ends."""
+        if memory is Memory.GM:
+            return self.launch.view(address, nbytes)
+        window = layout.WINDOWS[memory]
+        start = (self.address if window.per_core else self.arena) + window.offset
+        return host_bytes(start, window.size)[address : address + nbytes] if address >= 0 else host_bytes(0, 0)
