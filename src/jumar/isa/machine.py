@@ -202,6 +202,11 @@ class Machine(ABC):
     def only_on(self, kind: CoreKind) -> AbstractContextManager[None]:
         return ir.if_(self.chip.has_unified_cores or self.core.kind == int(kind))
 
+    def advise(self, condition: Value | bool, kind: Kind, message: str, *values: Any, hint: str = "") -> None:
+        """For a rule that only a document states: the sanitizer warns unless it holds, and a plain run says nothing."""
+        if self.is_checking and condition is not True:
+            self.report(~ir.coerce(condition, ir.bool_), kind, "warning", message, *values, hint=hint)
+
     def in_range(self, name: str, value: Number, low: Number, high: Number, hint: str = "") -> None:
         number = ir.coerce(value, ir.i64)
         limits: tuple[Number, ...]
