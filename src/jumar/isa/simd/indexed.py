@@ -10,7 +10,6 @@ from jumar.isa.machine import Machine, Unit
 from jumar.isa.simd.arithmetic import check_dtype
 from jumar.isa.simd.registers import BLOCKS, active, bits_of, blend, register_of, spill
 from jumar.isa.simd.transfer import spend_store
-from jumar.isa.vector.support import require_aligned
 
 
 def _indices(name: str, indices: Value, dtype: DType) -> Value:
@@ -22,8 +21,13 @@ def _indices(name: str, indices: Value, dtype: DType) -> Value:
 
 def _touch_elements(m: Machine, base: Place, use: Use, indices: Value, chosen: Value) -> None:
     size = base.dtype.size
-    require_aligned(m, base=base)
+    message = f"base is at UB address {{}}, which is not a multiple of its element's {size} bytes"
+    m.require(base.address % size == 0, "misaligned", message, base.address)
     if m.is_checking:
+        # The vendor's documents ask for a whole block, but production kernels start at any element.
+        message = f"base is at UB address {{}}; the vendor's documents ask for a multiple of {BLOCK_BYTES}"
+        hint = "start at a block, and add the offset to the indices"
+        m.report(base.address % BLOCK_BYTES != 0, "misaligned", "warning", message, base.address, hint=hint)
         positions, wanted = spill(0, indices), spill(1, chosen.to(ir.u8))
         with ir.loop(indices.lanes) as lane:
             m.touch(Access(base[positions[lane].load()], use, size, when=wanted[lane].load() != 0, name="base"))
