@@ -85,10 +85,12 @@ class Chip:
     name: str
     arch: Arch
     cube_cores: int
+    """Where cores are unified, these are the AI Cores, and each has a vector unit too."""
     vector_cores: int
     clock_hz: float
     counter_hz: float
     """The rate of the counter behind GetSystemCycle."""
+    gm_bytes: int
     gm_bytes_per_s: float
     l2_bytes_per_s: float
     l2_bytes: int
@@ -104,6 +106,11 @@ class Chip:
         """Whether one core has both the cube and the vector unit."""
         return self.arch in (Arch.INFERENCE, Arch.EDGE, Arch.TRAINING)
 
+    @property
+    def vector_units(self) -> int:
+        """How many cores a vector kernel can use. No kernel is launched on the 310P's extra vector cores."""
+        return self.cube_cores if self.has_unified_cores else self.vector_cores
+
     def resident_blocks(self, kernel_type: KernelType) -> int:
         """How many blocks run at once; the others wait for a core to finish."""
-        return self.cube_cores if kernel_type.cube_cores else self.vector_cores
+        return self.cube_cores if kernel_type.cube_cores else self.vector_units

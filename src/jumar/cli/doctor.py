@@ -17,6 +17,7 @@ import click
 
 import jumar
 from jumar import settings
+from jumar.chips import Chip
 from jumar.cli import _comparison
 
 _VECTOR_UNITS = ("avx512f", "avx2", "sse4.2", "sve", "neon")
@@ -56,7 +57,16 @@ def _host_cpu() -> str:
 
 def _chips() -> str:
     for_asc, for_tile = settings.chip(settings.ASC_CHIP), settings.chip(settings.TILE_CHIP)
-    return f"{for_asc.name} for pyasc, {for_tile.name} for TileLang and torch.npu"
+    if for_asc is for_tile:
+        return _described(for_asc)
+    return f"{_described(for_asc)} for pyasc, {_described(for_tile)} for TileLang and torch.npu"
+
+
+def _described(chip: Chip) -> str:
+    cores = (
+        f"{chip.cube_cores} AI" if chip.has_unified_cores else f"{chip.cube_cores} cube and {chip.vector_cores} vector"
+    )
+    return f"{chip.name} ({cores} cores, {chip.clock_hz / 1e6:.0f} MHz)"
 
 
 def _cache() -> str:

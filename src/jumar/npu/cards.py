@@ -17,7 +17,7 @@ Device: TypeAlias = torch.device | str | int | None
 class DeviceProperties:
     name: str
     total_memory: int
-    """The host's memory, which is what bounds the simulated device."""
+    """The card's memory, or the host's if that is less, since the host holds the tensors."""
     cube_core_num: int
     vector_core_num: int
     L2_cache_size: int
@@ -39,4 +39,5 @@ def get_device_properties(device: Device = None) -> DeviceProperties:
     check_device(device)
     chip = settings.chip(settings.TILE_CHIP)
     host_bytes = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    return DeviceProperties(chip.name, host_bytes, chip.cube_cores, chip.vector_cores, chip.l2_bytes)
+    total = min(chip.gm_bytes, host_bytes)
+    return DeviceProperties(chip.name, total, chip.cube_cores, chip.vector_cores, chip.l2_bytes)

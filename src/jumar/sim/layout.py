@@ -13,7 +13,7 @@ from functools import cache
 from typing import Any
 
 from jumar import ir
-from jumar.chips import KernelType, Pipe
+from jumar.chips import CHIPS, KernelType, Pipe
 from jumar.ir import ArrayType, Memory, StructType, bool_, i64, struct, u8
 from jumar.isa.machine import REGISTERS, Register
 from jumar.sim import registry
@@ -22,7 +22,7 @@ KB = 1024
 POISON = 0xCD
 """What memory holds before anything writes it: a large finite number in every float type."""
 OVERRUN_TOLERANCE = 2 << 20
-MAX_SLOTS = 64
+MAX_SLOTS = max(chip.vector_units for chip in CHIPS.values())
 MAX_ALLOCATIONS = registry.FIRST_ID
 """A launch's own, which are its arguments."""
 MAX_ARGUMENT_BYTES = 64 * KB

@@ -35,7 +35,7 @@ def _roofline(model: Model, traffic: Traffic, time_us: float) -> Roofline:
         "GM": traffic.gm_bytes / chip.gm_bytes_per_s * 1e6,
         "L2": (traffic.read_bytes + traffic.written_bytes) / chip.l2_bytes_per_s * 1e6,
         "cube": float(model.totals["cube_time"]) / chip.cube_cores / PS_PER_US,
-        "vector": float(model.totals["vector_time"]) / chip.vector_cores / PS_PER_US,
+        "vector": float(model.totals["vector_time"]) / chip.vector_units / PS_PER_US,
     }
     limit = max(roofs, key=roofs.__getitem__)
     return Roofline(roofs[limit], limit, roofs[limit] / time_us)
@@ -92,7 +92,10 @@ def _left_out(model: Model, time_us: float, is_kept: bool) -> str:
 def _notes(model: Model) -> list[str]:
     chip, notes = model.shape.chip, []
     if not rates.is_calibrated(chip):
-        notes.append(f"{chip.name} has no calibration: this estimate uses the Ascend910B1's cores and rates.")
+        notes.append(
+            f"{chip.name} has no calibration: this estimate uses its own cores, clock and L2 size, "
+            f"with the {rates.calibrated_relative(chip)}'s bandwidths and latencies."
+        )
     if model.totals["cores_left"].any():
         notes.append("The model found no order for some of the waits, so this estimate is too short.")
     if model.totals["link_free"]:

@@ -91,6 +91,10 @@ def is_calibrated(chip: Chip) -> bool:
     return chip.name in _RATES
 
 
+def calibrated_relative(chip: Chip) -> str:
+    """The chip whose rates this one borrows."""
+    return "Ascend950PR" if chip.is_950 else "Ascend910B1"
+
+
 def rates_of(chip: Chip) -> Rates:
-    """A chip with no calibration borrows the 910B1's."""
-    return _RATES.get(chip.name, _RATES["Ascend910B1"])
+    return _RATES[calibrated_relative(chip)]

@@ -21,13 +21,13 @@ class PlatformAscendC:
 
     def get_core_num(self) -> int:
         """The number of cores that a vector kernel can use."""
-        return self.chip.vector_cores
+        return self.chip.vector_units
 
     def get_core_num_aic(self) -> int:
         return self.chip.cube_cores
 
     def get_core_num_aiv(self) -> int:
-        return self.chip.vector_cores
+        return self.chip.vector_units
 
     def get_core_mem_size(self, mem_type: CoreMemType) -> int:
         """The size in bytes of one core's memory, or of the L2 cache that they share."""
