@@ -11,6 +11,12 @@ def pytest_configure(config):
     os.environ.pop("JUMAR_CHIP", None)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def plain_children():
+    """Some folders call `jumar.activate()` as they are collected. The processes that tests start do not inherit it."""
+    os.environ.pop("JUMAR_ACTIVE", None)
+
+
 @pytest.fixture(autouse=True, scope="module")
 def default_chip():
     """What one module's fixtures chose does not reach the next."""

@@ -6,13 +6,19 @@ PYTEST_DONT_REWRITE: this package holds a pytest plugin, but is often imported b
 from __future__ import annotations
 
 import importlib
-from typing import Any
 
 from jumar._version import __version__
-from jumar.errors import KernelError, KernelWarning
+
+TYPE_CHECKING = False  # Every child process imports this file as it starts, so it imports little.
+if TYPE_CHECKING:
+    from typing import Any
+
+    from jumar.errors import KernelError, KernelWarning
 
 # Loaded on first use, so that a plain launch pays for none of them.
 _LAZY = {
+    "KernelError": "jumar.errors",
+    "KernelWarning": "jumar.errors",
     "activate": "jumar.activation",
     "check": "jumar.sanitizer",
     "profile": "jumar.timeline",
@@ -25,6 +31,8 @@ __all__ = ["KernelError", "KernelWarning", "__version__", "activate", "check", "
 
 
 def __getattr__(name: str) -> Any:
+    if name == "errors":
+        return importlib.import_module("jumar.errors")
     if name not in _LAZY:
         raise AttributeError(f"module 'jumar' has no attribute {name!r}")
     return getattr(importlib.import_module(_LAZY[name]), name)

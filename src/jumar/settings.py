@@ -14,6 +14,8 @@ from jumar.chips import Chip, chip_named
 ASC_CHIP = "Ascend910B1"
 TILE_CHIP = "Ascend950PR"
 MAX_THREADS = 256
+_FOR_CHILDREN = "JUMAR_PARENT_CHIP"
+"""The chip that a script named, a comma, and the value of JUMAR_CHIP that it overrode."""
 
 
 @dataclass
@@ -21,10 +23,24 @@ class Choices:
     script_chip: str | None = None
     """Named in `set_platform`; it wins over the option and the environment."""
     option_chip: str | None = None
-    always_simulate: bool = False
+    parent_chip: str = os.environ.get(_FOR_CHILDREN, "")
+    always_simulate: bool = os.environ.get("JUMAR_ACTIVE") == "1"
     """Set by the commands and `activate()`: `Backend.NPU` then means the simulator too."""
     source_sinks: list[Callable[[str, str], None]] = field(default_factory=list)
     """Each is called with the name and the Ascend C of every kernel that is compiled."""
+
+    def __setattr__(self, name: str, value: object) -> None:
+        super().__setattr__(name, value)
+        if name in ("script_chip", "parent_chip"):
+            self._tell_children()
+
+    def _tell_children(self) -> None:
+        if self.script_chip:
+            os.environ[_FOR_CHILDREN] = f"{self.script_chip},{os.environ.get('JUMAR_CHIP', '')}"
+        elif self.parent_chip:
+            os.environ[_FOR_CHILDREN] = self.parent_chip
+        else:
+            os.environ.pop(_FOR_CHILDREN, None)
 
 
 class _Thread(threading.local):
@@ -36,7 +52,14 @@ thread = _Thread()
 
 
 def chip(default: str) -> Chip:
-    return chip_named(choices.script_chip or choices.option_chip or os.environ.get("JUMAR_CHIP") or default)
+    return chip_named(_named_chip() or default)
+
+
+def _named_chip() -> str:
+    variable = os.environ.get("JUMAR_CHIP", "")
+    inherited, _, overridden = choices.parent_chip.partition(",")
+    # A parent that gives its child another JUMAR_CHIP means it.
+    return choices.script_chip or (variable == overridden and inherited) or choices.option_chip or variable
 
 
 def threads() -> int:

@@ -33,6 +33,8 @@ def _choose_chip(context: click.Context, parameter: click.Parameter, name: str |
         chip_named(name)
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="--chip or JUMAR_CHIP") from None
+    if context.get_parameter_source("chip") is click.core.ParameterSource.COMMANDLINE:
+        settings.choices.parent_chip = ""
     # The variable carries the choice to the processes that the program starts.
     settings.choices.option_chip = os.environ["JUMAR_CHIP"] = name
 

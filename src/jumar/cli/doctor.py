@@ -126,8 +126,12 @@ def _card() -> str:
 def _example(name: str) -> str:
     """In a process of its own, since a kernel that faults or hangs leaves the runtime unusable."""
     command = [sys.executable, "-m", _comparison.__name__, name]
+    # If this process is the child of one that simulates, the example must not follow suit.
+    environment = {**os.environ, "JUMAR_ACTIVE": "0"}
     try:
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=_EXAMPLE_SECONDS)
+        done = subprocess.run(
+            command, env=environment, capture_output=True, text=True, errors="replace", timeout=_EXAMPLE_SECONDS
+        )
     except subprocess.TimeoutExpired:
         raise _Problem(f"{name}: no result after {_EXAMPLE_SECONDS} s") from None
     if done.returncode:

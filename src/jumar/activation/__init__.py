@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import importlib
-import importlib.util
+import os
 import sys
-from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
-from types import ModuleType
-from typing import Any
 
-from jumar import settings
+from jumar.activation import nodes
+
+TYPE_CHECKING = False  # Every child process imports this file as it starts, so it imports little.
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from types import ModuleType
+    from typing import Any
+
+_STARTUP = os.path.join(os.path.dirname(os.path.abspath(__file__)), "startup")
 
 # A library, and our package whose `activate()` plugs into it.
 _PLUGS = {"torch": "jumar.npu", "tilelang": "jumar.tile"}
@@ -19,8 +24,29 @@ _PLUGS = {"torch": "jumar.npu", "tilelang": "jumar.tile"}
 def activate() -> None:
     """Simulate every kernel, give PyTorch an `npu` device and give TileLang a back end.
 
+    The driver's nodes appear in Python's view of /dev, and Python processes that start from now on get all this too.
     This imports neither library. Call it before the first backward pass and before importing a real `torch_npu`.
     """
+    from jumar import settings
+
+    _switch_on()
+    settings.choices.always_simulate = True
+    _pass_on()
+
+
+def activate_child() -> None:
+    """Called by `startup/sitecustomize.py`. `settings` reads the rest from the environment, if it is ever imported."""
+    _switch_on()
+
+
+def _pass_on() -> None:
+    """Python imports the first `sitecustomize` on its path as it starts, and that is now ours."""
+    others = [folder for folder in os.environ.get("PYTHONPATH", "").split(os.pathsep) if folder != _STARTUP]
+    os.environ["PYTHONPATH"] = os.pathsep.join([_STARTUP, *(others if others != [""] else [])])
+    os.environ["JUMAR_ACTIVE"] = "1"
+
+
+def _switch_on() -> None:
     if _finder in sys.meta_path:
         return
     if sys.modules.get("torch_npu") is not None:
@@ -33,12 +59,18 @@ def activate() -> None:
             _plug_into(library)
     if sys.modules.get("torch") is not None:
         importlib.import_module("jumar.npu.backend").refuse_after_backward()
-    settings.choices.always_simulate = True
+    nodes.show()
     sys.meta_path.insert(0, _finder)
 
 
 def _plug_into(library: str) -> None:
     importlib.import_module(_PLUGS[library]).activate()
+
+
+def _is_installed(library: str) -> bool:
+    from importlib.util import find_spec
+
+    return find_spec(library) is not None
 
 
 class _PluggingLoader:
@@ -71,7 +103,7 @@ class _StandInLoader:
 class _Finder:
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         loader: Any
-        if name == "torch_npu" and ("torch" in sys.modules or importlib.util.find_spec("torch")):
+        if name == "torch_npu" and ("torch" in sys.modules or _is_installed("torch")):
             loader = _StandInLoader()
             return ModuleSpec(name, loader, origin="jumar's stand-in", is_package=True)
         if name not in _PLUGS:
