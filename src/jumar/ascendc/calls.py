@@ -11,12 +11,15 @@ from jumar.ascendc.expressions import Binding, Expression, cast, convert
 from jumar.ascendc.writer import Writer
 from jumar.ir import ArrayType, Ref, StructType, Value, nodes
 from jumar.isa.operands import Operand, Scalar, Several
+from jumar.isa.signatures import Signature
 
 _FORMATTER = string.Formatter()
 
 
 def template_of(node: nodes.Call) -> str:
     spelling = node.api.spelling
+    if isinstance(spelling, Signature):
+        raise NotImplementedError(f"{spelling.name} cannot be emitted yet")
     return spelling if isinstance(spelling, str) else spelling(node.args)
 
 

@@ -219,7 +219,7 @@ def keep(node: Node, visit: Callable[[Node], None]) -> Node:
         node = replace(node, then=rewrite(node.then, visit), otherwise=rewrite(node.otherwise, visit))
     elif isinstance(node, nodes.While):
         node = replace(node, test=rewrite(node.test, visit), body=rewrite(node.body, visit))
-    elif isinstance(node, nodes.For | nodes.Scope):
+    elif isinstance(node, nodes.For | nodes.Scope | nodes.VectorFunction):
         node = replace(node, body=rewrite(node.body, visit))
     current_block().append(node)
     return node

@@ -165,6 +165,18 @@ class Scope(Node):
 
 
 @dataclass(eq=False)
+class VectorFunction(Node):
+    """Code for the 950's vector unit, issued as one instruction of its pipe.
+
+    The body gets what it uses from outside by value, as that is when the function is issued. Without `threads` it
+    works on whole registers (SIMD). With them, it is the code of one thread, and they count x, y and z (SIMT).
+    """
+
+    body: Block
+    threads: tuple[Value, ...] = ()
+
+
+@dataclass(eq=False)
 class Leave(Node):
     label: object
 
@@ -234,7 +246,7 @@ def blocks_of(node: Node) -> tuple[Block, ...]:
         return node.then, node.otherwise
     if isinstance(node, While):
         return node.test, node.body
-    if isinstance(node, For | Scope):
+    if isinstance(node, For | Scope | VectorFunction):
         return (node.body,)
     return ()
 

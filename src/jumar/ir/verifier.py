@@ -76,6 +76,8 @@ class _Verifier:
             self.block(node.body, True, labels, (node.index,))
         elif isinstance(node, nodes.Scope):
             self.block(node.body, in_loop, (*labels, node.label))
+        elif isinstance(node, nodes.VectorFunction):
+            self.block(node.body, False, ())
 
 
 def verify(function: Function | Kernel) -> None:

@@ -15,6 +15,7 @@ from jumar.errors import Kind
 from jumar.ir import DType, Memory, Ref, Value
 from jumar.isa.footprint import Access, Place
 from jumar.isa.operands import Operand
+from jumar.isa.signatures import Signature
 from jumar.isa.tensor.types import LocalTensorType, TensorType
 
 if TYPE_CHECKING:
@@ -142,7 +143,7 @@ class Api:
     """
 
     name: str
-    spelling: str | Callable[[Arguments], str]
+    spelling: Signature | str | Callable[[Arguments], str]
     operands: Mapping[str, Operand]
     body: Callable[..., Any]
     defaults: Mapping[str, Any] = field(default_factory=dict)
@@ -178,6 +179,8 @@ class Api:
         """Empty for what is no call in Ascend C, such as a slice."""
         if self.cpp is not None:
             return self.cpp
+        if isinstance(self.spelling, Signature):
+            return self.spelling.name
         if callable(self.spelling):
             return "".join(word[:1].upper() + word[1:] for word in self.name.rpartition(".")[2].split("_"))
         names = re.findall(r"(?:AscendC::|\}\.|^)([A-Za-z]\w*)(?=[<(])", self.spelling, re.MULTILINE)
@@ -237,7 +240,7 @@ def audit(check: Callable[[Machine], None]) -> Callable[[Machine], None]:
 
 
 def api(
-    name: str, spelling: str | Callable[[Arguments], str], operands: Mapping[str, Operand], **options: Any
+    name: str, spelling: Signature | str | Callable[[Arguments], str], operands: Mapping[str, Operand], **options: Any
 ) -> Callable[[Callable[..., Any]], Api]:
     """Make a record of the decorated body. Its parameters' defaults are the operands' defaults."""
 
