@@ -32,7 +32,7 @@ OPERATORS = {
     "host scalar": lambda x: x + torch.tensor(2.0),
     "cat": lambda x: torch.cat([x, x.t()]),
     "factories": lambda x: torch.arange(4, device=x.device) + torch.eye(4, device=x.device) + x.new_tensor([1.0]),
-    "resized out": lambda x: torch.exp(x, out=x.new_empty(0)),
+    "resized out": lambda x: torch.neg(x, out=x.new_empty(0)),
     "conjugate": lambda x: torch.fft.fft(x).conj() @ torch.fft.fft(x),
     "attention": lambda x: F.scaled_dot_product_attention(*[x[None, None]] * 3, is_causal=True),
 }

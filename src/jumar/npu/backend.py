@@ -34,6 +34,7 @@ def register() -> None:
     torch.accelerator.synchronize = namespace.synchronize
     _patch_tensors()
     _patch_storages()
+    _patch_pinning()
     # A kernel that a backward pass launches then runs on the caller's thread, with the caller's stack above it.
     torch.autograd.set_multithreading_enabled(False)
 
@@ -70,14 +71,8 @@ def _patch_tensors() -> None:
             raise AttributeError("only an npu tensor has _jumar_host")
         return partial(host_view, tensor)
 
-    def pin_memory(tensor: torch.Tensor, device: object = None) -> torch.Tensor:
-        if not tensor.is_cpu:
-            raise RuntimeError(f"cannot pin a tensor on {tensor.device}: only CPU tensors can be pinned")
-        return tensor.clone()
-
     # The simulator tells an npu tensor by this method, and needs no torch import for it.
     torch.Tensor._jumar_host = property(host_getter)
-    torch.Tensor.pin_memory = pin_memory
     torch.Tensor.record_stream = lambda tensor, stream: None
 
 
@@ -95,3 +90,19 @@ def _patch_storages() -> None:
         return torch.empty(args or 0, dtype=torch.uint8, device=device).untyped_storage()
 
     torch.UntypedStorage.__new__ = staticmethod(new)
+
+
+def _patch_pinning() -> None:
+    from torch.utils._device import _device_constructors
+
+    from jumar.npu import pinning
+
+    # `torch.set_default_device` knows the factories by identity, and must learn them before they are wrapped.
+    _device_constructors()
+    for name in pinning.FACTORIES:
+        wrapped = pinning.accepting_pin_memory(getattr(torch, name))
+        torch.jit._builtins._register_builtin(wrapped, f"aten::{name}")
+        setattr(torch, name, wrapped)
+    for name in pinning.METHODS:
+        setattr(torch.Tensor, name, pinning.accepting_pin_memory(getattr(torch.Tensor, name)))
+    torch.Tensor.pin_memory, torch.Tensor.is_pinned = pinning.pin_memory, pinning.is_pinned

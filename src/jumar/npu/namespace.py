@@ -11,8 +11,10 @@ from jumar.npu import generators
 from jumar.npu.cards import Device, check_device, get_device_properties
 from jumar.npu.memory import Usage
 from jumar.npu.streams import Event, Stream, current_stream, default_stream, set_stream, stream
+from jumar.npu.switches import CubeMathType, config, conv, matmul
 
 __all__ = ["Event", "Stream", "current_stream", "default_stream", "get_device_properties", "set_stream", "stream"]
+__all__ += ["CubeMathType", "config", "conv", "matmul"]
 
 default_generators = (generators.default,)
 _initialized = True

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch._ops import OpOverload
 from torch.utils._pytree import tree_any_only, tree_map_only
 
-from jumar.npu import generators, memory
+from jumar.npu import elementary, generators, memory
 from jumar.npu.cards import check_device
 from jumar.npu.memory import CPU, CPU_KERNEL, adopt, host_view, on_host
 from jumar.sim import registry
@@ -86,7 +86,8 @@ class _HostKernel:
     def __init__(self, op: OpOverload) -> None:
         schema = op._schema
         self.name = schema.name
-        self.run = generators.drawing_from_device(op) if torch.Tag.nondeterministic_seeded in op.tags else op._op
+        is_random = torch.Tag.nondeterministic_seeded in op.tags
+        self.run = generators.drawing_from_device(op) if is_random else elementary.kernel_for(op)
         self.parameters = [parameter.name for parameter in schema.arguments]
         self.mutated = {parameter.name for parameter in schema.arguments if parameter.is_write}
         self.initialises = self.name != "aten::resize_"

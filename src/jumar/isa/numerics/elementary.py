@@ -1,4 +1,8 @@
-"""Elementary functions of float32, each within one unit in the last place."""
+"""Elementary functions of float32, for kernels and for PyTorch's operators on the device alike.
+
+Each is within one unit in the last place, and nearly always the nearest float. They stay in float32 for speed, and get
+there by adding the two largest terms exactly, so that only the last addition rounds by much.
+"""
 
 from __future__ import annotations
 
@@ -31,6 +35,12 @@ def _polynomial(x: Value, coefficients: Sequence[float]) -> Value:
     return total
 
 
+def _sum(large: Value | float, medium: Value, small: Value) -> Value:
+    """What rounding drops from `large + medium` joins `small`. `large` must be the larger of the two, or zero."""
+    head = large + medium
+    return head + (large - head + medium + small)
+
+
 def exp(x: Value) -> Value:
     vanishes = x < -104.0
     x = ir.minimum(89.0, ir.select(vanishes, 0.0, x))
@@ -38,7 +48,7 @@ def exp(x: Value) -> Value:
     power = rounded - _ROUNDER
     high, low = x - power * _LN2_HIGH, power * _LN2_LOW
     r = high - low
-    return _scaled(1.0 + (high + (r * r * _polynomial(r, _EXP) - low)), rounded, vanishes)
+    return _scaled(_sum(1.0, high, r * r * _polynomial(r, _EXP) - low), rounded, vanishes)
 
 
 def exp2(x: Value) -> Value:
@@ -46,7 +56,7 @@ def exp2(x: Value) -> Value:
     x = ir.minimum(129.0, ir.select(vanishes, 0.0, x))
     rounded = x + _ROUNDER
     r = x - (rounded - _ROUNDER)
-    return _scaled(1.0 + (r * 0.5 + r * _polynomial(r, _EXP2)), rounded, vanishes)
+    return _scaled(_sum(1.0, r * 0.5, r * _polynomial(r, _EXP2)), rounded, vanishes)
 
 
 def _scaled(fraction: Value, rounded: Value, vanishes: Value) -> Value:
@@ -62,7 +72,7 @@ def ln(x: Value) -> Value:
     s = t / (2.0 + t)
     square, half_square = s * s, 0.5 * t * t
     rest = s * (half_square + square * _polynomial(square, _ATANH)) + power * _LN2_LOW
-    return _with_special_logs(x, rest - half_square + t + power * _LN2_HIGH)
+    return _with_special_logs(x, _sum(power * _LN2_HIGH, t, rest - half_square))
 
 
 def log2(x: Value) -> Value:
@@ -90,3 +100,12 @@ def sqrt(x: Value) -> Value:
 
 def rsqrt(x: Value) -> Value:
     return (1.0 / sqrt(x.to(ir.f64))).to(x.dtype)
+
+
+def sigmoid(x: Value) -> Value:
+    """Rounded after each step, since that is what a kernel gets from its instructions."""
+    return 1.0 / (1.0 + exp(-x))
+
+
+def silu(x: Value) -> Value:
+    return x / (1.0 + exp(-x))
