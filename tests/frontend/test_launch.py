@@ -84,7 +84,7 @@ def test_a_bad_argument_is_refused_by_name(args, error, says):
     assert stored(store, 3) == 3
 
 
-@pytest.mark.parametrize("launch", [0, -1, 65536, 1.0, "8", None, (), (1, None, None)])
+@pytest.mark.parametrize("launch", [0, -1, 65536, 1.0, "8", (1, None, None)])
 def test_a_bad_block_count_is_refused(launch):
     with pytest.raises((TypeError, ValueError), match=r"65535|store\[cores\]"):
         store[launch]

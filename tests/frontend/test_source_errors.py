@@ -42,11 +42,10 @@ def error_of(body):
     [
         ("y = n + missing", "missing", "missing is not defined"),
         ("g.getValue(0)", "g.getValue", "did you mean 'get_value'"),
-        ("print(n)", "print(n)", "asc.printf"),
+        ("print(n, sep=n)", "print(n, sep=n)", "constant string"),
         ("import os", "import os", "at the top of the file"),
         ("def inner(): pass", "def inner(): pass", "outside the kernel"),
         ("return n", "return n", "write it to an output"),
-        ("assert n > 0", "assert n > 0", "on the host"),
         ("assert 1 < 0, f'size {2 + 2}'", "assert 1 < 0, f'size {2 + 2}'", "AssertionError: size 4"),
         ("raise ValueError('no')", "raise ValueError('no')", "ValueError: no"),
         ("if n:\n    raise ValueError()", "raise ValueError()", "cannot raise at run time"),
@@ -84,7 +83,7 @@ def error_of(body):
         ("asc.int8(1000.0)", "asc.int8(1000.0)", "does not fit int8"),
         ("asc.int8(1, saturate=True)", "asc.int8(1, saturate=True)", "takes one number"),
         ("for i in [1]: pass\nelse: pass", "for i in [1]: pass", "cannot have an else"),
-        ("y = f'{n}'", "f'{n}'", "asc.printf"),
+        ("y = f'{n}'", "f'{n}'", "pass it on"),
     ],
 )
 def test_the_caret_is_under_the_mistake(body, underlined, says):

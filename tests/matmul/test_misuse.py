@@ -117,7 +117,7 @@ def test_a_block_left_in_l0c_keeps_the_other_vector_core_waiting():
         ({"base_m": 0}, "invalid-argument", "base_m is 0"),
         ({"base_k": 24}, "invalid-argument", "multiple of 16"),
         ({"single_core_n": 0}, "invalid-argument", "single_core_n is 0"),
-        ({"db_l0c": 3}, "invalid-argument", "db_l0c is 3"),
+        ({"db_l0a": 3}, "invalid-argument", "db_l0a is 3"),
         ({"base_m": 256, "base_k": 256}, "capacity", "1 x 131072 bytes of L0A, which has 65536"),
         ({"base_m": 128, "base_n": 256, "db_l0c": 2}, "capacity", "2 x 131072 bytes of L0C"),
         ({"base_m": 128, "base_k": 128, "depth_a1": 17}, "capacity", "bytes of L1"),
@@ -147,7 +147,6 @@ def test_an_overrun_on_the_cube_core_is_reported_at_the_clients_call():
         ((MatmulType(asc.TPosition.TSCM, ND, asc.half), HALF, FLOAT), "must be one of NZ"),
         ((FLOAT, FLOAT, FLOAT), "A holds float16, but its MatmulType says float32"),
         ((HALF, HALF, FLOAT, None, asc.adv.MatmulConfig(iterate_mode=1)), "ITERATE_MODE_ALL"),
-        ((HALF, HALF, FLOAT, None, asc.adv.get_mdl_config(enable_mix_dual_master=True)), "for mixed kernels"),
         ((HALF, HALF, FLOAT, None, asc.adv.MatmulConfig(is_partial_output=True)), "has no iterate_all"),
     ],
 )

@@ -232,3 +232,11 @@ def test_a_constant_tiling_carries_layouts():
     np.testing.assert_array_equal(c, np.einsum("mhk,khn->mhn", a, b, dtype=np.float64))
     source = constant_batch.compile(a, b, c, WORKSPACE, types, tiling).source
     assert "1, 32, 3, 1, 16, 1, 16, 3, 1, 48, 1, 32, 3, 1, 48, 3, -1, matmul_config_" in source
+
+
+def test_a_cube_only_kernel_ignores_dual_master_and_an_odd_db_l0c():
+    blocks, whole = steps_of(32, 32, 1, FLOAT, DUAL, db_l0c=3)
+    np.testing.assert_array_equal(blocks[0], whole)
+    with jumar.check() as report:
+        steps_of(32, 32, 1, FLOAT, DUAL, db_l0c=3)
+    assert [found.severity for found in report.findings] == ["warning", "warning"]

@@ -147,19 +147,25 @@ def test_axpy(dst, src):
     np.testing.assert_array_equal(run("axpy", x, scalars=[3.0], old=old), expected)
 
 
-def test_less_scratch_than_the_vendor_needs_is_a_fault():
-    fault = fault_of(apply, "sin", ("float32", "float32"), numbers=(64, 512))
-    assert (fault.kind, "768 bytes" in fault.message) == ("capacity", True)
+def test_less_scratch_than_the_vendor_asks_for_is_a_warning_until_nothing_fits():
+    x = np.linspace(-3, 3, 64, dtype=np.float32)
+    with jumar.check() as report:
+        actual = Image(None, x).after(apply, "sin", ("float32", "float32"), numbers=(64, 512))
+    np.testing.assert_allclose(actual.view(0, np.float32)[:64], np.sin(x), 1e-6)
+    assert [(found.severity, "asks for 768" in found.message) for found in report.findings] == [("warning", True)]
+    assert fault_of(apply, "sin", ("float32", "float32"), numbers=(64, 64)).kind == "capacity"
 
 
 def in_place(n):
     asc.adv.tanh(tensor(0, "float32", 64), tensor(0, "float32", 64), temp_buffer=tensor(1, "uint8"))
 
 
-def test_overlap_warns_and_no_count_means_all():
+def test_only_the_check_warns_of_overlap_and_no_count_means_all():
     x = np.linspace(-3, 3, 65, dtype=np.float32)
-    with pytest.warns(jumar.KernelWarning, match="overlap"):
-        actual = Image(x).after(in_place).view(0, np.float32)
+    with jumar.check() as report:
+        Image(x).after(in_place)
+    assert [(found.severity, "overlap" in found.message) for found in report.findings] == [("warning", True)]
+    actual = Image(x).after(in_place).view(0, np.float32)
     np.testing.assert_allclose(actual[:65], [*np.tanh(x[:64]), x[64]], rtol=1e-6)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import builtins
 import inspect
 import types
 from collections.abc import Callable, Iterator
@@ -104,7 +103,7 @@ class Expressions:
             value = dependencies.of_cell(function.cells[name])
         else:
             value = dependencies.of_global(function.fn.__globals__, name)
-        if value is ABSENT and (value := getattr(builtins, name, ABSENT)) is ABSENT:
+        if value is ABSENT and (value := self.session.builtins.get(name, ABSENT)) is ABSENT:
             raise _with_suggestion(
                 NameError(f"{name} is not defined"), name, [*self.scope.values, *function.fn.__globals__]
             )
@@ -214,7 +213,7 @@ class Expressions:
     def visit_FormattedValue(self, node: ast.FormattedValue) -> str:
         value = self.visit(node.value)
         if isinstance(value, Value) and not self.is_in_message:
-            raise Mistake("an f-string cannot show a run-time value", 'pass it on: asc.printf("%d\\n", value)')
+            raise Mistake("an f-string cannot show a run-time value", 'pass it on: print("x =", x)')
         if node.conversion in _CONVERSIONS:
             value = _CONVERSIONS[node.conversion](value)
         return format(value, self.visit(node.format_spec) if node.format_spec else "")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from asc.codegen.dependencies import Dependencies
@@ -27,12 +27,17 @@ ParameterType = ir.DType | ir.Pointer | type[Struct]
 _MAX_PASSES = 64
 
 
+class CustomBuiltins(dict[str, Any]):
+    """What a kernel gets in place of Python's built-ins. Under "assert" is a function of the test and the message."""
+
+
 @dataclass(frozen=True)
 class CodegenOptions:
     capture_exceptions: bool = True
     """Report a failure while tracing as a `CodegenError`. Turn it off to see the original traceback."""
     ir_multithreading: bool = True
     """Accepted, and has no effect."""
+    custom_builtins: Mapping[str, Any] = field(default_factory=CustomBuiltins)
 
 
 def trace_kernel(
@@ -46,7 +51,7 @@ def trace_kernel(
     lessons = Lessons()
     for _ in range(_MAX_PASSES):
         lessons.begin_pass()
-        session = Session(lessons, codegen.capture_exceptions)
+        session = Session(lessons, codegen.capture_exceptions, codegen.custom_builtins)
         try:
             with tracing(Trace(options)) as trace, ir.into(trace.body), ir.at(function.location):
                 params = _trace_body(function, session, types, constants)

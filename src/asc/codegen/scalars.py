@@ -13,6 +13,7 @@ import numpy as np
 
 from asc.codegen.errors import Mistake, Unsupported
 from asc.codegen.slots import holds, joined
+from asc.language.basic.debug import device_print
 from asc.language.core.array import Array
 from asc.language.core.ir_value import describe, known, ref_of, unwrap
 from asc.language.core.ops import ceildiv, number
@@ -300,10 +301,6 @@ def _sum(items: Any, start: Any = 0) -> Any:
     return reduce(partial(binary, ast.Add()), bounded(items), start)
 
 
-def _refuse_print(*args: Any, **kwargs: Any) -> None:
-    raise Unsupported("NameError: print is not defined in a kernel", 'use asc.printf("%d\\n", value)')
-
-
 BUILTINS: dict[Any, Callable[..., Any]] = {
     range: _range,
     min: partial(_extreme, min, ir.minimum),
@@ -318,7 +315,7 @@ BUILTINS: dict[Any, Callable[..., Any]] = {
     all: lambda items: _fold_truths(bounded(items), False),
     list: lambda items=(): bounded(items),
     tuple: lambda items=(): tuple(bounded(items)),
-    print: _refuse_print,
+    print: device_print,
 }
 """What a kernel calls in place of these."""
 
@@ -326,6 +323,9 @@ NUMBER_METHODS: dict[str, Callable[..., Any]] = {
     "cast": number,
     "to": number,
     "ceildiv": ceildiv,
+    "max": BUILTINS[max],
+    "min": BUILTINS[min],
+    "logical_not": lambda a: unary(ast.Not(), a),
     "logical_and": lambda a, b: _fold_truths((a, b), False),
     "logical_or": lambda a, b: _fold_truths((a, b), True),
 }

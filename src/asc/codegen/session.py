@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import builtins
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -24,7 +25,8 @@ class _Made(NamedTuple):
 
 
 class Session:
-    def __init__(self, lessons: Lessons, capture_exceptions: bool) -> None:
+    def __init__(self, lessons: Lessons, capture_exceptions: bool, custom_builtins: Mapping[str, Any]) -> None:
+        self.builtins = {**vars(builtins), **custom_builtins}
         self.lessons = lessons
         self.capture_exceptions = capture_exceptions
         self.dependencies = Dependencies()

@@ -18,6 +18,7 @@ from asc.codegen.liveness import Names, assigned_names
 from asc.codegen.scope import RESULT, Join, label
 from asc.codegen.session import MAX_HELPER_DEPTH, Session
 from asc.codegen.slots import detached
+from asc.language.basic.debug import device_assert
 from asc.language.core.ir_value import describe, known, ref_of
 from asc.language.core.range import range as kernel_range
 from asc.language.core.range import static_range
@@ -139,10 +140,11 @@ class Statements(Expressions):
 
     def visit_Assert(self, node: ast.Assert) -> None:
         holds = self.condition(node.test)
-        if isinstance(holds, Value):
-            hint = "check it on the host before the launch, or annotate the parameter with asc.ConstExpr"
-            raise Unsupported("assert needs a constant condition, but this one is only known at run time", hint)
-        if not holds:
+        if handler := self.session.builtins.get("assert"):
+            handler(holds, self.visit(node.msg) if node.msg else None)
+        elif isinstance(holds, Value):
+            device_assert(holds, self.visit(node.msg) if node.msg else ast.unparse(node.test))
+        elif not holds:
             raise AssertionError(self._message(node.msg) if node.msg else ast.unparse(node.test))
 
     def visit_Raise(self, node: ast.Raise) -> None:

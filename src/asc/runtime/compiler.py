@@ -33,6 +33,7 @@ class CompileOptions:
     matmul_cube_only: bool = False
     insert_sync: bool | None = None
     hccl_groups: tuple[str, ...] = ()
+    vf_vec_len: int | None = None
 
     def __post_init__(self) -> None:
         if self.kernel_type is not None and not isinstance(self.kernel_type, KernelType):

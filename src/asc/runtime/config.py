@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from asc.lib import runtime as rt
 from jumar import settings
-from jumar.chips import CHIPS, KernelType
+from jumar.chips import CHIPS, Arch, KernelType, chip_named
 
-__all__ = ["Backend", "KernelType", "Platform", "set_platform"]
+__all__ = ["Backend", "CompilationArch", "KernelType", "Platform", "platform_to_arch", "set_platform"]
 
 
 class Backend(Enum):
@@ -26,6 +26,23 @@ if TYPE_CHECKING:
 
 else:
     Platform = Enum("Platform", {name.replace("-", "_"): name for name in CHIPS}, module=__name__)
+
+
+class CompilationArch(Enum):
+    """The vendor compiler's name for a family of chips."""
+
+    C220 = "c220"
+    C310 = "c310"
+
+    def __str__(self) -> str:
+        return self.value
+
+
+def platform_to_arch(platform: Platform | str) -> CompilationArch:
+    chip = chip_named(platform.value if isinstance(platform, Platform) else platform)
+    if chip.arch not in (Arch.A2, Arch.A3, Arch.A950):
+        raise ValueError(f"pyasc has no CompilationArch for {chip.name}")
+    return CompilationArch.C310 if chip.is_950 else CompilationArch.C220
 
 
 def set_platform(

@@ -17,6 +17,7 @@ from asc.codegen.function import Function
 from asc.codegen.kernel import CodegenOptions, trace_kernel
 from asc.language.core.constexpr import ConstExpr
 from asc.language.core.tracing import in_kernel
+from asc.lib import runtime as rt
 from asc.runtime.arguments import MockTensor, MockValue, parameter_type
 from asc.runtime.compiler import CompiledKernel, CompileOptions
 from asc.runtime.launcher import Launcher, LaunchOptions
@@ -28,6 +29,7 @@ __all__ = ["JITFunction", "MockTensor", "MockValue", "jit"]
 
 _CODEGEN_OPTIONS = tuple(member.name for member in fields(CodegenOptions))
 _OPTIONS = frozenset((*_CODEGEN_OPTIONS, *(member.name for member in fields(CompileOptions))))
+_NUMBER_ANNOTATIONS = (int, float, bool, "int", "float", "bool")
 _MAX_SPECIALISATIONS = 256
 
 
@@ -45,6 +47,7 @@ class JITFunction(Function):
         self._options = self._parsed(options)
         self._names = tuple(self.signature.parameters)
         self._takes_positions = all(p.kind < p.VAR_POSITIONAL for p in self.signature.parameters.values())
+        self._numbers = {name for name, p in self.signature.parameters.items() if p.annotation in _NUMBER_ANNOTATIONS}
         self._compiled: dict[Hashable, CompiledKernel] = {}
 
     def _parsed(self, given: dict[str, Any]) -> tuple[CodegenOptions, CompileOptions]:
@@ -67,7 +70,9 @@ class JITFunction(Function):
         raise TypeError(f"launch a kernel with the number of cores: {self.name}[cores](...)")
 
     def __getitem__(self, launch: Any) -> Callable[..., None]:
-        cores, *rest = launch if isinstance(launch, tuple) and launch else (launch,)
+        cores, *rest = (launch or (None,)) if isinstance(launch, tuple) else (launch,)
+        if cores is None:
+            cores = rt.device_info(rt.DeviceModuleType.RT_MODULE_TYPE_AICORE, rt.DeviceInfoType.INFO_TYPE_CORE_NUM)
         if len(rest) > 1 or isinstance(cores, bool) or not hasattr(cores, "__index__"):
             raise TypeError(f"launch with {self.name}[cores] or {self.name}[cores, stream], where cores is an integer")
         if not 1 <= cores <= MAX_BLOCKS:
@@ -116,7 +121,7 @@ class JITFunction(Function):
                 codegen, options = self._parsed(self.default_options | {name: kwargs.pop(name) for name in given})
             except (TypeError, ValueError) as error:
                 raise bad_argument(error) from None
-            key.append(options)
+            key += [options, *codegen.custom_builtins.items()]
         types, constants, arguments = {}, {}, []
         for name, value in zip(self._names, self._bind(args, kwargs), strict=True):
             if name in self.constants:
@@ -124,6 +129,8 @@ class JITFunction(Function):
                 constants[name] = value = value.item() if isinstance(value, np.generic) else value
                 key.append(fingerprint(value))
             else:
+                if name in self._numbers and getattr(value, "ndim", None) == 0 and not isinstance(value, np.generic):
+                    value = value.item()
                 types[name] = type_ = parameter_type(name, value)
                 key.append(type_)
                 arguments.append(value)

@@ -11,8 +11,9 @@ import numpy as np
 from asc.lib import runtime as rt
 from asc.runtime.arguments import Mock
 from asc.runtime.compiler import CompiledKernel
+from asc.runtime.config import Platform
 from jumar import ir, settings
-from jumar.chips import Chip
+from jumar.chips import Chip, chip_named
 from jumar.errors import bad_argument
 
 
@@ -21,6 +22,22 @@ class LaunchOptions(NamedTuple):
 
     core_num: int = 0
     stream: Any = None
+
+
+class PlatformInfo(NamedTuple):
+    """The bytes of a core's memories."""
+
+    ub_size: int
+    l1_size: int
+    l0a_size: int
+    l0b_size: int
+    l0c_size: int
+    bt_size: int
+
+
+def get_platform_info(platform: Platform) -> PlatformInfo:
+    sizes = chip_named(platform.value).memory_bytes
+    return PlatformInfo(*(sizes[name.removesuffix("_size").upper()] for name in PlatformInfo._fields))
 
 
 class Launcher:

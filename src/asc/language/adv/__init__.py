@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 export(
     __name__,
-    activation="softmax",
+    activation="SoftMaxShapeInfo SoftmaxConfig softmax softmax_flash_v2 swiglu",
     hccl="HCCL_FAILED HCCL_SUCCESS CoreType Hccl HcclDataType HcclReduceOp HcclServerConfig HcclServerType "
     "get_restart reset_restart_flag set_restart",
     hccl_tiling="Mc2CcTiling Mc2InitTiling",

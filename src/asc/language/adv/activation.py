@@ -5,12 +5,22 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from asc.language.core.dispatch import call
+from asc.language.core.ops import number
+from asc.language.core.params import Params
+from jumar.library.vector.flash_softmax import SOFTMAX_FLASH_V2, SOFTMAX_SHAPE_INFO, SoftmaxConfig
 from jumar.library.vector.softmax import SOFTMAX
+from jumar.library.vector.swiglu import SWIGLU
 
 if TYPE_CHECKING:
+    from asc.language.adv.tiling import SoftmaxTiling
+    from asc.language.core.ir_value import RuntimeInt, RuntimeNumeric
     from asc.language.core.tensor import LocalTensor
 
-__all__ = ["softmax"]
+__all__ = ["SoftMaxShapeInfo", "SoftmaxConfig", "softmax", "softmax_flash_v2", "swiglu"]
+
+
+class SoftMaxShapeInfo(Params, struct=SOFTMAX_SHAPE_INFO):
+    """The padded shape `src_m, src_k`, and the part of it that counts, `ori_src_m, ori_src_k`."""
 
 
 def softmax(dst: LocalTensor, sum: LocalTensor, max: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
@@ -20,3 +30,44 @@ def softmax(dst: LocalTensor, sum: LocalTensor, max: LocalTensor, src: LocalTens
     row's sum of exponentials and its maximum. `dst` may be `src`.
     """
     call(SOFTMAX, dst, sum, max, src, *args, **kwargs)
+
+
+def softmax_flash_v2(
+    dst_tensor: LocalTensor,
+    exp_sum_tensor: LocalTensor,
+    max_tensor: LocalTensor,
+    src_tensor: LocalTensor,
+    exp_max_tensor: LocalTensor,
+    in_exp_sum_tensor: LocalTensor,
+    in_max_tensor: LocalTensor,
+    tiling: SoftmaxTiling,
+    softmax_shape_info: SoftMaxShapeInfo | None = None,
+    shared_tmp_buffer: LocalTensor | None = None,
+    out_reduce_max: LocalTensor | None = None,
+    is_update: bool = False,
+    is_reuse_source: bool = False,
+    is_basic_block: bool = False,
+    is_data_format_nz: bool = False,
+    config: SoftmaxConfig | None = None,
+) -> None:
+    """One tile of an online softmax: `dst = exp(src - max)`, with each row's maximum and sum. It does not divide.
+
+    With `is_update`, the maximum and the sum also cover the earlier tiles, whose own are the two `in_` tensors.
+    `exp_max_tensor` then gets the factor that rescales the earlier results, and `out_reduce_max` this tile's maximum.
+    """
+    tensors = dst_tensor, exp_sum_tensor, max_tensor, src_tensor, exp_max_tensor, in_exp_sum_tensor, in_max_tensor
+    flags = is_update, is_reuse_source, is_basic_block, is_data_format_nz
+    call(SOFTMAX_FLASH_V2, *tensors, tiling, softmax_shape_info, shared_tmp_buffer, out_reduce_max, *flags, config)
+
+
+def swiglu(
+    dst_tensor: LocalTensor,
+    src_tensor0: LocalTensor,
+    src_tensor1: LocalTensor,
+    scalar_value: RuntimeNumeric = 1.0,
+    shared_tmp_buffer: LocalTensor | None = None,
+    cal_count: RuntimeInt | None = None,
+) -> None:
+    """`dst = src0 * src1 * sigmoid(scalar_value * src1)`. As in pyasc, the scalar is first rounded to dst's dtype."""
+    beta = number(scalar_value, dst_tensor.dtype) if hasattr(dst_tensor, "dtype") else scalar_value
+    call(SWIGLU, dst_tensor, src_tensor0, src_tensor1, beta, shared_tmp_buffer, cal_count)

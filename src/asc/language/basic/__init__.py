@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from asc.language.basic.cache import *
     from asc.language.basic.common import *
     from asc.language.basic.data_copy import *
+    from asc.language.basic.debug import *
     from asc.language.basic.determine_compute_sync import *
     from asc.language.basic.dump_tensor import *
     from asc.language.basic.fixpipe import *
@@ -45,6 +46,7 @@ export(
     common="ascend_is_aic ascend_is_aiv check_local_memory_ia get_store_atomic_config get_sys_workspace "
     "init_soc_state pop_stack_buffer set_store_atomic_config set_sys_workspace",
     data_copy="data_copy data_copy_pad set_pad_value",
+    debug="device_assert device_print static_assert static_print",
     determine_compute_sync="notify_next_block wait_pre_block",
     dump_tensor="dump_acc_chk_point dump_tensor metrics_prof_start metrics_prof_stop print_time_stamp printf",
     fixpipe="fixpipe set_fix_pipe_config set_fix_pipe_nz2nd_flag set_fix_pipe_pre_quant_flag",

@@ -16,6 +16,7 @@ __all__ = [
     "float8_e4m3fn",
     "float8_e5m2",
     "float8_e8m0fnu",
+    "float8_e8m0fnuz",
     "float16",
     "float32",
     "float64",
@@ -41,6 +42,7 @@ int4, int8, int16, int32, int64 = ir.i4, ir.i8, ir.i16, ir.i32, ir.i64
 uint8, uint16, uint32, uint64 = ir.u8, ir.u16, ir.u32, ir.u64
 float16, bfloat16, float32, float64 = ir.f16, ir.bf16, ir.f32, ir.f64
 float8_e4m3fn, float8_e5m2, float8_e8m0fnu, hifloat8 = ir.e4m3, ir.e5m2, ir.e8m0, ir.hif8
+float8_e8m0fnuz = float8_e8m0fnu
 float4_e2m1fn, float4_e1m2 = ir.e2m1, ir.e1m2
 bool_, int_, half, float_, double = int8, int32, float16, float32, float64
 

@@ -202,6 +202,12 @@ def PRINT_TIME_STAMP(m: Machine, desc_id: Value) -> None:
     printf(m, "desc_id is %u, timeStamp is %llu (simulator steps, not cycles)\n", (desc_id, m.core.work))
 
 
+@api("device_assert", "AscendC::Trap()", {"message": Static(str)}, inline=True)
+def FAIL(m: Machine, message: str) -> None:
+    """The trap of a failed assertion, which the simulator reports in the assertion's own words."""
+    m.require(False, "invalid-argument", message.replace("{", "{{").replace("}", "}}"))
+
+
 def _mark(m: Machine) -> None:
     """It only tells the vendor's profiler where to look."""
 

@@ -266,9 +266,14 @@ class Spec:
         return self.a.layout is not LayoutMode.NONE
 
     @property
+    def is_dual_master(self) -> bool:
+        """The option belongs to the library's client and server, which a cube-only kernel does not have."""
+        return self.config.enable_mix_dual_master and not self.cube_only
+
+    @property
     def has_server(self) -> bool:
         """Whether the cube core takes its calls as messages from the vector cores, and not from its own code."""
-        return not (self.cube_only or self.config.enable_mix_dual_master)
+        return not (self.cube_only or self.is_dual_master)
 
     @property
     def pairs_blocks(self) -> bool:

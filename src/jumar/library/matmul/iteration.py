@@ -230,7 +230,7 @@ def _iterate_all(
     is_fake = ir.as_value(fake_msg)
     if not spec.config.do_ib_share_norm:
         m.require(~is_fake, "invalid-argument", "fake_msg needs the config of get_ib_share_norm_config")
-    is_dual = spec.config.enable_mix_dual_master
+    is_dual = spec.is_dual_master
     with dual_master.on_cube_core(m, matmul, sync, wait_iterate_all) if is_dual else nullcontext():
         with ir.if_(~is_fake):
             submission.begin_product(m, matmul)
@@ -260,7 +260,7 @@ def await_product(m: Machine, matmul: Ref, name: str) -> None:
 
 @method("wait_iterate_all", "WaitIterateAll()")
 def WAIT_ITERATE_ALL(m: Machine, matmul: Ref) -> None:
-    if spec_of(matmul).config.enable_mix_dual_master:
+    if spec_of(matmul).is_dual_master:
         dual_master.await_result(m, matmul)
     else:
         await_product(m, matmul, "wait_iterate_all")

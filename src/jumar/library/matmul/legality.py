@@ -74,8 +74,6 @@ def check_spec(chip: Chip, spec: Spec) -> None:
 
 
 def _check_dual_master(spec: Spec) -> None:
-    if spec.cube_only:
-        raise Refusal("Matmul: enable_mix_dual_master is for mixed kernels", "leave out matmul_cube_only")
     if not (spec.config.do_norm or spec.config.do_multi_data_load):
         raise Refusal("Matmul: enable_mix_dual_master needs the Norm or the MDL config")
     for name, matrix in (("A", spec.a), ("B", spec.b), ("C", spec.c), ("the bias", spec.bias)):
@@ -84,7 +82,7 @@ def _check_dual_master(spec: Spec) -> None:
 
 def _check_options(chip: Chip, spec: Spec) -> None:
     config, b = spec.config, spec.b
-    if config.enable_mix_dual_master:
+    if spec.is_dual_master:
         _check_dual_master(spec)
     if spec.c.format is CubeFormat.COLUMN_MAJOR and spec.is_batched:
         hint = "swap and transpose the operands: C in COLUMN_MAJOR is the transpose of C in ND"

@@ -38,7 +38,7 @@ def method(
         def checked(m: Machine, matmul: Ref, **arguments: Any) -> Any:
             if enabled_by and not getattr(spec_of(matmul).config, enabled_by):
                 raise Refusal(f"{name} needs a MatmulConfig with {enabled_by}=True")
-            if one_master and spec_of(matmul).config.enable_mix_dual_master:
+            if one_master and spec_of(matmul).is_dual_master:
                 raise Refusal(f"a Matmul with enable_mix_dual_master has no {name}", "it computes by iterate_all alone")
             m.require(
                 is_on(matmul.has_tiling),

@@ -53,8 +53,10 @@ def _check_tiling(m: Machine, spec: Spec, tiling: _Tiling) -> None:
         if basic and (spec.config.do_basic_block or spec.config.do_special_basic_block):
             message = f"the tiling's base_{axis} is {{}}, but the config's basic_{axis} is {basic}"
             m.require(size == basic, "invalid-argument", message, size, hint="fix it with set_fix_split")
-    for name in ("db_l0a", "db_l0b", "db_l0c"):
+    for name in ("db_l0a", "db_l0b"):
         m.in_range(f"the tiling's {name}", getattr(tiling, name), 0, 2)
+    message = "the tiling's db_l0c is {}, but is documented as 1 or 2; it counts as 1"
+    m.advise((tiling.db_l0c >= 0) & (tiling.db_l0c <= 2), "invalid-argument", message, tiling.db_l0c)
 
 
 def _adopt(m: Machine, matmul: Ref, struct: Ref | None) -> None:
@@ -62,7 +64,8 @@ def _adopt(m: Machine, matmul: Ref, struct: Ref | None) -> None:
     tiling = _Tiling(spec, struct)
     _check_tiling(m, spec, tiling)
     job.k, job.base_k, job.c_pitch = tiling.single_core_k, tiling.base_k, tiling.n
-    job.n_first, job.allows_bias, job.l0c_buffers = tiling.iterate_order, tiling.is_bias, ir.maximum(tiling.db_l0c, 1)
+    job.n_first, job.allows_bias = tiling.iterate_order, tiling.is_bias
+    job.l0c_buffers = ir.select(tiling.db_l0c == 2, 2, 1)
     if spec.pairs_blocks:
         job.l0c_buffers = 2
     for side, axis, type_ in (("a", "m", spec.a), ("b", "n", spec.b)):
@@ -108,11 +111,13 @@ def REGISTER(m: Machine, pipe: Ref, workspace: Value, matmuls: tuple[Ref, ...], 
         raise Refusal(f"a kernel has at most {MOST_MATMULS} Matmuls, not {len(specs)}")
     for spec in specs:
         check_spec(m.chip, spec)
-    if len({spec.config.enable_mix_dual_master for spec in specs}) > 1:
+        is_ignored = spec.config.enable_mix_dual_master and not spec.is_dual_master
+        m.advise(not is_ignored, "invalid-argument", "enable_mix_dual_master has no effect with matmul_cube_only")
+    if len({spec.is_dual_master for spec in specs}) > 1:
         raise Refusal("enable_mix_dual_master must be the same for all of a kernel's Matmuls")
     if specs[0].cube_only:
         _keep_cube_core(m)
-    elif specs[0].config.enable_mix_dual_master:
+    elif specs[0].is_dual_master:
         dual_master.check_cores(m)
     else:
         _split_cores(m, specs, workspace)

@@ -141,7 +141,8 @@ def SET_ORG_SHAPE(
 
 @method("set_hf32", "SetHF32({enable_hf32}, {trans_mode})", {"enable_hf32": SWITCH, "trans_mode": INT})
 def SET_HF32(m: Machine, matmul: Ref, enable_hf32: Switch = False, trans_mode: Number = 0) -> None:
-    m.in_range("trans_mode", trans_mode, 0, 1)
+    message = "trans_mode is {}, but is documented as 0 or 1; it counts as 0"
+    m.advise((trans_mode == 0) | (trans_mode == 1), "invalid-argument", message, trans_mode)
     matmul.job.hf32 = hf32_mode(enable_hf32, ties_away=trans_mode == 1)
 
 

@@ -15,11 +15,20 @@ from jumar.isa.operands import FLAG, INT, UB, Operand, Scalar, Static
 from jumar.isa.records import Api, Arguments, Refusal
 from jumar.isa.vector import arithmetic
 from jumar.isa.vector.casts import CAST, RoundMode
-from jumar.isa.vector.mask import MAX_COUNT, reset_mask_state
-from jumar.isa.vector.support import BYTES, FLOATS, FLOATS_EVERYWHERE, HALVES_AND_WORDS, DTypes, expect_dtype, on_chips
+from jumar.isa.vector.mask import MAX_COUNT
+from jumar.isa.vector.support import (
+    BLOCKS_PER_REPEAT,
+    BYTES,
+    FLOATS,
+    FLOATS_EVERYWHERE,
+    HALVES_AND_WORDS,
+    DTypes,
+    expect_dtype,
+    on_chips,
+)
 from jumar.library.vector import formulas
 from jumar.library.vector.lanes import Lanes, evaluate
-from jumar.library.vector.scratch import count_of, require_scratch, scratch_of
+from jumar.library.vector.scratch import bytes_in, count_of, require_scratch, restore_mask, scratch_of, warn_of_overlap
 from jumar.library.vector.scratch_sizes import math_min_bytes
 
 # The default algorithm does not take bfloat16.
@@ -32,11 +41,11 @@ Plan = Callable[..., Callable[..., Lanes] | None]
 """`plan(m, count, **operands)` gives the formula, or issues the instructions itself and gives None."""
 
 
-def _warn_of_overlap(m: Machine, name: str, dst: Place, sources: Sequence[Place], count: Value) -> None:
-    for source in sources:
-        overlaps = (source.address < dst[count].address) & (dst.address < source[count].address)
-        message = f"{name} does not allow dst to overlap its source; the card's result may differ"
-        m.report(overlaps, "invalid-argument", "warning", message, hint="give it a destination of its own")
+def _check_scratch(m: Machine, name: str, scratch: Place, least: int) -> None:
+    """The stated minimum is a repeat of each intermediate tensor. Nothing can work with less than a block of each."""
+    require_scratch(m, name, scratch, least // BLOCKS_PER_REPEAT)
+    message = f"{name} has {{}} bytes of scratch, and the vendor asks for {least}"
+    m.advise(bytes_in(scratch) >= least, "capacity", message, bytes_in(scratch), hint="give it a larger temp_buffer")
 
 
 def _record(
@@ -62,13 +71,13 @@ def _record(
         total = count_of(inputs[0], count)
         m.in_range("count", total, 0, MAX_COUNT)
         if not may_overlap:
-            _warn_of_overlap(m, name, dst, inputs, total)
+            warn_of_overlap(m, name, dst, inputs, total)
         if formula := plan(m, total, **given):
             scratch = scratch_of(m, temp_buffer)
             if not m.chip.is_950:
-                require_scratch(m, name, scratch, math_min_bytes(name, inputs[0].dtype, is_reuse_source))
+                _check_scratch(m, name, scratch, math_min_bytes(name, inputs[0].dtype, is_reuse_source))
             evaluate(m, formula, dst, [*inputs, dst] if reads_dst else inputs, total, scratch)
-        reset_mask_state(m)
+        restore_mask(m)
 
     def usual_spelling(args: Arguments) -> str:
         return f"AscendC::{name.title()}<{{dst.T}}, {{is_reuse_source}}>{_arguments(args, sources, takes_scratch)}"

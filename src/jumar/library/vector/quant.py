@@ -14,9 +14,9 @@ from jumar.isa.operands import FLAG, INT, UB, Scalar, Static
 from jumar.isa.records import Arguments, Refusal, api
 from jumar.isa.vector.arithmetic import ADDS, MULS
 from jumar.isa.vector.casts import CAST, RoundMode
-from jumar.isa.vector.mask import MAX_COUNT, reset_mask_state
+from jumar.isa.vector.mask import MAX_COUNT
 from jumar.isa.vector.support import FLOATS, on_chips
-from jumar.library.vector.scratch import bytes_in, count_of, pieces, require_scratch, scratch_of
+from jumar.library.vector.scratch import bytes_in, count_of, pieces, require_scratch, restore_mask, scratch_of
 
 _LEAST_SCRATCH = BLOCK_BYTES * ir.f16.size
 """One block of int8 results, as float16."""
@@ -91,4 +91,4 @@ def QUANT(
         MULS.step(m, length, halves, halves if src.dtype is ir.f32 else src[first], scale.to(ir.f16))
         ADDS.step(m, length, halves, halves, offset.to(ir.f16))
         CAST.step(m, length, dst[first], halves, RoundMode.CAST_NONE)
-    reset_mask_state(m)
+    restore_mask(m)

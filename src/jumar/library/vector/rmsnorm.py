@@ -14,10 +14,10 @@ from jumar.isa.scalar import memory as scalar_memory
 from jumar.isa.sync import flags
 from jumar.isa.vector.arithmetic import ADDS, EXP, LN, MUL, MULS
 from jumar.isa.vector.casts import CAST, RoundMode
-from jumar.isa.vector.mask import counted_runs, reset_mask_state
+from jumar.isa.vector.mask import counted_runs
 from jumar.isa.vector.support import FLOATS_EVERYWHERE, expect_dtype
-from jumar.library.vector.rows import PER_BLOCK, PER_REPEAT, Rows, fold_strips, is_basic_block, reduce_repeats
-from jumar.library.vector.scratch import pieces, require_scratch, scratch_of
+from jumar.library.vector.rows import PER_BLOCK, PER_REPEAT, Rows, check_basic_block, fold_strips, reduce_repeats
+from jumar.library.vector.scratch import pieces, require_scratch, restore_mask, scratch_of
 
 _HINT = "asc.lib.host.get_rms_norm_tiling_info makes a tiling"
 
@@ -85,8 +85,7 @@ def RMSNORM(
     m.require(dst.bytes_of(width) % BLOCK_BYTES == 0, "invalid-argument", message, width, hint=_HINT)
     count = tiling.loop_round.to(ir.i64) * split + tiling.tail_bs_length.to(ir.i64)
     if basic_block:
-        message = "basic_block needs rows in eights, and H a multiple of 64 below 2048, not {} by {}"
-        m.require(is_basic_block(count, width), "invalid-argument", message, count, width)
+        check_basic_block(m, count, width)
 
     is_narrow = dst.dtype is not ir.f32
     factors = scratch_of(m, temp_buffer).as_type(ir.f32)
@@ -99,7 +98,7 @@ def RMSNORM(
             CAST.step(m, elements, wide, values, RoundMode.CAST_NONE)
             values = wide
         MUL.step(m, elements, work, values, values)
-        _sum_rows(m, factors, Rows(work, rows, width), columns, basic_block)
+        _sum_rows(m, factors, Rows(work, rows, width), columns, basic_block and not m.chip.is_950)
         MULS.step(m, rows, factors, factors, tiling.reciprocal_of_h_length)
         ADDS.step(m, rows, factors, factors, epsilon.to(ir.f32))
         # The vendor takes the inverse square root through the logarithm.
@@ -115,4 +114,4 @@ def RMSNORM(
         m.barrier(Pipe.V)
         if is_narrow:
             CAST.step(m, elements, dst[first * width], work, RoundMode.CAST_NONE)
-    reset_mask_state(m)
+    restore_mask(m)

@@ -26,6 +26,7 @@ PER_BLOCK, PER_REPEAT = lanes_per_block(ir.f32), lanes_of(ir.f32)
 NZ_STRIP = 16
 # From this width on, the vendor first reduces each block of a row's first eight repeats.
 _WIDE = BLOCKS_PER_REPEAT * PER_REPEAT
+_BASIC_BLOCK_WIDTH = 2048
 
 
 def _index(number: Number) -> Value:
@@ -68,9 +69,16 @@ def _repeat(m: Machine, work: Work, lanes: Number, repeats: Number, *strides: tu
     issue_run(m, strided, Run(0, _index(repeats), Mask.leading(lanes)))
 
 
-def is_basic_block(rows: Value, width: Value) -> Value:
-    """Whether the vendor's `basic_block` sequences take this shape."""
-    return (rows % 8 == 0) & (width % PER_REPEAT == 0) & (width < 2048)
+def check_basic_block(m: Machine, rows: Value, width: Value) -> None:
+    """The vendor's `basic_block` sequences skip a partial repeat, and keep the stride between rows in 8 bits."""
+    is_whole, is_short = width % PER_REPEAT == 0, width < _BASIC_BLOCK_WIDTH
+    widths = f"a multiple of {PER_REPEAT} below {_BASIC_BLOCK_WIDTH}"
+    hint = "leave basic_block off for this shape"
+    if not m.chip.is_950:
+        message = f"basic_block needs a last axis that is {widths}, not {{}}"
+        m.require(is_whole & (is_short | (rows <= 1)), "invalid-argument", message, width, hint=hint)
+    message = f"the vendor documents basic_block for rows in eights and a last axis that is {widths}, not {{}} by {{}}"
+    m.advise(is_whole & is_short & (rows % 8 == 0), "invalid-argument", message, rows, width, hint=hint)
 
 
 def map_rows(m: Machine, family: Family, dst: Rows, src: Rows, *options: Any) -> None:

@@ -1,14 +1,15 @@
-"""The scratch of a library call, and how the call steps through more data than the scratch holds."""
+"""What the library's calls share: their scratch, the pieces that they work in, and the mask that they leave."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from jumar import ir
 from jumar.ir import Value
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Number
+from jumar.isa.vector.mask import reset_mask_state
 from jumar.isa.vector.support import expect_dtype
 from jumar.library.buffers.pools import stack_buffer
 
@@ -47,3 +48,16 @@ def pieces(total: Value, size: Value) -> Iterator[tuple[Value, Value]]:
     """A loop over the start and the length of each piece."""
     with ir.loop(0, total, size) as first:
         yield first, ir.minimum(size, total - first)
+
+
+def warn_of_overlap(m: Machine, name: str, dst: Place, sources: Sequence[Place], count: Value) -> None:
+    for source in sources:
+        overlaps = (source.address < dst[count].address) & (dst.address < source[count].address)
+        message = f"{name} does not allow dst to overlap its source; the card's result may differ"
+        m.advise(~overlaps, "invalid-argument", message, hint="give it a destination of its own")
+
+
+def restore_mask(m: Machine) -> None:
+    """A call ends in normal mode with every lane on. The 950's compute in registers, and leave the mask alone."""
+    if not m.chip.is_950:
+        reset_mask_state(m)

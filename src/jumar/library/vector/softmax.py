@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, REPEAT_BYTES, Pipe
-from jumar.ir import Ref, Value
+from jumar.ir import DType, Ref, Value
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.operands import FLAG, UB, UB_OBJECT, Struct
@@ -14,21 +16,29 @@ from jumar.isa.tensor.shape_info import shape_info_of
 from jumar.isa.tensor.types import place_of
 from jumar.isa.vector.arithmetic import DIV, EXP, SUB
 from jumar.isa.vector.casts import CAST, RoundMode
-from jumar.isa.vector.mask import reset_mask_state
 from jumar.isa.vector.support import FLOATS_EVERYWHERE, expect_dtype, lanes_per_block
 from jumar.library.vector.rows import (
     NZ_STRIP,
     PER_BLOCK,
     Rows,
     apply_to_rows,
-    is_basic_block,
+    check_basic_block,
     map_rows,
     reduce_rows,
     spread_to_blocks,
 )
-from jumar.library.vector.scratch import bytes_in, pieces, require_scratch, scratch_of
+from jumar.library.vector.scratch import bytes_in, pieces, require_scratch, restore_mask, scratch_of
 
 _MAX_ELEMENTS = 1 << 31
+
+
+class Shape(NamedTuple):
+    """A padded matrix, and the rows and columns of it that count."""
+
+    height: Value
+    width: Value
+    rows: Value
+    columns: Value
 
 
 def _as_matrix(m: Machine, dims: Value, shape: Ref) -> tuple[Value, Value]:
@@ -39,6 +49,24 @@ def _as_matrix(m: Machine, dims: Value, shape: Ref) -> tuple[Value, Value]:
     with ir.loop(last) as axis:
         rows.set(ir.minimum(rows.get() * shape[axis].to(ir.i64), _MAX_ELEMENTS))
     return rows.get(), shape[last].to(ir.i64)
+
+
+def shape_of(m: Machine, src: Ref) -> Shape:
+    info = shape_info_of(m, src)
+    padded = _as_matrix(m, info.shape_dim, info.shape)
+    return Shape(*padded, *_as_matrix(m, info.original_shape_dim, info.original_shape))
+
+
+def check_shape(m: Machine, shape: Shape, dtype: DType, basic_block: bool, is_nz: bool) -> None:
+    multiple = NZ_STRIP if is_nz else lanes_per_block(dtype)
+    message = f"the last axis has {{}} elements, but must be padded to a multiple of {multiple}"
+    m.require(shape.width % multiple == 0, "invalid-argument", message, shape.width)
+    m.in_range("the original last axis", shape.columns, 1, shape.width)
+    m.in_range("the number of original rows", shape.rows, 0, shape.height)
+    if basic_block and not is_nz:
+        check_basic_block(m, shape.height, shape.width)
+        message = f"the vendor documents basic_block for rows of {REPEAT_BYTES} bytes or more, not {{}}"
+        m.advise(shape.width * dtype.size >= REPEAT_BYTES, "invalid-argument", message, shape.width * dtype.size)
 
 
 def _statistic(m: Machine, fold: Fold, out: Place, rows: Rows, columns: Value, packed: Place, strip: Place) -> Place:
@@ -97,20 +125,11 @@ def SOFTMAX(
     basic_block: bool = False,
     data_format_nz: bool = False,
 ) -> None:
-    source, info = place_of(src, m.is_checking), shape_info_of(m, src)
+    source = place_of(src, m.is_checking)
     expect_dtype(dst.dtype, src=source)
     expect_dtype(ir.f32 if sum.dtype is ir.f32 else dst.dtype, sum=sum, max=max)
-    height, width = _as_matrix(m, info.shape_dim, info.shape)
-    count, columns = _as_matrix(m, info.original_shape_dim, info.original_shape)
-    multiple = NZ_STRIP if data_format_nz else lanes_per_block(dst.dtype)
-    message = f"the last axis has {{}} elements, but must be padded to a multiple of {multiple}"
-    m.require(width % multiple == 0, "invalid-argument", message, width)
-    m.in_range("the original last axis", columns, 1, width)
-    m.in_range("the number of original rows", count, 0, height)
-    if basic_block:
-        is_basic = is_basic_block(height, width) & (dst.bytes_of(width) >= REPEAT_BYTES)
-        message = "basic_block needs rows in eights, of 256 bytes or more and a multiple of 64 below 2048, not {} by {}"
-        m.require(is_basic, "invalid-argument", message, height, width)
+    height, width, count, columns = shape = shape_of(m, src)
+    check_shape(m, shape, dst.dtype, basic_block, data_format_nz)
 
     targets, sources = (Rows(place, count, width, height if data_format_nz else None) for place in (dst, source))
     scratch = scratch_of(m, temp_buffer).as_type(ir.f32)
@@ -123,4 +142,4 @@ def SOFTMAX(
     with pieces(count, split) as (first, rows):
         sums, maxima = sum.at(first * BLOCK_BYTES), max.at(first * BLOCK_BYTES)
         _normalize(m, targets.part(first, rows), sums, maxima, sources.part(first, rows), columns, scratch)
-    reset_mask_state(m)
+    restore_mask(m)

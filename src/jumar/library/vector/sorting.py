@@ -8,7 +8,7 @@ from jumar.ir import DType, Ref, Value
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.operands import FLAG, INT, UB, UB_OBJECT
-from jumar.isa.records import api
+from jumar.isa.records import A2_A3, api
 from jumar.isa.reorder.copy import copying
 from jumar.isa.reorder.merge import QUEUES, Merge
 from jumar.isa.reorder.sort import (
@@ -25,7 +25,7 @@ from jumar.isa.reorder.sort import (
 )
 from jumar.isa.tensor.types import place_of
 from jumar.isa.vector.engine import issue_counted
-from jumar.isa.vector.mask import MAX_REPEATS
+from jumar.isa.vector.mask import MAX_REPEATS, reset_mask_state, write_mask
 from jumar.isa.vector.support import FLOATS_EVERYWHERE, expect_dtype, require_aligned
 
 
@@ -43,6 +43,12 @@ def _index_parts(m: Machine, records: Place, indices: Place) -> list[tuple[Place
 
 def _has_elements(place: Place) -> Value:
     return ir.as_value(True) if place.end is None else place.end > place.address
+
+
+def _leave_mask_off(m: Machine) -> None:
+    """Where the vendor splits records with `gather_mask`, it passes a mask of 0, and that stays in the register."""
+    reset_mask_state(m)
+    write_mask(m, (ir.const(0, ir.u64),))
 
 
 def _merge_runs(m: Machine, dst: Place, tmp: Place, dtype: DType, total: Value) -> None:
@@ -89,6 +95,8 @@ def SORT(
             for field, part in _index_parts(m, concat, index):
                 m.issue(MoveField(field, record_bytes(m, dst.dtype), part, ir.u32.size, total))
             m.barrier(Pipe.V)
+            if dst.dtype is ir.f16:
+                _leave_mask_off(m)
         m.issue(SortProposals(dst, concat, repeat_time))
     else:
         m.issue(SortPairs(dst, concat, index, repeat_time))
@@ -133,3 +141,5 @@ def EXTRACT(m: Machine, dst_value: Place, dst_index: Place, src: Place, repeat_t
     with ir.if_(_has_elements(dst_index) | (not has_proposals(m))):
         for field, part in _index_parts(m, src, dst_index):
             m.issue(MoveField(part, ir.u32.size, field, size, count))
+        if m.chip.arch in A2_A3 or (has_proposals(m) and src.dtype is ir.f16):
+            _leave_mask_off(m)

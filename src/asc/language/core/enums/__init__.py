@@ -17,7 +17,7 @@ export(
     cube="AippInputFormat BlockMode CO2Layout DeqScale FmatrixMode QuantModes pad_t",
     matmul="BatchMode BatchOutMode CubeFormat IterateMode IterateOrder LayoutMode MatmulConfigMode MatmulPolicy "
     "ScheduleType",
-    reorder="GatherMaskMode ReduceOrder TransposeType",
+    reorder="GatherMaskMode ReduceOrder SoftmaxMode TransposeType",
     system="AtomicDtype AtomicOp CacheLine DcciDst HardEvent MemDsbT PipeID",
     tensor="CacheMode CacheRwMode DataFormat Hardware TPosition",
     vector="CMPMODE MaskMode RoundMode SelMode",
