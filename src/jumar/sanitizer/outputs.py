@@ -9,7 +9,6 @@ import numpy as np
 from jumar.errors import Finding
 from jumar.sanitizer.detector import Detector, Run
 from jumar.sanitizer.native.state import Role
-from jumar.sim import registry
 from jumar.sim.run.buffers import Buffer
 from jumar.sim.run.launch import Launch
 from jumar.sim.sites import finding_at
@@ -22,9 +21,10 @@ def _unwritten_part(buffer: Buffer) -> np.ndarray | None:
 
 
 def attach_shadows(launch: Launch) -> None:
-    """Let compiled code see which bytes of the device's tensors are unwritten, and mark those that it writes."""
-    registry.publish_shadows()
+    """Let compiled code see which bytes of its arguments are unwritten. It asks about other tensors itself."""
     for number, buffer in enumerate(launch.buffers, 1):
+        if buffer.allocation is not None:
+            buffer.allocation.publish_shadow()
         if (shadow := _unwritten_part(buffer)) is not None:
             launch.workspace.state.allocations[number].shadow = shadow.ctypes.data
 

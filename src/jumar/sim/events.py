@@ -19,8 +19,14 @@ from jumar.sim.native import runtime
 
 CAPACITY = 1 << 13
 """Events between two visits to Python. They stay in the processor's cache."""
+ALONE_AND_CHECKED = 2
+"""A value of a launch's `is_alone`: one thread runs the whole launch, for the sanitizer."""
+_HEADROOM = 32
+"""A checked launch starts an instruction only with room for this many events, so that it does not stop between
+reporting an access and making it. Another rank could write the bytes meanwhile."""
 ALL_PIPES = -1
 DIMS = 3
+COMPARED_BYTES = 64
 IN_UNISON = 1 << 7
 """Added to the number of a strand."""
 
@@ -45,6 +51,9 @@ class Kind(IntEnum):
     """The instruction's next accesses are made by the strand in `address`. Only under the sanitizer."""
     FENCE = 10
     """The instruction's strands meet. Only under the sanitizer."""
+    CHANGED = 11
+    """The instruction has written global memory. `mask[0]` has a bit for each of the first `COMPARED_BYTES`, which is
+    clear if that byte kept its value. Only under the sanitizer."""
 
 
 EVENT = ir.struct(
@@ -75,6 +84,10 @@ def reserve(core: Ref, kind: Value) -> Value:
     with ir.while_():
         with ir.if_(launch.is_alone != 0):
             index.set(launch.event_count)
+            with ir.if_(index.get() >= CAPACITY - _HEADROOM, unlikely=True):
+                with ir.if_((kind == Kind.ISSUE) & (launch.is_alone == ALONE_AND_CHECKED)):
+                    runtime.suspend(core, State.REPORTING)
+                    ir.continue_()
             launch.event_count = index.get() + 1
         with ir.else_():
             index.set(runtime.atomic("add", launch.part("event_count"), 1))

@@ -5,12 +5,9 @@ from __future__ import annotations
 import struct
 import time
 import warnings
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from jumar import ir, settings
 from jumar.chips import MAX_BLOCKS, Chip, KernelType
@@ -25,9 +22,11 @@ from jumar.sim.compile.lowering import Lowering, argument_layout
 from jumar.sim.compile.machine import Simulator
 from jumar.sim.layout import LAUNCH, Outcome
 from jumar.sim.native import scheduler
-from jumar.sim.run import launch, observers, workspace
+from jumar.sim.run import observers, workspace
 from jumar.sim.run.buffers import Buffer
-from jumar.sim.run.observers import Mode
+from jumar.sim.run.driver import Driver
+from jumar.sim.run.executable import Executable, Mode
+from jumar.sim.run.launch import Launch
 from jumar.sim.sites import Site, finding_at
 
 _ALONE_NS = 30_000
@@ -41,22 +40,6 @@ _CODES = {
     ir.bool_: "?", ir.i8: "b", ir.u8: "B", ir.i16: "h", ir.u16: "H", ir.i32: "i", ir.u32: "I", ir.i64: "q", ir.u64: "Q",
     ir.f16: "e", ir.f32: "f", ir.f64: "d",
 }  # fmt: skip
-
-
-@dataclass(frozen=True)
-class Executable:
-    mode: Mode
-    sites: list[Site]
-    settings: tuple[int, ...]
-    """The values of `layout.KERNEL_SETTINGS`."""
-    work: Callable[[int, int, int], int]
-
-    @cached_property
-    def lines(self) -> np.ndarray:
-        """For each site, the first with the same call on the same line. Unrolling makes many of those."""
-        first: dict[Hashable, int] = {}
-        calls = ((site.location, site.call and site.call.api) for site in self.sites)
-        return np.array([first.setdefault(call, number) for number, call in enumerate(calls)], np.int32)
 
 
 def check_legality(kernel: Kernel, chip: Chip) -> None:
@@ -101,7 +84,8 @@ def _compile(kernel: Kernel, chip: Chip, mode: Mode) -> Executable:
         "block_register_bytes": layout.registers.used["block"],
         "launch_register_bytes": layout.registers.used["launch"],
     }
-    return Executable(mode, sites, tuple(fixed[member.name] for member in layout.KERNEL_SETTINGS.fields), work)
+    values = tuple(fixed[member.name] for member in layout.KERNEL_SETTINGS.fields)
+    return Executable(kernel, chip, mode, sites, values, work)
 
 
 class Program:
@@ -176,7 +160,7 @@ class Program:
         started = not (watching or self._is_long)
         if not started or executable.work(space.address, -1, _ALONE_NS) != Outcome.FINISHED or space.state.note_count:
             began = time.perf_counter_ns()
-            launch.Launch(self, executable, space, blocks, buffers, rank).run(watching, started)
+            Driver(Launch(executable, space, blocks, buffers, rank, self.warn)).run(watching, started)
             self._is_long = time.perf_counter_ns() - began > 10 * _ALONE_NS
         workspace.give_back(space)
 

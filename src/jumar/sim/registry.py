@@ -22,8 +22,10 @@ FIRST_ID = 1024
 ID_COUNT = 1 << 20
 UNWRITTEN = 0xFF
 """The shadow of a byte that nothing wrote."""
+NEEDS_SHADOW = 2
+"""A flag in a row: the allocation has unwritten bytes, and no checked kernel has asked for their map yet."""
 _ROW_WORDS = 4
-_HOST, _NBYTES, _SHADOW = range(3)
+_HOST, _NBYTES, _SHADOW, _FLAGS = range(_ROW_WORDS)
 _MAX_PENDING_WRITES = 1024
 
 # Private, so that a forked child's allocations stay out of its parent's table.
@@ -65,7 +67,7 @@ class Allocation:
         # A finalizer can interrupt any thread anywhere, so this takes no lock and leaves the tidying to `_sweep`.
         if _live.get(self.id) is self and _live.pop(self.id, None) is self:
             row = self.id * _ROW_WORDS
-            _words[row + _NBYTES] = _words[row + _HOST] = _words[row + _SHADOW] = 0
+            _words[row + _NBYTES] = _words[row + _HOST] = _words[row + _SHADOW] = _words[row + _FLAGS] = 0
             self._unwritten = None
             _released.append(self)
 
@@ -76,6 +78,7 @@ class Allocation:
         with _lock:
             if offset == 0 and _dense_bytes(sizes, strides, itemsize) == self.nbytes:
                 self.written = True
+                _words[self.id * _ROW_WORDS + _FLAGS] = 0
                 self._pending.clear()
                 if self._unwritten is not None:
                     self._unwritten.fill(0)
@@ -97,6 +100,14 @@ class Allocation:
                 np.ndarray((*sizes, itemsize), np.uint8, self._unwritten, offset, (*strides, 1)).fill(0)
             return self._unwritten
 
+    def publish_shadow(self) -> None:
+        """Put the map of unwritten bytes into the table, where checked kernels read and update it."""
+        with _lock:
+            row, unwritten = self.id * _ROW_WORDS, self.unwritten_bytes()
+            if unwritten is not None:
+                _words[row + _SHADOW] = unwritten.ctypes.data
+            _words[row + _FLAGS] = 0
+
 
 def register(host_address: int, nbytes: int, written: bool = True) -> Allocation:
     if not 0 <= nbytes < ORIGIN:
@@ -107,6 +118,7 @@ def register(host_address: int, nbytes: int, written: bool = True) -> Allocation
         _live[id] = made = Allocation(id, host_address, nbytes, written or not nbytes)
         row = id * _ROW_WORDS
         _words[row + _HOST], _words[row + _NBYTES], _words[row + _SHADOW] = host_address, nbytes, 0
+        _words[row + _FLAGS] = 0 if made.written else NEEDS_SHADOW
         if nbytes:
             bisect.insort(_by_host, (host_address, id))
     return made
@@ -114,13 +126,6 @@ def register(host_address: int, nbytes: int, written: bool = True) -> Allocation
 
 def allocation(id: int) -> Allocation | None:
     return _live.get(id)
-
-
-def publish_shadows() -> None:
-    """Put the map of each allocation that has unwritten bytes into its row, for the sanitizer's kernels."""
-    for live in list(_live.values()):
-        if not live.written and (unwritten := live.unwritten_bytes()) is not None:
-            _words[live.id * _ROW_WORDS + _SHADOW] = unwritten.ctypes.data
 
 
 def find(host_address: int) -> Allocation | None:

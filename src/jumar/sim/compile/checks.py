@@ -9,7 +9,7 @@ from jumar.chips import Pipe
 from jumar.ir import Memory, Ref, Value, i64
 from jumar.isa.footprint import Access, Use
 from jumar.sim import events, layout
-from jumar.sim.compile import strict
+from jumar.sim.compile import global_memory, strict
 from jumar.sim.compile.shadow.rewriting import require_defined
 from jumar.sim.messages import Message, write_values
 from jumar.sim.native import addressing, runtime
@@ -93,6 +93,7 @@ def _check_global(m: Simulator, access: Access, reach: Reach, aligned: Value) ->
         runtime.call("reach_global", m.core, _message(access), writing, aligned)
     host: Value = allocation.host + offset
     if m.is_checking:
+        global_memory.ask_for_shadow(m, allocation, address)
         strict.check_global(m, access, high - offset)
     return host
 

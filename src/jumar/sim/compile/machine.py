@@ -15,7 +15,7 @@ from jumar.isa.footprint import Access
 from jumar.isa.machine import CUBE_CLIENT, Host, Machine, Number, Register, Unit
 from jumar.isa.records import Instruction, Refusal
 from jumar.sim import events, layout
-from jumar.sim.compile import capture, checks, strict
+from jumar.sim.compile import capture, checks, global_memory, strict
 from jumar.sim.compile.shadow.flow import PACKET
 from jumar.sim.compile.shadow.rewriting import RUNNERS
 from jumar.sim.compile.shadow.shortcut import run_quickly
@@ -23,7 +23,7 @@ from jumar.sim.layout import CORE
 from jumar.sim.messages import Message, to_word, write_values
 from jumar.sim.native import addressing, runtime
 from jumar.sim.run import services
-from jumar.sim.run.observers import Mode
+from jumar.sim.run.executable import Mode
 from jumar.sim.sites import Site
 
 _EVERY_PIPE_BIT = (1 << len(Pipe)) - 1
@@ -174,10 +174,11 @@ class Simulator(Machine):
             checks.touch(self, access, in_footprint=True)
         if self.is_checking and any(access.apart for access in accesses):
             strict.check_apart(self, [(access, checks.reach_of(access)) for access in accesses])
-        if self.is_checking and instruction.is_costly:
-            run_quickly(lambda: instruction.meaning(self), accesses)
-        else:
-            instruction.meaning(self)
+        with global_memory.reporting_changes(self, accesses if self.is_checking else ()):
+            if self.is_checking and instruction.is_costly:
+                run_quickly(lambda: instruction.meaning(self), accesses)
+            else:
+                instruction.meaning(self)
         if self.is_timing:
             event = self.event(events.Kind.RETIRE)
             event.address, event.host, event.nbytes = (self.core.cycles[unit] * 1000.0 for unit in Unit)

@@ -12,7 +12,7 @@ from functools import cache
 from jumar import ir
 from jumar.chips import CoreKind, Pipe
 from jumar.ir import Memory, Ref, Value, i64
-from jumar.sim import layout
+from jumar.sim import events, layout
 from jumar.sim.compile.llvm import jit
 from jumar.sim.compile.llvm.target import Target
 from jumar.sim.layout import CORE, CORE_STRIDE, LAUNCH, Occupancy, Outcome, State
@@ -119,6 +119,8 @@ def _run_next(target: Target, launch: Ref, cursor: Ref, epoch: Value) -> tuple[R
                 _run_block(launch, slot, arena, epoch)
                 ran.set(True)
                 cursor.set(index + (slot.occupancy != Occupancy.FREE))
+                with ir.if_(launch.is_alone == events.ALONE_AND_CHECKED):
+                    launch.cursor = cursor.get()
                 with ir.if_(slot.reporting != 0):
                     launch.cursor = index
         atomic("exchange", slot.part("lock"), 0)

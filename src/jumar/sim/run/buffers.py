@@ -30,6 +30,10 @@ class Buffer(NamedTuple):
             self.allocation.mark_written(self.address - self.allocation.host_address, (), (), self.nbytes)
 
 
+def host_bytes(address: int, nbytes: int) -> np.ndarray:
+    return np.ctypeslib.as_array((ctypes.c_uint8 * nbytes).from_address(address)) if nbytes else np.empty(0, np.uint8)
+
+
 def buffer_of(name: str, data: Any) -> Buffer:
     """From a NumPy array or a torch tensor."""
     if isinstance(data, np.ndarray):

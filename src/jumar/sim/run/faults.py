@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import string
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jumar.chips import Pipe
 from jumar.errors import Finding, Kind
@@ -14,10 +14,8 @@ from jumar.isa.tensor.types import UNBOUND
 from jumar.sim import layout
 from jumar.sim.layout import State
 from jumar.sim.messages import Message, message_at
+from jumar.sim.run.launch import Launch
 from jumar.sim.sites import Site, related_at
-
-if TYPE_CHECKING:
-    from jumar.sim.run.launch import Launch
 
 _NAMED_CORES = 4
 _RELATED_WAITS = 8

@@ -6,11 +6,10 @@ returns an integer or None, raises, or returns a `Pending` to be asked again lat
 
 from __future__ import annotations
 
-import ctypes
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -18,9 +17,10 @@ from jumar.chips import CoreKind
 from jumar.errors import KernelError, Kind
 from jumar.ir import Location, Memory
 from jumar.sim import layout
+from jumar.sim.run.buffers import host_bytes
+from jumar.sim.run.launch import Launch, Pending
 
-if TYPE_CHECKING:
-    from jumar.sim.run.launch import Launch
+__all__ = ["Context", "Pending", "handlers", "host_bytes", "number_of"]
 
 handlers: dict[int, Callable[..., Any]] = {}
 
@@ -31,18 +31,6 @@ def number_of(handler: Callable[..., Any]) -> int:
     while handlers.setdefault(number, handler) != handler:
         number += 1
     return number
-
-
-@dataclass(frozen=True)
-class Pending:
-    description: str
-    """What the core waits for, in a deadlock report."""
-    wait: Callable[[], None] | None = None
-    """Called when nothing in the launch can move. It returns once something may have changed, or raises."""
-
-
-def host_bytes(address: int, nbytes: int) -> np.ndarray:
-    return np.ctypeslib.as_array((ctypes.c_uint8 * nbytes).from_address(address)) if nbytes else np.empty(0, np.uint8)
 
 
 @dataclass(frozen=True)

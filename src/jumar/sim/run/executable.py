@@ -1,0 +1,57 @@
+"""All that running a kernel needs to know of its compilation."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from jumar.chips import Chip
+from jumar.ir import Kernel
+from jumar.sim.sites import Site
+
+
+class Demands(Protocol):
+    """What an observer asks of the compiled code."""
+
+    is_checking: bool
+    is_timing: bool
+    is_brief: bool
+
+
+@dataclass(frozen=True)
+class Mode:
+    """Which compilation of a kernel its observers need."""
+
+    checking: bool = False
+    timing: bool = False
+    brief: bool = False
+
+    @classmethod
+    def serving(cls, observers: Sequence[Demands]) -> Mode:
+        return cls(
+            checking=any(observer.is_checking for observer in observers),
+            timing=any(observer.is_timing for observer in observers),
+            brief=bool(observers) and all(observer.is_brief for observer in observers),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Executable:
+    kernel: Kernel
+    chip: Chip
+    mode: Mode
+    sites: list[Site]
+    settings: tuple[int, ...]
+    """The values of `layout.KERNEL_SETTINGS`."""
+    work: Callable[[int, int, int], int]
+
+    @cached_property
+    def lines(self) -> np.ndarray:
+        """For each site, the first with the same call on the same line. Unrolling makes many of those."""
+        first: dict[Hashable, int] = {}
+        calls = ((site.location, site.call and site.call.api) for site in self.sites)
+        return np.array([first.setdefault(call, number) for number, call in enumerate(calls)], np.int32)

@@ -1,0 +1,39 @@
+"""What an observer is told about one launch."""
+
+from __future__ import annotations
+
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import numpy as np
+
+from jumar.errors import Finding
+
+
+class Watch:
+    """One observer's view of one launch. It is called from the thread that launched it."""
+
+    def turn(self) -> AbstractContextManager[None]:
+        """Entered while a slice of the launch runs and its events are consumed, to hold other launches back."""
+        return nullcontext()
+
+    def consume(self, events: np.ndarray) -> None:
+        """The next events, as `events.EVENT_DTYPE`. The array is reused afterwards.
+
+        If all observers are brief, a helper thread may make this call. No other call comes before it has returned.
+        """
+
+    def note(self, finding: Finding) -> None:
+        """Something that compiled code reported."""
+
+    def fault(self, finding: Finding) -> None:
+        """What stops the launch."""
+
+    def collective(self, iteration: Any) -> None:
+        """This launch's rank took part in a collective, which `hccl.traffic.Iteration` describes."""
+
+    def transfer(self, iteration: Any) -> None:
+        """Like `collective`, but before any rank goes on from it. This call alone may come from any thread."""
+
+    def end(self, completed: bool) -> None:
+        """The launch's memory is still there."""
