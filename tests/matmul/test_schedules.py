@@ -234,9 +234,12 @@ def test_a_constant_tiling_carries_layouts():
     assert "1, 32, 3, 1, 16, 1, 16, 3, 1, 48, 1, 32, 3, 1, 48, 3, -1, matmul_config_" in source
 
 
-def test_a_cube_only_kernel_ignores_dual_master_and_an_odd_db_l0c():
-    blocks, whole = steps_of(32, 32, 1, FLOAT, DUAL, db_l0c=3)
+@pytest.mark.parametrize(
+    ("config", "db_l0c", "warning"), [(DUAL, 1, "has no effect"), (asc.adv.MatmulConfig(), 3, "db_l0c is 3")]
+)
+def test_what_only_the_pages_forbid_runs_and_the_check_warns(config, db_l0c, warning):
+    blocks, whole = steps_of(32, 32, 1, FLOAT, config, db_l0c=db_l0c)
     np.testing.assert_array_equal(blocks[0], whole)
     with jumar.check() as report:
-        steps_of(32, 32, 1, FLOAT, DUAL, db_l0c=3)
-    assert [found.severity for found in report.findings] == ["warning", "warning"]
+        steps_of(32, 32, 1, FLOAT, config, db_l0c=db_l0c)
+    assert [(found.severity, warning in found.message) for found in report.findings] == [("warning", True)]
