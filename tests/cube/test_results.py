@@ -51,9 +51,7 @@ def test_columns_can_skip_rows(use_chip, step, rows):
     np.testing.assert_array_equal(y, product[::step, :37].T)
 
 
-@pytest.mark.parametrize(
-    ("step", "unit_flag", "message"), [(0, 0, "src_nz_c0_stride is 0"), (2, 3, "1 with a unit_flag"), (9999, 0, "L0C")]
-)
+@pytest.mark.parametrize(("step", "unit_flag", "message"), [(0, 0, "src_nz_c0_stride is 0"), (9999, 0, "L0C")])
 def test_a_step_between_rows_has_limits(use_chip, step, unit_flag, message):
     use_chip(A950)
     operands, y, columns = product_and_operands()[1], np.zeros((16, 16), np.float32), Layout.COLUMN_MAJOR

@@ -139,8 +139,9 @@ def test_pools_share_memory_and_the_stack_is_what_remains():
     y = np.zeros(3, np.int32)
     pools[1](y, 64)
     assert y.tolist() == [7, 16, (184 * 1024 - 64 - 256) // 4]
-    with fault("capacity", "second.init_buffer", "its pool has 128"):
-        pools[1](y, 129)
+    pools[1](y, 256)  # A pool gets all of the one that it shares.
+    with fault("capacity", "second.init_buffer", "its pool has 256"):
+        pools[1](y, 257)
 
 
 def test_event_ids_are_the_lowest_free():
@@ -220,11 +221,12 @@ def test_a_deque_in_place_takes_only_its_own_tensors():
 def test_a_pool_has_at_most_16_buffers():
     @asc.jit
     def kernel(count: asc.ConstExpr[int]):
-        pipe = asc.TPipe()
-        pipe.init_buf_pool(asc.TBufPool(VECCALC, count), 1024)
+        pipe, pool = asc.TPipe(), asc.TBufPool(VECCALC, 17)
+        pipe.init_buf_pool(pool, 1024)
+        pool.init_buffer(asc.TQue(VECIN, 1), count, 32)
 
     kernel[1](16)
-    with fault("invalid-argument", "init_buf_pool", "from 1 to 16"):
+    with fault("capacity", "pool.init_buffer", "its pool allows 16"):
         kernel[1](17)
 
 

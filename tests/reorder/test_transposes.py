@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import asc
+import jumar
 from tests.reorder.image import Image, fault_of, tensor
 
 Kind = asc.TransposeType
@@ -44,7 +45,6 @@ def test_extended_form_and_its_rules():
     np.testing.assert_array_equal(actual.view(0, "u2")[:256], image.view(1, "u2")[:256].reshape(16, 16).T.ravel())
     assert "multiple of 32" in fault_of(extended, "uint16", numbers=(1, 2, 3, 3, Kind.TRANSPOSE_NCHW2NHWC)).message
     assert "takes uint16" in fault_of(extended, "int32", numbers=(0, 0, 16, 16, Kind.TRANSPOSE_ND2ND_B16)).message
-    assert "must be TRANSPOSE_" in fault_of(extended, "int32", numbers=(1, 1, 1, 8, Kind.TRANSPOSE_NZ2ND_0213)).message
 
 
 DST_BLOCKS, SRC_BLOCKS = ([int(block) for block in np.random.default_rng(seed).permutation(20)[:16]] for seed in (1, 2))
@@ -82,8 +82,16 @@ def test_sixteen_blocks(dtype, form):
         image.after(to_5hd, dtype, form, numbers=numbers).assert_equals(expected, scratch=[3, 4], context=numbers)
 
 
-def test_an_unknown_kind_or_a_huge_shape_is_refused():
-    assert "transpose_type is 13" in fault_of(extended, "uint16", numbers=(1, 2, 4, 4, 13)).message
+@pytest.mark.parametrize("kind", [13, Kind.TRANSPOSE_NZ2ND_0213, Kind.TRANSPOSE_ND2ND_B16])
+def test_another_kind_or_another_square_moves_nothing(kind):
+    image = Image()
+    expected = image.copy()
+    with jumar.check() as report:
+        image.after(extended, "uint16", numbers=(1, 2, 4, 4, kind)).assert_equals(expected)
+    assert [finding.severity for finding in report.findings if "nothing moves" in finding.message] == ["warning"]
+
+
+def test_a_huge_shape_is_refused():
     huge = (65535, 65535, 65535, 65535, asc.TransposeType.TRANSPOSE_NCHW2NHWC)
     assert "c_size is 65535" in fault_of(extended, "uint16", numbers=huge).message
 

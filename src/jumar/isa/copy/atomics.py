@@ -6,13 +6,16 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from jumar import ir
+from jumar.chips import Arch
 from jumar.ir import DType, Memory, Value, i64
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Number, Register
+from jumar.isa.modes import warn_if_left_on
 from jumar.isa.operands import Static
 from jumar.isa.records import SINCE_A2, WHOLE_CHIPS, Api, Refusal, api
 
 DTYPES = (ir.i8, ir.i16, ir.i32, ir.f16, ir.bf16, ir.f32)
+_INFERENCE_DTYPES = (ir.i16, ir.f16, ir.f32)
 STAGING_BYTES = 4096
 """The top of scratch, through which atomic copies pass."""
 _STAGING = ir.SCRATCH_BYTES - STAGING_BYTES
@@ -26,9 +29,22 @@ class Combine(IntEnum):
     MIN = 3
 
 
+def _audit_mode(m: Machine) -> None:
+    mode = m.register(MODE)
+    warn_if_left_on(m, mode.operation != 0, mode.site, "the atomic mode", "call set_atomic_none after the last copy")
+
+
+def _audit_store_config(m: Machine) -> None:
+    store, hint = m.register(STORE_CONFIG), "pass it AtomicDtype.ATOMIC_NONE after the last store"
+    warn_if_left_on(m, store.config.atomic_type != 0, store.site, "set_store_atomic_config", hint)
+
+
 # The dtype is kept as the routine that combines it, so a kernel with no atomics compiles none.
-MODE = Register("atomic mode", ir.struct("AtomicMode", operation=i64, routine=i64))
-STORE_CONFIG = Register("store atomic", ir.struct("StoreAtomicConfig", atomic_type=ir.u16, atomic_op=ir.u16))
+MODE = Register("atomic mode", ir.struct("AtomicMode", operation=i64, routine=i64, site=ir.i32), audit=_audit_mode)
+STORE_ATOMIC_CONFIG = ir.struct("StoreAtomicConfig", atomic_type=ir.u16, atomic_op=ir.u16)
+STORE_CONFIG = Register(
+    "store atomic", ir.struct("StoreAtomic", config=STORE_ATOMIC_CONFIG, site=ir.i32), audit=_audit_store_config
+)
 """What `set_store_atomic_config` set. A type of 0 is off."""
 
 
@@ -48,7 +64,7 @@ def read_mode(m: Machine) -> AtomicMode:
     """For a copy to global memory."""
     message = "a copy to global memory is not simulated while set_store_atomic_config is on: it may or may not add"
     hint = "use set_atomic_add for an atomic copy, or pass AtomicDtype.ATOMIC_NONE before this call"
-    m.require(m.register(STORE_CONFIG).atomic_type == 0, "invalid-argument", message, hint=hint)
+    m.require(m.register(STORE_CONFIG).config.atomic_type == 0, "invalid-argument", message, hint=hint)
     mode = m.register(MODE)
     return AtomicMode(mode.operation, mode.routine)
 
@@ -69,7 +85,7 @@ def set_mode(m: Machine, operation: Combine | None, dtype: DType | None = None) 
     """None leaves that half of the mode as it is."""
     mode = m.register(MODE)
     if operation is not None:
-        mode.operation = operation
+        mode.operation, mode.site = operation, m.core.site
     if dtype is not None:
         if dtype not in DTYPES:
             raise Refusal(f"atomic copies do not take {dtype}; they take {', '.join(map(str, DTYPES))}")
@@ -92,7 +108,13 @@ def write_global(m: Machine, dst: Place, src: Place, nbytes: Number, mode: Atomi
 
 def _setter(name: str, spelling: str, operation: Combine | None) -> Api:
     def body(m: Machine, dtype: DType) -> None:
-        set_mode(m, operation, dtype)
+        if m.chip.arch is not Arch.INFERENCE:
+            return set_mode(m, operation, dtype)
+        if dtype not in _INFERENCE_DTYPES:
+            allowed = ", ".join(map(str, _INFERENCE_DTYPES))
+            raise Refusal(f"atomic copies do not take {dtype} on {m.chip.name}; they take {allowed}")
+        # This chip only adds, and choosing a dtype is what turns that on.
+        set_mode(m, Combine.ADD, dtype)
 
     chips = WHOLE_CHIPS if operation in (None, Combine.ADD) else SINCE_A2
     return Api(

@@ -26,7 +26,8 @@ from jumar.isa.operands import (
     local,
     vendor_struct,
 )
-from jumar.isa.records import SINCE_A2, Api, Refusal, api
+from jumar.isa.records import A2_A3, SINCE_A2, Api, Refusal, api
+from jumar.isa.sync import flags
 from jumar.isa.tensor.shape_info import MAX_DIMS, shape_info_of
 from jumar.isa.tensor.types import LocalTensorType, TPosition, place_of
 
@@ -104,9 +105,15 @@ def _copy_blocks(
     _check_pair(m, dst, src)
     if m.chip.is_950 and (src.memory, dst.memory) == (Memory.L1, Memory.UB):
         dst = dma.in_ub_of(0, dst)
+    if m.chip.arch in A2_A3 and (src.memory, dst.memory) == (Memory.UB, Memory.L1):
+        flags.order(m, Pipe.V, Pipe.MTE3)  # The vendor's software path through global memory begins with this flag.
+    for name, place in (("dst", dst), ("src", src)):
+        if place.memory is Memory.GM and dst.dtype.size > 1:
+            message = f"{name} starts inside an element: its address is not a multiple of {dst.dtype.size} bytes"
+            m.advise((place.address & dst.dtype.size - 1 == 0) | (count * length == 0), "misaligned", message)
     nbytes = length * BLOCK_BYTES
     dst_stride, src_stride = ((length + gap) * BLOCK_BYTES for gap in (dst_gap, src_gap))
-    dma.copy(m, dst, src, nbytes, count, dst_stride, src_stride, global_alignment=dst.dtype.size)
+    dma.copy(m, dst, src, nbytes, count, dst_stride, src_stride)
 
 
 def _copy_to_table(

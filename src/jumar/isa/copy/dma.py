@@ -58,8 +58,8 @@ def in_ub_of(core: Number, place: Place) -> Place:
     return replace(place, memory=Memory.PAIR_UB, address=place.address + shift, start=start, end=end)
 
 
-def _alignment(place: Place, global_alignment: int) -> int:
-    return {Memory.GM: global_alignment, Memory.BT: 64, Memory.FB: 64}.get(place.memory, BLOCK_BYTES)
+def _alignment(place: Place) -> int:
+    return {Memory.GM: 1, Memory.BT: 64, Memory.FB: 64}.get(place.memory, BLOCK_BYTES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,6 @@ class BlockCopy(Instruction):
     dst_stride: Value
     src_stride: Value
     atomic: atomics.AtomicMode | None = None
-    global_alignment: int = 1
 
     @property
     def pipe(self) -> Pipe:
@@ -89,8 +88,7 @@ class BlockCopy(Instruction):
             ("dst", Use.WRITE, self.dst, self.dst_stride),
         ):
             atomic = self.atomic.is_on if self.atomic and use is Use.WRITE else False
-            align = _alignment(place, self.global_alignment)
-            yield Access(place, use, self.nbytes, ((self.count, stride),), align, name=name, atomic=atomic)
+            yield Access(place, use, self.nbytes, ((self.count, stride),), _alignment(place), name=name, atomic=atomic)
 
     def meaning(self, m: Machine) -> None:
         joined = (self.dst_stride == self.nbytes) & (self.src_stride == self.nbytes) & (self.count > 0)
@@ -112,14 +110,13 @@ def copy(
     count: Number = 1,
     dst_stride: Number = 0,
     src_stride: Number = 0,
-    global_alignment: int = 1,
 ) -> None:
     """Issue a `BlockCopy`; one to global memory follows the atomic mode."""
     atomic = atomics.read_mode(m) if dst.memory is Memory.GM else None
     sizes = (ir.coerce(number, i64) for number in (count, nbytes, dst_stride, src_stride))
     count, nbytes, dst_stride, src_stride = sizes
     dst, src = dst.as_type(ir.u8), src.as_type(ir.u8)
-    m.issue(BlockCopy(dst, src, count, nbytes, dst_stride, src_stride, atomic, global_alignment))
+    m.issue(BlockCopy(dst, src, count, nbytes, dst_stride, src_stride, atomic))
 
 
 class Filler(IntEnum):

@@ -20,6 +20,7 @@ from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.operands import GM, Struct, Tensor, local
 from jumar.isa.records import A2_A3, Api, Refusal, api
+from jumar.isa.sync import flags
 
 _COPY = "AscendC::DataCopy({dst}, {src}, {intri_params})"
 _DTYPES = {
@@ -57,6 +58,8 @@ def _nd2nz(m: Machine, dst: Place, src: Place, intri_params: Ref, src_pitch: Val
     message = "dst_nz_matrix_stride is {} elements, but must be a whole number of 32-byte blocks"
     m.require((count < 2) | (batch.dst_pitch % BLOCK_BYTES == 0), "misaligned", message, dst_matrix)
     pitch = src.bytes_of(line) if src_pitch is None else src_pitch
+    if src.memory is Memory.UB:
+        flags.order(m, Pipe.V, Pipe.MTE3)
     m.issue(Nd2Nz(dst, src, rows, cols, pitch, column_stride * BLOCK_BYTES, row_stride * BLOCK_BYTES, batch))
 
 

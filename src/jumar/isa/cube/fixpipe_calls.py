@@ -73,7 +73,7 @@ class _Request:
     def _row_step(self, m: Machine) -> Value:
         (step,) = in_ranges(m, self.params, src_nz_c0_stride=(1, 65535))
         message = "src_nz_c0_stride is {}, but must be 1 with a unit_flag"
-        m.require((step == 1) | (self.unit_flag == 0), "invalid-argument", message, step)
+        m.advise((step == 1) | (self.unit_flag == 0), "invalid-argument", message, step)
         return step
 
     def issue(self, m: Machine, layout: CO2Layout, mode: QuantModes, scale: Value | Place | None) -> None:
@@ -150,7 +150,15 @@ def _fixpipe(
     single, per_column = _modes(dst, src)
     matrices = (_matrices_3510 if params.type.name == _ARCH_3510 else _matrices)(m, dst, params, config)
     request = _Request(dst, src, params, params.relu_en, params.is_channel_split, params.unit_flag, matrices)
+    # The vendor's call starts with a barrier, and passes its settings through the registers that `data_copy` reads.
+    m.barrier(Pipe.FIX)
+    state = m.register(_STATE)
+    if config is CO2Layout.ROW_MAJOR:
+        state.extra_matrices, state.src_nd_pitch = matrices.count - 1, matrices.src_pitch
+        state.dst_nd_stride = params.dst_nd_stride
     if cbuf_workspace is None:
+        if per_column is not None:
+            state.scale = params.deq_scalar
         request.issue(m, config, single, None if per_column is None else params.deq_scalar)
     elif per_column is None:
         raise Refusal(f"fixpipe takes no cbuf_workspace to turn {src.dtype} into {dst.dtype}")

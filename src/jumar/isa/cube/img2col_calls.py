@@ -12,9 +12,7 @@ from jumar.isa.cube import params as structs
 from jumar.isa.cube.fractals import FRACTAL, ROWS, Tiled, c0, index, require_room, square, tiled
 from jumar.isa.cube.img2col import Axis, Img2col, Span
 from jumar.isa.cube.img2col_registers import (
-    BOUNDARY,
     FEATURE_MAP,
-    PADDING,
     PENDING_REPEAT,
     REPEAT,
     set_feature_map,
@@ -22,6 +20,7 @@ from jumar.isa.cube.img2col_registers import (
 )
 from jumar.isa.cube.load_calls import as_element
 from jumar.isa.cube.params import WINDOW, in_ranges
+from jumar.isa.cube.registers import BOUNDARY, PADDING
 from jumar.isa.cube.support import B8, B32, FLOAT16S, FP8, L0, LIKE_A2, OLDER, Move, move, on, same_dtype
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Number
@@ -88,7 +87,7 @@ def _issue(
     )
     require_room(m, dst.place, src.bytes_of(ir.round_up(spans[0].total, ROWS) * spans[1].total))
 
-    boundary = m.register(BOUNDARY).get() * boundary_unit
+    boundary = m.register(BOUNDARY).address * boundary_unit
     with ir.if_(boundary != 0):
         message = f"the boundary is at byte {{}} of L1, but must be 0 or at least {_SMALLEST_BOUNDARY}"
         m.require(boundary >= _SMALLEST_BOUNDARY, "invalid-argument", message, boundary)

@@ -9,6 +9,7 @@ from jumar.chips import Arch
 from jumar.ir import Ref, Value
 from jumar.isa.cube import params as structs
 from jumar.isa.cube.params import FmatrixMode, in_ranges
+from jumar.isa.cube.registers import BOUNDARY, PADDING
 from jumar.isa.cube.support import SINCE_INFERENCE, WITH_FIXPIPE
 from jumar.isa.machine import Machine, Register
 from jumar.isa.operands import INT, Scalar, Several, Static, Struct
@@ -20,16 +21,9 @@ _REPEAT = ir.struct("Repeat", extra_times=ir.i64, stride=ir.i64, along_k=ir.bool
 FEATURE_MAP = Register(
     "feature map", ir.struct("FeatureMap", is_set=ir.bool_, height=ir.i64, width=ir.i64, pads=ir.ArrayType(ir.i64, 4))
 )
-PADDING = Register("padding value", ir.struct("Padding", word=ir.u32, bits=ir.i32))
-BOUNDARY = Register("L1 boundary", ir.i64)
 REPEAT = Register("img2col repeat", _REPEAT)
 PENDING_REPEAT = Register("pending img2col repeat", _REPEAT)
 """On the 950, `set_load_data_repeat` only fills this, and a V2 load copies it to the real register."""
-
-
-def reset_load_state(m: Machine) -> None:
-    m.register(PADDING).word = 0
-    m.register(BOUNDARY).set(0)
 
 
 def set_feature_map(m: Machine, height: Value, width: Value, pads: Sequence[Value], smallest: int) -> None:
@@ -92,7 +86,7 @@ def SET_PADDING_VALUE(m: Machine, pad_value: Value) -> None:
 )
 def SET_BOUNDARY(m: Machine, boundary: Value) -> None:
     m.in_range("boundary", boundary, 0, ir.u32.max)
-    m.register(BOUNDARY).set(boundary)
+    m.register(BOUNDARY).set((boundary, m.core.site))
 
 
 def _set_repeat(m: Machine, register: Register, param: Ref, dst_stride: Value | int) -> None:

@@ -17,12 +17,11 @@ from jumar.isa import numerics
 from jumar.isa.cube.fractals import FRACTAL, ROWS, Tiled, c0, index, scratch, widen_fields
 from jumar.isa.cube.loads import scales_of
 from jumar.isa.cube.packing import HF32_OFF, SCALE_SPAN, Unpacker, hf32_mode
+from jumar.isa.cube.registers import HF32
 from jumar.isa.cube.unit_flags import Region, in_turn
 from jumar.isa.footprint import Access, Place, Use
-from jumar.isa.machine import Host, Machine, Number, Register
+from jumar.isa.machine import Host, Machine, Number
 from jumar.isa.records import Instruction
-
-HF32 = Register("HF32 mode", ir.struct("Hf32", enabled=ir.bool_, ties_away=ir.bool_))
 
 _DEPTH_CHUNK = 128
 _ROW_CHUNK = 256

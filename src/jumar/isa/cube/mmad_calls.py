@@ -7,8 +7,9 @@ from jumar.chips import BLOCK_BYTES, Arch, Chip, Pipe
 from jumar.ir import DType, Memory, Ref, Value
 from jumar.isa.cube import params as structs
 from jumar.isa.cube.fractals import ROWS, Tiled, index, tiled
-from jumar.isa.cube.mmad import HF32, mmad
+from jumar.isa.cube.mmad import mmad
 from jumar.isa.cube.params import in_ranges
+from jumar.isa.cube.registers import HF32, set_hf32
 from jumar.isa.cube.support import FP4, LIKE_A2, MIXABLE_FP8, SWITCH, WITH_FIXPIPE
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
@@ -51,17 +52,17 @@ def _mmad(m: Machine, dst: Place, fm: Place, filter: Place, params: Ref, bias: P
     rows, cols, depth = in_ranges(m, params, m=4095, n=4095, k=4095)
     laid_out = depth
     if m.chip.arch not in A2_A3:
-        m.require(~params.k_direction_align, "invalid-argument", f"k_direction_align must be False on {m.chip.name}")
+        m.advise(~params.k_direction_align, "invalid-argument", f"k_direction_align is ignored on {m.chip.name}")
     elif fm.dtype is ir.f32:
         laid_out = ir.select(params.k_direction_align, ir.round_up(depth, ROWS), depth)
     if not m.chip.is_950:
-        m.require(~params.disable_gemv, "invalid-argument", f"disable_gemv must be False on {m.chip.name}")
+        m.advise(~params.disable_gemv, "invalid-argument", f"disable_gemv is ignored on {m.chip.name}")
 
     if bias is not None:
         if bias.dtype is not dst.dtype:
             raise Refusal(f"mmad: bias holds {bias.dtype}, but must hold {dst.dtype} as dst does")
-        message = "a bias at CO1 is what dst accumulates onto, so it must be dst itself"
-        m.require(bias.memory is Memory.BT or bias.address == dst.address, "invalid-argument", message)
+        message = "a bias at CO1 must be dst itself: the sum starts from what dst holds, wherever the bias is"
+        m.advise(bias.memory is Memory.BT or bias.address == dst.address, "invalid-argument", message)
         from_table = ir.as_value(bias.memory is Memory.BT)
         fresh = params.cmatrix_init_val
         message = "mmad ignores its bias, because cmatrix_init_val is True"
@@ -74,7 +75,7 @@ def _mmad(m: Machine, dst: Place, fm: Place, filter: Place, params: Ref, bias: P
     mmad(
         m,
         dst,
-        left_operand(m.chip, fm, rows, laid_out, ~params.disable_gemv),
+        left_operand(m.chip, fm, rows, laid_out, ~(params.disable_gemv & m.chip.is_950)),
         tiled(m.chip, filter, cols, depth),
         rows,
         cols,
@@ -136,7 +137,7 @@ def MMAD_WITH_SPARSE(m: Machine, dst: Place, fm: Place, filter: Place, mmad_para
 
 @api("set_hf32_mode", "AscendC::SetHF32Mode({hf32_mode})", {"hf32_mode": SWITCH}, chips=WITH_FIXPIPE, inline=True)
 def SET_HF32_MODE(m: Machine, hf32_mode: Value) -> None:
-    m.register(HF32).enabled = hf32_mode
+    set_hf32(m, hf32_mode)
 
 
 @api(

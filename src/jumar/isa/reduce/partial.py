@@ -17,7 +17,7 @@ from jumar.isa.operands import FLAG, INT, UB, Operand, Static
 from jumar.isa.records import Api, Arguments, Refusal
 from jumar.isa.reduce import folds
 from jumar.isa.reduce.folds import Fold
-from jumar.isa.vector.mask import MASK_FORMS, Mask, MaskArgument, Run, lanes_of, masked_runs, write_mask
+from jumar.isa.vector.mask import MASK_FORMS, Mask, MaskArgument, Run, lanes_of, mask_operand, masked_runs
 from jumar.isa.vector.streams import Stream
 from jumar.isa.vector.support import (
     BLOCKS_PER_REPEAT,
@@ -190,11 +190,10 @@ def _records(
         in_ranges(m, MAX_STRIDE, **{key: value for key, value in given.items() if key.endswith("_stride")})
         if has_order:
             _check_order(m, given["order"])
-        if is_set_mask:
-            write_mask(m, mask)
         stream = Stream("src", src, given["src_blk_stride"], given["src_rep_stride"])
         chosen = {option: given[option] for option in options}
-        with masked_runs(m, lanes_of(src.dtype), given[repeats]) as run:
+        lanes = lanes_of(src.dtype)
+        with mask_operand(m, mask if is_set_mask else None), masked_runs(m, lanes, given[repeats]) as run:
             m.issue(instruction(fold, dst, stream, given["dst_rep_stride"], run.repeats, run.mask, **chosen).over(run))
 
     def spelling(args: Arguments) -> str:

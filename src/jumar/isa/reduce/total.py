@@ -27,11 +27,14 @@ from jumar.isa.vector.mask import (
     MASK_FORMS,
     MASK_LANES,
     Mask,
+    expect_normal_mode,
     is_counting,
     lanes_of,
+    leave_mask,
+    leave_normal_mode,
+    mask_operand,
     read_mask,
     reset_mask_state,
-    write_mask,
 )
 from jumar.isa.vector.streams import Stream
 from jumar.isa.vector.support import (
@@ -183,16 +186,62 @@ def _extent(m: Machine, lanes: int, given: dict[str, Any]) -> tuple[Value, Mask,
     """The repeats, their mask, the elements after them, and whether those follow from a count."""
     if "count" in given:
         counting, count, mask, repeats = ir.as_value(True), given["count"], Mask.leading(lanes), 0
-        reset_mask_state(m)
     else:
         m.in_range("src_rep_stride", given["src_rep_stride"], 0, MAX_STRIDE)
-        write_mask(m, given["mask"])
-        counting, mask, repeats = is_counting(m), read_mask(m), given["repeat_time"]
+        before = read_mask(m)
+        with mask_operand(m, given["mask"]):
+            counting, mask, repeats = is_counting(m), read_mask(m), given["repeat_time"]
+        if not m.chip.is_950:
+            leave_mask(m, Mask.select(mask.extent() > 0, mask, before))
         count = ir.select(counting, mask.low.to(ir.i64), 0)
         m.in_range("repeat_time", repeats, 0, _MAX_REPEATS)
     m.in_range("count", count, 0, _MAX_REPEATS * lanes)
     mask = Mask.select(counting, Mask.leading(MASK_LANES), mask).within(lanes)
     return ir.select(counting, count // lanes, ir.select(mask.extent() > 0, repeats, 0)), mask, count % lanes, counting
+
+
+def _order_scalar_step(m: Machine) -> None:
+    """Where the vendor's last step is the scalar unit's, it is ordered with the pipes that may come next."""
+    for first, then in ((Pipe.V, Pipe.S), (Pipe.S, Pipe.V), (Pipe.S, Pipe.MTE3)):
+        flags.order(m, first, then)
+
+
+def _values_of_pairs(pairs: Value) -> Mask:
+    both, even = Mask.leading(pairs * 2), 0x5555555555555555
+    return Mask(both.low & even, both.high & even)
+
+
+def _end_passes(
+    m: Machine, is_sum: bool, with_index: bool | None, has_count: bool, lanes: int, repeats: Value, rest: Value
+) -> None:
+    """Leave the mask of the vendor's last pass, and its flags. It has none if that pass writes dst itself."""
+    if is_sum:
+        is_direct = repeats > lanes
+        last = Mask.select(
+            is_direct, Mask.leading(ir.ceil_div(repeats, lanes)), Mask(repeats.to(ir.u64), ir.const(0, ir.u64))
+        )
+    else:
+        is_direct, pairs = (repeats <= 1) & bool(with_index), ir.ceil_div(repeats * 2, lanes)
+        if with_index:
+            last = _values_of_pairs(ir.select(pairs == 1, repeats, pairs))
+        else:
+            last = _values_of_pairs(ir.select(pairs * 2 > lanes, ir.ceil_div(pairs * 2, lanes), pairs))
+    if has_count:
+        expect_normal_mode(m)
+        # The whole repeats and the rest are reduced apart, and then those two results.
+        has_both = (repeats > 0) & (rest > 0)
+        single = Mask.leading(ir.select(repeats > 0, lanes, rest))
+        leave_mask(m, Mask.select(has_both, Mask.leading(2), Mask.select(repeats > 1, last, single)))
+        is_direct &= ~has_both
+    else:
+        leave_mask(m, Mask.select((repeats > 1) & ~is_counting(m), last, read_mask(m)))
+    if is_sum and has_count:
+        with ir.if_(repeats > 1):
+            leave_normal_mode(m)
+    with ir.if_(~is_direct):
+        m.routine(_order_scalar_step)
+    if is_sum and has_count:
+        flags.order(m, Pipe.V, Pipe.S)
 
 
 def _reduce(m: Machine, fold: Fold, dst: Place, src: Place, shared_tmp_buffer: Place, **given: Any) -> None:
@@ -210,10 +259,14 @@ def _reduce(m: Machine, fold: Fold, dst: Place, src: Place, shared_tmp_buffer: P
             m.issue(Sum(*shared, in_sequence, counting & is_short & m.chip.is_950))
         else:
             m.issue(Extreme(*shared, fold, given["cal_index"]))
-        if not m.chip.is_950:
-            # The vendor's last step is the scalar unit's, which it orders with the pipes that may come next.
-            for first, then in ((Pipe.V, Pipe.S), (Pipe.S, Pipe.V), (Pipe.S, Pipe.MTE3)):
-                flags.order(m, first, then)
+        if m.chip.is_950:
+            if fold is Fold.SUM and "count" in given and dst.dtype in FLOATS:
+                flags.order(m, Pipe.V, Pipe.S)
+        elif in_sequence:
+            reset_mask_state(m)
+            m.routine(_order_scalar_step)
+        else:
+            m.routine(_end_passes, fold is Fold.SUM, given.get("cal_index"), "count" in given, lanes, repeats, rest)
 
 
 def _records(fold: Fold) -> list[Api]:

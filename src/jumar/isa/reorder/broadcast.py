@@ -6,19 +6,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from jumar import ir
-from jumar.chips import BLOCK_BYTES, Pipe
+from jumar.chips import BLOCK_BYTES, Arch, Pipe
 from jumar.ir import Field, Ref, Value
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
 from jumar.isa.operands import INT, UB, Struct, vendor_struct
 from jumar.isa.records import api
-from jumar.isa.vector.mask import MAX_REPEATS
+from jumar.isa.sync import flags
+from jumar.isa.vector import api_scratch
+from jumar.isa.vector.mask import MASK_LANES, MAX_REPEATS, Mask, leave_mask, leave_normal_mode
 from jumar.isa.vector.support import (
     BLOCKS_PER_REPEAT,
     EVERY_WIDTH,
     HALVES,
     HALVES_AND_WORDS,
-    MAX_STRIDE,
     WORDS,
     VectorInstruction,
     as_bits,
@@ -58,6 +59,17 @@ class BlockBroadcast(VectorInstruction):
         return self.repeats.to(ir.f32)
 
 
+def _prepare_in_software(m: Machine, block_stride: Value) -> None:
+    """Atlas inference has no such instruction. It transposes in the top of UB, or has the scalar unit read src0."""
+    leave_normal_mode(m)
+    with ir.if_(block_stride == 1):
+        api_scratch.borrow(m)
+    with ir.else_():
+        for pipe in (Pipe.MTE2, Pipe.V, Pipe.MTE3):
+            flags.order(m, pipe, Pipe.S)
+        flags.order(m, Pipe.S, Pipe.V)
+
+
 @api(
     "brcb",
     "AscendC::Brcb({dst}, {src0}, {repeat_times}, {repeat_params})",
@@ -70,6 +82,11 @@ def BRCB(m: Machine, dst: Place, src0: Place, repeat_times: Value, repeat_params
     require_aligned(m, src0=src0)
     m.in_range("repeat_times", repeat_times, 0, MAX_REPEATS)
     block_stride, repeat_stride = repeat_params.dst_blk_stride.to(ir.i64), repeat_params.dst_rep_stride.to(ir.i64)
-    m.in_range("dst_blk_stride", block_stride, 1, MAX_STRIDE)
+    m.advise(block_stride != 0, "invalid-argument", "dst_blk_stride is 0, which the chip takes as 1")
+    block_stride = ir.maximum(block_stride, 1)
+    if m.chip.arch is Arch.INFERENCE:
+        _prepare_in_software(m, block_stride)
+    if not m.chip.is_950:
+        leave_mask(m, Mask.leading(MASK_LANES))
     blocks = ir.const(BLOCKS_PER_REPEAT, ir.i64)
     m.issue(BlockBroadcast(as_bits(dst), as_bits(src0), repeat_times, block_stride, repeat_stride, blocks))

@@ -15,7 +15,7 @@ from jumar.isa.machine import Machine, Register
 from jumar.isa.operands import INT, UB, Operand, Scalar, Static, Struct, vendor_struct
 from jumar.isa.records import Api, api
 from jumar.isa.sync import flags
-from jumar.isa.vector.mask import lanes_of, reset_mask_state
+from jumar.isa.vector.mask import Mask, lanes_of, leave_mask, leave_normal_mode
 from jumar.isa.vector.support import (
     BYTES,
     HALVES,
@@ -139,7 +139,8 @@ def _gather_mask(
     lanes = lanes_of(dst.dtype)
     length = last_length = ir.select(reduce_mode, mask, lanes)
     # With strides of 0 no bound limits the work, so the length has one of its own.
-    m.in_range("mask", length, 1, m.chip.memory_bytes["UB"])
+    m.in_range("mask", length, 0, m.chip.memory_bytes["UB"])
+    m.advise(length > 0, "invalid-argument", "mask is 0 in counter mode, so nothing is gathered")
     repeats = params.repeat_times.to(ir.i64)
     if is_inference:
         # There the count is of all the repeats together.
@@ -148,7 +149,14 @@ def _gather_mask(
     strides = (params.src0_block_stride, params.src0_repeat_stride, params.src1_repeat_stride)
     in_bytes = (stride.to(ir.i64) * BLOCK_BYTES for stride in strides)
     m.issue(Compress(as_bits(dst), as_bits(src0), src1_pattern, repeats, length, last_length, *in_bytes))
-    reset_mask_state(m)
+    if not m.chip.is_950:
+        # Even in normal mode, where callers pass 0 and so leave every lane off.
+        leave_mask(m, Mask(mask.to(ir.u32).to(ir.u64), ir.const(0, ir.u64)))
+        leave_normal_mode(m)
+    elif isinstance(src1_pattern, Value) and dst.dtype.bits > 8:
+        word = src1_pattern.to(ir.u64) * 0x0101010101010101
+        with ir.if_(src1_pattern != 0xFF):
+            leave_mask(m, Mask(word, word).within(lanes))
     return _kept_count(m)
 
 

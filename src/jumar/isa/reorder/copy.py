@@ -12,7 +12,7 @@ from jumar.isa.records import Api
 from jumar.isa.vector import operations
 from jumar.isa.vector.engine import Operation, Work, issue_counted, work_of
 from jumar.isa.vector.family import issue_masked
-from jumar.isa.vector.mask import MASK_FORMS, MAX_COUNT, MAX_REPEATS, MaskArgument, is_counting, read_mask, write_mask
+from jumar.isa.vector.mask import MASK_FORMS, MAX_COUNT, MAX_REPEATS, MaskArgument, is_counting, mask_operand, read_mask
 from jumar.isa.vector.support import (
     BLOCKS_PER_REPEAT,
     BYTES,
@@ -46,19 +46,18 @@ def _copy(
     )
     in_ranges(m, _MAX_REPEAT_SIZE, dst_repeat_size=dst_repeat, src_repeat_size=src_repeat)
     m.in_range("repeat_time", repeat_time, 0, MAX_REPEATS)
-    if is_set_mask:
-        write_mask(m, mask)
     work = copying(dst, src).with_strides([(dst_block, dst_repeat), (src_block, src_repeat)])
-    with ir.if_(~is_counting(m)):
-        issue_masked(m, work, repeat_time)
-    with ir.else_():
-        # Unlike elsewhere, the count is of each repeat, whose blocks go on past the eighth.
-        count = read_mask(m).low.to(ir.i64)
-        m.in_range("the mask's count", count, 0, m.chip.memory_bytes["UB"])
-        with ir.loop(repeat_time) as repeat:
-            row = work.from_repeat(repeat)
-            row = row.with_strides([(block, block * BLOCKS_PER_REPEAT) for block in (dst_block, src_block)])
-            issue_counted(m, row, count)
+    with mask_operand(m, mask if is_set_mask else None):
+        with ir.if_(~is_counting(m)):
+            issue_masked(m, work, repeat_time)
+        with ir.else_():
+            # Unlike elsewhere, the count is of each repeat, whose blocks go on past the eighth.
+            count = read_mask(m).low.to(ir.i64)
+            m.in_range("the mask's count", count, 0, m.chip.memory_bytes["UB"])
+            with ir.loop(repeat_time) as repeat:
+                row = work.from_repeat(repeat)
+                row = row.with_strides([(block, block * BLOCKS_PER_REPEAT) for block in (dst_block, src_block)])
+                issue_counted(m, row, count)
 
 
 def _copy_counted(m: Machine, dst: Place, src: Place, count: Value) -> None:

@@ -21,10 +21,11 @@ from jumar.isa.vector.mask import (
     MAX_REPEATS,
     Mask,
     counted_runs,
+    expect_normal_mode,
     lanes_of,
+    leave_mask,
+    mask_operand,
     masked_runs,
-    reset_mask_state,
-    write_mask,
 )
 from jumar.isa.vector.streams import Stream
 from jumar.isa.vector.support import (
@@ -40,7 +41,6 @@ from jumar.isa.vector.support import (
     expect_dtype,
     on_chips,
     only_counted,
-    require_aligned,
     spelt,
 )
 
@@ -124,6 +124,17 @@ class MoveIndexed(VectorInstruction):
         return self.repeats.to(ir.f32) * (_lanes(self.table) / _ELEMENTS_PER_CYCLE)
 
 
+def _begin_count_form(m: Machine, count: Value, lanes: int) -> None:
+    """Before the 950 it is two masked calls: one for the whole repeats, and one for the rest."""
+    if m.chip.is_950:
+        return m.in_range("count", count, 0, MAX_COUNT)
+    hint = "the vendor's call keeps its repeats in 8 bits; split it"
+    m.in_range("count", count, 0, (MAX_REPEATS + 1) * lanes - 1, hint)
+    with ir.if_(count > 0):
+        expect_normal_mode(m)
+        leave_mask(m, Mask.leading((count - 1) % lanes + 1))
+
+
 def _records(name: str, scatters: bool, dtypes: DTypes) -> list[Api]:
     table, dense = ("dst", "src") if scatters else ("src", "dst")
     offset, base, stride = f"{table}_offset", f"{table}_base", f"{dense}_rep_stride"
@@ -131,21 +142,23 @@ def _records(name: str, scatters: bool, dtypes: DTypes) -> list[Api]:
     def body(m: Machine, **given: Any) -> None:
         expect_dtype(given["dst"].dtype, src=given["src"])
         expect_dtype(ir.u32, **{offset: given[offset]})
-        require_aligned(m, **{table: given[table]})
+        message = table + " is at UB address {}, and the vendor's page asks for a multiple of 32"
+        m.advise(given[table].address % BLOCK_BYTES == 0, "misaligned", message, given[table].address)
         m.in_range(base, given[base], 0, ir.u32.max)
         lanes = _lanes(given[dense])
         if "count" in given:
-            m.in_range("count", given["count"], 0, MAX_COUNT)
-            reset_mask_state(m)
-            runs = counted_runs(lanes, given["count"])
+            _begin_count_form(m, given["count"], lanes)
         elif given[dense].dtype.bits == 8:
             raise only_counted(name, given[dense].dtype)
         else:
             m.in_range(stride, given[stride], 0, ir.u8.max if scatters else MAX_STRIDE)
-            write_mask(m, given["mask"])
-            runs = masked_runs(m, lanes, given["repeat_times"])
         stream, elements = Stream(dense, as_bits(given[dense]), 1, given.get(stride)), as_bits(given[table])
-        with runs as run:
+        with (
+            mask_operand(m, given.get("mask"), keeps_length=not scatters),
+            counted_runs(lanes, given["count"])
+            if "count" in given
+            else masked_runs(m, lanes, given["repeat_times"]) as run,
+        ):
             start, offsets = stream.from_repeat(run.first, lanes), given[offset][run.first * lanes]
             m.issue(MoveIndexed(start, elements.at(given[base]), offsets, run.repeats, run.mask, scatters))
 
@@ -204,7 +217,8 @@ def GATHERB(m: Machine, dst: Place, src0: Place, offset: Place, repeat_times: Va
     expect_dtype(dst.dtype, src0=src0)
     expect_dtype(ir.u32, offset=offset)
     m.in_range("repeat_times", repeat_times, 0, MAX_REPEATS)
-    reset_mask_state(m)
+    if not m.chip.is_950:
+        leave_mask(m, Mask.leading(MASK_LANES))
     # The chip takes a block stride of 0 as 1.
     strides = ir.maximum(repeat_params.dst_blk_stride.to(ir.i64), 1), repeat_params.dst_rep_stride.to(ir.i64)
     m.issue(GatherBlocks(dst.as_type(ir.u8), src0.as_type(ir.u8), offset, repeat_times, *strides))

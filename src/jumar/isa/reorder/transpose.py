@@ -189,18 +189,20 @@ def TRANSPOSE_EXT(m: Machine, dst: Place, src: Place, shared_tmp_buffer: Place, 
     is_square = kind == int(TransposeType.TRANSPOSE_ND2ND_B16)
     to_nhwc = kind == int(TransposeType.TRANSPOSE_NCHW2NHWC)
     to_nchw = kind == int(TransposeType.TRANSPOSE_NHWC2NCHW)
-    m.require(
+    m.advise(
         (kind == int(TransposeType.TRANSPOSE_TYPE_NONE)) | is_square | to_nhwc | to_nchw,
         "invalid-argument",
-        "transpose_type is {}, but must be TRANSPOSE_ND2ND_B16, TRANSPOSE_NCHW2NHWC or TRANSPOSE_NHWC2NCHW",
+        "transpose_type is {}, so nothing moves",
         kind,
+        hint="this call has TRANSPOSE_ND2ND_B16, TRANSPOSE_NCHW2NHWC and TRANSPOSE_NHWC2NCHW",
     )
-    with ir.if_(is_square):
+    is_whole = (h == ROWS) & (w == ROWS)
+    message = "TRANSPOSE_ND2ND_B16 needs h_size and w_size of 16, not {} and {}, so nothing moves"
+    m.advise(~is_square | is_whole, "invalid-argument", message, h, w)
+    with ir.if_(is_square & is_whole):
         allowed = HALVES if m.chip.is_950 else (ir.u16,)
         names = ", ".join(dtype.name for dtype in allowed)
         m.require(dst.dtype in allowed, "invalid-argument", f"TRANSPOSE_ND2ND_B16 takes {names}, not {dst.dtype}")
-        message = "TRANSPOSE_ND2ND_B16 needs h_size and w_size of 16, not {} and {}"
-        m.require((h == ROWS) & (w == ROWS), "invalid-argument", message, h, w)
         if dst.dtype in allowed:
             m.issue(TransposeSquare(as_bits(dst), as_bits(src)))
     with ir.if_((to_nhwc | to_nchw) & (n * c > 0) & (h * w > 0)):

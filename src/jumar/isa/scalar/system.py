@@ -10,10 +10,12 @@ from jumar.chips import BLOCK_BYTES, Arch, CoreKind, Pipe
 from jumar.ir import Field, Memory, Ref, Value, i32, i64
 from jumar.isa.copy import atomics
 from jumar.isa.copy.atomics import STORE_CONFIG
+from jumar.isa.cube.registers import BOUNDARY, HF32, PADDING
 from jumar.isa.footprint import Access, Use
 from jumar.isa.machine import Machine, Number, Register
 from jumar.isa.operands import ADDRESS, Static, Struct, vendor_struct
 from jumar.isa.records import A2_A3, SINCE_A2, Api, api
+from jumar.isa.vector.deq_scale import set_half_scale
 from jumar.isa.vector.mask import reset_mask_state
 
 _BYTES = ir.Pointer(ir.u8)
@@ -61,18 +63,22 @@ def TRAP(m: Machine) -> None:
 
 
 def reset_core_state(m: Machine) -> None:
-    reset_mask_state(m)
+    """What `init_soc_state` resets on each chip. A new TPipe and its `reset` do the same."""
     atomics.set_mode(m, atomics.Combine.NONE)
+    if m.chip.arch is Arch.INFERENCE:
+        return
+    reset_mask_state(m)
+    m.register(PADDING).word = 0
+    m.register(BOUNDARY).address = 0
+    if m.chip.is_950:
+        m.register(HF32).set({"enabled": False, "ties_away": False})
+        m.register(STORE_CONFIG).config = (AtomicDtype.ATOMIC_NONE, AtomicOp.ATOMIC_SUM)
+        set_half_scale(m, ir.const(1, ir.f16))
 
 
 @api("init_soc_state", "AscendC::InitSocState()", {})
 def INIT_SOC_STATE(m: Machine) -> None:
-    from jumar.isa.cube.img2col_registers import reset_load_state  # here, as most kernels never load the cube
-
     reset_core_state(m)
-    reset_load_state(m)
-    if m.chip.is_950:
-        m.register(STORE_CONFIG).set((AtomicDtype.ATOMIC_NONE, AtomicOp.ATOMIC_SUM))
 
 
 @api(
@@ -104,7 +110,7 @@ class AtomicOp(IntEnum):
     ATOMIC_SUM = 0
 
 
-STORE_ATOMIC_CONFIG = STORE_CONFIG.type
+STORE_ATOMIC_CONFIG = atomics.STORE_ATOMIC_CONFIG
 
 
 @api(
@@ -115,7 +121,7 @@ STORE_ATOMIC_CONFIG = STORE_CONFIG.type
     inline=True,
 )
 def SET_STORE_ATOMIC_CONFIG(m: Machine, atomic_type: AtomicDtype, atomic_op: AtomicOp) -> None:
-    m.register(STORE_CONFIG).set((atomic_type, atomic_op))
+    m.register(STORE_CONFIG).set(((atomic_type, atomic_op), m.core.site))
 
 
 @api(
@@ -126,7 +132,7 @@ def SET_STORE_ATOMIC_CONFIG(m: Machine, atomic_type: AtomicDtype, atomic_op: Ato
     inline=True,
 )
 def GET_STORE_ATOMIC_CONFIG(m: Machine, config: Ref) -> None:
-    config.set(m.register(STORE_CONFIG))
+    config.set(m.register(STORE_CONFIG).config)
 
 
 _WATCHED = {"scalar": (Pipe.S,), "vector": (Pipe.V,), "mte": (Pipe.MTE2, Pipe.MTE3)}

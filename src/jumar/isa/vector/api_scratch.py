@@ -1,11 +1,10 @@
-"""The top of UB on A2 and A3, which a few calls overwrite. A kernel with none of them may use it."""
+"""The top of UB before the 950, which a few calls overwrite. A kernel with none of them may use it."""
 
 from __future__ import annotations
 
 from jumar import ir
 from jumar.ir import Value, i64
 from jumar.isa.machine import Machine, Register
-from jumar.isa.records import A2_A3
 
 API_SCRATCH_BYTES = 8 * 1024
 _SITES = Register("API scratch", ir.struct("ApiScratch", borrower=i64, owner=i64))
@@ -30,12 +29,12 @@ def _claim(m: Machine, role: str) -> None:
 
 def borrow(m: Machine) -> None:
     """The running call uses it."""
-    if m.is_checking and m.chip.arch in A2_A3:
+    if m.is_checking and not m.chip.is_950:
         m.routine(_claim, "borrower")
 
 
 def keep_data(m: Machine, end: Value) -> None:
     """The kernel itself reaches UB up to `end`."""
-    if m.chip.arch in A2_A3:
+    if not m.chip.is_950:
         with ir.if_(end > _start(m), unlikely=True):
             m.routine(_claim, "owner")

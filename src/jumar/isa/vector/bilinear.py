@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from jumar import ir
-from jumar.chips import BLOCK_BYTES, Pipe
+from jumar.chips import BLOCK_BYTES, Arch, Pipe
 from jumar.ir import Value, f16, u32
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
@@ -18,10 +18,12 @@ from jumar.isa.vector.mask import (
     MAX_REPEATS,
     Mask,
     MaskArgument,
+    is_counting,
     lanes_of,
+    leave_normal_mode,
+    mask_operand,
     read_mask,
     reset_mask_state,
-    write_mask,
 )
 from jumar.isa.vector.streams import Stream
 from jumar.isa.vector.support import (
@@ -103,15 +105,21 @@ def _interpolate(
     if m.chip.arch in A2_A3:
         # There all the steps are the repeats of one instruction.
         m.in_range("h_repeat * v_repeat", h_repeat * v_repeat, 1, MAX_REPEATS)
+        with ir.if_(v_repeat > 1):
+            hint = "the stride from one row to the next counts blocks, in 8 bits"
+            m.in_range("h_repeat", h_repeat, 1, ir.u8.max // BLOCKS_PER_REPEAT, hint)
+            m.in_range("v_r_offset", v_r_offset, _LANES, ir.u8.max * _PER_BLOCK, hint)
     m.in_range("dst_blk_stride", dst_blk_stride, 1, MAX_STRIDE)
     m.in_range("v_r_offset", v_r_offset, _LANES, MAX_STRIDE - 1)
     m.require(v_r_offset % _PER_BLOCK == 0, "misaligned", "v_r_offset is {}, not a multiple of 16", v_r_offset)
-    reset_mask_state(m)
-    write_mask(m, mask)
+    if not m.chip.is_950:
+        leave_normal_mode(m)
+    with mask_operand(m, mask):
+        lanes = Mask.select(is_counting(m), Mask.leading(read_mask(m).low), read_mask(m))
     rows = Stream("dst", dst, dst_blk_stride, v_r_offset // _PER_BLOCK)
-    m.issue(
-        Interpolate(rows, src0, src0_offset, src1, read_mask(m), h_repeat, v_repeat, repeat_mode, shared_tmp_buffer)
-    )
+    m.issue(Interpolate(rows, src0, src0_offset, src1, lanes, h_repeat, v_repeat, repeat_mode, shared_tmp_buffer))
+    if m.chip.arch is Arch.INFERENCE:
+        reset_mask_state(m)
 
 
 def _overload(mask: Operand) -> Api:

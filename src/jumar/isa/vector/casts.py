@@ -75,7 +75,7 @@ _INFERENCE_CASTS = {
     **_modes("NONE", (i8, [f16]), (u8, [f16]), (i16, [f16]), (f16, [i4, f32]), (i32, [i16, f32])),
     **_modes("NONE FLOOR CEIL ROUND TRUNC", (f16, [i8, u8])),
     **_modes("RINT", (f16, [i16])),
-    **_modes(_FIVE, (f16, [i32]), (f32, [i64])),
+    **_modes(_FIVE, (f16, [i32]), (f32, [i32])),
     **_modes("NONE ODD", (f32, [f16])),
     **_SCALED,
 }

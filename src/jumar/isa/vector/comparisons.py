@@ -13,6 +13,7 @@ from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Register
 from jumar.isa.operands import FLAG, UB, Scalar, Static
 from jumar.isa.records import Api, Refusal, api
+from jumar.isa.sync import flags
 from jumar.isa.vector.engine import Operation, Work, issue_counted, issue_run, work_of
 from jumar.isa.vector.family import (
     BINARY,
@@ -26,7 +27,16 @@ from jumar.isa.vector.family import (
     signatures_of,
     strides_of,
 )
-from jumar.isa.vector.mask import MASK_FORMS, MAX_REPEATS, Mask, MaskArgument, Run, is_counting, read_mask, write_mask
+from jumar.isa.vector.mask import (
+    MASK_FORMS,
+    MAX_REPEATS,
+    Mask,
+    MaskArgument,
+    Run,
+    is_counting,
+    mask_operand,
+    read_mask,
+)
 from jumar.isa.vector.support import FLOATS_EVERYWHERE, VectorInstruction, require_aligned
 
 
@@ -39,8 +49,8 @@ class CMPMODE(IntEnum):
     NE = 5
 
 
-_REGISTER_BYTES = 16
-_REGISTER = Register("compare_mask", ir.ArrayType(u64, _REGISTER_BYTES // u64.size))
+COMPARE_REGISTER_BYTES = 16
+_REGISTER = Register("compare_mask", ir.ArrayType(u64, COMPARE_REGISTER_BYTES // u64.size))
 
 
 def compare_register(m: Machine, dtype: DType) -> Place:
@@ -63,9 +73,12 @@ def _plan_compare(m: Machine, dst: Place, src0: Place, src1: Place | Value | flo
 
 
 class _Comparison(Family):
-    """It covers whole repeats and packs their bits. Only the 950 heeds the mask."""
+    """It packs the bits of whole repeats. Only the 950 heeds the mask, or a count that ends within a repeat."""
 
     def run_counted(self, m: Machine, work: Work, count: Value) -> None:
+        if m.chip.is_950:
+            issue_counted(m, work, count)
+            return
         rest = count % work.lanes
         m.report(
             rest != 0,
@@ -116,11 +129,14 @@ def _compare_into_register(
 ) -> None:
     check_signature(m, "compare", ONLY_FLOATS, src0.dtype, [src0, src1])
     work = _plan_compare(m, compare_register(m, u8), src0, src1, cmp_mode).with_strides(strides_of(m, repeat_params))
-    if is_set_mask:
-        write_mask(m, mask)
-    register = read_mask(m)
+    with mask_operand(m, mask if is_set_mask else None):
+        register = read_mask(m)
     enabled = Mask.select(is_counting(m), Mask.leading(register.low), register)
+    if m.chip.is_950:
+        flags.order(m, Pipe.S, Pipe.V)
     issue_run(m, work, Run(0, ir.const(1, i64), enabled.within(work.lanes)))
+    if m.chip.is_950:
+        flags.order(m, Pipe.V, Pipe.S)
 
 
 COMPARE_INTO_REGISTER = [
@@ -144,22 +160,31 @@ class MoveCompareMask(VectorInstruction):
 
     def footprint(self, m: Machine) -> Iterable[Access]:
         name = "src" if self.use is Use.READ else "dst"
-        yield Access(self.tensor, self.use, _REGISTER_BYTES, align=_REGISTER_BYTES, name=name)
+        yield Access(self.tensor, self.use, COMPARE_REGISTER_BYTES, align=COMPARE_REGISTER_BYTES, name=name)
 
     def meaning(self, m: Machine) -> None:
         register = compare_register(m, u8)
         source, target = (self.tensor, register) if self.use is Use.READ else (register, self.tensor)
-        target.store(source.load(u8[_REGISTER_BYTES]))
+        target.store(source.load(u8[COMPARE_REGISTER_BYTES]))
 
     def cost(self, m: Machine) -> float:
         return 1
 
 
+def _move_compare_mask(m: Machine, tensor: Place, use: Use) -> None:
+    """The 950 has no such register. Its scalar unit stands in, between two barriers over every pipe."""
+    if m.chip.is_950:
+        m.barrier(None)
+    m.issue(MoveCompareMask(tensor, use))
+    if m.chip.is_950:
+        m.barrier(None)
+
+
 @api("get_cmp_mask", "AscendC::GetCmpMask({dst})", {"dst": UB}, pipe=Pipe.V)
 def GET_CMP_MASK(m: Machine, dst: Place) -> None:
-    m.issue(MoveCompareMask(dst, Use.WRITE))
+    _move_compare_mask(m, dst, Use.WRITE)
 
 
 @api("set_cmp_mask", "AscendC::SetCmpMask({src})", {"src": UB}, pipe=Pipe.V)
 def SET_CMP_MASK(m: Machine, src: Place) -> None:
-    m.issue(MoveCompareMask(src, Use.READ))
+    _move_compare_mask(m, src, Use.READ)

@@ -1,4 +1,4 @@
-"""The register of `set_deq_scale`, and the calls that scale integers by it."""
+"""`set_deq_scale`, and the calls that scale integers by it."""
 
 from __future__ import annotations
 
@@ -8,20 +8,19 @@ from dataclasses import dataclass, replace
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, Arch, Pipe
 from jumar.ir import ArrayType, Field, Memory, Ref, Value
-from jumar.ir.types import f16, f32, i8, i16, i32, u8, u16, u32
+from jumar.ir.types import f16, f32, i8, i16, i32, u8, u32
 from jumar.isa import numerics
 from jumar.isa.footprint import Access, Place, Use
-from jumar.isa.machine import Machine, Register
+from jumar.isa.machine import Machine
 from jumar.isa.operands import UB, Scalar, Struct, vendor_struct
-from jumar.isa.records import Instruction, api
+from jumar.isa.records import A2_A3, Instruction, api
 from jumar.isa.vector import api_scratch
+from jumar.isa.vector.deq_scale import DEQ_SCALE, half_scale, set_half_scale
 from jumar.isa.vector.engine import Operation, Work, work_of
 from jumar.isa.vector.family import BINARY, ONE_SOURCE, TWO_SOURCES, UNARY, Family, signatures_of
 from jumar.isa.vector.streams import Table
 from jumar.isa.vector.support import on_chips, require_aligned
 
-_DEQ_SCALE = Register("deq_scale", ir.u64)
-"""A float16 scale, or a packed scale, offset and sign, or the block address of 16 of those."""
 _OFFSET_BIT, _OFFSET_BITS, _SIGN_BIT = 37, 9, 46
 _TABLE_BLOCK_BITS = 0x3FFF
 DEQ_TABLE_LENGTH = 16
@@ -31,13 +30,9 @@ def _dequantize(x: Value, scale: Value) -> Value:
     return x.to(f32) * scale
 
 
-def _half_scale(m: Machine) -> Value:
-    return m.register(_DEQ_SCALE).get().to(u16).view(f16).to(f32)
-
-
 def dequantizing(m: Machine, dst: Place, src: Place) -> Work:
     """From int32 to float16."""
-    return replace(work_of(Operation(_dequantize), dst, src), scalars=(_half_scale(m),))
+    return replace(work_of(Operation(_dequantize), dst, src), scalars=(half_scale(m),))
 
 
 def _add_dequantize_relu(a: Value, b: Value, scale: Value) -> Value:
@@ -46,8 +41,9 @@ def _add_dequantize_relu(a: Value, b: Value, scale: Value) -> Value:
 
 def _plan_add_deq_relu(m: Machine, dst: Place, src0: Place, src1: Place) -> Work:
     # The vendor builds it from seven instructions.
-    api_scratch.borrow(m)
-    return replace(work_of(Operation(_add_dequantize_relu, cycles=7), dst, src0, src1), scalars=(_half_scale(m),))
+    if m.chip.arch in A2_A3:
+        api_scratch.borrow(m)
+    return replace(work_of(Operation(_add_dequantize_relu, cycles=7), dst, src0, src1), scalars=(half_scale(m),))
 
 
 ADD_DEQ_RELU = Family(
@@ -68,7 +64,7 @@ def _plan_cast_deq(m: Machine, dst: Place, src: Place, is_vec_deq: bool, half_bl
         return dequantizing(m, dst, src)
     half = BLOCK_BYTES // 2
     require_aligned(m, dst=dst)
-    register = m.register(_DEQ_SCALE).get()
+    register = m.register(DEQ_SCALE).get()
     settings: Value | Table = register
     if is_vec_deq:
         table = Place(Memory.UB, ir.u64, (register & _TABLE_BLOCK_BITS) * BLOCK_BYTES)
@@ -105,7 +101,7 @@ def _packed(m: Machine, scale: Value, offset: Value, sign_mode: Value) -> Value:
 
 @api("set_deq_scale", "AscendC::SetDeqScale({scale})", {"scale": Scalar(f16)})
 def SET_DEQ_SCALE(m: Machine, scale: Value) -> None:
-    m.register(_DEQ_SCALE).set(scale.view(u16))
+    set_half_scale(m, scale)
 
 
 @api(
@@ -114,7 +110,7 @@ def SET_DEQ_SCALE(m: Machine, scale: Value) -> None:
     {"scale": Scalar(f32), "offset": Scalar(i16), "sign_mode": Scalar(ir.bool_)},
 )
 def SET_DEQ_SCALE_AND_OFFSET(m: Machine, scale: Value, offset: Value, sign_mode: Value) -> None:
-    m.register(_DEQ_SCALE).set(_packed(m, scale, offset, sign_mode))
+    m.register(DEQ_SCALE).set(_packed(m, scale, offset, sign_mode))
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,4 +137,4 @@ def SET_DEQ_TABLE(m: Machine, vdeq: Place, vdeq_info: Ref) -> None:
     with ir.loop(DEQ_TABLE_LENGTH) as index:
         entry = _packed(m, vdeq_info.scale[index], vdeq_info.offset[index], vdeq_info.sign_mode[index])
         m.issue(_WriteEntry(vdeq[index], entry))
-    m.register(_DEQ_SCALE).set(vdeq.address // BLOCK_BYTES)
+    m.register(DEQ_SCALE).set(vdeq.address // BLOCK_BYTES)

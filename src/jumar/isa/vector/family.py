@@ -18,9 +18,9 @@ from jumar.isa.vector.mask import (
     MASK_FORMS,
     MAX_COUNT,
     MaskArgument,
+    end_count_form,
+    mask_operand,
     masked_runs,
-    reset_mask_state,
-    write_mask,
 )
 from jumar.isa.vector.support import FLOATS, only_counted, spelt
 
@@ -176,9 +176,8 @@ class Family:
         if any(stream.place.dtype.bits == 4 for stream in work.streams):
             m.require(count % 2 == 0, "invalid-argument", "count is {}, but must be even for a 4-bit type", count)
         issue_counted(m, work, count)
-        reset_mask_state(m)
+        end_count_form(m)
 
     def run_masked(self, m: Machine, work: Work, mask: MaskArgument | None, repeat_times: Value) -> None:
-        if mask is not None:
-            write_mask(m, mask)
-        issue_masked(m, work, repeat_times)
+        with mask_operand(m, mask):
+            issue_masked(m, work, repeat_times)

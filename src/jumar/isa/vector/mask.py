@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from jumar import ir
-from jumar.chips import REPEAT_BYTES
+from jumar.chips import REPEAT_BYTES, CoreKind
 from jumar.ir import DType, Value
 from jumar.isa.machine import Machine, Number, Register
+from jumar.isa.modes import warn_if_left_on
 from jumar.isa.operands import INT, UINT64, Several, Static
 from jumar.isa.records import Refusal, api
 
@@ -22,8 +23,17 @@ MASK_FORMS = (UINT64, Several(UINT64))
 """A mask operand is a count of leading lanes, or two words of bits with the low one first."""
 MaskArgument = Value | tuple[Value, ...]
 
+
+def _audit(m: Machine) -> None:
+    with m.only_on(CoreKind.AIV):
+        hint = "call set_mask_norm and reset_mask after the last vector call"
+        warn_if_left_on(m, is_counting(m), m.register(_REGISTER).site, "the mask's counter mode", hint)
+
+
 # The words are kept inverted, since a register starts as zeros and the mask starts full.
-_REGISTER = Register("vector_mask", ir.struct("VectorMask", low_off=ir.u64, high_off=ir.u64, counts=ir.u8))
+_REGISTER = Register(
+    "vector_mask", ir.struct("VectorMask", low_off=ir.u64, high_off=ir.u64, counts=ir.u8, site=ir.i32), audit=_audit
+)
 
 
 class MaskMode(IntEnum):
@@ -82,14 +92,34 @@ def lanes_of(dtype: DType) -> int:
     return REPEAT_BYTES * 8 // dtype.bits
 
 
-def write_mask(m: Machine, mask: MaskArgument) -> None:
-    """What a call does with its mask operand. In counter mode that is the total count."""
+@contextmanager
+def mask_operand(m: Machine, mask: MaskArgument | None, keeps_length: bool = False) -> Iterator[None]:
+    """The register holds a call's mask, if it has one, while the call issues its instructions.
+
+    It stays there, except on the 950. That chip applies masks in software, and in normal mode keeps only words of bits,
+    or for a call that `keeps_length` also a count of lanes.
+    """
+    before = read_mask(m)
+    if mask is not None:
+        _write_operand(m, mask)
+    yield
+    if m.chip.is_950 and mask is not None:
+        with ir.if_(is_counting(m) | (not (isinstance(mask, tuple) or keeps_length))):
+            leave_mask(m, before)
+
+
+def _write_operand(m: Machine, mask: MaskArgument) -> None:
+    """In counter mode the operand is the total count."""
     if isinstance(mask, tuple):
         if len(mask) not in (1, 2):
             raise Refusal(f"a mask of bits has two words, the low one first, not {len(mask)}")
         _write(m, mask[0], mask[1] if len(mask) == 2 else 0)
         return
     m.require(mask >= 0, "invalid-argument", "mask is {}, but a count of elements cannot be negative", mask)
+    if not m.chip.is_950:
+        message = "mask is {} in counter mode, but the vendor's header turns it into bits, which make another count"
+        hint = "give the count to set_vector_mask, and pass is_set_mask=False"
+        m.advise(~is_counting(m) | (mask <= 1), "invalid-argument", message, mask, hint=hint)
     leading = Mask.leading(mask)
     _write(m, ir.select(is_counting(m), mask, leading.low), leading.high)
 
@@ -109,10 +139,31 @@ def is_counting(m: Machine) -> Value:
     return m.register(_REGISTER).counts != 0
 
 
-def reset_mask_state(m: Machine) -> None:
-    """Normal mode with every lane on, as a count form and a new TPipe leave it."""
-    _write(m, -1, -1)
+def leave_mask(m: Machine, mask: Mask) -> None:
+    """The mode stays as it is."""
+    _write(m, *mask.words)
+
+
+def leave_normal_mode(m: Machine) -> None:
     m.register(_REGISTER).counts = 0
+
+
+def reset_mask_state(m: Machine) -> None:
+    """Normal mode with every lane on."""
+    _write(m, -1, -1)
+    leave_normal_mode(m)
+
+
+def end_count_form(m: Machine) -> None:
+    """Most count forms run in counter mode and then reset the register. The 950's do not use it."""
+    if not m.chip.is_950:
+        reset_mask_state(m)
+
+
+def expect_normal_mode(m: Machine) -> None:
+    """For a count form that the vendor builds from masked repeats, before the 950."""
+    message = "this call sets a mask of its own, which the card reads as a count while the mask is in counter mode"
+    m.advise(~is_counting(m), "invalid-argument", message, hint="call set_mask_norm first")
 
 
 def masked_runs(m: Machine, lanes: int, repeat_times: Number) -> AbstractContextManager[Run]:
@@ -173,9 +224,10 @@ def RESET_MASK(m: Machine) -> None:
 
 @api("set_mask_count", "AscendC::SetMaskCount()", {}, inline=True)
 def SET_MASK_COUNT(m: Machine) -> None:
-    m.register(_REGISTER).counts = 1
+    register = m.register(_REGISTER)
+    register.counts, register.site = 1, m.core.site
 
 
 @api("set_mask_norm", "AscendC::SetMaskNorm()", {}, inline=True)
 def SET_MASK_NORM(m: Machine) -> None:
-    m.register(_REGISTER).counts = 0
+    leave_normal_mode(m)

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from typing import Any
 
 from jumar import ir
 from jumar.chips import Pipe
 from jumar.ir import Memory, Ref, Value, bf16, f16, f32, i8, i16, i32, i64, u8, u16, u32, u64
-from jumar.isa.footprint import Access, Place
+from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
 from jumar.isa.operands import INT, UB, Operand, Scalar, Static
 from jumar.isa.records import Refusal, api
 from jumar.isa.vector import api_scratch
-from jumar.isa.vector.comparisons import compare_register
+from jumar.isa.vector.comparisons import COMPARE_REGISTER_BYTES, MoveCompareMask, compare_register
 from jumar.isa.vector.engine import Operation, Repeated, Work, work_of
 from jumar.isa.vector.family import (
     BINARY,
@@ -27,7 +28,7 @@ from jumar.isa.vector.family import (
     signatures_of,
     strides_of,
 )
-from jumar.isa.vector.mask import masked_runs
+from jumar.isa.vector.mask import MaskArgument, masked_runs
 from jumar.isa.vector.streams import Stream, Table
 from jumar.isa.vector.support import FLOATS_EVERYWHERE, VectorInstruction, require_aligned
 
@@ -74,8 +75,37 @@ def _plan_select(
     return _selection(dst, sel_mask, src0, src1, mode)
 
 
+@dataclass(frozen=True, eq=False)
+class FillCompareMask(VectorInstruction):
+    value: Value
+
+    def meaning(self, m: Machine) -> None:
+        dtype = self.value.dtype
+        compare_register(m, dtype).store(ir.splat(self.value, COMPARE_REGISTER_BYTES // dtype.size))
+
+
+class _Selection(Family):
+    """Before the 950, the bits, their address or the scalar reach the instruction through the compare register."""
+
+    def _work(self, m: Machine, arguments: Mapping[str, Any]) -> Work:
+        work, mode, bits = super()._work(m, arguments), arguments["sel_mode"], arguments["sel_mask"]
+        if not m.chip.is_950:
+            if mode is SelMode.VSEL_CMPMASK_SPR:
+                m.issue(MoveCompareMask(bits, Use.READ))
+            else:
+                is_scalar = mode is SelMode.VSEL_TENSOR_SCALAR_MODE
+                m.issue(FillCompareMask(arguments["src1"] if is_scalar else bits.address.to(u32)))
+            m.barrier(Pipe.V)
+        return work
+
+    def _masked(self, m: Machine, mask: MaskArgument, repeat_times: Value, is_set_mask: bool, **arguments: Any) -> None:
+        hint = "pass the mask itself, or use the form of select that has no mask"
+        m.advise(is_set_mask, "invalid-argument", "select uses its mask whatever is_set_mask says", hint=hint)
+        super()._masked(m, mask, repeat_times, True, **arguments)
+
+
 def _selecting(src1: Operand) -> Family:
-    return Family(
+    return _Selection(
         "select",
         "Select",
         {"dst": UB, "sel_mask": UB, "src0": UB, "src1": src1, "sel_mode": Static(SelMode)},

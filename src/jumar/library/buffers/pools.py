@@ -28,7 +28,7 @@ _TABLE = 255
 """The pipe's buffers come first, and the rest go round the buffer pools."""
 _POOL_ROWS = _TABLE - MAX_BUFFERS
 _PRESET_IDS = 3
-"""A pipe on a cube core starts with these ids of M_MTE1 taken and set."""
+"""A pipe on a separate cube core starts with these ids of M_MTE1 taken and set."""
 
 
 class BufferState(IntEnum):
@@ -41,18 +41,19 @@ class BufferState(IntEnum):
 BUFFER = ir.struct(
     "Buffer", address=i32, nbytes=i32, state=i16, ready_flag=i16, free_flag=i16, generation=i16, site=i32, freed_at=i32
 )
-_POOL = ir.struct("Pool", top=i32, start=i32, end=i32, first=i32, used=i32, limit=i32, expiry=i64)
+_POOL = ir.struct("Pool", top=i32, start=i32, end=i32, first=i32, used=i32, limit=i32, expiry=i64, is_reset=ir.bool_)
 """Bytes `start` to `end`, taken up to `top`, and `limit` rows of the buffer table from `first`. The rows go to
 another pool once the pipe has lent more than `expiry`."""
 _LOANS = Register("pool loans", ArrayType(ir.struct("Loan", pool=i64, count=i64, expiry=i64), _POOL_ROWS))
 """By their first row. `pool` is the address of the object that has them."""
-# `used` counts the pipe's own rows and `lent` those of the pools. `ids` has a bit for each event id that is taken.
+# `used` counts the pipe's own rows and `lent` those of the pools. `ids` has a bit for each event id that is taken, and
+# `lost` counts those that a pool's reset has not given back on the card.
 PIPE = Register(
     "pipe",
     ir.struct(
         "PipeState",
         alive=ir.bool_, used=i32, lent=i64, tops=ArrayType(i32, len(Memory)),
-        ids=ArrayType(u8, len(Pipe) ** 2), buffers=ArrayType(BUFFER, _TABLE),
+        ids=ArrayType(u8, len(Pipe) ** 2), lost=ArrayType(u8, len(Pipe) ** 2), buffers=ArrayType(BUFFER, _TABLE),
     ),
 )  # fmt: skip
 TPIPE = StructType("TPipe", (Field("unused", u8),), "AscendC::TPipe", opaque=True)
@@ -76,6 +77,9 @@ def _free_id(m: Machine, pair: Value) -> Value:
     message = f"all {FLAG_IDS} event ids of {{:pair}} are taken"
     hint = "each queued or freed buffer holds one; use fewer buffers, or call free_all_event"
     m.require(flag_id < FLAG_IDS, "capacity", message, pair, hint=hint)
+    lost = m.register(PIPE).lost[pair]
+    message = "no event id of {:pair} is left on the card, where TBufPool.reset has not given {} of them back"
+    m.advise(flag_id + lost < FLAG_IDS, "capacity", message, pair, lost, hint="call free_all_event before the reset")
     return flag_id
 
 
@@ -126,8 +130,25 @@ def _forget_buffers(m: Machine) -> None:
 
 
 def _preset(m: Machine, routine: Callable[[Machine, Value], None]) -> None:
-    with m.only_on(CoreKind.AIC), ir.loop(_PRESET_IDS) as flag_id:
-        m.routine(routine, flags.flag_number(Pipe.M, Pipe.MTE1, flag_id))
+    if not m.chip.has_unified_cores:
+        with m.only_on(CoreKind.AIC), ir.loop(_PRESET_IDS) as flag_id:
+            m.routine(routine, flags.flag_number(Pipe.M, Pipe.MTE1, flag_id))
+
+
+def _forget_ids(m: Machine) -> None:
+    pipe = m.register(PIPE)
+    for table in (pipe.ids, pipe.lost):
+        ir.fill(Memory.HOST, ir.address_of(table), 0, table.type.size)
+    if not m.chip.has_unified_cores:
+        with m.only_on(CoreKind.AIC):
+            pipe.ids[pair_number(Pipe.M, Pipe.MTE1)] = (1 << _PRESET_IDS) - 1
+
+
+def _order_reuse(m: Machine) -> None:
+    """A reset is no barrier. But a vector core of the 950 hands its buffers on under mutexes, which outlast one."""
+    if m.chip.is_950:
+        with m.only_on(CoreKind.AIV):
+            m.barrier(None)
 
 
 def _destroy(m: Machine) -> None:
@@ -151,12 +172,14 @@ def _start(m: Machine, self: Ref | None = None) -> None:
     pipe = m.register(PIPE)
     with ir.if_(pipe.alive, unlikely=True):
         m.routine(_finish)
-    reset_core_state(m)
-    ir.fill(Memory.HOST, ir.address_of(pipe.ids), 0, pipe.ids.type.size)
+    _forget_ids(m)
     pipe.alive = True
     _preset(m, flags.set_numbered)
-    with m.only_on(CoreKind.AIC):
-        pipe.ids[pair_number(Pipe.M, Pipe.MTE1)] = (1 << _PRESET_IDS) - 1
+
+
+def _construct(m: Machine, self: Ref) -> None:
+    _start(m)
+    reset_core_state(m)
 
 
 @dataclass(frozen=True, eq=False)
@@ -207,6 +230,11 @@ def _take_over(m: Machine, first: Value, count: Value) -> None:
             buffer.free_flag = NO_FLAG
 
 
+def _report_if_reset(m: Machine, pool: Ref) -> None:
+    message = "this TBufPool forgot its memory at its reset, so it now hands out bytes from address 0"
+    m.report(pool.is_reset, "capacity", "warning", message, hint="call init_buf_pool on it again after reset")
+
+
 def _supply_of(m: Machine, pool: Ref, memory: Memory) -> _Supply:
     if not isinstance(pool.type, PoolType):
         _require_pipe(m, "init_buffer")
@@ -216,6 +244,7 @@ def _supply_of(m: Machine, pool: Ref, memory: Memory) -> _Supply:
         raise Refusal(f"this pool is in {MEMORY_OF[pool.type.position].name}, so it has no {memory.name} to give")
     m.require(pool.limit > 0, "invalid-argument", "this TBufPool has no memory", hint="call init_buf_pool on it first")
     require_rows(m, pool)
+    _report_if_reset(m, pool)
     return _Supply("its pool", pool.part("top"), pool.part("used"), pool.first, pool.start, pool.end, pool.limit)
 
 
@@ -243,8 +272,11 @@ def rounded_length(m: Machine, length: Value) -> Value:
 def _init_pool(m: Machine, self: Ref, buf_pool: Ref, len: Value, share_buf: Ref | None = None) -> None:
     memory, nbytes = memory_at(m.chip, buf_pool.type.position), rounded_length(m, len)
     count, pipe = buf_pool.type.buffer_count, m.register(PIPE)
-    if not 1 <= count <= MAX_POOL_BUFFERS:
+    if count < 1:
         raise Refusal(f"buf_id_size is {count}, but must be from 1 to {MAX_POOL_BUFFERS}")
+    message = f"buf_id_size is {count}, but a pool hands out at most {MAX_POOL_BUFFERS} buffers"
+    m.advise(count <= MAX_POOL_BUFFERS, "invalid-argument", message)
+    count = min(count, MAX_POOL_BUFFERS)
     if share_buf is None:
         _, address = carve(m, self, memory, ir.const(0, i64), nbytes)
     else:
@@ -254,11 +286,14 @@ def _init_pool(m: Machine, self: Ref, buf_pool: Ref, len: Value, share_buf: Ref 
         m.require(
             nbytes <= shared, "capacity", "this pool takes {} bytes, and the one it shares has {}", nbytes, shared
         )
+        _report_if_reset(m, share_buf)
+        nbytes = shared.to(i64)  # It gets all of that pool, whatever length it asks for.
     with ir.if_((buf_pool.limit == 0) | (pipe.lent > buf_pool.expiry)):
         row = m.routine(_loan_for, ir.address_of(buf_pool).to(i64), ir.const(count, i64))
         buf_pool.first, buf_pool.limit, buf_pool.expiry = MAX_BUFFERS + row, count, m.register(_LOANS)[row].expiry
         m.routine(_take_over, MAX_BUFFERS + row, ir.const(count, i64))
     buf_pool.top, buf_pool.start, buf_pool.end, buf_pool.used = address, address, address + nbytes, 0
+    buf_pool.is_reset = False
 
 
 def stack_buffer(m: Machine, dtype: DType, position: TPosition = TPosition.VECCALC) -> Place:
@@ -278,7 +313,7 @@ PIPE_OBJECT, POOL_OBJECT = Struct(TPIPE), Struct(PoolType)
 _EVENT = {"self": PIPE_OBJECT, "event": Static(HardEvent)}
 _POOL_OPERANDS = {"buf_pool": POOL_OBJECT, "len": INT, "share_buf": POOL_OBJECT}
 
-CONSTRUCT_PIPE = Api("TPipe", "", {"self": PIPE_OBJECT}, _start, on_exit=_finish)
+CONSTRUCT_PIPE = Api("TPipe", "", {"self": PIPE_OBJECT}, _construct, on_exit=_finish)
 INIT_PIPE = Api("TPipe.init", "{self}.Init()", {"self": PIPE_OBJECT}, _start)
 INIT_POOL = [
     Api(
@@ -300,16 +335,24 @@ def DESTROY_PIPE(m: Machine, self: Ref) -> None:
 @api("TPipe.reset", "{self}.Reset()", {"self": PIPE_OBJECT})
 def RESET_PIPE(m: Machine, self: Ref) -> None:
     _forget_buffers(m)
+    _forget_ids(m)
     reset_core_state(m)
-    m.barrier(None)
+    _order_reuse(m)
 
 
 @api("TBufPool.reset", "{self}.Reset()", {"self": POOL_OBJECT})
 def RESET_POOL(m: Machine, self: Ref) -> None:
     require_rows(m, self)
+    pipe = m.register(PIPE)
+    if m.is_checking and not m.chip.is_950:
+        with ir.loop(self.first, self.first + self.used) as row, ir.if_(pipe.buffers[row].free_flag != NO_FLAG):
+            pair = pair_of_flag(pipe.buffers[row].free_flag)
+            pipe.lost[pair] = ir.minimum(pipe.lost[pair] + 1, FLAG_IDS)
     m.routine(await_frees, self.first.to(i64), self.used.to(i64))
-    self.top, self.used = self.start, 0
-    m.barrier(None)
+    # The vendor's pool forgets where it was, and on the card nothing then bounds it.
+    size = m.chip.memory_bytes[memory_at(m.chip, self.type.position).name]
+    self.top, self.start, self.end, self.used, self.is_reset = 0, 0, size, 0, True
+    _order_reuse(m)
 
 
 @api("TPipe.alloc_event_id", "{self}.AllocEventID<{event}>()", _EVENT, result=i32)
@@ -326,7 +369,7 @@ def FETCH_EVENT_ID(m: Machine, self: Ref, event: HardEvent = HardEvent.V_S) -> V
 def RELEASE_EVENT_ID(m: Machine, self: Ref, id: Value, event: HardEvent = HardEvent.V_S) -> None:
     m.in_range("id", id, 0, FLAG_IDS - 1)
     held = (m.register(PIPE).ids[pair_number(*event.pipes)] >> id & 1) != 0
-    m.require(held, "flag", f"{event.name} id {{}} is released, but was not allocated", id)
+    m.advise(held, "flag", f"{event.name} id {{}} is released, but was not allocated", id)
     _release_id(m, pair_number(*event.pipes), id)
 
 
