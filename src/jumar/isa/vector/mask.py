@@ -13,7 +13,7 @@ from jumar.ir import DType, Value
 from jumar.isa.machine import Machine, Number, Register
 from jumar.isa.modes import warn_if_left_on
 from jumar.isa.operands import INT, UINT64, Several, Static
-from jumar.isa.records import Refusal, api
+from jumar.isa.records import Refusal, api, audit
 
 MASK_LANES = 128
 MAX_REPEATS = 255
@@ -24,16 +24,15 @@ MASK_FORMS = (UINT64, Several(UINT64))
 MaskArgument = Value | tuple[Value, ...]
 
 
-def _audit(m: Machine) -> None:
+@audit
+def audit_mask_mode(m: Machine) -> None:
     with m.only_on(CoreKind.AIV):
         hint = "call set_mask_norm and reset_mask after the last vector call"
         warn_if_left_on(m, is_counting(m), m.register(_REGISTER).site, "the mask's counter mode", hint)
 
 
 # The words are kept inverted, since a register starts as zeros and the mask starts full.
-_REGISTER = Register(
-    "vector_mask", ir.struct("VectorMask", low_off=ir.u64, high_off=ir.u64, counts=ir.u8, site=ir.i32), audit=_audit
-)
+_REGISTER = Register("vector_mask", ir.struct("VectorMask", low_off=ir.u64, high_off=ir.u64, counts=ir.u8, site=ir.i32))
 
 
 class MaskMode(IntEnum):
@@ -222,7 +221,7 @@ def RESET_MASK(m: Machine) -> None:
     _write(m, -1, -1)
 
 
-@api("set_mask_count", "AscendC::SetMaskCount()", {}, inline=True)
+@api("set_mask_count", "AscendC::SetMaskCount()", {}, inline=True, on_exit=audit_mask_mode)
 def SET_MASK_COUNT(m: Machine) -> None:
     register = m.register(_REGISTER)
     register.counts, register.site = 1, m.core.site
