@@ -113,12 +113,12 @@ def silence():
 
 
 def silence_outside_spawn():
-    dist.group.WORLD._get_backend(torch.device("cpu")).options._timeout = timedelta(seconds=0.5)
+    dist.group.WORLD._get_backend(torch.device("npu")).options._timeout = timedelta(seconds=0.5)
     try:
         time.sleep(1.5 * (RANK == 0))
         Case().run(RANK)
     finally:
-        dist.group.WORLD._get_backend(torch.device("cpu")).options._timeout = TIMEOUT
+        dist.group.WORLD._get_backend(torch.device("npu")).options._timeout = TIMEOUT
 
 
 def wrong_size():

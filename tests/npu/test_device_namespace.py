@@ -1,4 +1,5 @@
 import copy
+import gc
 import math
 
 import pytest
@@ -79,5 +80,99 @@ def test_a_data_loader_can_pin_its_batches():
 def test_what_is_missing_is_named():
     with pytest.raises(AttributeError, match=r"torch_npu\.npu_rms_norm is not part"):
         _ = torch_npu.npu_rms_norm
-    with pytest.raises(AttributeError, match=r"torch\.npu\.NPUGraph is not part"):
+    with pytest.raises(NotImplementedError, match=r"torch\.npu\.NPUGraph does not work.*cannot capture"):
         torch.npu.NPUGraph()
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda **pin: torch.zeros(3, **pin),
+        lambda **pin: torch.empty(3, device="cpu", **pin).zero_(),
+        lambda **pin: torch.tensor([0, 0, 0], **pin),
+        lambda **pin: torch.zeros_like(torch.ones(3).npu(), device="cpu", **pin),
+        lambda **pin: torch.ones(1).new_full((3,), 0, **pin),
+    ],
+)
+def test_factories_give_pinned_memory(make):
+    pinned = make(pin_memory=True)
+    assert pinned[1:].is_pinned()
+    assert pinned.pin_memory() is pinned
+    assert pinned.to("npu", non_blocking=True).tolist() == [0, 0, 0]
+    assert not make().is_pinned()
+    assert make().pin_memory().is_pinned()
+
+
+def test_only_host_memory_can_be_pinned():
+    with pytest.raises(RuntimeError, match="only CPU tensors"):
+        torch.zeros(1, device="npu", pin_memory=True)
+
+
+@pytest.mark.parametrize(
+    ("setter", "getter", "value"),
+    [
+        ("set_mm_bmm_format_nd", "get_mm_bmm_format_nd", False),
+        ("set_sync_debug_mode", "get_sync_debug_mode", 2),
+        ("use_compatible_impl", "are_compatible_impl_enabled", True),
+        ("enable_flash_sdp", "flash_sdp_enabled", False),
+        ("set_per_process_memory_fraction", "get_per_process_memory_fraction", 0.5),
+        ("set_autocast_dtype", "get_autocast_dtype", torch.bfloat16),
+    ],
+)
+def test_a_switch_is_read_back(setter, getter, value):
+    write, read = getattr(torch.npu, setter), getattr(torch.npu, getter)
+    before = read()
+    write(value)
+    assert read() == value != before
+    write(before)
+
+
+def test_precision_switches_start_as_on_the_card(monkeypatch):
+    assert (torch.npu.matmul.allow_hf32, torch.npu.conv.allow_hf32) == (False, True)
+    monkeypatch.setattr(torch.npu.matmul, "allow_hf32", True)
+    assert torch.npu.matmul.allow_hf32
+    torch.npu.set_option({"ALLOW_MATMUL_HF32": "disable"})
+    assert not torch.npu.matmul.allow_hf32
+    with pytest.raises(TypeError, match="True or False"):
+        torch.npu.conv.allow_hf32 = "no"
+
+
+def test_a_stream_has_core_limits_of_its_own():
+    stream, card = torch.npu.Stream(), torch.npu.get_device_limit(0)
+    torch.npu.set_stream_limit(stream, vector_num=4)
+    assert torch.npu.get_stream_limit(stream) == {**card, "vector_core_num": 4}
+    torch.npu.reset_stream_limit(stream)
+    assert torch.npu.get_stream_limit(stream) == card
+    with pytest.raises(ValueError, match="cube_core_num to 999"):
+        torch.npu.set_stream_limit(stream, cube_num=999)
+
+
+def test_memory_statistics_follow_an_allocation():
+    gc.collect()
+    torch.npu.reset_peak_memory_stats()
+    torch.npu.reset_accumulated_memory_stats()
+    before = torch.accelerator.memory_allocated()
+    torch.npu.caching_allocator_delete(torch.npu.caching_allocator_alloc(4096))
+    figures = torch.npu.memory_stats_as_nested_dict()["allocated_bytes"]["all"]
+    assert figures == {"current": before, "peak": before + 4096, "allocated": 4096, "freed": 4096}
+    assert torch.npu.memory_stats()["allocation.all.freed"] == 1
+
+
+def test_tensor_types_make_convert_and_recognise():
+    made = torch.npu.FloatTensor([1, 2])
+    assert (made.is_npu, made.dtype, made.tolist()) == (True, torch.float32, [1, 2])
+    assert isinstance(made.cpu().type(torch.npu.HalfTensor), torch.npu.HalfTensor)
+    assert not isinstance(made.cpu(), torch.npu.FloatTensor)
+
+
+def test_mixed_precision_under_the_vendors_names():
+    from torch_npu.npu.amp import GradScaler, autocast
+
+    weight = torch.ones(1, 1, device="npu", requires_grad=True)
+    optimizer, scaler = torch.optim.SGD([weight], lr=0.25), GradScaler(init_scale=4.0)
+    with autocast(), torch.npu.mstx.annotate("forward"):
+        loss = weight @ weight
+    scaler.scale(loss).backward()
+    scaler.step(optimizer)
+    scaler.update()
+    assert (loss.dtype, weight.item()) == (torch.float16, 0.5)

@@ -7,7 +7,13 @@ from typing import Any
 
 import torch
 
+from jumar.npu import modules
 from jumar.npu.operators import operator_named
+
+__all__ = [
+    *("get_amp_supported_dtype", "get_autocast_dtype", "set_autocast_dtype"),
+    *("is_autocast_enabled", "set_autocast_enabled"),
+]
 
 _KEY = "AutocastPrivateUse1"
 _SKIP = torch._C.DispatchKeySet(torch._C.DispatchKey.AutocastPrivateUse1)
@@ -43,3 +49,42 @@ def _cast(value: Any, dtype: torch.dtype) -> Any:
     if isinstance(value, torch.Tensor) and value.is_npu and value.is_floating_point() and value.dtype != torch.float64:
         return value.to(dtype)
     return value
+
+
+def get_amp_supported_dtype() -> list[torch.dtype]:
+    return [torch.float16, torch.bfloat16]
+
+
+is_autocast_enabled = partial(torch.is_autocast_enabled, "npu")
+set_autocast_enabled = partial(torch.set_autocast_enabled, "npu")
+get_autocast_dtype = partial(torch.get_autocast_dtype, "npu")
+set_autocast_dtype = partial(torch.set_autocast_dtype, "npu")
+
+
+class _Autocast(torch.autocast):
+    def __init__(self, enabled: bool = True, dtype: torch.dtype = torch.float16, cache_enabled: bool = True) -> None:
+        super().__init__("npu", dtype, enabled, cache_enabled)
+
+
+class _GradScaler(torch.amp.GradScaler):
+    def __init__(
+        self,
+        init_scale: float = 2.0**16,
+        growth_factor: float = 2.0,
+        backoff_factor: float = 0.5,
+        growth_interval: int = 2000,
+        dynamic: bool = True,
+        enabled: bool = True,
+    ) -> None:
+        super().__init__("npu", init_scale, growth_factor, backoff_factor, growth_interval, enabled)
+        if not dynamic:
+            self._growth_factor = self._backoff_factor = 1.0
+
+
+amp = modules.make(
+    "torch.npu.amp",
+    autocast=_Autocast,
+    GradScaler=_GradScaler,
+    custom_fwd=partial(torch.amp.custom_fwd, device_type="npu"),
+    custom_bwd=partial(torch.amp.custom_bwd, device_type="npu"),
+)

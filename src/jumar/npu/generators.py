@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
 from torch._ops import OpOverload
 
-from jumar.npu.cards import check_device
+from jumar.npu.cards import Device, check_device
 from jumar.npu.memory import NPU
+
+__all__ = [
+    *("initial_seed", "manual_seed", "manual_seed_all", "seed", "seed_all"),
+    *("get_rng_state", "get_rng_state_all", "set_rng_state", "set_rng_state_all"),
+]
 
 _HostGenerator: Any = torch._C.Generator
 # By the address of the C++ object, since an operator receives a new Python object for it.
@@ -48,6 +53,41 @@ class Generator(_HostGenerator, metaclass=_AnyGenerator):
 
 default = DeviceGenerator()
 default.manual_seed(torch.initial_seed())
+
+
+def manual_seed(seed: int) -> None:
+    default.manual_seed(int(seed))
+
+
+def seed() -> None:
+    default.seed()
+
+
+def initial_seed() -> int:
+    return default.initial_seed()
+
+
+def get_rng_state(device: Device = None) -> torch.Tensor:
+    check_device(device)
+    return default.get_state()
+
+
+def set_rng_state(new_state: torch.Tensor, device: Device = None) -> None:
+    check_device(device)
+    default.set_state(new_state)
+
+
+def get_rng_state_all() -> list[torch.Tensor]:
+    return [get_rng_state()]
+
+
+def set_rng_state_all(new_states: Iterable[torch.Tensor]) -> None:
+    for device, state in enumerate(new_states):
+        set_rng_state(state, device)
+
+
+manual_seed_all = manual_seed
+seed_all = seed
 
 
 def drawing_from_device(op: OpOverload) -> Callable[..., Any]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import mmap
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor, UntypedStorage
@@ -22,9 +23,26 @@ _HUGE_PAGE_BYTES = 2 << 20
 _madvise = ctypes.CDLL(None).madvise if hasattr(mmap, "MADV_HUGEPAGE") else None
 
 
+@dataclass
+class Tally:
+    current: int = 0
+    peak: int = 0
+    allocated: int = 0
+    freed: int = 0
+
+    def add(self, amount: int) -> None:
+        self.current += amount
+        self.allocated += amount
+        self.peak = max(self.peak, self.current)
+
+    def remove(self, amount: int) -> None:
+        self.current -= amount
+        self.freed += amount
+
+
 class Usage:
-    allocated = 0
-    peak = 0
+    bytes = Tally()
+    storages = Tally()
 
 
 class Memory:
@@ -35,11 +53,12 @@ class Memory:
     def __init__(self, host: UntypedStorage, allocation: registry.Allocation) -> None:
         self.host = host
         self.allocation = allocation
-        Usage.allocated += self.allocation.nbytes
-        Usage.peak = max(Usage.peak, Usage.allocated)
+        Usage.bytes.add(allocation.nbytes)
+        Usage.storages.add(1)
 
     def __del__(self, usage: type[Usage] = Usage) -> None:
-        usage.allocated -= self.allocation.nbytes
+        usage.bytes.remove(self.allocation.nbytes)
+        usage.storages.remove(1)
         self.allocation.release()
 
 

@@ -2,145 +2,88 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
-import torch
-
 from jumar import settings
-from jumar.npu import generators
-from jumar.npu.cards import Device, check_device, get_device_properties
-from jumar.npu.memory import Usage
-from jumar.npu.streams import Event, Stream, current_stream, default_stream, set_stream, stream
-from jumar.npu.switches import CubeMathType, config, conv, matmul
+from jumar.npu import (
+    allocator,
+    autocast,
+    cards,
+    compiling,
+    generators,
+    markers,
+    modules,
+    streams,
+    switches,
+    tensor_types,
+)
 
-__all__ = ["Event", "Stream", "current_stream", "default_stream", "get_device_properties", "set_stream", "stream"]
-__all__ += ["CubeMathType", "config", "conv", "matmul"]
-
-default_generators = (generators.default,)
-_initialized = True
-"""Without it, `torch.utils.checkpoint` does not replay the device's random numbers."""
-
-
-def __getattr__(name: str) -> Any:
-    raise AttributeError(f"torch.npu.{name} is not part of Jumar's simulated npu device")
-
-
-def is_available() -> bool:
-    return True
-
-
-def is_initialized() -> bool:
-    return True
-
-
-def _is_in_bad_fork() -> bool:
-    return False
-
-
-def is_current_stream_capturing() -> bool:
-    return False
+_CANNOT_WORK = {
+    "it runs each call at once, and cannot capture a graph; call the function itself": (
+        "NPUGraph graph graph_task_group_begin graph_task_group_end graph_task_update_begin graph_task_update_end "
+        "NpuGraphOpHandler register_npu_graph_handler super_kernel_scope_begin super_kernel_scope_end"
+    ),
+    "it needs the vendor's runtime": (
+        "npurt ExternalStream init_dump set_dump finalize_dump set_aoe "
+        "obfuscation_initialize obfuscation_calculate obfuscation_finalize"
+    ),
+    "it tests or repairs a real card": "stress_detect stop_device restart_device check_uce_in_memory",
+    "its memory comes straight from the host": "NPUPluggableAllocator change_current_allocator memory_snapshot",
+    "an overflow gives an infinity, and sets no flag": "get_npu_overflow_flag",
+    "use tensor.untyped_storage()": " ".join(f"{kind}Storage" for kind in tensor_types.KINDS),
+}
 
 
-def init() -> None:
-    """The device is always ready."""
+def _public(*parts: Any) -> dict[str, Any]:
+    return {name: getattr(part, name) for part in parts for name in part.__all__}
 
 
-def empty_cache() -> None:
-    """Freed memory goes straight back to the host."""
+def _nothing_to_do() -> None:
+    pass
 
 
-def set_op_timeout_ms(timeout: int) -> None:
-    """The simulator knows a deadlock exactly, and needs no timeout."""
-
-
-def set_compile_mode(jit_compile: bool = False) -> None:
-    """PyTorch's operators are the CPU's, and are never compiled."""
-
-
-def device_count() -> int:
-    return 1
-
-
-def current_device() -> int:
-    return 0
-
-
-def set_device(device: Device) -> None:
-    check_device(device)
-
-
-def synchronize(device: Device = None) -> None:
-    check_device(device)
-
-
-class device:
-    """Selects a card inside a `with` block."""
-
-    def __init__(self, device: Device) -> None:
-        check_device(device)
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, *exception: object) -> None:
-        pass
-
-
-def get_device_name(device: Device = None) -> str:
-    return get_device_properties(device).name
-
-
-def is_bf16_supported() -> bool:
+def _is_bf16_supported(including_emulation: bool = False) -> bool:
     return not settings.chip(settings.TILE_CHIP).has_unified_cores
 
 
-def get_amp_supported_dtype() -> list[torch.dtype]:
-    return [torch.float16, torch.bfloat16]
+def _make_graphed_callables(callables: Any, sample_args: Any, *args: Any, **kwargs: Any) -> Any:
+    """Calling a function gives what replaying its graph would."""
+    return callables
 
 
-def manual_seed(seed: int) -> None:
-    generators.default.manual_seed(int(seed))
+def _lazy_call(function: Callable[[], None], **options: Any) -> None:
+    function()
 
 
-def seed() -> None:
-    generators.default.seed()
-
-
-def initial_seed() -> int:
-    return generators.default.initial_seed()
-
-
-def get_rng_state(device: Device = None) -> torch.Tensor:
-    check_device(device)
-    return generators.default.get_state()
-
-
-def set_rng_state(new_state: torch.Tensor, device: Device = None) -> None:
-    check_device(device)
-    generators.default.set_state(new_state)
-
-
-def memory_allocated(device: Device = None) -> int:
-    check_device(device)
-    return Usage.allocated
-
-
-def max_memory_allocated(device: Device = None) -> int:
-    check_device(device)
-    return Usage.peak
-
-
-def reset_peak_memory_stats(device: Device = None) -> None:
-    Usage.peak = memory_allocated(device)
-
-
-def mem_get_info(device: Device = None) -> tuple[int, int]:
-    total = get_device_properties(device).total_memory
-    return max(total - Usage.allocated, 0), total
-
-
-manual_seed_all = manual_seed
-seed_all = seed
-memory_reserved = memory_allocated
-max_memory_reserved = max_memory_allocated
-reset_max_memory_allocated = reset_peak_memory_stats
+_members = {
+    **_public(allocator, autocast, cards, generators, streams, switches),
+    **{f"{kind}Tensor": tensor_types.named(f"{kind}Tensor") for kind in tensor_types.KINDS},
+    **{
+        name: modules.refused(f"torch.npu.{name}", why) for why, names in _CANNOT_WORK.items() for name in names.split()
+    },
+    **dict.fromkeys(("init", "clear_npu_overflow_flag", "current_blas_handle"), _nothing_to_do),
+    "is_available": lambda: True,
+    "is_initialized": lambda: True,
+    "is_bf16_supported": _is_bf16_supported,
+    "is_current_stream_capturing": lambda: False,
+    "make_graphed_callables": _make_graphed_callables,
+    "graph_pool_handle": lambda: allocator.MemPool().id,
+    "mstx": markers.mstx,
+}
+module = modules.make(
+    "torch.npu",
+    **_members,
+    __all__=sorted(_members),
+    amp=autocast.amp,
+    memory=modules.make("torch.npu.memory", **_public(allocator)),
+    random=modules.make("torch.npu.random", **_public(generators)),
+    streams=modules.make("torch.npu.streams", **_public(streams)),
+    utils=modules.make("torch.npu.utils", **_public(cards, streams), is_support_inf_nan=lambda: True),
+    npugraph_ex=compiling.npugraph_ex,
+    default_generators=(generators.default,),
+    # PyTorch asks for these. Without the first, `torch.utils.checkpoint` does not replay the device's random numbers.
+    _initialized=True,
+    _is_in_bad_fork=lambda: False,
+    _lazy_call=_lazy_call,
+)

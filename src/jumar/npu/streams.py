@@ -12,6 +12,11 @@ from contextlib import contextmanager
 from jumar.npu.cards import Device, check_device
 from jumar.npu.memory import NPU
 
+__all__ = [
+    *("Event", "ExternalEvent", "Stream", "StreamContext", "SyncLaunchStream"),
+    *("current_stream", "default_stream", "set_stream", "stream"),
+]
+
 _handles = itertools.count()
 _thread = threading.local()
 
@@ -23,6 +28,7 @@ class Stream:
     def __init__(self, device: Device = None, priority: int = 0) -> None:
         check_device(device)
         self.priority = priority
+        self._core_limits: dict[str, int] = {}
         self.npu_stream = self.stream_id = next(_handles)
 
     def __repr__(self) -> str:
@@ -88,6 +94,11 @@ class Event:
         return math.nan
 
 
+class ExternalEvent(Event):
+    def reset(self, stream: Stream | None = None) -> None:
+        self._recorded = False
+
+
 _default = Stream()
 
 
@@ -108,3 +119,7 @@ def set_stream(stream: Stream) -> None:
 def stream(stream: Stream | None) -> Iterator[None]:
     with stream or current_stream():
         yield
+
+
+StreamContext = stream
+SyncLaunchStream = Stream

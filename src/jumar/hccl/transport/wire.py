@@ -47,7 +47,8 @@ def _root_store() -> Any:
 def timeout_of_default_group() -> float | None:
     """What the user gave `init_process_group`."""
     with contextlib.suppress(AttributeError, RuntimeError):
-        return float(dist.group.WORLD._get_backend(torch.device("cpu")).options._timeout.total_seconds())
+        world = dist.group.WORLD
+        return float(world._get_backend(world._device_types[0]).options._timeout.total_seconds())
     return None
 
 
