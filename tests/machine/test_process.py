@@ -34,17 +34,17 @@ def test_a_shared_damaged_or_unwritable_cache_only_costs_a_compilation(tmp_path)
     cache = tmp_path / "cache"
     for process in [start(cache), start(cache)]:
         succeeds(process)
-    files = sorted(cache.iterdir())
+    files = sorted(cache.glob("*.o"))
     intact = {path: path.read_bytes() for path in files}
     assert len(files) > 3
     files[0].write_bytes(b"")
     files[1].write_bytes(intact[files[1]][:-40])
     files[2].write_bytes(intact[files[3]])
     files[3].write_bytes(bytes(byte ^ (index == 200) for index, byte in enumerate(intact[files[3]])))
-    untouched = files[-1].stat().st_mtime_ns
+    untouched = files[-1].stat().st_ino
     succeeds(start(cache))
-    assert {path: path.read_bytes() for path in cache.iterdir()} == intact
-    assert files[-1].stat().st_mtime_ns == untouched
+    assert {path: path.read_bytes() for path in cache.glob("*.o")} == intact
+    assert files[-1].stat().st_ino == untouched
     succeeds(start(files[0] / "not a folder"))
 
 

@@ -72,7 +72,9 @@ class Expressions:
     def visit(self, node: Any, how: Callable[[Any], Any] | None = None) -> Any:
         """Trace a node. Whatever goes wrong inside is reported at the innermost node."""
         location = ir.Location(self.function.file, node.lineno, self.caller)
+        self.session.depth += 1
         try:
+            self.session.check_depth()
             with ir.at(location):
                 return (how or getattr(self, f"visit_{type(node).__name__}", self._unsupported))(node)
         except CodegenError:
@@ -81,6 +83,8 @@ class Expressions:
             if not self.session.capture_exceptions and not isinstance(error, Mistake):
                 raise
             raise located(error, location, node, self.function.lines[node.lineno - 1]) from None
+        finally:
+            self.session.depth -= 1
 
     def _unsupported(self, node: ast.AST) -> None:
         name = "a nested function" if isinstance(node, ast.FunctionDef) else f"{type(node).__name__} syntax"

@@ -15,7 +15,7 @@ from asc.codegen.statements import Statements
 from asc.language.core.automatic import AutomaticTensors
 from asc.language.core.struct import Struct
 from asc.language.core.tracing import Trace, tracing
-from jumar import ir
+from jumar import ir, locks
 from jumar.chips import CoreKind, KernelType
 from jumar.ir import nodes
 from jumar.ir.usage import operands_of, result_of, user_name
@@ -40,6 +40,7 @@ class CodegenOptions:
     custom_builtins: Mapping[str, Any] = field(default_factory=CustomBuiltins)
 
 
+@locks.compiling
 def trace_kernel(
     function: Function,
     types: Mapping[str, ParameterType],

@@ -42,6 +42,13 @@ class Liveness:
         self._exits: list[tuple[Names, Names]] = []
         self._block(body, _NONE)
 
+    def _assigned_in(self, node: ast.AST) -> Names:
+        if not isinstance(node, ast.stmt):
+            return _bound(node)
+        if node not in self.assigned:
+            self.assigned[node] = _NONE.union(*map(self._assigned_in, ast.iter_child_nodes(node)))
+        return self.assigned[node]
+
     def _block(self, body: list[ast.stmt], live: Names) -> Names:
         for statement in reversed(body):
             live = self._statement(statement, live)
@@ -50,8 +57,7 @@ class Liveness:
     def _statement(self, node: ast.stmt, live: Names) -> Names:
         if isinstance(node, ast.If | ast.For | ast.While | ast.With):
             self.after[node] = live
-            if node not in self.assigned:
-                self.assigned[node] = _bound(node)
+            self._assigned_in(node)
         match node:
             case ast.If(test, body, otherwise):
                 return _loaded(test) | self._block(body, live) | self._block(otherwise, live)

@@ -15,6 +15,8 @@ from jumar import ir
 
 MAX_STATEMENTS = 20_000
 MAX_HELPER_DEPTH = 32
+MAX_DEPTH = 500
+"""Of statements and expressions inside each other. An `elif` is inside the `if` before it."""
 
 
 class _Made(NamedTuple):
@@ -32,6 +34,7 @@ class Session:
         self.dependencies = Dependencies()
         self.region = self.outermost = object()
         """The innermost branch or loop that is only decided at run time."""
+        self.depth = 0
         self._statements = 0
         self._made: dict[int, _Made] = {}
         self._made_before_helper = 0
@@ -43,6 +46,11 @@ class Session:
         if self._statements > MAX_STATEMENTS:
             hint = "write the long loop with range(), which stays a loop, instead of asc.static_range()"
             raise Mistake(f"the kernel unrolls to more than {MAX_STATEMENTS} statements", hint)
+
+    def check_depth(self) -> None:
+        if self.depth > MAX_DEPTH:
+            hint = "each elif or chained operator is a level; split the chain, or look the value up in an asc.array"
+            raise Mistake(f"statements and expressions are nested more than {MAX_DEPTH} deep", hint)
 
     @contextmanager
     def runtime_block(self) -> Iterator[ir.Block]:

@@ -12,7 +12,7 @@ from asc.lib import runtime as rt
 from asc.runtime.arguments import Mock
 from asc.runtime.compiler import CompiledKernel
 from asc.runtime.config import Platform
-from jumar import ir, settings
+from jumar import ir, locks, settings
 from jumar.chips import Chip, chip_named
 from jumar.errors import bad_argument
 
@@ -86,6 +86,7 @@ def _mock_error(param: ir.Value | ir.Var) -> TypeError:
 class _Simulation:
     """A kernel on the simulator, which is only imported when one is launched."""
 
+    @locks.compiling
     def __init__(self, kernel: ir.Kernel, chip: Chip) -> None:
         from jumar.sim.program import Program
         from jumar.sim.run.buffers import buffer_of

@@ -13,6 +13,7 @@ from jumar.hccl import torchrun
 from jumar.hccl.groups import checked_group
 from jumar.hccl.transport.threads import ThreadWorld
 from jumar.hccl.transport.world import Member, World, checked_timeout, current, predefined
+from jumar.locks import fork_safe
 
 Result = TypeVar("Result")
 
@@ -20,7 +21,7 @@ MAX_RANKS = 1024
 
 _standing: list[Member] = []
 """The rank that launches outside `spawn` are on."""
-_standing_lock = threading.Lock()
+_standing_lock = fork_safe(threading.Lock())
 _spawning: set[World] = set()
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from torch._ops import OpOverload
 
+from jumar.locks import fork_safe
 from jumar.npu.cards import Device, check_device
 from jumar.npu.memory import NPU
 
@@ -21,7 +22,7 @@ __all__ = [
 _HostGenerator: Any = torch._C.Generator
 # By the address of the C++ object, since an operator receives a new Python object for it.
 _on_device: weakref.WeakValueDictionary[int, DeviceGenerator] = weakref.WeakValueDictionary()
-_lending = threading.Lock()
+_lending = fork_safe(threading.Lock())
 
 
 class DeviceGenerator(_HostGenerator):

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from jumar.chips import KernelType, Pipe
+from jumar.locks import fork_safe
 from jumar.sanitizer.native import replay
 from jumar.sanitizer.native.state import CONFLICT, DETECTOR, FIRST_BLOCK, LAUNCH, SERVERS, SURVEY
 from jumar.sim.events import numpy_type
@@ -34,6 +35,8 @@ class Run:
     blocks: int
     kernel_type: KernelType
     origins: list[int]
+    image: object
+    """Its code, which holds the names of the operands that its accesses point to."""
 
     @property
     def address(self) -> int:
@@ -61,7 +64,7 @@ class Detector:
     def __init__(self) -> None:
         self._state = np.zeros((), _DETECTOR)
         self._address = self._state.ctypes.data
-        self._lock = threading.Lock()
+        self._lock = fork_safe(threading.Lock())
         self._running: list[Run] = []
         self._restart()
 
@@ -77,10 +80,10 @@ class Detector:
         state["rank"], state["block_count"], state["ended"] = launch.rank, launch.blocks + SERVERS, _RUNNING
         state["cores"], state["in_order"] = kind.cube_cores + kind.vector_cores, _pipes_in_order(launch)
         state["auto_sync"] = launch.kernel.auto_sync
-        lines = launch.executable.lines
+        lines, image = launch.executable.lines, launch.executable.image
         state["lines"] = lines.ctypes.data
         with self._lock:
-            run = Run(state, launch.sites, lines, launch.rank, self._next_block, launch.blocks, kind, origins)
+            run = Run(state, launch.sites, lines, launch.rank, self._next_block, launch.blocks, kind, origins, image)
             state["began"], state["first_block"] = next(self._moments), run.first_block
             self._next_block += launch.blocks + SERVERS
             previous, oldest = self._latest.get(run.rank), (self._running or [run])[0]

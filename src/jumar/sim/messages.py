@@ -7,7 +7,6 @@ import json
 import struct
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
-from functools import cache
 from typing import Any
 
 from jumar import ir
@@ -36,8 +35,8 @@ class Message:
         return struct.unpack(self.codes, struct.pack(f"{count}q", *words[:count]))
 
 
-@cache
 def message_at(address: int) -> Message:
+    """Only while its kernel lives. Another's code may then be loaded at the same address."""
     return Message(*json.loads(ctypes.string_at(address)))
 
 

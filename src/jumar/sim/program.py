@@ -72,11 +72,10 @@ def _compile(kernel: Kernel, chip: Chip, mode: Mode) -> Executable:
     linker, kind = jit.linker(), kernel.kernel_type
     (entry, exit_), sites = lower(kernel, chip, mode, linker.compiler)
     work = scheduler.native_work()
-    linker.load(entry)
-    linker.load(exit_)
+    image = linker.link([entry, exit_])
     fixed = {
-        "entry": linker.address_of(entry.symbol),
-        "exit": linker.address_of(exit_.symbol),
+        "entry": image.addresses[entry.symbol],
+        "exit": image.addresses[exit_.symbol],
         "cube_cores": kind.cube_cores,
         "vector_cores": kind.vector_cores,
         "has_sync_hardware": kind.has_sync_hardware,
@@ -85,12 +84,13 @@ def _compile(kernel: Kernel, chip: Chip, mode: Mode) -> Executable:
         "launch_register_bytes": layout.registers.used["launch"],
     }
     values = tuple(fixed[member.name] for member in layout.KERNEL_SETTINGS.fields)
-    return Executable(kernel, chip, mode, sites, values, work)
+    return Executable(kernel, chip, mode, sites, values, work, image)
 
 
 class Program:
     def __init__(self, kernel: Kernel, chip: Chip) -> None:
-        verify(kernel)
+        with jit.lock:
+            verify(kernel)
         kernel = _fitted_to(chip, kernel)
         self.kernel, self.chip = kernel, chip
         self._resident = min(chip.resident_blocks(kernel.kernel_type), layout.MAX_SLOTS)

@@ -15,6 +15,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from jumar.locks import fork_safe
+
 ID_SHIFT = 40
 ORIGIN = 1 << 39
 FIRST_ID = 1024
@@ -34,7 +36,7 @@ TABLE_ADDRESS = ctypes.addressof(ctypes.c_char.from_buffer(_pages))
 """Of one `layout.ALLOCATION` per id. The row of a free id is zero."""
 _words = memoryview(_pages).cast("q")
 
-_lock = threading.RLock()
+_lock = fork_safe(threading.RLock())
 _live: dict[int, Allocation] = {}
 _by_host: list[tuple[int, int]] = []
 _released: deque[Allocation] = deque()

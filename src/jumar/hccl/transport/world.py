@@ -22,6 +22,7 @@ from jumar.hccl.endpoint import Endpoint, Windows, window_bytes
 from jumar.hccl.groups import WORLD, Group, name_ranks
 from jumar.hccl.traffic import Offer, Party, Terms
 from jumar.hccl.transport import diagnoses
+from jumar.locks import fork_safe
 
 GRACE_SECONDS = 1.0
 """After a failure, a rank that neither waits nor calls the server runs this long before it is interrupted."""
@@ -99,7 +100,7 @@ class World(ABC):
     def __init__(self, size: int, local_ranks: Iterable[int], timeout: float | None) -> None:
         self.size, self.serial, self.window_bytes = size, next(_serials), window_bytes()
         self.chosen_timeout = _timeout_of_environment() if timeout is None else timeout
-        self.lock = threading.RLock()
+        self.lock = fork_safe(threading.RLock())
         self.members = {rank: Member(self, rank) for rank in local_ranks}
         self.offers: dict[Key, dict[int, Offer]] = {}
         self.stalls: dict[int, Callable[[], Finding]] = {}

@@ -51,7 +51,8 @@ class Needs:
 
 
 _shared: dict[Hashable, tuple[Function, Needs]] = {}
-"""Routines that hold nothing of one kernel, for every kernel of this process."""
+"""Routines that hold nothing of one kernel, for every kernel of this process. The oldest make room."""
+_MAX_SHARED = 1 << 13
 
 
 class Simulator(Machine):
@@ -94,6 +95,8 @@ class Simulator(Machine):
                 self.needs = outer
             function.is_hot = not needs.only_feeds_the_cube
             (self._private if needs.sites else _shared)[key] = function, needs
+            if len(_shared) > _MAX_SHARED:
+                del _shared[next(iter(_shared))]
         self.needs.include(needs)
         return function
 

@@ -48,6 +48,8 @@ class Executable:
     settings: tuple[int, ...]
     """The values of `layout.KERNEL_SETTINGS`."""
     work: Callable[[int, int, int], int]
+    image: object
+    """Keeps the code loaded, with the messages and names that notes and events point to."""
 
     @cached_property
     def lines(self) -> np.ndarray:

@@ -14,6 +14,7 @@ from jumar.sim.compile.llvm.target import Target
 from jumar.sim.native import addressing
 
 NEVER_RETURNS = frozenset(("jumar_fault",))
+_FEW_ITEMS = 32
 _ATOMICS = {"exchange": ("xchg", "xchg"), "max": ("umax", "max"), "min": ("umin", "min")}
 
 
@@ -25,6 +26,7 @@ class ModuleWriter:
         self.symbol_of = symbol_of
         self.declarations: dict[str, str] = {}
         self.tables: dict[bytes, str] = {}
+        self.arrays: list[str] = []
         self.definitions: dict[str, str] = {}
         self.frame_bytes = 0
 
@@ -36,6 +38,7 @@ class ModuleWriter:
             f'{name} = private constant [{len(data)} x i8] c"\\{data.hex(chr(92))}", align {1 if data[-1] == 0 else 16}'
             for data, name in self.tables.items()
         ]
+        tables += self.arrays
         declared = [line for name, line in self.declarations.items() if name not in self.definitions]
         return "\n".join([*tables, *declared, *self.definitions.values(), '!0 = !{!"branch_weights", i32 1, i32 2000}'])
 
@@ -262,11 +265,27 @@ class _FunctionWriter:
     def initialize(self, ref: Ref, initial: Any) -> None:
         if not isinstance(initial, tuple):
             return self.write_assign(nodes.Assign(ref, initial))
+        if isinstance(ref.type, ArrayType) and isinstance(ref.type.element, ir.DType) and len(initial) > _FEW_ITEMS:
+            return self.initialize_from_table(ref, initial)
         keys: Any = (
             [member.name for member in ref.type.fields] if isinstance(ref.type, StructType) else range(len(initial))
         )
         for key, part in zip(keys, initial, strict=True):
             self.initialize(ref.part(key), part)
+
+    def initialize_from_table(self, ref: Ref, items: tuple[Any, ...]) -> None:
+        """One copy sets all the constants. LLVM's time grows with the square of a run of stores."""
+        element = ref.type.element
+        stored = ir.u8 if element is bool_ else element
+        spelt = ", ".join(
+            self.typed(item.to(stored) if isinstance(item, Const) else ir.const(0, stored)) for item in items
+        )
+        table = f"@items{len(self.module.arrays)}"
+        self.module.arrays.append(f"{table} = private constant [{len(items)} x {type_name(stored)}] [{spelt}]")
+        self.move(self.locate(ref), table, f"i64 {len(items) * element.size}")
+        for index, item in enumerate(items):
+            if not isinstance(item, Const):
+                self.initialize(ref.part(index), item)
 
     def write_read(self, node: nodes.Read) -> None:
         self.names[node.result] = self.load(node.result.type, self.locate(node.ref))
