@@ -110,7 +110,9 @@ int aclrtLaunchKernelWithHostArgs(void *function, uint32_t blocks, void *stream,
                                   size_t size, void *placeholders, size_t placeholder_count) {
     char hex[1024] = "";
     for (size_t i = 0; i < size; i++) sprintf(hex + 2 * i, "%02x", args[i]);
-    ON_DEVICE("%u %zu %s", blocks, (size_t)stream, hex);
+    struct { struct { int32_t id; uint8_t value[16]; } *items; size_t count; } *attributes = config;
+    int is_batch = attributes && attributes->count == 1 && attributes->items->id == 1 && attributes->items->value[0] == 1;
+    ON_DEVICE("%u %zu %s %s", blocks, (size_t)stream, hex, is_batch ? "batch" : "normal");
     if ((size_t)function >> 32 != 0x71 || !blocks || !args || !size) return INVALID_PARAM;
     is_pending = 1, pending_stream = stream, is_adding = function == (void *)0x7100000002;
     if (is_adding) memcpy(&add, args, sizeof add);

@@ -38,7 +38,7 @@ class Cann:
 
     def launches(self):
         calls = self.calls("aclrtLaunchKernelWithHostArgs")
-        return [(int(blocks), int(stream), bytes.fromhex(block)) for blocks, stream, block in calls]
+        return [(int(blocks), int(stream), bytes.fromhex(block)) for blocks, stream, block, _ in calls]
 
 
 @pytest.fixture(scope="session")

@@ -22,6 +22,7 @@ from jumar.isa.tensor.types import TensorType
 COMPILER = """
 #include <cstdint>
 #define __global__
+#define __schedmode__(mode)
 #define __aicore__
 #define __gm__
 #define GM_ADDR uint8_t*

@@ -1,5 +1,6 @@
 """What bisheng and the linker are asked. The expected flags are those of the vendor's own build scripts."""
 
+import itertools
 import shutil
 
 import numpy as np
@@ -73,6 +74,15 @@ def test_the_card_decides_the_architecture(cann, soc, expected, sync_address):
     launch(kernel_type=KernelType.MIX_AIC_1_2)
     assert archs(cann) == expected
     assert int.from_bytes(cann.launches()[0][2][8:], "little") == sync_address
+
+
+def test_the_310p_gets_the_flags_of_the_vendors_build(cann):
+    cann.use("Ascend310P3")
+    launch()
+    (command,) = cann.commands("bisheng")
+    assert "--cce-mask-opt" in command
+    backend = {word for before, word in itertools.pairwise(command) if before == "-mllvm"}
+    assert {"-cce-aicore-fp-ceiling=2", "-cce-aicore-record-overflow=false", "-cce-aicore-mask-opt=false"} <= backend
 
 
 def test_options_reach_the_compiler_as_text(cann):

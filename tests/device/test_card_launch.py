@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import threading
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import numpy as np
@@ -202,7 +203,24 @@ def test_launches_that_cannot_work_are_refused(cann):
     with pytest.raises(CardError, match="hccl_groups"):
         talk[1]("world")
     meet[40]()
+    assert "__schedmode__(1)" in meet.compile().source
+    assert cann.calls("aclrtLaunchKernelWithHostArgs")[0][-1] == "batch"
     assert len(cann.launches()) == 1
+
+
+@pytest.mark.parametrize("mode", [0, 1])
+def test_only_a_flag_that_meets_every_block_is_scheduled_as_a_batch(cann, mode):
+    @asc.jit
+    def meet(mode: asc.ConstExpr):
+        asc.cross_core_set_flag(3, mode, asc.PipeID.PIPE_MTE3)
+        asc.cross_core_wait_flag(3, 0, asc.PipeID.PIPE_S)
+
+    assert ('extern "C" __schedmode__(1) __global__' in meet.compile(mode).source) == (mode == 0)
+    cann.use()
+    with pytest.raises(CardError, match="would hang in a cross-core flag of mode 0") if mode == 0 else nullcontext():
+        meet[41](mode)
+    meet[40](mode)
+    assert {call[-1] for call in cann.calls("aclrtLaunchKernelWithHostArgs")} == {"normal" if mode else "batch"}
 
 
 def test_the_doctor_tells_a_right_card_from_a_wrong_one(cann):

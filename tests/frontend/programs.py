@@ -11,6 +11,7 @@ _VARIABLES = "abcd"
 HOST_HEADER = """
 #include <cstdint>
 #define __global__
+#define __schedmode__(mode)
 #define __aicore__
 #define __gm__
 using half = _Float16;

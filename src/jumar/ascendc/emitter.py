@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from jumar import ir
+from jumar import ir, locks
 from jumar.ascendc import variables
 from jumar.ascendc.calls import spell, template_of
 from jumar.ascendc.expressions import Binding, Expression, compute
 from jumar.ascendc.names import entry_name
+from jumar.ascendc.scheduling import whole_chip_barrier
 from jumar.ascendc.signs import is_positive, positive_values
 from jumar.ascendc.writer import Writer
 from jumar.ir import Block, Const, Node, Var, nodes
@@ -18,13 +19,15 @@ _INDENT = "    "
 _LINE_WIDTH = 120
 
 
-def emit(kernel: ir.Kernel, symbol: str = "") -> str:
+@locks.compiling
+def emit(kernel: ir.Kernel, symbol: str = "", with_schedule_mode: bool = True) -> str:
     """The source of one translation unit, whose function is named `symbol` or after the kernel.
 
     A struct parameter is passed as its address in global memory. A kernel type with sync hardware takes one more
-    parameter, last: that hardware's base address.
+    parameter, last: that hardware's base address. A launcher that sets the schedule mode itself may leave it out.
     """
-    return _Emitter(kernel).source(symbol or entry_name(kernel.name))
+    is_batch = with_schedule_mode and whole_chip_barrier(kernel) is not None
+    return _Emitter(kernel).source(symbol or entry_name(kernel.name), is_batch)
 
 
 def _indented(lines: Iterable[str]) -> list[str]:
@@ -48,10 +51,11 @@ class _Emitter:
     def __init__(self, kernel: ir.Kernel) -> None:
         self.kernel = kernel
         self.writer = Writer(kernel)
+        self.changes: dict[Node, set[ir.Value | Var]] = {}
         self.jumps: dict[object, str] = {}
         self.positive = positive_values(kernel.body)
 
-    def source(self, symbol: str) -> str:
+    def source(self, symbol: str, is_batch: bool) -> str:
         kernel, writer = self.kernel, self.writer
         params = [self._parameter(param) for param in kernel.params]
         if kernel.kernel_type.has_sync_hardware:
@@ -59,7 +63,8 @@ class _Emitter:
             params.append(f"uint64_t {address}")
             writer.lines.insert(0, f"AscendC::SetSyncBaseAddr({address});")
         self._statements(kernel.body)
-        opening = f'extern "C" __global__ __aicore__ void {symbol}('
+        mode = "__schedmode__(1) " if is_batch else ""
+        opening = f'extern "C" {mode}__global__ __aicore__ void {symbol}('
         signature = opening + ", ".join(params) + ")"
         if len(signature) > _LINE_WIDTH:
             signature = opening + "\n" + ",\n".join(_indented(params)) + ")"
@@ -98,9 +103,16 @@ class _Emitter:
             self._statements(block)
         return lines
 
+    def _changed_by(self, node: Node) -> set[ir.Value | Var]:
+        """Remembered, since every statement round this one asks too."""
+        if node not in self.changes:
+            parts = [inner for block in nodes.blocks_of(node) for inner in block]
+            self.changes[node] = set().union(*map(self._changed_by, parts)) if parts else changed_by(node)
+        return self.changes[node]
+
     def _statement(self, node: Node) -> None:
         writer = self.writer
-        if changed := changed_by(node):
+        if changed := self._changed_by(node):
             is_read_first = isinstance(node, nodes.Assign | nodes.If) or _is_one_call(node)
             writer.before_changing(changed, operands_of(node) if is_read_first else ())
         match node:

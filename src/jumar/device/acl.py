@@ -14,15 +14,22 @@ HUGE_PAGES_FIRST = 0
 HOST_TO_DEVICE, DEVICE_TO_HOST = 1, 2
 AI_CORE_COUNT, VECTOR_CORE_COUNT = 101, 201
 MAGIC_OPTION = 2
+SCHEDULE_MODE_ATTRIBUTE, BATCH_MODE = 1, 1
 NO_TIMEOUT = -1
 
 
-class LoadOption(ctypes.Structure):
+class Option(ctypes.Structure):
+    """Of loading a binary, or of a launch."""
+
     _fields_ = (("type", c_int32), ("value", c_uint32 * 4))
 
 
-class LoadOptions(ctypes.Structure):
-    _fields_ = (("options", POINTER(LoadOption)), ("count", c_size_t))
+class Options(ctypes.Structure):
+    _fields_ = (("options", POINTER(Option)), ("count", c_size_t))
+
+
+def one_option(type_: int, value: int) -> Any:
+    return ctypes.byref(Options(ctypes.pointer(Option(type_, (value, 0, 0, 0))), 1))
 
 
 _HANDLE_OUT = POINTER(c_void_p)
@@ -40,7 +47,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "aclrtMalloc": (_HANDLE_OUT, c_size_t, c_int32),
     "aclrtFree": (c_void_p,),
     "aclrtMemcpy": (c_void_p, c_size_t, c_void_p, c_size_t, c_int32),
-    "aclrtBinaryLoadFromData": (c_char_p, c_size_t, POINTER(LoadOptions), _HANDLE_OUT),
+    "aclrtBinaryLoadFromData": (c_char_p, c_size_t, POINTER(Options), _HANDLE_OUT),
     "aclrtBinaryGetFunction": (c_void_p, c_char_p, _HANDLE_OUT),
     "aclrtBinaryUnLoad": (c_void_p,),
     "aclrtGetHardwareSyncAddr": (_HANDLE_OUT,),

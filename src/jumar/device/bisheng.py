@@ -52,6 +52,7 @@ class _Target:
     arch: str
     backend_options: tuple[str, ...]
     defines: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -70,11 +71,12 @@ _SPLIT_CORES = (
     "-cce-aicore-addr-transform",
     "-cce-aicore-dcci-insert-for-scalar=false",
 )
+_UNIFIED_CORES = ("-cce-aicore-fp-ceiling=2", "-cce-aicore-record-overflow=false", "-cce-aicore-mask-opt=false")
 _TARGETS = {
     Arch.A2: _Target("dav-c220", _SPLIT_CORES),
     Arch.A3: _Target("dav-c220", _SPLIT_CORES),
     Arch.A950: _Target("dav-c310", _SPLIT_CORES, ("__DAV_C310__",)),
-    Arch.INFERENCE: _Target("dav-m200", ("-cce-aicore-record-overflow=false", "-cce-aicore-mask-opt=false")),
+    Arch.INFERENCE: _Target("dav-m200", _UNIFIED_CORES, flags=("--cce-mask-opt",)),
 }
 
 
@@ -103,13 +105,14 @@ def _identity(path: str | Path) -> tuple[str, int, int]:
 def _units(kernel: ir.Kernel, chip: Chip) -> list[_Unit]:
     arch, type_, name = _TARGETS[chip.arch].arch, kernel.kernel_type, entry_name(kernel.name)
     if chip.has_unified_cores:
-        return [_Unit("core", arch, emit(kernel))]
+        return [_Unit("core", arch, emit(kernel, with_schedule_mode=False))]
     units = []
     for kind, part, count in ((CoreKind.AIC, "cube", type_.cube_cores), (CoreKind.AIV, "vec", type_.vector_cores)):
         if count:
             # The runtime pairs the halves of a mixed kernel by these endings, and knows them by the bare name.
             symbol = f"{name}_mix_{kind.name.lower()}" if type_.has_sync_hardware else name
-            units.append(_Unit(part, f"{arch}-{part}", emit(kernel, symbol) + _type_record(symbol, type_)))
+            source = emit(kernel, symbol, with_schedule_mode=False) + _type_record(symbol, type_)
+            units.append(_Unit(part, f"{arch}-{part}", source))
     return units
 
 
@@ -127,7 +130,7 @@ def _type_record(symbol: str, type_: KernelType) -> str:
 def _flags(kernel: ir.Kernel, chip: Chip, options: Options, toolkit: Toolkit, prints: bool) -> list[str]:
     target, type_ = _TARGETS[chip.arch], kernel.kernel_type
     level = 3 if options.opt_level is None else options.opt_level
-    flags = [f"-O{level}", "-std=c++17", "--cce-aicore-only", "--cce-disable-kernel-global-attr-check"]
+    flags = [f"-O{level}", "-std=c++17", "--cce-aicore-only", "--cce-disable-kernel-global-attr-check", *target.flags]
     backend = list(target.backend_options)
     prints = prints and os.environ.get("ASCENDC_DUMP", "true").lower() not in ("false", "0")
     defines = [*target.defines, "TILING_KEY_VAR=0", "__NPU_TILING__", f"ASCENDC_DUMP={int(prints)}"]

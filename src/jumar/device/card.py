@@ -15,6 +15,7 @@ from jumar.device import acl
 from jumar.device.bisheng import Binary
 from jumar.device.errors import SIMULATE_INSTEAD, AclError, CardError
 from jumar.device.toolkit import Toolkit
+from jumar.locks import fork_safe
 
 # A part that the catalog lacks is treated as this one of its family.
 _FAMILIES = {
@@ -23,7 +24,7 @@ _FAMILIES = {
     "Ascend310P": "Ascend310P",
     **{f"Ascend910B{digit}": "Ascend910B1" for digit in "1234"},
 }
-_opening = threading.Lock()
+_opening = fork_safe(threading.Lock())
 
 
 def open_card() -> Card:
@@ -55,7 +56,7 @@ class Card:
         self._chosen: int | None = None
         self._references: Counter[int] = Counter()
         self._loaded: dict[tuple[int, Binary], tuple[int, int]] = {}
-        self._lock = threading.RLock()
+        self._lock = fork_safe(threading.RLock())
 
     def _start(self) -> int:
         try:
@@ -145,9 +146,8 @@ class Card:
             return self._loaded[device, binary][1]
 
     def _load(self, binary: Binary) -> tuple[int, int]:
-        option = acl.LoadOption(acl.MAGIC_OPTION, (binary.magic, 0, 0, 0))
-        options = acl.LoadOptions(ctypes.pointer(option), 1)
-        handle = self.acl.get("aclrtBinaryLoadFromData", binary.code, len(binary.code), ctypes.byref(options))
+        options = acl.one_option(acl.MAGIC_OPTION, binary.magic)
+        handle = self.acl.get("aclrtBinaryLoadFromData", binary.code, len(binary.code), options)
         try:
             return handle, self.acl.get("aclrtBinaryGetFunction", handle, binary.name.encode())
         except AclError:

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from jumar import ir
+from jumar.ascendc.scheduling import whole_chip_barrier
 from jumar.chips import Arch
-from jumar.device import bisheng
+from jumar.device import acl, bisheng
 from jumar.device.card import Card
 from jumar.device.errors import AclError, CardError
 from jumar.device.memory import Copies
@@ -34,8 +35,7 @@ class CardKernel:
         check_legality(kernel, card.chip)
         self.kernel, self.card = kernel, card
         self.binary = bisheng.build(kernel, card.chip, options, card.toolkit)
-        calls = (node for node in ir.walk(kernel.body) if isinstance(node, ir.nodes.Call))
-        self._waits_for_all = any(call.api.name == "sync_all" for call in calls)
+        self._barrier = whole_chip_barrier(kernel)
 
     def launch(self, blocks: int, stream: Any, arguments: Sequence[Any]) -> None:
         card = self.card
@@ -58,8 +58,9 @@ class CardKernel:
 
     def _run(self, function: int, blocks: int, stream: int, block: ctypes.Array[ctypes.c_char]) -> None:
         card = self.card
+        mode = acl.one_option(acl.SCHEDULE_MODE_ATTRIBUTE, acl.BATCH_MODE) if self._barrier else None
         try:
-            card.acl.call("aclrtLaunchKernelWithHostArgs", function, blocks, stream, None, block, len(block), None, 0)
+            card.acl.call("aclrtLaunchKernelWithHostArgs", function, blocks, stream, mode, block, len(block), None, 0)
             card.synchronize(stream)
         except AclError as error:
             error.add_note(f"in kernel {self.kernel.name}; `jumar check` looks for a kernel's faults on the simulator")
@@ -70,11 +71,11 @@ class CardKernel:
             raise
 
     def _check_blocks(self, blocks: int, device: int) -> None:
-        if self._waits_for_all:
+        if self._barrier:
             is_vector = not (self.kernel.kernel_type.cube_cores or self.card.chip.has_unified_cores)
             if blocks > (most := self.card.cores(device, is_vector)):
                 raise CardError(
-                    f"kernel {self.kernel.name} would hang in sync_all: it is launched with {blocks} blocks, "
+                    f"kernel {self.kernel.name} would hang in {self._barrier}: it is launched with {blocks} blocks, "
                     f"and this {self.card.soc_name} runs {most} at once"
                 )
 
