@@ -2,8 +2,9 @@
 
 import numpy as np
 
+import asc
 import jumar
-from benchmarks.harness import best_times, cost
+from benchmarks.harness import Result, best_times, cost, peak_extra_bytes
 from examples.add import add
 from examples.matmul_basic import matmul
 from examples.softmax import softmax
@@ -28,7 +29,25 @@ def tile_rows():
     return lambda: kernel(x, y)
 
 
+@asc.jit
+def long_loops(count, unevenness):
+    """The blocks' instructions differ in length, so the simulator and the model favour different blocks."""
+    tile = asc.LocalTensor(asc.float32, asc.TPosition.VECIN, 0, 4096)
+    for _ in range(count):
+        asc.adds(tile, tile, 1.0, 64 + 64 * unevenness * asc.get_block_idx())
+    asc.sync_all()
+
+
+def memory(unevenness):
+    setup = "from benchmarks.bench_profile import long_loops, profiled"
+    run = f"profiled(lambda: long_loops[8]({{}}, {unevenness}))()".format
+    long, short = (peak_extra_bytes(setup, run(count)) for count in (2_000_000, 200_000))
+    case = f"peak memory of profiling {'uneven' if unevenness else 'even'} blocks, 10 times the instructions"
+    return Result(case, long / short, f"{long / 1e6:.0f} MB against {short / 1e6:.0f} MB", at_most=1.25)
+
+
 def run():
+    yield from map(memory, (0, 4))
     x, y, z = (np.ones(8192 * 8192, np.float16) for _ in range(3))
     square, rows = np.ones((1024, 1024), np.float16), np.ones((4096, 1024), np.float32)
     weights = np.empty_like(rows)

@@ -69,6 +69,7 @@ def _issue(model: Ref, stream_address: Value, event_address: Value) -> Value:
     operation = state.new_node(model, stream, OPERATION)
     operation.pipe, operation.site, operation.lead = event.pipe, event.site, (stream.turns + 1) * model.issue
     stream.turns = 0
+    model.received += 1
     state.append(stream.part("first"), stream.part("last"), operation)
     return pointer(operation)
 

@@ -138,6 +138,27 @@ class Model:
         batch["nbytes"] = microseconds * PS_PER_US
         self.feed(batch)
 
+    def go_on_without(self, cores: list[int]) -> None:
+        """These wait for signals that are still to come, so nothing that they do can come before what is known."""
+        is_stuck = self._tables["streams"]["is_stuck"]
+        is_stuck[cores] = True
+        self._step(self._address, 0, 0)
+        is_stuck[cores] = False
+
+    def has_backlog(self, core: int) -> bool:
+        return bool(self._tables["streams"]["first"][core])
+
+    @property
+    def backlog(self) -> int:
+        """The operations that have arrived, and wait for their time."""
+        return int(self.totals["received"] - self.totals["dispatched"])
+
+    @property
+    def awaited_core(self) -> int | None:
+        """The one whose next operation the model is paused for."""
+        lanes, running = self._tables["lanes"], int(self.totals["running"])
+        return int(lanes["core"][(running - lanes.ctypes.data) // lanes.itemsize]) if running else None
+
     def close(self) -> float:
         """The launch's time, in microseconds."""
         self.totals["is_closed"] = 1

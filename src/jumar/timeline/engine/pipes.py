@@ -1,8 +1,9 @@
 """Gives each operation its time.
 
 A lane runs ahead on its own until it needs a ticket, its scalar unit or global memory. Only global memory and the
-start of a block are taken in the order of time. When an operation has not arrived yet, everything pauses and later
-resumes at that very point, so the result does not depend on how the events were batched.
+start of a block are taken in the order of time, and now and then a core that needs neither. When an operation has not
+arrived yet, everything pauses and later resumes at that very point, so the result does not depend on how the events
+were batched. Only a core that is stuck, waiting for another's signal, is parked while the rest go on.
 """
 
 from __future__ import annotations
@@ -33,6 +34,8 @@ from jumar.timeline.rates import QUEUE_DEPTH
 
 NO_SOURCE = -1
 _SLOT_LANES = CORES_PER_BLOCK * LANES
+_LONGEST_RUN = 4096
+"""While one core runs ahead, the operations of the others pile up."""
 _PAUSE, _GO_ON, _STOP = range(3)
 
 
@@ -199,6 +202,8 @@ def _dispatch(model: Ref, lane: Ref, stream: Ref, operation: Ref) -> None:
                 _block(lane, Blocked.PIPES)
             drained.set(ir.maximum(drained.get(), ir.maximum(other.free, other.done)))
         _hold_until(model, lane, operation, drained.get())
+    model.dispatched += 1
+    lane.run_length += 1
     lane.free += operation.lead
     lane.busy += operation.lead
     state.cost_on(model, lane, operation).busy += operation.lead
@@ -223,6 +228,9 @@ def _advance(model: Ref, lane_address: Value) -> Value:
                 ir.return_(outcome)
         with ir.if_((lane.index & LANES - 1) != Pipe.S):
             _block(lane, Blocked.EMPTY)
+        with ir.if_(lane.run_length >= _LONGEST_RUN, unlikely=True):
+            state.schedule(model, lane.free, lane.index)
+            _block(lane, Blocked.TURN)
         stream = entry(STREAM, model.streams, lane.core)
         with ir.if_(stream.first == 0):
             with ir.if_(model.is_closed != 0):
@@ -244,9 +252,18 @@ def _start_block(model: Ref, slot: Value, time: Value) -> None:
         lane.index, lane.core, lane.blocked = index, model.next_block * CORES_PER_BLOCK + core, Blocked.EMPTY
         lane.kind = core != 0
         with ir.if_(pipe == Pipe.S):
-            lane.free = time
+            lane.free, lane.run_length = time, 0
             wake(model, lane)
     model.next_block += 1
+
+
+def _move_slice(model: Ref, lane: Ref) -> None:
+    latency = memory.move_slice(model, lane)
+    with ir.if_(Ref(OPERATION, lane.first).transfers != 0):
+        state.schedule(model, lane.clock, lane.index)
+    with ir.else_():
+        _complete(model, pointer(lane), latency)
+        wake(model, lane)
 
 
 def _serve_earliest(model: Ref) -> None:
@@ -256,12 +273,11 @@ def _serve_earliest(model: Ref) -> None:
         with ir.if_(model.next_block < model.blocks):
             _start_block(model, index // _SLOT_LANES, time)
     with ir.else_():
-        latency = memory.move_slice(model, lane)
-        with ir.if_(Ref(OPERATION, lane.first).transfers != 0):
-            state.schedule(model, lane.clock, index)
-        with ir.else_():
-            _complete(model, pointer(lane), latency)
+        _sibling(lane, Pipe.S).run_length = 0
+        with ir.if_(lane.blocked == Blocked.TURN):
             wake(model, lane)
+        with ir.else_():
+            _move_slice(model, lane)
 
 
 def _deepen_queues(model: Ref) -> Value:
@@ -283,11 +299,17 @@ def run(model: Ref) -> None:
     with ir.while_(lambda: model.opened_slots < model.slots):
         state.schedule(model, ir.const(0, i64), model.opened_slots * _SLOT_LANES + LINK)
         model.opened_slots += 1
+    with ir.while_(lambda: model.parked != 0):
+        parked = Ref(LANE, model.parked)
+        model.parked = parked.next_awake
+        wake(model, parked)
     with ir.while_():
         with ir.if_(model.running != 0):
-            with ir.if_(_advance(model, model.running) == _PAUSE):
-                ir.return_()
             lane = Ref(LANE, model.running)
+            with ir.if_(_advance(model, model.running) == _PAUSE):
+                with ir.if_(~entry(STREAM, model.streams, lane.core).is_stuck):
+                    ir.return_()
+                lane.next_awake, model.parked = model.parked, pointer(lane)
             scalar, model.running = _sibling(lane, Pipe.S), 0
             with ir.if_((scalar.blocked == Blocked.PIPES) & (scalar.index != lane.index)):
                 wake(model, scalar)
@@ -298,5 +320,7 @@ def run(model: Ref) -> None:
         with ir.if_(model.heap_size > 0):
             _serve_earliest(model)
             ir.continue_()
+        with ir.if_(model.parked != 0):
+            ir.break_()
         with ir.if_(~_deepen_queues(model)):
             ir.break_()

@@ -37,6 +37,8 @@ class Blocked(IntEnum):
     PIPES = 4
     """A scalar unit, until its pipes have room or are drained."""
     ENDED = 5
+    TURN = 6
+    """A scalar unit that has run far ahead, until the others have reached its time."""
 
 
 class Barrier(IntEnum):
@@ -70,19 +72,22 @@ OPERAND = struct("Operand", address=i64, block_stride=i64, repeat_stride=i64, bl
 STREAM = struct(
     "Stream",
     first=i64, last=i64, current=i64, last_transfer=i64, turns=i64, next_node=i64, conflict_cycles=i64,
-    work=i32, operand_count=i32, misses=i32, traits=i32,
+    work=i32, operand_count=i32, misses=i32, traits=i32, is_stuck=bool_,
     first_deferred=ArrayType(i64, LANES), last_deferred=ArrayType(i64, LANES),
     operands=ArrayType(OPERAND, MAX_OPERANDS), cached_lines=ArrayType(i64, 16),
 )  # fmt: skip
-"""One core of one block: the operations that its scalar unit has yet to issue, and the one being described."""
+"""One core of one block: the operations that its scalar unit has yet to issue, and the one being described.
+While it `is_stuck`, no more will come before some other core has got further."""
 
 LANE = struct(
     "Lane",
     index=i64, core=i64, kind=i64, blocked=i64, next_awake=i64, first=i64, last=i64,
     free=i64, done=i64, start=i64, clock=i64, last_duration=i64, moved=i64, busy=i64,
-    issued=i64, started=i64, spare=i64, needed=i64, is_crowded=bool_, starts=ArrayType(i64, QUEUE_DEPTH),
+    issued=i64, started=i64, spare=i64, needed=i64, run_length=i64,
+    is_crowded=bool_, starts=ArrayType(i64, QUEUE_DEPTH),
 )  # fmt: skip
-"""One pipe of one physical core. Its next operation can start at `free`, and all before are complete at `done`."""
+"""One pipe of one physical core. Its next operation can start at `free`, and all before are complete at `done`.
+`run_length` counts what a scalar unit has issued since its core was last taken in the order of time."""
 
 LINE = struct("Line", stamp=u32, tag=u8, sectors=u8, owner=u8)
 SPAN = struct(
@@ -113,7 +118,7 @@ _PROGRESS = struct(
     "Progress",
     is_closed=i64, free_chunks=i64, fresh_chunk=i64, chunks_end=i64, awake=i64, running=i64, next_block=i64,
     opened_slots=i64, heap_size=i64, gm_free=i64, l2_free=i64, turns_free=i64, link_free=i64,
-    fills=i64, next_eviction=i64, end=i64, span_count=i64, cut=i64,
+    received=i64, dispatched=i64, parked=i64, fills=i64, next_eviction=i64, end=i64, span_count=i64, cut=i64,
     read_bytes=i64, written_bytes=i64, gm_read_bytes=i64, gm_written_bytes=i64, cube_time=i64, vector_time=i64,
     allocation_count=i64, allocations=ArrayType(i64, NUMBERED_ALLOCATIONS),
     cores_left=ArrayType(i64, MAX_SLOTS), slot_ends=ArrayType(i64, MAX_SLOTS),
