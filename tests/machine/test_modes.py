@@ -33,7 +33,9 @@ def switch(mode: int, then: int):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("chip", ["Ascend910B1", "Ascend950PR"])
-@pytest.mark.parametrize(("mode", "source"), enumerate(["atomic_max", "mask_count", "hf32_mode(True)", "ATOMIC_F32"]))
+@pytest.mark.parametrize(
+    ("mode", "source"), list(enumerate(["atomic_max", "mask_count", "hf32_mode(True)", "ATOMIC_F32"]))
+)
 def test_a_mode_left_on_is_found_where_it_was_turned_on(chip, mode, source):
     config.set_platform(config.Backend.Model, chip)
     switch[1](mode, 0)

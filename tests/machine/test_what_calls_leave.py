@@ -266,11 +266,19 @@ def test_brcb_overwrites_the_top_of_ub_on_the_310p():
     assert_found(lambda: kernel[1](248 * 1024), "out-of-bounds", "asc.brcb")
 
 
+def in_counter_mode():
+    asc.set_mask_count()
+    asc.abs(ub(0), ub(1), 9, 1, unary())
+    asc.set_mask_norm()
+
+
 RAMP = np.arange(64, dtype=np.float32)
 ADVISED = {
     "multiple of 32": (lambda: asc.gather(ub(0), ub(1)[3], ub(2, U32), 0, 64), np.full(64, 3)),
     "takes as 1": (lambda: asc.brcb(ub(0), ub(1), 1, asc.BrcbRepeatParams(0, 8)), RAMP // 8),
     "nothing is gathered": (lambda: gather_mask(True, 0), np.zeros(64)),
+    "16-bit halves": (lambda: asc.bitwise_or(ub(0, U32), ub(1, U32), ub(2, U32), 64), np.where(RAMP < 32, RAMP, 0)),
+    "turns it into bits": (in_counter_mode, np.where(RAMP < 9, RAMP, 0)),
     "not allocated": (lambda: asc.TPipe().release_event_id(0, Event.V_S), np.zeros(64)),
 }
 

@@ -21,6 +21,7 @@ from jumar.isa.machine import Machine
 from jumar.isa.operands import GM, Struct, Tensor, local
 from jumar.isa.records import A2_A3, Api, Refusal, api
 from jumar.isa.sync import flags
+from jumar.isa.vector import api_scratch
 
 _COPY = "AscendC::DataCopy({dst}, {src}, {intri_params})"
 _DTYPES = {
@@ -60,6 +61,8 @@ def _nd2nz(m: Machine, dst: Place, src: Place, intri_params: Ref, src_pitch: Val
     pitch = src.bytes_of(line) if src_pitch is None else src_pitch
     if src.memory is Memory.UB:
         flags.order(m, Pipe.V, Pipe.MTE3)
+    if m.chip.arch is Arch.INFERENCE and dst.memory is Memory.L1:
+        api_scratch.borrow(m)  # This chip rearranges the rows in UB, on their way.
     m.issue(Nd2Nz(dst, src, rows, cols, pitch, column_stride * BLOCK_BYTES, row_stride * BLOCK_BYTES, batch))
 
 

@@ -7,6 +7,7 @@ from jumar.ir import Value, bf16, f16, f32, i8, i16, i32, i64, u8, u16, u32, u64
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.operands import INT, UB, Scalar
+from jumar.isa.records import A2_A3
 from jumar.isa.vector import operations
 from jumar.isa.vector.engine import Operation, Strides, Work, work_of
 from jumar.isa.vector.family import (
@@ -25,9 +26,9 @@ from jumar.isa.vector.family import (
     same,
     signatures_of,
 )
-from jumar.isa.vector.mask import lanes_of
+from jumar.isa.vector.mask import MaskArgument, lanes_of
 from jumar.isa.vector.operations import Compute
-from jumar.isa.vector.support import MAX_STRIDE
+from jumar.isa.vector.support import MAX_STRIDE, only_counted
 
 _SOURCE_AND_SCALAR = {**ONE_SOURCE, "scalar": Scalar("src")}
 
@@ -86,6 +87,25 @@ def _shift(compute: Compute) -> Plan:
     return plan
 
 
+class _Logical(Family):
+    """A2 and A3 have only the 16-bit instruction. Their count form also takes 32-bit tensors, and counts halves."""
+
+    def run_counted(self, m: Machine, work: Work, count: Value) -> None:
+        dtype = work.dst.place.dtype
+        if m.chip.arch in A2_A3 and dtype.bits == 32:
+            message = (
+                f"on {m.chip.name}, {self.name} of {dtype} counts 16-bit halves, so count must be twice the elements"
+            )
+            m.advise(False, "invalid-argument", message, hint="reinterpret_cast the tensors to a 16-bit type")
+            work = work_of(work.operation, *(stream.place.as_type(i16) for stream in work.streams))
+        super().run_counted(m, work, count)
+
+    def run_masked(self, m: Machine, work: Work, mask: MaskArgument | None, repeat_times: Value) -> None:
+        if m.chip.arch in A2_A3 and work.dst.place.dtype.bits == 32:
+            raise only_counted(self.name, work.dst.place.dtype)
+        super().run_masked(m, work, mask, repeat_times)
+
+
 _FLOATS = same(f16, f32)
 _NUMBERS = same(f16, f32, i16, i32)
 _WIDE, _NARROW, _UNSIGNED = same(i64, u64), same(i8, u8), same(u16, u32)
@@ -94,7 +114,7 @@ _ANY = signatures_of(_NUMBERS, _BF16 + _NARROW + _UNSIGNED + _WIDE)
 _ANY_SCALAR = signatures_of(_NUMBERS, _BF16 + _NARROW + _WIDE)
 _RECTIFIED = signatures_of(same(f16, f32, i16), _WIDE)
 _MORE_INTEGERS = _NARROW + same(i32, u32) + _WIDE
-_LOGICAL = signatures_of(same(i16, u16), _MORE_INTEGERS)
+_LOGICAL = {**signatures_of(same(i16, u16), _MORE_INTEGERS), **dict.fromkeys(A2_A3, same(i16, u16, i32, u32))}
 _SHIFTED = signatures_of(same(i16, u16, i32, u32), _NARROW + _WIDE, inference=False)
 _WIDENING = [*_FLOATS, (f16, f32)]
 
@@ -104,8 +124,8 @@ MUL = _binary("mul", "Mul", _accumulating(operations.multiply), signatures_of(_N
 DIV = _binary("div", "Div", _elementary(operations.divide), signatures_of(_FLOATS, same(i16, i32) + _UNSIGNED + _WIDE))
 MAX = _binary("max", "Max", _accumulating(operations.maximum), _ANY)
 MIN = _binary("min", "Min", _accumulating(operations.minimum), _ANY)
-AND = _binary("bitwise_and", "And", _plain(operations.bitwise_and), _LOGICAL)
-OR = _binary("bitwise_or", "Or", _plain(operations.bitwise_or), _LOGICAL)
+AND = _Logical("bitwise_and", "And", TWO_SOURCES, _plain(operations.bitwise_and), _LOGICAL, BINARY)
+OR = _Logical("bitwise_or", "Or", TWO_SOURCES, _plain(operations.bitwise_or), _LOGICAL, BINARY)
 ADD_RELU = _binary("add_relu", "AddRelu", _accumulating(operations.add_relu), _RECTIFIED)
 SUB_RELU = _binary("sub_relu", "SubRelu", _accumulating(operations.subtract_relu), _RECTIFIED)
 MUL_ADD_DST = _binary(
