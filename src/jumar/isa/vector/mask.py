@@ -100,15 +100,15 @@ def mask_operand(m: Machine, mask: MaskArgument | None, keeps_length: bool = Fal
     """
     before = read_mask(m)
     if mask is not None:
-        _write_operand(m, mask)
+        write_mask(m, mask)
     yield
     if m.chip.is_950 and mask is not None:
         with ir.if_(is_counting(m) | (not (isinstance(mask, tuple) or keeps_length))):
             leave_mask(m, before)
 
 
-def _write_operand(m: Machine, mask: MaskArgument) -> None:
-    """In counter mode the operand is the total count."""
+def write_mask(m: Machine, mask: MaskArgument) -> None:
+    """Put a mask operand in the register. In counter mode it is the total count."""
     if isinstance(mask, tuple):
         if len(mask) not in (1, 2):
             raise Refusal(f"a mask of bits has two words, the low one first, not {len(mask)}")
