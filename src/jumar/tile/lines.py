@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
+from tilelang import tvm
 from tilelang.ir import get_stmt_span, set_stmt_span
 
 from jumar.tile import tir
 from jumar.tile.tir import Node
 
+_LEAVES = ("Evaluate", "BufferStore", "Bind")
 _WAITS = ("tl.ascend_wait_flag", "tl.ascend_cross_core_wait_flag")
 
 
 def restore_lines(before: Node, after: Node) -> None:
     """Statements that kept their lines pin the two bodies together; what lies between them is matched by buffers."""
-    old, new = list(_leaves(before)), list(_leaves(after))
+    old, new = _leaves(before), _leaves(after)
     old_lines, new_lines = ([tir.location_of(leaf) for leaf in leaves] for leaves in (old, new))
     if None not in new_lines:
         return
@@ -35,14 +37,48 @@ def restore_lines(before: Node, after: Node) -> None:
                 set_stmt_span(leaf, get_stmt_span(source))
 
 
-def _leaves(node: Node | None) -> Iterator[Node]:
-    name = tir.kind(node)
-    if name in ("Evaluate", "BufferStore", "Bind"):
-        yield node
-    elif node is not None:
-        parts = [getattr(node, part, None) for part in ("block", "body", "then_case", "else_case")]
-        for part in node.seq if name == "SeqStmt" else parts:
-            yield from _leaves(part)
+def restore_unrolled_lines(before: Node, after: Node) -> None:
+    """The bindings in a loop's second and later copies are made anew. They come in the order of the first copy's."""
+    kept = {tir.key(node.loop_var) for node in _statements(after) if tir.kind(node) == "For"}
+
+    def bindings(node: Node) -> list[Node]:
+        found = [node] if tir.kind(node) == "Bind" else [each for part in _parts(node) for each in bindings(part)]
+        if tir.kind(node) == "For" and tir.key(node.loop_var) not in kept:
+            return found * _trip_count(node)
+        return found
+
+    old, new = bindings(before), [node for node in _statements(after) if tir.kind(node) == "Bind"]
+    if len(old) == len(new):
+        for source, binding in zip(old, new, strict=True):
+            if get_stmt_span(binding) is None and (span := get_stmt_span(source)) is not None:
+                set_stmt_span(binding, span)
+
+
+def _trip_count(loop: Node) -> int:
+    simplify = tvm.arith.Analyzer().simplify
+    return len(range(0, int(simplify(loop.extent)), 1 if loop.step is None else int(simplify(loop.step))))
+
+
+def _parts(statement: Node) -> list[Node]:
+    name = tir.kind(statement)
+    if name in _LEAVES:
+        return []
+    if name == "SeqStmt":
+        return list(statement.seq)
+    parts = (getattr(statement, part, None) for part in ("block", "body", "then_case", "else_case"))
+    return [part for part in parts if part is not None]
+
+
+def _statements(root: Node) -> Iterator[Node]:
+    """In the order of the text. Unlike `tir.find`, this meets a shared statement each time, and no expression."""
+    pending = [root]
+    while pending:
+        yield (statement := pending.pop())
+        pending += reversed(_parts(statement))
+
+
+def _leaves(root: Node) -> list[Node]:
+    return [statement for statement in _statements(root) if tir.kind(statement) in _LEAVES]
 
 
 def _buffers(statement: Node) -> set[str]:

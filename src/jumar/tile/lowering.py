@@ -1,13 +1,12 @@
-"""Has TileLang lower a kernel, notes where it puts each buffer, and keeps the result in our own cache."""
+"""Has TileLang lower a kernel, unless our cache has the result, and notes where it puts each buffer."""
 
 from __future__ import annotations
 
-import hashlib
-import json
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import tilelang
@@ -15,12 +14,10 @@ from tilelang import tvm
 from tilelang.engine.lower import extrac_params
 from tilelang.engine.param import CompiledArtifact
 
-from jumar import disk_cache, settings
-from jumar._version import __version__
 from jumar.chips import BLOCK_BYTES
 from jumar.sim.compile.llvm import jit
 from jumar.sim.native import scheduler
-from jumar.tile import tir
+from jumar.tile import cache, progress, tir
 from jumar.tile.storage import Extent, Extents
 from jumar.tile.tir import Node
 
@@ -97,14 +94,9 @@ def _extent(buffer: Node, shift: Node, unit: int) -> Extent:
 
 
 def lower(function: Node, configs: dict[str, Any], kernel: Any, run_passes: Callable[[], Any]) -> Lowered:
-    path = settings.cache_dir() / "tilelang" / f"{_key(function, configs, kernel.target)}.tir"
-    may_cache = _may_cache(configs)
-    stored = disk_cache.read(path) if may_cache else None
-    if stored is None:
-        stored = _serialise(run_passes).encode()
-        if may_cache:
-            disk_cache.write(path, stored)
-    entry = json.loads(stored)
+    serialise = partial(_serialise, run_passes)
+    with progress.shown(str(function.attrs["global_symbol"])):
+        entry = cache.cached(function, configs, kernel.target, serialise) if _may_cache(configs) else serialise()
     host, device, annotations = tvm.ir.load_json(entry["modules"])
     return Lowered(
         host,
@@ -119,7 +111,7 @@ def lower(function: Node, configs: dict[str, Any], kernel: Any, run_passes: Call
     )
 
 
-def _serialise(run_passes: Callable[[], Any]) -> str:
+def _serialise(run_passes: Callable[[], Any]) -> cache.Entry:
     pointers: list[tuple[Node, Extent]] = []
     _current.pointers = pointers
     try:
@@ -130,7 +122,7 @@ def _serialise(run_passes: Callable[[], Any]) -> str:
         _current.pointers = None
     modules = tvm.runtime.convert([artifact.host_mod, artifact.device_mod, [annotation for annotation, _ in pointers]])
     extents = [(extent.name, extent.start, extent.nbytes) for _, extent in pointers]
-    return json.dumps({"modules": tvm.ir.save_json(modules), "source": artifact.kernel_source, "extents": extents})
+    return {"modules": tvm.ir.save_json(modules), "source": artifact.kernel_source, "extents": extents}
 
 
 def _build_runtime() -> None:
@@ -148,10 +140,3 @@ def _may_cache(configs: dict[str, Any]) -> bool:
         or configs.get("tl.layout_visualization_enable")
     )
     return bool(tilelang.env.is_cache_enabled() and not rewrites and not watches)
-
-
-def _key(function: Node, configs: dict[str, Any], target: Any) -> str:
-    lines = [tir.location_of(node) for node in tir.find(function.body, "Evaluate", "BufferStore", "Bind", "For")]
-    options = sorted((str(name), str(value)) for name, value in configs.items())
-    text = repr((__version__, tilelang.__version__, function.script(show_meta=True), lines, options, str(target)))
-    return hashlib.sha256(text.encode()).hexdigest()

@@ -12,7 +12,7 @@ import torch
 
 from jumar.tile import benchmarks, lowering, tir
 from jumar.tile.adapter import SimulatedAdapter
-from jumar.tile.lines import restore_lines
+from jumar.tile.lines import restore_lines, restore_unrolled_lines
 
 _PASSES_THAT_DROP_LINES = {
     "transform": ("LegalizeNegativeIndex",),
@@ -119,6 +119,8 @@ def install() -> None:
     for package, passes in _PASSES_THAT_DROP_LINES.items():
         for name in passes:
             _replace(_module(package), name, partial(lowering.watch_pass, restore_lines))
+    for package, name in (("transform", "UnrollLoop"), ("ascend.transform", "UnrollLoopSkipVF")):
+        _replace(_module(package), name, partial(lowering.watch_pass, restore_unrolled_lines))
 
     for kernel_cache in _module("cache")._ascend_dispatch_map.values():
         type(kernel_cache).cached = _uncached
