@@ -86,3 +86,17 @@ def test_do_bench_gives_the_estimate_and_never_the_hosts_time():
         assert kernel.get_profiler().do_bench() == pytest.approx(profile.launches[0].time_us / 1000)
     with pytest.warns(RuntimeWarning, match="NaN"):
         assert math.isnan(do_bench(lambda: x + x))
+
+
+def test_a_launch_of_no_blocks_is_refused_as_in_tilelangs_launcher():
+    @T.prim_func
+    def mark(out: T.Tensor((4,), "float32"), blocks: T.int32):
+        with T.Kernel(blocks) as block:
+            out[block] = 1
+
+    kernel, out = tilelang.compile(mark), torch.zeros(4).npu()
+    for blocks in (0, -1):
+        with pytest.raises(RuntimeError, match=f"grid of T.Kernel is {blocks} blocks"):
+            kernel(out, blocks)
+    kernel(out, 1)
+    assert out.tolist() == [1, 0, 0, 0]

@@ -101,11 +101,15 @@ class _Launcher:
 
     def __call__(self, values: list[Any]) -> None:
         blocks = 1 if self._blocks_at is None else values[self._blocks_at]
+        if blocks < 1:
+            raise RuntimeError(
+                f"{self.kernel.name}: the grid of T.Kernel is {blocks} blocks, but must be positive; "
+                "skip the call when there is nothing to do"
+            )
         for index, name in self._pointers:
             if isinstance(values[index], torch.Tensor):
                 values[index] = buffers.span_of(name, values[index], _bytes_spanned(values[index]))
-        if blocks:
-            self._program.launch(blocks, values[: len(self.kernel.params)])
+        self._program.launch(blocks, values[: len(self.kernel.params)])
 
 
 def _bytes_spanned(tensor: torch.Tensor) -> int:
