@@ -176,3 +176,9 @@ def test_platform_queries():
     assert platform.get_lib_api_work_space_size() == 16 * KB * KB
     with pytest.raises(ValueError, match="unknown chip"):
         host.PlatformAscendCManager.get_instance("Ascend1")
+
+
+def test_a_fixed_base_k_is_cut_to_the_depth_of_the_product():
+    tiling = tiler(128, 512, 64, 1)
+    tiling.set_fix_split(128, 128, 128)
+    assert solve(tiling).base_k == 64

@@ -243,3 +243,18 @@ def test_what_only_the_pages_forbid_runs_and_the_check_warns(config, db_l0c, war
     with jumar.check() as report:
         steps_of(32, 32, 1, FLOAT, config, db_l0c=db_l0c)
     assert [(found.severity, warning in found.message) for found in report.findings] == [("warning", True)]
+
+
+def test_a_config_with_every_shape_needs_no_tiling():
+    @asc.jit(matmul_cube_only=True)
+    def kernel(a, b, c, workspace):
+        config = asc.adv.get_mm_config(asc.adv.MatmulShapeParams(48, 32, 64, 16, 32, 32))
+        pipe, matmul = asc.TPipe(), asc.adv.Matmul(HALF, HALF, FLOAT, matmul_config=config)
+        asc.adv.register_matmul(pipe, workspace, matmul)
+        matmul.set_tensor_a(tensor(a))
+        matmul.set_tensor_b(tensor(b))
+        matmul.iterate_all(tensor(c))
+
+    a, b, c = integers(0, 48, 64), integers(1, 64, 32), np.zeros((48, 32), np.float32)
+    kernel[1](a, b, c, WORKSPACE)
+    np.testing.assert_array_equal(c, a.astype(np.float32) @ b)

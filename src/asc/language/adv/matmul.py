@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from asc._exports import export_siblings
+from asc.language.adv.matmul_configs import get_matmul_api_tiling
 from asc.language.core.dispatch import call
 from asc.language.core.ir_value import CLASSES, GlobalAddress, Object, RuntimeBool, RuntimeInt, describe
 from asc.language.core.params import Params
@@ -63,6 +64,10 @@ class Matmul(Object):
         if not isinstance(config, MatmulConfig):
             raise ValueError(f"Matmul: 'matmul_config' must be a MatmulConfig, not {describe(config)}")
         bias = bias or MatmulType(c.position, c.format, c.dtype)
+        shapes = (getattr(config, f"{size}_{axis}") for size in ("single_core", "basic") for axis in "mnk")
+        if static is None and all(shapes):
+            # As in pyasc, a config that has every shape needs no TCubeTiling.
+            static = get_matmul_api_tiling(config, a, b, c, bias)
         spec = Spec(a, b, c, bias, config, static, MatmulPolicy(matmul_policy or 0), trace.options.matmul_cube_only)
         _require_library(trace, spec)
         self.ref = ir.declare(matmul_type(spec))

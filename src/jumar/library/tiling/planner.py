@@ -141,9 +141,11 @@ def _single_shape(problem: Problem) -> Shape:
 def _base_sizes(axis: Axis, single: int, unit: int, largest: int) -> list[int]:
     choice = axis.base
     if choice.fixed:
-        if choice.fixed > round_up(single, max(unit, FRACTAL_SIDE)):
+        whole = round_up(single, max(unit, FRACTAL_SIDE))
+        # The vendor's search does not hold to a fixed base_k, so one that is too deep is no failure.
+        if choice.fixed > whole and axis.name != "k":
             raise NoTiling(f"the fixed base_{axis.name} {choice.fixed} exceeds a core's share, which is {single}")
-        return [choice.fixed]
+        return [min(choice.fixed, whole)]
     sizes = range(unit, min(round_up(single, unit), max(largest, choice.least or 0)) + 1, unit)
     # Bounds that no size meets give the nearest size.
     return [size for size in sizes if choice.allows(size)] or [sizes[-1] if sizes[-1] < (choice.least or 0) else unit]
