@@ -25,7 +25,7 @@ from jumar.isa.reorder.sort import (
 )
 from jumar.isa.tensor.types import place_of
 from jumar.isa.vector.engine import issue_counted
-from jumar.isa.vector.mask import MAX_REPEATS, reset_mask_state, write_mask
+from jumar.isa.vector.mask import MAX_REPEATS, Mask, leave_mask, leave_normal_mode
 from jumar.isa.vector.support import FLOATS_EVERYWHERE, expect_dtype, require_aligned
 
 
@@ -47,8 +47,8 @@ def _has_elements(place: Place) -> Value:
 
 def _leave_mask_off(m: Machine) -> None:
     """Where the vendor splits records with `gather_mask`, it passes a mask of 0, and that stays in the register."""
-    reset_mask_state(m)
-    write_mask(m, (ir.const(0, ir.u64),))
+    leave_normal_mode(m)
+    leave_mask(m, Mask.leading(0))
 
 
 def _merge_runs(m: Machine, dst: Place, tmp: Place, dtype: DType, total: Value) -> None:
