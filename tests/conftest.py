@@ -8,6 +8,7 @@ from jumar import settings
 def pytest_configure(config):
     """The tests keep their compiled code apart from the user's, and run on the default chips."""
     os.environ.setdefault("JUMAR_CACHE_DIR", str(config.rootpath / ".pytest_cache" / "jumar"))
+    os.environ.setdefault("JUMAR_VERIFY", "1")
     os.environ.pop("JUMAR_CHIP", None)
 
 

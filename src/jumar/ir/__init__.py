@@ -60,6 +60,7 @@ from jumar.ir.ops import (
 from jumar.ir.types import (
     DTYPES,
     PAIR_STRIDE,
+    PRIVATE_BYTES,
     SCRATCH_BYTES,
     ArrayType,
     DType,

@@ -225,6 +225,8 @@ class Function:
     returns: ValueType | None = None
     is_hot: bool = True
     """Whether its own speed is worth an optimising compilation."""
+    is_users: bool = False
+    """It is the user's own code, so findings point to its statements."""
 
 
 @dataclass(eq=False)
@@ -239,6 +241,12 @@ class Kernel:
     location: Location = NOWHERE
     auto_sync: bool = True
     options: dict[str, Any] = field(default_factory=dict)
+    private_bytes: int = 0
+    """How much of `Memory.PRIVATE` it uses."""
+    private_data: bytes = b""
+    """What that memory starts with on every core. The rest of it starts unwritten."""
+    refuses_when_reached: bool = False
+    """A call that the chip refuses is a fault only if it is reached. C++ keeps branches that no launch takes."""
 
 
 def blocks_of(node: Node) -> tuple[Block, ...]:

@@ -30,10 +30,13 @@ class Memory(IntEnum):
     """The 950's scalar mailbox, shared by a block's cores."""
     HOST = 13
     """Raw host addresses, for the simulator's own state. Nothing guards them."""
+    PRIVATE = 14
+    """A core's stack: the arrays and objects that a kernel reaches through pointers. It has `PRIVATE_BYTES`."""
 
 
 PAIR_STRIDE = 1 << 21
 SCRATCH_BYTES = 1 << 20
+PRIVATE_BYTES = 1 << 17
 
 
 class _Answer(int):
@@ -251,6 +254,10 @@ class StructType:
     def size(self) -> int:
         end = max((offset + member.type.size for offset, member in self._members.values()), default=1)
         return _round_up(end, self.alignment)
+
+    def accepts(self, source: StructType) -> bool:
+        """Whether a variable of this type may be assigned one of that."""
+        return self == source
 
     def has(self, name: str) -> bool:
         return name in self._members

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from jumar.ir import nodes
+from jumar.ir import nodes, values
 from jumar.ir.nodes import Node, walk
 from jumar.ir.values import Const, Ref, Value, Var
 
@@ -22,7 +22,7 @@ def symbols_in(thing: Any) -> Iterator[Symbol]:
     if isinstance(thing, Ref):
         yield thing.root
         yield from symbols_in(thing.path)
-    elif isinstance(thing, Value) and not isinstance(thing, Const):
+    elif isinstance(thing, Value) and not isinstance(thing, Const | values.Symbol):
         yield thing
     elif isinstance(thing, tuple | list):
         for item in thing:
@@ -36,17 +36,32 @@ def operands_of(node: Node) -> Iterator[Symbol]:
             return symbols_in(node.args)
         case nodes.Call():
             return symbols_in(list(node.args.values()))
-        case nodes.Declare():
-            return symbols_in(node.initial)
-        case nodes.Read():
-            return symbols_in(node.ref)
-        case nodes.Assign():
-            return symbols_in((node.ref, node.source))
         case nodes.If() | nodes.While():
             return symbols_in(node.condition)
         case nodes.For():
             return symbols_in((node.start, node.stop, node.step))
-    return iter(())
+        case nodes.VectorFunction():
+            return symbols_in(node.threads)
+        case nodes.Scope():
+            return iter(())
+    return symbols_in([part for name, part in vars(node).items() if name not in nodes.DEFINING_FIELDS])
+
+
+def references_in(node: Node) -> list[Ref]:
+    """The places that a statement reads or writes whole."""
+    candidates = (getattr(node, name, None) for name in ("ref", "source", "initial"))
+    return [candidate for candidate in candidates if isinstance(candidate, Ref)]
+
+
+def statements_of(function: nodes.Function | nodes.Kernel) -> Iterator[Node]:
+    """Its own, and once each those of the functions that it invokes."""
+    waiting, seen = [function], set()
+    while waiting:
+        for node in walk(waiting.pop().body):
+            yield node
+            if isinstance(node, nodes.Invoke) and isinstance(node.target, nodes.Function) and node.target not in seen:
+                seen.add(node.target)
+                waiting.append(node.target)
 
 
 def result_of(node: Node) -> Symbol | None:

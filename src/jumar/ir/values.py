@@ -145,6 +145,11 @@ class Ref:
             return Ref(self.type.member(key).type, self.root, (*self.path, key), self.root_type)
         return Ref(self.type.element, self.root, (*self.path, ops.as_value(key)), self.root_type)
 
+    @property
+    def is_in_host_memory(self) -> bool:
+        """It starts at an address, and not at a variable."""
+        return not isinstance(self.root, Var)
+
     def get(self) -> Value:
         return builder.read(self)
 

@@ -6,14 +6,27 @@ asked when the kernel is launched or emitted. An argument is an IR value, a refe
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import reduce
+from operator import and_
 from typing import TYPE_CHECKING, Any
 
 from jumar import ir
+from jumar.chips import Chip
 from jumar.ir import ArrayType, DType, Field, Memory, Pointer, Ref, StructType, Value
 from jumar.isa.footprint import Place
-from jumar.isa.tensor.types import GlobalTensorType, LocalTensorType, TensorType, place_of, positions_in
+from jumar.isa.tensor.types import (
+    MEMORY_OF,
+    GlobalTensorType,
+    LocalTensorType,
+    TensorType,
+    TPosition,
+    local_tensor,
+    memory_at,
+    place_of,
+    positions_in,
+)
 
 if TYPE_CHECKING:
     from jumar.isa.machine import Machine
@@ -36,6 +49,18 @@ class Operand:
     def for_body(self, arg: Any, m: Machine) -> Any:
         """The argument as the record's body gets it."""
         return arg
+
+    def is_open(self, arg: Any) -> bool:
+        """Whether the body needs something of it as a constant, which this argument only has at run time."""
+        return False
+
+    def possibilities(self, arg: Any, chip: Chip) -> Iterator[tuple[Value, Any]]:
+        """Of an open argument: each condition, and the argument that stands for it under that condition."""
+        raise NotImplementedError
+
+    def reject(self, m: Machine, name: str, arg: Any) -> None:
+        """Fault, since an open argument is none of its possibilities."""
+        raise NotImplementedError
 
 
 def _is_number(arg: Any) -> bool:
@@ -87,6 +112,43 @@ class Static(Operand):
             return "a dtype such as asc.float32"
         return f"a constant {getattr(self.cls, '__name__', self.cls)}"
 
+    def prepare(self, arg: Any, others: Mapping[str, Any]) -> Any:
+        if isinstance(arg, Value | Ref):
+            raise TypeError(f"a run-time value was given for {self.describe()}")
+        return arg
+
+
+@dataclass(frozen=True)
+class Choice(Static):
+    """An enum's member or a bool that C++ passes at run time. The body always gets a constant.
+
+    A constant argument is folded. For any other, the call switches over the members.
+    """
+
+    @property
+    def members(self) -> dict[int, Any]:
+        return {0: False, 1: True} if self.cls is bool else {member.value: member for member in self.cls}
+
+    def accepts(self, arg: Any) -> bool:
+        return super().accepts(arg) or (isinstance(arg, Value) and _is_number(arg) and not arg.dtype.is_float)
+
+    def describe(self) -> str:
+        return f"a {self.cls.__name__}"
+
+    def prepare(self, arg: Any, others: Mapping[str, Any]) -> Any:
+        if isinstance(arg, Value) and self.cls is bool:
+            arg = arg.to(ir.bool_)
+        return self.members.get(arg.value, arg) if isinstance(arg, ir.Const) else arg
+
+    def is_open(self, arg: Any) -> bool:
+        return isinstance(arg, Value)
+
+    def possibilities(self, arg: Value, chip: Chip) -> Iterator[tuple[Value, Any]]:
+        return ((arg.to(ir.i64) == number, member) for number, member in self.members.items())
+
+    def reject(self, m: Machine, name: str, arg: Value) -> None:
+        m.require(False, "invalid-argument", f"{name} is {{}}, which is no {self.cls.__name__}", arg)
+
 
 @dataclass(frozen=True)
 class Tensor(Operand):
@@ -105,9 +167,29 @@ class Tensor(Operand):
         if arg.type.dtype is None:
             return "was never bound to memory"
         if self.memories and arg.type.memory not in self.memories:
-            allowed = "/".join(position.name for memory in self.memories for position in positions_in(memory))
-            return f"is at {arg.type.position.name}, but must be at {allowed}"
+            return f"is at {arg.type.position.name}, but must be at {self._allowed}"
         return None
+
+    @property
+    def _allowed(self) -> str:
+        return "/".join(position.name for memory in self.memories for position in positions_in(memory))
+
+    def is_open(self, arg: Ref) -> bool:
+        return isinstance(arg.type, LocalTensorType) and arg.type.is_open
+
+    def possibilities(self, arg: Ref, chip: Chip) -> Iterator[tuple[Value, Ref]]:
+        for memory in self.memories or dict.fromkeys(MEMORY_OF.values()):
+            if memory.name in chip.memory_bytes:
+                here = sum(1 << position for position in TPosition if memory_at(chip, position) is memory)
+                there = Ref(local_tensor(arg.type.dtype, positions_in(memory)[0]), arg.root, arg.path, arg.root_type)
+                yield (here >> ir.minimum(arg.position.to(ir.u32), TPosition.MAX) & 1) != 0, there
+
+    def reject(self, m: Machine, name: str, arg: Ref) -> None:
+        subject, position = f"{{operand:{name}}}", ir.minimum(arg.position.to(ir.u32), TPosition.MAX)
+        message, hint = f"{subject} is a tensor that was never bound to memory", "take it from a queue or a TBuf first"
+        m.require(position != TPosition.MAX, "invalid-argument", message, hint=hint)
+        names, allowed = "|".join(TPosition.__members__), self._allowed or "a position of this chip"
+        m.require(False, "invalid-argument", f"{subject} is at {{:|{names}}}, but must be at {allowed}", position)
 
     def for_body(self, arg: Ref, m: Machine) -> Place | Ref:
         return place_of(arg, with_owner=m.is_checking)
@@ -119,6 +201,14 @@ class TensorObject(Tensor):
 
     def for_body(self, arg: Ref, m: Machine) -> Ref:
         return arg
+
+
+@dataclass(frozen=True)
+class NewTensor(TensorObject):
+    """A tensor that the call gives its memory to, so that its position before does not matter."""
+
+    def is_open(self, arg: Ref) -> bool:
+        return False
 
 
 @dataclass(frozen=True)
@@ -178,6 +268,19 @@ class Several(Operand):
         items = [arg[index] for index in range(arg.type.length)] if isinstance(arg, Ref) else arg
         return tuple(self.item.for_body(item, m) for item in items)
 
+    def is_open(self, arg: Any) -> bool:
+        return isinstance(arg, tuple) and any(map(self.item.is_open, arg))
+
+    def possibilities(self, arg: tuple[Any, ...], chip: Chip) -> Iterator[tuple[Value, Any]]:
+        """The open items must all turn out alike."""
+        open_items = [item for item in arg if self.item.is_open(item)]
+        for cases in zip(*(self.item.possibilities(item, chip) for item in open_items), strict=True):
+            settled = {item: case[1] for item, case in zip(open_items, cases, strict=True)}
+            yield reduce(and_, (case[0] for case in cases)), tuple(settled.get(item, item) for item in arg)
+
+    def reject(self, m: Machine, name: str, arg: tuple[Any, ...]) -> None:
+        m.require(False, "invalid-argument", f"the items of {name} are not all where this call takes them")
+
 
 def vendor_struct(name: str, *fields: Field) -> StructType:
     """One of Ascend C's parameter structs, with the fields in its constructor's order."""
@@ -192,6 +295,7 @@ UB = local(Memory.UB)
 GM = Tensor(GlobalTensorType)
 TENSOR_OBJECT = TensorObject()
 UB_OBJECT = TensorObject(LocalTensorType, (Memory.UB,))
+NEW_TENSOR = NewTensor(LocalTensorType)
 GM_OBJECT = TensorObject(GlobalTensorType)
 ADDRESS = Address()
 INT = Scalar(ir.i32)

@@ -195,7 +195,7 @@ class Api:
         if kind is not None or self.pipe is Pipe.S:
             return kind
         types = (arg.type for arg in args.values() if isinstance(arg, Ref))
-        return core_with(type_.memory for type_ in types if isinstance(type_, LocalTensorType))
+        return core_with(type_.memory for type_ in types if isinstance(type_, LocalTensorType) and not type_.is_open)
 
     def check(self, chip: Chip, args: Arguments) -> None:
         """Raise a `Refusal` unless the chip has this call, for these dtypes and positions."""

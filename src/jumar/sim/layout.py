@@ -130,7 +130,10 @@ LAUNCH = StructType(
 
 CORES_PER_BLOCK = 3
 CORE_STRIDE = ir.PAIR_STRIDE
-ARENA_BYTES = 4 * CORE_STRIDE
+_PRIVATE_START = 4 * CORE_STRIDE
+PRIVATE_STRIDE = 2 * ir.PRIVATE_BYTES
+"""From one core's private memory to the next one's."""
+ARENA_BYTES = _PRIVATE_START + 4 * PRIVATE_STRIDE
 """Under the sanitizer each arena is followed by its shadow, of the same size."""
 BLOCK_REGISTERS = CORES_PER_BLOCK * CORE_STRIDE
 SLACK = 64 * KB
@@ -161,6 +164,7 @@ class Window:
 def _windows() -> dict[Memory, Window]:
     windows = {Memory.UB: Window(256 * KB, 256 * KB, True), Memory.SCRATCH: Window(528 * KB, ir.SCRATCH_BYTES, True)}
     windows[Memory.PAIR_UB] = Window(CORE_STRIDE + 256 * KB, 256 * KB, False)
+    windows[Memory.PRIVATE] = Window(_PRIVATE_START + SLACK, ir.PRIVATE_BYTES, False)
     offset = BLOCK_REGISTERS + 64 * KB
     small = (Memory.BT, Memory.FB, Memory.L0A_MX, Memory.L0B_MX, Memory.SSBUF)
     sizes = {Memory.L1: 1024, Memory.L0A: 64, Memory.L0B: 64, Memory.L0C: 256, **dict.fromkeys(small, 4)}

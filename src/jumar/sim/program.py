@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 import time
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +14,7 @@ from jumar.chips import MAX_BLOCKS, Chip, KernelType
 from jumar.errors import Finding, KernelError, KernelWarning
 from jumar.ir import Kernel
 from jumar.ir.verifier import verify
-from jumar.sim import layout, registry
+from jumar.sim import layout, registry, stages
 from jumar.sim.compile.llvm import jit
 from jumar.sim.compile.llvm.spelling import bfloat16_bits
 from jumar.sim.compile.llvm.target import native
@@ -53,11 +53,19 @@ def lower(kernel: Kernel, chip: Chip, mode: Mode, compiler: jit.Compiler) -> tup
     machine = Simulator(chip, compiler.target.host, mode, kernel.location)
     lowering = Lowering(kernel, machine)
     units = [compiler.unit_of(function) for function in lowering.functions()]
+    if stages.is_dumping():
+        stages.dump(kernel.name, "ll", "\n\n".join(dict.fromkeys(_texts(units))))
     if units[0].frame_bytes > layout.FRAME_BYTES:
         message = f"its arrays and structs take {units[0].frame_bytes} bytes of stack, and {layout.FRAME_BYTES} fit"
         hint = "keep large data in tensors"
         raise KernelError(finding_at(kernel.location, kernel.name, "capacity", "error", message, hint))
     return units, machine.sites
+
+
+def _texts(units: Sequence[jit.Unit]) -> Iterator[str]:
+    for unit in units:
+        yield unit.text
+        yield from _texts(unit.needs)
 
 
 def _fitted_to(chip: Chip, kernel: Kernel) -> Kernel:

@@ -14,7 +14,7 @@ from jumar.isa.scalar import printing
 from jumar.isa.tensor import methods as methods
 from jumar.isa.tensor import shape_info as shapes
 from jumar.isa.tensor.methods import CacheMode, CacheRwMode, Hardware
-from jumar.isa.tensor.types import TensorType, TPosition, global_tensor, local_tensor
+from jumar.isa.tensor.types import TensorType, TPosition, global_tensor, local_tensor, placeholder_tensor
 
 if TYPE_CHECKING:
     from asc.language.core.types.shape_info import ShapeInfo
@@ -136,7 +136,7 @@ class LocalTensor(BaseTensor):
         if not isinstance(pos, TPosition) and addr is None and tile_size is None:
             pos, addr = None, pos
         if pos is None and addr is None and tile_size is None:
-            self.ref = ir.declare(local_tensor(dtype, TPosition.VECCALC))
+            self.ref = ir.declare(placeholder_tensor(dtype))
             self.is_placeholder = True
         else:
             place = [0 if number is None else number for number in (addr, tile_size)]

@@ -10,7 +10,18 @@ from jumar import ir
 from jumar.ir import DType, Memory, Ref, Value
 from jumar.isa.footprint import Place, bytes_of
 from jumar.isa.machine import Machine, Register
-from jumar.isa.operands import ADDRESS, GM_OBJECT, INT, TENSOR_OBJECT, UINT64, Scalar, Static, Struct, TensorObject
+from jumar.isa.operands import (
+    ADDRESS,
+    GM_OBJECT,
+    INT,
+    NEW_TENSOR,
+    TENSOR_OBJECT,
+    UINT64,
+    Scalar,
+    Static,
+    Struct,
+    TensorObject,
+)
 from jumar.isa.records import NotSimulated, Refusal, Trait, api
 from jumar.isa.scalar import memory as scalar_memory
 from jumar.isa.tensor.types import (
@@ -22,6 +33,7 @@ from jumar.isa.tensor.types import (
     local_tensor,
     memory_at,
     place_of,
+    with_dtype,
 )
 
 
@@ -130,7 +142,7 @@ def SLICE(m: Machine, tensor: Ref, offset: Value) -> dict[str, Value]:
     "reinterpret_cast",
     "{tensor}.ReinterpretCast<{dtype}>()",
     {"tensor": _LOCAL, "dtype": _DTYPE},
-    result=lambda args: local_tensor(args["dtype"], args["tensor"].type.position),
+    result=lambda args: with_dtype(args["tensor"].type, args["dtype"]),
     **_QUERY,
 )
 def REINTERPRET_CAST(m: Machine, tensor: Ref, dtype: DType) -> dict[str, Value]:
@@ -181,7 +193,7 @@ def GET_LENGTH(m: Machine, tensor: Ref) -> Value:
 
 @api("get_position", "{tensor}.GetPosition()", {"tensor": _LOCAL}, result=ir.i32, **_QUERY)
 def GET_POSITION(m: Machine, tensor: Ref) -> Value:
-    return ir.const(tensor.type.position, ir.i32)
+    return tensor.position
 
 
 @api("set_size", "{tensor}.SetSize({size})", {"tensor": _LOCAL, "size": INT}, inline=True)
@@ -199,11 +211,11 @@ def SET_BUFFER_LEN(m: Machine, tensor: Ref, data_len: Value) -> None:
 @api(
     "set_addr_with_offset",
     "{tensor}.SetAddrWithOffset({src}, {offset})",
-    {"tensor": _LOCAL, "src": _LOCAL, "offset": INT},
+    {"tensor": NEW_TENSOR, "src": _LOCAL, "offset": INT},
     inline=True,
 )
 def SET_ADDR_WITH_OFFSET(m: Machine, tensor: Ref, src: Ref, offset: Value) -> None:
-    if tensor.type.memory is not src.type.memory:
+    if not tensor.type.is_open and tensor.type.memory is not src.type.memory:
         raise NotSimulated(f"a tensor at {tensor.type.position.name} cannot move to {src.type.position.name}")
     moved = _fields(src, address=src.address + bytes_of(src.type.dtype, offset), extra=tensor.extra)
     tensor.set(moved)
@@ -217,8 +229,8 @@ def SET_ADDR_WITH_OFFSET(m: Machine, tensor: Ref, src: Ref, offset: Value) -> No
 )
 def SET_L2_CACHE_HINT(m: Machine, tensor: Ref, mode: CacheMode, rw_mode: CacheRwMode) -> None:
     """It changes how long an access takes, and never what it gives."""
-    others = tensor.lease & ~int(rw_mode)
-    tensor.lease = others | int(rw_mode) if mode is CacheMode.CACHE_MODE_DISABLE else others
+    others = tensor.past_l2 & ~int(rw_mode)
+    tensor.past_l2 = others | int(rw_mode) if mode is CacheMode.CACHE_MODE_DISABLE else others
 
 
 _SCALAR_REACH = TensorObject(memories=(Memory.GM, Memory.UB))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cache
 
@@ -64,14 +64,13 @@ UNBOUND = -(1 << 62)
 UNBOUNDED = (1 << 63) - 1
 """The end of a global tensor with no declared size."""
 
-# `start` and `end` bound the tensor's bytes, and `address` moves between them as it is sliced. `lease` names the
-# queue buffer and its allocation (0: none), and `extra` is for what few kernels use, such as shape info.
-# A global tensor has no lease, and keeps `Place.past_l2` there.
+# `start` and `end` bound the tensor's bytes, and `address` moves between them as it is sliced. `allocation` names the
+# queue buffer that it came from and which use of that buffer this is, or is 0. `extra` is for what few kernels use,
+# such as shape info. `past_l2` is a global tensor's cache hint, as in `Place`.
 _FIELDS = (
     Field("address", i64, UNBOUND),
     Field("start", i64, UNBOUND),
     Field("end", i64, UNBOUND),
-    Field("lease", i32),
     Field("extra", i32),
 )
 
@@ -88,30 +87,52 @@ class TensorType(StructType):
 
 @dataclass(frozen=True)
 class LocalTensorType(TensorType):
-    pass
+    """`position` is what is known of it when the kernel is compiled. The field of that name holds it at run time."""
+
+    is_open: bool = False
+    """Only the field knows the position, and a call switches over it."""
+    is_placeholder: bool = False
+    """It has no memory yet, so any tensor of its dtype may be assigned one."""
+
+    def accepts(self, source: StructType) -> bool:
+        if not isinstance(source, LocalTensorType) or source.dtype is not self.dtype:
+            return False
+        return self.is_open or source.is_placeholder or (not source.is_open and source.memory is self.memory)
 
 
 @dataclass(frozen=True)
 class GlobalTensorType(TensorType):
-    pass
+    def accepts(self, source: StructType) -> bool:
+        return isinstance(source, GlobalTensorType) and source.dtype in (None, self.dtype)
 
 
 @cache
-def local_tensor(dtype: DType, position: TPosition) -> LocalTensorType:
+def local_tensor(dtype: DType, position: TPosition | None) -> LocalTensorType:
+    """With no position, one whose position is only known at run time."""
+    is_open, position = position is None, TPosition.MAX if position is None else position
+    fields = (*_FIELDS, Field("allocation", i32), Field("position", i32, position))
     cpp = f"AscendC::LocalTensor<{dtype.cpp}>"
-    return LocalTensorType("LocalTensor", _FIELDS, cpp, opaque=True, dtype=dtype, position=position)
+    return LocalTensorType("LocalTensor", fields, cpp, opaque=True, dtype=dtype, position=position, is_open=is_open)
+
+
+def placeholder_tensor(dtype: DType) -> LocalTensorType:
+    return replace(local_tensor(dtype, TPosition.VECCALC), is_placeholder=True)
+
+
+def with_dtype(tensor: LocalTensorType, dtype: DType) -> LocalTensorType:
+    return local_tensor(dtype, None if tensor.is_open else tensor.position)
 
 
 @cache
 def global_tensor(dtype: DType | None) -> GlobalTensorType:
     """With no dtype, a tensor that `set_global_buffer` has not bound yet."""
     cpp = f"AscendC::GlobalTensor<{dtype.cpp if dtype else 'uint8_t'}>"
-    return GlobalTensorType("GlobalTensor", _FIELDS, cpp, opaque=True, dtype=dtype)
+    return GlobalTensorType("GlobalTensor", (*_FIELDS, Field("past_l2", i32)), cpp, opaque=True, dtype=dtype)
 
 
 def place_of(tensor: Ref, with_owner: bool) -> Place:
     """What only the sanitizer reads is left out unless `with_owner` is set."""
     start = tensor.start if with_owner else None
-    if tensor.type.memory is Memory.GM:
-        return Place(Memory.GM, tensor.type.dtype, tensor.address, tensor.end, start, past_l2=tensor.lease)
+    if isinstance(tensor.type, GlobalTensorType):
+        return Place(Memory.GM, tensor.type.dtype, tensor.address, tensor.end, start, past_l2=tensor.past_l2)
     return Place(tensor.type.memory, tensor.type.dtype, tensor.address, tensor.end, start)

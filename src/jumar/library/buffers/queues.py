@@ -12,7 +12,7 @@ from jumar.chips import BLOCK_BYTES, CoreKind
 from jumar.ir import ArrayType, DType, Memory, Ref, StructType, Value, i32, i64, u8
 from jumar.isa.footprint import bytes_of
 from jumar.isa.machine import Machine, Number
-from jumar.isa.operands import INT, Static, Struct, TensorObject
+from jumar.isa.operands import INT, NEW_TENSOR, Static, Struct, TensorObject
 from jumar.isa.records import Api, Arguments, Refusal, api
 from jumar.isa.sync.flags import HardEvent, pair_number
 from jumar.isa.tensor.types import (
@@ -33,7 +33,7 @@ _QUEUE = ir.struct(
     "Queue", first=i32, count=i32, expiry=i64, cursor=i32, head=i32, queued=i32, order=ArrayType(u8, MAX_BUFFERS)
 )
 _ROW_BITS = 8
-"""A tensor's lease is its buffer's row plus one, with the buffer's generation above these bits."""
+"""A tensor's allocation is its buffer's row plus one, with the buffer's generation above these bits."""
 
 _Route = tuple[TPosition, TPosition]
 _ROUTES: dict[TPosition, _Route] = {
@@ -166,23 +166,28 @@ def _init_buffer(m: Machine, self: Ref, buf: Ref, len: Value) -> None:
     m.routine(_init, self, *_home(m, buf), _state_of(buf), ir.const(1, i64), len)
 
 
-def _tensor(m: Machine, row: Value, leased: bool = True) -> dict[str, Any]:
+def _tensor(m: Machine, row: Value, is_allocated: bool = True) -> dict[str, Any]:
     buffer = m.register(PIPE).buffers[row]
-    address, lease = buffer.address.to(i64), buffer.generation.to(i32) << _ROW_BITS | (row + 1).to(i32)
-    return {"address": address, "start": address, "end": address + buffer.nbytes, "lease": lease if leased else 0}
+    address, allocation = buffer.address.to(i64), buffer.generation.to(i32) << _ROW_BITS | (row + 1).to(i32)
+    return {
+        "address": address,
+        "start": address,
+        "end": address + buffer.nbytes,
+        "allocation": allocation if is_allocated else 0,
+    }
 
 
-def _leased(m: Machine, lease: Value) -> tuple[Value, Ref, Value]:
+def _buffer_of(m: Machine, allocation: Value) -> tuple[Value, Ref, Value]:
     """The row and the buffer that a tensor came from, and whether that has not been freed since."""
-    row = (lease & (1 << _ROW_BITS) - 1) - 1
+    row = (allocation & (1 << _ROW_BITS) - 1) - 1
     buffer = m.register(PIPE).buffers[row]
-    return row, buffer, buffer.generation == lease >> _ROW_BITS
+    return row, buffer, buffer.generation == allocation >> _ROW_BITS
 
 
-def check_lease(m: Machine, lease: Value, name: str) -> None:
+def check_allocation(m: Machine, allocation: Value, name: str) -> None:
     """The sanitizer's test for a tensor that is used after `free_tensor`."""
-    with ir.if_(lease != 0):
-        _, buffer, current = _leased(m, lease)
+    with ir.if_(allocation != 0):
+        _, buffer, current = _buffer_of(m, allocation)
         message = f"{{operand:{name}}} is used after it was freed on {{:site}}"
         hint = "call free_tensor after the tensor's last use"
         m.report(~current, "queue", "error", message, buffer.freed_at, hint=hint)
@@ -194,8 +199,8 @@ def _require_own(m: Machine, queue: Ref, row: Value, verb: str) -> None:
     m.require(inside, "queue", f"this tensor is {verb} through a queue that it did not come from")
 
 
-def _own_buffer(m: Machine, queue: Ref, lease: Value, verb: str) -> tuple[Value, Ref]:
-    row, buffer, current = _leased(m, lease)
+def _own_buffer(m: Machine, queue: Ref, allocation: Value, verb: str) -> tuple[Value, Ref]:
+    row, buffer, current = _buffer_of(m, allocation)
     _require_own(m, queue, row, verb)
     m.require(current, "queue", f"this tensor is {verb}, but was already freed on {{:site}}", buffer.freed_at)
     message = f"this tensor is {verb}, but is still in the queue since {{:site}}"
@@ -219,8 +224,8 @@ def _allocate(m: Machine, queue: Ref) -> Value:
     return queue.first
 
 
-def _enque(m: Machine, queue: Ref, lease: Value, depth: Value, pair: Value) -> Value:
-    row, buffer = _own_buffer(m, queue, lease, "enqueued")
+def _enque(m: Machine, queue: Ref, allocation: Value, depth: Value, pair: Value) -> Value:
+    row, buffer = _own_buffer(m, queue, allocation, "enqueued")
     with ir.if_(depth > 0):
         with ir.if_(queue.queued >= depth, unlikely=True):
             message = "enque does nothing and returns false: the queue already holds its depth of {}"
@@ -252,8 +257,8 @@ def _deque(m: Machine, queue: Ref, pair: Value) -> Value:
     return row
 
 
-def _free(m: Machine, queue: Ref, lease: Value, pair: Value) -> None:
-    _, buffer = _own_buffer(m, queue, lease, "freed")
+def _free(m: Machine, queue: Ref, allocation: Value, pair: Value) -> None:
+    _, buffer = _own_buffer(m, queue, allocation, "freed")
     buffer.state, buffer.freed_at, buffer.generation = BufferState.FREE, m.core.site, buffer.generation + 1
     buffer.free_flag = pools.raise_flag(m, pair)
 
@@ -295,10 +300,10 @@ def ALLOC_TENSOR(m: Machine, self: Ref, dtype: DType) -> dict[str, Any]:
     return _tensor(m, m.routine(_allocate, _state_of(self)))
 
 
-@api("TQue.alloc_tensor", "{self}.AllocTensor<{tensor.T}>({tensor})", _WITH_TENSOR, inline=True)
+@api("TQue.alloc_tensor", "{self}.AllocTensor<{tensor.T}>({tensor})", {**_SELF, "tensor": NEW_TENSOR}, inline=True)
 def ALLOC_TENSOR_IN_PLACE(m: Machine, self: Ref, tensor: Ref) -> None:
     _require_depth(self, in_place=True)
-    tensor.set(_tensor(m, m.routine(_allocate, _state_of(self))))
+    tensor.set(_tensor(m, m.routine(_allocate, _state_of(self))) | {"position": self.type.position})
 
 
 def _route_of(queue: Ref, user_positions: dict[str, TPosition]) -> _Route:
@@ -316,7 +321,7 @@ def _enque_body(m: Machine, self: Ref, tensor: Ref, **user_positions: TPosition)
         return ir.as_value(True)
     _require_depth(self, in_place=self.type.depth == 0 and not user_positions)
     route = _route_of(self, user_positions)
-    return m.routine(_enque, _state_of(self), tensor.lease, ir.const(self.type.depth, i32), _pair(m, route))
+    return m.routine(_enque, _state_of(self), tensor.allocation, ir.const(self.type.depth, i32), _pair(m, route))
 
 
 def _deque_body(m: Machine, self: Ref, dtype: DType, **user_positions: TPosition) -> dict[str, Any]:
@@ -346,7 +351,7 @@ DEQUE = [
 def DEQUE_IN_PLACE(m: Machine, self: Ref, tensor: Ref) -> None:
     _require_depth(self, in_place=True)
     pools.require_rows(m, self)
-    row, buffer, _ = _leased(m, tensor.lease)
+    row, buffer, _ = _buffer_of(m, tensor.allocation)
     m.require((row >= 0) & (buffer.state == BufferState.QUEUED), "queue", "deque of a tensor that was not enqueued")
     _require_own(m, self, row, "dequeued")
     _receive(m, buffer)
@@ -355,7 +360,7 @@ def DEQUE_IN_PLACE(m: Machine, self: Ref, tensor: Ref) -> None:
 @api("TQue.free_tensor", "{self}.FreeTensor({tensor})", _WITH_TENSOR, inline=True)
 def FREE_TENSOR(m: Machine, self: Ref, tensor: Ref) -> None:
     if not self.type.is_tbuf:
-        m.routine(_free, _state_of(self), tensor.lease, _pair(m, self.type.route, backward=True))
+        m.routine(_free, _state_of(self), tensor.allocation, _pair(m, self.type.route, backward=True))
 
 
 @api("TQue.free_all_event", "{self}.FreeAllEvent()", _SELF, inline=True)
@@ -395,7 +400,7 @@ HAS_IDLE_BUFFER = _query("has_idle_buffer", "HasIdleBuffer", ir.bool_, _has_idle
 )
 def GET_WITH_OFFSET(m: Machine, self: Ref, size: Value | None, buf_offset: Number, dtype: DType) -> dict[str, Any]:
     _require_buffers(m, self)
-    tensor = _tensor(m, self.first, leased=False)
+    tensor = _tensor(m, self.first, is_allocated=False)
     if size is None:
         return tensor
     m.in_range("the length", size, 0, ir.u32.max)

@@ -8,10 +8,11 @@ from typing import Any
 from jumar import ir
 from jumar.errors import KernelError, Kind
 from jumar.ir import Function, Kernel, Ref, Value, Var, nodes
+from jumar.ir.usage import references_in, statements_of
 from jumar.isa.machine import Machine
 from jumar.isa.records import AUDITS, Api, NotSimulated, Refusal
-from jumar.sim import events
-from jumar.sim.compile import strict
+from jumar.sim import events, stages
+from jumar.sim.compile import dispatch, raw_accesses, strict
 from jumar.sim.compile.machine import Simulator
 from jumar.sim.compile.shadow.rewriting import shadowed
 from jumar.sim.native import runtime
@@ -33,21 +34,26 @@ class Lowering:
     def __init__(self, kernel: Kernel, m: Simulator, legality_only: bool = False) -> None:
         self.kernel, self.m, self.legality_only = kernel, m, legality_only
         self.destructors: dict[Callable[[Machine], None], None] = {}
+        self._functions: dict[Function, Function] = {}
 
     def functions(self) -> tuple[Function, Function]:
         """What a core runs, and what it runs last, however it gets there."""
+        stages.finished("kernel", self.kernel)
         entry, exit_ = self._entry(), self._exit()
         with self.m.function("start", []) as start:
             self.m.clear_registers()
+            raw_accesses.start_private_memory(self.m, self.kernel)
             ir.define(entry.params[0], start.params[0])
         entry = Function(entry.name, start.params, start.body + entry.body)
+        stages.finished("lowered", entry, exit_)
         if self.m.is_checking:
-            return shadowed(self.m, entry, locates=True), shadowed(self.m, exit_, locates=False)
+            entry, exit_ = shadowed(self.m, entry, locates=True), shadowed(self.m, exit_, locates=False)
+            stages.finished("shadowed", entry, exit_)
         return entry, exit_
 
     def _entry(self) -> Function:
         m = self.m
-        calls = (node for node in ir.walk(self.kernel.body) if isinstance(node, nodes.Call))
+        calls = (node for node in statements_of(self.kernel) if isinstance(node, nodes.Call))
         m.guards = tuple(dict.fromkeys(call.api.guard for call in calls if call.api.guard))
         with m.function(self.kernel.name, []) as function:
             if m.is_observed:
@@ -74,12 +80,30 @@ class Lowering:
                 m.event(events.Kind.FINISH)
         return function
 
+    def _function(self, original: Function) -> Function:
+        """One of the kernel's own functions, which gains the core as its first parameter."""
+        if original not in self._functions:
+            with self.m.function(original.name, [param.type for param in original.params]) as function:
+                for param, given in zip(original.params, function.params[1:], strict=True):
+                    ir.define(param, given)
+                function.body.extend(ir.rewrite(original.body, self.visit))
+            function.returns, function.is_hot, function.is_users = original.returns, original.is_hot, True
+            self._functions[original] = function
+        return self._functions[original]
+
     def visit(self, node: ir.Node) -> None:
         if isinstance(node, nodes.Call):
-            return self.call(node)
+            return self.refusing(node, self.call)
+        if isinstance(node, raw_accesses.RawAccess):
+            return self.refusing(node, lambda access: raw_accesses.lower(self.m, access, self.kernel.private_bytes))
+        if isinstance(node, nodes.Invoke) and isinstance(node.target, Function):
+            self.m.poll()
+            core = ir.address_of(self.m.core).to(ir.i64)
+            ir.emit(nodes.Invoke(node.result, self._function(node.target), (core, *node.args)))
+            return
         if isinstance(node, nodes.Compute) and node.op in ("div", "rem") and node.result.dtype.is_integer:
             self.require(node, node.args[1] != 0, "invalid-argument", "division by zero")
-        for ref in _references(node):
+        for ref in references_in(node):
             self.check_indices(node, ref)
         kept = ir.keep(node, self.visit)
         if isinstance(kept, nodes.For | nodes.While):
@@ -106,41 +130,43 @@ class Lowering:
                 self.require(node, inside, "out-of-bounds", "index {} is outside an array of {}", index, type_.length)
                 type_ = type_.element
 
+    def refusing(self, node: Any, lower: Callable[[Any], None]) -> None:
+        """Lower a statement that the chip may refuse."""
+        try:
+            with ir.into([]) as block:
+                lower(node)
+        except Refusal as refusal:
+            if self.kernel.refuses_when_reached:
+                self.m.locate(node.location)
+                dispatch.fault(self.m, refusal)
+            elif not (self.legality_only and isinstance(refusal, NotSimulated)):
+                name, message, hint = self.kernel.name, refusal.message, refusal.hint
+                raise KernelError(finding_at(node.location, name, "invalid-argument", "error", message, hint)) from None
+            _define_as_zero(getattr(node, "result", None))
+        else:
+            ir.current_block().extend(block)
+
     def call(self, node: nodes.Call) -> None:
         api: Api = node.api
         m = self.m
-        try:
-            api.check(m.chip, node.args)
-            if not (api.pure and api.inline):
-                m.enter(Site(node.location, node))
-            if m.is_checking:
-                strict.check_leases(m, node)
-            args = {
-                name: None if arg is None else api.operands[name].for_body(arg, m) for name, arg in node.args.items()
-            }
-            if isinstance(node.result, Var):
-                ir.emit(nodes.Declare(node.result))
-                if api.inline:
-                    _fill(m, api.body, node.result, args)
-                else:
-                    m.routine(_fill, api.body, node.result, args)
-            else:
-                result = api.body(m, **args) if api.inline else m.routine(api.body, **args)
-                if node.result is not None:
-                    ir.define(node.result, result)
-        except Refusal as refusal:
-            if self.legality_only and isinstance(refusal, NotSimulated):
-                return
-            name, message, hint = self.kernel.name, refusal.message, refusal.hint
-            raise KernelError(finding_at(node.location, name, "invalid-argument", "error", message, hint)) from None
+        if not (api.pure and api.inline and dispatch.is_settled(api, node.args)):
+            m.enter(Site(node.location, node))
+        if m.is_checking:
+            strict.check_allocations(m, node)
+        if isinstance(node.result, Var):
+            ir.emit(nodes.Declare(node.result))
+            dispatch.lower_call(m, api, node.args, node.result)
+        else:
+            result = dispatch.lower_call(m, api, node.args, None)
+            if node.result is not None:
+                ir.define(node.result, result)
         if api.on_exit is not None:
             self.destructors[api.on_exit] = None
 
 
-def _fill(m: Machine, body: Callable[..., Any], result: Ref, args: dict[str, Any]) -> None:
-    result.set(body(m, **args))
-
-
-def _references(node: ir.Node) -> list[Ref]:
-    candidates = (getattr(node, name, None) for name in ("ref", "source", "initial"))
-    return [candidate for candidate in candidates if isinstance(candidate, Ref)]
+def _define_as_zero(result: Value | Var | None) -> None:
+    """Later statements still name the result of one that was refused."""
+    if isinstance(result, Var):
+        ir.emit(nodes.Declare(result))
+    elif result is not None:
+        ir.define(result, ir.const(0, result.type))

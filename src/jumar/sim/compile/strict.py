@@ -20,13 +20,13 @@ if TYPE_CHECKING:
     from jumar.sim.compile.machine import Simulator
 
 
-def check_leases(m: Simulator, call: nodes.Call) -> None:
+def check_allocations(m: Simulator, call: nodes.Call) -> None:
     """In program order, since an instruction may well run after its tensor is freed. A queue checks its own calls."""
     if call.api.pure or any(isinstance(getattr(arg, "type", None), queues.QueueType) for arg in call.args.values()):
         return
     for name, arg in call.args.items():
         if isinstance(arg, Ref) and isinstance(arg.type, LocalTensorType):
-            m.routine(queues.check_lease, arg.lease, name)
+            m.routine(queues.check_allocation, arg.allocation, name)
 
 
 def _subject(access: Access) -> str:

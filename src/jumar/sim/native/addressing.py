@@ -47,6 +47,8 @@ def advance(pointer: Value, elements: Value) -> Value:
 def window_start(core: Ref, memory: Memory, address: Value | int = 0) -> Value:
     window = WINDOWS[memory]
     start = (ir.address_of(core).to(i64) if window.per_core else core.arena) + window.offset
+    if memory is Memory.PRIVATE:
+        return start + (ir.address_of(core).to(i64) - core.arena) // layout.CORE_STRIDE * layout.PRIVATE_STRIDE
     return start + (address & ir.PAIR_STRIDE) if memory is Memory.PAIR_UB else start
 
 

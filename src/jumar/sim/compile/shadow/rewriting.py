@@ -70,7 +70,9 @@ class _Rewriter:
             inputs, on_scalar_unit = self.packet, RUNNERS[callee]
         known = _versions.setdefault(callee, {})
         if (inputs, on_scalar_unit) not in known:
-            known[inputs, on_scalar_unit] = _Rewriter(self.m, callee, inputs, on_scalar_unit).function()
+            known[inputs, on_scalar_unit] = _Rewriter(
+                self.m, callee, inputs, on_scalar_unit, callee.is_users
+            ).function()
         return known[inputs, on_scalar_unit]
 
     def relinked(self, value: Value) -> Value:
@@ -139,7 +141,8 @@ class _Rewriter:
     @visit.register
     def _fill(self, node: nodes.Fill) -> None:
         self.keep(node)
-        memories.fill(self.m, node.memory, node.address, node.nbytes, self.taint_of(node.byte))
+        if not node.shadow:
+            memories.fill(self.m, node.memory, node.address, node.nbytes, self.taint_of(node.byte))
 
     @visit.register
     def _atomic(self, node: nodes.Atomic) -> None:
