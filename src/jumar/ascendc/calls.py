@@ -7,10 +7,10 @@ import string
 from typing import Any
 
 from jumar import ir
-from jumar.ascendc.expressions import Binding, Expression, cast, convert
+from jumar.ascendc.expressions import Binding, Expression, cast, convert, enum_member
 from jumar.ascendc.writer import Writer
 from jumar.ir import ArrayType, Ref, StructType, Value, nodes
-from jumar.isa.operands import Operand, Scalar, Several
+from jumar.isa.operands import Choice, Operand, Scalar, Several
 from jumar.isa.signatures import Signature
 
 _FORMATTER = string.Formatter()
@@ -62,6 +62,9 @@ def _field(writer: Writer, node: nodes.Call, field: str, form: str) -> Expressio
     operand = node.api.operands.get(name)
     if not path and (isinstance(argument, tuple) or isinstance(operand, Several)):
         return _array(writer, name, argument, getattr(operand, "item", None))
+    if isinstance(operand, Choice) and isinstance(argument, Value) and operand.cls is not bool:
+        member = enum_member(next(iter(operand.cls)))
+        return Expression(f"static_cast<decltype({member})>({writer.text(argument).text})")
     if isinstance(operand, Scalar) and isinstance(operand.dtype, ir.DType) and not path:
         # A plain 0 is also a null pointer, which would fit the overload that takes a mask's two words.
         is_null = name == "mask" and isinstance(argument, ir.Const) and argument.value == 0

@@ -17,6 +17,7 @@ from jumar.isa.operands import (
     NEW_TENSOR,
     TENSOR_OBJECT,
     UINT64,
+    Choice,
     Scalar,
     Static,
     Struct,
@@ -224,7 +225,7 @@ def SET_ADDR_WITH_OFFSET(m: Machine, tensor: Ref, src: Ref, offset: Value) -> No
 @api(
     "set_l2_cache_hint",
     "{tensor}.SetL2CacheHint<{rw_mode}>({mode})",
-    {"tensor": GM_OBJECT, "mode": Static(CacheMode), "rw_mode": Static(CacheRwMode)},
+    {"tensor": GM_OBJECT, "mode": Choice(CacheMode), "rw_mode": Static(CacheRwMode)},
     inline=True,
 )
 def SET_L2_CACHE_HINT(m: Machine, tensor: Ref, mode: CacheMode, rw_mode: CacheRwMode) -> None:

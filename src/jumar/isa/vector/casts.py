@@ -12,7 +12,7 @@ from jumar.isa import numerics
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.numerics import Rounding
-from jumar.isa.operands import Static
+from jumar.isa.operands import Choice
 from jumar.isa.records import Refusal
 from jumar.isa.vector import operations
 from jumar.isa.vector.dequantize import dequantizing
@@ -107,7 +107,7 @@ def _plan_cast(m: Machine, dst: Place, src: Place, round_mode: RoundMode) -> Wor
 CAST = Family(
     "cast",
     "Cast",
-    {**ONE_SOURCE, "round_mode": Static(RoundMode)},
+    {**ONE_SOURCE, "round_mode": Choice(RoundMode)},
     _plan_cast,
     CASTS,
     UNARY,

@@ -11,7 +11,7 @@ from jumar.chips import Arch, Pipe
 from jumar.ir import DType, Memory, Ref, Value, bf16, f16, f32, f64, i8, i16, i32, i64, u8, u16, u32, u64
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Register
-from jumar.isa.operands import FLAG, UB, Scalar, Static
+from jumar.isa.operands import FLAG, UB, Choice, Scalar
 from jumar.isa.records import Api, Refusal, api
 from jumar.isa.sync import flags
 from jumar.isa.vector.engine import Operation, Work, issue_counted, issue_run, work_of
@@ -108,7 +108,7 @@ def _compared(*results: DType) -> Signatures:
     return {**signatures, Arch.INFERENCE: pairs(f16, f32)}
 
 
-_MODE = {"cmp_mode": Static(CMPMODE)}
+_MODE = {"cmp_mode": Choice(CMPMODE)}
 _BITS_TEMPLATE = "{src0.T}, {dst.T}, {is_set_mask}"
 COMPARE = _Comparison(
     "compare", "Compare", {**TWO_SOURCES, **_MODE}, _plan_compare, _compared(u8, i8), BINARY, _BITS_TEMPLATE

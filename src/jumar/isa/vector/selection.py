@@ -12,7 +12,7 @@ from jumar.chips import Pipe
 from jumar.ir import Memory, Ref, Value, bf16, f16, f32, i8, i16, i32, i64, u8, u16, u32, u64
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
-from jumar.isa.operands import INT, UB, Operand, Scalar, Static
+from jumar.isa.operands import INT, UB, Choice, Operand, Scalar, Static
 from jumar.isa.records import Refusal, api
 from jumar.isa.vector import api_scratch
 from jumar.isa.vector.comparisons import COMPARE_REGISTER_BYTES, MoveCompareMask, compare_register
@@ -108,7 +108,7 @@ def _selecting(src1: Operand) -> Family:
     return _Selection(
         "select",
         "Select",
-        {"dst": UB, "sel_mask": UB, "src0": UB, "src1": src1, "sel_mode": Static(SelMode)},
+        {"dst": UB, "sel_mask": UB, "src0": UB, "src1": src1, "sel_mode": Choice(SelMode)},
         _plan_select,
         signatures_of(same(f16, f32), same(bf16, i8, u8, i16, u16, i32, u32, i64, u64)),
         BINARY,
