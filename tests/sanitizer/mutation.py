@@ -185,10 +185,10 @@ def judge(run, dropped=None, muted=None):
     return "missed" if is_racy else "safe", report, tracer.traces
 
 
-def verdicts_of(run):
+def outcomes_of(run):
     """`run` launches small kernels, and does not look at their results."""
-    verdict, report, traces = judge(run)
-    assert verdict == "safe", f"{verdict}: {report}"
+    outcome, report, traces = judge(run)
+    assert outcome == "safe", f"{outcome}: {report}"
     calls, waits = {}, {}
     for trace in traces:
         events = np.concatenate(trace.events)
@@ -200,12 +200,12 @@ def verdicts_of(run):
                 calls[name_of(node)] = None
     mutants = [{"dropped": call} for call in calls]
     mutants += [{"muted": call} for call in waits if call is not None]
-    verdicts = Counter()
+    outcomes = Counter()
     for mutant in mutants:
-        verdict = judge(run, **mutant)[0]
-        assert verdict != "missed", mutant
-        verdicts[verdict] += 1
-    return verdicts
+        outcome = judge(run, **mutant)[0]
+        assert outcome != "missed", mutant
+        outcomes[outcome] += 1
+    return outcomes
 
 
 def halves(*shape):
@@ -250,13 +250,13 @@ def run_of(name):
     return run
 
 
-def verdicts_for(name):
+def outcomes_for(name):
     chip = "Ascend910B1" if name in EXAMPLES and not name.startswith("tile_") else "Ascend950PR"
     with mock.patch.object(settings.choices, "script_chip", chip):
-        return verdicts_of(run_of(name))
+        return outcomes_of(run_of(name))
 
 
 if __name__ == "__main__":
     jumar.activate()
     for name in sys.argv[1:] or [*EXAMPLES, *CATALOG]:
-        print(name, dict(verdicts_for(name)), flush=True)
+        print(name, dict(outcomes_for(name)), flush=True)

@@ -2,11 +2,11 @@
 
 import pytest
 
-from tests.sanitizer.mutation import verdicts_for
+from tests.sanitizer.mutation import outcomes_for
 
 
 @pytest.mark.parametrize(
     "name", ["add", "swiglu", "softmax", "conv2d", "matmul_activation", "hccl_two_groups", "tile_linear_relu"]
 )
 def test_no_mutant_is_missed(name):
-    assert verdicts_for(name)["flagged"]
+    assert outcomes_for(name)["flagged"]

@@ -12,9 +12,7 @@ in_order = tilelang.jit(pass_configs={"tl.enable_auto_schedule": False})
 
 
 @pytest.fixture(autouse=True)
-def one_thread(monkeypatch, use_chip):
-    """The sender then stores both of its flags before the receiver looks."""
-    monkeypatch.setenv("JUMAR_THREADS", "1")
+def on_the_950(use_chip):
     use_chip("Ascend950PR")
 
 
@@ -147,3 +145,60 @@ def test_a_write_after_more_readers_than_are_kept_says_that_it_is_not_checked():
     finding = assert_found(launch(700, 550), "race", "T.copy(tile, row)")
     assert finding.severity == "warning" and "not fully checked" in finding.message
     assert [finding.severity for finding in findings_of(launch(700, 3))] == ["error"]
+
+
+@in_order
+def relay_by_copies():
+    @T.prim_func
+    def main(data: T.Tensor((3, 64), "float32"), ready: T.Tensor((8,), "int32"), sender: T.int32):
+        with T.Kernel(2) as block:
+            tile, word = T.alloc_shared((64,), "float32"), T.alloc_shared((8,), "int32")
+            if block == sender:
+                T.copy(data[0, :], tile)
+                for index in T.serial(8):
+                    word[index] = 1
+                T.ascend_pipe_barrier("PIPE_ALL")
+                T.copy(tile, data[1, :])
+                T.ascend_pipe_barrier("PIPE_ALL")
+                T.copy(word, ready)
+            else:
+                T.copy(ready, word)
+                T.ascend_pipe_barrier("PIPE_ALL")
+                while word[0] == 0:
+                    T.ascend_pipe_barrier("PIPE_ALL")
+                    T.copy(ready, word)
+                    T.ascend_pipe_barrier("PIPE_ALL")
+                T.copy(data[1, :], tile)
+                T.ascend_pipe_barrier("PIPE_ALL")
+                T.copy(tile, data[2, :])
+
+    return main
+
+
+@pytest.mark.parametrize("sender", [0, 1])
+def test_a_word_that_is_polled_by_copies(sender):
+    data, ready = torch.ones(3, 64, device="npu"), torch.zeros(8, dtype=torch.int32, device="npu")
+    assert_silent(lambda: relay_by_copies()(data, ready, sender))
+    assert_found(lambda: relay_by_copies()(data, ready, sender), "race", "data[1, :]", "data[1, :]")
+
+
+def test_an_uncached_word_that_was_left_set_orders_nothing():
+    data, words = torch.ones(3, 64, device="npu"), torch.full((2,), -1, dtype=torch.int32, device="npu")
+    assert_found(lambda: relay("int32")(data, words[:1], words[1:], words[1:]), "race", "T.copy(data[1, :]")
+
+
+@in_order
+def pass_on():
+    @T.prim_func
+    def main(data: T.Tensor((2,), "int32")):
+        with T.Kernel(2) as block:
+            if block == 0:
+                data[0] = 1
+            else:
+                data[1] = data[0]
+
+    return main
+
+
+def test_an_uncached_load_that_decides_nothing_is_no_poll():
+    assert_found(lambda: pass_on()(torch.zeros(2, dtype=torch.int32, device="npu")), "race", "data[1] = data[0]")

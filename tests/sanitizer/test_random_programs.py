@@ -138,7 +138,7 @@ def ops_of(core, rows, waits_on):
 )
 def test_the_sanitizer_agrees_with_the_model(use_chip, chip, kernel, in_order, waits_on, rounds=600):
     use_chip(chip)
-    verdicts = Counter()
+    outcomes = Counter()
     for seed in range(rounds):
         rng = random.Random(seed)
         meets = rng.randrange(3)
@@ -164,5 +164,5 @@ def test_the_sanitizer_agrees_with_the_model(use_chip, chip, kernel, in_order, w
         }
         assert bool(found) == bool(expected), (seed, programs, found, expected)
         assert found <= expected, (seed, programs, found, expected)
-        verdicts[bool(found)] += 1
-    assert min(verdicts[True], verdicts[False]) > rounds // 20, verdicts
+        outcomes[bool(found)] += 1
+    assert min(outcomes[True], outcomes[False]) > rounds // 20, outcomes

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from jumar.sanitizer import conflicts, outputs
 from jumar.sanitizer.detector import Detector
 from jumar.sanitizer.native.state import SERVERS
 from jumar.sanitizer.report import Report
+from jumar.sanitizer.turns import Turns
 from jumar.sim import registry
 from jumar.sim.events import EVENT_DTYPE, Kind
 from jumar.sim.layout import CORES_PER_BLOCK
@@ -24,7 +26,7 @@ from jumar.sim.run.observers import Observer, Watch
 if TYPE_CHECKING:
     from jumar.hccl.traffic import Iteration
 
-_SUSPECTS = 3
+_UNWRITTEN_READS = 3
 """How many reads of unwritten memory an `uninitialized` finding points to."""
 
 
@@ -32,23 +34,26 @@ class Checker(Observer):
     is_checking = True
 
     def __init__(self, report: Report) -> None:
-        self.report, self.detector = report, Detector()
+        self.report, self.detector, self.turns = report, Detector(), Turns()
 
     def begin(self, launch: Launch) -> Watch:
-        return _CheckedLaunch(launch, self.detector, self.report)
+        return _CheckedLaunch(launch, self.detector, self.turns, self.report)
 
     def refused(self, finding: Finding) -> None:
         self.report.add(finding, is_fault=True)
 
 
 class _CheckedLaunch(Watch):
-    def __init__(self, launch: Launch, detector: Detector, report: Report) -> None:
-        self.launch, self.detector, self.report = launch, detector, report
+    def __init__(self, launch: Launch, detector: Detector, turns: Turns, report: Report) -> None:
+        self.launch, self.detector, self.turns, self.report = launch, detector, turns, report
         self.servers: dict[int, int] = {}
-        self.suspects: list[Related] = []
+        self.unwritten_reads: list[Related] = []
         outputs.attach_shadows(launch)
         self.run = detector.open(launch)
         report.launches += 1
+
+    def turn(self) -> AbstractContextManager[None]:
+        return self.turns.take(is_exclusive=self.run.polls.has_wait_loops)
 
     def consume(self, events: np.ndarray) -> None:
         self.detector.replay(self.run, events)
@@ -56,7 +61,7 @@ class _CheckedLaunch(Watch):
     def note(self, finding: Finding) -> None:
         if finding.kind == "uninitialized":
             # Taints do not say where they come from, so these are the candidates.
-            finding.related += tuple(self.suspects)
+            finding.related += tuple(self.unwritten_reads)
         self.report.add(finding)
 
     def fault(self, finding: Finding) -> None:
@@ -83,7 +88,7 @@ class _CheckedLaunch(Watch):
         try:
             met = self.detector.conflicts(self.run)
             findings = conflicts.findings_of(self.launch, self.run, met, self.detector.runs)
-            self.suspects = conflicts.fresh_reads(self.launch, self.run, met)[:_SUSPECTS]
+            self.unwritten_reads = conflicts.fresh_reads(self.launch, self.run, met)[:_UNWRITTEN_READS]
             if completed:
                 findings += outputs.unwritten_outputs(self.launch, self.run, self.detector)
         finally:

@@ -12,6 +12,7 @@ import numpy as np
 from jumar.chips import Pipe
 from jumar.errors import Finding, Kind, Related, Severity
 from jumar.ir import Location, Memory
+from jumar.isa.sync import cross_core
 from jumar.isa.sync.flags import SET_FLAG, HardEvent, flag_named
 from jumar.sanitizer.detector import Run
 from jumar.sanitizer.native.history import MAX_RECORDS
@@ -43,7 +44,9 @@ class _Party:
         self.pipe, self.role = Pipe(record["pipe"]), Role(record["role"])
         self.order, self.strand = int(record["order"]), int(record["strand"])
         self.is_late = bool(record["marks"] & Mark.LATE)
-        self.site = self.run.sites[record["site"]]
+        self.is_cached = bool(record["marks"] & Mark.CACHED)
+        self.site_number = int(record["site"])
+        self.site = self.run.sites[self.site_number]
         self.operand = ctypes.string_at(int(record["operand"])).decode() if record["operand"] else ""
 
     @property
@@ -69,6 +72,10 @@ class _Party:
         if self.is_server:
             return "server"
         return core_name(self.run.kernel_type, self.block, self.core)
+
+    @property
+    def is_poll(self) -> bool:
+        return self.role in (Role.READ, Role.ATOMIC, Role.STALE) and self.run.polls.is_poll(self.site_number)
 
     def shares_core_with(self, other: _Party) -> bool:
         return (self.run, self.block, self.core) == (other.run, other.block, other.core)
@@ -141,7 +148,7 @@ def _fix(first: _Party, second: _Party) -> str:
 
 
 def _in_program_order(old: _Party, new: _Party) -> tuple[_Party, _Party]:
-    """Cores run in any order here, so the order of their lines stands in, and keeps a report the same in every run."""
+    """Two cores have no order between them, so that of their lines is used."""
 
     def rank(party: _Party) -> tuple[int, ...]:
         if old.shares_core_with(new):
@@ -151,8 +158,18 @@ def _in_program_order(old: _Party, new: _Party) -> tuple[_Party, _Party]:
     return (new, old) if rank(new) < rank(old) else (old, new)
 
 
-def _clash(launch: Launch, conflict: Any, old: _Party, new: _Party) -> Finding:
-    place, problem = _bytes_of(launch, conflict), Problem(conflict["problem"])
+def _problem_with_poll(run: Run, poll: _Party, store: _Party) -> Problem | None:
+    """A poll races with its store by design. All that can go wrong is that a cache keeps them apart."""
+    if poll.is_cached and not poll.run.polls.flushes(poll.site_number):
+        return Problem.STALE_LOAD
+    is_over = store.run is run or store.run.has_ended
+    if store.is_cached and is_over and store.run.flushes[store.block, store.core] < store.order:
+        return Problem.UNFLUSHED
+    return None
+
+
+def _clash(launch: Launch, conflict: Any, problem: Problem, old: _Party, new: _Party) -> Finding:
+    place = _bytes_of(launch, conflict)
     first, second = (old, new) if problem in (Problem.UNFLUSHED, Problem.STALE_LOAD) else _in_program_order(old, new)
     kind: Kind = "race" if problem is Problem.RACE else "cache-line"
     does, did = (f"{party.subject} {_VERBS[party.role]}" for party in (second, first))
@@ -162,7 +179,10 @@ def _clash(launch: Launch, conflict: Any, old: _Party, new: _Party) -> Finding:
         message, hint = f"{does} {place} {here} while {did} them {there}", _fix(first, second)
     elif problem is Problem.UNFLUSHED:
         message = f"{does} {place} {here}, but a scalar store to them {there} may still be in that core's cache"
-        hint = f"call {_FLUSH} on them after {first.line}, before the synchronisation"
+        hint = f"call {_FLUSH} on them after {first.line}" + ("" if second.is_poll else ", before the synchronisation")
+    elif problem is Problem.STALE_LOAD and first.role is not Role.STALE:
+        message = f"{second.subject} polls {place} through its core's cache, and may never see the store {there}"
+        hint = f"call {_FLUSH} on them inside the loop, before {second.line}"
     elif problem is Problem.STALE_LOAD:
         message = f"{does} {place} again after they were overwritten, and may get the old value from its core's cache"
         hint = f"call {_FLUSH} on them before {second.line}"
@@ -190,10 +210,24 @@ def _overtaking_set(launch: Launch, run: Run, conflict: Any) -> list[Finding]:
         f"flag {source.name}_{destination.name} id {flag_id} may be set again before its last set has been waited for"
     )
     hint = f"use another id, or let {source.name} wait for a {destination.name}_{source.name} flag in between"
+    return [_about_set(launch, run, conflict, "warning", message, hint)]
+
+
+def _counter_overflow(launch: Launch, run: Run, conflict: Any) -> Finding:
+    (mode, flag_id), most = cross_core.flag_named(int(conflict["origin"])), cross_core.MAX_COUNT
+    message = (
+        f"cross-core flag {flag_id} of mode {mode} may be set {most + 1} times before the first of them is waited for, "
+        f"and its counter holds {most}"
+    )
+    hint = f"let the waiting core answer with another flag, and wait for that answer at least every {most} sets"
+    return _about_set(launch, run, conflict, "error", message, hint)
+
+
+def _about_set(launch: Launch, run: Run, conflict: Any, severity: Severity, message: str, hint: str) -> Finding:
+    record = conflict["new"]
     core = (int(record["block"]) - run.first_block) * CORES_PER_BLOCK + int(record["core"])
-    finding = launch.finding("flag", "warning", message, hint, int(record["site"]), core)
-    finding.count = int(conflict["count"])
-    return [finding]
+    finding = launch.finding("flag", severity, message, hint, int(record["site"]), core)
+    return replace(finding, count=int(conflict["count"]))
 
 
 def _unchecked(launch: Launch, conflict: Any, old: _Party, new: _Party) -> Finding:
@@ -213,15 +247,27 @@ def findings_of(launch: Launch, run: Run, conflicts: np.ndarray, runs: Mapping[i
         problem = Problem(conflict["problem"])
         if problem is Problem.OVERTAKING_SET:
             findings += _overtaking_set(launch, run, conflict)
-        if problem in (Problem.OVERTAKING_SET, Problem.FRESH_READ):
+        if problem is Problem.COUNTER_OVERFLOW:
+            findings.append(_counter_overflow(launch, run, conflict))
+        if problem in (Problem.OVERTAKING_SET, Problem.COUNTER_OVERFLOW, Problem.FRESH_READ):
             continue
         old, new = (_Party(conflict[side], runs) for side in ("old", "new"))
+        # A core may wait for its own store among the others', but must finish its poll before it stores again.
+        is_shared = conflict["memory"] in (Memory.GM, Memory.SSBUF)
+        if is_shared and (new.is_poll or (old.is_poll and not old.shares_core_with(new))):
+            old, new = (old, new) if new.is_poll else (new, old)
+            if (remaining := _problem_with_poll(run, new, old)) is None:
+                continue
+            problem = remaining
         lines = frozenset((old.location, new.location))
         if problem not in _VAGUE:
             explained.add(lines)
         elif lines in explained or (problem is Problem.UNCHECKED and any(new.location in pair for pair in explained)):
             continue
-        findings.append((_unchecked if problem is Problem.UNCHECKED else _clash)(launch, conflict, old, new))
+        if problem is Problem.UNCHECKED:
+            findings.append(_unchecked(launch, conflict, old, new))
+        else:
+            findings.append(_clash(launch, conflict, problem, old, new))
     return findings
 
 

@@ -14,7 +14,9 @@ from jumar.chips import KernelType, Pipe
 from jumar.locks import fork_safe
 from jumar.sanitizer.native import replay
 from jumar.sanitizer.native.state import CONFLICT, DETECTOR, FIRST_BLOCK, LAUNCH, SERVERS, SURVEY
+from jumar.sanitizer.polls import Polls
 from jumar.sim.events import numpy_type
+from jumar.sim.layout import CORES_PER_BLOCK
 from jumar.sim.run.buffers import Buffer
 from jumar.sim.run.launch import Launch
 from jumar.sim.sites import Site
@@ -37,10 +39,16 @@ class Run:
     origins: list[int]
     image: object
     """Its code, which holds the names of the operands that its accesses point to."""
+    polls: Polls
+    flushes: np.ndarray
 
     @property
     def address(self) -> int:
         return self.state.ctypes.data
+
+    @property
+    def has_ended(self) -> bool:
+        return bool(self.state["ended"] != _RUNNING)
 
 
 def _origins(buffers: list[Buffer]) -> list[int]:
@@ -82,8 +90,14 @@ class Detector:
         state["auto_sync"] = launch.kernel.auto_sync
         lines, image = launch.executable.lines, launch.executable.image
         state["lines"] = lines.ctypes.data
+        polls, flushes = Polls(launch.executable), np.zeros((launch.blocks, CORES_PER_BLOCK), np.int32)
+        state["sites"], state["flushes"] = polls.sites.ctypes.data, flushes.ctypes.data
+        state["feeds"], state["feeds_width"] = polls.feeds.ctypes.data, len(polls.feeds)
+        # Ranks that share memory run on threads, and another rank's kernel may poll what this one stores.
+        state["may_be_polled"] = polls.has_wait_loops or threading.current_thread() is not threading.main_thread()
         with self._lock:
-            run = Run(state, launch.sites, lines, launch.rank, self._next_block, launch.blocks, kind, origins, image)
+            blocks = self._next_block, launch.blocks
+            run = Run(state, launch.sites, lines, launch.rank, *blocks, kind, origins, image, polls, flushes)
             state["began"], state["first_block"] = next(self._moments), run.first_block
             self._next_block += launch.blocks + SERVERS
             previous, oldest = self._latest.get(run.rank), (self._running or [run])[0]

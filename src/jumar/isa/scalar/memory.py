@@ -32,12 +32,16 @@ class DcciDst(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class ScalarAccess(Instruction):
-    """The scalar pipe never queues, so the load or store itself follows the instruction."""
+    """The scalar pipe never queues, so the load or store itself can follow the instruction.
+
+    A store to global memory is made by the instruction, as `stored`, so that the sanitizer sees what it changes.
+    """
 
     place: Place
     use: Use
     nbytes: int
     kind: Trait
+    stored: Value | None = None
     pipe = Pipe.S
 
     @property
@@ -48,7 +52,8 @@ class ScalarAccess(Instruction):
         yield Access(self.place, self.use, self.nbytes, align=self.place.dtype.size, name="self")
 
     def meaning(self, m: Machine) -> None:
-        pass
+        if self.stored is not None:
+            self.place.store(self.stored)
 
     def cost(self, m: Machine) -> float:
         return 1
@@ -74,6 +79,9 @@ def read(m: Machine, place: Place, traits: Trait = Trait.NONE) -> Value:
 
 
 def write(m: Machine, place: Place, value: Value | int, traits: Trait = Trait.NONE) -> None:
+    if place.memory is Memory.GM:
+        m.issue(ScalarAccess(place, Use.WRITE, place.dtype.size, traits, ir.coerce(value, place.dtype)))
+        return
     with ir.if_(reach(m, place, Use.WRITE, place.dtype.size, traits)):
         place.store(ir.coerce(value, place.dtype))
 

@@ -27,6 +27,8 @@ _AIC_FLAG, _AIV_FLAG, _AIC_AIV_FLAG, _AIV_ONLY_FLAG = range(11, 15)
 _CUBE, _CORES = 0, 3
 # Modes 0 to 2 have the row of their number. Mode 4 has a row for each vector core.
 _FIRST_VECTOR_ROW, _ROWS = 3, 5
+CHANNELS = _ROWS * IDS * len(CoreKind)
+"""Observers know a flag by its row, its id and the kind of core that sets it."""
 _PER_CORE = ArrayType(i32, _CORES)
 _COUNTERS = ir.struct("Counters", sets=_PER_CORE, waits=_PER_CORE, sites=_PER_CORE)
 COUNTERS = Register("cross-core flags", ArrayType(ArrayType(_COUNTERS, IDS), _ROWS), "block")
@@ -34,6 +36,16 @@ _ARRIVALS = Register("cross-core arrivals", ArrayType(ArrayType(ArrayType(i32, _
 _JOINED = Register("cross-core meetings", ArrayType(ArrayType(i32, len(_MEETINGS)), IDS))
 """The user's sets of each such mode that the core has not yet waited for, in program order."""
 _CORES_ENDED = Register("cores past their flags", i64, "block")
+
+
+def flag_named(channel: int) -> tuple[int, int]:
+    """The mode and the id of a channel's flag."""
+    row, flag_id = divmod(channel // len(CoreKind), IDS)
+    return row if row < _FIRST_VECTOR_ROW else CUBE_AND_ONE, flag_id
+
+
+def is_meeting(channel: Value) -> Value:
+    return channel < len(_MEETINGS) * IDS * len(CoreKind)
 
 
 def _own_index(m: Machine) -> Value:
@@ -81,12 +93,15 @@ class _Counted(Instruction):
         return m.core.blocks * ir.select(m.core.kind == CoreKind.AIC, 1, m.core.vector_cores)
 
     def channel(self, m: Machine, from_kind: Value) -> Value:
-        number = (self.row * IDS + self.flag_id) * 2 + from_kind
+        number = (self.row * IDS + self.flag_id) * len(CoreKind) + from_kind
         return Channels.CROSS_CORE.numbered(number, 0 if self.mode == ALL_OF_A_KIND else m.core.block)
 
 
 class CrossCoreSet(_Counted):
-    """A full counter holds the set back, so that an overflow is only reported when no timing could avoid it."""
+    """A full counter holds the set back. So a plain run stops only at an overflow that no timing could avoid.
+
+    The sanitizer reports any that some timing could cause.
+    """
 
     stall_kind = "flag"
 
@@ -202,7 +217,7 @@ def CROSS_CORE_SET_FLAG(m: Machine, flag_id: Value, mode_id: int, pipe: PipeID) 
 
 
 def _wait_in_any_mode(m: Machine, named_mode: int, flag_id: Value) -> None:
-    """Before the 950 a wait has no mode. It ends the meeting that its core has joined, or else hears the other kind."""
+    """Before the 950 a wait has no mode. It takes that of its core's open set in mode 0 or 1, or else mode 2."""
     _check_mode(m, named_mode)
     joined = m.register(_JOINED)[flag_id & IDS - 1]
     has_both_kinds = (m.core.cube_cores > 0) & (m.core.vector_cores > 0)

@@ -6,12 +6,12 @@ from jumar import ir
 from jumar.chips import Pipe
 from jumar.ir import Memory, Ref, Value, i64, u64
 from jumar.isa.footprint import Use
-from jumar.isa.machine import STICKY, Channels
 from jumar.isa.records import Trait
 from jumar.isa.scalar.memory import CACHE_LINE
-from jumar.sanitizer.native import cores, signals, trees
+from jumar.sanitizer.native import cores, polling, signals, trees
+from jumar.sanitizer.native.polling import Reading
 from jumar.sanitizer.native.routines import address, routine
-from jumar.sanitizer.native.state import BLOCK, CORE, DETECTOR, FLUSHED, ISSUED, LAUNCH, Mark, Role
+from jumar.sanitizer.native.state import BLOCK, CORE, DETECTOR, ENTRY, FLUSHED, ISSUED, LAUNCH, Mark, Role, SiteFlag
 from jumar.sim.events import DIMS, EVENT
 from jumar.sim.layout import MAX_ALLOCATIONS
 from jumar.sim.native.addressing import offset_in_allocation
@@ -101,19 +101,21 @@ def _describe(detector: Ref, launch: Ref, block: Ref, core: Ref, event: Ref) -> 
         ((core.traits & Trait.LATE_STORES) != 0, Mark.LATE),
     )
     access.marks = sum(applies.to(i64) * int(mark) for applies, mark in marks)
+    access.entry, detector.reading = 0, Reading.ORDINARY
     detector.serial += 1
     detector.reads_local = ~is_global & ((use & Use.READ) != 0)
     detector.memory, detector.origin, detector.core, detector.clock = event.memory, 0, address(core), address(clock)
 
 
-def _in_global_memory(detector: Ref, launch: Ref, core: Ref, event: Ref) -> None:
-    access, number = detector.access, event.address >> ID_SHIFT
-    origin = ir.select(
-        number < MAX_ALLOCATIONS, launch.origins[number], event.host - offset_in_allocation(event.address)
-    )
+def _origin_of(launch: Ref, event: Ref) -> Value:
+    number = event.address >> ID_SHIFT
+    return ir.select(number < MAX_ALLOCATIONS, launch.origins[number], event.host - offset_in_allocation(event.address))
+
+
+def _in_global_memory(detector: Ref, core: Ref, event: Ref) -> None:
+    access, origin = detector.access, detector.origin
     memory, start = signals.memory_at(detector, origin), event.host - origin
     tree, line = address(memory.part("tree")), start - (event.address & CACHE_LINE - 1)
-    detector.origin = origin
     with ir.if_((core.traits & Trait.FLUSH) != 0, unlikely=True):
         access.role, core.unsettled = Role.FLUSH, 0
     with ir.else_():
@@ -135,16 +137,29 @@ def _in_local_memory(detector: Ref, block: Ref, core: Ref, event: Ref) -> None:
         core.clocks[Pipe.M].times[cores.lane(core, Pipe.M)] = core.counts[Pipe.M]
 
 
-def _poll(detector: Ref, launch: Ref, block: Ref, core: Ref, event: Ref) -> None:
-    """Whoever reads bytes past the cache follows those who wrote them so. A store's ticket is its width."""
-    in_ssbuf = _IN_SSBUF | block.number << trees.LOCAL_BITS | event.address
-    channel = ir.select(event.memory == Memory.GM, event.host, in_ssbuf) & (1 << 56) - 1 | Channels.POLLED << 56
-    with ir.if_(event.use != Use.READ):
-        detector.polled_widths |= event.nbytes
-        cores.signal(detector, launch, core, Pipe.S, channel, event.nbytes, STICKY)
-    with ir.if_(event.use != Use.WRITE):
-        # The load comes after its event, and may yet see a store whose event is later.
-        core.unsettled, core.polled_bytes = channel, event.nbytes
+@routine(DETECTOR, LAUNCH, BLOCK, CORE, EVENT, i64)
+def prepare_polling(detector: Ref, launch: Ref, block: Ref, core: Ref, event: Ref, start: Value) -> None:
+    """Decide whether the access may be a poll, or the store that one waits for. `start` is its place in its tree."""
+    access, site = detector.access, polling.site_of(launch, event.site)
+    is_global, is_scalar, is_read = event.memory == Memory.GM, event.pipe == Pipe.S, event.use == Use.READ
+    is_shared, is_repeated = is_global | (event.memory == Memory.SSBUF), site.flags & SiteFlag.REPEATED != 0
+    with ir.if_((core.traits & Trait.FLUSH) != 0):
+        ir.return_()
+    with ir.if_(is_read & (site.flags & SiteFlag.BRANCHES == 0)):
+        access.marks &= 0xFF ^ Mark.POLLED
+    is_polled = access.marks & Mark.POLLED != 0
+    with ir.if_(is_shared & is_scalar & (event.use != Use.WRITE) & (is_polled | (site.flags & SiteFlag.DECIDES != 0))):
+        detector.reading = Reading.POLL
+    with ir.if_(is_repeated & ~is_shared & (event.use != Use.WRITE)):
+        detector.reading = Reading.LOCAL
+    with ir.if_(is_repeated & (event.pipe == Pipe.MTE2)):
+        polling.note_copy(core, event, start)
+        detector.reading = ir.select(is_global & is_read, ir.const(Reading.FETCH, i64), Reading.ORDINARY)
+    with ir.if_(is_global & (access.role == Role.WRITE) & (launch.feeds_width != 0)):
+        site.flags |= SiteFlag.STORES
+    with ir.if_(~is_read & (is_polled | is_global & (event.pipe != Pipe.V) & (launch.may_be_polled != 0))):
+        host = ir.select(is_global, event.host, _IN_SSBUF | block.number << trees.LOCAL_BITS | event.address)
+        access.entry = polling.entry_for(detector, host, start, event.nbytes)
 
 
 @routine(DETECTOR, LAUNCH, BLOCK, CORE, EVENT)
@@ -152,9 +167,15 @@ def access(detector: Ref, launch: Ref, block: Ref, core: Ref, event: Ref) -> Non
     with ir.if_((core.traits & Trait.SYNC) != 0):
         ir.return_()
     _describe(detector, launch, block, core, event)
-    with ir.if_(event.memory == Memory.GM):
-        _in_global_memory(detector, launch, core, event)
+    is_global = event.memory == Memory.GM
+    with ir.if_(is_global):
+        detector.origin = _origin_of(launch, event)
+    with ir.if_((detector.access.marks & Mark.POLLED) | launch.may_be_polled != 0, unlikely=True):
+        start = ir.select(is_global, event.host - detector.origin, event.address)
+        prepare_polling(detector, launch, block, core, event, start)
+    with ir.if_(is_global):
+        _in_global_memory(detector, core, event)
     with ir.else_():
         _in_local_memory(detector, block, core, event)
-    with ir.if_((detector.access.marks & Mark.POLLED) != 0, unlikely=True):
-        _poll(detector, launch, block, core, event)
+    with ir.if_(detector.access.entry != 0, unlikely=True):
+        cores.publish_store(detector, core, Ref(ENTRY, detector.access.entry))

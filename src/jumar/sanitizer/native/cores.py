@@ -12,19 +12,22 @@ from jumar.ir import Ref, Value, i64
 from jumar.isa.machine import Channels
 from jumar.isa.records import Trait
 from jumar.isa.sync.flags import SLOTS
-from jumar.sanitizer.native import clocks, history, signals
+from jumar.sanitizer.native import clocks, counters, history, polling, signals
 from jumar.sanitizer.native.routines import address, allocate, free, routine
 from jumar.sanitizer.native.state import (
     BLOCK_LANE,
+    CLOCK,
     CORE,
     DEFERRED,
     DETECTOR,
+    ENTRY,
     FLUSHED,
     ISSUED,
     LANES_PER_CORE,
     LAUNCH,
     WHOLE_CACHE,
     Problem,
+    Role,
 )
 from jumar.sim.events import ALL_PIPES, EVENT
 
@@ -69,7 +72,7 @@ def discard(waiting: Ref) -> None:
 
 def issue(detector: Ref, core: Ref, event: Ref) -> None:
     pipe, clock = event.pipe, core.clocks[event.pipe]
-    core.traits, core.strand, core.counted = event.flags, 0, 0
+    core.traits, core.strand, core.counted, core.storing = event.flags, 0, 0, 0
     with ir.if_(pipe != Pipe.S):
         with ir.if_((event.use != 0) & (core.first_deferred[pipe] != 0)):
             waiting = Ref(DEFERRED, core.first_deferred[pipe])
@@ -87,12 +90,14 @@ def issue(detector: Ref, core: Ref, event: Ref) -> None:
         core.unsettled = WHOLE_CACHE
 
 
-def settle(detector: Ref, launch: Ref, core: Ref) -> None:
+def settle(launch: Ref, core: Ref) -> None:
+    """Finish the last instruction, now that all of its accesses are known."""
     clock = core.clocks[Pipe.S]
     with ir.if_(core.unsettled == WHOLE_CACHE):
-        clock.times[lane(core, FLUSHED)] = _advance_scalar(core)
+        clock.times[lane(core, FLUSHED)] = epoch = _advance_scalar(core)
+        history.note_flush(launch, clock.times[BLOCK_LANE], core.index, 2 * epoch)
     with ir.else_():
-        signals.receive_polled(detector, launch, clock, core.unsettled, core.polled_bytes)
+        polling.place_sightings(core)
     core.unsettled = 0
 
 
@@ -114,6 +119,17 @@ def signal(detector: Ref, launch: Ref, core: Ref, pipe: Value, channel: Value, t
     clock.times[own] = before
 
 
+@routine(DETECTOR, CORE, ENTRY)
+def publish_store(detector: Ref, core: Ref, entry: Ref) -> None:
+    """The scalar unit's stores land in order. A copy may overtake earlier ones, so it publishes its clock as it is."""
+    clock, own = Ref(CLOCK, detector.clock), lane(core, Pipe.S)
+    before = clock.times[own]
+    with ir.if_(detector.access.pipe == Pipe.S):
+        clock.times[own] = _advance_scalar(core)
+    polling.publish(detector, entry, clock)
+    clock.times[own], core.storing = before, ir.select(detector.access.role == Role.ATOMIC, 0, address(entry))
+
+
 @routine(DETECTOR, LAUNCH, CORE, EVENT)
 def check_overtaking(detector: Ref, launch: Ref, core: Ref, event: Ref) -> None:
     """A flag is one bit, so a set is lost if it can land before the wait for the last one."""
@@ -121,20 +137,21 @@ def check_overtaking(detector: Ref, launch: Ref, core: Ref, event: Ref) -> None:
     waiter, waited = number // SLOTS % len(Pipe), core.waited[number]
     known = clock.times[lane(core, ir.select(waiter == Pipe.S, ISSUED, waiter))]
     with ir.if_((waited == _UNTAKEN) | (known < waited) & (waiter != event.pipe), unlikely=True):
-        new = detector.access
-        new.launch, new.block, new.core, new.site = address(launch), clock.times[BLOCK_LANE], core.index, event.site
-        new.pipe, detector.origin, detector.core = event.pipe, number, address(core)
-        history.note(detector, Problem.OVERTAKING_SET, new)
+        history.note_set(detector, launch, core, event, Problem.OVERTAKING_SET)
     core.waited[number] = _UNTAKEN
 
 
-def send(detector: Ref, launch: Ref, core: Ref, event: Ref) -> None:
+def send(detector: Ref, launch: Ref, block: Ref, core: Ref, event: Ref) -> None:
     with ir.if_(event.address >> 56 == Channels.FLAG):
         check_overtaking(detector, launch, core, event)
+    with ir.if_(event.address >> 56 == Channels.CROSS_CORE):
+        counters.check_set(detector, launch, block, core, event)
     signal(detector, launch, core, event.pipe, event.address, event.host, event.nbytes)
 
 
-def receive(detector: Ref, launch: Ref, core: Ref, event: Ref) -> None:
+def receive(detector: Ref, launch: Ref, block: Ref, core: Ref, event: Ref) -> None:
     signals.receive(detector, launch, core.clocks[event.pipe], event.address, event.host)
     with ir.if_(event.address >> 56 == Channels.FLAG):
         core.waited[event.address & 0xFFFFFFFF] = core.counts[event.pipe]
+    with ir.if_(event.address >> 56 == Channels.CROSS_CORE):
+        counters.note_wait(block, core, event)

@@ -1,4 +1,4 @@
-"""The ordering rules: what one access makes of the past of some bytes, and which conflicts it meets there."""
+"""The ordering rules: how an access changes the access history of some bytes, and which conflicts it meets."""
 
 from __future__ import annotations
 
@@ -8,46 +8,50 @@ from jumar.ir import Ref, Value, bool_, i32, i64
 from jumar.sanitizer.native import clocks
 from jumar.sanitizer.native.routines import address, allocate, free, reallocate, routine, same_bytes, word
 from jumar.sanitizer.native.state import (
+    BLOCK_LANE,
     CLOCK,
     CONFLICT,
     CONFLICT_CHAINS,
     CORE,
     DETECTOR,
+    ENTRY,
     FLUSHED,
+    HISTORY,
     ISSUED,
     LANES_PER_CORE,
     LAUNCH,
-    PAST,
     RECENT,
     RECORD,
+    SEEN,
     Mark,
     Problem,
     Role,
 )
 from jumar.sim.events import IN_UNISON
+from jumar.sim.layout import CORES_PER_BLOCK
 
 MAX_RECORDS = 512
 """More unordered readers than any chip has pipes to read with. Beyond that, the latest stands in for the last one."""
 _FIRST_CONFLICTS = 16
 
 
-def record_of(past: Value, index: Value) -> Ref:
-    return Ref(RECORD, past + PAST.size + index * RECORD.size)
+def record_of(history: Value, index: Value) -> Ref:
+    return Ref(RECORD, history + HISTORY.size + index * RECORD.size)
 
 
 def conflict_of(launch: Ref, index: Value) -> Ref:
     return Ref(CONFLICT, launch.conflicts + index * CONFLICT.size)
 
 
-def retain(past: Value, count: Value | int = 1) -> None:
-    Ref(PAST, past).references += count
+def retain(history: Value, count: Value | int = 1) -> None:
+    Ref(HISTORY, history).references += count
 
 
-def release(past: Value, count: Value | int = 1) -> None:
-    left = Ref(PAST, past).references - count
-    Ref(PAST, past).references = left
+def release(history: Value, count: Value | int = 1) -> None:
+    left = Ref(HISTORY, history).references - count
+    Ref(HISTORY, history).references = left
     with ir.if_(left == 0, unlikely=True):
-        free(past)
+        free(history)
 
 
 def _has(record: Ref, mark: Mark) -> Value:
@@ -66,10 +70,7 @@ def _count(detector: Ref, conflict: Ref, index: Value) -> None:
 
 @routine(DETECTOR, i64, RECORD)
 def note(detector: Ref, problem: Value, old: Ref) -> None:
-    """Keep one conflict for each pair of lines, and count the instructions that meet it.
-
-    A lower block gets an entry of its own, so that the one shown does not depend on the threads.
-    """
+    """Keep one conflict for each pair of lines, and count the instructions that meet it."""
     new = detector.access
     launch = Ref(LAUNCH, new.launch)
     with ir.if_(launch.conflict_count == launch.conflict_room, unlikely=True):
@@ -83,7 +84,7 @@ def note(detector: Ref, problem: Value, old: Ref) -> None:
         same_lines = (_line_of(kept.new) == new_line) & (_line_of(kept.old) == old_line)
         same_lines &= kept.old.launch == old.launch
         same_pipes = (kept.old.pipe == old.pipe) & (kept.new.pipe == new.pipe)
-        with ir.if_(same_lines & same_pipes & (kept.problem == problem) & (kept.new.block <= new.block)):
+        with ir.if_(same_lines & same_pipes & (kept.problem == problem)):
             _count(detector, kept, index)
             ir.return_()
         link.set(address(kept.part("next")))
@@ -93,6 +94,26 @@ def note(detector: Ref, problem: Value, old: Ref) -> None:
     _count(detector, kept, launch.conflict_count)
     launch.conflict_count += 1
     word(link.get()).set(launch.conflict_count)
+
+
+def note_set(detector: Ref, launch: Ref, core: Ref, event: Ref, problem: Problem) -> None:
+    """A problem with the set of a flag. The conflict's `origin` is the number of its channel."""
+    new, block = detector.access, core.clocks[event.pipe].times[BLOCK_LANE]
+    new.launch, new.block, new.core, new.site, new.pipe = address(launch), block, core.index, event.site, event.pipe
+    detector.origin, detector.core = event.address & 0xFFFFFFFF, address(core)
+    note(detector, problem, new)
+
+
+def note_flush(launch: Ref, block: Value, core: Value, order: Value) -> None:
+    index = (block - launch.first_block) * CORES_PER_BLOCK + core
+    Ref(i32, launch.flushes + index * i32.size).set(order)
+
+
+@routine(DETECTOR, RECORD, returns=bool_)
+def was_seen(detector: Ref, store: Ref) -> Value:
+    """A poll that sees a copy's bytes knows that it has landed, but not that earlier copies on its pipe have."""
+    latest = clocks.time_of(Ref(CLOCK, detector.clock), store.block, store.core * LANES_PER_CORE + SEEN)
+    return (Ref(ENTRY, store.entry).is_seen != 0) & (latest >= store.order)
 
 
 @routine(DETECTOR, RECORD, returns=bool_)
@@ -121,6 +142,8 @@ def _precedes(detector: Ref, old: Ref) -> Value:
     result = ir.variable(~_is_other_strand(old, new))
     with ir.if_(~(same_pipe & (in_order | (old.epoch == new.epoch)))):
         result.set(clocks.time_of(Ref(CLOCK, detector.clock), old.block, old.lane) >= old.epoch)
+    with ir.if_(~result.get() & (old.entry != 0), unlikely=True):
+        result.set(was_seen(detector, old))
     with ir.if_(~result.get() & (old.launch != new.launch), unlikely=True):
         result.set(has_ended(detector, old))
     return result.get()
@@ -156,6 +179,7 @@ def _written_back(new: Ref, kept: Ref) -> None:
     """A line that is flushed alone is visible to whatever its core issues afterwards."""
     with ir.if_(_is_sibling(kept, new) & (kept.lane == new.core * LANES_PER_CORE + FLUSHED)):
         kept.lane, kept.epoch = new.core * LANES_PER_CORE + ISSUED, new.epoch
+        note_flush(Ref(LAUNCH, new.launch), new.block, new.core, new.order)
 
 
 def _is_cached_load(record: Ref) -> Value:
@@ -182,12 +206,15 @@ def _meet_stand_in(detector: Ref, old: Ref, is_clean: Ref) -> None:
 
 
 def _carry_over(detector: Ref, old: Ref, kept: Ref, count: Ref, is_clean: Ref, stands_in: Ref) -> None:
-    """One turn of the loop over a past: judge `old`, and if it still matters, copy it to `kept` and count it."""
+    """One turn of the loop over a history: judge `old`, and if it still matters, copy it to `kept` and count it."""
     new = detector.access
     with ir.if_(new.role == Role.FLUSH, unlikely=True):
         kept.set(old)
         _written_back(new, kept)
-        count.set(count.get() + ~(_is_sibling(old, new) & _is_cached_load(old)))
+        # The line leaves the cache, but the load can still race with a later store.
+        is_dropped = _is_sibling(old, new) & _is_cached_load(old)
+        kept.marks &= ir.select(is_dropped, ir.const(0xFF ^ Mark.CACHED, ir.u8), 0xFF)
+        count.set(count.get() + ~(is_dropped & (old.role == Role.STALE)))
         ir.continue_()
     with ir.if_(old.role == Role.STALE, unlikely=True):
         kept.set(old)
@@ -211,25 +238,25 @@ def _carry_over(detector: Ref, old: Ref, kept: Ref, count: Ref, is_clean: Ref, s
         count.set(count.get() + 1)
 
 
-@routine(DETECTOR, PAST, returns=i64)
-def follow(detector: Ref, past: Ref) -> Value:
-    """The past that these bytes have after the access in hand."""
+@routine(DETECTOR, HISTORY, returns=i64)
+def follow(detector: Ref, history: Ref) -> Value:
+    """The history that these bytes have after the current access."""
     new, launch = detector.access, Ref(LAUNCH, detector.access.launch)
-    past.serial, past.first_conflict, past.last_conflict = detector.serial, 0, 0
+    history.serial, history.first_conflict, history.last_conflict = detector.serial, 0, 0
     # A loop of small accesses takes the same step again and again. Sharing its result lets the bytes merge again.
     step = detector.recent[(new.site * 2 + (new.role == Role.LINE)) & RECENT - 1]
-    with ir.if_((step.before == address(past)) & same_bytes(step.access, new)):
-        past.following = step.after
-        after = Ref(PAST, step.after)
+    with ir.if_((step.before == address(history)) & same_bytes(step.access, new)):
+        history.following = step.after
+        after = Ref(HISTORY, step.after)
         after.serial, after.following, after.last_conflict = detector.serial, step.after, 0
         ir.return_(step.after)
-    result = allocate(PAST.size + (past.count + 1) * RECORD.size)
+    result = allocate(HISTORY.size + (history.count + 1) * RECORD.size)
     count, is_clean, stands_in = ir.variable(0, i64), ir.variable(True), ir.variable(False)
-    past.first_conflict = launch.conflict_count
-    with ir.if_((address(past) == address(detector.empty)) & (detector.reads_local != 0), unlikely=True):
+    history.first_conflict = launch.conflict_count
+    with ir.if_((address(history) == address(detector.empty)) & (detector.reads_local != 0), unlikely=True):
         note(detector, Problem.FRESH_READ, new)
-    with ir.loop(past.count) as index:
-        old, kept = record_of(address(past), index), record_of(result, count.get())
+    with ir.loop(history.count) as index:
+        old, kept = record_of(address(history), index), record_of(result, count.get())
         _carry_over(detector, old, kept, count, is_clean, stands_in)
     with ir.if_(new.role != Role.FLUSH):
         latest = record_of(result, ir.minimum(count.get(), MAX_RECORDS - 1))
@@ -237,13 +264,13 @@ def follow(detector: Ref, past: Ref) -> Value:
         with ir.if_(stands_in.get() | (count.get() == MAX_RECORDS), unlikely=True):
             latest.marks |= Mark.STANDS_IN
         count.set(ir.minimum(count.get() + 1, MAX_RECORDS))
-    Ref(PAST, result).set((0, count.get(), detector.serial, result))
-    past.following, past.last_conflict = result, launch.conflict_count
+    Ref(HISTORY, result).set((0, count.get(), detector.serial, result))
+    history.following, history.last_conflict = result, launch.conflict_count
     with ir.if_(is_clean.get() & ((new.pipe == Pipe.S) | (new.pipe == Pipe.V))):
         retain(result)
-        retain(address(past))
+        retain(address(history))
         forget(step)
-        step.access, step.before, step.after = new, address(past), result
+        step.access, step.before, step.after = new, address(history), result
     return result
 
 

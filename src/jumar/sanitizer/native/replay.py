@@ -5,11 +5,12 @@ from __future__ import annotations
 from jumar import ir
 from jumar.chips import Pipe
 from jumar.ir import Memory, Ref, Value, i64
-from jumar.sanitizer.native import accesses, clocks, cores, history, signals, trees
+from jumar.sanitizer.native import accesses, clocks, cores, history, polling, signals, trees
 from jumar.sanitizer.native.routines import address, allocate_zeros, each_link, free, routine, word
 from jumar.sanitizer.native.state import (
     BLOCK,
     BLOCK_LANE,
+    CLOCK,
     DEFERRED,
     DETECTOR,
     ENTRY,
@@ -17,7 +18,6 @@ from jumar.sanitizer.native.state import (
     RECENT,
     SURVEY,
     TIMES,
-    WHOLE_CACHE,
 )
 from jumar.sim.events import EVENT, Kind
 from jumar.sim.layout import CORES_PER_BLOCK
@@ -57,6 +57,7 @@ def close_block(detector: Ref, launch: Ref, link: Value) -> None:
     with ir.loop(CORES_PER_BLOCK) as within:
         core = block.cores[within]
         trees.clear(core.ub)
+        polling.drop_sightings(core)
         with ir.loop(len(Pipe)) as pipe:
             clocks.join_others(detector, launch.finish, core.clocks[pipe])
             clocks.release(core.clocks[pipe])
@@ -64,6 +65,7 @@ def close_block(detector: Ref, launch: Ref, link: Value) -> None:
                 cores.discard(waiting)
     with ir.loop(len(Memory)) as memory:
         trees.clear(block.trees[memory])
+    free(block.counter_waits)
     free(address(block))
     word(link).set(0)
 
@@ -78,17 +80,18 @@ def replay(detector: Ref, launch: Ref, events: Value, count: Value) -> None:
             word(link).set(open_block(launch, index))
         block = Ref(BLOCK, word(link).get())
         core = Ref(block.cores.type.element, address(block.cores[event.core - index * CORES_PER_BLOCK]))
-        with ir.if_(core.unsettled != 0, unlikely=True):
-            with ir.if_((core.unsettled != WHOLE_CACHE) | (kind != Kind.ACCESS)):
-                cores.settle(detector, launch, core)
+        with ir.if_((core.unsettled != 0) & (kind != Kind.ACCESS), unlikely=True):
+            cores.settle(launch, core)
         with ir.if_(kind == Kind.ISSUE):
             cores.issue(detector, core, event)
         with ir.if_(kind == Kind.ACCESS):
             accesses.access(detector, launch, block, core, event)
         with ir.if_(kind == Kind.SIGNAL):
-            cores.send(detector, launch, core, event)
+            cores.send(detector, launch, block, core, event)
         with ir.if_(kind == Kind.ACQUIRE):
-            cores.receive(detector, launch, core, event)
+            cores.receive(detector, launch, block, core, event)
+        with ir.if_(kind == Kind.CHANGED):
+            polling.narrow(core, event)
         with ir.if_(kind == Kind.DEFER):
             cores.defer(core, event)
         with ir.if_(kind == Kind.BARRIER):
@@ -126,9 +129,12 @@ def forget_everything(detector: Ref) -> None:
         with each_link(ENTRY, word(detector.buckets + bucket * i64.size).get()) as entry:
             trees.clear(entry.tree)
             clocks.release(entry.clock)
+            with ir.if_(entry.earlier != 0):
+                clocks.release(Ref(CLOCK, entry.earlier))
+                free(entry.earlier)
             free(address(entry))
     free(detector.buckets)
-    detector.buckets = detector.bucket_count = detector.entries = detector.polled_widths = 0
+    detector.buckets = detector.bucket_count = detector.entries = 0
     with ir.loop(RECENT) as index:
         history.forget(detector.recent[index])
 

@@ -6,13 +6,11 @@ from jumar import ir
 from jumar.ir import Ref, Value, i64
 from jumar.isa.machine import STICKY, Channels
 from jumar.sanitizer.native import clocks
-from jumar.sanitizer.native.routines import address, allocate, allocate_zeros, each_link, free, routine, word
+from jumar.sanitizer.native.routines import address, allocate_zeros, each_link, free, routine, word
 from jumar.sanitizer.native.state import CLOCK, DETECTOR, ENTRY, LAUNCH
 
 _MIXER = 0x9E3779B97F4A7C15 - (1 << 64)
 _FIRST_BUCKETS = 1 << 12
-_WIDTHS = 4
-"""A scalar store has 1, 2, 4 or 8 bytes."""
 
 
 def _bucket(detector: Ref, channel: Value, ticket: Value) -> Value:
@@ -49,24 +47,27 @@ def link_to(detector: Ref, channel: Value, ticket: Value, owner: Value) -> Value
 
 def _add(detector: Ref, link: Value, channel: Value | int, ticket: Value, owner: Value | int) -> Ref:
     detector.entries += 1
-    word(link).set(allocate(ENTRY.size))
+    word(link).set(allocate_zeros(ENTRY.size))
     entry = Ref(ENTRY, word(link).get())
-    entry.next, entry.channel, entry.ticket, entry.owner, entry.tree, entry.roles = 0, channel, ticket, owner, 0, 0
-    entry.clock.others = 0
+    entry.channel, entry.ticket, entry.owner = channel, ticket, owner
     return entry
 
 
-def memory_at(detector: Ref, origin: Value) -> Ref:
-    link = link_to(detector, 0, origin, 0)
+def entry_at(detector: Ref, channel: Value | int, ticket: Value) -> Ref:
+    """One that all ranks share, and that stays until the detector forgets everything."""
+    link = link_to(detector, channel, ticket, 0)
     with ir.if_(word(link).get() == 0, unlikely=True):
-        _add(detector, link, 0, origin, 0)
+        _add(detector, link, channel, ticket, 0)
     return Ref(ENTRY, word(link).get())
 
 
+def memory_at(detector: Ref, origin: Value) -> Ref:
+    return entry_at(detector, 0, origin)
+
+
 def _owner(launch: Ref, channel: Value) -> Value:
-    """Ranks share collectives and the words that they poll; every other channel is a launch's own."""
-    family = channel >> 56
-    return ir.select((family == Channels.COLLECTIVE) | (family == Channels.POLLED), 0, address(launch))
+    """Ranks share collectives; every other channel is a launch's own."""
+    return ir.select(channel >> 56 == Channels.COLLECTIVE, 0, address(launch))
 
 
 @routine(DETECTOR, LAUNCH, CLOCK, i64, i64, i64)
@@ -94,12 +95,3 @@ def receive(detector: Ref, launch: Ref, clock: Ref, channel: Value, ticket: Valu
             detector.entries -= 1
         with ir.else_(), ir.if_(entry.waiters != STICKY):
             entry.waiters -= 1
-
-
-@routine(DETECTOR, LAUNCH, CLOCK, i64, i64)
-def receive_polled(detector: Ref, launch: Ref, clock: Ref, channel: Value, nbytes: Value) -> None:
-    """Follow every store that has a byte in common with a load, whose first byte is `channel`."""
-    with ir.loop(_WIDTHS) as power:
-        width = ir.const(1, i64) << power
-        with ir.if_((detector.polled_widths & width) != 0), ir.loop(1 - width, nbytes) as offset:
-            receive(detector, launch, clock, channel + offset, width)

@@ -1,6 +1,6 @@
 """The detector's data.
 
-A *lane* is one strand of time within a block: a pipe of one of its three cores, or one of two views of a scalar unit.
+A *lane* is one component of a vector clock: a pipe of one of a block's three cores, or one of the three below.
 Each lane counts its instructions, and an access is stamped with that count: its *epoch*.
 """
 
@@ -18,7 +18,9 @@ ISSUED = len(Pipe)
 """The lane that says how far the scalar unit had issued. Its own lane says how far its stores had landed."""
 FLUSHED = ISSUED + 1
 """The lane that says how far the scalar unit had got when it last wrote back its whole cache."""
-LANES_PER_CORE = 10
+SEEN = FLUSHED + 1
+"""The lane that holds the `order` of the core's last store that a poll has seen."""
+LANES_PER_CORE = SEEN + 1
 LANES = 32
 BLOCK_LANE = LANES - 1
 """Not a time, but the number of the block that the other lanes are about."""
@@ -28,7 +30,7 @@ SERVERS = 8
 """Blocks after a launch's own, which stand for its collective servers."""
 CONFLICT_CHAINS = 256
 RECENT = 16
-"""Steps from one past to the next that are remembered, to be taken again."""
+"""Steps from one history to the next that are remembered, to be taken again."""
 
 
 class Role(IntEnum):
@@ -48,13 +50,13 @@ class Mark(IntFlag):
     AUTO_SYNCED = 1
     CACHED = 2
     POLLED = 4
-    """A scalar access that bypasses the cache. Kernels build their own flags from these."""
+    """A scalar access that bypasses the cache. A load has this mark only if it decides a branch."""
     CLEARS = 8
     """It stores only zeros."""
     LATE = 16
     """Its instruction has `Trait.LATE_STORES`."""
     STANDS_IN = 32
-    """It also stands for accesses that its past had no room for."""
+    """It also stands for accesses that its history had no room for."""
 
 
 class Problem(IntEnum):
@@ -67,7 +69,24 @@ class Problem(IntEnum):
     """Of local bytes that nothing has touched. It is no mistake, but may be where one starts."""
     UNCHECKED = 6
     """The access would clash with some that are no longer kept, so whether it follows them is unknown."""
+    COUNTER_OVERFLOW = 7
 
+
+class SiteFlag(IntFlag):
+    """What is known of the call at a site. See `wait_loops`."""
+
+    BRANCHES = 1
+    """Its result decides a branch."""
+    DECIDES = 2
+    """Its result decides whether a wait loop ends."""
+    REPEATED = 4
+    """It is in a wait loop, with the same operands in each iteration."""
+    STORES = 8
+    """It has stored to global memory in this launch."""
+
+
+SITE = struct("SiteFacts", flags=i32, number=i32)
+"""`number` is its row and its column in the launch's `feeds`."""
 
 TIMES = ArrayType(i32, LANES)
 CLOCK = struct("Clock", times=TIMES, others=i64, absorbed=i64)
@@ -78,13 +97,13 @@ OTHERS = struct("Others", references=i64, serial=i64, count=i64)
 DEFERRED = struct("Deferred", next=i64, clock=CLOCK)
 
 RECORD = struct(
-    "Record", operand=i64, launch=i64, block=i32, epoch=i32, site=i32, order=i32,
+    "Record", operand=i64, launch=i64, entry=i64, block=i32, epoch=i32, site=i32, order=i32,
     lane=u8, pipe=u8, core=u8, role=u8, marks=u8, strand=u8, padding=ir.u16,
 )  # fmt: skip
-"""One access. `order` is its place in its core's program."""
-PAST = struct("Past", references=i64, count=i64, serial=i64, following=i64, first_conflict=i32, last_conflict=i32)
-"""The accesses that still matter to some bytes, as `count` records after it. All bytes with that past share it.
-The rest remembers what the access numbered `serial` made of it."""
+"""One access. `order` is its place in its core's program. A store that may be a flag has an `entry`."""
+HISTORY = struct("History", references=i64, count=i64, serial=i64, following=i64, first_conflict=i32, last_conflict=i32)
+"""The accesses that still matter to some bytes, as `count` records after it. All bytes with that history share it.
+The other fields cache the history that follows it after the access numbered `serial`, and the conflicts met."""
 CONFLICT = struct(
     "Conflict", next=i64, problem=i64, count=i64, memory=i64, origin=i64, low=i64, high=i64, nbytes=i64,
     new=RECORD, old=RECORD,
@@ -92,39 +111,64 @@ CONFLICT = struct(
 """`low` and `high` count from `origin`, which is a host address for global memory. `next` is 1 + the index of the next
 in its chain, or 0."""
 
+SIGHTING = struct("Sighting", next=i64, entry=i64, low=i64, high=i64, local_low=i64, local_high=i64, is_exact=i64)
+"""A copy in a wait loop read the bytes `low` to `high` of a store, and put them among these local bytes: one for one,
+if `is_exact`."""
+_FETCH = struct("Fetch", source=i64, nbytes=i64, low=i64, high=i64, has_gaps=i64)
+"""The copy that is being replayed: what it reads, and the local bytes that it writes."""
+
 CORE = struct(
     "CoreClocks",
     clocks=ArrayType(CLOCK, len(Pipe)),
     first_deferred=ArrayType(i64, len(Pipe)), last_deferred=ArrayType(i64, len(Pipe)),
-    counts=ArrayType(i32, len(Pipe)), traits=i32, strand=i32, unsettled=i64, polled_bytes=i64,
+    counts=ArrayType(i32, len(Pipe)), traits=i32, strand=i32, unsettled=i64,
+    storing=i64, sightings=i64, fetch=_FETCH,
     counted=i64, index=i64, ub=i64, waited=ArrayType(i32, len(Pipe) ** 2 * SLOTS),
 )  # fmt: skip
 """`waited` has the epoch of each flag's last wait, or -1 while it is set. `unsettled` is what the last instruction
-left for the next event: the channel of the first of `polled_bytes`, or `WHOLE_CACHE`. `counted` has a bit for each
-conflict that the running instruction has met."""
-WHOLE_CACHE = -1
+leaves to do after its accesses: `WHOLE_CACHE` or `FETCHED`. `counted` has a bit for each conflict that the running
+instruction has met, and `storing` is the entry of its store."""
+WHOLE_CACHE, FETCHED = 1, 2
 BLOCK = struct(
-    "Block", number=i64, running=i64, cores=ArrayType(CORE, CORES_PER_BLOCK), trees=ArrayType(i64, len(Memory))
+    "Block",
+    number=i64,
+    running=i64,
+    counter_waits=i64,
+    cores=ArrayType(CORE, CORES_PER_BLOCK),
+    trees=ArrayType(i64, len(Memory)),
 )
 
 LAUNCH = struct(
     "CheckedLaunch",
     began=i64, ended=i64, rank=i64, first_block=i64, block_count=i64, cores=i64, in_order=i64, auto_sync=i64,
     conflicts=i64, conflict_count=i64, conflict_room=i64, blocks=i64, lines=i64, start=CLOCK, finish=CLOCK,
+    sites=i64, feeds=i64, feeds_width=i64, may_be_polled=i64, flushes=i64,
     origins=ArrayType(i64, MAX_ALLOCATIONS), chains=ArrayType(i64, CONFLICT_CHAINS),
 )  # fmt: skip
 """`in_order` has a bit for each pipe that needs no barrier. Arguments that overlap have one of the `origins`.
 `lines` points to an int32 for each site, which is the same for all the copies of an unrolled call.
-`conflicts` points to an array that grows, and `chains` finds those of a pair of lines in it."""
+`conflicts` points to an array that grows, and `chains` finds those of a pair of lines in it.
+`sites` and `feeds` point to the arrays of its `Polls`. With `may_be_polled`, any store to global memory may be a flag.
+`flushes` points to an int32 for each core: the `order` at which it last wrote stores back from its cache."""
 
-ENTRY = struct("Entry", next=i64, channel=i64, ticket=i64, owner=i64, waiters=i64, tree=i64, roles=i64, clock=CLOCK)
-"""A signal that is yet to be taken; or, on channel 0, the history of the global memory that starts at `ticket`."""
+ENTRY = struct(
+    "Entry", next=i64, channel=i64, ticket=i64, owner=i64, waiters=i64, tree=i64, roles=i64, clock=CLOCK,
+    start=i64, stores=i64, changed=i64, earlier=i64, changed_earlier=i64, is_seen=i64,
+)  # fmt: skip
+"""One of three things, by its channel.
+
+- A signal that is yet to be taken.
+- On channel 0, the `tree` of the global memory that starts at `ticket`.
+- On a `POLLED` channel, the stores of `ticket` bytes at `start`. `clock` is the latest one's, and `changed` has a bit
+  for each byte that it changed. `earlier` points to the clock for the bytes that only the stores before it changed.
+"""
 _STEP = struct("Step", access=RECORD, before=i64, after=i64)
 SURVEY = struct("Survey", roles=i64, written=i64, site=i64, gap_start=i64, gap_end=i64)
 DETECTOR = struct(
     "Detector",
-    serial=i64, lists=i64, empty=PAST, access=RECORD, memory=i64, origin=i64, reads_local=i64, core=i64, clock=i64,
-    recent=ArrayType(_STEP, RECENT), buckets=i64, bucket_count=i64, entries=i64, polled_widths=i64,
+    serial=i64, lists=i64, empty=HISTORY, access=RECORD, memory=i64, origin=i64, reads_local=i64,
+    reading=i64, core=i64, clock=i64,
+    recent=ArrayType(_STEP, RECENT), buckets=i64, bucket_count=i64, entries=i64,
 )  # fmt: skip
-"""`serial` counts accesses, and `lists` the `OTHERS`. From `access` to `clock`, it describes the access in hand.
-`buckets` points to the lists of its `entries`. `polled_widths` has a bit for each width of store among them."""
+"""`serial` counts accesses, and `lists` the `OTHERS`. From `access` to `clock`, it describes the current access.
+`buckets` points to the lists of its `entries`."""

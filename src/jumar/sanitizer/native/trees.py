@@ -1,16 +1,16 @@
-"""The history of a memory: a radix tree over its bytes, which branches only where their pasts differ.
+"""The history of a memory: a radix tree over its bytes, which branches only where their histories differ.
 
-A slot holds the past of all its bytes, or, with its low bit set, a node of `FAN` slots. So the size of a tree follows
-the bytes that were touched, and an access to a whole tile changes a few slots.
+A slot holds the access history of all its bytes, or, with its low bit set, a node of `FAN` slots. So the size of a
+tree follows the bytes that were touched, and an access to a whole tile changes a few slots.
 """
 
 from __future__ import annotations
 
 from jumar import ir
 from jumar.ir import Memory, Ref, Value, i64
-from jumar.sanitizer.native import history
+from jumar.sanitizer.native import history, polling
 from jumar.sanitizer.native.routines import address, allocate, free, routine, word
-from jumar.sanitizer.native.state import DETECTOR, LAUNCH, PAST, SURVEY, Role
+from jumar.sanitizer.native.state import DETECTOR, HISTORY, LAUNCH, SURVEY, Role
 
 LEVEL_BITS = 5
 FAN = 1 << LEVEL_BITS
@@ -30,9 +30,9 @@ def _size(bits: Value) -> Value:
 def split(detector: Ref, slot: Value) -> None:
     with ir.if_(word(slot).get() == 0):
         word(slot).set(address(detector.empty))
-    past, node = word(slot).get(), allocate(FAN * 8)
-    ir.store(Memory.HOST, node, ir.splat(past, FAN))
-    history.retain(past, FAN - 1)
+    before, node = word(slot).get(), allocate(FAN * 8)
+    ir.store(Memory.HOST, node, ir.splat(before, FAN))
+    history.retain(before, FAN - 1)
     word(slot).set(node + 1)
 
 
@@ -52,15 +52,17 @@ def _merge(slot: Value, node: Value) -> None:
 
 
 def _replace(detector: Ref, slot: Value, content: Value, low: Value, high: Value) -> None:
-    past = Ref(PAST, content)
-    with ir.if_(past.serial != detector.serial, unlikely=True):
-        history.follow(detector, past)
-    with ir.if_(past.first_conflict < past.last_conflict, unlikely=True):
-        with ir.loop(past.first_conflict, past.last_conflict) as index:
+    before = Ref(HISTORY, content)
+    with ir.if_(before.serial != detector.serial, unlikely=True):
+        history.follow(detector, before)
+    with ir.if_(before.first_conflict < before.last_conflict, unlikely=True):
+        with ir.loop(before.first_conflict, before.last_conflict) as index:
             conflict = history.conflict_of(Ref(LAUNCH, detector.access.launch), index)
             conflict.low, conflict.high = ir.minimum(conflict.low, low), ir.maximum(conflict.high, high)
             conflict.nbytes += high - low
-    following = past.following
+    with ir.if_(detector.reading != polling.Reading.ORDINARY, unlikely=True):
+        polling.observe(detector, before, low, high)
+    following = before.following
     word(slot).set(following)
     history.retain(following)
     history.release(content)
@@ -80,7 +82,7 @@ def narrowed(detector: Ref, slot: Value, bits: Value, low: Value, high: Value) -
 
 @routine(DETECTOR, i64, i64, i64, i64)
 def visit(detector: Ref, start: Value, start_bits: Value, low: Value, high: Value) -> None:
-    """Apply the access in hand to a run of bytes, which lies within the slot `start`."""
+    """Apply the current access to a run of bytes, which lies within the slot `start`."""
     slot, bits = narrowed(detector, start, start_bits, low, high)
     node, shift = _node_in(detector, slot), bits - LEVEL_BITS
     with ir.loop(low >> shift, (high - 1 >> shift) + 1) as index:
@@ -117,7 +119,7 @@ def survey(result: Ref, launch: Value, content: Value, bits: Value, low: Value, 
             child = word(content - 1 + (index & FAN - 1) * 8).get()
             survey(result, launch, child, shift, ir.maximum(low, index << shift), ir.minimum(high, index + 1 << shift))
         ir.return_()
-    with ir.loop(Ref(PAST, content).count) as index:
+    with ir.loop(Ref(HISTORY, content).count) as index:
         record = history.record_of(content, index)
         with ir.if_((record.role == Role.WRITE) & (record.launch == launch)):
             result.written, result.site = result.written + high - low, record.site
