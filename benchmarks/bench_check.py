@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 import jumar
-from benchmarks.bench_add import M, operands
+from benchmarks.bench_add import M, add_again, operands
 from benchmarks.harness import Result, best_times, cost, has_pallas, peak_extra_bytes, speed
 from examples.add import add
 from examples.matmul_basic import matmul
@@ -61,6 +61,38 @@ def memory() -> Iterator[Result]:
         yield Result(f"the checked add, extra memory for ten times the {case}", more / usual, detail, at_most=at_most)
 
 
+def _observed(is_checked: bool) -> str:
+    return f"with {'jumar.check' if is_checked else 'contextlib.nullcontext'}():"
+
+
+def peak_against_plain(case: str, setup: str, work: str) -> Result:
+    """`work` is the indented body of a `with` block."""
+    setup = f"{_SETUP.format(8192)}import contextlib\nb.add_again[1](x, x, z, 1, 1)\n{setup}"
+    ours, plain = (peak_extra_bytes(setup, f"{_observed(is_checked)}\n{work}") for is_checked in (True, False))
+    detail = f"{ours / M:.0f} MB against {plain / M:.0f} MB"
+    return Result(f"{case}, extra memory checked against plain", ours / plain, detail, at_most=1.5)
+
+
+def lifetimes() -> Iterator[Result]:
+    fresh = f"x = np.ones({16 * M}, 'f'); b.add_again[1](x, x, x, 1, 1); del x"
+    yield peak_against_plain("40 launches on fresh 64 MB arrays", "", f"  for _ in range(40): {fresh}")
+    unused = f"unused = torch.empty({128 * M}, device='npu')"
+    setup = "jumar.activate()\nimport torch\ntorch.zeros(1, device='npu')"
+    yield peak_against_plain("one of them beside an unused 512 MB `torch.empty`", setup, f"  {unused}; {fresh}")
+
+
+def unused_tensors() -> Result:
+    jumar.activate()
+    import torch
+
+    x, y, z = operands(8192)
+    launch = checked(lambda: add_again[1](x, y, z, 1, 1))
+    [alone] = best_times(launch, calls=20)
+    unused = [torch.empty(64, device="npu") for _ in range(20_000)]
+    [beside] = best_times(launch, calls=20)
+    return cost(f"a checked launch beside {len(unused):,} unused `torch.empty`, against none", beside, alone, 1.5)
+
+
 def against_pallas() -> Result:
     from benchmarks.pallas import pallas_add
 
@@ -72,5 +104,7 @@ def against_pallas() -> Result:
 def run() -> Iterator[Result]:
     yield from overheads()
     yield from memory()
+    yield from lifetimes()
+    yield unused_tensors()
     if has_pallas():
         yield against_pallas()

@@ -160,6 +160,7 @@ def atomic_add_after_a_plain_store(x, y, fixed: bool):
         asc.pipe_barrier(Pipe.PIPE_MTE3)
     asc.set_atomic_add(asc.float32)
     asc.data_copy(tensor_at(y), local, 8)
+    asc.set_atomic_none()
 
 
 @asc.jit

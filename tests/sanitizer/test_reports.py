@@ -86,6 +86,7 @@ def many_atomic_adds(y):
     asc.set_atomic_add(asc.float32)
     for _ in asc.static_range(300):
         asc.data_copy(memory, local, 16)
+    asc.set_atomic_none()
 
 
 def test_hundreds_of_findings_inside_atomic_copies_are_all_counted(monkeypatch):

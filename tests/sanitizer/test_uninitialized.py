@@ -108,6 +108,7 @@ def move(x, y, is_atomic: bool):
     if is_atomic:
         asc.set_atomic_add(asc.float32)
     store(y, loaded(x))
+    asc.set_atomic_none()
 
 
 class TestOnTheDevice:
