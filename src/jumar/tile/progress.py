@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tqdm import tqdm
+from tqdm import tqdm  # type: ignore[import-untyped]
 
 QUIET_SECONDS = 2.0
 """A lowering that is over sooner shows nothing."""
