@@ -28,6 +28,8 @@ class Register:
     name: str
     type: ir.Type
     scope: Literal["core", "block", "launch"] = "core"
+    audit: Callable[[Machine], None] | None = None
+    """What the sanitizer checks of it at the end of a kernel that uses it, after every destructor."""
 
     def __post_init__(self) -> None:
         REGISTERS.append(self)

@@ -8,9 +8,7 @@ from jumar.isa.machine import Machine
 
 
 def warn_if_left_on(m: Machine, is_on: Value, site: Value, mode: str, hint: str) -> None:
-    """For the audit of a mode's register, an `on_exit`. `site` is the line that turned the mode on."""
-    if not m.is_checking:
-        return
+    """For the `audit` of a register. `site` is the line that turned the mode on."""
     with ir.if_(is_on, unlikely=True):
         m.locate(site)
         message = f"{mode} is still on when the kernel ends, and would carry into the next one"

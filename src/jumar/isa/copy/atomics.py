@@ -12,7 +12,7 @@ from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Number, Register
 from jumar.isa.modes import warn_if_left_on
 from jumar.isa.operands import Static
-from jumar.isa.records import SINCE_A2, WHOLE_CHIPS, Api, Refusal, api, audit
+from jumar.isa.records import SINCE_A2, WHOLE_CHIPS, Api, Refusal, api
 
 DTYPES = (ir.i8, ir.i16, ir.i32, ir.f16, ir.bf16, ir.f32)
 _INFERENCE_DTYPES = (ir.i16, ir.f16, ir.f32)
@@ -29,22 +29,22 @@ class Combine(IntEnum):
     MIN = 3
 
 
-@audit
-def audit_mode(m: Machine) -> None:
+def _audit_mode(m: Machine) -> None:
     mode = m.register(MODE)
     warn_if_left_on(m, mode.operation != 0, mode.site, "the atomic mode", "call set_atomic_none after the last copy")
 
 
-@audit
-def audit_store_config(m: Machine) -> None:
+def _audit_store_config(m: Machine) -> None:
     store, hint = m.register(STORE_CONFIG), "pass it AtomicDtype.ATOMIC_NONE after the last store"
     warn_if_left_on(m, store.config.atomic_type != 0, store.site, "set_store_atomic_config", hint)
 
 
 # The dtype is kept as the routine that combines it, so a kernel with no atomics compiles none.
-MODE = Register("atomic mode", ir.struct("AtomicMode", operation=i64, routine=i64, site=ir.i32))
+MODE = Register("atomic mode", ir.struct("AtomicMode", operation=i64, routine=i64, site=ir.i32), audit=_audit_mode)
 STORE_ATOMIC_CONFIG = ir.struct("StoreAtomicConfig", atomic_type=ir.u16, atomic_op=ir.u16)
-STORE_CONFIG = Register("store atomic", ir.struct("StoreAtomic", config=STORE_ATOMIC_CONFIG, site=ir.i32))
+STORE_CONFIG = Register(
+    "store atomic", ir.struct("StoreAtomic", config=STORE_ATOMIC_CONFIG, site=ir.i32), audit=_audit_store_config
+)
 """What `set_store_atomic_config` set. A type of 0 is off."""
 
 
@@ -124,7 +124,6 @@ def _setter(name: str, spelling: str, operation: Combine | None) -> Api:
         body,
         {"dtype": ir.f16},
         chips=chips,
-        on_exit=audit_mode,
     )
 
 

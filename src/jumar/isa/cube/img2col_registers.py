@@ -9,7 +9,7 @@ from jumar.chips import Arch
 from jumar.ir import Ref, Value
 from jumar.isa.cube import params as structs
 from jumar.isa.cube.params import FmatrixMode, in_ranges
-from jumar.isa.cube.registers import BOUNDARY, PADDING, audit_boundary
+from jumar.isa.cube.registers import BOUNDARY, PADDING
 from jumar.isa.cube.support import SINCE_INFERENCE, WITH_FIXPIPE
 from jumar.isa.machine import Machine, Register
 from jumar.isa.operands import INT, Scalar, Several, Static, Struct
@@ -83,7 +83,6 @@ def SET_PADDING_VALUE(m: Machine, pad_value: Value) -> None:
     "AscendC::SetLoadDataBoundary({boundary})",
     {"boundary": Scalar(ir.u32)},
     chips=(*A2_A3, Arch.INFERENCE),
-    on_exit=audit_boundary,
 )
 def SET_BOUNDARY(m: Machine, boundary: Value) -> None:
     m.in_range("boundary", boundary, 0, ir.u32.max)

@@ -9,7 +9,7 @@ from jumar.isa.cube import params as structs
 from jumar.isa.cube.fractals import ROWS, Tiled, index, tiled
 from jumar.isa.cube.mmad import mmad
 from jumar.isa.cube.params import in_ranges
-from jumar.isa.cube.registers import HF32, audit_hf32, set_hf32
+from jumar.isa.cube.registers import HF32, set_hf32
 from jumar.isa.cube.support import FP4, LIKE_A2, MIXABLE_FP8, SWITCH, WITH_FIXPIPE
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
@@ -141,7 +141,6 @@ def MMAD_WITH_SPARSE(m: Machine, dst: Place, fm: Place, filter: Place, mmad_para
     {"hf32_mode": SWITCH},
     chips=WITH_FIXPIPE,
     inline=True,
-    on_exit=audit_hf32,
 )
 def SET_HF32_MODE(m: Machine, hf32_mode: Value) -> None:
     set_hf32(m, hf32_mode)

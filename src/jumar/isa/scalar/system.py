@@ -118,7 +118,6 @@ STORE_ATOMIC_CONFIG = atomics.STORE_ATOMIC_CONFIG
     "AscendC::SetStoreAtomicConfig<{atomic_type}, {atomic_op}>()",
     {"atomic_type": Static(AtomicDtype), "atomic_op": Static(AtomicOp)},
     chips=SINCE_A2,
-    on_exit=atomics.audit_store_config,
     inline=True,
 )
 def SET_STORE_ATOMIC_CONFIG(m: Machine, atomic_type: AtomicDtype, atomic_op: AtomicOp) -> None:

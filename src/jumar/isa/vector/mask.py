@@ -13,7 +13,7 @@ from jumar.ir import DType, Value
 from jumar.isa.machine import Machine, Number, Register
 from jumar.isa.modes import warn_if_left_on
 from jumar.isa.operands import INT, UINT64, Several, Static
-from jumar.isa.records import Refusal, api, audit
+from jumar.isa.records import Refusal, api
 
 MASK_LANES = 128
 MAX_REPEATS = 255
@@ -24,15 +24,18 @@ MASK_FORMS = (UINT64, Several(UINT64))
 MaskArgument = Value | tuple[Value, ...]
 
 
-@audit
-def audit_mask_mode(m: Machine) -> None:
+def _audit_mask_mode(m: Machine) -> None:
     with m.only_on(CoreKind.AIV):
         hint = "call set_mask_norm and reset_mask after the last vector call"
         warn_if_left_on(m, is_counting(m), m.register(_REGISTER).site, "the mask's counter mode", hint)
 
 
 # The words are kept inverted, since a register starts as zeros and the mask starts full.
-_REGISTER = Register("vector_mask", ir.struct("VectorMask", low_off=ir.u64, high_off=ir.u64, counts=ir.u8, site=ir.i32))
+_REGISTER = Register(
+    "vector_mask",
+    ir.struct("VectorMask", low_off=ir.u64, high_off=ir.u64, counts=ir.u8, site=ir.i32),
+    audit=_audit_mask_mode,
+)
 
 
 class MaskMode(IntEnum):
@@ -221,7 +224,7 @@ def RESET_MASK(m: Machine) -> None:
     _write(m, -1, -1)
 
 
-@api("set_mask_count", "AscendC::SetMaskCount()", {}, inline=True, on_exit=audit_mask_mode)
+@api("set_mask_count", "AscendC::SetMaskCount()", {}, inline=True)
 def SET_MASK_COUNT(m: Machine) -> None:
     register = m.register(_REGISTER)
     register.counts, register.site = 1, m.core.site

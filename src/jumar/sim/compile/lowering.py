@@ -75,6 +75,9 @@ class Lowering:
             latest_first = list(reversed(self.destructors))
             for destructor in sorted(latest_first, key=AUDITS.__contains__):
                 m.routine(destructor)
+            for register in sorted(m.needs.registers, key=lambda register: register.name):
+                if m.is_checking and register.audit:
+                    m.routine(register.audit)
             m.settle()
             if m.is_observed:
                 m.event(events.Kind.FINISH)
