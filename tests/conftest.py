@@ -10,6 +10,8 @@ def pytest_configure(config):
     os.environ.setdefault("JUMAR_CACHE_DIR", str(config.rootpath / ".pytest_cache" / "jumar"))
     os.environ.setdefault("JUMAR_VERIFY", "1")
     os.environ.pop("JUMAR_CHIP", None)
+    # They use both on purpose, and whichever test came second would get the warning.
+    settings.choices.defaults_met |= {settings.ASC_CHIP, settings.TILE_CHIP}
 
 
 @pytest.fixture(autouse=True, scope="session")

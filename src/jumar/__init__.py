@@ -6,6 +6,7 @@ PYTEST_DONT_REWRITE: this package holds a pytest plugin, but is often imported b
 from __future__ import annotations
 
 import importlib
+import os
 
 from jumar._version import __version__
 
@@ -36,3 +37,8 @@ def __getattr__(name: str) -> Any:
     if name not in _LAZY:
         raise AttributeError(f"module 'jumar' has no attribute {name!r}")
     return getattr(importlib.import_module(_LAZY[name]), name)
+
+
+# Here and not in `sitecustomize`, so that a child whose PYTHONPATH was replaced is checked as well.
+if os.environ.get("JUMAR_GATHER") and os.environ.get("JUMAR_ACTIVE") == "1":
+    importlib.import_module("jumar.activation").report_to_parents()

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import linecache
 from dataclasses import dataclass, fields
 from typing import Any, Literal, TypeVar
+
+from jumar import sources
 
 Kind = Literal[
     "out-of-bounds",
@@ -62,7 +63,7 @@ class Finding:
 
 
 def _quote(file: str, line: int, note: str) -> list[str]:
-    source = linecache.getline(file, line).strip()
+    source = sources.line(file, line).strip()
     return [f"  {file}:{line}: {note}", *([f"    {source}"] if source else [])]
 
 

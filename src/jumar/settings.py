@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import sys
 import threading
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
@@ -14,6 +16,7 @@ from jumar.chips import Chip, chip_named
 ASC_CHIP = "Ascend910B1"
 TILE_CHIP = "Ascend950PR"
 MAX_THREADS = 256
+_TOOLCHAIN = ("jumar", "asc", "torch", "tilelang")
 _FOR_CHILDREN = "JUMAR_PARENT_CHIP"
 """The chip that a script named, a comma, and the value of JUMAR_CHIP that it overrode."""
 
@@ -28,6 +31,8 @@ class Choices:
     """Set by the commands and `activate()`: `Backend.NPU` then means the simulator too."""
     source_sinks: list[Callable[[str, str], None]] = field(default_factory=list)
     """Each is called with the name and the Ascend C of every kernel that is compiled."""
+    defaults_met: set[str] = field(default_factory=set)
+    """The default chips that the program has used or asked about."""
 
     def __setattr__(self, name: str, value: object) -> None:
         super().__setattr__(name, value)
@@ -41,6 +46,20 @@ class Choices:
             os.environ[_FOR_CHILDREN] = self.parent_chip
         else:
             os.environ.pop(_FOR_CHILDREN, None)
+        if "multiprocessing.forkserver" in sys.modules:
+            # A fork server's children have the environment that it started with, but each gets a copy of this.
+            process = sys.modules["multiprocessing"].current_process()
+            process._config[_FOR_CHILDREN] = _ParentChip(os.environ.get(_FOR_CHILDREN, ""))
+
+
+@dataclass
+class _ParentChip:
+    """Takes effect in the process that unpickles it."""
+
+    value: str
+
+    def __setstate__(self, state: dict[str, str]) -> None:
+        self.value = choices.parent_chip = state["value"]
 
 
 class _Thread(threading.local):
@@ -52,7 +71,29 @@ thread = _Thread()
 
 
 def chip(default: str) -> Chip:
+    """The chip, for a caller whose answer or work depends on it. `default` is `ASC_CHIP` or `TILE_CHIP`."""
+    name = _named_chip()
+    if not name and default not in choices.defaults_met:
+        choices.defaults_met.add(default)
+        if choices.defaults_met == {ASC_CHIP, TILE_CHIP}:
+            _warn_of_two_chips()
+    return chip_named(name or default)
+
+
+def peek_chip(default: str) -> Chip:
+    """The same, where the program does not learn which chip it is."""
     return chip_named(_named_chip() or default)
+
+
+def _warn_of_two_chips() -> None:
+    level, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in _TOOLCHAIN:
+        level, frame = level + 1, frame.f_back
+    message = (
+        f"no chip is named, so torch.npu and TileLang see an {TILE_CHIP} while asc uses an {ASC_CHIP}; "
+        "name one for all of them with --chip, JUMAR_CHIP or set_platform"
+    )
+    warnings.warn(message, RuntimeWarning, stacklevel=level)
 
 
 def _named_chip() -> str:

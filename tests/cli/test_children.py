@@ -1,5 +1,6 @@
-"""What a program's child processes inherit."""
+"""What a program's child processes inherit, and what they give back."""
 
+import json
 import os
 import subprocess
 import sys
@@ -31,9 +32,10 @@ def test_every_file_query_sees_the_drivers_nodes(jumar):
 
 def test_every_kind_of_child_has_the_card_and_the_scripts_chip(jumar):
     script = f"""
-        import multiprocessing, os, subprocess, sys
+        import multiprocessing.forkserver, os, subprocess, sys
         from asc.runtime.config import set_platform
         if __name__ == "__main__":
+            multiprocessing.forkserver.ensure_running()
             set_platform("Model", "Ascend910B3")
             for method in ("fork", "spawn", "forkserver"):
                 child = multiprocessing.get_context(method).Process(target=exec, args=({SEES!r}, {{}}))
@@ -60,3 +62,117 @@ def test_a_child_keeps_its_own_sitecustomize_and_path(tmp_path, lacks_jumar):
     """
     done = subprocess.run([sys.executable, "-c", parent], capture_output=True, text=True, env=os.environ, check=False)
     assert (done.stdout, done.stderr) == (f"True {tmp_path} {not lacks_jumar}\n", "")
+
+
+FAMILY = """
+    import multiprocessing, os, subprocess, sys, time
+    from kernels import fill, race
+
+    def grandparent():
+        if os.fork() == 0:
+            race()
+            os._exit(0)
+        os.wait()
+
+    def late():
+        time.sleep(0.5)
+        fill(7)
+
+    if __name__ == "__main__":
+        fill()
+        for method in ("fork", "spawn", "forkserver"):
+            with multiprocessing.get_context(method).Pool(1) as pool:  # which terminates its workers
+                pool.map(race, [0])
+        subprocess.run([sys.executable, "-c", "import script; script.grandparent()"])
+        path = {"PYTHONPATH": os.pathsep.join(sys.path)}
+        subprocess.run([sys.executable, "-c", "import kernels; kernels.race()"], env=os.environ | path)
+        if os.fork() == 0:
+            race()
+            sys.exit()
+        os.wait()
+        manager = multiprocessing.get_context("fork").Manager()
+        multiprocessing.get_context("fork").Process(target=late).start()
+"""
+
+
+def test_check_gathers_every_kind_of_child(jumar, kernels, tmp_path):
+    (tmp_path / "tmp").mkdir()
+    done = jumar("check", "--json", "a.json", "script.py", script=FAMILY, TMPDIR=str(tmp_path / "tmp"))
+    assert done.returncode == 1
+    assert done.stderr.endswith("1 error, 0 warnings in 8 launches\n") and done.stderr.count("launches") == 1
+    assert [(each["kind"], each["count"]) for each in json.loads((tmp_path / "a.json").read_text())["findings"]] == [
+        ("race", 6)
+    ]
+    assert not list((tmp_path / "tmp").glob("jumar*"))
+
+
+TWO_CHILDREN = """
+    import os, subprocess, sys
+    from kernels import fill
+    fill(11)
+    if os.fork() == 0:
+        fill(22)
+        os._exit(0)
+    os.wait()
+    rank = {"RANK": "1", "WORLD_SIZE": "2", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": "0"}
+    subprocess.run([sys.executable, "-c", "import kernels; kernels.race(); kernels.fill(11)"], env=os.environ | rank)
+"""
+
+
+def test_profile_gathers_children(jumar, kernels, tmp_path):
+    done = jumar("profile", "--json", "a.json", "--html", "a.html", "script.py", script=TWO_CHILDREN)
+    launches = json.loads((tmp_path / "a.json").read_text())["launches"]
+    assert [(each["kernel"], each["rank"]) for each in launches] == [
+        *[("filling", 0)] * 2,
+        ("racing", 1),
+        ("filling", 1),
+    ], done.stderr
+    assert launches[0]["time_us"] == launches[3]["time_us"]
+    assert "asc.adds(tile" in (tmp_path / "a.html").read_text()
+
+
+def test_emit_gathers_children(jumar, kernels, tmp_path):
+    jumar("emit", "-o", "out", "script.py", script=TWO_CHILDREN)
+    sources = {path.name: path.read_text() for path in (tmp_path / "out").iterdir()}
+    assert sources.keys() == {"filling.cpp", "filling.2.cpp", "racing.cpp"}
+    assert "11" in sources["filling.cpp"] and "22" in sources["filling.2.cpp"]
+
+
+def test_a_child_that_is_killed_in_a_launch_is_mentioned(jumar, kernels):
+    script = """
+        import subprocess, sys
+        child = subprocess.Popen([sys.executable, "-uc", "import kernels; kernels.spin()"], stdout=subprocess.PIPE)
+        child.stdout.readline()
+        child.kill()
+    """
+    assert "1 launch was left out" in jumar("check", "script.py", script=script).stderr
+
+
+def test_results_that_cannot_reach_the_command_fail_it(jumar, kernels):
+    script = """
+        import os, resource, kernels
+        kernels.fill()
+        if os.fork() == 0:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+            kernels.race()
+            os._exit(0)
+        os.wait()
+    """
+    done = jumar("check", "script.py", script=script)
+    assert done.returncode == 1
+    assert "error: race" in done.stderr and "results of child processes are missing" in done.stderr
+
+
+def test_a_child_that_is_terminated_at_once_ends(jumar):
+    script = """
+        import multiprocessing, time
+        for _ in range(20):
+            child = multiprocessing.get_context("fork").Process(target=time.sleep, args=[20])
+            child.start()
+            child.terminate()
+            child.join()
+            assert child.exitcode == -15
+    """
+    done = jumar("check", "script.py", script=script)
+    assert done.returncode == 0, done.stderr
+    assert done.stderr.endswith("No kernel was launched, so nothing was checked.\n")

@@ -64,3 +64,24 @@ def test_after_a_backward_pass_it_refuses_and_the_cpu_still_works(python):
     refusal, gradient = python(code).splitlines()
     assert "once a backward pass has run" in refusal
     assert gradient == "5.0"
+
+
+def test_meeting_both_default_chips_warns_once(python):
+    code = """
+        import warnings, jumar
+        jumar.activate()
+        import torch
+        from asc.lib import runtime
+        from asc.runtime.config import set_platform
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            runtime.current_platform()
+            torch.ones(2, device="npu").sum().item(), torch.npu.is_available(), torch.npu.synchronize()
+            set_platform("Model", "Ascend910B3")
+            torch.npu.get_device_name()
+            set_platform("Model")
+            print(len(caught))
+            torch.npu.get_device_name(), runtime.current_platform(), torch.npu.get_device_name()
+        print(*((each.filename, "no chip is named" in str(each.message)) for each in caught))
+    """
+    assert python(code) == "0\n('<string>', True)\n"

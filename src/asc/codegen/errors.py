@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import ast
-import linecache
 import re
 import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
+from jumar import sources
 from jumar.ir import Location
 
 _SHOWN_CALLERS = 4
@@ -55,12 +55,12 @@ def located(error: Exception, location: Location, node: ast.AST | None = None, t
             type(error).__name__ + ": " + re.sub(r"(?:type |operand )?'?\bValue\b'?", "a run-time value", str(error))
         )
         hint = "\n".join(getattr(error, "__notes__", ())) or _usual_hint(error)
-    excerpt = _underlined(text or linecache.getline(location.file, location.line), node)
+    excerpt = _underlined(text or sources.line(location.file, location.line), node)
     caller = location.caller
     for _ in range(_SHOWN_CALLERS):
         if caller is not None:
             excerpt.append(f"  called from {caller.file}:{caller.line}")
-            excerpt += _underlined(linecache.getline(caller.file, caller.line), None)[:1]
+            excerpt += _underlined(sources.line(caller.file, caller.line), None)[:1]
             caller = caller.caller
     return cls(message, hint, location.file, location.line, excerpt)
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import functools
 import inspect
-import linecache
 import re
 import types
 import typing
@@ -16,9 +15,11 @@ from typing import Any
 from asc.codegen.errors import CodegenError
 from asc.codegen.liveness import Liveness
 from asc.language.core.constexpr import ConstExpr
-from jumar import ir
+from jumar import ir, sources
 
 _PLAIN_CONSTANTS = (bool, int, float, str)
+
+sources.watch()
 
 
 class _OutParameters(ast.NodeTransformer):
@@ -38,7 +39,7 @@ class _OutParameters(ast.NodeTransformer):
 
 
 class Function:
-    """The source is taken when the function is defined, so that a later edit of its file changes nothing."""
+    """The source is the text that Python compiled the function from, so an edit of its file changes nothing."""
 
     def __init__(self, fn: Callable[..., Any]) -> None:
         if not isinstance(fn, types.FunctionType):
@@ -48,8 +49,8 @@ class Function:
         self.name = fn.__name__
         self.file = fn.__code__.co_filename
         self.location = ir.Location(self.file, fn.__code__.co_firstlineno)
-        linecache.checkcache(self.file)
-        self.lines = linecache.getlines(self.file, fn.__globals__)
+        lines = sources.lines_of(fn)
+        self.lines, self._is_source_lost = lines or [], lines is None
 
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         return self if instance is None else types.MethodType(self, instance)  # type: ignore[arg-type]
@@ -61,6 +62,9 @@ class Function:
     @cached_property
     def node(self) -> ast.FunctionDef:
         first = self.location.line
+        if self._is_source_lost:
+            message = f"the file of {self.name} has changed since Python loaded it"
+            raise CodegenError(message, "run the program again", self.file, first)
         if first > len(self.lines):
             hint = "define it in a file or in a notebook's cell, not in a string or on standard input"
             raise CodegenError(f"the source of {self.name} cannot be found", hint, self.file, first)

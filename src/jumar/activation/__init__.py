@@ -11,7 +11,7 @@ from jumar.activation import nodes
 
 TYPE_CHECKING = False  # Every child process imports this file as it starts, so it imports little.
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Container, Sequence
     from types import ModuleType
     from typing import Any
 
@@ -19,6 +19,8 @@ _STARTUP = os.path.join(os.path.dirname(os.path.abspath(__file__)), "startup")
 
 # A library, and our package whose `activate()` plugs into it.
 _PLUGS = {"torch": "jumar.npu", "tilelang": "jumar.tile"}
+# A module of ours, and the function of `jumar.gathering.child` that is called once it is imported.
+_RELAYS = {"jumar.settings": "attach_sinks", "jumar.sim.run.observers": "attach_observers"}
 
 
 def activate() -> None:
@@ -37,6 +39,15 @@ def activate() -> None:
 def activate_child() -> None:
     """Called by `startup/sitecustomize.py`. `settings` reads the rest from the environment, if it is ever imported."""
     _switch_on()
+
+
+def report_to_parents() -> None:
+    """Called as a descendant of `jumar check`, `profile` or `emit` imports `jumar`. It loads nothing yet."""
+    sys.meta_path.insert(0, _Finder(_RELAYS, _attach))
+
+
+def _attach(module: str) -> None:
+    getattr(importlib.import_module("jumar.gathering.child"), _RELAYS[module])()
 
 
 def _pass_on() -> None:
@@ -64,6 +75,9 @@ def _switch_on() -> None:
 
 
 def _plug_into(library: str) -> None:
+    from jumar import sources
+
+    sources.watch()
     importlib.import_module(_PLUGS[library]).activate()
 
 
@@ -76,8 +90,8 @@ def _is_installed(library: str) -> bool:
 class _PluggingLoader:
     """Loads a library with its own loader, and then plugs into it."""
 
-    def __init__(self, spec: ModuleSpec) -> None:
-        self._spec = spec
+    def __init__(self, spec: ModuleSpec, plug: Callable[[str], None]) -> None:
+        self._spec, self._plug = spec, plug
         self._loader: Any = spec.loader
 
     def __getattr__(self, name: str) -> Any:
@@ -86,7 +100,7 @@ class _PluggingLoader:
     def exec_module(self, module: ModuleType) -> None:
         module.__loader__ = self._spec.loader = self._loader
         self._loader.exec_module(module)
-        _plug_into(self._spec.name)
+        self._plug(self._spec.name)
 
 
 class _StandInLoader:
@@ -101,12 +115,13 @@ class _StandInLoader:
 
 
 class _Finder:
+    """Calls `plug` with the name of each of these modules, as soon as it has been imported."""
+
+    def __init__(self, modules: Container[str], plug: Callable[[str], None]) -> None:
+        self._modules, self._plug = modules, plug
+
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        loader: Any
-        if name == "torch_npu" and ("torch" in sys.modules or _is_installed("torch")):
-            loader = _StandInLoader()
-            return ModuleSpec(name, loader, origin="jumar's stand-in", is_package=True)
-        if name not in _PLUGS:
+        if name not in self._modules:
             return None
         for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
             # Python 3.11 still allows finders that have only `find_module`.
@@ -115,10 +130,18 @@ class _Finder:
                 continue
             # A bare folder of that name has no loader, and is not the library.
             if spec.loader is not None:
-                loader = _PluggingLoader(spec)
+                loader: Any = _PluggingLoader(spec, self._plug)
                 spec.loader = loader
             return spec
         return None
 
 
-_finder = _Finder()
+class _DeviceFinder(_Finder):
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if name == "torch_npu" and ("torch" in sys.modules or _is_installed("torch")):
+            loader: Any = _StandInLoader()
+            return ModuleSpec(name, loader, origin="jumar's stand-in", is_package=True)
+        return super().find_spec(name, path, target)
+
+
+_finder = _DeviceFinder(_PLUGS, _plug_into)

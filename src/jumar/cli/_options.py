@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from jumar import settings
+from jumar import disk_cache, settings
 from jumar.chips import chip_named
 from jumar.cli._program import Program
 from jumar.cli._ranks import own_file, torchrun_rank
@@ -21,6 +21,7 @@ def _choose_chip(context: click.Context, parameter: click.Parameter, name: str |
     """Also checks the environment, so that a bad setting is a wrong call and not a failure halfway through."""
     try:
         settings.threads()
+        disk_cache.limit_bytes()
         if os.environ.get("JUMAR_HOST_CPU"):
             from jumar.sim.compile.llvm import target
 
@@ -54,24 +55,24 @@ def _output_path(context: click.Context, parameter: click.Parameter, path: Path 
         return None
     if not path.parent.is_dir():
         raise click.BadParameter(f"there is no folder {str(path.parent)!r}")
-    return own_file(path, torchrun_rank())
+    return own_file(path.absolute(), torchrun_rank())
 
 
 def output_option(name: str, help: str) -> Callable[[Any], Any]:
     """`--name FILE`, which arrives as `name_path`. It is made absolute before the program can change directory."""
-    file = click.Path(dir_okay=False, writable=True, resolve_path=True, path_type=Path)
+    file = click.Path(dir_okay=False, writable=True, path_type=Path)
     return click.option(f"--{name}", f"{name}_path", metavar="FILE", type=file, callback=_output_path, help=help)
 
 
-def write_output(path: Path | None, save: Callable[[Path], object]) -> bool:
-    """False, with a message, if a file was asked for and cannot be written."""
+def write_output(path: Path | None, save: Callable[[Path], object]) -> list[str]:
+    """What to tell the user if a file was asked for and cannot be written."""
     try:
         if path is not None:
+            path.parent.mkdir(parents=True, exist_ok=True)  # The program may have deleted it.
             save(path)
     except OSError as error:
-        click.echo(f"jumar: cannot write {path}: {error.strerror}", err=True)
-        return False
-    return True
+        return [f"jumar: cannot write {path}: {error.strerror}"]
+    return []
 
 
 def program_command(function: Callable[..., int]) -> click.Command:

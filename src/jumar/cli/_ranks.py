@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import os
-import signal
 from pathlib import Path
-from types import FrameType
 
 
 def torchrun_rank() -> int | None:
@@ -22,17 +20,3 @@ def own_file(path: Path, rank: int | None) -> Path:
     if not rank or (path.exists() and not path.is_file()):
         return path
     return path.with_stem(f"{path.stem}.rank{rank}")
-
-
-def interrupt_when_stopped() -> None:
-    """Once one process fails, torchrun stops the others. As after Ctrl-C, they should still report."""
-    signal.signal(signal.SIGTERM, _interrupt)
-
-
-def finish_when_stopped() -> None:
-    """Only the report is left. torchrun kills a process that takes too long."""
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-
-
-def _interrupt(number: int, frame: FrameType | None) -> None:
-    raise KeyboardInterrupt("torchrun stopped this process")

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-import click
-
 from jumar.cli._options import output_option, program_command, write_output
 from jumar.cli._program import Program
+from jumar.gathering.parent import Children
+from jumar.output import say
 
 
 @program_command
@@ -16,10 +16,22 @@ def command(program: Program, json_path: Path | None) -> int:
     It finds races, uninitialised data and overruns that a plain run gets away with. The exit status is 1 if there is an
     error finding, and otherwise the program's.
     """
-    from jumar.sanitizer import check
+    from jumar.sanitizer.checker import Checker
+    from jumar.sanitizer.report import Report
+    from jumar.sim.run import observers
 
-    with check() as report:
-        status = program.run_for_report()
-    click.echo(report, err=True)
-    is_written = write_output(json_path, report.save_json)
-    return 1 if report.errors else status or int(not is_written)
+    report = Report()
+    children = Children("check", Checker(report), observers.active)
+
+    def finish(status: int) -> int:
+        children.collect(report.merge)
+        report.launches += children.launches
+        failures = write_output(json_path, report.save_json)
+        for message in (report, *children.gaps(), *failures):
+            say(message)
+        if not (report.launches or report.findings or children.gaps()):
+            say("No kernel was launched, so nothing was checked.")
+        return 1 if report.errors else status or int(bool(failures) or not children.is_complete)
+
+    with children:
+        return program.run_and_report(finish)

@@ -56,7 +56,7 @@ def _host_cpu() -> str:
 
 
 def _chips() -> str:
-    for_asc, for_tile = settings.chip(settings.ASC_CHIP), settings.chip(settings.TILE_CHIP)
+    for_asc, for_tile = settings.peek_chip(settings.ASC_CHIP), settings.peek_chip(settings.TILE_CHIP)
     if for_asc is for_tile:
         return _described(for_asc)
     return f"{_described(for_asc)} for pyasc, {_described(for_tile)} for TileLang and torch.npu"

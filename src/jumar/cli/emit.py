@@ -13,6 +13,8 @@ from jumar import settings
 from jumar.cli._options import program_command, write_output
 from jumar.cli._program import Program
 from jumar.cli._ranks import own_file, torchrun_rank
+from jumar.gathering.parent import Children
+from jumar.output import save, say
 
 # In characters, of up to four bytes each; file systems allow 255 bytes.
 _LONGEST_STEM = 60
@@ -35,10 +37,9 @@ class _SourceWriter:
                 return
             self.seen.add((kernel, source))
             path = own_file(self.folder / self._unused_name(kernel), self._rank)
-            if write_output(path, lambda path: path.write_text(source, encoding="utf-8")):
-                click.echo(f"jumar: wrote {path}", err=True)
-            else:
-                self.failed = True
+            failures = write_output(path, lambda path: save(path, source))
+            self.failed |= bool(failures)
+            say(failures[0] if failures else f"jumar: wrote {path}")
 
     def _unused_name(self, kernel: str) -> str:
         stem = re.sub(r"\W", "_", kernel) or "kernel"
@@ -70,8 +71,15 @@ def command(program: Program, output: Path) -> int:
     except OSError as error:
         raise click.BadParameter(f"cannot create {output}: {error.strerror}", param_hint="-o") from None
     writer = _SourceWriter(output.absolute())
-    settings.choices.source_sinks.append(writer)
-    status = program.run()
-    if not writer.seen:
-        click.echo("jumar: the program compiled no kernel, so nothing was written", err=True)
-    return status or int(writer.failed)
+    children = Children("emit", writer, settings.choices.source_sinks)
+
+    def finish(status: int) -> int:
+        children.collect(writer)
+        for message in children.gaps():
+            say(message)
+        if not writer.seen:
+            say("jumar: the program compiled no kernel, so nothing was written")
+        return status or int(writer.failed or not children.is_complete)
+
+    with children:
+        return program.run_and_report(finish)

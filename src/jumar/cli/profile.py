@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-import click
-
 from jumar.cli._options import output_option, program_command, write_output
 from jumar.cli._program import Program
+from jumar.gathering.parent import Children
+from jumar.output import say
 
 
 @program_command
@@ -17,11 +17,20 @@ def command(program: Program, json_path: Path | None, trace_path: Path | None, h
 
     The summary goes to standard error, and the exit status is the program's.
     """
-    from jumar.timeline import profile
+    from jumar.sim.run import observers
+    from jumar.timeline.session import Timeline
 
-    with profile() as estimates:
-        status = program.run_for_report()
-    click.echo(estimates, err=True)
-    outputs = (json_path, estimates.save_json), (trace_path, estimates.save_trace), (html_path, estimates.save_html)
-    written = [write_output(path, save) for path, save in outputs]
-    return status or int(not all(written))
+    timeline = Timeline()
+    estimates, children = timeline.profile, Children("profile", timeline, observers.active)
+
+    def finish(status: int) -> int:
+        children.collect(timeline.merge)
+        failures = write_output(json_path, estimates.save_json)
+        failures += write_output(trace_path, estimates.save_trace)
+        failures += write_output(html_path, estimates.save_html)
+        for message in (estimates, *children.gaps(), *failures):
+            say(message)
+        return status or int(bool(failures) or not children.is_complete)
+
+    with children:
+        return program.run_and_report(finish)

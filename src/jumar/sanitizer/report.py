@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
-import linecache
 import os
 import re
 import threading
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import asdict, replace
+from typing import Any
 
+from jumar import output, sources
 from jumar.errors import Finding
 
 _IGNORE = re.compile(r"#.*\bjumar:\s*ignore\[([^\]]*)\]")
@@ -21,7 +23,7 @@ def _lines_of(finding: Finding) -> list[tuple[str, int]]:
 
 def _is_silenced(finding: Finding) -> bool:
     for file, line in _lines_of(finding):
-        comment = _IGNORE.search(linecache.getline(file, line))
+        comment = _IGNORE.search(sources.line(file, line))
         if comment and finding.kind in map(str.strip, comment[1].split(",")):
             return True
     return False
@@ -40,16 +42,19 @@ def _count(number: int, noun: str, plural: str = "s") -> str:
 class Report:
     """Repeats of a finding, across iterations, cores, ranks and launches, are one finding with a `count`."""
 
-    def __init__(self) -> None:
-        self.launches = 0
+    def __init__(self, *, forward: Callable[[Finding, bool], None] | None = None) -> None:
+        """A child process gives `forward`, which then takes the findings to its parent's `merge`."""
+        self.launches, self._forward = 0, forward
         self._folded: dict[Hashable, Finding] = {}
         self._faults: set[Hashable] = set()
         self._lock = threading.Lock()
 
     def add(self, finding: Finding, is_fault: bool = False) -> None:
         """No comment silences a fault, since it stopped its launch."""
-        if not is_fault and _is_silenced(finding):
-            return
+        if is_fault or not _is_silenced(finding):
+            (self._forward or self.merge)(finding, is_fault)
+
+    def merge(self, finding: Finding, is_fault: bool) -> None:
         identity = _identity(finding)
         with self._lock:
             if is_fault:
@@ -74,9 +79,18 @@ class Report:
         return [finding for finding in self.findings if _identity(finding) in self._faults]
 
     def save_json(self, path: str | os.PathLike[str]) -> None:
-        with open(path, "w", encoding="utf-8") as file:
-            json.dump({"version": 1, "findings": [asdict(finding) for finding in self.findings]}, file, indent=2)
-            file.write("\n")
+        document = {"version": 1, "findings": [asdict(finding) for finding in self.findings]}
+        output.save(path, json.dumps(document, indent=2) + "\n")
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self._lock:
+            state = vars(self) | {"_folded": dict(self._folded), "_faults": set(self._faults), "_lock": None}
+        files = (file for finding in state["_folded"].values() for file, _ in _lines_of(finding))
+        return state | {"quoted": sources.export(files)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        sources.adopt(state.pop("quoted"))
+        vars(self).update(state, _lock=threading.Lock())
 
     def _summary(self) -> str:
         errors = len(self.errors)
@@ -88,5 +102,8 @@ class Report:
 
 
 def describe(finding: Finding) -> str:
-    heading, _, rest = str(finding).replace(f"  {os.getcwd()}{os.sep}", "  ").partition("\n")
+    text = str(finding)
+    with contextlib.suppress(OSError):  # The program may have deleted its working folder.
+        text = text.replace(f"  {os.getcwd()}{os.sep}", "  ")
+    heading, _, rest = text.partition("\n")
     return f"{finding.severity}: {heading}{f' ({finding.count} times)' if finding.count > 1 else ''}\n{rest}"

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import bisect
 import json
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from jumar import output, sources
 from jumar.sim.run import observers
 from jumar.timeline import rates
 from jumar.timeline.analysis import analyse
@@ -47,24 +49,39 @@ class Profile:
         return {"version": 1, "note": DISCLAIMER, "launches": [launch.as_json() for launch in self.launches]}
 
     def save_json(self, path: str | os.PathLike[str]) -> None:
-        Path(path).write_text(json.dumps(self.as_json(), indent=1) + "\n", encoding="utf-8")
+        output.save(path, json.dumps(self.as_json(), indent=1) + "\n")
 
     def save_trace(self, path: str | os.PathLike[str]) -> None:
         """Chrome trace JSON, which Perfetto opens."""
-        Path(path).write_text(json.dumps(trace_of(self.launches), separators=(",", ":")), encoding="utf-8")
+        output.save(path, json.dumps(trace_of(self.launches), separators=(",", ":")))
 
     def save_html(self, path: str | os.PathLike[str]) -> None:
         """One page that needs no other file."""
-        Path(path).write_text(page_of(self.launches), encoding="utf-8")
+        output.save(path, page_of(self.launches))
+
+    def __getstate__(self) -> dict[str, Any]:
+        files = (site.file for launch in self.launches for site in launch.detail.sites)
+        return vars(self) | {"quoted": sources.export(files)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        sources.adopt(state.pop("quoted"))
+        vars(self).update(state)
 
     def __str__(self) -> str:
         return summary_of(self.launches)
 
 
-class _Timeline(observers.Observer):
+class Timeline(observers.Observer):
     is_timing = is_brief = True
 
-    def __init__(self, trace_blocks: int, trace_spans: int) -> None:
+    def __init__(
+        self,
+        trace_blocks: int = TRACE_BLOCKS,
+        trace_spans: int = TRACE_SPANS,
+        forward: Callable[[Launch], None] | None = None,
+    ) -> None:
+        """A child process gives `forward`, which then takes the estimates to its parent's `merge`."""
+        self._keep = forward or self._insert
         self.profile, self.trace_blocks, self.trace_spans = Profile(), trace_blocks, trace_spans
         self._span_budget = _FULL_TRACES * trace_spans
         self._lock = threading.Lock()
@@ -74,17 +91,26 @@ class _Timeline(observers.Observer):
 
     def add(self, model: Model, running: Running) -> None:
         with self._lock:
-            launch, launches = analyse(model, running, self._span_budget), self.profile.launches
+            launch = analyse(model, running, self._span_budget)
             self._span_budget -= len(launch.detail.spans)
-            # Ranks end in any order, so the list goes by rank.
-            index = len(launches)
-            while index and launches[index - 1].rank > launch.rank:
-                index -= 1
-            launches.insert(index, launch)
+            self._keep(launch)
+
+    def merge(self, launch: Launch) -> None:
+        with self._lock:
+            if len(launch.detail.spans) > self._span_budget:
+                detail = replace(launch.detail, spans=launch.detail.spans[:0].copy(), maps=[])
+                left_out = "The trace leaves this launch out, because other processes' launches filled it."
+                launch = replace(launch, detail=detail, left_out=left_out)
+            self._span_budget -= len(launch.detail.spans)
+            self._insert(launch)
+
+    def _insert(self, launch: Launch) -> None:
+        """Ranks end in any order, so the list goes by rank."""
+        bisect.insort(self.profile.launches, launch, key=lambda each: each.rank)
 
 
 class _Watch(observers.Watch):
-    def __init__(self, timeline: _Timeline, launch: Running) -> None:
+    def __init__(self, timeline: Timeline, launch: Running) -> None:
         self.timeline, self.launch = timeline, launch
         shape = Shape(launch.chip, launch.kernel.kernel_type, launch.blocks, len(launch.sites))
         self.model = Model(shape, rates.rates_of(launch.chip), timeline.trace_blocks, timeline.trace_spans)
@@ -113,6 +139,6 @@ def profile(*, trace_blocks: int = TRACE_BLOCKS, trace_spans: int = TRACE_SPANS)
     for name, value, most in (("trace_blocks", trace_blocks, 1 << 16), ("trace_spans", trace_spans, 10_000_000)):
         if not isinstance(value, int) or not 1 <= value <= most:
             raise ValueError(f"{name} is {value!r}; give a whole number from 1 to {most}")
-    timeline = _Timeline(trace_blocks, trace_spans)
+    timeline = Timeline(trace_blocks, trace_spans)
     with observers.observing(timeline):
         yield timeline.profile

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import linecache
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from jumar import sources
 from jumar.timeline.results import DISCLAIMER, Advice, Launch, Line, place_of
 
 _BAR = 24
@@ -96,7 +96,7 @@ def _top(title: str, lines: Sequence[Line], figure: str, time_us: float) -> Iter
     if shown:
         yield f"  {title}"
     for line in shown:
-        source = linecache.getline(line.file, line.line).strip()[:_SOURCE_WIDTH]
+        source = sources.line(line.file, line.line).strip()[:_SOURCE_WIDTH]
         yield f"    {line.pipe:<8}{duration(getattr(line, figure)):>10}  {place_of(line)}  {source}"
 
 

@@ -2,10 +2,11 @@
 
 import json
 import math
-import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+from jumar import output
 
 VERSION = 1
 SHIPPED = Path(__file__).with_name("baseline.json")
@@ -30,21 +31,15 @@ class Baseline:
 
     def save(self, path: Path) -> None:
         document = {"version": VERSION, **vars(self), "workloads": dict(sorted(self.workloads.items()))}
-        target = path.resolve()
-        draft = target.with_name(f".{target.name}.{os.getpid()}")
         try:
-            draft.write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
-            draft.replace(target)
+            output.save(path, json.dumps(document, indent=2) + "\n")
         except OSError as error:
             raise BaselineError(f"cannot write {path}: {error.strerror}") from None
-        finally:
-            if os.path.exists(draft):
-                draft.unlink()
 
 
 def load(path: Path) -> Baseline:
     try:
-        document = json.loads(path.read_text(encoding="utf-8"))
+        document = json.loads(path.read_bytes())
     except OSError as error:
         raise BaselineError(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import base64
 import hashlib
 import json
-import linecache
 import os
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
@@ -14,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from jumar import sources
 from jumar.timeline import summary
 from jumar.timeline.results import DISCLAIMER, Launch, MemoryMap
 from jumar.timeline.trace import lane_name, spans_of
@@ -27,7 +27,7 @@ def _sources(launch: Launch) -> Iterator[dict[str, Any]]:
     for file in dict.fromkeys(line.file for line in launch.lines):
         costly = {line.line for line in launch.lines if line.file == file}
         near = {number + step for number in costly for step in range(-_CONTEXT, _CONTEXT + 1)}
-        text = {number: linecache.getline(file, number) for number in sorted(near)}
+        text = {number: sources.line(file, number) for number in sorted(near)}
         lines = [[number, source.rstrip()] for number, source in text.items() if source or number in costly]
         yield {"file": file, "lines": lines}
 
@@ -36,7 +36,7 @@ def _memory(memory: MemoryMap) -> dict[str, Any]:
     rows = [
         {
             "place": f"{os.path.basename(file)}:{line}",
-            "source": linecache.getline(file, line).strip(),
+            "source": sources.line(file, line).strip(),
             "cells": "".join(map(str, cells.tolist())),
         }
         for (file, line), cells in sorted(memory.uses.items())
