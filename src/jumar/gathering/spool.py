@@ -17,6 +17,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from jumar.locks import fork_safe
 from jumar.output import say
 
 LOST = ("lost",)
@@ -35,7 +36,7 @@ class Writer:
     def __init__(self, folder: Path) -> None:
         self._path = folder / f"{time.time_ns()}-{os.getpid()}"
         self._is_broken = False
-        self._lock = threading.Lock()
+        self._lock = fork_safe(threading.Lock())
 
     def send(self, *record: object) -> bool:
         """False if the command will not get it."""

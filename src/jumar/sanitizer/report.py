@@ -13,6 +13,7 @@ from typing import Any
 
 from jumar import output, sources
 from jumar.errors import Finding
+from jumar.locks import fork_safe
 
 _IGNORE = re.compile(r"#.*\bjumar:\s*ignore\[([^\]]*)\]")
 
@@ -47,7 +48,7 @@ class Report:
         self.launches, self._forward = 0, forward
         self._folded: dict[Hashable, Finding] = {}
         self._faults: set[Hashable] = set()
-        self._lock = threading.Lock()
+        self._lock = fork_safe(threading.Lock())
 
     def add(self, finding: Finding, is_fault: bool = False) -> None:
         """No comment silences a fault, since it stopped its launch."""
@@ -90,7 +91,7 @@ class Report:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         sources.adopt(state.pop("quoted"))
-        vars(self).update(state, _lock=threading.Lock())
+        vars(self).update(state, _lock=fork_safe(threading.Lock()))
 
     def _summary(self) -> str:
         errors = len(self.errors)

@@ -74,7 +74,7 @@ SLOT = struct("Slot", lock=i64, occupancy=i64, stuck_at=i64, reporting=i64, padd
 CORE_HEAD = struct(
     "CoreHead",
     kind=i64, block=i64, blocks=i64, sub_block=i64, cube_cores=i64, vector_cores=i64, rank=i64,
-    has_sync_hardware=bool_, auto_sync=bool_, has_memory_lock=bool_,
+    has_sync_hardware=bool_, auto_sync=bool_, has_memory_lock=bool_, is_held=bool_,
     id=i64, launch=i64, arena=i64, allocations=i64, allocation_count=i64, table=i64,
     work=i64, attempts=i64, deadline=i64, site=i64, pipe=i64, stalled=i64, deferred=i64,
     state=i64, stack_pointer=i64, scheduler=i64,
@@ -83,6 +83,7 @@ CORE_HEAD = struct(
     leak_work=i64, leak_site=i64,
 )  # fmt: skip
 """The part of a core that is cleared when its block starts. `stalled` has a bit for each pipe with queued work.
+A core that `is_held` gets no new turn.
 `work` depends on the kernel alone; `attempts` counts the steps round a wait, so that they count as progress too.
 `leak_work` and `leak_site` tell the instruction that last stored uninitialised data to global memory."""
 
@@ -105,11 +106,11 @@ LAUNCH_SETTINGS = struct("LaunchSettings", blocks=i64, slot_count=i64, rank=i64,
 LAUNCH_PROGRESS = struct(
     "LaunchProgress",
     next_block=i64, finished=i64, epoch=i64, attention=i64, calls=i64, faults=i64,
-    note_count=i64, note_lock=i64, event_count=i64, cursor=i64,
+    note_count=i64, note_lock=i64, event_count=i64, cursor=i64, block_limit=i64,
 )  # fmt: skip
 """Cleared when a launch starts. `epoch` grows whenever any core gets further. `attention` ends the slice at once,
 while `calls` only says that Python has something to answer when it ends. `cursor` is the slot at which a
-thread stopped for the events."""
+thread stopped for the events. Unless `block_limit` is 0, no block from that one on may start yet."""
 _LAUNCH_REST = struct(
     "LaunchRest",
     arenas=i64, arena_stride=i64, table=i64, clock=i64, events=i64,

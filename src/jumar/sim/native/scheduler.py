@@ -63,6 +63,9 @@ def _run_block(launch: Ref, slot: Ref, arena: Value, epoch: Value) -> None:
         running.set(resumed > first)
         with ir.loop(ir.maximum(first, resumed), stop) as index:
             core = Ref(CORE, arena + index * CORE_STRIDE)
+            with ir.if_(core.is_held & (core.state != State.DONE) & (core.state != State.REPORTING), unlikely=True):
+                running.set(True)
+                ir.continue_()
             with ir.if_((core.state != State.DONE) & (slot.occupancy != Occupancy.FAULTED)):
                 steps = core.work + core.attempts
                 fibers.switch(core.part("scheduler"), core.stack_pointer, ir.address_of(core))
@@ -93,7 +96,8 @@ def _run_block(launch: Ref, slot: Ref, arena: Value, epoch: Value) -> None:
 
 def _claim_block(target: Target, launch: Ref, slot: Ref, arena: Value) -> None:
     """Start the next block in a free slot, unless some core has faulted."""
-    with ir.if_((slot.occupancy == Occupancy.FREE) & (atomic("load", launch.part("faults")) == 0)):
+    may_start = (launch.block_limit == 0) | (atomic("load", launch.part("next_block")) < launch.block_limit)
+    with ir.if_((slot.occupancy == Occupancy.FREE) & may_start & (atomic("load", launch.part("faults")) == 0)):
         block = atomic("add", launch.part("next_block"), 1)
         with ir.if_(block < launch.blocks):
             slot.occupancy, slot.stuck_at = Occupancy.RUNNING, -1

@@ -119,6 +119,8 @@ class Driver:
             stalled = self._checked_slice() if self.launch.executable.mode.checking else self._slice()
             if state.finished == self.launch.blocks:
                 return
+            for watch in self.launch.watches:
+                stalled = watch.pace(stalled)
             if state.faults:
                 slices_after_fault += 1
                 first = min(

@@ -23,6 +23,10 @@ class Watch:
         If all observers are brief, a helper thread may make this call. No other call comes before it has returned.
         """
 
+    def pace(self, stalled: bool) -> bool:
+        """Between slices, a watch may hold cores back. It tells whether the launch is stalled regardless of that."""
+        return stalled
+
     def note(self, finding: Finding) -> None:
         """Something that compiled code reported."""
 

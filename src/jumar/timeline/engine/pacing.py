@@ -14,7 +14,7 @@ from jumar.timeline.engine.model import Model
 if TYPE_CHECKING:
     from jumar.sim.run.launch import Launch
 
-MAX_BACKLOG = 1 << 18
+MAX_BACKLOG = 1 << 17
 """Operations, which take about 80 bytes each."""
 
 
