@@ -50,6 +50,7 @@ class _CheckedLaunch(Watch):
         self.unwritten_reads: list[Related] = []
         outputs.attach_shadows(launch)
         self.run = detector.open(launch)
+        self.may_lag = not self.run.state["may_be_polled"]
         report.launches += 1
 
     def turn(self) -> AbstractContextManager[None]:

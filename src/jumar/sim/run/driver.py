@@ -70,7 +70,9 @@ class Driver:
         aside, began = None if self._unread is None else self._consume, time.perf_counter_ns()
         outcomes = threads.run_together(lambda index: work(address, firsts[index], nanoseconds), count, aside)
         if self.launch.watches:
-            self._collect_events(time.perf_counter_ns() - began)
+            is_full, was_quick = state.event_count > events.CAPACITY, time.perf_counter_ns() - began < _DENSE_NS
+            self._is_dense = self.launch.executable.mode.brief and is_full and (self._is_dense or was_quick)
+            self._collect_events(self._is_dense)
         if state.note_count == layout.MAX_NOTES:
             self._collect_notes()
         return Outcome.STALLED in outcomes and not state.attention
@@ -82,27 +84,30 @@ class Driver:
         """
         launch, state = self.launch, self.launch.workspace.state
         state.attention, state.is_alone = 0, events.ALONE_AND_CHECKED
-        with contextlib.ExitStack() as turns:
-            for watch in launch.watches:
-                turns.enter_context(watch.turn())
+
+        def run(_: int) -> int:
             while True:
                 before = state.event_count
                 outcome = launch.executable.work(launch.workspace.address, state.cursor, SLICE_NS)
                 # The clock must not decide when host calls are answered, unless nothing else ever would.
                 if outcome != Outcome.PAUSED or state.attention or state.event_count == before:
-                    break
-            self._collect_events(0)
+                    return outcome
+
+        with contextlib.ExitStack() as turns:
+            for watch in launch.watches:
+                turns.enter_context(watch.turn())
+            [outcome] = threads.run_together(run, 1, None if self._unread is None else self._consume)
+            may_lag = all(watch.may_lag for watch in launch.watches)
+            self._collect_events(may_lag and outcome == Outcome.PAUSED and state.finished < launch.blocks)
         if state.note_count == layout.MAX_NOTES:
             self._collect_notes()
         return outcome == Outcome.STALLED and not state.attention
 
-    def _collect_events(self, nanoseconds: int) -> None:
+    def _collect_events(self, may_lag: bool) -> None:
         """They may wait for the next slice only if Python has nothing else to do before it."""
         state = self.launch.workspace.state
-        is_full = state.event_count > events.CAPACITY
         self._unread, state.event_count = self.launch.workspace.events[: state.event_count], 0
-        self._is_dense = self.launch.executable.mode.brief and is_full and (self._is_dense or nanoseconds < _DENSE_NS)
-        if self._is_dense and settings.threads() > 1 and not (state.calls or state.faults or self.launch.pending):
+        if may_lag and settings.threads() > 1 and not (state.calls or state.faults or self.launch.pending):
             self.launch.workspace.swap_events()
         else:
             self._consume()

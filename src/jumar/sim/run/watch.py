@@ -13,6 +13,9 @@ from jumar.errors import Finding
 class Watch:
     """One observer's view of one launch. It is called from the thread that launched it."""
 
+    may_lag = False
+    """In a checked launch, it may consume one slice's events on a helper thread while the next slice runs."""
+
     def turn(self) -> AbstractContextManager[None]:
         """Entered while a slice of the launch runs and its events are consumed, to hold other launches back."""
         return nullcontext()
@@ -20,7 +23,8 @@ class Watch:
     def consume(self, events: np.ndarray) -> None:
         """The next events, as `events.EVENT_DTYPE`. The array is reused afterwards.
 
-        If all observers are brief, a helper thread may make this call. No other call comes before it has returned.
+        If all observers are brief, or all watches `may_lag`, a helper thread may make this call. No other call comes
+        before it has returned.
         """
 
     def pace(self, stalled: bool) -> bool:
