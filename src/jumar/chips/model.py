@@ -12,6 +12,8 @@ BLOCK_BYTES = 32
 """The data block, in which every chip aligns, copies and strides its local memories. It is no block of a launch."""
 REPEAT_BYTES = 256
 """The vector unit's width: one repeat of an instruction, or one of the 950's registers."""
+STACK_BYTES = 32 << 10
+"""A core's stack. The vendor's compiler refuses a kernel whose frame is larger."""
 MESSAGE_BYTES = 256
 """The end of L1, where a mixed kernel keeps its messages."""
 

@@ -6,7 +6,7 @@ asked when the kernel is launched or emitted. An argument is an IR value, a refe
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import reduce
 from operator import and_
@@ -213,7 +213,9 @@ class NewTensor(TensorObject):
 
 @dataclass(frozen=True)
 class Address(Operand):
-    """A `GlobalAddress`."""
+    """A `GlobalAddress`. `dtype` is what C++ declares it to point to, or None if that is `void` or any type."""
+
+    dtype: DType | None = None
 
     def accepts(self, arg: Any) -> bool:
         return isinstance(arg, Value) and isinstance(arg.type, Pointer)
@@ -223,18 +225,26 @@ class Address(Operand):
 
 
 @dataclass(frozen=True)
+class StructTemplate:
+    """A vendor's struct with one template parameter, a dtype."""
+
+    name: str
+    of: Callable[[DType], StructType]
+
+
+@dataclass(frozen=True)
 class Struct(Operand):
     """A parameter struct or an object, which the body gets as a `Ref`.
 
-    `type` is the struct, its name where it has template arguments, or a subclass of `StructType`.
+    `type` is the struct or its template. For an object, it is the name or the subclass of `StructType` that it has.
     """
 
-    type: StructType | str | Any
+    type: StructType | StructTemplate | str | Any
 
     def accepts(self, arg: Any) -> bool:
         if not (isinstance(arg, Ref) and isinstance(arg.type, StructType)):
             return False
-        if isinstance(self.type, StructType | str):
+        if isinstance(self.type, StructType | StructTemplate | str):
             return bool(arg.type.name == getattr(self.type, "name", self.type))
         return isinstance(arg.type, self.type)
 

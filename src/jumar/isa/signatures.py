@@ -64,6 +64,8 @@ class Signature:
     """By default, all the operands that are neither the receiver nor in the template, in their order."""
     namespace: str = field(default="AscendC", kw_only=True)
     """Empty for the compiler's built-ins."""
+    by_reference: tuple[str, ...] = field(default=(), kw_only=True)
+    """The operands that C++ takes by a reference to non-const, the receiver among them. The call may change them."""
     returns: DType | None = field(default=None, kw_only=True)
     """What C++ returns, where that is not the type of the record's result."""
 

@@ -65,6 +65,13 @@ def IN_ARRAY(m: Machine, index: Value, length: Value) -> None:
     m.require((index >= 0) & (index < length), "out-of-bounds", "index {} is outside an array of {}", index, length)
 
 
+@api("variable access", "", {"offset": INT, "nbytes": INT, "size": INT}, inline=True)
+def IN_OBJECT(m: Machine, offset: Value, nbytes: Value, size: Value) -> None:
+    inside = (offset >= 0) & (nbytes >= 0) & (nbytes <= size) & (offset <= size - nbytes)
+    message = "this line reaches bytes {} to {} of a variable that has {}"
+    m.require(inside, "out-of-bounds", message, offset, offset + nbytes, size, hint="check the index")
+
+
 @api("automatic tensor", "", {"nbytes": INT, "allocated": INT}, inline=True)
 def FITS_BUFFER(m: Machine, nbytes: Value, allocated: Value) -> None:
     message = "this LocalTensorAuto now needs {} bytes, but its buffer has the {} that it first asked for"

@@ -133,6 +133,6 @@ def global_tensor(dtype: DType | None) -> GlobalTensorType:
 def place_of(tensor: Ref, with_owner: bool) -> Place:
     """What only the sanitizer reads is left out unless `with_owner` is set."""
     start = tensor.start if with_owner else None
-    if isinstance(tensor.type, GlobalTensorType):
+    if tensor.type.has("past_l2"):
         return Place(Memory.GM, tensor.type.dtype, tensor.address, tensor.end, start, past_l2=tensor.past_l2)
     return Place(tensor.type.memory, tensor.type.dtype, tensor.address, tensor.end, start)
