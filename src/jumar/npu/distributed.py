@@ -11,7 +11,6 @@ from typing import Any
 import torch
 import torch.distributed as dist
 from torch import Tensor
-from torch._C._distributed_c10d import _create_work_from_future
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 import jumar
@@ -45,7 +44,7 @@ def _run(name: str, written: Any, /, *args: Any) -> Any:
     if work is None:
         done = torch.futures.Future()
         done.set_result(tree_leaves(written))
-        work = _create_work_from_future(done)
+        work = torch._C._distributed_c10d._create_work_from_future(done)
     returns_tensors = len(getattr(torch.ops.c10d, name).default._schema.returns) == 2
     return (written, work.boxed()) if returns_tensors else work.boxed()
 
