@@ -34,7 +34,7 @@ from jumar.ir.builder import (
     variable,
     while_,
 )
-from jumar.ir.nodes import NOWHERE, Block, Function, Kernel, Location, Node, walk
+from jumar.ir.nodes import NOWHERE, Block, Extent, Function, Kernel, Location, Node, walk
 from jumar.ir.ops import (
     as_value,
     binary,

@@ -25,6 +25,15 @@ class Location:
 NOWHERE = Location("", 0)
 
 
+@dataclass(frozen=True)
+class Extent:
+    """One of the user's buffers, which an access must stay in. A front end gives as much of this as it knows."""
+
+    name: str
+    start: int | None = None
+    nbytes: int | None = None
+
+
 @dataclass(eq=False)
 class Node:
     location: Location = field(default=NOWHERE, kw_only=True)
@@ -55,6 +64,7 @@ class Load(Node):
     mask: Value | None = None
     shadow: bool = False
     """Reach the bytes that say whether these are initialised, instead of the bytes themselves."""
+    extent: Extent | None = field(default=None, kw_only=True)
 
 
 @dataclass(eq=False)
@@ -66,6 +76,7 @@ class Store(Node):
     value: Value
     mask: Value | None = None
     shadow: bool = False
+    extent: Extent | None = field(default=None, kw_only=True)
 
 
 @dataclass(eq=False)
@@ -97,6 +108,7 @@ class Atomic(Node):
     address: Value
     value: Value
     expected: Value | None = None
+    extent: Extent | None = field(default=None, kw_only=True)
 
 
 @dataclass(eq=False)
@@ -170,6 +182,7 @@ class VectorFunction(Node):
 
     The body gets what it uses from outside by value, as that is when the function is issued. Without `threads` it
     works on whole registers (SIMD). With them, it is the code of one thread, and they count x, y and z (SIMT).
+    Each thread has a `Memory.PRIVATE` of its own.
     """
 
     body: Block
@@ -206,6 +219,12 @@ class Call(Node):
     result: Value | Var | None
     api: Any
     args: dict[str, Any]
+    title: str = ""
+    """What the user wrote, such as `T.copy`, where a front end has lowered that to this call."""
+
+    @property
+    def name(self) -> str:
+        return self.title or self.api.name
 
 
 @dataclass(eq=False)

@@ -70,6 +70,23 @@ def result_of(node: Node) -> Symbol | None:
     return node.index if isinstance(node, nodes.For) else getattr(node, "result", None)
 
 
+def free_symbols(block: nodes.Block) -> list[Symbol]:
+    """What the statements use but do not define, in the order of the text."""
+    used: dict[Symbol, None] = {}
+    defined = set()
+    for node in walk(block):
+        used.update(dict.fromkeys(operands_of(node)))
+        defined.add(result_of(node))
+    return [symbol for symbol in used if symbol not in defined]
+
+
+def may_divide_by_zero(node: Node) -> bool:
+    if not (isinstance(node, nodes.Compute) and node.op in ("div", "rem") and node.result.dtype.is_integer):
+        return False
+    divisor = node.args[1]
+    return not (isinstance(divisor, Const) and isinstance(divisor.value, int) and divisor.value)
+
+
 def changed_by(node: Node) -> set[Symbol]:
     """The variables that the statement, or one inside it, may change."""
     changed: set[Symbol] = set()

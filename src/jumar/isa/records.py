@@ -76,6 +76,23 @@ class Trait(IntFlag):
     """Its accesses are the loads and stores of registers."""
 
 
+class Context(IntFlag):
+    """The kinds of code that a call can stand in."""
+
+    SCALAR = 1
+    SIMD = 2
+    SIMT = 4
+    ANY = 7
+
+    def describe(self) -> str:
+        words = {
+            Context.SCALAR: "a kernel's scalar code",
+            Context.SIMD: "a SIMD function",
+            Context.SIMT: "a SIMT function",
+        }
+        return " or ".join(text for context, text in words.items() if context & self)
+
+
 class Instruction:
     """Work for one pipe. Subclass it as a frozen dataclass, and hand an instance to `Machine.issue`.
 
@@ -158,6 +175,7 @@ class Api:
     """It only computes its result, so the emitter may fold it into an expression."""
     inline: bool = False
     """The body is a few operations, cheaper than a call."""
+    runs_in: Context = Context.SCALAR
     needs_sync_hardware: bool = False
     """A kernel with this call, and no type of its own, gets a mixed type."""
     guard: Callable[[Machine, Access, Value, Value], None] | None = None
@@ -197,8 +215,10 @@ class Api:
         types = (arg.type for arg in args.values() if isinstance(arg, Ref))
         return core_with(type_.memory for type_ in types if isinstance(type_, LocalTensorType) and not type_.is_open)
 
-    def check(self, chip: Chip, args: Arguments) -> None:
-        """Raise a `Refusal` unless the chip has this call, for these dtypes and positions."""
+    def check(self, chip: Chip, args: Arguments, context: Context = Context.SCALAR) -> None:
+        """Raise a `Refusal` unless the chip has this call in this kind of code, for these dtypes and positions."""
+        if context not in self.runs_in:
+            raise Refusal(f"{self.name} cannot stand in {context.describe()}, only in {self.runs_in.describe()}")
         if chip.arch not in WHOLE_CHIPS:
             known = ", ".join(arch.value for arch in WHOLE_CHIPS)
             raise Refusal(f"kernels for {chip.name} cannot be run or emitted; choose a chip of these kinds: {known}")

@@ -20,7 +20,7 @@ class Site:
         if self.call is None or not name:
             return name or "this access"
         label = getattr(self.call.args.get(name), "label", "")
-        owner = self.call.api.name
+        owner = self.call.name
         return (owner if name == "self" else f"{owner}'s {name}") + (f" ({label})" if label and label != name else "")
 
 

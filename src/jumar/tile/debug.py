@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from jumar import ir
-from jumar.ir import Value
-from jumar.isa.machine import Machine
+from jumar.isa.builtins.scalar import BLOCK_INDEX, PRINTF
 from jumar.isa.records import NotSimulated
-from jumar.isa.scalar import printing
 from jumar.tile import arithmetic, tir
 from jumar.tile.importer import Handler, Importer, literal
 from jumar.tile.tir import Node
@@ -21,16 +19,7 @@ _C_NAMES = {
     ir.i64: "long",
     ir.u64: "ulong",
 }
-_CONVERSIONS = {"float": "%f", "int": "%d", "uint": "%u"}
-
-
-def _print(m: Machine, template: str, *values: Value) -> None:
-    if values and values[-1].dtype is ir.bool_:
-        for truth, word in ((values[-1], "true"), (~values[-1], "false")):
-            with ir.if_(truth):
-                _print(m, template + word, *values[:-1])
-    else:
-        printing.printf(m, template + "\n", (m.core.block, *values))
+_CONVERSIONS = {"float": "%f", "int": "%d", "uint": "%u", "bool": "%s"}
 
 
 def _printer(importer: Importer, call: Node) -> None:
@@ -40,11 +29,11 @@ def _printer(importer: Importer, call: Node) -> None:
     if numbers:
         dtype = tir.dtype_of(numbers[-1])
         template += f": buffer={texts[1]}, index=%d, " if len(numbers) > 1 else ": "
-        template += f"dtype={_C_NAMES.get(dtype, dtype.name)} value={_CONVERSIONS.get(dtype.kind, '')}"
+        template += f"dtype={_C_NAMES.get(dtype, dtype.name)} value={_CONVERSIONS[dtype.kind]}"
         if tir.is_handle(numbers[-1]) or tir.lanes_of(numbers[-1]) > 1:
             raise NotSimulated(f"T.print of a {numbers[-1].dtype} is not simulated")
         values[-1] = arithmetic.cast(values[-1], dtype, ir.f32) if dtype.is_float else values[-1]
-    importer.call_per_thread(_print, template, *values)
+    importer.call(PRINTF, template + "\n", (BLOCK_INDEX(), *values))
 
 
 def _assertion(importer: Importer, call: Node) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -11,54 +10,52 @@ from typing import Any
 
 from jumar import ir
 from jumar.errors import Finding, KernelError, Kind
-from jumar.ir import Location, Memory, Value, ValueType
-from jumar.isa.footprint import Place
-from jumar.isa.machine import Machine
-from jumar.isa.records import NotSimulated, Refusal
-from jumar.tile import arithmetic, tir
-from jumar.tile.calls import inlined
-from jumar.tile.storage import Extent, Origin, Slot, Variables, declare_variables
+from jumar.ir import Extent, Location, Memory, Value, nodes
+from jumar.ir.usage import may_divide_by_zero
+from jumar.isa.builtins.operands import RawPointer
+from jumar.isa.builtins.scalar import RESERVE
+from jumar.isa.records import Api, NotSimulated, Refusal
+from jumar.isa.simt.threads import REQUIRE
+from jumar.tile import tir
+from jumar.tile.storage import Origin, Slot, Variables, declare_variables
 from jumar.tile.tir import Node
 
 Handler = Callable[[Any, Node], Any]
-"""`handler(importer, call)` gives the call's value, or None."""
-
-_THREAD_CACHE_BYTES = 32 << 10
-_PURE_NODES = (ir.nodes.Compute, ir.nodes.Read)
+"""`handler(importer, node)` gives the node's value, or None."""
 
 
-class Importer(ABC):
-    """`values` holds what each TIR variable stands for: an IR value, a `Place`, storage, or a handler's own object."""
+class Importer:
+    """By itself it imports a `T.SimdVF`. `operations` has the handlers of calls by name, and of operators by kind.
 
-    region = "a kernel"
+    `values` holds what each TIR variable stands for: an IR value, a pointer, storage, or a handler's own object.
+    """
+
+    region = "T.SimdVF"
     has_threads = False
-    """Whether the kernel has a `T.SimtVF`, whose cache takes a part of UB."""
+    """Whether the kernel has a `T.SimtVF`."""
 
-    def __init__(self, origin: Origin, operations: Mapping[str, Handler]) -> None:
+    def __init__(self, origin: Origin, operations: Mapping[str, Handler], values: dict[int, Any]) -> None:
         self.origin = origin
         self.operations = operations
-        self.values: dict[int, Any] = {}
+        self.values = values
         self._loops = 0
 
-    @abstractmethod
-    def call(self, function: Callable[..., Any], *args: Any, result: ValueType | None = None) -> Any:
-        """Run `function(m, *args)` here. An argument is a value, a `Place`, a hashable constant or a tuple of these."""
+    def call(self, record: Api, /, *args: Any, **named: Any) -> Any:
+        return record(*args, **named)
 
-    def call_per_thread(self, function: Callable[..., Any], *args: Any, result: ValueType | None = None) -> Any:
-        """`call`, once for each running thread with its own values."""
-        return self.call(function, *args, result=result)
-
-    @abstractmethod
-    def read(self, place: Place, node: Node) -> Value:
+    def read(self, pointer: RawPointer, node: Node) -> Value:
         """The value of a load from one of the chip's memories."""
+        dtype, lanes = tir.shape_of(node)
+        held = ir.u8 if dtype is ir.bool_ else dtype
+        result = Value(held[lanes] if lanes > 1 else held)
+        return ir.emit(nodes.Load(result, pointer.memory, pointer.address, extent=pointer.extent)).result.to(dtype)
 
-    @abstractmethod
-    def write(self, place: Place, value: Value, node: Node) -> None: ...
+    def write(self, pointer: RawPointer, value: Value) -> None:
+        ir.emit(nodes.Store(pointer.memory, pointer.address, value, extent=pointer.extent))
 
     def require(self, condition: Value, kind: Kind, message: str, *values: Value | int) -> None:
         if not (isinstance(condition, ir.Const) and condition.value is True):
-            condition = ir.reduce("and", condition) if condition.lanes else condition
-            self.call(_require, condition, kind, message, values)
+            self.call(REQUIRE, condition, kind, message, values)
 
     def statement(self, node: Node) -> None:
         with self.inside(node):
@@ -72,10 +69,10 @@ class Importer(ABC):
             yield
 
     def expr(self, node: Node) -> Any:
-        """An IR value. A pointer gives a `Place`, or a `Slot` if it points to a variable."""
+        """An IR value. A pointer gives a `RawPointer`, or a `Slot` if it points to a variable."""
         name = tir.kind(node)
-        if name in arithmetic.OPERATORS:
-            return arithmetic.OPERATORS[name](self, node)
+        if name in self.operations:
+            return self.operations[name](self, node)
         return self._dispatch(_EXPRESSIONS, node)
 
     def integer(self, node: Node) -> Value:
@@ -101,7 +98,7 @@ class Importer(ABC):
     def bind(self, node: Node) -> None:
         self.values[tir.key(node.var)] = self.expr(node.value)
 
-    def declare(self, node: Node) -> None:  # noqa: B027
+    def declare(self, node: Node) -> None:
         """A view needs nothing: each access names its data."""
 
     def enclosed(self, node: Node) -> None:
@@ -147,10 +144,7 @@ class Importer(ABC):
 
     def _require_loop(self) -> None:
         if not self._loops:
-            raise self.no_loop()
-
-    def no_loop(self) -> Refusal:
-        return Refusal(f"this break or continue has no loop around it in {self.region}")
+            raise Refusal(f"this break or continue has no loop around it in {self.region}")
 
     def allocate(self, node: Node) -> None:
         buffer, scope = node.buffer, tir.scope_of(node.buffer)
@@ -158,8 +152,8 @@ class Importer(ABC):
         if memory not in (None, Memory.GM):
             # The generated code puts every allocation at 0; TileLang has merged those that share a memory.
             nbytes = self.integer(buffer.shape[0]) * tir.bytes_of(buffer)
-            self.call(_require_room, memory, nbytes, self.has_threads and memory is Memory.UB)
-            self.values[tir.key(buffer.data)] = Place(memory, ir.u8, ir.const(0, ir.i64))
+            self.call(RESERVE, memory, nbytes, self.has_threads)
+            self.values[tir.key(buffer.data)] = RawPointer(memory, ir.u8, ir.const(0, ir.i64))
         elif scope.startswith("local"):
             self.allocate_local(buffer, node.annotations.get("tl.local_var_init"))
         else:
@@ -173,10 +167,10 @@ class Importer(ABC):
 
     def store(self, node: Node) -> None:
         value, target = self.expr(node.value), self.element(node)
-        if isinstance(value, Place):
+        if isinstance(value, RawPointer):
             value = value.address
-        if isinstance(target, Place):
-            self.write(target, value.to(ir.u8) if value.dtype is ir.bool_ else value, node)
+        if isinstance(target, RawPointer):
+            self.write(target, value.to(ir.u8) if value.dtype is ir.bool_ else value)
         elif len(target) == 1:
             target[0].set(value)
         else:
@@ -185,27 +179,31 @@ class Importer(ABC):
 
     def load(self, node: Node) -> Any:
         source = self.element(node)
-        if isinstance(source, Place):
+        if isinstance(source, RawPointer):
             return self.read(source, node)
         if tir.is_handle(node):
-            return Place(Memory.UB, ir.u8, source[0].get())
+            return RawPointer(Memory.UB, ir.u8, source[0].get())
         if len(source) == 1:
             return source[0].get(tir.type_of(node))
-        return self.vector_of([slot.get(tir.type_of(node.buffer)) for slot in source])
+        return vector_of([slot.get(tir.type_of(node.buffer)) for slot in source])
 
-    def element(self, access: Node) -> Place | list[Slot]:
-        """What a load or a store reaches. With several lanes, a `Place` is that of the first."""
+    def element(self, access: Node) -> RawPointer | list[Slot]:
+        """What a load or a store reaches. With several lanes, a `RawPointer` is that of the first."""
         buffer, index = access.buffer, access.indices[0]
         storage = self.storage(buffer.data)
         if isinstance(storage, Variables):
             indices = self.integer(index)
             each = [indices[lane] for lane in range(indices.lanes)] or [indices]
             return [self._slot(storage, buffer, one, str(buffer.name)) for one in each]
-        if tir.lanes_of(index) > 1:
-            if tir.kind(index) != "Ramp" or getattr(index.stride, "value", None) != 1:
-                raise NotSimulated(f"a strided vector access of {buffer.name} is not simulated in {self.region}")
+        if tir.kind(index) == "Ramp" and getattr(index.stride, "value", None) == 1:
             index = index.base
-        return self.place_in(storage, buffer, self.integer(index), self.extent_of(buffer))
+        elif tir.lanes_of(index) > 1:
+            return self.scattered(storage, buffer, self.integer(index))
+        return self.pointer_into(storage, buffer, self.integer(index), self.extent_of(buffer))
+
+    def scattered(self, base: RawPointer, buffer: Node, indices: Value) -> RawPointer:
+        """A pointer for each lane."""
+        raise NotSimulated(f"a strided vector access of {buffer.name} is not simulated in {self.region}")
 
     def _slot(self, variables: Variables, typed: Node, index: Value, name: str) -> Slot:
         if tir.type_of(typed).bits != variables.element.bits:
@@ -228,26 +226,26 @@ class Importer(ABC):
         typed, data = pointer.args[:2]
         return self.origin.extents.get(tir.key(typed)) or Extent(str(getattr(data, "name", "a pointer")))
 
-    def place_in(self, base: Place, typed: Node, index: Value, extent: Extent) -> Place:
-        place = replace(base, dtype=tir.dtype_of(typed), address=base.address + index * tir.bytes_of(typed))
-        if extent.start is None or extent.nbytes is None or base.memory is Memory.GM:
-            return place
-        start, end = (ir.const(bound, ir.i64) for bound in (extent.start, extent.start + extent.nbytes))
-        return replace(place, start=start, end=end)
+    def pointer_into(self, base: RawPointer, typed: Node, index: Value, extent: Extent) -> RawPointer:
+        if base.memory is Memory.GM:
+            extent = Extent(extent.name)
+        elif base.extent and (base.memory is Memory.PRIVATE or extent.start is None or extent.nbytes is None):
+            extent = replace(base.extent, name=extent.name) if base.memory is not Memory.PRIVATE else base.extent
+        return RawPointer(base.memory, tir.dtype_of(typed), base.address + index * tir.bytes_of(typed), extent)
 
     def access_pointer(self, call: Node) -> Any:
         typed, data, offset = call.args[:3]
         storage = self.expr(data)
         if isinstance(storage, Variables):
             return self._slot(storage, typed, self.integer(offset), str(data.name))
-        return self.place_in(storage, typed, self.integer(offset), self.extent_behind(call))
+        return self.pointer_into(storage, typed, self.integer(offset), self.extent_behind(call))
 
     def address_of(self, call: Node) -> Any:
         target = self.element(call.args[0])
-        return target if isinstance(target, Place) else target[0]
+        return target if isinstance(target, RawPointer) else target[0]
 
     def pointer_to(self, address: Value) -> Any:
-        return Place(Memory.GM, ir.u8, address)
+        return RawPointer(Memory.GM, ir.u8, address.view(ir.Pointer(ir.u8)).to(ir.i64))
 
     def text(self, node: Node) -> str:
         return str(node.value)
@@ -271,38 +269,44 @@ class Importer(ABC):
         return self.expr(node.base) + self.expr(node.stride) * ir.iota(tir.dtype_of(node), tir.lanes_of(node))
 
     def shuffle(self, node: Node) -> Value:
-        lanes = [lane for vector in node.vectors for lane in self.lanes_in(self.expr(vector), tir.lanes_of(vector))]
-        return self.vector_of([lanes[int(index)] for index in node.indices])
+        vectors, picked = [self.expr(vector) for vector in node.vectors], [int(index) for index in node.indices]
+        if len(picked) > 1 and len(vectors) == 1 and vectors[0].lanes:
+            return ir.shuffle(vectors[0], picked)
+        lanes = [(vector, lane) for vector in vectors for lane in range(vector.lanes or 1)]
+        return vector_of([vector[lane] if vector.lanes else vector for vector, lane in map(lanes.__getitem__, picked)])
 
-    def lanes_in(self, value: Value, lanes: int) -> list[Value]:
-        return [value[lane] for lane in range(lanes)] if lanes > 1 else [value]
 
-    def vector_of(self, lanes: list[Value]) -> Value:
-        vector = ir.splat(lanes[0], len(lanes)) if len(lanes) > 1 else lanes[0]
-        for position, lane in enumerate(lanes[1:], 1):
-            vector = ir.insert(vector, position, lane)
-        return vector
+def vector_of(lanes: list[Value]) -> Value:
+    vector = ir.splat(lanes[0], len(lanes)) if len(lanes) > 1 else lanes[0]
+    for position, lane in enumerate(lanes[1:], 1):
+        vector = ir.insert(vector, position, lane)
+    return vector
 
-    def reinterpret(self, value: Value, source: Node, target: Node) -> Value:
-        return value.view(tir.type_of(target))
 
-    def choose(self, condition: Value, then: Callable[[], Value], otherwise: Callable[[], Value]) -> Value:
-        """C's `?:`, which runs only the side that it takes."""
-        if condition.lanes:
-            return ir.select(condition, then(), otherwise())
-        with ir.into([]) as first:
-            yes = then()
-        with ir.into([]) as second:
-            no = otherwise()
-        if is_pure(first + second):
-            ir.current_block().extend(first + second)
-            return ir.select(condition, yes, no)
-        result = ir.declare(ir.common_type(yes, no))
-        for block, value in ((first, yes), (second, no)):
-            with ir.into(block):
-                result.set(value)
-        ir.emit(ir.nodes.If(condition, first, second))
-        return result.get()
+def choose(condition: Value, then: Callable[[], Value], otherwise: Callable[[], Value]) -> Value:
+    """C's `?:`, which runs only the side that it takes."""
+    if condition.lanes:
+        return ir.select(condition, then(), otherwise())
+    return ir.select(condition, _only_if(lambda: condition, then), _only_if(lambda: ~condition, otherwise))
+
+
+def _only_if(taken: Callable[[], Value], side: Callable[[], Value]) -> Value:
+    with ir.into([]) as block:
+        value = side()
+    if all(map(_is_harmless, block)):
+        ir.current_block().extend(block)
+        return value
+    result = ir.declare(value.type)
+    with ir.if_(taken()):
+        ir.current_block().extend(block)
+        result.set(value)
+    return result.get()
+
+
+def _is_harmless(node: ir.Node) -> bool:
+    if isinstance(node, nodes.Call):
+        return bool(node.api.pure)
+    return isinstance(node, nodes.Compute | nodes.Read) and not may_divide_by_zero(node)
 
 
 @contextmanager
@@ -315,10 +319,6 @@ def refused_at(kernel: str, location: Location) -> Iterator[None]:
         raise KernelError(Finding("invalid-argument", "error", refusal.message, refusal.hint, *where)) from None
 
 
-def is_pure(block: ir.Block) -> bool:
-    return all(isinstance(node, _PURE_NODES) for node in block)
-
-
 def literal(text: str) -> str:
     """The user's text, as part of a message's template."""
     return text.replace("{", "{{").replace("}", "}}")
@@ -328,19 +328,6 @@ def local_length(buffer: Node) -> int:
     if any(tir.kind(extent) != "IntImm" for extent in buffer.shape):
         raise NotSimulated(f"the local buffer {buffer.name} needs a constant size")
     return math.prod(map(int, buffer.shape))
-
-
-@inlined
-def _require(m: Machine, condition: Value, kind: Kind, message: str, values: tuple[Value, ...]) -> None:
-    m.require(condition, kind, message, *values)
-
-
-@inlined
-def _require_room(m: Machine, memory: Memory, nbytes: Value, beside_cache: bool) -> None:
-    room = m.chip.memory_bytes[memory.name] - _THREAD_CACHE_BYTES * beside_cache
-    message = f"the kernel's buffers take {{}} bytes of {memory.name}, but {m.chip.name} has {room}"
-    message += " beside the cache of T.SimtVF" * beside_cache
-    m.require(nbytes <= room, "capacity", message, nbytes, hint="use smaller tiles or fewer buffer versions")
 
 
 _STATEMENTS = {

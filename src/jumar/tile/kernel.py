@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from jumar import ir
 from jumar.chips import CoreKind, KernelType
-from jumar.ir import Memory, Value, ValueType
-from jumar.isa.footprint import Place
-from jumar.isa.machine import Machine
-from jumar.isa.records import NotSimulated
-from jumar.isa.scalar import memory as scalar_memory
-from jumar.tile import calls, operations, tir
-from jumar.tile.importer import Importer
-from jumar.tile.simt.block import BlockImporter
+from jumar.ir import Memory, Value, ValueType, nodes
+from jumar.isa.builtins import scalar
+from jumar.isa.builtins.operands import RawPointer
+from jumar.isa.records import Api, NotSimulated
+from jumar.tile import operations, tir
+from jumar.tile.importer import Importer, vector_of
+from jumar.tile.simt.importer import ThreadImporter
 from jumar.tile.storage import Origin
 from jumar.tile.tir import Node
-from jumar.tile.vector_function import VectorImporter, issue_vector_function
 
 _CUBE_WORK = ("tl.ascend_gemm_l1", "tl.ascend_blockscaled_gemm_l1", "tl.ascend_mad", "tl.ascend_mad_mx")
 _CROSS_CORE = ("tl.ascend_cross_core_set_flag", "tl.ascend_cross_core_wait_flag")
@@ -29,6 +27,7 @@ _TITLES = {
     **dict.fromkeys(("_copy", "_load_"), "T.copy"),
     **dict.fromkeys(("_gemm", "_mad"), "T.gemm"),
 }
+_INDICES = {"blockIdx.x": scalar.BLOCK_INDEX, "cthread": scalar.SUB_BLOCK_INDEX}
 _CORES = {"CUBE": CoreKind.AIC, "VECTOR": CoreKind.AIV}
 
 
@@ -37,7 +36,8 @@ def import_kernel(function: Node, origin: Origin) -> ir.Kernel:
     params = tuple(Value(_parameter_type(param), str(param.name)) for param in function.params)
     with ir.into([]) as body, ir.at(origin.location):
         for param, value in zip(function.params, params, strict=True):
-            importer.values[tir.key(param)] = Place(Memory.GM, ir.u8, value) if tir.is_handle(param) else value
+            is_pointer = tir.is_handle(param)
+            importer.values[tir.key(param)] = RawPointer(Memory.GM, ir.u8, value.to(ir.i64)) if is_pointer else value
         importer.statement(function.body)
     return ir.Kernel(origin.name, params, body, importer.kernel_type, origin.location, auto_sync=False)
 
@@ -64,82 +64,69 @@ class KernelImporter(Importer):
     region = "a kernel's scalar code"
 
     def __init__(self, origin: Origin, body: Node) -> None:
-        super().__init__(origin, operations.SCALAR_UNIT)
-        nodes = tir.find(body, "SBlock", "Evaluate")
-        blocks = {str(node.name_hint): node for node in nodes if tir.kind(node) == "SBlock"}
-        evaluated = [node.value for node in nodes if tir.kind(node) == "Evaluate"]
+        super().__init__(origin, operations.SCALAR_UNIT, {})
+        found = tir.find(body, "SBlock", "Evaluate")
+        blocks = {str(node.name_hint): node for node in found if tir.kind(node) == "SBlock"}
+        evaluated = [node.value for node in found if tir.kind(node) == "Evaluate"]
         self.kernel_type, self._vector_cores = _launch_of(blocks, evaluated)
-        self._operation = "this line"
-        self._buffers: list[str] = []
+        self._title = ""
         self.has_threads = "SIMT_VF" in blocks
 
-    def call(self, function: Callable[..., Any], *args: Any, result: ValueType | None = None) -> Any:
-        return calls.call(self._operation, function, args, result, self._buffers)
-
-    def operation(self, call: Node) -> Any:
-        outer = self._operation, self._buffers
-        self._operation = _title_of(tir.operation(call))
-        self._buffers = [name for name in map(self._buffer_of, call.args) if name]
-        result = super().operation(call)
-        self._operation, self._buffers = outer
+    def call(self, record: Api, /, *args: Any, **named: Any) -> Any:
+        result = record(*args, **named)
+        ir.current_block()[-1].title = self._title  # type: ignore[attr-defined]
         return result
 
-    def _buffer_of(self, arg: Node) -> str:
-        if tir.is_call(arg, tir.ACCESS_PTR):
-            return self.extent_behind(arg).name
-        return self.extent_of(arg.args[0].buffer).name if tir.is_call(arg, "tirx.address_of") else ""
+    def operation(self, call: Node) -> Any:
+        outer, self._title = self._title, _title_of(tir.operation(call))
+        result = super().operation(call)
+        self._title = outer
+        return result
 
-    def core(self, name: str) -> Value:
-        return self.call(_core_field, name, result=ir.i32)
-
-    def read(self, place: Place, node: Node) -> Value:
+    def read(self, pointer: RawPointer, node: Node) -> Value:
         dtype, lanes = tir.shape_of(node)
-        first = place.as_type(ir.u8 if dtype is ir.bool_ else dtype)
-        names = [self.extent_of(node.buffer).name]
-        parts = [calls.call("a load", scalar_memory.read, (first[lane],), first.dtype, names) for lane in range(lanes)]
-        return self.vector_of(parts).to(dtype)
+        first = pointer.as_type(ir.u8 if dtype is ir.bool_ else dtype)
+        return vector_of([scalar.LOAD(first.plus(lane)) for lane in range(lanes)]).to(dtype)
 
-    def write(self, place: Place, value: Value, node: Node) -> None:
-        for position, lane in enumerate(self.lanes_in(value, value.lanes)):
-            args = place.as_type(lane.dtype)[position], lane
-            calls.call("a store", scalar_memory.write, args, None, [self.extent_of(node.buffer).name])
+    def write(self, pointer: RawPointer, value: Value) -> None:
+        for lane in range(value.lanes or 1):
+            scalar.STORE(pointer.as_type(value.dtype).plus(lane), value[lane] if value.lanes else value)
 
     def attribute(self, node: Node) -> None:
         if node.attr_key == "thread_extent":
             variable = node.node.var
-            field = {"blockIdx.x": "block", "cthread": "sub_block"}.get(str(node.node.thread_tag))
-            if field is None and int(node.value) != 1:
+            index = _INDICES.get(str(node.node.thread_tag))
+            if index is None and int(node.value) != 1:
                 raise NotSimulated(f"{node.node.thread_tag} is not a dimension of an Ascend launch")
-            self.values[tir.key(variable)] = ir.coerce(self.core(field) if field else 0, tir.type_of(variable))
+            self.values[tir.key(variable)] = ir.coerce(index() if index else 0, tir.type_of(variable))
         super().attribute(node)
 
     def evaluate(self, node: Node) -> None:
         if tir.is_call(node.value, *_WHOLE_FUNCTIONS):
-            issue_vector_function(self, node, VectorImporter, operations.SIMD)
+            self._register_function(node)
         else:
             super().evaluate(node)
 
     def enclosed(self, node: Node) -> None:
         name = str(node.name_hint)
         if name == "SIMD_VF":
-            issue_vector_function(self, node.body, VectorImporter, operations.SIMD)
+            self._register_function(node.body)
         elif name == "SIMT_VF":
-            issue_vector_function(self, node.body, BlockImporter, operations.SIMT)
+            ThreadImporter(self.origin, operations.SIMT, self.values).function(node.body)
         elif name in _CORES and self.kernel_type is KernelType.MIX_AIC_1_2:
-            runs = self.core("kind") == int(_CORES[name])
+            runs = scalar.RUNS_ON(_CORES[name])
             if name == "VECTOR" and self._vector_cores == 1:
-                runs &= self.core("sub_block") == 0
+                runs &= scalar.SUB_BLOCK_INDEX() == 0
             with ir.if_(runs):
                 super().enclosed(node)
         else:
             super().enclosed(node)
 
+    def _register_function(self, body: Node) -> None:
+        with ir.into(ir.emit(nodes.VectorFunction([])).body):
+            Importer(self.origin, operations.SIMD, self.values).statement(body)
+
 
 def _title_of(operation: str) -> str:
     """What the user most likely wrote to get this operation."""
     return next((title for word, title in _TITLES.items() if word in operation), operation.rpartition(".")[2])
-
-
-@calls.inlined
-def _core_field(m: Machine, name: str) -> Value:
-    return getattr(m.core, name).to(ir.i32)

@@ -15,10 +15,11 @@ from tilelang.engine.lower import extrac_params
 from tilelang.engine.param import CompiledArtifact
 
 from jumar.chips import BLOCK_BYTES
+from jumar.ir import Extent
 from jumar.sim.compile.llvm import jit
 from jumar.sim.native import scheduler
 from jumar.tile import cache, progress, tir
-from jumar.tile.storage import Extent, Extents
+from jumar.tile.storage import Extents
 from jumar.tile.tir import Node
 
 

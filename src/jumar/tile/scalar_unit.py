@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from jumar import ir
-from jumar.ir import Value
-from jumar.isa.footprint import Access, Place, Use
-from jumar.isa.machine import Machine
-from jumar.isa.records import Refusal, Trait
-from jumar.isa.scalar import memory as scalar_memory
+from jumar.ir import Value, nodes
+from jumar.isa.builtins import scalar
+from jumar.isa.builtins.operands import RawPointer
+from jumar.isa.records import Refusal
 from jumar.tile import arithmetic, tir
 from jumar.tile.importer import Handler, Importer
 from jumar.tile.storage import Slot
@@ -17,28 +16,24 @@ from jumar.tile.tir import Node
 
 
 def _read_uncached(importer: Importer, call: Node) -> Value:
-    dtype = tir.type_of(call)
-    return importer.call(scalar_memory.read, importer.expr(call.args[0]).as_type(dtype), Trait.UNCACHED, result=dtype)
+    return importer.call(scalar.LOAD_UNCACHED, importer.expr(call.args[0]).as_type(tir.type_of(call)), 0)
 
 
 def _write_uncached(importer: Importer, call: Node) -> None:
-    place, value = importer.expr(call.args[0]), importer.expr(call.args[1])
-    value = arithmetic.cast(value, tir.dtype_of(call.args[1]), place.dtype)
+    pointer, value = importer.expr(call.args[0]), importer.expr(call.args[1])
+    value = arithmetic.cast(value, tir.dtype_of(call.args[1]), pointer.dtype)
     value = value.to(ir.u8) if value.dtype is ir.bool_ else value
-    importer.call(scalar_memory.write, place.as_type(value.dtype), value, Trait.UNCACHED)
+    importer.call(scalar.STORE_UNCACHED, value, pointer.as_type(value.dtype), 0)
 
 
-def _scalar_atomic(m: Machine, op: str, place: Place, value: Value) -> Value:
-    old = ir.declare(place.dtype)
-    with ir.if_(scalar_memory.reach(m, place, Use.ATOMIC, place.dtype.size, Trait.UNCACHED)):
-        old.set(ir.atomic(op, place.memory, place.address, value))
-    return old.get()
+def _scalar_atomic(importer: Importer, op: str, pointer: RawPointer, value: Value) -> Value:
+    return importer.call(scalar.ATOMICS[op], pointer, value)
 
 
-def _thread_atomic(m: Machine, op: str, place: Place, value: Value) -> Value:
-    m.touch(Access(place, Use.ATOMIC, place.dtype.size, align=place.dtype.size, name="the atomic's target"))
-    m.spend(1)
-    return ir.atomic(op, place.memory, place.address, value)
+def _thread_atomic(importer: Importer, op: str, pointer: RawPointer, value: Value) -> Value:
+    return ir.emit(
+        nodes.Atomic(Value(value.type), op, pointer.memory, pointer.address, value, extent=pointer.extent)
+    ).result
 
 
 def _atomics(function: Callable[..., Value]) -> dict[str, Handler]:
@@ -47,12 +42,11 @@ def _atomics(function: Callable[..., Value]) -> dict[str, Handler]:
             pointer = importer.expr(call.args[0])
             if isinstance(pointer, Slot):
                 raise Refusal("an atomic cannot reach a local variable", "no other core sees one, so assign to it")
-            dtype = getattr(pointer, "place", pointer).dtype
-            return importer.call_per_thread(function, op, pointer, importer.expr(call.args[1]).to(dtype), result=dtype)
+            return function(importer, op, pointer, importer.expr(call.args[1]).to(pointer.dtype))
 
         return run
 
-    return {f"tl.atomic_{op}{form}_elem_op": handler(op) for op in ("add", "max", "min") for form in ("", "_ret")}
+    return {f"tl.atomic_{op}{form}_elem_op": handler(op) for op in scalar.ATOMICS for form in ("", "_ret")}
 
 
 OPERATIONS: dict[str, Handler] = {

@@ -6,20 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from jumar import ir
-from jumar.ir import Location, Ref, Value, ValueType
-
-
-@dataclass(frozen=True)
-class Extent:
-    """One of the user's buffers, inside the allocation into which TileLang merged them all."""
-
-    name: str
-    start: int | None = None
-    nbytes: int | None = None
-
+from jumar.ir import Extent, Location, Ref, Value, ValueType
 
 Extents = Mapping[int | str, Extent]
-"""By the buffer's name, and by the key of the type annotation of each pointer into it."""
+"""The user's buffers inside the allocation into which TileLang merged them.
+
+By the buffer's name, and by the key of the type annotation of each pointer into it."""
 
 
 @dataclass(frozen=True)

@@ -109,7 +109,7 @@ def _notes(model: Model) -> list[str]:
 def analyse(model: Model, running: Running, span_budget: int) -> Launch:
     time_us, chip, spans = model.close(), running.chip, model.spans
     sites = [
-        Site(site.location.file, site.location.line, site.call.api.name if site.call else "") for site in running.sites
+        Site(site.location.file, site.location.line, site.call.name if site.call else "") for site in running.sites
     ]
     pipes = _pipes(model, time_us)
     traffic = _traffic(model, time_us)

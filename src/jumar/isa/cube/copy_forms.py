@@ -13,7 +13,7 @@ from jumar.isa.cube import params as structs
 from jumar.isa.cube.enhanced import copy_results
 from jumar.isa.cube.fixpipe_calls import COPY_RESULTS
 from jumar.isa.cube.fractals import ROWS, Batch
-from jumar.isa.cube.nd2nz import Nd2Nz, Nz2Nd
+from jumar.isa.cube.nd2nz import MAX_MATRICES, MAX_ROWS, Nd2Nz, Nz2Nd, max_columns
 from jumar.isa.cube.params import in_ranges
 from jumar.isa.cube.support import B8, B16, B32, FP4, FP8, move, on, same_dtype
 from jumar.isa.footprint import Place
@@ -42,13 +42,13 @@ def _nd2nz(m: Machine, dst: Place, src: Place, intri_params: Ref, src_pitch: Val
     if src.dtype.bits == 4:
         dst, src = dst.as_type(ir.u8), src.as_type(ir.u8)
     longest = ir.i32.max if m.chip.is_950 else 65535
-    matrices = 4095 if src.memory is Memory.GM else (1, 1)
+    matrices = MAX_MATRICES if src.memory is Memory.GM else (1, 1)
     count, rows, cols, src_matrix, line, column_stride, row_stride, dst_matrix = in_ranges(
         m,
         intri_params,
         nd_num=matrices,
-        n_value=16384,
-        d_value=longest,
+        n_value=MAX_ROWS,
+        d_value=max_columns(m.chip),
         src_nd_matrix_stride=longest,
         src_d_value=(1, longest),
         dst_nz_c0_stride=(1, 16384),

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from jumar import ir
-from jumar.chips import BLOCK_BYTES, Pipe
+from jumar.chips import BLOCK_BYTES, Chip, Pipe
 from jumar.ir import Memory, Value
 from jumar.isa.copy.atomics import AtomicMode, write_global
 from jumar.isa.cube.fractals import (
@@ -25,10 +25,15 @@ from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Number
 from jumar.isa.records import Instruction
 
+MAX_ROWS, MAX_MATRICES = 16384, 4095
 _BLOCKS_AT_ONCE = 4
 _BYTES_PER_CYCLE = 128
 _TAIL = 1 << 16
 """Where in scratch a partial block is put together, clear of the squares that a transposition stages."""
+
+
+def max_columns(chip: Chip) -> int:
+    return (1 << 21) - 1 if chip.is_950 else 65535
 
 
 @dataclass(frozen=True, eq=False)

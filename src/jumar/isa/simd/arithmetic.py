@@ -121,15 +121,15 @@ GRADUAL_EXP = Lanewise("vexp", operations.exp, is_special=True, fixups=8)
 GRADUAL_LN = Lanewise("vln", operations.ln, is_special=True, fixups=10)
 GRADUAL_SQRT = Lanewise("vsqrt", operations.sqrt, is_special=True, fixups=24)
 
+UNARY = (ABSOLUTE, NEGATE, RELU, EXP, LN, SQRT, NOT)
+WITH_SCALAR = (ADD, MULTIPLY, MAXIMUM, MINIMUM)
+BINARY = (*WITH_SCALAR, SUBTRACT, DIVIDE, DISTANCE, EXP_OF_DIFFERENCE, LEAKY_RELU, AND, OR, XOR)
+SHIFTS = (SHIFT_LEFT, SHIFT_RIGHT)
+PRECISE = (EXACT_DIVIDE, GRADUAL_EXP, GRADUAL_LN, GRADUAL_SQRT)
 
-def broadcast(scalar: Value, source: DType, dtype: DType) -> Value:
-    """A scalar operand in every lane, converted as C++ converts an argument."""
-    if source is not dtype and dtype.is_float:
-        scalar = numerics.convert(scalar, source, dtype)
-    elif source is not dtype:
-        scalar = (numerics.widen(scalar, source) if source.is_float else scalar).to(dtype)
-    bits = bits_of(scalar) * (0x11 if dtype.bits == 4 else 1)
-    return ir.splat(bits, lanes_of(bits.dtype.bits)).view(register_of(dtype))
+
+def broadcast(scalar: Value) -> Value:
+    return ir.splat(bits_of(scalar), lanes_of(scalar.dtype.bits)).view(register_of(scalar.dtype))
 
 
 def shift_counts(scalar: Value, dtype: DType) -> Value:
@@ -150,8 +150,6 @@ def ramp(m: Machine, start: Value, descending: bool) -> Value:
 
 def compare(m: Machine, relation: str, a: Value, b: Value, predicate: Value) -> Value:
     check_dtype("vcmp", a.dtype, _FLOATS + _INTEGERS)
-    if relation not in ir.ops.COMPARISONS:
-        raise Refusal(f"vcmp has no comparison {relation!r}; it has {', '.join(ir.ops.COMPARISONS)}")
     m.spend(DUAL_ISSUE)
     return predicate_of(ir.binary(relation, _widened(a), _widened(b)) & active(predicate, a.dtype.bits))
 

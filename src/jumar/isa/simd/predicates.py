@@ -8,19 +8,13 @@ from jumar.isa.machine import Machine
 from jumar.isa.records import Refusal
 from jumar.isa.simd.registers import DUAL_ISSUE, constant_predicate, lanes_of, predicate_of
 
-_WIDTHS = (8, 16, 32, 64)
+WIDTHS = (8, 16, 32, 64)
 _LENGTHS = (1, 2, 3, 4, 8, 16, 32, 64, 128)
-
-
-def lane_bits(name: str, bits: int) -> int:
-    if bits not in _WIDTHS:
-        raise Refusal(f"{name} takes a lane width of {', '.join(map(str, _WIDTHS))} bits, not {bits}")
-    return bits
 
 
 def pattern(name: str, bits: int) -> Value:
     """A fixed pattern. It is a constant, so that whatever it leaves wholly active needs no masking."""
-    lanes = lanes_of(lane_bits("pset", bits))
+    lanes = lanes_of(bits)
     patterns = {
         "PAT_ALL": range(lanes),
         "PAT_ALLF": range(0),
@@ -38,7 +32,7 @@ def pattern(name: str, bits: int) -> Value:
 def first(m: Machine, count: Value, bits: int) -> Value:
     """The first `count` lanes. The count is a uint32, so a negative one means all."""
     m.spend(DUAL_ISSUE)
-    lanes = lanes_of(lane_bits("update_mask", bits))
+    lanes = lanes_of(bits)
     index = ir.unsigned(max(bits, 16))
     return predicate_of(ir.iota(index, lanes) < ir.minimum(count.to(ir.u32), lanes).to(index))
 

@@ -12,7 +12,7 @@ from jumar.ir.usage import references_in, statements_of
 from jumar.isa.machine import Machine
 from jumar.isa.records import AUDITS, Api, NotSimulated, Refusal
 from jumar.sim import events, stages
-from jumar.sim.compile import dispatch, raw_accesses, strict
+from jumar.sim.compile import dispatch, raw_accesses, strict, vector_functions
 from jumar.sim.compile.machine import Simulator
 from jumar.sim.compile.shadow.rewriting import shadowed
 from jumar.sim.native import runtime
@@ -97,6 +97,9 @@ class Lowering:
     def visit(self, node: ir.Node) -> None:
         if isinstance(node, nodes.Call):
             return self.refusing(node, self.call)
+        if isinstance(node, nodes.VectorFunction):
+            self.m.enter(Site(node.location))
+            return self.refusing(node, lambda vf: vector_functions.issue(self.m, vf, self.kernel, self.refusing))
         if isinstance(node, raw_accesses.RawAccess):
             return self.refusing(node, lambda access: raw_accesses.lower(self.m, access, self.kernel.private_bytes))
         if isinstance(node, nodes.Invoke) and isinstance(node.target, Function):

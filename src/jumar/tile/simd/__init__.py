@@ -1,8 +1,6 @@
-"""Binds TileLang's `tl.simd.*` calls to the register instructions of `jumar.isa.simd`."""
+"""Binds TileLang's `tl.simd.*` calls to the built-ins of `jumar.isa.simd`."""
 
-from jumar.tile.simd import compute, memory, rearrange
+from jumar.tile.simd.bindings import BINDINGS, ROUTINES
 from jumar.tile.simd.calls import PREFIX, handlers
 
-_INSTRUCTIONS = compute.BINDINGS | memory.BINDINGS | rearrange.BINDINGS
-
-OPERATIONS = handlers({PREFIX + name: binding for name, binding in _INSTRUCTIONS.items()} | memory.ROUTINES)
+OPERATIONS = handlers({PREFIX + name: binding for name, binding in BINDINGS.items()} | ROUTINES)

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
+from jumar import ir
 from jumar.ir import DType, Memory, Value
-from jumar.isa.footprint import Place
-from jumar.isa.records import Refusal
-from jumar.isa.simd.arithmetic import broadcast
+from jumar.isa.builtins.functions import CONVERT, is_coded
+from jumar.isa.builtins.operands import PointerTo, RawPointer, Tag
+from jumar.isa.operands import Operand, Scalar
+from jumar.isa.records import Api, Refusal
+from jumar.isa.simd.builtins import Predicate, Vector
 from jumar.isa.simd.registers import PREDICATE, REGISTER_BYTES, register_of
 from jumar.tile import tir
+from jumar.tile.importer import Handler, Importer
 from jumar.tile.storage import Slot
 from jumar.tile.tir import Node
-
-if TYPE_CHECKING:
-    from jumar.tile.importer import Handler
-    from jumar.tile.vector_function import VectorImporter
 
 T = TypeVar("T")
 
@@ -27,7 +27,7 @@ PREFIX = "tl.simd."
 class Call:
     """A call that writes a register in place has that register's address first; `operands` leaves it out."""
 
-    def __init__(self, importer: VectorImporter, node: Node) -> None:
+    def __init__(self, importer: Importer, node: Node) -> None:
         self.importer = importer
         self.node = node
         self.name = tir.operation(node).removeprefix(PREFIX)
@@ -48,14 +48,17 @@ class Call:
     def flags(self) -> list[str]:
         return [str(operand.value) for operand in self.operands if tir.kind(operand) == "StringImm"]
 
-    def accumulator(self) -> Value:
+    @property
+    def mode(self) -> str:
+        return "MODE_MERGING" if "MODE_MERGING" in self.flags else "MODE_ZEROING"
+
+    def dst(self, is_read: bool = False) -> Value:
+        """What the written register holds, as far as the instruction can tell."""
+        if not (is_read or self.mode == "MODE_MERGING"):
+            return ir.const(0, register_of(self.dtype))
         if self.destination is None:
             raise Refusal(f"{self.name} needs a register from T.simd.alloc_var or T.simd.alloc_local to write")
         return self.destination.get(register_of(self.dtype))
-
-    def old(self) -> Value | None:
-        """What inactive lanes keep; None if they become zero."""
-        return self.accumulator() if "MODE_MERGING" in self.flags else None
 
     def dtype_of(self, position: int) -> DType:
         return tir.dtype_of(self.operands[position])
@@ -69,13 +72,6 @@ class Call:
             raise Refusal(f"{self.name} takes a register of 256 bytes here, not {self.operands[position].dtype}")
         return value.view(register_of(self.dtype_of(position)))
 
-    def like(self, position: int, first: Value) -> Value:
-        """A register that must have the dtype of the first."""
-        register = self.register(position)
-        if register.type != first.type:
-            raise Refusal(f"{self.name} takes registers of one dtype, not {first.dtype} and {register.dtype}")
-        return register
-
     def predicate(self, position: int) -> Value:
         if str(self.operands[position].dtype) != "boolx256":
             raise Refusal(f"{self.name} takes a predicate here, not {self.operands[position].dtype}")
@@ -86,14 +82,19 @@ class Call:
             raise Refusal(f"{self.name} takes a scalar here, not {self.operands[position].dtype}")
         return self.value(position)
 
-    def broadcast(self, position: int, dtype: DType) -> Value:
-        return broadcast(self.scalar(position), self.dtype_of(position), dtype)
+    def element(self, position: int, dtype: DType) -> Value:
+        """A scalar for every lane, converted as C++ converts an argument."""
+        value, source = self.scalar(position), self.dtype_of(position)
+        if source is not dtype:
+            is_plain = not (dtype.is_float or is_coded(source))
+            value = value.to(dtype) if is_plain else CONVERT(value, source, dtype, saturate=False)
+        return value.view(ir.u8) * 0x11 if dtype.bits == 4 else value.view(register_of(dtype).dtype)
 
-    def place(self, position: int) -> Place:
-        place = self.value(position)
-        if not (isinstance(place, Place) and place.memory is Memory.UB):
+    def pointer(self, position: int) -> RawPointer:
+        pointer = self.value(position)
+        if not (isinstance(pointer, RawPointer) and pointer.memory is Memory.UB):
             raise Refusal(f"{self.name} reaches only UB", "copy the data to a T.alloc_shared buffer first")
-        return place
+        return pointer
 
     def constant(self, position: int) -> Any:
         if tir.kind(self.operands[position]) not in ("IntImm", "StringImm"):
@@ -106,8 +107,30 @@ class Call:
             raise Refusal(f"{self.name} does not have {chosen}; it has {', '.join(map(str, choices))}")
         return choices[chosen]
 
-    def run(self, instruction: Callable[..., Any], *operands: Any, **options: Any) -> Any:
-        return self.importer.call(partial(instruction, **options), *operands)
+    def in_order(self, record: Api, is_read: bool = False, **given: Any) -> Any:
+        """Call a record. Apart from `given`, `dst` and `mode`, its operands are this call's in the same order."""
+        if "dst" in record.operands:
+            given["dst"] = self.dst(is_read)
+        if "mode" in record.operands:
+            given["mode"] = self.mode
+        rest = [(name, operand) for name, operand in record.operands.items() if name not in given]
+        for position, (name, operand) in enumerate(rest[: len(self.operands)]):
+            given[name] = self._argument(position, operand)
+        return record(**given)
+
+    def _argument(self, position: int, operand: Operand) -> Any:
+        match operand:
+            case Predicate():
+                return self.predicate(position)
+            case Vector():
+                return self.register(position)
+            case PointerTo():
+                return self.pointer(position)
+            case Tag():
+                return self.choice(position, {name: name for name in operand.meanings})
+            case Scalar(dtype=str(like)):
+                return self.element(position, self.dtype if like == "dst" else self.dtype_of(0))
+        return self.scalar(position)
 
 
 Binding = Callable[[Call], Any]
@@ -118,9 +141,11 @@ def _is_register_address(node: Node) -> bool:
     return is_address and tir.bytes_of(node.args[0]) == REGISTER_BYTES
 
 
-def _handle(binding: Binding, importer: VectorImporter, node: Node) -> Any:
+def _handle(binding: Binding, importer: Importer, node: Node) -> Any:
     call = Call(importer, node)
     result = binding(call)
+    if isinstance(result, ir.Var):
+        return [result.first, result.second]
     if call.destination is not None:
         call.destination.set(result)
         return None

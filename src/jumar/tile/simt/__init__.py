@@ -1,1 +1,1 @@
-"""`T.SimtVF`: a warp's threads are the lanes of a vector, and a barrier ends a loop over the warps."""
+"""`T.SimtVF`, as the code of one thread."""

@@ -1,0 +1,145 @@
+"""Copies between global memory and UB, and the registers that they obey."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from jumar import ir
+from jumar.chips import BLOCK_BYTES, Pipe
+from jumar.ir import DType, Memory, Value
+from jumar.isa.builtins.operands import BOOL, U8, U16, U32, U64, Ignored, built_in, pointer
+from jumar.isa.copy import atomics, dma
+from jumar.isa.footprint import Place, Use
+from jumar.isa.machine import Machine
+from jumar.isa.records import Api
+
+SID = Ignored(ir.u8)
+_MAX_PIECES = 65535
+_MAX_PIECE_BYTES = (1 << 21) - 1
+_ATOMIC_TYPES = {"s8": ir.i8, "s16": ir.i16, "s32": ir.i32, "f16": ir.f16, "bf16": ir.bf16, "f32": ir.f32}
+
+
+def with_cache_control(place: Place, control: Value) -> Place:
+    """The L2 policies 4 to 7 allocate no line."""
+    return replace(place, past_l2=ir.select(control >> 2 == 1, ir.const(Use.UPDATE, ir.i32), 0))
+
+
+def _check_pieces(m: Machine, count: Value, nbytes: Value, ub_stride: Value) -> Value:
+    """Tells whether the pieces are packed in UB, which lets them start anywhere."""
+    m.in_range("the number of rows of this copy", count, 0, _MAX_PIECES)
+    m.in_range("the number of bytes in a row of this copy", nbytes, 0, _MAX_PIECE_BYTES)
+    packed = (ub_stride == nbytes) & (count > 1)
+    message = f"this copy's rows are {{}} bytes apart in UB, but must be packed or a multiple of {BLOCK_BYTES} apart"
+    m.require(packed | (count <= 1) | (ub_stride % BLOCK_BYTES == 0), "misaligned", message, ub_stride)
+    return packed
+
+
+def _copy(
+    m: Machine, dst: Place, src: Place, count: Value, nbytes: Value, dst_stride: Value, src_stride: Value
+) -> None:
+    _check_pieces(m, count, nbytes, dst_stride if src.memory is Memory.GM else src_stride)
+    dma.copy(m, dst, src, nbytes, count, dst_stride, src_stride)
+
+
+def _padded_copy(
+    m: Machine,
+    dst: Place,
+    src: Place,
+    count: Value,
+    nbytes: Value,
+    dst_stride: Value,
+    src_stride: Value,
+    padding: tuple[Value, Value, Value],
+) -> None:
+    left, right, with_value = padding[0] * dst.dtype.size, padding[1] * dst.dtype.size, padding[2]
+    packed, padded = _check_pieces(m, count, nbytes, dst_stride), ir.round_up(left + nbytes + right, BLOCK_BYTES)
+    with ir.if_((padded == nbytes) | packed):
+        dma.copy(m, dst, src, nbytes, count, dst_stride, src_stride)
+    with ir.else_():
+        filler = ir.select(with_value, dma.Filler.VALUE, dma.Filler.FIRST_ELEMENT).to(ir.i64)
+        bits = m.register(dma.PAD_VALUE).bits.to(ir.i64)
+        m.issue(dma.PaddedCopy(dst, src, count, nbytes, dst_stride, src_stride, left, padded, filler, bits))
+
+
+@built_in(
+    "copy_gm_to_ubuf_align_v2",
+    {
+        "dst": pointer(Memory.UB),
+        "src": pointer(Memory.GM),
+        "sid": SID,
+        "n_burst": U16,
+        "len_burst": U32,
+        "left_padding": U8,
+        "right_padding": U8,
+        "constant_padding": BOOL,
+        "l2_cache_ctl": U8,
+        "src_stride": U64,
+        "dst_stride": U32,
+    },
+    pipe=Pipe.MTE2,
+    inline=True,
+)
+def GM_TO_UB(
+    m: Machine,
+    dst: Place,
+    src: Place,
+    n_burst: Value,
+    len_burst: Value,
+    left_padding: Value,
+    right_padding: Value,
+    constant_padding: Value,
+    l2_cache_ctl: Value,
+    src_stride: Value,
+    dst_stride: Value,
+    **ignored: Any,
+) -> None:
+    src, shape = with_cache_control(src, l2_cache_ctl), (n_burst, len_burst, dst_stride, src_stride)
+    filled = len_burst & BLOCK_BYTES - 1 | left_padding | right_padding
+    if isinstance(filled, ir.Const) and not filled.value:
+        m.routine(_copy, dst.as_type(ir.u8), src.as_type(ir.u8), *shape)
+    else:
+        m.routine(_padded_copy, dst, src, *shape, (left_padding, right_padding, constant_padding))
+
+
+@built_in(
+    "copy_ubuf_to_gm_align_v2",
+    {
+        "dst": pointer(Memory.GM, dtype=ir.u8),
+        "src": pointer(Memory.UB, dtype=ir.u8),
+        "sid": SID,
+        "n_burst": U16,
+        "len_burst": U32,
+        "l2_cache_ctl": U8,
+        "dst_stride": U64,
+        "src_stride": U32,
+    },
+    pipe=Pipe.MTE3,
+    inline=True,
+)
+def UB_TO_GM(
+    m: Machine,
+    dst: Place,
+    src: Place,
+    n_burst: Value,
+    len_burst: Value,
+    l2_cache_ctl: Value,
+    dst_stride: Value,
+    src_stride: Value,
+    **ignored: Any,
+) -> None:
+    m.routine(_copy, with_cache_control(dst, l2_cache_ctl), src, n_burst, len_burst, dst_stride, src_stride)
+
+
+@built_in("set_mov_pad_val", {"bits": U64}, inline=True)
+def SET_PAD_VALUE(m: Machine, bits: Value) -> None:
+    pad = m.register(dma.PAD_VALUE)
+    pad.is_set, pad.bits = True, bits
+
+
+def _atomic_setter(name: str, operation: atomics.Combine | None, dtype: DType | None) -> Api:
+    return built_in(f"set_atomic_{name}", {}, inline=True)(lambda m: atomics.set_mode(m, operation, dtype))
+
+
+SET_ATOMIC_OPERATION = {each: _atomic_setter(each.name.lower(), each, None) for each in atomics.Combine}
+SET_ATOMIC_TYPE = {dtype: _atomic_setter(name, None, dtype) for name, dtype in _ATOMIC_TYPES.items()}

@@ -1,0 +1,138 @@
+"""The operands of built-ins, and how one is declared."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from jumar import ir
+from jumar.chips import Arch
+from jumar.ir import DType, Extent, Memory, Number, Value
+from jumar.isa.footprint import Place, bytes_of
+from jumar.isa.machine import Machine
+from jumar.isa.operands import Operand, Scalar
+from jumar.isa.records import Api, NotSimulated
+from jumar.isa.signatures import Signature, builtin
+
+U8, U16, U32, U64, I16, I32, BOOL = map(Scalar, (ir.u8, ir.u16, ir.u32, ir.u64, ir.i16, ir.i32, ir.bool_))
+
+
+class RawPointer(NamedTuple):
+    """A pointer argument. `address` is an int64, and `extent` the buffer that it points into, if that is known."""
+
+    memory: Memory
+    dtype: DType
+    address: Value
+    extent: Extent | None = None
+
+    @property
+    def label(self) -> str:
+        return self.extent.name if self.extent else ""
+
+    @property
+    def place(self) -> Place:
+        extent = self.extent
+        if extent is None or extent.start is None or extent.nbytes is None:
+            return Place(self.memory, self.dtype, self.address)
+        start, end = (ir.const(bound, ir.i64) for bound in (extent.start, extent.start + extent.nbytes))
+        return Place(self.memory, self.dtype, self.address, end, start)
+
+    def at(self, nbytes: Number) -> RawPointer:
+        return self._replace(address=self.address + nbytes)
+
+    def plus(self, elements: Number) -> RawPointer:
+        return self.at(bytes_of(self.dtype, elements))
+
+    def as_type(self, dtype: DType) -> RawPointer:
+        return self._replace(dtype=dtype)
+
+
+@dataclass(frozen=True)
+class PointerTo(Operand):
+    """A `RawPointer` into one of these memories, which the body gets as a `Place`.
+
+    `dtype` is its C type. With None, C++ has an overload for each element type.
+    """
+
+    memories: tuple[Memory, ...]
+    dtype: DType | None = None
+
+    def accepts(self, arg: Any) -> bool:
+        return isinstance(arg, RawPointer)
+
+    def describe(self) -> str:
+        return "a pointer into " + " or ".join(memory.name for memory in self.memories)
+
+    def prepare(self, arg: RawPointer, others: Mapping[str, Any]) -> RawPointer:
+        return arg._replace(dtype=self.dtype or arg.dtype, address=ir.coerce(arg.address, ir.i64))
+
+    def problem(self, arg: RawPointer) -> str | None:
+        return None if arg.memory in self.memories else f"points into {arg.memory.name}, but must be {self.describe()}"
+
+    def for_body(self, arg: RawPointer, m: Machine) -> Place:
+        return arg.place
+
+
+def pointer(*memories: Memory, dtype: DType | None = None) -> PointerTo:
+    return PointerTo(memories, dtype)
+
+
+@dataclass(frozen=True)
+class Constant(Scalar):
+    """A C parameter that selects what is compiled, so the body gets it as a Python number."""
+
+    def for_body(self, arg: Value, m: Machine) -> Any:
+        if not isinstance(arg, ir.Const):
+            raise NotSimulated("this call has a mode that is only simulated when it is a constant")
+        return arg.value
+
+
+@dataclass(frozen=True)
+class Ignored(Scalar):
+    """A parameter that changes no result. It may be left out."""
+
+    def for_body(self, arg: Value, m: Machine) -> Any:
+        return None
+
+
+@dataclass(frozen=True)
+class Off(Ignored):
+    """The switch of a feature that is not simulated. It may be left out."""
+
+    def problem(self, arg: Value) -> str | None:
+        return None if isinstance(arg, ir.Const) and not arg.value else "is only simulated when it is 0"
+
+
+@dataclass(frozen=True, eq=False)
+class Tag(Operand):
+    """One of the compiler's named constants, such as `PART_ODD`. The body gets what `meanings` has for that name."""
+
+    meanings: Mapping[str, Any]
+
+    def accepts(self, arg: Any) -> bool:
+        return isinstance(arg, str)
+
+    def describe(self) -> str:
+        return "one of " + ", ".join(self.meanings)
+
+    def problem(self, arg: str) -> str | None:
+        return None if arg in self.meanings else f"is {arg}, but must be {self.describe()}"
+
+    def for_body(self, arg: str, m: Machine) -> Any:
+        return self.meanings[arg]
+
+
+def built_in(
+    signature: Signature | str, operands: Mapping[str, Operand], **options: Any
+) -> Callable[[Callable[..., Any]], Api]:
+    """Make a record of the decorated body, which takes what is `Ignored` as `**ignored`. By default it is the 950's."""
+    spelling = builtin(signature) if isinstance(signature, str) else signature
+    defaults = {name: 0 for name, operand in operands.items() if isinstance(operand, Ignored)}
+    options = {"chips": (Arch.A950,), **options, "defaults": defaults | options.get("defaults", {})}
+    return lambda body: Api(spelling.name, spelling, operands, body, **options)
+
+
+def unspelt(name: str, operands: Mapping[str, Operand], **options: Any) -> Callable[[Callable[..., Any]], Api]:
+    """The same for what is no call in C++, or is a routine of some front end's own library."""
+    return lambda body: Api(name, "", operands, body, **{"chips": (Arch.A950,), **options})

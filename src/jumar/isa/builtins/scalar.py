@@ -1,0 +1,86 @@
+"""The scalar unit's own accesses and indices, printing, and the checks that a front end leaves in a kernel."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from jumar import ir
+from jumar.chips import CoreKind
+from jumar.ir import Memory, Value
+from jumar.isa.builtins.operands import I16, U64, built_in, pointer, unspelt
+from jumar.isa.footprint import Place, Use
+from jumar.isa.machine import Machine
+from jumar.isa.operands import FLAG, Scalar, Several, Static
+from jumar.isa.records import Api, Context, Trait
+from jumar.isa.scalar import memory, printing
+
+_THREAD_CACHE_BYTES = 32 << 10
+_ANYWHERE, _GLOBAL, _ELEMENT = pointer(*Memory), pointer(Memory.GM), Scalar()
+_QUERY: dict[str, Any] = {"pure": True, "inline": True, "runs_in": Context.ANY}
+
+
+def _element_type(args: Any) -> ir.DType:
+    return args["self"].dtype
+
+
+BLOCK_INDEX = built_in("get_block_idx", {}, result=ir.i64, **_QUERY)(lambda m: m.core.block)
+SUB_BLOCK_INDEX = built_in("get_subblockid", {}, result=ir.i64, **_QUERY)(lambda m: m.core.sub_block)
+RUNS_ON = unspelt("runs on", {"kind": Static(CoreKind)}, result=ir.bool_, **_QUERY)(
+    lambda m, kind: m.core.kind == int(kind)
+)
+
+
+@unspelt("a load", {"self": _ANYWHERE}, result=_element_type)
+def LOAD(m: Machine, self: Place) -> Value:
+    """Unlike a raw `Load`, it is a call, so findings name its buffer."""
+    return memory.read(m, self)
+
+
+@unspelt("a store", {"self": _ANYWHERE, "value": _ELEMENT})
+def STORE(m: Machine, self: Place, value: Value) -> None:
+    memory.write(m, self, value)
+
+
+@built_in("ld_dev", {"self": _GLOBAL, "offset": I16}, result=_element_type)
+def LOAD_UNCACHED(m: Machine, self: Place, offset: Value) -> Value:
+    return memory.read(m, self.at(offset), Trait.UNCACHED)
+
+
+@built_in("st_dev", {"value": _ELEMENT, "self": _GLOBAL, "offset": I16})
+def STORE_UNCACHED(m: Machine, value: Value, self: Place, offset: Value) -> None:
+    memory.write(m, self.at(offset), value, Trait.UNCACHED)
+
+
+def _atomic(op: str) -> Api:
+    def atomic(m: Machine, self: Place, value: Value) -> Value:
+        old = ir.declare(self.dtype)
+        with ir.if_(memory.reach(m, self, Use.ATOMIC, self.dtype.size, Trait.UNCACHED)):
+            old.set(ir.atomic(op, self.memory, self.address, value.to(self.dtype)))
+        return old.get()
+
+    return built_in(f"asc_atomic_{op}", {"self": _ANYWHERE, "value": _ELEMENT}, result=_element_type)(atomic)
+
+
+ATOMICS = {op: _atomic(op) for op in ("add", "max", "min")}
+
+
+@built_in("printf", {"desc": Static(str), "params": Several(Scalar())}, runs_in=Context.SCALAR | Context.SIMT)
+def PRINTF(m: Machine, desc: str, params: tuple[Value, ...]) -> None:
+    """If the last value is a bool, it goes with `%s` and shows as a word."""
+    if params and params[-1].type is ir.bool_ and "%s" in desc:
+        before, _, after = desc.rpartition("%s")
+        for truth, word in ((params[-1], "true"), (~params[-1], "false")):
+            with ir.if_(truth):
+                printing.printf(m, before + word + after, params[:-1])
+    else:
+        printing.printf(m, desc, params)
+
+
+@unspelt("allocation", {"memory": Static(Memory), "nbytes": U64, "has_threads": FLAG}, inline=True, runs_in=Context.ANY)
+def RESERVE(m: Machine, memory: Memory, nbytes: Value, has_threads: bool) -> None:
+    """The kernel's buffers must fit their memory. The cache of its threads takes a part of UB."""
+    beside_cache = has_threads and memory is Memory.UB
+    room = m.chip.memory_bytes[memory.name] - _THREAD_CACHE_BYTES * beside_cache
+    message = f"the kernel's buffers take {{}} bytes of {memory.name}, but {m.chip.name} has {room}"
+    message += " beside the cache of its threads" * beside_cache
+    m.require(nbytes <= room, "capacity", message, nbytes, hint="use smaller tiles or fewer buffer versions")

@@ -1,0 +1,103 @@
+"""Lowers the body of a vector function that works on whole registers. Every record in it is expanded in line."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from jumar import ir
+from jumar.ir import Memory, Value, Var, nodes
+from jumar.ir.usage import may_divide_by_zero
+from jumar.isa.builtins.operands import RawPointer
+from jumar.isa.footprint import Access, Use
+from jumar.isa.machine import Machine, Unit
+from jumar.isa.records import Api, Context, NotSimulated
+
+Refusing = Callable[[Any, Callable[[Any], None]], None]
+"""`refusing(statement, lower)` calls `lower(statement)`, and turns a `Refusal` into an error at that line."""
+
+_SHORT_LOOP = 4096
+"""A loop of no more iterations need not look out for Ctrl-C."""
+
+
+def is_long(loop: nodes.For | nodes.While) -> bool:
+    if isinstance(loop, nodes.While) or not (isinstance(loop.start, ir.Const) and isinstance(loop.stop, ir.Const)):
+        return True
+    return bool(abs(loop.stop.value - loop.start.value) > _SHORT_LOOP)
+
+
+def body_arguments(m: Machine, api: Api, args: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: None if arg is None else api.operands[name].for_body(arg, m) for name, arg in args.items()}
+
+
+class RegisterLowering:
+    def __init__(self, m: Machine, refusing: Refusing) -> None:
+        self.m, self.refusing = m, refusing
+        self._constants: dict[Value, Value] = {}
+        """The results that turned out constant. An instruction does less under a predicate that is one."""
+        self._fields: dict[Var, dict[str, Value]] = {}
+        """Of each call that has several results. They are read field by field, and so need no memory."""
+        self._end = object()
+
+    def run(self, body: ir.Block) -> None:
+        ir.emit(nodes.Scope("", ir.rewrite(body, self.visit), self._end))
+
+    def visit(self, node: ir.Node) -> None:
+        match node:
+            case nodes.Call():
+                self.refusing(node, self._call)
+            case nodes.Load() | nodes.Store():
+                self.refusing(node, self._access)
+            case nodes.Atomic() | nodes.Copy() | nodes.Fill() | nodes.Invoke():
+                self.refusing(node, _refuse)
+            case nodes.Read() if node.ref.root in self._fields:
+                ir.define(node.result, self._fields[node.ref.root][str(node.ref.path[0])])  # type: ignore[index]
+            case nodes.Return():
+                ir.leave(self._end)
+            case nodes.For() | nodes.While() if is_long(node):
+                with ir.into([]) as poll:
+                    self.m.poll()
+                ir.keep(node, self.visit).body[:0] = poll  # type: ignore[attr-defined]
+            case nodes.Compute() if may_divide_by_zero(node):
+                fine = node.args[1] != 0
+                self.m.locate(node.location)
+                self.m.require(ir.reduce("and", fine) if fine.lanes else fine, "invalid-argument", "division by zero")
+                ir.keep(node, self.visit)
+            case _:
+                ir.keep(node, self.visit)
+
+    def _call(self, node: nodes.Call) -> None:
+        api: Api = node.api
+        args = {name: self._constants.get(arg, arg) if type(arg) is Value else arg for name, arg in node.args.items()}
+        api.check(self.m.chip, args, Context.SIMD)
+        if not api.pure:
+            self.m.locate(node.location)
+        result = api.body(self.m, **body_arguments(self.m, api, args))
+        if isinstance(node.result, Var):
+            parts = zip(node.result.type.fields, result, strict=True)
+            self._fields[node.result] = {member.name: part.view(member.type) for member, part in parts}
+        elif node.result is not None:
+            result = result.view(node.result.type) if node.result.lanes else result
+            ir.define(node.result, result)
+            if isinstance(result, ir.Const) and result.type == node.result.type:
+                self._constants[node.result] = result
+
+    def _access(self, node: nodes.Load | nodes.Store) -> None:
+        if node.address.lanes or node.mask is not None or node.memory not in (Memory.GM, Memory.UB):
+            raise NotSimulated("in a register function, a plain access reaches only adjacent elements of UB or GM")
+        is_load = isinstance(node, nodes.Load)
+        value = node.result if isinstance(node, nodes.Load) else node.value
+        pointer = RawPointer(
+            node.memory, value.type if isinstance(value.type, ir.DType) else ir.u8, node.address, node.extent
+        )
+        self.m.locate(replace(node.location, note=f"buffer {pointer.label}") if pointer.label else node.location)
+        use = Use.READ if is_load else Use.WRITE
+        self.m.touch(Access(pointer.place, use, value.type.size, align=value.type.alignment, name=pointer.label))
+        self.m.spend(1, Unit.LOAD if is_load else Unit.STORE)
+        ir.current_block().append(node)
+
+
+def _refuse(node: ir.Node) -> None:
+    what = "call of a function" if isinstance(node, nodes.Invoke) else f"scalar {type(node).__name__.lower()}"
+    raise NotSimulated(f"a register function cannot hold this {what}")
