@@ -24,7 +24,7 @@ def show() -> None:
     globber = getattr(sys.modules.get("glob"), "_StringGlobber", None)
     for name, kind in wrappers.items():
         real = getattr(os, name)
-        wrapper = kind(name, real)
+        wrapper: Any = kind(name, real)
         setattr(os, name, wrapper)
         if getattr(globber, name, None) is real:
             setattr(globber, name, wrapper)

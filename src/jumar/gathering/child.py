@@ -18,10 +18,10 @@ if TYPE_CHECKING:
     from jumar.timeline.results import Launch as Estimate
 
 VARIABLE = "JUMAR_GATHER"
-"""The spool of each command above this process."""
+"""The spool of each command above this process, one on each line."""
 
 # Read now, before a command in this very process adds its own.
-_inherited = [Path(folder) for folder in os.environ.get(VARIABLE, "").split(os.pathsep) if folder]
+_inherited = [Path(folder) for folder in os.environ.get(VARIABLE, "").split("\n") if folder]
 _Ranked = TypeVar("_Ranked", "Finding", "Estimate")
 
 
@@ -51,10 +51,13 @@ class Relay:
         self._sender.writer.send("source", kernel, source)
 
     def begin(self, launch: Launch) -> Watch:
-        watch, send = self._sender.observer.begin(launch), self._sender.writer.send
-        send("began")
-        launch.on_end.append(lambda completed: send("ended"))
+        watch = self._sender.observer.begin(launch)
+        self._sender.writer.send("began")
+        launch.on_end.append(self._end)
         return watch
+
+    def _end(self, completed: bool) -> None:
+        self._sender.writer.send("ended")
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._sender.observer, name)

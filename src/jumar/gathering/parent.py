@@ -21,7 +21,7 @@ class Children:
 
     def __enter__(self) -> Children:
         self._folder, self._outer = spool.create(self._tool), os.environ.get(child.VARIABLE, "")
-        os.environ[child.VARIABLE] = os.pathsep.join(filter(None, [self._outer, str(self._folder)]))
+        os.environ[child.VARIABLE] = "\n".join(filter(None, [self._outer, str(self._folder)]))
         self._among.append(self._own)
         os.register_at_fork(after_in_child=self._become_child)
         return self

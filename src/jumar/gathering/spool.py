@@ -25,7 +25,10 @@ LOST = ("lost",)
 
 
 def create(tool: str) -> Path:
-    return Path(tempfile.mkdtemp(prefix=f"jumar-{tool}-")).absolute()
+    chosen = tempfile.tempdir
+    folder = Path(tempfile.mkdtemp(prefix=f"jumar-{tool}-")).absolute()
+    tempfile.tempdir = chosen  # `tempfile` has remembered TMPDIR, which the program may yet set.
+    return folder
 
 
 def tool_of(folder: Path) -> str:

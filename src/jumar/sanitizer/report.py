@@ -85,9 +85,9 @@ class Report:
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
-            state = vars(self) | {"_folded": dict(self._folded), "_faults": set(self._faults), "_lock": None}
-        files = (file for finding in state["_folded"].values() for file, _ in _lines_of(finding))
-        return state | {"quoted": sources.export(files)}
+            folded, faults = dict(self._folded), set(self._faults)
+        quoted = sources.export(file for finding in folded.values() for file, _ in _lines_of(finding))
+        return vars(self) | {"_folded": folded, "_faults": faults, "_lock": None, "quoted": quoted}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         sources.adopt(state.pop("quoted"))

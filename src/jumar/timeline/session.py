@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from jumar import output, sources
+from jumar import locks, output, sources
 from jumar.sim.run import observers
 from jumar.timeline import rates
 from jumar.timeline.analysis import analyse
@@ -84,7 +84,7 @@ class Timeline(observers.Observer):
         self._keep = forward or self._insert
         self.profile, self.trace_blocks, self.trace_spans = Profile(), trace_blocks, trace_spans
         self._span_budget = _FULL_TRACES * trace_spans
-        self._lock = threading.Lock()
+        self._lock = locks.fork_safe(threading.Lock())
 
     def begin(self, launch: Running) -> observers.Watch:
         return _Watch(self, launch)
