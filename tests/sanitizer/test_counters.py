@@ -76,3 +76,26 @@ def test_mode_4_in_tilelang(use_chip):
     data = torch.zeros(2, dtype=torch.int32, device="npu")
     assert_silent(lambda: one_to_one()(data, 15))
     assert_found(lambda: one_to_one()(data, 16), "flag", 'set_flag(4, "PIPE_FIX"')
+
+
+@tilelang.jit
+def many_tiles(count):
+    @T.prim_func
+    def main(x: T.Tensor((64, 64), "bfloat16"), y: T.Tensor((count * 64, 64), "float32")):
+        with T.Kernel(1):
+            part, product = T.alloc_l1((64, 64), "bfloat16"), T.alloc_l0c((64, 64), "float32")
+            half = T.alloc_shared((32, 64), "float32")
+            for tile in T.Pipelined(count, num_stages=2):
+                T.copy(x, part)
+                T.gemm(part, part, product, transpose_B=True, clear_accum=True)
+                T.dual_copy(product, half)
+                T.dual_copy(half, y[tile * 64 : tile * 64 + 64, :])
+
+    return main
+
+
+def test_the_flags_that_tilelang_schedules_are_acknowledged(use_chip):
+    use_chip("Ascend950PR")
+    x, y = torch.ones(64, 64, dtype=torch.bfloat16, device="npu"), torch.empty(40 * 64, 64, device="npu")
+    assert_silent(lambda: many_tiles(40)(x, y))
+    assert (y == 64).all()

@@ -13,17 +13,12 @@ from typing import Any
 import numpy as np
 
 from jumar import ir
-from jumar.ir import ArrayType, Ref, Value, i32, i64, u8
-from jumar.sim.layout import State
-from jumar.sim.native import runtime
+from jumar.ir import ArrayType, i32, i64, u8
 
 CAPACITY = 1 << 13
 """Events between two visits to Python. They stay in the processor's cache."""
 ALONE_AND_CHECKED = 2
 """A value of a launch's `is_alone`: one thread runs the whole launch, for the sanitizer."""
-_HEADROOM = 32
-"""A checked launch starts an instruction only with room for this many events, so that it does not stop between
-reporting an access and making it. Another rank could write the bytes meanwhile."""
 ALL_PIPES = -1
 DIMS = 3
 COMPARED_BYTES = 64
@@ -76,27 +71,3 @@ def numpy_type(type_: Any) -> np.dtype:
 
 
 EVENT_DTYPE = numpy_type(EVENT)
-
-
-def reserve(core: Ref, kind: Value) -> Value:
-    """The address of a new event, with its common fields set. While the buffer is full, Python empties it."""
-    launch, index = runtime.launch_of(core), ir.variable(0, i64)
-    with ir.while_():
-        with ir.if_(launch.is_alone != 0):
-            index.set(launch.event_count)
-            with ir.if_(index.get() >= CAPACITY - _HEADROOM, unlikely=True):
-                with ir.if_((kind == Kind.ISSUE) & (launch.is_alone == ALONE_AND_CHECKED)):
-                    runtime.suspend(core, State.REPORTING)
-                    ir.continue_()
-            launch.event_count = index.get() + 1
-        with ir.else_():
-            index.set(runtime.atomic("add", launch.part("event_count"), 1))
-        with ir.if_(index.get() < CAPACITY):
-            ir.break_()
-        runtime.suspend(core, State.REPORTING)
-    address = launch.events + index.get() * EVENT.size
-    for ahead in (8 * EVENT.size, 8 * EVENT.size + 64):
-        runtime.prefetch(address + ahead, for_writing=True)
-    event = Ref(EVENT, address)
-    event.kind, event.pipe, event.core, event.site, event.work = kind, core.pipe, core.id, core.site, core.work
-    return address

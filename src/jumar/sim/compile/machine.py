@@ -21,7 +21,7 @@ from jumar.sim.compile.shadow.rewriting import RUNNERS
 from jumar.sim.compile.shadow.shortcut import run_quickly
 from jumar.sim.layout import CORE
 from jumar.sim.messages import Message, to_word, write_values
-from jumar.sim.native import addressing, runtime
+from jumar.sim.native import addressing, event_buffer, runtime
 from jumar.sim.run import services
 from jumar.sim.run.executable import Mode
 from jumar.sim.sites import Site
@@ -338,7 +338,7 @@ class _Nothing(Instruction):
 
 
 def _reserve_event(m: Simulator, kind: Value) -> Value:
-    return events.reserve(m.core, kind)
+    return event_buffer.reserve(m.core, kind)
 
 
 @dataclass(frozen=True, eq=False)
