@@ -11,7 +11,7 @@ from jumar.chips import CHIPS, Arch, Chip
 from jumar.ir import DType, Memory
 from jumar.isa.footprint import Place
 from jumar.isa.operands import Operand, Scalar
-from jumar.isa.records import Api, Arguments, Refusal
+from jumar.isa.records import Api, Arguments, Context, Refusal
 from jumar.isa.tensor.types import positions_in
 
 B8 = (ir.i8, ir.u8)
@@ -56,7 +56,7 @@ class Move(Api):
     targets: Collection[Memory] = L0
     other_targets: Mapping[Arch, Collection[Memory]] | None = None
 
-    def check(self, chip: Chip, args: Arguments) -> None:
+    def check(self, chip: Chip, args: Arguments, context: Context = Context.SCALAR) -> None:
         dst, src = args["dst"].type, args["src"].type
         targets = (self.other_targets or {}).get(chip.arch, self.targets)
         problems = []
@@ -68,7 +68,7 @@ class Move(Api):
             problems.append(f"{chip.name} does not have {self.what} with these parameters; these chips do: {have}")
         if problems:
             raise Refusal(f"{self.name}: " + ". Also, ".join(problems))
-        super().check(chip, args)
+        super().check(chip, args, context)
 
 
 def _family(arch: Arch) -> str:

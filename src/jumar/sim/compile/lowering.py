@@ -6,15 +6,16 @@ from collections.abc import Callable
 from typing import Any
 
 from jumar import ir
-from jumar.errors import KernelError, Kind
+from jumar.errors import KernelError
 from jumar.ir import Function, Kernel, Ref, Value, Var, nodes
-from jumar.ir.usage import references_in, statements_of
+from jumar.ir.usage import statements_of
 from jumar.isa.machine import Machine
 from jumar.isa.records import AUDITS, Api, NotSimulated, Refusal
 from jumar.sim import events, stages
 from jumar.sim.compile import dispatch, raw_accesses, strict, vector_functions
 from jumar.sim.compile.machine import Simulator
 from jumar.sim.compile.shadow.rewriting import shadowed
+from jumar.sim.compile.statement_checks import check_operands, require_at
 from jumar.sim.native import runtime
 from jumar.sim.sites import Site, finding_at
 
@@ -107,34 +108,14 @@ class Lowering:
             core = ir.address_of(self.m.core).to(ir.i64)
             ir.emit(nodes.Invoke(node.result, self._function(node.target), (core, *node.args)))
             return
-        if isinstance(node, nodes.Compute) and node.op in ("div", "rem") and node.result.dtype.is_integer:
-            self.require(node, node.args[1] != 0, "invalid-argument", "division by zero")
-        for ref in references_in(node):
-            self.check_indices(node, ref)
+        check_operands(self.m, node)
         kept = ir.keep(node, self.visit)
         if isinstance(kept, nodes.For | nodes.While):
             with ir.into([]) as poll:
                 self.m.poll()
             kept.body[:0] = poll
         if isinstance(node, nodes.For):
-            self.require(node, node.step != 0, "invalid-argument", "the step of a range must not be zero")
-
-    def require(self, node: ir.Node, condition: Value, kind: Kind, message: str, *values: Any) -> None:
-        if not (isinstance(condition, ir.Const) and condition.value):
-            with ir.if_(~condition, unlikely=True):
-                self.m.locate(node.location)
-                self.m.require(False, kind, message, *values)
-
-    def check_indices(self, node: ir.Node, ref: Ref) -> None:
-        type_ = ref.root_type
-        for key in ref.path:
-            if isinstance(key, str):
-                type_ = type_.member(key).type
-            else:
-                index = key.to(ir.i64)
-                inside = (index >= 0) & (index < type_.length)
-                self.require(node, inside, "out-of-bounds", "index {} is outside an array of {}", index, type_.length)
-                type_ = type_.element
+            require_at(self.m, node, node.step != 0, "invalid-argument", "the step of a range must not be zero")
 
     def refusing(self, node: Any, lower: Callable[[Any], None]) -> None:
         """Lower a statement that the chip may refuse."""

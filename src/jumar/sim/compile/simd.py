@@ -8,11 +8,11 @@ from typing import Any
 
 from jumar import ir
 from jumar.ir import Memory, Value, Var, nodes
-from jumar.ir.usage import may_divide_by_zero
 from jumar.isa.builtins.operands import RawPointer
 from jumar.isa.footprint import Access, Use
 from jumar.isa.machine import Machine, Unit
 from jumar.isa.records import Api, Context, NotSimulated
+from jumar.sim.compile.statement_checks import check_operands
 
 Refusing = Callable[[Any, Callable[[Any], None]], None]
 """`refusing(statement, lower)` calls `lower(statement)`, and turns a `Refusal` into an error at that line."""
@@ -44,6 +44,7 @@ class RegisterLowering:
         ir.emit(nodes.Scope("", ir.rewrite(body, self.visit), self._end))
 
     def visit(self, node: ir.Node) -> None:
+        check_operands(self.m, node)
         match node:
             case nodes.Call():
                 self.refusing(node, self._call)
@@ -59,11 +60,6 @@ class RegisterLowering:
                 with ir.into([]) as poll:
                     self.m.poll()
                 ir.keep(node, self.visit).body[:0] = poll  # type: ignore[attr-defined]
-            case nodes.Compute() if may_divide_by_zero(node):
-                fine = node.args[1] != 0
-                self.m.locate(node.location)
-                self.m.require(ir.reduce("and", fine) if fine.lanes else fine, "invalid-argument", "division by zero")
-                ir.keep(node, self.visit)
             case _:
                 ir.keep(node, self.visit)
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from jumar import ir
 from jumar.chips import Arch, Pipe
 from jumar.ir import Value, Var, nodes
-from jumar.ir.usage import free_symbols
+from jumar.ir.usage import free_symbols, operands_of
 from jumar.isa.machine import Machine
 from jumar.isa.records import Instruction, NotSimulated, Refusal, Trait
 from jumar.sim.compile.simd import Refusing, RegisterLowering
@@ -40,14 +40,14 @@ def issue(m: Machine, node: nodes.VectorFunction, kernel: ir.Kernel, refusing: R
     free = free_symbols([node])
     for symbol in free:
         if isinstance(symbol.type, ir.ArrayType | ir.StructType):
-            raise NotSimulated(f"the local array or struct {symbol.label} cannot be used inside a vector function")  # type: ignore[union-attr]
+            raise NotSimulated(f"the local array or struct {symbol.label} cannot be used inside a vector function")
 
     def lower(m: Machine, captures: tuple[Value, ...]) -> None:
         with ir.at(node.location):
             m.locate(node.location)
             body = _bind(node.body, dict(zip(free, captures, strict=True)))
             if node.threads:
-                BlockLowering(m, refusing, node.threads).run(body, kernel.private_bytes)
+                BlockLowering(m, refusing, node.threads).run(body, kernel)
             else:
                 RegisterLowering(m, refusing).run(body)
 
@@ -60,15 +60,16 @@ def _issue(m: Machine, function: VectorFunction) -> None:
 
 
 def _bind(body: ir.Block, captured: dict[Value | Var, Value]) -> ir.Block:
-    """Define the captured values. The body gets its own copy of each variable that it changes."""
-    changed = {node.ref.root for node in ir.walk(body) if isinstance(node, nodes.Assign)}
+    """Define the captured values. The body gets its own copy of each variable that it does more than read."""
+    others = (node for node in ir.walk(body) if not isinstance(node, nodes.Read | nodes.Compute))
+    changed = {symbol for node in others for symbol in operands_of(node)}
     copies: ir.Block = []
     for symbol, value in captured.items():
         if isinstance(symbol, Value):
             ir.define(symbol, value)
         elif symbol in changed:
             copies.append(nodes.Declare(symbol, value, location=ir.current_location()))
-    constants = {
+    constants: dict[Value | Var, Value] = {
         symbol: value for symbol, value in captured.items() if isinstance(symbol, Var) and symbol not in changed
     }
 

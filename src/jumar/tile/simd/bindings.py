@@ -60,8 +60,12 @@ def _convert(call: Call) -> Any:
     return call.in_order(record, source=call.dtype_of(0), target=call.dtype, **switches)
 
 
+def _accumulate(name: str, call: Call) -> Any:
+    return _same(name, call, dst=call.dst(is_read=True))
+
+
 def _histogram(name: str, call: Call) -> Any:
-    return _same(name, call, is_read=True, bins=call.choice(2, {0: "Bin_N0", 1: "Bin_N1"}))
+    return _same(name, call, dst=call.dst(is_read=True), bins=call.choice(2, {0: "Bin_N0", 1: "Bin_N1"}))
 
 
 def _pair_get(call: Call) -> Any:
@@ -112,7 +116,7 @@ def _to_fractals(call: Call) -> None:
 
 BINDINGS: dict[str, Binding] = {
     **{name: partial(_same, name) for name in _SAME.split()},
-    **{name: partial(_same, name, is_read=True) for name in ("vmula", "vaxpy", "vmadd")},
+    **{name: partial(_accumulate, name) for name in ("vmula", "vaxpy", "vmadd")},
     **{name: partial(_special, name) for name in _PRECISIONS},
     **{f"v{op}": partial(_logic, op) for op in ("and", "or", "xor", "not")},
     **{name: partial(_of_family, f"{name}_", 3) for name in ("vcmp", "vcmps")},

@@ -107,10 +107,10 @@ class Call:
             raise Refusal(f"{self.name} does not have {chosen}; it has {', '.join(map(str, choices))}")
         return choices[chosen]
 
-    def in_order(self, record: Api, is_read: bool = False, **given: Any) -> Any:
+    def in_order(self, record: Api, **given: Any) -> Any:
         """Call a record. Apart from `given`, `dst` and `mode`, its operands are this call's in the same order."""
-        if "dst" in record.operands:
-            given["dst"] = self.dst(is_read)
+        if "dst" in record.operands and "dst" not in given:
+            given["dst"] = self.dst()
         if "mode" in record.operands:
             given["mode"] = self.mode
         rest = [(name, operand) for name, operand in record.operands.items() if name not in given]

@@ -6,7 +6,7 @@ An address of that form is one vector load or store instead of a gather. Only ad
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from jumar.ir import DType, Value
 from jumar.isa.simt.lanes import WARP
 
 OPERATIONS = frozenset({"add", "sub", "mul", "shl", "shr", "and", "div", "rem", "convert", "copy", "splat", "offset"})
-_LARGEST_OFFSET = 1 << 28
+_LARGEST_OFFSET, _LARGEST_LIMIT = 1 << 28, 1 << 62
 
 
 def constant(offsets: np.ndarray, dtype: DType) -> Value:
@@ -29,20 +29,18 @@ class Affine:
     base: Value
     offsets: np.ndarray
     multiple: int
-    is_natural: bool = False
-    """`base` is known not to be negative."""
+    limit: float = math.inf
+    """If it is finite, `base` is known to lie from 0 to this."""
 
     @staticmethod
-    def of(value: Value, is_natural: bool = False) -> Affine | None:
+    def of(value: Value, limit: float = math.inf) -> Affine | None:
         """Of a scalar, or of the constant lanes that every thread has."""
         if isinstance(value, ir.Const):
             lanes = value.value if isinstance(value.value, tuple) else (value.value,)
             numbers = [ir.signed(value.dtype.bits).wrap(number) for number in lanes]
             if max(map(abs, numbers)) < _LARGEST_OFFSET:
-                return Affine(ir.const(0, ir.i64), np.array([numbers]), 0, True)
-        if value.lanes:
-            return None
-        return Affine(value.to(ir.i64), np.array([[0]]), 1, is_natural or value.dtype is ir.u32)
+                return constants(np.array([numbers]))
+        return None if value.lanes else Affine(value.to(ir.i64), np.array([[0]]), 1, limit)
 
     @property
     def is_uniform(self) -> bool:
@@ -54,7 +52,7 @@ class Affine:
 
     @property
     def is_never_negative(self) -> bool:
-        return self.is_natural and int(self.offsets.min()) >= 0
+        return self.limit < _LARGEST_LIMIT and int(self.offsets.min()) >= 0
 
     def value(self, dtype: DType, width: int = 1) -> Value:
         if self.is_uniform:
@@ -62,37 +60,43 @@ class Affine:
         return self.base.to(dtype) + constant(np.broadcast_to(self.offsets, (WARP, width)), dtype)
 
     def plus(self, other: Affine) -> Affine:
-        multiple, is_natural = math.gcd(self.multiple, other.multiple), self.is_natural and other.is_natural
-        return Affine(self.base + other.base, self.offsets + other.offsets, multiple, is_natural)
+        multiple = math.gcd(self.multiple, other.multiple)
+        return Affine(self.base + other.base, self.offsets + other.offsets, multiple, self.limit + other.limit)
 
     def times(self, factor: int) -> Affine | None:
         if max(int(abs(self.offsets).max()), 1) * abs(factor) > _LARGEST_OFFSET:
             return None
-        multiple = abs(self.multiple * factor)
-        return Affine(
-            self.base * factor, self.offsets * factor, multiple, not multiple or (self.is_natural and factor > 0)
-        )
+        if self.multiple * factor == 0:
+            return constants(self.offsets * factor)
+        limit = self.limit * factor if factor > 0 else math.inf
+        return Affine(self.base * factor, self.offsets * factor, abs(self.multiple * factor), limit)
 
     def wrapped(self, dtype: DType) -> Affine:
-        """Sums and products were not cut to their type. Cut them now, as the last lane would be."""
-        if dtype.bits == 64 or self.multiple == 0:
+        """Sums and products were not cut to their type. Cut them now, as the highest lane would be."""
+        highest = int(self.offsets.max())
+        if dtype.bits == 64 or (self.limit + highest <= dtype.max and (highest >= 0 or dtype.is_signed)):
             return self
-        last = int(self.offsets.max())
-        base = (self.base + last).to(dtype).to(ir.i64) - last
-        return replace(self, base=base, multiple=self.multiple if dtype.is_signed else math.gcd(self.multiple, 1 << 32))
+        base = (self.base + highest).to(dtype).to(ir.i64) - highest
+        return Affine(base, self.offsets, math.gcd(self.multiple, 1 << dtype.bits))
 
     def divided(self, divisor: int) -> tuple[Affine, Affine] | None:
         """The floored quotient and the remainder, if no lane's carry depends on `base`."""
         if self.multiple % divisor == 0:
             base, _ = _floored(self.base, divisor)
-            quotient = Affine(base, self.offsets // divisor, self.multiple // divisor, self.is_natural)
-            return quotient, Affine(ir.const(0, ir.i64), self.offsets % divisor, 0, True)
+            quotient = Affine(base, self.offsets // divisor, self.multiple // divisor, self.limit / divisor)
+            return quotient, constants(self.offsets % divisor)
         step = math.gcd(self.multiple, divisor)
         steps = self.offsets // step
         if (steps != steps.flat[0]).any():
             return None
-        whole, rest = _floored(self.base + int(steps.flat[0]) * step, divisor)
-        return Affine(whole, np.array([[0]]), 1, self.is_never_negative), Affine(rest, self.offsets % step, step, True)
+        shift = int(steps.flat[0]) * step
+        whole, rest = _floored(self.base + shift, divisor)
+        limit = (self.limit + shift) / divisor if shift >= 0 else math.inf
+        return Affine(whole, np.array([[0]]), 1, limit), Affine(rest, self.offsets % step, step, divisor - step)
+
+
+def constants(offsets: np.ndarray) -> Affine:
+    return Affine(ir.const(0, ir.i64), offsets, 0, 0)
 
 
 def _floored(number: Value, divisor: int) -> tuple[Value, Value]:
@@ -118,9 +122,16 @@ def apply(op: str, dtype: DType, a: Affine, b: Affine) -> Affine | None:
             return Affine.of(ir.const(a.known & number, ir.i64))
         parts = a.divided(number + 1) if number >= 0 and (number + 1).bit_count() == 1 else None
         return parts and parts[1]
-    if op == "shr" and dtype.is_signed and number == dtype.bits - 1:
-        return Affine.of(ir.const(0, ir.i64)) if a.is_never_negative else None
-    if not (a.is_never_negative or (op == "shr" and dtype.is_signed)) or number < (op != "shr"):
+    if op == "shr":
+        if dtype.is_signed and number == dtype.bits - 1:
+            return constants(np.array([[0]])) if a.is_never_negative else None
+        number = 1 << number % dtype.bits
+    if not 0 < number <= _LARGEST_OFFSET:
         return None
-    parts = a.wrapped(dtype).divided(1 << number % dtype.bits if op == "shr" else number)
+    if dtype.is_signed:
+        # C++ leaves a signed overflow undefined, but a hash that is shifted down counts on it all the same.
+        a, is_exact = (a.wrapped(dtype), True) if op == "shr" else (a, a.is_never_negative)
+    else:
+        a, is_exact = a.wrapped(dtype), a.is_never_negative or (dtype.bits == 32 and int(a.offsets.min()) >= 0)
+    parts = a.divided(number) if is_exact else None
     return parts and parts[op == "rem"]

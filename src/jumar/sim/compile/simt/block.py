@@ -14,8 +14,9 @@ from jumar.isa.simt.lanes import MAX_THREADS, WARP
 from jumar.sim.compile.simd import Refusing, RegisterLowering
 from jumar.sim.compile.simt.exits import without_exits
 from jumar.sim.compile.simt.fission import Combine, Phase, cut_at_barriers
+from jumar.sim.compile.simt.simplify import with_counters_split, without_block_moves
 from jumar.sim.compile.simt.storage import Storage, ThreadArray
-from jumar.sim.compile.simt.values import Warp, counts_up
+from jumar.sim.compile.simt.values import Warp, limit_of
 from jumar.sim.compile.simt.warp import WarpLowering
 
 
@@ -26,9 +27,9 @@ class BlockLowering:
         self._threads: Value = prod(self._counts[1:], start=self._counts[0])
         self._warps = ir.ceil_div(self._threads, WARP)
         self._between = RegisterLowering(m, refusing)
-        self._natural: set[Value] = set()
+        self._limits: dict[Value, float] = {}
 
-    def run(self, body: ir.Block, private_bytes: int) -> None:
+    def run(self, body: ir.Block, kernel: ir.Kernel) -> None:
         message = f"this vector function has {{}} threads, but must have from 1 to {MAX_THREADS}"
         if isinstance(self._threads, ir.Const):
             if not 1 <= self._threads.value <= MAX_THREADS:
@@ -36,9 +37,9 @@ class BlockLowering:
         else:
             for count in (self._threads, *self._counts):
                 self.m.require((count >= 1) & (count <= MAX_THREADS), "invalid-argument", message, self._threads)
-        phases = cut_at_barriers(without_exits(body))
+        phases = cut_at_barriers(with_counters_split(without_exits(without_block_moves(body))))
         most_warps = self._warps.value if isinstance(self._warps, ir.Const) else MAX_THREADS // WARP
-        self._storage = Storage(phases, most_warps, private_bytes)
+        self._storage = Storage(phases, most_warps, kernel)
         # A thread that reads what it never wrote must not see an earlier instruction's bytes, which vary by run.
         ir.fill(Memory.SCRATCH, 0, 0, self._storage.used)
         ir.current_block().extend(ir.rewrite(phases.body, self._visit))
@@ -53,8 +54,8 @@ class BlockLowering:
             case nodes.Call():
                 self.refusing(node, lambda barrier: self.m.fence())
             case nodes.For() | nodes.While():
-                if isinstance(node, nodes.For) and counts_up(node):
-                    self._natural.add(node.index)
+                if isinstance(node, nodes.For):
+                    self._limits[node.index] = limit_of(node)
                 with ir.into([]) as poll:
                     self.m.poll()
                 ir.keep(node, self._visit).body[:0] = poll  # type: ignore[attr-defined]
@@ -67,7 +68,7 @@ class BlockLowering:
         is_alone = isinstance(self._warps, ir.Const) and self._warps.value == 1
         with nullcontext(ir.const(0, ir.i64)) if is_alone else ir.loop(self._warps) as number:
             self.m.strand(number + 1)
-            warp = Warp(number, self._counts, self._threads, self._natural)
+            warp = Warp(number, self._counts, self._threads, self._limits)
             WarpLowering(self.m, self.refusing, warp, self._storage).run(phase)
 
 

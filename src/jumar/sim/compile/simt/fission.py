@@ -225,8 +225,8 @@ class _Fission:
         op, groups, value = node.args.values()
         partial = self._new_variable(value.type)
         with ir.into([]) as statements:
-            within_warp = replace(groups, threads=threads.WARP, first=0)
-            partial.set(threads.ALL_REDUCE(op, within_warp, value) if groups.is_tree else value)
+            within_warp = threads.Groups(threads.WARP, groups.scale) if groups.is_tree else threads.Groups(1)
+            partial.set(threads.ALL_REDUCE(op, within_warp, value))
         self._in_threads(statements)
         self._phase = None
         ir.emit(Combine(partial, op, groups))

@@ -75,7 +75,7 @@ class ThreadArray:
 class Storage:
     """Lays out the scratch memory of one vector function. It is `used` bytes long."""
 
-    def __init__(self, phases: Phases, warps: int, private_bytes: int) -> None:
+    def __init__(self, phases: Phases, warps: int, kernel: ir.Kernel) -> None:
         self.used, self._warps = 0, warps
         self.variables: dict[Var, ThreadArray] = {}
         self._private: dict[Extent, ThreadArray] = {}
@@ -88,7 +88,7 @@ class Storage:
             nbytes = var.type.size if _is_aggregate(var.type) else dtype.size * width
             chunk = var.type.alignment if _is_aggregate(var.type) else nbytes
             self.variables[var] = self._array(nbytes, chunk, var in phases.lasting)
-        self._lay_out_private(list(_private_accesses(phases.body)), private_bytes)
+        self._lay_out_private(list(_private_accesses(phases.body)), kernel)
 
     def private(self, access: Access) -> tuple[Extent, ThreadArray]:
         """The part of private memory that an access must stay in."""
@@ -96,10 +96,10 @@ class Storage:
         assert extent is not None
         return extent, self._private[extent]
 
-    def _lay_out_private(self, accesses: list[tuple[Access, object]], private_bytes: int) -> None:
+    def _lay_out_private(self, accesses: list[tuple[Access, object]], kernel: ir.Kernel) -> None:
         """Each of the user's arrays gets a layout that suits its accesses, if every access says which it reaches."""
         if any(access.extent is None or access.extent.nbytes is None for access, _ in accesses):
-            self._whole = Extent("the stack", 0, private_bytes)
+            self._whole = Extent("the stack", 0, kernel.private_bytes)
         chunks: dict[Extent, int] = {}
         phases: dict[Extent, set[object]] = {}
         for access, phase in accesses:
@@ -110,6 +110,8 @@ class Storage:
             chunks[extent] = math.gcd(chunks.get(extent, 0), chunk)
             phases.setdefault(extent, set()).add(phase)
         for extent, chunk in chunks.items():
+            if (extent.start or 0) < len(kernel.private_data):
+                raise NotSimulated("a thread's access to data that the kernel's stack starts with is not simulated")
             lasts = len(phases[extent]) > 1 or None in phases[extent]
             self._private[extent] = self._array(extent.nbytes or 0, chunk, lasts)
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 from jumar import ir
 from jumar.ir import Block, Memory, Value, Var, nodes
-from jumar.ir.usage import Symbol, operands_of, result_of
+from jumar.ir.usage import Symbol, operands_of, result_of, symbols_in
 from jumar.isa.simt import threads
 from jumar.sim.compile.simt.exits import StillLooping
 
@@ -29,7 +30,9 @@ def varying_in(phase: Block, in_memory: Iterable[Var]) -> set[Symbol]:
 
 
 def _reads(block: Block) -> Counter[Symbol]:
-    return Counter(node.ref.root for node in ir.walk(block) if isinstance(node, nodes.Read))
+    sources = (getattr(node, "ref" if isinstance(node, nodes.Read) else "source", None) for node in ir.walk(block))
+    initials = (symbols_in(node.initial) for node in ir.walk(block) if isinstance(node, nodes.Declare))
+    return Counter(chain(symbols_in(list(sources)), *initials))
 
 
 class _Analysis:
@@ -76,10 +79,12 @@ class _Analysis:
         """A variable also varies if only some of the threads that can read it later run the assignment."""
         variable = node.ref.root
         self._depends(variable, operands_of(node))
-        inside = regions[self._depths.get(variable, 0) :]
-        outermost = next((region.loop for region in inside if region.repeats), None)
-        for region in inside:
-            if region.loop is None or region.loop is not outermost or not self._is_read_only_in(region.loop, variable):
+        outermost = None
+        for region in regions[self._depths.get(variable, 0) :]:
+            outermost = outermost or (region.loop if region.repeats else None)
+            # A thread that has left a loop never again reads what is declared in it, or only read in it.
+            is_dead = outermost is None or (region.loop is outermost and self._is_read_only_in(outermost, variable))
+            if region.loop is None or not is_dead:
                 self._depends(variable, region.deciders)
 
     def _is_read_only_in(self, loop: ir.Node, variable: Symbol) -> bool:

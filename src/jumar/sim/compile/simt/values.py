@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,18 +13,21 @@ import numpy as np
 
 from jumar import ir
 from jumar.ir import Value, nodes, ops
-from jumar.isa.simt.lanes import WARP, filled, repeated
+from jumar.isa.simt.lanes import MAX_THREADS, WARP, filled, repeated
 from jumar.sim.compile.simt import affine
 from jumar.sim.compile.simt.affine import Affine, constant
 from jumar.sim.compile.simt.storage import shape_of
 
+_FARTHEST_LOOP = 1 << 48
 _LONGEST_CHAIN = 48
 """Of index operations that wait to be computed. It bounds the recursion."""
 
 
-def counts_up(loop: nodes.For) -> bool:
-    """Whether its index is known never to be negative."""
-    return all(isinstance(bound, ir.Const) and bound.value >= 0 for bound in (loop.start, loop.step))
+def limit_of(loop: nodes.For) -> float:
+    """What its index stays below, if it is known not to be negative."""
+    if not all(isinstance(bound, ir.Const) and bound.value >= 0 for bound in (loop.start, loop.step)):
+        return math.inf
+    return loop.stop.value if isinstance(loop.stop, ir.Const) else min(loop.index.dtype.max, _FARTHEST_LOOP)
 
 
 @dataclass(frozen=True)
@@ -33,18 +37,19 @@ class Warp:
     number: Value
     counts: tuple[Value, ...]
     threads: Value
-    natural: set[Value]
-    """Scalars that are known not to be negative."""
+    limits: dict[Value, float]
+    """The `Affine.limit` of the block's loop indices."""
 
     @property
     def thread(self) -> Affine:
-        return Affine(
-            self.number * WARP, np.arange(WARP)[:, None], 0 if isinstance(self.number, ir.Const) else WARP, True
-        )
+        lanes = np.arange(WARP)[:, None]
+        if isinstance(self.number, ir.Const):
+            return affine.constants(lanes)
+        return Affine(self.number * WARP, lanes, WARP, MAX_THREADS)
 
     def index_along(self, axis: int) -> Affine | Value:
         if _is_one(self.counts[axis]):
-            return Affine(ir.const(0, ir.i64), np.array([[0]]), 0, True)
+            return affine.constants(np.array([[0]]))
         index: Affine | Value = self.thread
         for count in self.counts[:axis]:
             index = index if _is_one(count) else _divided("div", index, count)
@@ -72,8 +77,8 @@ def _is_index(value: Value) -> bool:
 class WarpValues:
     """Index arithmetic waits until it is needed, since most of it only ever serves as an `Affine`."""
 
-    def __init__(self, natural: set[Value]) -> None:
-        self._natural = natural
+    def __init__(self, limits: dict[Value, float]) -> None:
+        self._limits = limits
         self._values: dict[Value, Value] = {}
         self._affines: dict[Value, Affine | None] = {}
         self._waiting: dict[Value, tuple[nodes.Compute, int]] = {}
@@ -82,15 +87,14 @@ class WarpValues:
     @contextmanager
     def nested(self) -> Iterator[None]:
         """What is computed inside a block is forgotten at its end."""
-        sizes = len(self._values), len(self._affines)
+        values, affines = len(self._values), len(self._affines)
         yield
-        for known, size in zip((self._values, self._affines), sizes, strict=True):
-            while len(known) > size:
-                known.popitem()
+        while len(self._values) > values:
+            self._values.popitem()
+        while len(self._affines) > affines:
+            self._affines.popitem()
 
-    def bind(self, original: Value, value: Value | Affine, form: Affine | None = None) -> None:
-        if isinstance(value, Affine):
-            value, form = value.value(original.dtype), value
+    def bind(self, original: Value, value: Value, form: Affine | None = None) -> None:
         self._values[original] = value
         if form is not None:
             self._affines[original] = form
@@ -117,7 +121,7 @@ class WarpValues:
             if form is None and isinstance(original, ir.Const):
                 form = Affine.of(original)
             elif form is None and _is_index(original) and not self[original].lanes:
-                form = Affine.of(self[original], original in self._natural)
+                form = Affine.of(self[original], self._limits.get(original, math.inf))
             self._affines[original] = form
         return self._affines[original]
 
@@ -140,7 +144,9 @@ class WarpValues:
             return None
         dtype, source = shape_of(node.result.type)[0], shape_of(node.args[0].type)[0]
         if len(node.args) == 1:
-            return first.wrapped(source) if source is ir.u32 and dtype.bits == 64 else first
+            # A widened signed value may be taken not to have overflowed.
+            is_kept = source is dtype or (source is ir.i32 and dtype.bits == 64)
+            return first if is_kept else first.wrapped(source if dtype.bits == 64 else dtype)
         second = self.affine(node.args[1])
         if node.op == "offset":
             second = second and second.wrapped(node.args[1].dtype).times(node.result.dtype.size)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ from jumar.sim.compile.simt.fission import Vote
 from jumar.sim.compile.simt.memory import Spread
 from jumar.sim.compile.simt.storage import Storage, ThreadArray, moved_by, shape_of
 from jumar.sim.compile.simt.uniformity import varying_in
-from jumar.sim.compile.simt.values import Warp, WarpValues, counts_up
+from jumar.sim.compile.simt.values import Warp, WarpValues, limit_of
 
 _FLOAT_LANES_PER_CYCLE = 64
 _FREE = ("copy", "splat", "insert")
@@ -34,7 +35,7 @@ _FREE = ("copy", "splat", "insert")
 class WarpLowering:
     def __init__(self, m: Machine, refusing: Refusing, warp: Warp, storage: Storage) -> None:
         self.m, self.refusing, self.warp, self.storage = m, refusing, warp, storage
-        self.values = WarpValues(warp.natural)
+        self.values = WarpValues(warp.limits)
         self.mask: Mask = None
         self._variables: dict[Var, Var] = {}
         self._fields: dict[Var, dict[str, Value]] = {}
@@ -119,7 +120,7 @@ class WarpLowering:
         start, stop, step = (self.values[bound] for bound in (node.start, node.stop, node.step))
         if not (start.lanes or stop.lanes or step.lanes):
             with ir.loop(start, stop, step, start.dtype) as index, self.values.nested():
-                self.values.bind(node.index, index, Affine.of(index, counts_up(node)))
+                self.values.bind(node.index, index, Affine.of(index, limit_of(node)))
                 self._iteration(node)
             return
         # The distance is one number if the step is, so an index that starts affine stays so.
@@ -128,7 +129,7 @@ class WarpLowering:
         def goes_on() -> Value:
             gone = distance.get()
             distance.set(gone + step)
-            moved = Affine.of(gone, isinstance(step, ir.Const) and step.value > 0)
+            moved = Affine.of(gone, limit_of(replace(node, start=ir.const(0, start.dtype), stop=gone)))
             self.values.bind(node.index, start + gone, first and moved and first.plus(moved))
             return is_before(self.values[node.index], stop, step)
 
@@ -305,7 +306,9 @@ class WarpLowering:
             assert isinstance(result, Value)
             axis = node.args["axis"]
             index = self.warp.index_along(axis) if api is threads.THREAD_INDEX else self.warp.counts[axis]
-            return self.values.bind(result, index if isinstance(index, Affine) else index.to(result.dtype))
+            if isinstance(index, Affine):
+                return self.values.bind(result, index.value(result.dtype), index)
+            return self.values.bind(result, index.to(result.dtype))
         given = self._arguments(tuple(node.args.values()))
 
         def run(*args: Any, **context: Any) -> Any:
