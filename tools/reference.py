@@ -58,7 +58,7 @@ def _dtypes(records: list[Api]) -> str:
 def page() -> str:
     by_name = defaultdict(list)
     for record in all_records():
-        if record.cpp_name and getattr(record.spelling, "namespace", True):
+        if record.cpp_name and getattr(record.signature, "namespace", True):
             by_name[record.name].append(record)
     rows = ["| Call | Forms | Ascend C | Pipe | Chips | Dtypes |", "|---|---|---|---|---|---|"]
     for name, records in sorted(by_name.items(), key=lambda item: (not item[0].islower(), item[0])):

@@ -10,12 +10,12 @@ from collections import defaultdict
 
 import asc
 from jumar import ir
-from jumar.ascendc.calls import template_of
 from jumar.ascendc.expressions import enum_member
 from jumar.ascendc.structs import Types
 from jumar.ir.usage import result_of
 from jumar.isa import operands
 from jumar.isa.scalar.language import MemberwiseStruct
+from jumar.isa.signatures import Fixed, Out, Packed, Signature, TypeOf
 from jumar.isa.tensor.types import TensorType
 
 # What the emitter and the spellings use that is no call of a record.
@@ -122,9 +122,32 @@ def is_constructor(call):
     return isinstance(type_, ir.StructType) and class_head(type_.cpp)[0] == f"AscendC::{call.api.cpp_name}"
 
 
+def template_of(call):
+    """The call as a format string, in which `{x}` is an operand and `{x.T}` its element type."""
+    signature = call.api.signature
+    if not isinstance(signature, Signature):
+        text = getattr(signature, "text", signature)
+        return text(call.args) if callable(text) else text
+
+    def text_of(parameter):
+        if isinstance(parameter, TypeOf):
+            return f"{{{parameter.operand}.T}}"
+        if isinstance(parameter, Fixed):
+            return "type" if isinstance(parameter.argument, ir.DType) else "constant"
+        return "object" if isinstance(parameter, Out | Packed) else f"{{{parameter}}}"
+
+    name = f"{{{signature.receiver}}}.{signature.name}" if signature.receiver else f"AscendC::{signature.name}"
+    template = f"<{', '.join(map(text_of, signature.template))}>" if signature.template else ""
+    return f"{name}{template}({', '.join(map(text_of, signature.parameters_among(call.api.operands)))})"
+
+
 def helpers(call):
     """The structs that a spelling builds from an operand's members, and the constants that it names."""
-    template = template_of(call)
+    template, signature = template_of(call), call.api.signature
+    for packed in (*signature.template, *(signature.parameters or ())) if isinstance(signature, Signature) else ():
+        if isinstance(packed, Packed):
+            constructor = f"template <class... Fields> constexpr {packed.name}(Fields...) {{}}"
+            yield f"{'template <class> ' * bool(packed.template)}struct {packed.name} {{ {constructor} }};"
     for name, generic in re.findall(r"AscendC::(\w+)(<[^>]*>)? \w+\(", template):
         yield f"{'template <class> ' * bool(generic)}struct {name} {{ template <class... Fields> {name}(Fields...); }};"
     for name in re.findall(r"AscendC::(CFG_\w+)", template):
@@ -134,9 +157,9 @@ def helpers(call):
 def function(call):
     """The class that a call belongs to, if any, and its declaration."""
     api, args = call.api, call.args
-    pattern = rf"(?:\{{(\w+)\}}\.|AscendC::){api.cpp_name}(?:<(.*?)>)?\(((?:[^()]|\([^()]*\))*)\)"
+    pattern = rf"(?:\{{(\w+)\}}\.|AscendC::){re.escape(api.cpp_name)}(?:<(.*?)>)?\(((?:[^()]|\([^()]*\))*)\)"
     found = re.search(pattern, template_of(call))
-    if not found or is_constructor(call):
+    if not found or is_constructor(call) or api.cpp_name == "operator[]":
         return None, ""
     receiver, explicit, listed = found.groups()
     generic, element, by_dtype, parameters = [], {}, {}, []
@@ -150,17 +173,19 @@ def function(call):
     for item in split(explicit or ""):
         name, _, path = item.strip("{}").partition(".")
         if path == "T":
-            element[name] = by_dtype[args[name].type.dtype] = fresh()
+            element[name] = by_dtype[getattr(args[name].type, "dtype", None)] = fresh()
         elif isinstance(args.get(name), ir.DType):
             by_dtype[args[name]] = fresh()
         elif args.get(name, item) is not None:
-            fresh("auto")
+            fresh({"type": "class", "object": "const auto&"}.get(item, "auto"))
 
     def parameter(name):
         operand, given = api.operands.get(name), args.get(name)
         if isinstance(operand, operands.Tensor):
             element[name] = element.get(name) or fresh()
             return f"const {class_head(given.type.cpp)[0]}<{element[name]}>&"
+        if name in element:
+            return element[name]
         if isinstance(operand, operands.Scalar) and isinstance(operand.dtype, ir.DType):
             return operand.dtype.cpp
         if isinstance(operand, operands.Scalar) and operand.dtype in element:

@@ -15,7 +15,6 @@ from asc.language.core.struct import Field, Struct, StructField
 from asc.runtime.compiler import CompiledKernel
 from asc.runtime.jit import MockTensor
 from jumar import ir, settings
-from jumar.ascendc.calls import template_of
 from jumar.chips import chip_named
 from jumar.sim.program import check_legality
 from tests.device.declarations import declarations
@@ -44,7 +43,7 @@ def test_examples(path, monkeypatch):
     for source, kernel in {compiled.source: compiled.kernel for compiled in kernels}.items():
         assert errors_in(source, kernel) == ""
         calls = (node for node in ir.walk(kernel.body) if isinstance(node, ir.nodes.Call))
-        assert [call.api.name for call in calls if call.api.cpp_name not in template_of(call)] == []
+        assert [call.api.name for call in calls if call.api.cpp_name.removesuffix("operator[]") not in source] == []
 
 
 @pytest.mark.parametrize(

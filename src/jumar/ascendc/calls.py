@@ -1,4 +1,4 @@
-"""Fills in a record's spelling."""
+"""Writes a call from its record's signature."""
 
 from __future__ import annotations
 
@@ -7,23 +7,109 @@ import string
 from typing import Any
 
 from jumar import ir
-from jumar.ascendc.expressions import Binding, Expression, cast, convert, enum_member
+from jumar.ascendc.expressions import Binding, Expression, cast, convert, enum_member, scalar_type
 from jumar.ascendc.writer import Writer
 from jumar.ir import ArrayType, Ref, StructType, Value, nodes
-from jumar.isa.operands import Choice, Operand, Scalar, Several
-from jumar.isa.signatures import Signature
+from jumar.isa.operands import Address, Choice, Operand, Scalar, Several, Tensor
+from jumar.isa.signatures import (
+    SUBSCRIPT,
+    Fixed,
+    Out,
+    Packed,
+    Parameter,
+    Signature,
+    TemplateParameter,
+    TypeOf,
+    Verbatim,
+    operands_in,
+)
 
 _FORMATTER = string.Formatter()
 
 
-def template_of(node: nodes.Call) -> str:
-    spelling = node.api.spelling
-    if isinstance(spelling, Signature):
-        raise NotImplementedError(f"{spelling.name} cannot be emitted yet")
-    return spelling if isinstance(spelling, str) else spelling(node.args)
+def _verbatim_text(node: nodes.Call) -> str:
+    text = node.api.signature.text if isinstance(node.api.signature, Verbatim) else node.api.signature
+    return text(node.args) if callable(text) else text or ""
 
 
-def spell(writer: Writer, node: nodes.Call, template: str) -> str:
+def writes_result(node: nodes.Call) -> bool:
+    """Whether C++ gives the result through a parameter, so that it must be declared first."""
+    signature = node.api.signature
+    if isinstance(signature, Signature):
+        return any(isinstance(parameter, Out) for parameter in signature.parameters or ())
+    return "{result" in _verbatim_text(node)
+
+
+def is_one_statement(node: nodes.Call) -> bool:
+    return isinstance(node.api.signature, Signature) or not re.search("[;\n]", _verbatim_text(node))
+
+
+def spell(writer: Writer, node: nodes.Call) -> str:
+    """The call's text. What it needs declared first is added to the writer's lines."""
+    signature = node.api.signature
+    if not isinstance(signature, Signature):
+        return _fill(writer, node, _verbatim_text(node))
+    parameters = signature.parameters_among(node.api.operands)
+    template = _template_list(writer, node, signature.template, parameters)
+    arguments = ", ".join(filter(None, (_parameter(writer, node, signature, each) for each in parameters)))
+    if not signature.receiver:
+        text = f"{signature.qualified_name}{template}({arguments})"
+    else:
+        receiver = writer.text(node.args[signature.receiver]).within(Binding.ATOM)
+        is_subscript = signature.name == SUBSCRIPT
+        text = f"{receiver}[{arguments}]" if is_subscript else f"{receiver}.{signature.name}{template}({arguments})"
+    if signature.returns is not None and isinstance(node.result, Value) and not writes_result(node):
+        return cast(Expression(text), node.result.type).text
+    return text
+
+
+def _template_list(
+    writer: Writer, node: nodes.Call, template: tuple[TemplateParameter, ...], parameters: tuple[Parameter, ...] = ()
+) -> str:
+    """Empty if C++ can deduce all of it from these parameters."""
+    passed = set(operands_in(parameters))
+    if all(isinstance(each, TypeOf) and each.operand in passed for each in template):
+        return ""
+    return f"<{', '.join(filter(None, (_template_argument(writer, node, each) for each in template)))}>"
+
+
+def _template_argument(writer: Writer, node: nodes.Call, parameter: TemplateParameter) -> str | None:
+    if isinstance(parameter, Fixed):
+        return writer.text(parameter.argument).text
+    if isinstance(parameter, Packed):
+        return _named(writer, node, parameter, "static constexpr ")
+    expression = _field(writer, node, f"{parameter.operand}.T" if isinstance(parameter, TypeOf) else parameter)
+    return expression and expression.text
+
+
+def _parameter(writer: Writer, node: nodes.Call, signature: Signature, parameter: Parameter) -> str | None:
+    if isinstance(parameter, Out):
+        return writer.text(node.result if parameter.part is None else _part(node.result, str(parameter.part))).text
+    if isinstance(parameter, Packed):
+        return _named(writer, node, parameter)
+    is_named = parameter in signature.by_reference and type(node.api.operands[parameter]) is Tensor
+    expression = _field(writer, node, parameter, "named" if is_named else "")
+    return expression and expression.text
+
+
+def _named(writer: Writer, node: nodes.Call, packed: Packed, qualifiers: str = "") -> str:
+    """Declare the struct, and give its name."""
+    members = filter(None, (_member(writer, node, source) for source in packed.members.values()))
+    initial = ", ".join(member.text for member in members)
+    type_ = packed.qualified_name + _template_list(writer, node, packed.template)
+    name = writer.names.new("config" if qualifiers else "params")
+    writer.lines.append(f"{qualifiers}{type_} {name}{{{initial}}};")
+    return name
+
+
+def _member(writer: Writer, node: nodes.Call, source: str) -> Expression | None:
+    operand, given = node.api.operands.get(source), node.args.get(source)
+    if isinstance(operand, Scalar) and isinstance(operand.dtype, ir.DType) and given is not None:
+        return as_type(writer, given, operand.dtype)
+    return _field(writer, node, source)
+
+
+def _fill(writer: Writer, node: nodes.Call, template: str) -> str:
     pieces = list(_FORMATTER.parse(template))
     text, drop_comma = "", False
     for place, (words, field, form, _) in enumerate(pieces):
@@ -42,7 +128,8 @@ def spell(writer: Writer, node: nodes.Call, template: str) -> str:
     return text
 
 
-def _field(writer: Writer, node: nodes.Call, field: str, form: str) -> Expression | None:
+def _field(writer: Writer, node: nodes.Call, field: str, form: str = "") -> Expression | None:
+    """An argument, a part of it, or with `.T` its element type. None if the argument was left out."""
     name, *path = field.split(".")
     argument: Any = node.result if name == "result" and name not in node.args else node.args[name]
     for step in path:
@@ -59,17 +146,25 @@ def _field(writer: Writer, node: nodes.Call, field: str, form: str) -> Expressio
         return writer.variable(argument)
     if form == "list":
         return Expression(", ".join(_argument(writer, item).text for item in argument))
-    operand = node.api.operands.get(name)
+    operand = None if path else node.api.operands.get(name)
     if not path and (isinstance(argument, tuple) or isinstance(operand, Several)):
         return _array(writer, name, argument, getattr(operand, "item", None))
     if isinstance(operand, Choice) and isinstance(argument, Value) and operand.cls is not bool:
         member = enum_member(next(iter(operand.cls)))
         return Expression(f"static_cast<decltype({member})>({writer.text(argument).text})")
-    if isinstance(operand, Scalar) and isinstance(operand.dtype, ir.DType) and not path:
+    if isinstance(operand, Address) and operand.dtype not in (None, argument.type.dtype):
+        return Expression(f"reinterpret_cast<{scalar_type(ir.Pointer(operand.dtype))}>({writer.text(argument).text})")
+    if isinstance(operand, Scalar) and isinstance(operand.dtype, ir.DType):
+        if _is_deduced_from(node, name):
+            return convert(_argument(writer, argument), argument.type, operand.dtype)
         # A plain 0 is also a null pointer, which would fit the overload that takes a mask's two words.
         is_null = name == "mask" and isinstance(argument, ir.Const) and argument.value == 0
         return Expression("+0", Binding.PREFIX) if is_null else writer.text(argument, is_typed=False)
     return _argument(writer, argument)
+
+
+def _is_deduced_from(node: nodes.Call, name: str) -> bool:
+    return isinstance(node.api.signature, Signature) and TypeOf(name) in node.api.signature.template
 
 
 def _argument(writer: Writer, argument: Any) -> Expression:
@@ -90,8 +185,10 @@ def _element_type(argument: Any) -> ir.Type:
     if isinstance(argument, tuple):
         return _element_type(argument[0])
     if isinstance(argument, Ref):
+        if isinstance(argument.type, StructType) and not hasattr(argument.type, "dtype"):
+            return getattr(argument.type, "element", argument.type)
         return argument.type.element if isinstance(argument.type, ArrayType) else argument.type.dtype or ir.u8
-    return argument.dtype if isinstance(argument, Value) else argument
+    return argument.dtype or ir.u8 if isinstance(argument, Value) else argument
 
 
 def _array(writer: Writer, name: str, argument: tuple[Any, ...] | Ref, item: Operand | None) -> Expression:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from jumar import ir, locks
 from jumar.ascendc import variables
-from jumar.ascendc.calls import spell, template_of
+from jumar.ascendc.calls import is_one_statement, spell, writes_result
 from jumar.ascendc.expressions import Binding, Expression, compute
 from jumar.ascendc.names import entry_name
 from jumar.ascendc.scheduling import whole_chip_barrier
@@ -144,13 +144,13 @@ class _Emitter:
                 raise NotImplementedError(f"Ascend C has no statement for {type(node).__name__}")
 
     def _call(self, node: nodes.Call) -> None:
-        writer, template, result = self.writer, template_of(node), node.result
+        writer, result = self.writer, node.result
         fallback = node.api.name.removeprefix("get_").rpartition(".")[2] if isinstance(result, ir.Value) else ""
-        is_output = result is not None and "{result" in template
+        is_output = result is not None and writes_result(node)
         if result is not None and is_output:
             is_object = isinstance(result.type, ir.StructType)
             writer.declare(result, "" if is_object else "{}", fallback)
-        text = spell(writer, node, template)
+        text = spell(writer, node)
         if result is None or is_output:
             if text:
                 is_closed = text.endswith((";", "}", "\n"))
@@ -221,7 +221,7 @@ class _Emitter:
 
 
 def _is_one_call(node: Node) -> bool:
-    return isinstance(node, nodes.Call) and ";" not in template_of(node) and "\n" not in template_of(node)
+    return isinstance(node, nodes.Call) and is_one_statement(node)
 
 
 def _is_postfix(text: str) -> bool:

@@ -24,7 +24,7 @@ def _is_kept(node: Node) -> bool:
     if isinstance(node, nodes.Declare):
         return isinstance(node.var.type, StructType) and (node.var.type.opaque or bool(node.var.label))
     if isinstance(node, nodes.Call) and not node.api.pure:
-        return bool(node.api.spelling)
+        return bool(node.api.signature)
     if isinstance(node, nodes.Compute | nodes.Read | nodes.Call):
         return result is not None and bool(user_name(result))
     return not isinstance(node, nodes.Assign)

@@ -15,7 +15,7 @@ from jumar.errors import Kind
 from jumar.ir import DType, Memory, Ref, Value
 from jumar.isa.footprint import Access, Place
 from jumar.isa.operands import Operand
-from jumar.isa.signatures import Signature
+from jumar.isa.signatures import Signature, Verbatim
 from jumar.isa.tensor.types import LocalTensorType, TensorType
 
 if TYPE_CHECKING:
@@ -151,16 +151,15 @@ Arguments = Mapping[str, Any]
 
 @dataclass(frozen=True, eq=False)
 class Api:
-    """One overload of an Ascend C call: its operands, where it is legal, its spelling and what it does.
+    """One overload of an Ascend C call: its operands, where it is legal, its C++ signature and what it does.
 
-    `spelling` is a template, or a function from the arguments to one. `{dst}` is an argument and `{dst.T}` its
-    element type; an argument that is None goes, with the comma before it; `{dst:named}` is never a temporary.
+    `signature` is None for what leaves no trace in Ascend C, such as a check.
     `body(m, **arguments)` runs on the scalar unit, and issues instructions; it becomes one routine per combination of
     types and constants.
     """
 
     name: str
-    spelling: Signature | str | Callable[[Arguments], str]
+    signature: Signature | Verbatim | str | Callable[[Arguments], str] | None
     operands: Mapping[str, Operand]
     body: Callable[..., Any]
     defaults: Mapping[str, Any] = field(default_factory=dict)
@@ -197,11 +196,11 @@ class Api:
         """Empty for what is no call in Ascend C, such as a slice."""
         if self.cpp is not None:
             return self.cpp
-        if isinstance(self.spelling, Signature):
-            return self.spelling.name
-        if callable(self.spelling):
+        if isinstance(self.signature, Signature | Verbatim):
+            return self.signature.name
+        if callable(self.signature):
             return "".join(word[:1].upper() + word[1:] for word in self.name.rpartition(".")[2].split("_"))
-        names = re.findall(r"(?:AscendC::|\}\.|^)([A-Za-z]\w*)(?=[<(])", self.spelling, re.MULTILINE)
+        names = re.findall(r"(?:AscendC::|\}\.|^)([A-Za-z]\w*)(?=[<(])", self.signature or "", re.MULTILINE)
         return next((name for name in names if not name.endswith("_cast")), "")
 
     def result_type(self, args: Arguments) -> ir.Type | None:
@@ -260,7 +259,10 @@ def audit(check: Callable[[Machine], None]) -> Callable[[Machine], None]:
 
 
 def api(
-    name: str, spelling: Signature | str | Callable[[Arguments], str], operands: Mapping[str, Operand], **options: Any
+    name: str,
+    signature: Signature | Verbatim | str | Callable[[Arguments], str] | None,
+    operands: Mapping[str, Operand],
+    **options: Any,
 ) -> Callable[[Callable[..., Any]], Api]:
     """Make a record of the decorated body. Its parameters' defaults are the operands' defaults."""
 
@@ -268,6 +270,6 @@ def api(
         has_defaults = body.__defaults__ or body.__kwdefaults__
         parameters = inspect.signature(body).parameters.values() if has_defaults else ()
         defaults = {p.name: p.default for p in parameters if p.default is not p.empty and p.name in operands}
-        return Api(name, spelling, operands, body, defaults, **options)
+        return Api(name, signature, operands, body, defaults, **options)
 
     return record

@@ -5,10 +5,13 @@ A signature names operands of its record, which give their own C types and defau
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from jumar.ir import DType
+
+SUBSCRIPT = "operator[]"
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,10 @@ class Packed:
     name: str
     members: Mapping[str, str]
     template: tuple[TypeOf | str, ...] = ()
+
+    @property
+    def qualified_name(self) -> str:
+        return self.name if "::" in self.name else f"AscendC::{self.name}"
 
 
 @dataclass(frozen=True)
@@ -78,6 +85,30 @@ class Signature:
             return self.parameters
         taken = {self.receiver, *operands_in(self.template)}
         return tuple(name for name in operands if name not in taken)
+
+
+@dataclass(frozen=True)
+class Verbatim:
+    """The text of what no C++ function can declare, such as a macro, a constant or a variadic call.
+
+    `text` is a format string, or a function from the arguments to one. `{x}` is an argument, `{x.T}` its element type,
+    and `{x:list}` its items. An argument that is None goes, with the comma before it.
+    """
+
+    text: str | Callable[[Mapping[str, Any]], str]
+    name: str = ""
+    """What the reference page calls it, if it should be listed there."""
+
+
+def method(
+    name: str, *template: TemplateParameter, changes: tuple[str, ...] = (), on: str = "self", **rest: Any
+) -> Signature:
+    """Of a member function of the operand `on`. `changes` are the operands that it takes by reference to non-const."""
+    return Signature(name, template, receiver=on, by_reference=changes, **rest)
+
+
+def types_of(*operands: str) -> tuple[TypeOf, ...]:
+    return tuple(map(TypeOf, operands))
 
 
 def builtin(name: str, *template: TemplateParameter, parameters: tuple[Parameter, ...] | None = None) -> Signature:
