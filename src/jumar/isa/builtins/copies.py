@@ -15,8 +15,6 @@ from jumar.isa.machine import Machine
 from jumar.isa.records import Api
 
 SID = Ignored(ir.u8)
-_MAX_PIECES = 65535
-_MAX_PIECE_BYTES = (1 << 21) - 1
 _ATOMIC_TYPES = {"s8": ir.i8, "s16": ir.i16, "s32": ir.i32, "f16": ir.f16, "bf16": ir.bf16, "f32": ir.f32}
 
 
@@ -27,8 +25,8 @@ def with_cache_control(place: Place, control: Value) -> Place:
 
 def _check_pieces(m: Machine, count: Value, nbytes: Value, ub_stride: Value) -> Value:
     """Tells whether the pieces are packed in UB, which lets them start anywhere."""
-    m.in_range("the number of rows of this copy", count, 0, _MAX_PIECES)
-    m.in_range("the number of bytes in a row of this copy", nbytes, 0, _MAX_PIECE_BYTES)
+    m.in_range("the number of rows of this copy", count, 0, dma.MAX_PIECES)
+    m.in_range("the number of bytes in a row of this copy", nbytes, 0, dma.MAX_PIECE_BYTES)
     packed = (ub_stride == nbytes) & (count > 1)
     message = f"this copy's rows are {{}} bytes apart in UB, but must be packed or a multiple of {BLOCK_BYTES} apart"
     m.require(packed | (count <= 1) | (ub_stride % BLOCK_BYTES == 0), "misaligned", message, ub_stride)

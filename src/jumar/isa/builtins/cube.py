@@ -11,11 +11,11 @@ from jumar.isa.builtins.copies import SID, with_cache_control
 from jumar.isa.builtins.operands import BOOL, I32, U8, U16, U32, U64, Constant, Ignored, Off, Tag, built_in, pointer
 from jumar.isa.copy import dma
 from jumar.isa.cube import nd2nz
-from jumar.isa.cube.fixpipe import CO2Layout, fixpipe
+from jumar.isa.cube.fixpipe import MAX_COLUMNS, MAX_ROWS, CO2Layout, fixpipe
 from jumar.isa.cube.fractals import ROWS, Batch, tiled
 from jumar.isa.cube.load_calls import load_grid
-from jumar.isa.cube.loads import Fill, ScaleLoad, scales_of, word_of
-from jumar.isa.cube.mmad import mmad
+from jumar.isa.cube.loads import MAX_FILL, MAX_STEP, Fill, ScaleLoad, scales_of, word_of
+from jumar.isa.cube.mmad import MAX_SIDE, mmad
 from jumar.isa.cube.mmad_calls import check_types, left_operand
 from jumar.isa.cube.packing import SCALE_SPAN
 from jumar.isa.cube.registers import HF32, set_hf32
@@ -91,7 +91,7 @@ _FILL_CONFIG = Packed("asc_fill_value_config", {name: name for name in ("repeat"
 )
 def FILL_L1(m: Machine, dst: Place, value: Value, repeat: Value, blk_num: Value, dst_gap: Value) -> None:
     for name, number in (("the number of runs", repeat), ("the blocks in a run", blk_num), ("the gap", dst_gap)):
-        m.in_range(name, number, 0, 32767)
+        m.in_range(name, number, 0, MAX_FILL)
     word = word_of(value.to(ir.unsigned(dst.dtype.bits)))
     m.issue(Fill(dst, repeat, blk_num * BLOCK_BYTES, (blk_num + dst_gap) * BLOCK_BYTES, word))
 
@@ -123,8 +123,8 @@ def load_scales(
     dst_stride: Value,
 ) -> None:
     """`dst` is the operand that the scales belong to. C++ passes a sixteenth of its address."""
-    m.in_range("the groups of 16 rows", m_step, 0, 255)
-    m.in_range("the pairs of scales", k_step, 0, 255)
+    m.in_range("the groups of 16 rows", m_step, 0, MAX_STEP)
+    m.in_range("the pairs of scales", k_step, 0, MAX_STEP)
     first = src.at((m_start * src_stride + k_start) * BLOCK_BYTES).as_type(ir.e8m0)
     m.issue(ScaleLoad(scales_of(dst), first, m_step, k_step, src_stride * BLOCK_BYTES, dst_stride * BLOCK_BYTES))
 
@@ -162,8 +162,8 @@ def UB_TO_L1(
 def _check_results(m: Machine, dst: Place, src: Place, cols: Value, rows: Value) -> None:
     if dst.dtype is not src.dtype and not (src.dtype is ir.f32 and dst.dtype in (ir.f16, ir.bf16, ir.e4m3)):
         raise NotSimulated(f"a copy out of L0C from {src.dtype} to {dst.dtype} needs a scale, which is not simulated")
-    m.in_range("the number of columns", cols, 0, 4095)
-    m.in_range("the number of rows", rows, 0, 65535)
+    m.in_range("the number of columns", cols, 0, MAX_COLUMNS)
+    m.in_range("the number of rows", rows, 0, MAX_ROWS)
 
 
 def _layout(as_rows: bool) -> CO2Layout:
@@ -264,7 +264,7 @@ def multiply(
 ) -> None:
     check_types(m.chip, dst, fm, filter, scaled)
     for name, size in (("M", rows), ("K", depth), ("N", cols)):
-        m.in_range(name, size, 0, 4095)
+        m.in_range(name, size, 0, MAX_SIDE)
     if scaled:
         message = f"K is {{}}, but with block scales it must be a multiple of {2 * SCALE_SPAN}"
         m.require(depth % (2 * SCALE_SPAN) == 0, "invalid-argument", message, depth)

@@ -32,7 +32,6 @@ from jumar.isa.tensor.shape_info import MAX_DIMS, shape_info_of
 from jumar.isa.tensor.types import LocalTensorType, TPosition, place_of
 
 MAX_PIECES = 4095
-MAX_PIECE_BYTES = (1 << 21) - 1
 _MAX_GLOBAL_GAP_950 = (1 << 40) - 1
 _MAX_ROWS = 1 << 24
 """Far more than UB holds. A sliced copy's count stops here, so that it cannot wrap."""
@@ -209,7 +208,7 @@ def _pad_geometry(m: Machine, dst: Place, src: Place, params: Ref) -> tuple[Valu
     _check_pair(m, dst, src)
     count, nbytes = params.block_count.to(i64), params.block_len.to(i64)
     m.in_range("block_count", count, 0, MAX_PIECES)
-    m.in_range("block_len", nbytes, 0, MAX_PIECE_BYTES, hint="it counts bytes")
+    m.in_range("block_len", nbytes, 0, dma.MAX_PIECE_BYTES, hint="it counts bytes")
     message = f"block_len is {{}} bytes, which is not a whole number of {dst.dtype} elements"
     m.require(
         nbytes % dst.dtype.size == 0, "invalid-argument", message, nbytes, hint="multiply the count by dtype.sizeof()"

@@ -15,6 +15,8 @@ from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Number, Register
 from jumar.isa.records import Instruction, Refusal, core_with
 
+MAX_PIECES, MAX_PIECE_BYTES = 65535, (1 << 21) - 1
+"""Of a copy whose pieces are counted in bytes."""
 PAD_VALUE = Register("pad value", ir.struct("PadValue", is_set=ir.bool_, bits=ir.u64, width=ir.i32, is_float=ir.bool_))
 
 

@@ -9,6 +9,7 @@ from jumar.chips import BLOCK_BYTES, Arch, Pipe
 from jumar.ir import Memory, Ref, Value
 from jumar.isa.copy.atomics import read_mode
 from jumar.isa.copy.calls import copy_strided
+from jumar.isa.copy.dma import MAX_PIECE_BYTES
 from jumar.isa.cube import params as structs
 from jumar.isa.cube.enhanced import copy_results
 from jumar.isa.cube.fixpipe_calls import COPY_RESULTS
@@ -118,7 +119,7 @@ def _ENHANCED(m: Machine, dst: Place, src: Place, intri_params: Ref, enhanced_pa
 def _padded_nd2nz(m: Machine, dst: Place, src: Place, data_copy_params: Ref, nd2nz_params: Ref) -> None:
     """The chip stages the pieces in global memory; the rows that it reads back must be those pieces, or lie in one."""
     pieces, length, src_gap, staged_gap = in_ranges(
-        m, data_copy_params, block_count=(1, 4095), block_len=(1, 2097151), src_stride=65535, dst_stride=65535
+        m, data_copy_params, block_count=(1, 4095), block_len=(1, MAX_PIECE_BYTES), src_stride=65535, dst_stride=65535
     )
     rows = nd2nz_params.n_value
     line, row_bytes = src.bytes_of(nd2nz_params.src_d_value), src.bytes_of(nd2nz_params.d_value)

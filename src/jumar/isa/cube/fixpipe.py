@@ -17,6 +17,7 @@ from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Number
 from jumar.isa.records import Instruction
 
+MAX_COLUMNS, MAX_ROWS = 4095, 65535
 _BYTES_PER_CYCLE = 128
 
 

@@ -9,7 +9,7 @@ from jumar import ir
 from jumar.chips import BLOCK_BYTES, Arch, Pipe
 from jumar.ir import Memory, Ref, Value
 from jumar.isa.cube import params as structs
-from jumar.isa.cube.fixpipe import CO2Layout, fixpipe
+from jumar.isa.cube.fixpipe import MAX_COLUMNS, MAX_ROWS, CO2Layout, fixpipe
 from jumar.isa.cube.fractals import ONE_MATRIX, RESULT_ROW, ROWS, Batch
 from jumar.isa.cube.params import QuantModes, in_ranges
 from jumar.isa.cube.support import B8, WITH_FIXPIPE, move, on
@@ -85,9 +85,9 @@ class _Request:
         if as_rows and dst.memory is Memory.L1 and not m.chip.is_950:
             m.require(False, "invalid-argument", f"on {m.chip.name}, results go to L1 only in the NZ layout")
             return
-        most_rows = 8192 if as_rows and not m.chip.is_950 else 65535
+        most_rows = 8192 if as_rows and not m.chip.is_950 else MAX_ROWS
         cols, rows, src_rows, stride = in_ranges(
-            m, params, n_size=4095, m_size=most_rows, src_stride=65535, dst_stride=(1, ir.u32.max)
+            m, params, n_size=MAX_COLUMNS, m_size=most_rows, src_stride=65535, dst_stride=(1, ir.u32.max)
         )
         pitch = dst.bytes_of(stride) if as_rows or params.type.name == _ARCH_3510 else stride * BLOCK_BYTES
         row_step = self._row_step(m) if layout is CO2Layout.COLUMN_MAJOR else None

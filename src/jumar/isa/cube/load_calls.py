@@ -10,7 +10,7 @@ from jumar.ir import DType, Memory, Ref, Value
 from jumar.isa import numerics
 from jumar.isa.cube import params as structs
 from jumar.isa.cube.fractals import FRACTAL, ROWS, Tiled, c0, square
-from jumar.isa.cube.loads import INDEX_FRACTAL, Fill, FractalLoad, IndexLoad, grid_load, word_of
+from jumar.isa.cube.loads import INDEX_FRACTAL, MAX_FILL, MAX_STEP, Fill, FractalLoad, IndexLoad, grid_load, word_of
 from jumar.isa.cube.params import in_ranges
 from jumar.isa.cube.support import B8, B16, B32, FLOAT16S, FP4, FP8, L0, LIKE_A2, WITH_FIXPIPE, move, on, same_dtype
 from jumar.isa.footprint import Place
@@ -61,7 +61,7 @@ def load_grid(
 ) -> None:
     """The 950's load of (row, column) `counts` fractals. The strides lead to the next column, in fractals."""
     for name, count in zip(("m_step", "k_step"), counts, strict=True):
-        m.in_range(name, count, 0, 255)
+        m.in_range(name, count, 0, MAX_STEP)
     if transposed:
         side = square(src.dtype)
         for name, count, unit in zip(("m_step", "k_step"), counts, (side // ROWS, side // c0(src.dtype)), strict=True):
@@ -198,7 +198,9 @@ def as_element(m: Machine, name: str, value: Value, dtype: DType) -> Value:
 def INIT_CONST_VALUE(m: Machine, dst: Place, init_const_value_params: Ref) -> None:
     if m.chip.is_950 and dst.memory is not Memory.L1:
         raise Refusal(f"init_const_value: on {m.chip.name}, dst must be at A1/B1")
-    times, blocks, gap = in_ranges(m, init_const_value_params, repeat_times=32767, block_num=32767, dst_gap=32767)
+    times, blocks, gap = in_ranges(
+        m, init_const_value_params, repeat_times=MAX_FILL, block_num=MAX_FILL, dst_gap=MAX_FILL
+    )
     word = as_element(m, "init_value", init_const_value_params.init_value, dst.dtype)
     if m.chip.arch in WITH_FIXPIPE:
         unit = BLOCK_BYTES if dst.memory is Memory.L1 else FRACTAL

@@ -27,6 +27,10 @@ from jumar.isa.records import Instruction
 
 Pair = tuple[Number, Number]
 
+MAX_STEP = 255
+"""The most fractals that the 950 loads along either side."""
+MAX_FILL = 32767
+"""Of a fill's runs, their blocks and their gap."""
 SCALE_SHRINK = 16
 """An operand's block scales lie at its own address divided by this, in the memory beside its own."""
 INDEX_FRACTAL = FRACTAL // 4

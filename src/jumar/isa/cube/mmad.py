@@ -23,6 +23,8 @@ from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Host, Machine, Number
 from jumar.isa.records import Instruction
 
+MAX_SIDE = 4095
+"""Of M, K and N."""
 _DEPTH_CHUNK = 128
 _ROW_CHUNK = 256
 _VECTOR = ROWS * 4

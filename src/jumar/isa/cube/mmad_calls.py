@@ -7,7 +7,7 @@ from jumar.chips import BLOCK_BYTES, Arch, Chip, Pipe
 from jumar.ir import DType, Memory, Ref, Value
 from jumar.isa.cube import params as structs
 from jumar.isa.cube.fractals import ROWS, Tiled, index, tiled
-from jumar.isa.cube.mmad import mmad
+from jumar.isa.cube.mmad import MAX_SIDE, mmad
 from jumar.isa.cube.params import in_ranges
 from jumar.isa.cube.registers import HF32, set_hf32
 from jumar.isa.cube.support import FP4, LIKE_A2, MIXABLE_FP8, SWITCH, WITH_FIXPIPE
@@ -49,7 +49,7 @@ def left_operand(chip: Chip, fm: Place, rows: Value, depth: Value, gemv: Value) 
 
 def _mmad(m: Machine, dst: Place, fm: Place, filter: Place, params: Ref, bias: Place | None) -> None:
     check_types(m.chip, dst, fm, filter)
-    rows, cols, depth = in_ranges(m, params, m=4095, n=4095, k=4095)
+    rows, cols, depth = in_ranges(m, params, m=MAX_SIDE, n=MAX_SIDE, k=MAX_SIDE)
     laid_out = depth
     if m.chip.arch not in A2_A3:
         m.advise(~params.k_direction_align, "invalid-argument", f"k_direction_align is ignored on {m.chip.name}")
@@ -117,7 +117,7 @@ MMAD_WITH_BIAS = api(
 def MMAD_WITH_SPARSE(m: Machine, dst: Place, fm: Place, filter: Place, mmad_params: Ref) -> None:
     if fm.dtype is not ir.i8 or filter.dtype is not ir.i8:
         raise Refusal(f"mmad_with_sparse takes int8 x int8, not {fm.dtype} x {filter.dtype}")
-    rows, cols, depth = in_ranges(m, mmad_params, m=4095, n=4095, k=4095)
+    rows, cols, depth = in_ranges(m, mmad_params, m=MAX_SIDE, n=MAX_SIDE, k=MAX_SIDE)
     fresh, from_table = mmad_params.cmatrix_init_val, mmad_params.cmatrix_source
     mmad(
         m,

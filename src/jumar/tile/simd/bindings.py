@@ -7,8 +7,7 @@ from typing import Any
 
 from jumar import ir
 from jumar.isa.records import Api, Refusal
-from jumar.isa.simd.builtins import INSTRUCTIONS, TO_FRACTALS
-from jumar.isa.simd.builtins import ROUTINES as PRECISE
+from jumar.isa.simd.builtins import INSTRUCTIONS, compute, memory
 from jumar.isa.simd.registers import register_of
 from jumar.tile.simd.calls import Binding, Call
 
@@ -41,7 +40,7 @@ def _special(name: str, call: Call) -> Any:
     default = _EXACT if name == "vdiv" and not call.importer.origin.fast_math else 0
     precision = int(call.node.annotations.get("precision", default))
     is_precise = call.dtype_of(0) is ir.f32 and precision == _PRECISIONS[name]
-    return call.in_order((PRECISE if is_precise else INSTRUCTIONS)[name])
+    return call.in_order((compute.ROUTINES if is_precise else INSTRUCTIONS)[name])
 
 
 def _logic(op: str, call: Call) -> Any:
@@ -111,7 +110,7 @@ def _store_predicate(call: Call) -> None:
 
 def _to_fractals(call: Call) -> None:
     source, target = (call.pointer(position).as_type(call.choice(5 + position, _CPP_TYPES)) for position in (0, 1))
-    TO_FRACTALS(target, source, *(int(call.constant(position)) for position in (2, 3, 4)))
+    memory.TO_FRACTALS(target, source, *(int(call.constant(position)) for position in (2, 3, 4)))
 
 
 BINDINGS: dict[str, Binding] = {

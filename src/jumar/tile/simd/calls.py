@@ -12,7 +12,7 @@ from jumar.isa.builtins.functions import CONVERT, is_coded
 from jumar.isa.builtins.operands import PointerTo, RawPointer, Tag
 from jumar.isa.operands import Operand, Scalar
 from jumar.isa.records import Api, Refusal
-from jumar.isa.simd.builtins import Predicate, Vector
+from jumar.isa.simd.builtins.table import Predicate, Vector
 from jumar.isa.simd.registers import PREDICATE, REGISTER_BYTES, register_of
 from jumar.tile import tir
 from jumar.tile.importer import Handler, Importer

@@ -1,0 +1,9 @@
+"""The register instructions as the compiler's built-ins, by name.
+
+C++ passes the register that an instruction writes as `dst`, by reference. Here `dst` is what that register held before,
+which also gives its type, and the call's result is what it holds afterwards. Two results are the fields of a struct.
+"""
+
+from jumar.isa.simd.builtins import compute, memory, rearrange
+
+INSTRUCTIONS = {**compute.INSTRUCTIONS, **memory.INSTRUCTIONS, **rearrange.INSTRUCTIONS}
