@@ -16,9 +16,9 @@ from asc.language.core.automatic import AutomaticTensors
 from asc.language.core.struct import Struct
 from asc.language.core.tracing import Trace, tracing
 from jumar import ir, locks
-from jumar.chips import CoreKind, KernelType
 from jumar.ir import nodes
 from jumar.ir.usage import operands_of, result_of, user_name
+from jumar.library.kernel_type import inferred
 
 if TYPE_CHECKING:
     from asc.runtime.compiler import CompileOptions
@@ -71,7 +71,7 @@ def trace_kernel(
     _check_scopes(body, set(params))
     groups = tuple(constants[name] for name in options.hccl_groups)
     extras = {"defines": trace.defines, "includes": trace.includes, "preamble": trace.preamble, "hccl_groups": groups}
-    kernel_type = options.kernel_type or trace.kernel_type or _inferred_type(body)
+    kernel_type = options.kernel_type or inferred(ir.walk(body))
     kernel = ir.Kernel(function.name, params, body, kernel_type, function.location, bool(options.auto_sync), extras)
     if options.hccl_groups:
         from jumar.library.collectives.context import with_contexts
@@ -105,17 +105,6 @@ def _completed(trace: Trace) -> ir.Block:
 
         return insert_sync(body, automatic.tensors if automatic else ())
     return body
-
-
-def _inferred_type(body: ir.Block) -> KernelType:
-    calls = [node for node in ir.walk(body) if isinstance(node, nodes.Call)]
-    cores = {call.api.core_of(call.args) for call in calls}
-    syncs = any(call.api.needs_sync_hardware for call in calls)
-    if CoreKind.AIC not in cores:
-        return KernelType.MIX_AIV_1_0 if syncs else KernelType.AIV_ONLY
-    if CoreKind.AIV in cores:
-        return KernelType.MIX_AIC_1_2
-    return KernelType.MIX_AIC_1_0 if syncs else KernelType.AIC_ONLY
 
 
 def _check_scopes(block: ir.Block, visible: set[Any]) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import numbers
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from tilelang.engine.host_mapped import get_host_mapped_params
 from tilelang.engine.param import KernelParam
 
 from jumar import ir
+from jumar.arguments import number_problem
 from jumar.isa.records import Refusal
 from jumar.tile import host, tir
 from jumar.tile.host import Scope
@@ -108,28 +108,10 @@ class ScalarParameter:
     def problem(self, value: Any) -> str | None:
         if self.dtype is None:
             if isinstance(value, int):
-                return _range_problem(value, ir.u64)
+                return number_problem(value, ir.u64)
             fits = value is None or (isinstance(value, torch.Tensor) and value.is_npu)
             return None if fits else f"must be an npu tensor or an address, not {type(value).__name__}"
-        if not isinstance(value, numbers.Real if self.dtype.is_float else numbers.Integral):
-            return f"must be {'a number' if self.dtype.is_float else 'an integer'}, not {type(value).__name__}"
-        return _range_problem(value, self.dtype)
-
-
-def _range_problem(number: Any, dtype: ir.DType) -> str | None:
-    if dtype.is_float:
-        number = int(number) if isinstance(number, numbers.Integral) else float(number)
-        if not ir.rounds_to_infinity(number, dtype):
-            return None
-        return f"is {_shown(number)}, which does not fit its type {dtype}"
-    if dtype is ir.bool_ or dtype.min <= int(number) <= dtype.max:
-        return None
-    return f"is {_shown(int(number))}, which does not fit its type {dtype}, from {dtype.min} to {dtype.max}"
-
-
-def _shown(number: float) -> str:
-    is_huge = isinstance(number, int) and number.bit_length() > 128
-    return f"a number of {int(number).bit_length()} bits" if is_huge else str(number)
+        return number_problem(value, self.dtype)
 
 
 class Signature:

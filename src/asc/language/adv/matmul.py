@@ -11,7 +11,6 @@ from asc.language.core.ir_value import CLASSES, GlobalAddress, Object, RuntimeBo
 from asc.language.core.params import Params
 from asc.language.core.tracing import RuntimeLoop, Trace, require_kernel
 from jumar import ir
-from jumar.chips import KernelType
 from jumar.library.matmul import batch_iteration, iteration, registration, setters
 from jumar.library.matmul.config import MatmulApiStaticTiling, MatmulConfig, MatmulType, Spec
 from jumar.library.matmul.enums import MatmulPolicy
@@ -31,8 +30,6 @@ class MatrixOffset(Params, struct=iteration.MATRIX_OFFSET):
 
 
 def _require_library(trace: Trace, spec: Spec) -> None:
-    mixed = KernelType.MIX_AIC_1_2 if spec.has_server else KernelType.MIX_AIC_1_1
-    trace.kernel_type = KernelType.AIC_ONLY if spec.cube_only else mixed
     if spec.cube_only:
         trace.defines.append("ASCENDC_CUBE_ONLY")
     trace.includes.append("lib/matmul_intf.h")

@@ -1,6 +1,6 @@
 """Where pyasc keeps the tiling classes."""
 
 from asc._exports import export_siblings
-from asc.lib.host.tiling_base import MatmulApiTilingBase as MatmulApiTilingBase
+from jumar.library.tiling.matmul_base import MatmulApiTilingBase as MatmulApiTilingBase
 
 export_siblings(__name__)

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cache
 
 from jumar import ir
-from jumar.chips import Chip
+from jumar.chips import Chip, KernelType
 from jumar.ir import DType, Memory, Ref, StructType, Type, Value, i64
 from jumar.isa.footprint import Place
 from jumar.isa.operands import Struct
 from jumar.isa.tensor.types import UNBOUNDED
+from jumar.library.kernel_type import LibraryObjectType
 from jumar.library.matmul.config import MatmulType, Spec
 
 
@@ -71,8 +72,14 @@ class Scale(IntEnum):
 
 
 @dataclass(frozen=True)
-class MatmulObjectType(StructType):
-    spec: Spec | None = None
+class MatmulObjectType(LibraryObjectType):
+    spec: Spec = field(kw_only=True)
+
+    @property
+    def kernel_type(self) -> KernelType:
+        if self.spec.cube_only:
+            return KernelType.AIC_ONLY
+        return KernelType.MIX_AIC_1_2 if self.spec.has_server else KernelType.MIX_AIC_1_1
 
 
 @cache

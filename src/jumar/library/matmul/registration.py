@@ -15,10 +15,11 @@ from jumar.library.matmul.contract import layout_fields
 from jumar.library.matmul.geometry import Operand
 from jumar.library.matmul.job import MATMUL, is_on, spec_of
 from jumar.library.matmul.legality import check_spec
+from jumar.library.tiling.structs import CUBE_TILING
 
 MOST_MATMULS = 4
 _LARGEST_BASE = 4080
-_TILING = Struct("TCubeTiling")
+_TILING = Struct(CUBE_TILING)
 _PIPE = Struct("TPipe")
 
 # On A2 and A3 this empties the message queues and lets the clients start. CANN's own kernel wrapper would call it.

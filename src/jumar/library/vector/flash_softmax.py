@@ -21,6 +21,7 @@ from jumar.isa.vector.arithmetic import ADD, EXP, MAX, MUL, SUB
 from jumar.isa.vector.casts import CAST, RoundMode
 from jumar.isa.vector.engine import issue_counted
 from jumar.isa.vector.support import FLOATS_EVERYWHERE, expect_dtype, lanes_per_block
+from jumar.library.tiling.structs import SOFTMAX_TILING
 from jumar.library.vector.rows import (
     PER_BLOCK,
     Rows,
@@ -174,7 +175,7 @@ def _spelling(args: Arguments) -> str:
         **dict.fromkeys(("dst", "sum", "max"), UB),
         "src": UB_OBJECT,
         **dict.fromkeys(("exp_max", "in_sum", "in_max"), UB),
-        "tiling": Struct("SoftmaxTiling"),
+        "tiling": Struct(SOFTMAX_TILING),
         "shape_info": Struct(SOFTMAX_SHAPE_INFO),
         "temp_buffer": UB,
         "tile_max": UB,

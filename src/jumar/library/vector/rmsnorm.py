@@ -16,6 +16,7 @@ from jumar.isa.vector.arithmetic import ADDS, EXP, LN, MUL, MULS
 from jumar.isa.vector.casts import CAST, RoundMode
 from jumar.isa.vector.mask import counted_runs
 from jumar.isa.vector.support import FLOATS_EVERYWHERE, expect_dtype
+from jumar.library.tiling.structs import RMS_NORM_TILING
 from jumar.library.vector.rows import PER_BLOCK, PER_REPEAT, Rows, check_basic_block, fold_strips, reduce_repeats
 from jumar.library.vector.scratch import pieces, require_scratch, restore_mask, scratch_of
 
@@ -60,7 +61,7 @@ def _scale_rows(m: Machine, dst: Rows, src: Place, factors: Place) -> None:
         "src": UB,
         "gamma": UB,
         "epsilon": Scalar("src"),
-        "tiling": Struct("RmsNormTiling"),
+        "tiling": Struct(RMS_NORM_TILING),
         "temp_buffer": UB,
         "basic_block": FLAG,
     },

@@ -17,6 +17,7 @@ from jumar.isa.tensor.types import place_of
 from jumar.isa.vector.arithmetic import DIV, EXP, SUB
 from jumar.isa.vector.casts import CAST, RoundMode
 from jumar.isa.vector.support import FLOATS_EVERYWHERE, expect_dtype, lanes_per_block
+from jumar.library.tiling.structs import SOFTMAX_TILING
 from jumar.library.vector.rows import (
     NZ_STRIP,
     PER_BLOCK,
@@ -106,7 +107,7 @@ def _normalize(m: Machine, dst: Rows, sums: Place, maxima: Place, src: Rows, col
         "sum": UB,
         "max": UB,
         "src": UB_OBJECT,
-        "tiling": Struct("SoftmaxTiling"),
+        "tiling": Struct(SOFTMAX_TILING),
         "temp_buffer": UB,
         **dict.fromkeys(("reuse_source", "basic_block", "data_format_nz"), FLAG),
     },
