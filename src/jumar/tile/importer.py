@@ -34,10 +34,10 @@ class Importer:
     has_threads = False
     """Whether the kernel has a `T.SimtVF`."""
 
-    def __init__(self, origin: Origin, operations: Mapping[str, Handler], values: dict[int, Any]) -> None:
+    def __init__(self, origin: Origin, operations: Mapping[str, Handler], outer: Mapping[int, Any]) -> None:
         self.origin = origin
         self.operations = operations
-        self.values = values
+        self.values = dict(outer)
         self._loops = 0
 
     def call(self, record: Api, /, *args: Any, **named: Any) -> Any:
@@ -182,7 +182,7 @@ class Importer:
         if isinstance(source, RawPointer):
             return self.read(source, node)
         if tir.is_handle(node):
-            return RawPointer(Memory.UB, ir.u8, source[0].get())
+            return RawPointer(Memory.UB, ir.u8, source[0].get().to(ir.i64))
         if len(source) == 1:
             return source[0].get(tir.type_of(node))
         return vector_of([slot.get(tir.type_of(node.buffer)) for slot in source])

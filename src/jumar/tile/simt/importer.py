@@ -24,8 +24,8 @@ class ThreadImporter(Importer):
     region = "T.SimtVF"
     has_threads = True
 
-    def __init__(self, origin: Origin, operations: Mapping[str, Handler], values: dict[int, Any]) -> None:
-        super().__init__(origin, operations, values)
+    def __init__(self, origin: Origin, operations: Mapping[str, Handler], outer: Mapping[int, Any]) -> None:
+        super().__init__(origin, operations, outer)
         self.generator = random.Generator()
         self._counts = [1] * len(_AXES)
         self._private_bytes = 0
