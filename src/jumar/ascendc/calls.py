@@ -10,7 +10,7 @@ from jumar import ir
 from jumar.ascendc.expressions import Binding, Expression, cast, convert, enum_member, scalar_type
 from jumar.ascendc.writer import Writer
 from jumar.ir import ArrayType, Ref, StructType, Value, nodes
-from jumar.isa.operands import Address, Choice, Operand, Scalar, Several, Tensor
+from jumar.isa.operands import Address, Choice, Operand, Scalar, Several, Struct, StructTemplate, Tensor
 from jumar.isa.signatures import (
     SUBSCRIPT,
     Fixed,
@@ -94,18 +94,28 @@ def _parameter(writer: Writer, node: nodes.Call, signature: Signature, parameter
 
 def _named(writer: Writer, node: nodes.Call, packed: Packed, qualifiers: str = "") -> str:
     """Declare the struct, and give its name."""
-    members = filter(None, (_member(writer, node, source) for source in packed.members.values()))
-    initial = ", ".join(member.text for member in members)
+    members = [_member(writer, node, packed, source) for source in packed.members.values()]
+    initial = ", ".join(member.text for member in members if member)
     type_ = packed.qualified_name + _template_list(writer, node, packed.template)
     name = writer.names.new("config" if qualifiers else "params")
-    writer.lines.append(f"{qualifiers}{type_} {name}{{{initial}}};")
+    # Our own struct may have wider fields than the vendor's, and braces would refuse to narrow them.
+    is_rebuilt = any(
+        isinstance(node.args[source.split(".")[0]], Ref) and "." in source for source in packed.members.values()
+    )
+    writer.lines.append(f"{qualifiers}{type_} {name}" + (f"({initial});" if is_rebuilt else f"{{{initial}}};"))
     return name
 
 
-def _member(writer: Writer, node: nodes.Call, source: str) -> Expression | None:
-    operand, given = node.api.operands.get(source), node.args.get(source)
+def _member(writer: Writer, node: nodes.Call, packed: Packed, source: str) -> Expression | None:
+    name, _, field = source.partition(".")
+    operand, given = node.api.operands[name], node.args[name]
     if isinstance(operand, Scalar) and isinstance(operand.dtype, ir.DType) and given is not None:
         return as_type(writer, given, operand.dtype)
+    if isinstance(operand, Tensor) and given is None:
+        return _field(writer, node, next(iter(packed.members.values())))  # The constructor needs some tensor.
+    if field and isinstance(operand, Struct) and isinstance(operand.type, StructTemplate):
+        element = _element_type(node.args[getattr(packed.template[0], "operand", packed.template[0])])
+        return as_type(writer, given.part(field), operand.type.of(element).member(field).type)
     return _field(writer, node, source)
 
 
@@ -181,7 +191,7 @@ def _part(argument: Any, step: str) -> Any:
     return getattr(argument, step)
 
 
-def _element_type(argument: Any) -> ir.Type:
+def _element_type(argument: Any) -> Any:
     if isinstance(argument, tuple):
         return _element_type(argument[0])
     if isinstance(argument, Ref):

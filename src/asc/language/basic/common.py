@@ -8,7 +8,6 @@ from asc.language.core.ir_value import GlobalAddress
 from asc.language.core.tensor import LocalTensor
 from asc.language.core.tracing import require_kernel
 from asc.language.core.types.movement import CheckLocalMemoryIAParam
-from jumar import ir
 from jumar.ir import DType, Value
 from jumar.isa.scalar import system
 from jumar.isa.scalar.system import AtomicDtype, AtomicOp
@@ -72,6 +71,5 @@ def check_local_memory_ia(check_params: CheckLocalMemoryIAParam) -> None:
 def get_store_atomic_config() -> tuple[Value, Value]:
     """The type and the operation that `set_store_atomic_config` set."""
     require_kernel("get_store_atomic_config")
-    config = ir.declare(system.STORE_ATOMIC_CONFIG)
-    call(system.GET_STORE_ATOMIC_CONFIG, config)
+    config = system.GET_STORE_ATOMIC_CONFIG()
     return config.atomic_type, config.atomic_op

@@ -219,4 +219,4 @@ class LocalMemAllocator(Object):
 
     def alloc(self, pos: TPosition, data_type: ir.DType, tile_size: RuntimeInt) -> LocalTensor:
         """The next `tile_size` elements, with no padding."""
-        return call(methods.ALLOC, self, self.hard, pos, data_type, tile_size)
+        return call(methods.ALLOC, self, pos, data_type, tile_size)

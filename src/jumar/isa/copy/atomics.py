@@ -13,6 +13,7 @@ from jumar.isa.machine import Machine, Number, Register
 from jumar.isa.modes import warn_if_left_on
 from jumar.isa.operands import Static
 from jumar.isa.records import SINCE_A2, WHOLE_CHIPS, Api, Refusal, api
+from jumar.isa.signatures import Signature
 
 DTYPES = (ir.i8, ir.i16, ir.i32, ir.f16, ir.bf16, ir.f32)
 _INFERENCE_DTYPES = (ir.i16, ir.f16, ir.f32)
@@ -106,7 +107,7 @@ def write_global(m: Machine, dst: Place, src: Place, nbytes: Number, mode: Atomi
         dst.copy_from(src, nbytes)
 
 
-def _setter(name: str, spelling: str, operation: Combine | None) -> Api:
+def _setter(name: str, cpp: str, operation: Combine | None) -> Api:
     def body(m: Machine, dtype: DType) -> None:
         if m.chip.arch is not Arch.INFERENCE:
             return set_mode(m, operation, dtype)
@@ -119,7 +120,7 @@ def _setter(name: str, spelling: str, operation: Combine | None) -> Api:
     chips = WHOLE_CHIPS if operation in (None, Combine.ADD) else SINCE_A2
     return Api(
         name,
-        f"AscendC::{spelling}<{{dtype}}>()",
+        Signature(cpp, ("dtype",)),
         {"dtype": Static(DType)},
         body,
         {"dtype": ir.f16},
@@ -133,6 +134,6 @@ SET_ATOMIC_MIN = _setter("set_atomic_min", "SetAtomicMin", Combine.MIN)
 SET_ATOMIC_TYPE = _setter("set_atomic_type", "SetAtomicType", None)
 
 
-@api("set_atomic_none", "AscendC::SetAtomicNone()", {}, inline=True)
+@api("set_atomic_none", Signature("SetAtomicNone"), {}, inline=True)
 def SET_ATOMIC_NONE(m: Machine) -> None:
     set_mode(m, Combine.NONE)

@@ -15,18 +15,20 @@ from jumar.isa.machine import Machine, Number
 from jumar.isa.operands import (
     GM,
     GM_OBJECT,
-    INT,
     UB,
     UB_OBJECT,
+    UINT32,
     Scalar,
     Several,
     Static,
     Struct,
+    StructTemplate,
     Tensor,
     local,
     vendor_struct,
 )
 from jumar.isa.records import A2_A3, SINCE_A2, Api, Refusal, api
+from jumar.isa.signatures import Signature, TypeOf
 from jumar.isa.sync import flags
 from jumar.isa.tensor.shape_info import MAX_DIMS, shape_info_of
 from jumar.isa.tensor.types import LocalTensorType, TPosition, place_of
@@ -62,6 +64,9 @@ SLICE_INFO = vendor_struct(
 def pad_ext_params(dtype: DType) -> StructType:
     fields = (*_PAD_FIELDS, Field("padding_value", dtype))
     return StructType("DataCopyPadExtParams", fields, f"AscendC::DataCopyPadExtParams<{dtype.cpp}>")
+
+
+PAD_EXT_PARAMS = StructTemplate("DataCopyPadExtParams", pad_ext_params)
 
 
 def _check_pair(m: Machine, dst: Place, src: Place) -> None:
@@ -275,22 +280,22 @@ def _pad_out(m: Machine, dst: Place, src: Place, data_copy_params: Ref) -> None:
 
 _LOCAL = Tensor(LocalTensorType)
 _DIRECTIONS = ((_LOCAL, GM, Pipe.MTE2), (GM, _LOCAL, Pipe.MTE3), (_LOCAL, _LOCAL, Pipe.MTE3))
-_SLICES = {"slice_list1": Several(Struct(SLICE_INFO)), "slice_list2": Several(Struct(SLICE_INFO)), "dim_value": INT}
+_SLICES = {"slice_list1": Several(Struct(SLICE_INFO)), "slice_list2": Several(Struct(SLICE_INFO)), "dim_value": UINT32}
 
 DATA_COPY = [
     Api(
         "data_copy",
-        f"AscendC::DataCopy({{dst}}, {{src}}, {{{name}}})",
+        Signature("DataCopy"),
         {"dst": dst, "src": src, name: kind},
         body,
         pipe=pipe,
     )
-    for name, kind, body in (("count", INT, _copy_counted), ("repeat_params", Struct(COPY_PARAMS), copy_strided))
+    for name, kind, body in (("count", UINT32, _copy_counted), ("repeat_params", Struct(COPY_PARAMS), copy_strided))
     for dst, src, pipe in _DIRECTIONS
 ] + [
     Api(
         "data_copy",
-        "AscendC::DataCopy({dst}, {src}, {slice_list1}, {slice_list2}, {dim_value})",
+        Signature("DataCopy"),
         {"dst": dst, "src": src, **_SLICES},
         _copy_slices,
         {"dim_value": 1},
@@ -302,17 +307,17 @@ DATA_COPY = [
 DATA_COPY_PAD = [
     Api(
         "data_copy_pad",
-        "AscendC::DataCopyPad({dst}, {src}, {data_copy_params}, {pad_params})",
+        Signature("DataCopyPad"),
         {"dst": local(Memory.UB, Memory.L1), "src": GM, "data_copy_params": Struct(params), "pad_params": Struct(pad)},
         _pad_in,
         pipe=Pipe.MTE2,
         chips=SINCE_A2,
     )
-    for params, pad in ((COPY_EXT_PARAMS, "DataCopyPadExtParams"), (COPY_PARAMS, PAD_PARAMS))
+    for params, pad in ((COPY_EXT_PARAMS, PAD_EXT_PARAMS), (COPY_PARAMS, PAD_PARAMS))
 ] + [
     Api(
         "data_copy_pad",
-        "AscendC::DataCopyPad({dst}, {src}, {data_copy_params})",
+        Signature("DataCopyPad"),
         {"dst": GM, "src": UB, "data_copy_params": Struct(params)},
         _pad_out,
         pipe=Pipe.MTE3,
@@ -324,7 +329,7 @@ DATA_COPY_PAD = [
 
 @api(
     "set_pad_value",
-    "AscendC::SetPadValue<{padding_value.T}, {pos}>({padding_value})",
+    Signature("SetPadValue", (TypeOf("padding_value"), "pos")),
     {"padding_value": Scalar(), "pos": Static(TPosition)},
     chips=SINCE_A2,
 )

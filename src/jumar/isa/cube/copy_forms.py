@@ -8,7 +8,7 @@ from jumar import ir
 from jumar.chips import BLOCK_BYTES, Arch, Pipe
 from jumar.ir import Memory, Ref, Value
 from jumar.isa.copy.atomics import read_mode
-from jumar.isa.copy.calls import copy_strided
+from jumar.isa.copy.calls import COPY_EXT_PARAMS, COPY_PARAMS, copy_strided
 from jumar.isa.copy.dma import MAX_PIECE_BYTES
 from jumar.isa.cube import params as structs
 from jumar.isa.cube.enhanced import copy_results
@@ -21,10 +21,11 @@ from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.operands import GM, Struct, Tensor, local
 from jumar.isa.records import A2_A3, Api, Refusal, api
+from jumar.isa.signatures import Signature
 from jumar.isa.sync import flags
 from jumar.isa.vector import api_scratch
 
-_COPY = "AscendC::DataCopy({dst}, {src}, {intri_params})"
+_COPY = Signature("DataCopy")
 _DTYPES = {
     **on((Arch.A950,), *B8, *FP4, *FP8, ir.e8m0, *B16, *B32),
     **on(A2_A3, ir.i4, *B8, *B16, *B32),
@@ -99,11 +100,11 @@ def _NZ2ND(m: Machine, dst: Place, src: Place, intri_params: Ref) -> None:
 
 @api(
     "data_copy",
-    "AscendC::DataCopy({dst}, {src}, {intri_params}, {enhanced_params})",
+    Signature("DataCopy"),
     {
         "dst": Tensor(),
         "src": Tensor(),
-        "intri_params": Struct("DataCopyParams"),
+        "intri_params": Struct(COPY_PARAMS),
         "enhanced_params": Struct(structs.ENHANCED),
     },
     pipe=Pipe.MTE2,
@@ -151,9 +152,9 @@ DATA_COPY_PAD_FORMS: list[Api] = [
     move(
         "data_copy_pad",
         "a padded ND to NZ copy",
-        "AscendC::DataCopyPad({dst}, {src}, {data_copy_params}, {nd2nz_params})",
+        Signature("DataCopyPad"),
         {"dst": local(), "src": local(), "data_copy_params": Struct(pieces), "nd2nz_params": Struct(structs.ND2NZ)},
         **_UB_TO_L1,
     )(_padded_nd2nz)
-    for pieces in ("DataCopyParams", "DataCopyExtParams")
+    for pieces in (COPY_PARAMS, COPY_EXT_PARAMS)
 ]

@@ -16,7 +16,8 @@ from jumar.isa.cube.support import B8, WITH_FIXPIPE, move, on
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Number, Register
 from jumar.isa.operands import UINT64, Scalar, Static, Struct, Tensor, local
-from jumar.isa.records import Arguments, Refusal, api
+from jumar.isa.records import Refusal, api
+from jumar.isa.signatures import Packed, Signature, types_of
 
 _ARCH_3510 = "FixpipeParamsArch3510"
 _STATE = Register(
@@ -168,17 +169,14 @@ def _fixpipe(
         request.issue(m, config, per_column, cbuf_workspace)
 
 
-def _spelling(args: Arguments) -> str:
-    workspace = "{cbuf_workspace}, " if "cbuf_workspace" in args else ""
-    template = f"<{{dst.T}}, {{src.T}}, AscendC::CFG_{args['config'].name}>"
-    return f"AscendC::Fixpipe{template}({{dst}}, {{src}}, {workspace}{{params}})"
+_FIXPIPE = Signature("Fixpipe", (*types_of("dst", "src"), Packed("FixpipeConfig", {"format": "config"})))
 
 
 FIXPIPE_FORMS = [
     move(
         "fixpipe",
         "a fixpipe",
-        _spelling,
+        _FIXPIPE,
         {"dst": Tensor(), "src": local(), **workspace, "params": Struct(params), "config": Static(CO2Layout)},
         defaults={"config": CO2Layout.ROW_MAJOR},
         **_PATH | {"dtypes": on(chips, *_RESULTS)},
@@ -191,7 +189,7 @@ FIXPIPE_FORMS = [
 @move(
     "data_copy",
     "a copy with DataCopyCO12DstParams",
-    "AscendC::DataCopy({dst}, {src}, {intri_params})",
+    Signature("DataCopy"),
     {"dst": Tensor(), "src": local(), "intri_params": Struct(structs.CO1_TO_DST)},
     **_PATH,
 )
@@ -219,14 +217,14 @@ def COPY_RESULTS(m: Machine, dst: Place, src: Place, intri_params: Ref) -> None:
         in_layout(CO2Layout.NZ)
 
 
-@api("set_fix_pipe_pre_quant_flag", "AscendC::SetFixpipePreQuantFlag({config})", {"config": UINT64}, chips=WITH_FIXPIPE)
+@api("set_fix_pipe_pre_quant_flag", Signature("SetFixpipePreQuantFlag"), {"config": UINT64}, chips=WITH_FIXPIPE)
 def SET_PRE_QUANT_FLAG(m: Machine, config: Value) -> None:
     m.register(_STATE).scale = config
 
 
 @api(
     "set_fix_pipe_config",
-    "AscendC::SetFixPipeConfig({quant_pre})",
+    Signature("SetFixPipeConfig"),
     {"quant_pre": local(Memory.FB)},
     dtypes=on(WITH_FIXPIPE, ir.u64),
 )
@@ -237,7 +235,7 @@ def SET_SCALES(m: Machine, quant_pre: Place) -> None:
 
 @api(
     "set_fix_pipe_nz2nd_flag",
-    "AscendC::SetFixpipeNz2ndFlag({nd_num}, {src_nd_stride}, {dst_nd_stride})",
+    Signature("SetFixpipeNz2ndFlag"),
     {"nd_num": Scalar(ir.u16), "src_nd_stride": Scalar(ir.u16), "dst_nd_stride": Scalar(ir.u16)},
     chips=WITH_FIXPIPE,
 )

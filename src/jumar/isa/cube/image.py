@@ -17,6 +17,7 @@ from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Register
 from jumar.isa.operands import GM, Scalar, Static, Struct, local
 from jumar.isa.records import A2_A3, Api, Arguments, Instruction, Refusal, api
+from jumar.isa.signatures import Signature, Verbatim
 
 
 class AippInputFormat(IntEnum):
@@ -221,7 +222,7 @@ def _set_aipp(
 
 SET_AIPP_FUNCTIONS = Api(
     "set_aipp_functions",
-    _spelling,
+    Verbatim(_spelling, "SetAippFunctions"),
     {
         "src0": GM,
         "src1": GM,
@@ -256,7 +257,7 @@ def _colours(config: Ref) -> Colours:
 
 @api(
     "load_image_to_local",
-    "AscendC::LoadImageToLocal({dst}, {load_data_params})",
+    Signature("LoadImageToLocal"),
     {"dst": local(Memory.L1, Memory.UB), "load_data_params": Struct(structs.LOAD_IMAGE)},
     pipe=Pipe.MTE2,
     dtypes=on(SINCE_INFERENCE, *_OUTPUTS) | on(A2_A3, ir.i8, ir.f16),

@@ -24,8 +24,9 @@ from jumar.isa.cube.registers import BOUNDARY, PADDING
 from jumar.isa.cube.support import B8, B32, FLOAT16S, FP8, L0, LIKE_A2, OLDER, Move, move, on, same_dtype
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Number
-from jumar.isa.operands import FLAG, Struct, Tensor, local
-from jumar.isa.records import Arguments, Refusal
+from jumar.isa.operands import FLAG, Struct, StructTemplate, Tensor, local
+from jumar.isa.records import Refusal
+from jumar.isa.signatures import Packed, Signature, TypeOf
 
 _SMALLEST_BOUNDARY = 1024
 _WINDOW_LIMITS = {name: 63 if name.startswith("stride") else 255 for name in WINDOW}
@@ -193,32 +194,18 @@ def _v2(m: Machine, dst: Place, src: Place, params: Ref, is_set_fmatrix: bool, i
     _load_v2(m, dst, src, params, dict(zip(limits, in_ranges(m, params, **limits), strict=True)))
 
 
-def _spelling(function: str, version: str, arguments: str) -> Callable[[Arguments], str]:
-    """The vendor's struct is a template, which can only be built here, where the element type is known."""
-    special = {"pad_list": "pads_", "pad_value": "static_cast<{dst.T}>({params}.pad_value)", "false": "false"}
-    listed = ", ".join(special.get(name, "{params}." + name) for name in arguments.split())
-    pads = ", ".join(f"static_cast<uint8_t>({{params}}.pad_list[{side}])" for side in range(4))
-
-    def spell(args: Arguments) -> str:
-        lines = [f"const uint8_t pads_[4] = {{{{{pads}}}}};"]
-        template = "<{dst.T}>"
-        if not (args["is_set_fmatrix"] and args["is_set_padding"]):
-            lines.append("static constexpr AscendC::IsResetLoad3dConfig config_({is_set_fmatrix}, {is_set_padding});")
-            template = "<{dst.T}, config_>"
-        struct = f"AscendC::LoadData3DParams{version}<{{dst.T}}> params_({listed})"
-        lines += [f"const {struct};", f"AscendC::{function}{template}({{dst}}, {{src}}, params_);"]
-        return "\n".join(["{{", *(f"    {line}" for line in lines), "}}"])
-
-    return spell
+_RESETS = Packed("IsResetLoad3dConfig", {"isSetFMatrix": "is_set_fmatrix", "isSetPadding": "is_set_padding"})
 
 
 def _form(name: str, function: str, version: str, arguments: str, **options: Any) -> Callable[..., Move]:
-    operands = {"dst": local(), "src": Tensor(), "params": Struct(f"LoadData3DParams{version}")}
+    struct = StructTemplate(f"LoadData3DParams{version}", structs.load_3d_v1 if version == "V1" else structs.load_3d_v2)
+    operands = {"dst": local(), "src": Tensor(), "params": Struct(struct)}
     switches = {"is_set_fmatrix": True, "is_set_padding": True}
+    params = structs.retyped(struct.name, "params", f"pad_list l1_h l1_w {arguments}")
     return move(
         name,
         f"a 3D load ({version})",
-        _spelling(function, version, f"pad_list l1_h l1_w {arguments}"),
+        Signature(function, (TypeOf("dst"), _RESETS), parameters=("dst", "src", params)),
         operands | dict.fromkeys(switches, FLAG),
         defaults=switches,
         **_PATH,
@@ -228,7 +215,7 @@ def _form(name: str, function: str, version: str, arguments: str, **options: Any
 
 _V2_ARGUMENTS = (
     f"channel_size k_extension m_extension k_start_pt m_start_pt {' '.join(WINDOW)} "
-    "en_transpose false pad_value filter_size_w filter_size_h f_matrix_ctrl"
+    "en_transpose en_small_k pad_value filter_size_w filter_size_h f_matrix_ctrl"
 )
 _V1_ARGUMENTS = (
     f"c1_index fetch_filter_w fetch_filter_h left_top_w left_top_h {' '.join(WINDOW)} "
@@ -253,7 +240,7 @@ LOAD_3D_WITH_STRIDE = _form(
 @move(
     "load_data",
     "a 3D load (V2Pro)",
-    "AscendC::LoadData({dst}, {src}, {params})",
+    Signature("LoadData"),
     {"dst": local(), "src": Tensor(), "params": Struct(structs.LOAD_3D_V2_PRO)},
     dtypes=_V2_DTYPES,
     **_PATH,

@@ -12,8 +12,9 @@ from jumar.isa.cube.params import FmatrixMode, in_ranges
 from jumar.isa.cube.registers import BOUNDARY, PADDING
 from jumar.isa.cube.support import SINCE_INFERENCE, WITH_FIXPIPE
 from jumar.isa.machine import Machine, Register
-from jumar.isa.operands import INT, Scalar, Several, Static, Struct
+from jumar.isa.operands import UINT16, Choice, Scalar, Several, Struct
 from jumar.isa.records import A2_A3, Refusal, api
+from jumar.isa.signatures import Signature
 
 SIDES = ("left", "right", "top", "bottom")
 _REPEAT = ir.struct("Repeat", extra_times=ir.i64, stride=ir.i64, along_k=ir.bool_, dst_stride=ir.i64)
@@ -49,8 +50,8 @@ def set_padding(m: Machine, bits: Value, width: int) -> None:
 
 @api(
     "set_fmatrix",
-    "AscendC::SetFmatrix({l1_h}, {l1_w}, {pad_list}, {fmatrix_mode})",
-    {"l1_h": INT, "l1_w": INT, "pad_list": Several(Scalar(ir.u8)), "fmatrix_mode": Static(FmatrixMode)},
+    Signature("SetFmatrix"),
+    {"l1_h": UINT16, "l1_w": UINT16, "pad_list": Several(Scalar(ir.u8)), "fmatrix_mode": Choice(FmatrixMode)},
     chips=SINCE_INFERENCE,
 )
 def SET_FMATRIX(m: Machine, l1_h: Value, l1_w: Value, pad_list: tuple[Value, ...], fmatrix_mode: FmatrixMode) -> None:
@@ -67,7 +68,7 @@ def SET_FMATRIX(m: Machine, l1_h: Value, l1_w: Value, pad_list: tuple[Value, ...
 
 @api(
     "set_load_data_padding_value",
-    "AscendC::SetLoadDataPaddingValue({pad_value})",
+    Signature("SetLoadDataPaddingValue"),
     {"pad_value": Scalar()},
     chips=SINCE_INFERENCE,
 )
@@ -80,7 +81,7 @@ def SET_PADDING_VALUE(m: Machine, pad_value: Value) -> None:
 
 @api(
     "set_load_data_boundary",
-    "AscendC::SetLoadDataBoundary({boundary})",
+    Signature("SetLoadDataBoundary"),
     {"boundary": Scalar(ir.u32)},
     chips=(*A2_A3, Arch.INFERENCE),
 )
@@ -96,16 +97,14 @@ def _set_repeat(m: Machine, register: Register, param: Ref, dst_stride: Value | 
     m.register(register).set([times - 1, stride, mode == 1, dst_stride])
 
 
-@api(
-    "set_load_data_repeat", "AscendC::SetLoadDataRepeat({param})", {"param": Struct(structs.REPEAT)}, chips=WITH_FIXPIPE
-)
+@api("set_load_data_repeat", Signature("SetLoadDataRepeat"), {"param": Struct(structs.REPEAT)}, chips=WITH_FIXPIPE)
 def SET_REPEAT(m: Machine, param: Ref) -> None:
     _set_repeat(m, PENDING_REPEAT if m.chip.is_950 else REPEAT, param, 0)
 
 
 @api(
     "set_load_data_repeat_with_stride",
-    "AscendC::SetLoadDataRepeatWithStride({param})",
+    Signature("SetLoadDataRepeatWithStride"),
     {"param": Struct(structs.REPEAT_WITH_STRIDE)},
     chips=(Arch.A950,),
 )

@@ -15,10 +15,11 @@ from jumar.isa.cube.params import in_ranges
 from jumar.isa.cube.support import B8, B16, B32, FLOAT16S, FP4, FP8, L0, LIKE_A2, WITH_FIXPIPE, move, on, same_dtype
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Number
-from jumar.isa.operands import GM, Operand, Struct, local
+from jumar.isa.operands import GM, Operand, Struct, StructTemplate, local
 from jumar.isa.records import A2_A3, Api, NotSimulated, Refusal, api
+from jumar.isa.signatures import Signature
 
-_LOAD = "AscendC::LoadData({dst}, {src}, {params})"
+_LOAD = Signature("LoadData")
 _DTYPES_2D = {
     **on((Arch.A950, Arch.EDGE), *B8, *B16, *B32),
     **on(A2_A3, ir.i4, *B8, *B16, *B32),
@@ -127,7 +128,7 @@ def _load_squares(m: Machine, dst: Place, src: Place, params: Ref, unit: int, sr
     m.issue(FractalLoad(dst, src.at(start * unit), (1, times), *steps, True, *inner))
 
 
-_TRANSPOSE = "load_data_with_transpose", "a transposing load", "AscendC::LoadDataWithTranspose({dst}, {src}, {params})"
+_TRANSPOSE = "load_data_with_transpose", "a transposing load", Signature("LoadDataWithTranspose")
 
 
 @move(
@@ -158,7 +159,7 @@ def LOAD_WITH_TRANSPOSE_V2(m: Machine, dst: Place, src: Place, params: Ref) -> N
 @move(
     "load_data_with_sparse",
     "a sparse load",
-    "AscendC::LoadDataWithSparse({dst}, {src}, {idx}, {load_data_params})",
+    Signature("LoadDataWithSparse"),
     {"dst": local(), "src": local(), "idx": local(Memory.L1), "load_data_params": Struct(structs.LOAD_2D)},
     pipe=Pipe.MTE1,
     dtypes=on(A2_A3, ir.i8),
@@ -188,10 +189,19 @@ def as_element(m: Machine, name: str, value: Value, dtype: DType) -> Value:
 
 @api(
     "init_const_value",
-    "AscendC::InitConstValue({dst}, AscendC::InitConstValueParams<{dst.T}>({init_const_value_params.repeat_times}, "
-    "{init_const_value_params.block_num}, {init_const_value_params.dst_gap}, "
-    "static_cast<{dst.T}>({init_const_value_params.init_value})))",
-    {"dst": local(Memory.L1, *L0), "init_const_value_params": Struct("InitConstValueParams")},
+    Signature(
+        "InitConstValue",
+        parameters=(
+            "dst",
+            structs.retyped(
+                "InitConstValueParams", "init_const_value_params", "repeat_times block_num dst_gap init_value"
+            ),
+        ),
+    ),
+    {
+        "dst": local(Memory.L1, *L0),
+        "init_const_value_params": Struct(StructTemplate("InitConstValueParams", structs.init_const_value_params)),
+    },
     pipe=Pipe.MTE2,
     dtypes=on(WITH_FIXPIPE, *B16, *B32) | {Arch.INFERENCE: (ir.f16, ir.i16, ir.u16), Arch.TRAINING: (ir.f16,)},
 )

@@ -15,6 +15,7 @@ from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.operands import Struct, local
 from jumar.isa.records import A2_A3, Refusal, api
+from jumar.isa.signatures import Signature
 
 Triple = tuple[DType, DType, DType]
 
@@ -89,7 +90,7 @@ def _mmad(m: Machine, dst: Place, fm: Place, filter: Place, params: Ref, bias: P
 
 @api(
     "mmad",
-    "AscendC::Mmad({dst}, {fm}, {filter}, {params})",
+    Signature("Mmad"),
     {**_TENSORS, "params": Struct(structs.MMAD)},
     pipe=Pipe.M,
     dtypes=_RESULTS,
@@ -100,7 +101,7 @@ def MMAD(m: Machine, dst: Place, fm: Place, filter: Place, params: Ref) -> None:
 
 MMAD_WITH_BIAS = api(
     "mmad",
-    "AscendC::Mmad({dst}, {fm}, {filter}, {bias}, {params})",
+    Signature("Mmad"),
     {**_TENSORS, "bias": local(Memory.BT, Memory.L0C), "params": Struct(structs.MMAD)},
     pipe=Pipe.M,
     dtypes={arch: _RESULTS[arch] for arch in WITH_FIXPIPE},
@@ -109,7 +110,7 @@ MMAD_WITH_BIAS = api(
 
 @api(
     "mmad_with_sparse",
-    "AscendC::MmadWithSparse({dst}, {fm}, {filter}, {mmad_params})",
+    Signature("MmadWithSparse"),
     {**_TENSORS, "mmad_params": Struct(structs.MMAD)},
     pipe=Pipe.M,
     dtypes=dict.fromkeys(A2_A3, (ir.i32,)),
@@ -137,7 +138,7 @@ def MMAD_WITH_SPARSE(m: Machine, dst: Place, fm: Place, filter: Place, mmad_para
 
 @api(
     "set_hf32_mode",
-    "AscendC::SetHF32Mode({hf32_mode})",
+    Signature("SetHF32Mode"),
     {"hf32_mode": SWITCH},
     chips=WITH_FIXPIPE,
     inline=True,
@@ -148,7 +149,7 @@ def SET_HF32_MODE(m: Machine, hf32_mode: Value) -> None:
 
 @api(
     "set_hf32_trans_mode",
-    "AscendC::SetHF32TransMode({trans_mode})",
+    Signature("SetHF32TransMode"),
     {"trans_mode": SWITCH},
     chips=WITH_FIXPIPE,
     inline=True,
@@ -159,7 +160,7 @@ def SET_HF32_TRANS_MODE(m: Machine, trans_mode: Value) -> None:
 
 @api(
     "set_mm_layout_transform",
-    "AscendC::SetMMLayoutTransform({mm_layout_mode})",
+    Signature("SetMMLayoutTransform"),
     {"mm_layout_mode": SWITCH},
     chips=WITH_FIXPIPE,
     inline=True,

@@ -5,6 +5,7 @@ Integer fields are wider than in C++, so that a range check sees what the user w
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from enum import Enum, IntEnum
 from functools import cache
@@ -14,6 +15,7 @@ from jumar import ir
 from jumar.ir import DType, Field, Ref, StructType, Value
 from jumar.isa.machine import Machine
 from jumar.isa.scalar.language import MemberwiseStruct
+from jumar.isa.signatures import Packed, types_of
 
 
 class QuantModes(IntEnum):
@@ -103,6 +105,12 @@ def _untyped(name: str, /, **defaults: Any) -> StructType:
     return StructType(name, tuple(_field(*item) for item in defaults.items()))
 
 
+def retyped(name: str, operand: str, fields: str) -> Packed:
+    """The vendor's template struct for the dtype of `dst`, built from these fields of an operand."""
+    members = {re.sub(r"_(.)", lambda match: match[1].upper(), each): f"{operand}.{each}" for each in fields.split()}
+    return Packed(name, members, types_of("dst"))
+
+
 def in_ranges(m: Machine, params: Ref, /, **limits: int | tuple[int, int]) -> list[Value]:
     """These fields as int64, each checked against (lowest, highest), or against a highest value alone."""
     values = [getattr(params, name).to(ir.i64) for name in limits]
@@ -139,7 +147,7 @@ LOAD_TRANSPOSE_V2 = _vendor(
     addr_mode=0,
 )
 
-_FEATURE_MAP = {"pad_list": _typed(ir.ArrayType(ir.i32, 4)), "l1_h": 1, "l1_w": 1}
+_FEATURE_MAP = {"pad_list": _typed(ir.ArrayType(ir.u8, 4)), "l1_h": 1, "l1_w": 1}
 WINDOW = ("stride_w", "stride_h", "filter_w", "filter_h", "dilation_filter_w", "dilation_filter_h")
 
 
@@ -183,6 +191,7 @@ def load_3d_v2(value: DType) -> StructType:
         filter_size_w=False,
         filter_size_h=False,
         f_matrix_ctrl=False,
+        en_small_k=False,
     )
 
 

@@ -12,6 +12,7 @@ from jumar.ir import DType, Memory
 from jumar.isa.footprint import Place
 from jumar.isa.operands import Operand, Scalar
 from jumar.isa.records import Api, Arguments, Context, Refusal
+from jumar.isa.signatures import Signature
 from jumar.isa.tensor.types import positions_in
 
 B8 = (ir.i8, ir.u8)
@@ -76,7 +77,7 @@ def _family(arch: Arch) -> str:
 
 
 def move(
-    name: str, what: str, spelling: str | Callable[[Arguments], str], operands: Mapping[str, Operand], **options: Any
+    name: str, what: str, signature: Signature, operands: Mapping[str, Operand], **options: Any
 ) -> Callable[[Callable[..., None]], Move]:
     """Like `api`, for a `Move`."""
-    return lambda body: Move(name, spelling, operands, body, what=what, **options)
+    return lambda body: Move(name, signature, operands, body, what=what, **options)

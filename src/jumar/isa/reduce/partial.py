@@ -13,10 +13,11 @@ from jumar.chips import BLOCK_BYTES, Arch, Pipe
 from jumar.ir import DType, Value
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Number
-from jumar.isa.operands import FLAG, INT, UB, Operand, Static
-from jumar.isa.records import Api, Arguments, Refusal
+from jumar.isa.operands import FLAG, INT, UB, UINT64, Choice, Operand
+from jumar.isa.records import Api, Refusal
 from jumar.isa.reduce import folds
 from jumar.isa.reduce.folds import Fold
+from jumar.isa.signatures import Signature, TypeOf
 from jumar.isa.vector.mask import MASK_FORMS, Mask, MaskArgument, Run, lanes_of, mask_operand, masked_runs
 from jumar.isa.vector.streams import Stream
 from jumar.isa.vector.support import (
@@ -31,7 +32,6 @@ from jumar.isa.vector.support import (
     expect_dtype,
     in_ranges,
     on_chips,
-    spelt,
 )
 
 TREE_CYCLES = 7
@@ -183,7 +183,7 @@ def _records(
 ) -> list[Api]:
     """`extent` names the repeats, the mask and the strides, in the call's order."""
     repeats = "repeat" if "repeat" in extent else "repeat_time"
-    options = {"order": Static(ReduceOrder)} if has_order else {}
+    options = {"order": Choice(ReduceOrder)} if has_order else {}
 
     def body(m: Machine, dst: Place, src: Place, mask: MaskArgument, is_set_mask: bool, **given: Any) -> None:
         _check_dtypes(m, fold, dst.dtype, src)
@@ -196,16 +196,20 @@ def _records(
         with mask_operand(m, mask if is_set_mask else None), masked_runs(m, lanes, given[repeats]) as run:
             m.issue(instruction(fold, dst, stream, given["dst_rep_stride"], run.repeats, run.mask, **chosen).over(run))
 
-    def spelling(args: Arguments) -> str:
-        widened = "" if args["dst"].type.dtype is args["src"].type.dtype else ", {dst.T}"
-        return spelt(f"{cpp}<{{src.T}}, {{is_set_mask}}{widened}>", ("dst", "src", *extent, *options))
-
+    signature = Signature(cpp, (TypeOf("src"), "is_set_mask"))
     defaults = {"is_set_mask": True, **dict.fromkeys(options, ReduceOrder.ORDER_VALUE_INDEX)}
     return [
         Api(
             name,
-            spelling,
-            {"dst": UB, "src": UB, **dict.fromkeys(extent, INT), "mask": mask, **options, "is_set_mask": FLAG},
+            signature,
+            {
+                "dst": UB,
+                "src": UB,
+                **dict.fromkeys(extent, INT),
+                "mask": INT if mask is UINT64 else mask,
+                **options,
+                "is_set_mask": FLAG,
+            },
             body,
             defaults,
             pipe=Pipe.V,

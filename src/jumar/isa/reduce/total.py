@@ -16,15 +16,15 @@ from jumar.chips import BLOCK_BYTES, REPEAT_BYTES, Pipe
 from jumar.ir import Memory, Value
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
-from jumar.isa.operands import FLAG, INT, UB, Operand
+from jumar.isa.operands import INT, UB, UINT64, Choice, Operand, Several
 from jumar.isa.records import A2_A3, Api
 from jumar.isa.reduce import folds
 from jumar.isa.reduce.folds import Fold
 from jumar.isa.reduce.partial import TREE_CYCLES
+from jumar.isa.signatures import Signature
 from jumar.isa.sync import flags
 from jumar.isa.vector import operations
 from jumar.isa.vector.mask import (
-    MASK_FORMS,
     MASK_LANES,
     Mask,
     expect_normal_mode,
@@ -47,7 +47,6 @@ from jumar.isa.vector.support import (
     expect_dtype,
     on_chips,
     only_counted,
-    spelt,
 )
 
 _MAX_REPEATS = 1 << 16
@@ -273,16 +272,16 @@ def _records(fold: Fold) -> list[Api]:
     def body(m: Machine, **given: Any) -> None:
         _reduce(m, fold, **given)
 
-    options = {} if fold is Fold.SUM else {"cal_index": FLAG}
+    options = {} if fold is Fold.SUM else {"cal_index": Choice(bool)}
     on_950 = (ir.f16, *WORDS, *LONGS) if fold is Fold.SUM else HALVES + WORDS + LONGS
     extents: list[Mapping[str, Operand]] = [
-        *({"mask": mask, "repeat_time": INT, "src_rep_stride": INT} for mask in MASK_FORMS),
+        *({"mask": mask, "repeat_time": INT, "src_rep_stride": INT} for mask in (INT, Several(UINT64))),
         {"count": INT},
     ]
     return [
         Api(
             f"reduce_{fold.suffix}",
-            spelt(f"Reduce{fold.value}", operands),
+            Signature(f"Reduce{fold.value}"),
             operands,
             body,
             dict.fromkeys(options, False),

@@ -10,8 +10,9 @@ from jumar.chips import BLOCK_BYTES, Arch, Pipe
 from jumar.ir import Field, Ref, Value
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
-from jumar.isa.operands import INT, UB, Struct, vendor_struct
+from jumar.isa.operands import UB, UINT8, Struct, vendor_struct
 from jumar.isa.records import api
+from jumar.isa.signatures import Signature
 from jumar.isa.sync import flags
 from jumar.isa.vector import api_scratch
 from jumar.isa.vector.mask import MASK_LANES, MAX_REPEATS, Mask, leave_mask, leave_normal_mode
@@ -72,8 +73,8 @@ def _prepare_in_software(m: Machine, block_stride: Value) -> None:
 
 @api(
     "brcb",
-    "AscendC::Brcb({dst}, {src0}, {repeat_times}, {repeat_params})",
-    {"dst": UB, "src0": UB, "repeat_times": INT, "repeat_params": Struct(BRCB_REPEAT_PARAMS)},
+    Signature("Brcb"),
+    {"dst": UB, "src0": UB, "repeat_times": UINT8, "repeat_params": Struct(BRCB_REPEAT_PARAMS)},
     pipe=Pipe.V,
     dtypes=on_chips(HALVES_AND_WORDS, EVERY_WIDTH, HALVES + WORDS),
 )

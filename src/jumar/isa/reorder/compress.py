@@ -12,8 +12,9 @@ from jumar.chips import BLOCK_BYTES, Arch, Pipe
 from jumar.ir import Field, Ref, Value
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Register
-from jumar.isa.operands import INT, UB, Operand, Scalar, Static, Struct, vendor_struct
+from jumar.isa.operands import UB, UINT32, Operand, Scalar, Static, Struct, vendor_struct
 from jumar.isa.records import Api, api
+from jumar.isa.signatures import Out, Signature
 from jumar.isa.sync import flags
 from jumar.isa.vector.mask import Mask, lanes_of, leave_mask, leave_normal_mode
 from jumar.isa.vector.support import (
@@ -166,13 +167,13 @@ def _record(pattern: Operand) -> Api:
         "src0": UB,
         "src1_pattern": pattern,
         "reduce_mode": Scalar(ir.bool_),
-        "mask": INT,
+        "mask": UINT32,
         "params": Struct(GATHER_MASK_PARAMS),
         "gather_mask_mode": Static(GatherMaskMode),
     }
     return Api(
         "gather_mask",
-        "AscendC::GatherMask({dst}, {src0}, {src1_pattern}, {reduce_mode}, {mask}, {params}, {result})",
+        Signature("GatherMask", parameters=("dst", "src0", "src1_pattern", "reduce_mode", "mask", "params", Out())),
         operands,
         _gather_mask,
         {"gather_mask_mode": GatherMaskMode.DEFAULT},
@@ -185,6 +186,6 @@ def _record(pattern: Operand) -> Api:
 GATHER_MASK = [_record(UB), _record(Scalar(ir.u8))]
 
 
-@api("get_gather_mask_remain_count", "AscendC::GetGatherMaskRemainCount()", {}, result=ir.u64)
+@api("get_gather_mask_remain_count", Signature("GetGatherMaskRemainCount"), {}, result=ir.u64)
 def GET_GATHER_MASK_REMAIN_COUNT(m: Machine) -> Value:
     return _kept_count(m)

@@ -7,8 +7,9 @@ from jumar.chips import Pipe
 from jumar.ir import Field, Ref, Value
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
-from jumar.isa.operands import FLAG, INT, UB, Struct, vendor_struct
+from jumar.isa.operands import FLAG, UB, UINT8, UINT32, Struct, vendor_struct
 from jumar.isa.records import Api
+from jumar.isa.signatures import Signature, TypeOf
 from jumar.isa.vector import operations
 from jumar.isa.vector.engine import Operation, Work, issue_counted, work_of
 from jumar.isa.vector.family import issue_masked
@@ -69,12 +70,12 @@ def _copy_counted(m: Machine, dst: Place, src: Place, count: Value) -> None:
 COPY = [
     Api(
         "copy",
-        "AscendC::Copy<{dst.T}, {is_set_mask}>({dst}, {src}, {mask}, {repeat_time}, {repeat_params})",
+        Signature("Copy", (TypeOf("dst"), "is_set_mask")),
         {
             "dst": UB,
             "src": UB,
             "mask": mask,
-            "repeat_time": INT,
+            "repeat_time": UINT8,
             "repeat_params": Struct(COPY_REPEAT_PARAMS),
             "is_set_mask": FLAG,
         },
@@ -87,8 +88,8 @@ COPY = [
 ] + [
     Api(
         "copy",
-        "AscendC::Copy({dst}, {src}, {count})",
-        {"dst": UB, "src": UB, "count": INT},
+        Signature("Copy"),
+        {"dst": UB, "src": UB, "count": UINT32},
         _copy_counted,
         pipe=Pipe.V,
         dtypes=on_chips(a950=BYTES + SMALL_FLOATS + HALVES_AND_WORDS + LONGS),

@@ -12,8 +12,9 @@ from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import Field, Ref, Value
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
-from jumar.isa.operands import INT, UB, Operand, Struct, vendor_struct
+from jumar.isa.operands import UB, UINT8, UINT16, UINT32, Operand, Struct, vendor_struct
 from jumar.isa.records import Api, api
+from jumar.isa.signatures import Signature
 from jumar.isa.vector.mask import (
     MASK_FORMS,
     MASK_LANES,
@@ -41,7 +42,6 @@ from jumar.isa.vector.support import (
     expect_dtype,
     on_chips,
     only_counted,
-    spelt,
 )
 
 _STEP = 16
@@ -163,12 +163,12 @@ def _records(name: str, scatters: bool, dtypes: DTypes) -> list[Api]:
             m.issue(MoveIndexed(start, elements.at(given[base]), offsets, run.repeats, run.mask, scatters))
 
     extents: list[Mapping[str, Operand]] = [
-        *({"mask": mask, "repeat_times": INT, stride: INT} for mask in MASK_FORMS),
-        {"count": INT},
+        *({"mask": mask, "repeat_times": UINT8, stride: UINT8 if scatters else UINT16} for mask in MASK_FORMS),
+        {"count": UINT32},
     ]
     return [
-        Api(name, spelt(name.title(), operands), operands, body, pipe=Pipe.V, dtypes=dtypes)
-        for operands in ({"dst": UB, "src": UB, offset: UB, base: INT, **extent} for extent in extents)
+        Api(name, Signature(name.title()), operands, body, pipe=Pipe.V, dtypes=dtypes)
+        for operands in ({"dst": UB, "src": UB, offset: UB, base: UINT32, **extent} for extent in extents)
     ]
 
 
@@ -208,8 +208,8 @@ class GatherBlocks(VectorInstruction):
 
 @api(
     "gatherb",
-    "AscendC::Gatherb({dst}, {src0}, {offset}, {repeat_times}, {repeat_params})",
-    {"dst": UB, "src0": UB, "offset": UB, "repeat_times": INT, "repeat_params": Struct(GATHER_REPEAT_PARAMS)},
+    Signature("Gatherb"),
+    {"dst": UB, "src0": UB, "offset": UB, "repeat_times": UINT8, "repeat_params": Struct(GATHER_REPEAT_PARAMS)},
     pipe=Pipe.V,
     dtypes=on_chips((ir.u16, ir.u32), EVERY_WIDTH),
 )

@@ -11,8 +11,8 @@ from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import ArrayType, Memory, Ref, Value
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Register
-from jumar.isa.operands import FLAG, INT, UB, Operand, Scalar, Several
-from jumar.isa.records import Api, Arguments, Refusal, api
+from jumar.isa.operands import FLAG, INT, UB, UINT16, UINT32, Scalar, Several
+from jumar.isa.records import Api, Refusal, api
 from jumar.isa.reorder.sort import (
     RECORDS_PER_CYCLE,
     SCORE_FIELD,
@@ -22,6 +22,7 @@ from jumar.isa.reorder.sort import (
     record_bytes,
     sort_key,
 )
+from jumar.isa.signatures import Out, Packed, Signature, TypeOf, types_of
 from jumar.isa.sync import flags
 from jumar.isa.vector.mask import MAX_REPEATS
 from jumar.isa.vector.support import FLOATS_EVERYWHERE, DTypes, VectorInstruction, expect_dtype
@@ -139,21 +140,22 @@ def _merged_counts(m: Machine) -> Ref:
     return m.register(_MERGED)
 
 
-def _source_list(args: Arguments) -> str:
-    # The constructor takes four tensors, and `valid_bit` keeps the spare ones from being read.
-    names = ", ".join("{src1}" if args[name] is None else f"{{{name}}}" for name in ("src1", "src2", "src3", "src4"))
-    return f"AscendC::MrgSortSrcList<{{dst.T}}>({names})"
-
-
+# `valid_bit` keeps the queues that were left out from being read.
+_SOURCES = Packed("MrgSortSrcList", {name: name for name in ("src1", "src2", "src3", "src4")}, types_of("dst"))
+_INFO = Packed(
+    "MrgSort4Info",
+    {
+        "elementLengths": "lengths",
+        "ifExhaustedSuspension": "suspends",
+        "validBit": "valid_bit",
+        "repeatTimes": "repeats",
+    },
+)
 _QUEUES = {"dst": UB, "src1": UB, "src2": UB, "src3": UB, "src4": UB}
 _LENGTHS = Several(Scalar(ir.u16))
 
 
 def _merge_with_info(name: str, cpp: str, dtypes: DTypes) -> Api:
-    def spelling(args: Arguments) -> str:
-        info = "AscendC::MrgSort4Info({lengths}, {suspends}, {valid_bit}, {repeats})"
-        return f"AscendC::{cpp}({{dst}}, {_source_list(args)}, {info})"
-
     def body(
         m: Machine,
         dst: Place,
@@ -166,8 +168,9 @@ def _merge_with_info(name: str, cpp: str, dtypes: DTypes) -> Api:
         queues = [queue for queue in src.values() if queue is not None]
         _merge_queues(m, dst, queues, lengths, suspends, valid_bit, repeats)
 
-    operands = {**_QUEUES, "lengths": _LENGTHS, "suspends": Scalar(ir.bool_), "valid_bit": INT, "repeats": INT}
-    return Api(name, spelling, operands, body, {"src3": None, "src4": None}, pipe=Pipe.V, dtypes=dtypes)
+    operands = {**_QUEUES, "lengths": _LENGTHS, "suspends": Scalar(ir.bool_), "valid_bit": UINT16, "repeats": UINT16}
+    signature = Signature(cpp, parameters=("dst", _SOURCES, _INFO))
+    return Api(name, signature, operands, body, {"src3": None, "src4": None}, pipe=Pipe.V, dtypes=dtypes)
 
 
 MRG_SORT = _merge_with_info("mrg_sort", "MrgSort", WITH_PAIRS)
@@ -176,8 +179,11 @@ SORTED_NUM = ArrayType(ir.u32, QUEUES)
 
 
 @dataclass(frozen=True)
-class _Counts(Operand):
+class _Counts(Several):
     """An array that the call fills."""
+
+    def for_body(self, arg: Any, m: Machine) -> Any:
+        return arg
 
     def accepts(self, arg: Any) -> bool:
         return isinstance(arg, Ref) and arg.type == SORTED_NUM
@@ -188,8 +194,8 @@ class _Counts(Operand):
 
 COUNTED_OPERANDS = {
     "element_count_list": _LENGTHS,
-    "sorted_num": _Counts(),
-    "valid_bit": INT,
+    "sorted_num": _Counts(UINT32),
+    "valid_bit": UINT16,
     "repeat_time": INT,
     "is_exhausted_suspension": FLAG,
 }
@@ -197,9 +203,11 @@ COUNTED_OPERANDS = {
 
 @api(
     "mrg_sort",
-    lambda args: (
-        f"AscendC::MrgSort<{{dst.T}}, {{is_exhausted_suspension}}>({{dst}}, {_source_list(args)}, "
-        "{element_count_list}, {sorted_num}, {valid_bit}, {repeat_time})"
+    Signature(
+        "MrgSort",
+        (TypeOf("dst"), "is_exhausted_suspension"),
+        parameters=("dst", _SOURCES, "element_count_list", "sorted_num", "valid_bit", "repeat_time"),
+        by_reference=("sorted_num",),
     ),
     {**_QUEUES, **COUNTED_OPERANDS},
     pipe=Pipe.V,
@@ -228,7 +236,7 @@ def MRG_SORT_COUNTED(
 
 @api(
     "get_mrg_sort_result",
-    "AscendC::GetMrgSortResult({result}[0], {result}[1], {result}[2], {result}[3])",
+    Signature("GetMrgSortResult", parameters=tuple(map(Out, range(4)))),
     {},
     result=MERGED_COUNTS,
 )

@@ -13,10 +13,11 @@ from jumar.chips import BLOCK_BYTES, Arch, Pipe
 from jumar.ir import DType, Memory, Value
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
-from jumar.isa.operands import INT, UB, Static
-from jumar.isa.records import Api, Arguments, Refusal, api
+from jumar.isa.operands import INT, UB, UINT32, Static
+from jumar.isa.records import Api, Refusal, api
+from jumar.isa.signatures import Signature
 from jumar.isa.vector.mask import MAX_REPEATS
-from jumar.isa.vector.support import FLOATS, VectorInstruction, expect_dtype, on_chips, require_aligned, spelt
+from jumar.isa.vector.support import FLOATS, VectorInstruction, expect_dtype, on_chips, require_aligned
 
 PAIR_BYTES = 8
 PAIRS_PER_REPEAT = 32
@@ -132,7 +133,7 @@ class MoveField(VectorInstruction):
 
 @api(
     "sort32",
-    "AscendC::Sort32({dst}, {src0}, {src1}, {repeat_time})",
+    Signature("Sort32"),
     {"dst": UB, "src0": UB, "src1": UB, "repeat_time": INT},
     pipe=Pipe.V,
     dtypes=WITH_PAIRS,
@@ -146,7 +147,7 @@ def SORT32(m: Machine, dst: Place, src0: Place, src1: Place, repeat_time: Value)
 
 @api(
     "rp_sort16",
-    "AscendC::RpSort16({dst}, {src}, {repeat_time})",
+    Signature("RpSort16"),
     {"dst": UB, "src": UB, "repeat_time": INT},
     pipe=Pipe.V,
     dtypes=WITH_PROPOSALS,
@@ -170,7 +171,7 @@ def _field_mover(name: str, cpp: str, into_records: bool) -> Api:
             m.issue(MoveField(dst, element, src[mode_number], record, count))
 
     operands = {"dst": UB, "src": UB, "repeat_time": INT, "mode_number": INT}
-    return Api(name, spelt(cpp, operands), operands, body, pipe=Pipe.V, dtypes=WITH_PROPOSALS)
+    return Api(name, Signature(cpp), operands, body, pipe=Pipe.V, dtypes=WITH_PROPOSALS)
 
 
 PROPOSAL_CONCAT = _field_mover("proposal_concat", "ProposalConcat", into_records=True)
@@ -183,11 +184,10 @@ def _in_elements(name: str, cpp: str, operand: str) -> Api:
             raise Refusal(f"{name} takes float16 or float32, not {dtype}")
         return (records[operand] * (record_bytes(m, dtype) // dtype.size)).to(ir.u32)
 
-    def spelling(args: Arguments) -> str:
-        return f"AscendC::{cpp}<{args['dtype'].cpp}>({{{operand}}})"
-
-    operands = {operand: INT, "dtype": Static(DType)}
-    return Api(name, spelling, operands, body, {"dtype": ir.f32}, result=ir.u32, pure=True, inline=True)
+    operands = {operand: UINT32, "dtype": Static(DType)}
+    return Api(
+        name, Signature(cpp, ("dtype",)), operands, body, {"dtype": ir.f32}, result=ir.u32, pure=True, inline=True
+    )
 
 
 GET_SORT_LEN = _in_elements("get_sort_len", "GetSortLen", "elem_count")

@@ -12,8 +12,9 @@ from jumar.ir import DType, Field, Memory, Ref, Value
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
 from jumar.isa.operands import UB, UINT64, Operand, Several, Static, Struct, vendor_struct
-from jumar.isa.records import Api, Arguments, Refusal, api
+from jumar.isa.records import Api, Refusal, api
 from jumar.isa.scalar import memory as scalar_memory
+from jumar.isa.signatures import Signature
 from jumar.isa.sync import flags
 from jumar.isa.vector.support import (
     BYTES,
@@ -161,7 +162,7 @@ class TransposeMatrices(VectorInstruction):
 
 @api(
     "transpose",
-    "AscendC::Transpose({dst}, {src})",
+    Signature("Transpose"),
     {"dst": UB, "src": UB},
     pipe=Pipe.V,
     dtypes=on_chips(HALVES, HALVES, HALVES),
@@ -176,7 +177,7 @@ _MOVABLE = BYTES + HALVES + WORDS
 
 @api(
     "transpose",
-    "AscendC::Transpose({dst}, {src}, {shared_tmp_buffer}, {params})",
+    Signature("Transpose"),
     {"dst": UB, "src": UB, "shared_tmp_buffer": UB, "params": Struct(TRANSPOSE_PARAMS_EXT)},
     pipe=Pipe.V,
     dtypes=on_chips(_MOVABLE, (*_MOVABLE, ir.bf16, *SMALL_FLOATS), _MOVABLE),
@@ -250,16 +251,13 @@ def _transpose_blocks(m: Machine, dst: Sequence[Place], src: Sequence[Place], pa
     m.issue(TransposeBlocks(targets, sources, repeats, dst_stride, src_stride))
 
 
-def _to_5hd(template: str, blocks: Operand, **more: Operand) -> Callable[[Callable[..., None]], Api]:
+def _to_5hd(blocks: Operand, **more: Operand) -> Callable[[Callable[..., None]], Api]:
     operands = {"dst_list": blocks, "src_list": blocks, "params": Struct(TRANS_DATA_TO_5HD_PARAMS), **more}
 
-    def spelling(args: Arguments) -> str:
-        return f"AscendC::TransDataTo5HD{template.format(**args)}({{dst_list}}, {{src_list}}, {{params}})"
-
-    return api("trans_data_to_5hd", spelling, operands, pipe=Pipe.V, cpp="TransDataTo5HD")
+    return api("trans_data_to_5hd", Signature("TransDataTo5HD", (*more,)), operands, pipe=Pipe.V)
 
 
-@_to_5hd("", Several(UB))
+@_to_5hd(Several(UB))
 def TO_5HD_BY_TENSORS(m: Machine, dst_list: Sequence[Place], src_list: Sequence[Place], params: Ref) -> None:
     _transpose_blocks(m, dst_list, src_list, params)
 
@@ -268,14 +266,14 @@ def _blocks_at(addresses: Sequence[Value], dtype: DType) -> list[Place]:
     return [Place(Memory.UB, dtype, address) for address in addresses]
 
 
-@_to_5hd("<{dtype.cpp}>", Several(UINT64), dtype=Static(DType))
+@_to_5hd(Several(UINT64), dtype=Static(DType))
 def TO_5HD_BY_ADDRESSES(
     m: Machine, dst_list: Sequence[Value], src_list: Sequence[Value], params: Ref, dtype: DType
 ) -> None:
     _transpose_blocks(m, _blocks_at(dst_list, dtype), _blocks_at(src_list, dtype), params)
 
 
-@_to_5hd("<{dtype.cpp}>", UB, dtype=Static(DType))
+@_to_5hd(UB, dtype=Static(DType))
 def TO_5HD_BY_TABLES(m: Machine, dst_list: Place, src_list: Place, params: Ref, dtype: DType) -> None:
     expect_dtype(ir.u64, dst_list=dst_list, src_list=src_list)
     # The scalar unit reads the tables, and the compiler orders it with the vector pipe on both sides.

@@ -10,6 +10,7 @@ from jumar.isa import numerics
 from jumar.isa.machine import Machine
 from jumar.isa.operands import UINT64, Scalar, Static
 from jumar.isa.records import Refusal, api
+from jumar.isa.signatures import Fixed, Signature
 from jumar.isa.vector.casts import RoundMode
 
 _PURE: dict[str, Any] = {"result": i64, "pure": True, "inline": True}
@@ -26,25 +27,25 @@ def _matching(value: Value, bit: int) -> Value:
     return value if bit else ~value
 
 
-@api("scalar_get_count_of_value", "AscendC::ScalarGetCountOfValue<{count_value}>({value_in})", _BIT_SEARCH, **_PURE)
+@api("scalar_get_count_of_value", Signature("ScalarGetCountOfValue", ("count_value",)), _BIT_SEARCH, **_PURE)
 def COUNT_OF_VALUE(m: Machine, value_in: Value, count_value: int) -> Value:
     return ir.unary("popcount", _matching(value_in, count_value))
 
 
-@api("scalar_get_sff_value", "AscendC::ScalarGetSFFValue<{count_value}>({value_in})", _BIT_SEARCH, **_PURE)
+@api("scalar_get_sff_value", Signature("ScalarGetSFFValue", ("count_value",)), _BIT_SEARCH, **_PURE)
 def FIND_FIRST(m: Machine, value_in: Value, count_value: int) -> Value:
     bits = _matching(value_in, count_value)
     return ir.select(bits == 0, -1, ir.unary("ctz", bits))
 
 
-@api("scalar_count_leading_zero", "AscendC::ScalarCountLeadingZero({value_in})", {"value_in": UINT64}, **_PURE)
+@api("scalar_count_leading_zero", Signature("ScalarCountLeadingZero"), {"value_in": UINT64}, **_PURE)
 def COUNT_LEADING_ZERO(m: Machine, value_in: Value) -> Value:
     return ir.unary("clz", value_in.to(u64))
 
 
 @api(
     "count_bits_cnt_same_as_sign_bit",
-    "AscendC::CountBitsCntSameAsSignBit({value_in})",
+    Signature("CountBitsCntSameAsSignBit"),
     {"value_in": Scalar(i64)},
     **_PURE,
 )
@@ -55,7 +56,7 @@ def COUNT_SIGN_BITS(m: Machine, value_in: Value) -> Value:
 
 @api(
     "scalar_cast",
-    "AscendC::ScalarCast<float, {dtype}, {round_mode}>({value_in})",
+    Signature("ScalarCast", (Fixed(ir.f32), "dtype", "round_mode")),
     {"value_in": Scalar(ir.f32), "dtype": Static(DType), "round_mode": Static(RoundMode)},
     result=lambda args: args["dtype"],
     pure=True,

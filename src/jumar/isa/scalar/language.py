@@ -13,6 +13,7 @@ from jumar.ir import DType, Ref, Value
 from jumar.isa.machine import Machine
 from jumar.isa.operands import INT, Operand, Several, Static
 from jumar.isa.records import A2_A3, Arguments, NotSimulated, Refusal, api
+from jumar.isa.signatures import Verbatim
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Property(Enum):
         return f"AscendC::{self.name}"
 
 
-@api("property", "{prop}", {"prop": Static(Property)}, result=ir.i32, pure=True, inline=True)
+@api("property", Verbatim("{prop}"), {"prop": Static(Property)}, result=ir.i32, pure=True, inline=True)
 def PROPERTY(m: Machine, prop: Property) -> Value:
     sizes = m.chip.memory_bytes
     values = {
@@ -48,31 +49,31 @@ def PROPERTY(m: Machine, prop: Property) -> Value:
     return ir.const(values[prop], ir.i32)
 
 
-@api("field check", "", {"field": Static(str), "value": INT, "dtype": Static(DType)}, inline=True)
+@api("field check", None, {"field": Static(str), "value": INT, "dtype": Static(DType)}, inline=True)
 def FITS_FIELD(m: Machine, field: str, value: Value, dtype: DType) -> None:
     name = field.replace("{", "{{").replace("}", "}}")
     m.in_range(name, value, dtype.min, dtype.max, hint=f"the field is {dtype}, and the card would drop the high bits")
 
 
-@api("constant check", "", {"message": Static(str)}, inline=True)
+@api("constant check", None, {"message": Static(str)}, inline=True)
 def REFUSE(m: Machine, message: str) -> None:
     """For what tracing lets pass, as pyasc's does."""
     raise Refusal(message)
 
 
-@api("array index", "", {"index": INT, "length": INT}, inline=True)
+@api("array index", None, {"index": INT, "length": INT}, inline=True)
 def IN_ARRAY(m: Machine, index: Value, length: Value) -> None:
     m.require((index >= 0) & (index < length), "out-of-bounds", "index {} is outside an array of {}", index, length)
 
 
-@api("variable access", "", {"offset": INT, "nbytes": INT, "size": INT}, inline=True)
+@api("variable access", None, {"offset": INT, "nbytes": INT, "size": INT}, inline=True)
 def IN_OBJECT(m: Machine, offset: Value, nbytes: Value, size: Value) -> None:
     inside = (offset >= 0) & (nbytes >= 0) & (nbytes <= size) & (offset <= size - nbytes)
     message = "this line reaches bytes {} to {} of a variable that has {}"
     m.require(inside, "out-of-bounds", message, offset, offset + nbytes, size, hint="check the index")
 
 
-@api("automatic tensor", "", {"nbytes": INT, "allocated": INT}, inline=True)
+@api("automatic tensor", None, {"nbytes": INT, "allocated": INT}, inline=True)
 def FITS_BUFFER(m: Machine, nbytes: Value, allocated: Value) -> None:
     message = "this LocalTensorAuto now needs {} bytes, but its buffer has the {} that it first asked for"
     m.require(nbytes <= allocated, "capacity", message, nbytes, allocated, hint="give it its largest size every time")
@@ -95,7 +96,7 @@ def _verbatim(args: Arguments) -> str:
     return re.sub(r"\$([0-9]+)", placeholder, code) + "\n" if code else ""
 
 
-@api("inline", _verbatim, {"code": Static(str), "args": Several(_Anything())}, cpp="")
+@api("inline", Verbatim(_verbatim), {"code": Static(str), "args": Several(_Anything())})
 def INLINE(m: Machine, code: str, args: tuple[Any, ...]) -> None:
     raise NotSimulated(
         "asc.inline holds Ascend C, which the simulator cannot run",

@@ -11,8 +11,9 @@ from jumar.chips import Pipe
 from jumar.ir import Memory, Value
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
-from jumar.isa.operands import GM, INT, Static, Tensor
+from jumar.isa.operands import GM, INT64, Static, Tensor
 from jumar.isa.records import SINCE_A2, Instruction, Refusal, Trait, api
+from jumar.isa.signatures import Signature, TypeOf, types_of
 
 CACHE_LINE = 64
 _REACHABLE = (Memory.GM, Memory.UB, Memory.SSBUF)
@@ -104,7 +105,7 @@ class FlushCache(Instruction):
 
 @api(
     "data_cache_clean_and_invalid",
-    "AscendC::DataCacheCleanAndInvalid<{dst.T}, {entire_type}, {dcci_dst}>({dst})",
+    Signature("DataCacheCleanAndInvalid", (TypeOf("dst"), "entire_type", "dcci_dst")),
     {"entire_type": Static(CacheLine), "dst": Tensor(), "dcci_dst": Static(DcciDst)},
 )
 def CLEAN_AND_INVALID(m: Machine, entire_type: CacheLine, dst: Place, dcci_dst: DcciDst | None = None) -> None:
@@ -116,20 +117,20 @@ def CLEAN_AND_INVALID(m: Machine, entire_type: CacheLine, dst: Place, dcci_dst: 
 
 @api(
     "data_cache_preload",
-    "AscendC::DataCachePreload({src}, static_cast<int64_t>({cache_offset}))",
-    {"src": GM, "cache_offset": INT},
+    Signature("DataCachePreload", types_of("cache_offset")),
+    {"src": GM, "cache_offset": INT64},
     dtypes=dict.fromkeys(SINCE_A2, (ir.u64,)),
 )
 def DATA_CACHE_PRELOAD(m: Machine, src: Place, cache_offset: Value) -> None:
     """A hint, with no effect on any result."""
 
 
-@api("icache_preload", "AscendC::ICachePreLoad({pre_fetch_len})", {"pre_fetch_len": INT})
+@api("icache_preload", Signature("ICachePreLoad"), {"pre_fetch_len": INT64})
 def ICACHE_PRELOAD(m: Machine, pre_fetch_len: Value) -> None:
     m.in_range("pre_fetch_len", pre_fetch_len, 0, 16, hint="it counts 2 KB units of the instruction cache")
 
 
-@api("get_icache_preload_status", "AscendC::GetICachePreloadStatus()", {}, result=ir.i64, chips=SINCE_A2, inline=True)
+@api("get_icache_preload_status", Signature("GetICachePreloadStatus"), {}, result=ir.i64, chips=SINCE_A2, inline=True)
 def ICACHE_PRELOAD_STATUS(m: Machine) -> int:
     """Idle: a preload takes no time here."""
     return 0

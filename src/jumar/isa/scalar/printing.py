@@ -19,8 +19,9 @@ from jumar.chips import Pipe
 from jumar.ir import DType, Memory, Ref, Value
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
-from jumar.isa.operands import INT, Operand, Several, Static, Struct, Tensor
+from jumar.isa.operands import UINT32, Operand, Several, Static, Struct, Tensor
 from jumar.isa.records import Api, Instruction, Refusal, Trait, api
+from jumar.isa.signatures import Signature, Verbatim
 from jumar.isa.tensor.shape_info import MAX_DIMS, SHAPE_INFO
 
 MAX_CHARACTERS = 1 << 20
@@ -175,34 +176,33 @@ class _Printable(Operand):
 
 PRINTF = Api(
     "printf",
-    lambda args: "AscendC::printf({desc}, {params:list})" if args["params"] else "AscendC::printf({desc})",
+    Verbatim("AscendC::printf({desc}, {params:list})", "printf"),
     {"desc": Static(str), "params": Several(_Printable())},
     printf,
-    cpp="printf",
     inline=True,
 )
 DUMP_TENSOR = api(
     "dump_tensor",
-    "AscendC::DumpTensor({tensor}, {desc}, {dump_size}, {shape_info})",
-    {"tensor": Tensor(), "desc": INT, "dump_size": INT, "shape_info": Struct(SHAPE_INFO)},
+    Signature("DumpTensor"),
+    {"tensor": Tensor(), "desc": UINT32, "dump_size": UINT32, "shape_info": Struct(SHAPE_INFO)},
 )(dump_tensor)
 
 
 @api(
     "dump_acc_chk_point",
-    "AscendC::DumpAccChkPoint({tensor}, {index}, {count_off}, {dump_size})",
-    {"tensor": Tensor(), "index": INT, "count_off": INT, "dump_size": INT},
+    Signature("DumpAccChkPoint"),
+    {"tensor": Tensor(), "index": UINT32, "count_off": UINT32, "dump_size": UINT32},
 )
 def DUMP_CHECKPOINT(m: Machine, tensor: Place, index: Value, count_off: Value, dump_size: Value) -> None:
     dump_tensor(m, tensor[count_off], index, dump_size)
 
 
-@api("print_time_stamp", "AscendC::PrintTimeStamp({desc_id})", {"desc_id": INT})
+@api("print_time_stamp", Signature("PrintTimeStamp"), {"desc_id": UINT32})
 def PRINT_TIME_STAMP(m: Machine, desc_id: Value) -> None:
     printf(m, "desc_id is %u, timeStamp is %llu (simulator steps, not cycles)\n", (desc_id, m.core.work))
 
 
-@api("device_assert", "AscendC::Trap()", {"message": Static(str)}, inline=True)
+@api("device_assert", Verbatim("AscendC::Trap()", "Trap"), {"message": Static(str)}, inline=True)
 def FAIL(m: Machine, message: str) -> None:
     """The trap of a failed assertion, which the simulator reports in the assertion's own words."""
     m.require(False, "invalid-argument", message.replace("{", "{{").replace("}", "}}"))
@@ -212,5 +212,5 @@ def _mark(m: Machine) -> None:
     """It only tells the vendor's profiler where to look."""
 
 
-PROFILE_START = Api("metrics_prof_start", "AscendC::MetricsProfStart()", {}, _mark, inline=True)
-PROFILE_STOP = Api("metrics_prof_stop", "AscendC::MetricsProfStop()", {}, _mark, inline=True)
+PROFILE_START = Api("metrics_prof_start", Signature("MetricsProfStart"), {}, _mark, inline=True)
+PROFILE_STOP = Api("metrics_prof_stop", Signature("MetricsProfStop"), {}, _mark, inline=True)

@@ -13,8 +13,9 @@ from jumar.isa.copy.atomics import STORE_CONFIG
 from jumar.isa.cube.registers import BOUNDARY, HF32, PADDING
 from jumar.isa.footprint import Access, Use
 from jumar.isa.machine import Machine, Number, Register
-from jumar.isa.operands import ADDRESS, Static, Struct, vendor_struct
+from jumar.isa.operands import Address, Static, Struct, vendor_struct
 from jumar.isa.records import A2_A3, SINCE_A2, Api, api
+from jumar.isa.signatures import Out, Signature, Verbatim
 from jumar.isa.vector.deq_scale import set_half_scale
 from jumar.isa.vector.mask import reset_mask_state
 
@@ -31,13 +32,15 @@ def _sub_blocks(m: Machine) -> Value:
     return ir.select(m.core.kind == CoreKind.AIC, 1, m.core.vector_cores)
 
 
-def _query(name: str, spelling: str, result: ir.DType, answer: Callable[[Machine], Number], pure: bool = True) -> Api:
-    return Api(name, spelling, {}, answer, result=result, pure=pure, inline=True)
+def _query(
+    name: str, signature: Signature | Verbatim, result: ir.DType, answer: Callable[[Machine], Number], pure: bool = True
+) -> Api:
+    return Api(name, signature, {}, answer, result=result, pure=pure, inline=True)
 
 
-def _narrow(name: str, spelling: str, answer: Callable[[Machine], Number]) -> Api:
+def _narrow(name: str, cpp: str, answer: Callable[[Machine], Number], returns: ir.DType = i64) -> Api:
     """Ascend C gives these as int64, and pyasc as int32."""
-    return _query(name, f"static_cast<int32_t>(AscendC::{spelling}())", i32, answer)
+    return _query(name, Signature(cpp, returns=returns), i32, answer)
 
 
 GET_BLOCK_IDX = _narrow("get_block_idx", "GetBlockIdx", block_index)
@@ -45,19 +48,27 @@ GET_BLOCK_NUM = _narrow("get_block_num", "GetBlockNum", lambda m: m.core.blocks)
 GET_SUB_BLOCK_IDX = _narrow("get_sub_block_idx", "GetSubBlockIdx", lambda m: m.core.sub_block)
 GET_SUB_BLOCK_NUM = _narrow("get_sub_block_num", "GetSubBlockNum", _sub_blocks)
 GET_TASK_RATIO = _narrow("get_task_ratio", "GetTaskRatio", _sub_blocks)
-GET_DATA_BLOCK_SIZE = _narrow("get_data_block_size_in_bytes", "GetDataBlockSizeInBytes", lambda m: BLOCK_BYTES)
-IS_AIC = _query("ascend_is_aic", "(g_coreType == AscendC::AIC)", ir.bool_, lambda m: m.core.kind == CoreKind.AIC)
-IS_AIV = _query("ascend_is_aiv", "(g_coreType == AscendC::AIV)", ir.bool_, lambda m: m.core.kind == CoreKind.AIV)
-GET_SYSTEM_CYCLE = _query("get_system_cycle", "AscendC::GetSystemCycle()", i64, lambda m: m.core.work, pure=False)
+GET_DATA_BLOCK_SIZE = _narrow("get_data_block_size_in_bytes", "GetDataBlockSizeInBytes", lambda m: BLOCK_BYTES, ir.i16)
+IS_AIC = _query(
+    "ascend_is_aic", Verbatim("(g_coreType == AscendC::AIC)"), ir.bool_, lambda m: m.core.kind == CoreKind.AIC
+)
+IS_AIV = _query(
+    "ascend_is_aiv", Verbatim("(g_coreType == AscendC::AIV)"), ir.bool_, lambda m: m.core.kind == CoreKind.AIV
+)
+GET_SYSTEM_CYCLE = _query("get_system_cycle", Signature("GetSystemCycle"), i64, lambda m: m.core.work, pure=False)
 GET_PROGRAM_COUNTER = _query(
-    "get_program_counter", "AscendC::GetProgramCounter()", i64, lambda m: m.core.site * 4, pure=False
+    "get_program_counter", Signature("GetProgramCounter"), i64, lambda m: m.core.site * 4, pure=False
 )
 GET_ARCH_VERSION = _query(
-    "get_arch_version", "AscendC::GetArchVersion({result})", ir.u32, lambda m: m.chip.arch.version, pure=False
+    "get_arch_version",
+    Signature("GetArchVersion", parameters=(Out(),)),
+    ir.u32,
+    lambda m: m.chip.arch.version,
+    pure=False,
 )
 
 
-@api("trap", "AscendC::Trap()", {}, inline=True)
+@api("trap", Signature("Trap", parameters=()), {}, inline=True)
 def TRAP(m: Machine) -> None:
     m.require(False, "invalid-argument", "the kernel called trap()")
 
@@ -76,22 +87,22 @@ def reset_core_state(m: Machine) -> None:
         set_half_scale(m, ir.const(1, ir.f16))
 
 
-@api("init_soc_state", "AscendC::InitSocState()", {})
+@api("init_soc_state", Signature("InitSocState"), {})
 def INIT_SOC_STATE(m: Machine) -> None:
     reset_core_state(m)
 
 
 @api(
     "set_sys_workspace",
-    "AscendC::SetSysWorkspace(reinterpret_cast<__gm__ uint8_t*>({workspace}))",
-    {"workspace": ADDRESS},
+    Signature("SetSysWorkspace"),
+    {"workspace": Address(ir.u8)},
     inline=True,
 )
 def SET_SYS_WORKSPACE(m: Machine, workspace: Value) -> None:
     m.register(SYSTEM_WORKSPACE).set(workspace)
 
 
-@api("get_sys_workspace", "GetSysWorkSpacePtr()", {}, result=_BYTES, inline=True)
+@api("get_sys_workspace", Signature("GetSysWorkSpacePtr", namespace=""), {}, result=_BYTES, inline=True)
 def GET_SYS_WORKSPACE(m: Machine) -> Value:
     return m.register(SYSTEM_WORKSPACE).get()
 
@@ -115,7 +126,7 @@ STORE_ATOMIC_CONFIG = atomics.STORE_ATOMIC_CONFIG
 
 @api(
     "set_store_atomic_config",
-    "AscendC::SetStoreAtomicConfig<{atomic_type}, {atomic_op}>()",
+    Signature("SetStoreAtomicConfig", ("atomic_type", "atomic_op")),
     {"atomic_type": Static(AtomicDtype), "atomic_op": Static(AtomicOp)},
     chips=SINCE_A2,
     inline=True,
@@ -126,13 +137,14 @@ def SET_STORE_ATOMIC_CONFIG(m: Machine, atomic_type: AtomicDtype, atomic_op: Ato
 
 @api(
     "get_store_atomic_config",
-    "AscendC::GetStoreAtomicConfig({config}.atomic_type, {config}.atomic_op)",
-    {"config": Struct(STORE_ATOMIC_CONFIG)},
+    Signature("GetStoreAtomicConfig", parameters=(Out("atomic_type"), Out("atomic_op"))),
+    {},
+    result=STORE_ATOMIC_CONFIG,
     chips=SINCE_A2,
     inline=True,
 )
-def GET_STORE_ATOMIC_CONFIG(m: Machine, config: Ref) -> None:
-    config.set(m.register(STORE_CONFIG).config)
+def GET_STORE_ATOMIC_CONFIG(m: Machine) -> Ref:
+    return m.register(STORE_CONFIG).config
 
 
 _WATCHED = {"scalar": (Pipe.S,), "vector": (Pipe.V,), "mte": (Pipe.MTE2, Pipe.MTE3)}
@@ -166,7 +178,7 @@ def _guard_watched(m: Machine, access: Access, low: Value, high: Value) -> None:
 
 @api(
     "check_local_memory_ia",
-    "AscendC::CheckLocalMemoryIA({check_params})",
+    Signature("CheckLocalMemoryIA"),
     {"check_params": Struct(WATCH_PARAMS)},
     chips=(*A2_A3, Arch.INFERENCE),
     guard=_guard_watched,

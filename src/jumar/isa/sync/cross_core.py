@@ -9,8 +9,9 @@ from jumar import ir
 from jumar.chips import CoreKind, Pipe
 from jumar.ir import ArrayType, Memory, Ref, Value, i32, i64
 from jumar.isa.machine import Channels, Machine, Number, Register
-from jumar.isa.operands import FLAG, INT, Static
+from jumar.isa.operands import FLAG, UINT16, Static
 from jumar.isa.records import SINCE_A2, Instruction, Refusal, api, audit
+from jumar.isa.signatures import Signature
 from jumar.isa.sync.flags import PipeID
 
 ALL_OF_A_KIND, BOTH_VECTORS, CUBE_AND_VECTORS, CUBE_AND_ONE = MODES = (0, 1, 2, 4)
@@ -195,12 +196,12 @@ def check_counters(m: Machine) -> None:
                 m.require(sets <= waits, "flag", message, flag_id, sets, waits, hint="pair each set with a wait")
 
 
-_OPERANDS = {"flag_id": INT, "mode_id": Static(int), "pipe": Static(PipeID)}
+_OPERANDS = {"flag_id": UINT16, "mode_id": Static(int), "pipe": Static(PipeID)}
 
 
 @api(
     "cross_core_set_flag",
-    "AscendC::CrossCoreSetFlag<{mode_id}, {pipe}>({flag_id})",
+    Signature("CrossCoreSetFlag", ("mode_id", "pipe")),
     _OPERANDS,
     chips=SINCE_A2,
     on_exit=check_counters,
@@ -233,7 +234,7 @@ def _wait_in_any_mode(m: Machine, named_mode: int, flag_id: Value) -> None:
 
 @api(
     "cross_core_wait_flag",
-    "AscendC::CrossCoreWaitFlag<{mode_id}, {pipe}>({flag_id})",
+    Signature("CrossCoreWaitFlag", ("mode_id", "pipe")),
     _OPERANDS,
     chips=SINCE_A2,
     needs_sync_hardware=True,
@@ -263,5 +264,5 @@ def sync_all(m: Machine, is_aiv_only: bool = True) -> None:
 
 
 SYNC_ALL = api(
-    "sync_all", "AscendC::SyncAll<{is_aiv_only}>()", {"is_aiv_only": FLAG}, chips=SINCE_A2, needs_sync_hardware=True
+    "sync_all", Signature("SyncAll", ("is_aiv_only",)), {"is_aiv_only": FLAG}, chips=SINCE_A2, needs_sync_hardware=True
 )(sync_all)

@@ -13,6 +13,7 @@ from jumar.ir import ArrayType, Value, i16, i32, i64
 from jumar.isa.machine import Channels, Machine, Number, Register
 from jumar.isa.operands import INT, Static
 from jumar.isa.records import SINCE_A2, Instruction, Refusal, api, audit, core_of
+from jumar.isa.signatures import Signature
 
 FLAG_IDS = 8
 HAND_WRITTEN_IDS = 6
@@ -235,24 +236,26 @@ def _user_flag(m: Machine, event: HardEvent, event_id: Number, setting: bool) ->
 _FLAG_OPERANDS = {"event": Static(HardEvent), "event_id": INT}
 
 
-@api("set_flag", "AscendC::SetFlag<{event}>({event_id})", _FLAG_OPERANDS, on_exit=check_flags, inline=True)
+@api("set_flag", Signature("SetFlag", ("event",)), _FLAG_OPERANDS, on_exit=check_flags, inline=True)
 def SET_FLAG(m: Machine, event: HardEvent, event_id: Number = 0) -> None:
     _user_flag(m, event, event_id, True)
 
 
-@api("wait_flag", "AscendC::WaitFlag<{event}>({event_id})", _FLAG_OPERANDS, inline=True)
+@api("wait_flag", Signature("WaitFlag", ("event",)), _FLAG_OPERANDS, inline=True)
 def WAIT_FLAG(m: Machine, event: HardEvent, event_id: Number = 0) -> None:
     _user_flag(m, event, event_id, False)
 
 
-@api("pipe_barrier", "AscendC::PipeBarrier<{pipe}>()", {"pipe": Static(PipeID)}, inline=True)
+@api("pipe_barrier", Signature("PipeBarrier", ("pipe",)), {"pipe": Static(PipeID)}, inline=True)
 def PIPE_BARRIER(m: Machine, pipe: PipeID) -> None:
     if pipe is PipeID.PIPE_S:
         raise Refusal("the scalar pipe orders itself and takes no barrier", "remove this call")
     m.barrier(pipe.pipe)
 
 
-@api("data_sync_barrier", "AscendC::DataSyncBarrier<{arg0}>()", {"arg0": Static(MemDsbT)}, chips=SINCE_A2, inline=True)
+@api(
+    "data_sync_barrier", Signature("DataSyncBarrier", ("arg0",)), {"arg0": Static(MemDsbT)}, chips=SINCE_A2, inline=True
+)
 def DATA_SYNC_BARRIER(m: Machine, arg0: MemDsbT) -> None:
     m.barrier(Pipe.S)
 

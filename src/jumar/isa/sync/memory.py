@@ -15,6 +15,7 @@ from jumar.isa.operands import FLAG, GM, INT, UB
 from jumar.isa.records import WHOLE_CHIPS, Api, Instruction, Refusal, Trait, api
 from jumar.isa.scalar import memory as scalar_memory
 from jumar.isa.scalar.system import block_index
+from jumar.isa.signatures import Signature
 
 _INT32 = dict.fromkeys(WHOLE_CHIPS, (i32,))
 _WORKSPACES = {"gm_workspace": GM, "ub_workspace": UB}
@@ -93,7 +94,7 @@ def _vector_cores(m: Machine, is_aiv_only: bool) -> Value:
     return m.core.blocks * (1 if is_aiv_only else m.core.vector_cores)
 
 
-def _handshake(name: str, spelling: str, expected: int, purpose: str) -> Api:
+def _handshake(name: str, cpp: str, expected: int, purpose: str) -> Api:
     def body(
         m: Machine, gm_workspace: Place, ub_workspace: Place, block_idx: Value, event_id: Value, is_aiv_only: bool
     ) -> None:
@@ -106,8 +107,7 @@ def _handshake(name: str, spelling: str, expected: int, purpose: str) -> Api:
             m.issue(PostSlot(slot, ir.const(1 - expected, i32)))
 
     operands = {**_WORKSPACES, "block_idx": INT, "event_id": INT, "is_aiv_only": FLAG}
-    call = f"AscendC::{spelling}<{{is_aiv_only}}>({{gm_workspace}}, {{ub_workspace}}, {{block_idx}}, {{event_id}})"
-    return Api(name, call, operands, body, {"is_aiv_only": True}, dtypes=_INT32)
+    return Api(name, Signature(cpp, ("is_aiv_only",)), operands, body, {"is_aiv_only": True}, dtypes=_INT32)
 
 
 IB_SET = _handshake("ib_set", "IBSet", 0, "to have its last ib_set taken")
@@ -116,7 +116,7 @@ IB_WAIT = _handshake("ib_wait", "IBWait", 1, "to call ib_set")
 
 @api(
     "sync_all",
-    "AscendC::SyncAll<{is_aiv_only}>({gm_workspace}, {ub_workspace}, {used_cores})",
+    Signature("SyncAll", ("is_aiv_only",)),
     {**_WORKSPACES, "used_cores": INT, "is_aiv_only": FLAG},
     dtypes=_INT32,
 )
@@ -141,7 +141,7 @@ def _round_word(m: Machine, ub_workspace: Place) -> Place:
     return ub_workspace.at(m.core.blocks * BLOCK_BYTES)
 
 
-@api("wait_pre_block", "AscendC::WaitPreBlock({gm_workspace:named}, {ub_workspace:named})", _WORKSPACES, dtypes=_INT32)
+@api("wait_pre_block", Signature("WaitPreBlock", by_reference=(*_WORKSPACES,)), _WORKSPACES, dtypes=_INT32)
 def WAIT_PRE_BLOCK(m: Machine, gm_workspace: Place, ub_workspace: Place) -> None:
     with m.only_on(CoreKind.AIV):
         _begin(m, gm_workspace, m.core.blocks, ub_workspace)
@@ -153,7 +153,7 @@ def WAIT_PRE_BLOCK(m: Machine, gm_workspace: Place, ub_workspace: Place) -> None
 
 @api(
     "notify_next_block",
-    "AscendC::NotifyNextBlock({gm_workspace:named}, {ub_workspace:named})",
+    Signature("NotifyNextBlock", by_reference=(*_WORKSPACES,)),
     _WORKSPACES,
     dtypes=_INT32,
 )

@@ -14,9 +14,10 @@ from jumar import ir
 from jumar.ir import DType, Memory, Ref, StructType, Value, i64, u32, u64
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Number
-from jumar.isa.operands import ADDRESS, INT, UINT64, Several, Static, Struct
+from jumar.isa.operands import ADDRESS, UINT32, UINT64, Several, Static, Struct
 from jumar.isa.records import Api, api
 from jumar.isa.scalar import memory as scalar_memory
+from jumar.isa.signatures import method
 from jumar.isa.tensor.types import global_tensor
 
 MAX_RANK = 8
@@ -55,8 +56,8 @@ _LIST, _SELF = Struct(LIST), {"self": Struct(DescType)}
 
 @api(
     "ListTensorDesc.init",
-    "{self}.Init(reinterpret_cast<__gm__ void*>({data}), {length}, {shape_size})",
-    {"self": _LIST, "data": ADDRESS, "length": INT, "shape_size": INT},
+    method("Init", changes=("self",)),
+    {"self": _LIST, "data": ADDRESS, "length": UINT32, "shape_size": UINT32},
 )
 def INIT_LIST(m: Machine, self: Ref, data: Value, length: Number = u32.max, shape_size: Number = u32.max) -> None:
     start = data.to(i64)
@@ -73,8 +74,8 @@ def INIT_LIST(m: Machine, self: Ref, data: Value, length: Number = u32.max, shap
 
 @api(
     "ListTensorDesc.get_desc",
-    "{self}.GetDesc({desc}, {index})",
-    {"self": _LIST, "desc": Struct(DescType), "index": INT},
+    method("GetDesc", changes=("desc",)),
+    {"self": _LIST, "desc": Struct(DescType), "index": UINT32},
 )
 def GET_DESC(m: Machine, self: Ref, desc: Ref, index: Value) -> None:
     desc.address, desc.rank, desc.index = _address_at(m, self, index), self.rank, index
@@ -85,8 +86,8 @@ def GET_DESC(m: Machine, self: Ref, desc: Ref, index: Value) -> None:
 
 @api(
     "ListTensorDesc.get_data_ptr",
-    "{self}.GetDataPtr<{dtype}>({index})",
-    {"self": _LIST, "index": INT, "dtype": Static(DType)},
+    method("GetDataPtr", "dtype"),
+    {"self": _LIST, "index": UINT32, "dtype": Static(DType)},
     result=lambda args: ir.Pointer(args["dtype"]),
 )
 def LIST_DATA_PTR(m: Machine, self: Ref, index: Value, dtype: DType) -> Value:
@@ -94,13 +95,13 @@ def LIST_DATA_PTR(m: Machine, self: Ref, index: Value, dtype: DType) -> Value:
 
 
 LIST_SIZE = Api(
-    "ListTensorDesc.get_size", "{self}.GetSize()", {"self": _LIST}, lambda m, self: self.count, result=u32, inline=True
+    "ListTensorDesc.get_size", method("GetSize"), {"self": _LIST}, lambda m, self: self.count, result=u32, inline=True
 )
-GET_DIM = Api("TensorDesc.get_dim", "{self}.GetDim()", _SELF, lambda m, self: self.rank, result=u64, inline=True)
-GET_INDEX = Api("TensorDesc.get_index", "{self}.GetIndex()", _SELF, lambda m, self: self.index, result=u64, inline=True)
+GET_DIM = Api("TensorDesc.get_dim", method("GetDim"), _SELF, lambda m, self: self.rank, result=u64, inline=True)
+GET_INDEX = Api("TensorDesc.get_index", method("GetIndex"), _SELF, lambda m, self: self.index, result=u64, inline=True)
 DATA_PTR = Api(
     "TensorDesc.get_data_ptr",
-    "{self}.GetDataPtr()",
+    method("GetDataPtr"),
     _SELF,
     lambda m, self: self.address,
     result=lambda args: ir.Pointer(args["self"].type.element),
@@ -110,7 +111,7 @@ DATA_PTR = Api(
 
 @api(
     "TensorDesc.set_shape_addr",
-    "{self}.SetShapeAddr({shape_ptr})",
+    method("SetShapeAddr", changes=("self",)),
     {**_SELF, "shape_ptr": Several(UINT64)},
     inline=True,
 )
@@ -118,7 +119,7 @@ def SET_SHAPE_ADDR(m: Machine, self: Ref, shape_ptr: tuple[Value, ...]) -> None:
     """Ascend C keeps the shape in the caller's array; here the descriptor holds it."""
 
 
-@api("TensorDesc.get_shape", "{self}.GetShape({offset})", {**_SELF, "offset": INT}, result=u64)
+@api("TensorDesc.get_shape", method("GetShape"), {**_SELF, "offset": UINT32}, result=u64)
 def GET_SHAPE(m: Machine, self: Ref, offset: Value) -> Value:
     message = "dimension {} is outside a shape of rank {}"
     m.require((offset >= 0) & (offset < self.rank), "out-of-bounds", message, offset, self.rank)
@@ -127,7 +128,7 @@ def GET_SHAPE(m: Machine, self: Ref, offset: Value) -> Value:
 
 @api(
     "TensorDesc.get_data_obj",
-    "{self}.GetDataObj()",
+    method("GetDataObj"),
     _SELF,
     result=lambda args: global_tensor(args["self"].type.element),
 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
 from typing import Any
@@ -9,13 +10,14 @@ from typing import Any
 from jumar import ir
 from jumar.ir import DType, Memory, Ref, Value
 from jumar.isa.footprint import Place, bytes_of
-from jumar.isa.machine import Machine, Register
+from jumar.isa.machine import Machine, Number, Register
 from jumar.isa.operands import (
     ADDRESS,
     GM_OBJECT,
     INT,
     NEW_TENSOR,
     TENSOR_OBJECT,
+    UINT32,
     UINT64,
     Choice,
     Scalar,
@@ -25,6 +27,7 @@ from jumar.isa.operands import (
 )
 from jumar.isa.records import NotSimulated, Refusal, Trait, api
 from jumar.isa.scalar import memory as scalar_memory
+from jumar.isa.signatures import SUBSCRIPT, Signature, Verbatim, method
 from jumar.isa.tensor.types import (
     MEMORY_OF,
     UNBOUND,
@@ -81,9 +84,9 @@ def _is_bound(tensor: Ref) -> Value:
     return tensor.start != UNBOUND
 
 
-def _address_at(m: Machine, tensor: Ref, offset: Value) -> Value:
+def _address_at(m: Machine, tensor: Ref, offset: Number) -> Value:
     m.require(_is_bound(tensor), "invalid-argument", "the tensor was never bound to memory")
-    return tensor.address + bytes_of(tensor.type.dtype, offset)
+    return tensor.address + bytes_of(tensor.type.dtype, ir.coerce(offset, ir.i64))
 
 
 def _local_fields(m: Machine, dtype: DType, pos: TPosition, addr: Value, count: Value) -> dict[str, Value]:
@@ -92,14 +95,14 @@ def _local_fields(m: Machine, dtype: DType, pos: TPosition, addr: Value, count: 
         raise Refusal(message, "use a GlobalTensor")
     m.in_range("addr", addr, 0, ir.u32.max)
     m.in_range("tile_size", count, 0, ir.u32.max)
-    return {"address": addr, "start": addr, "end": addr + bytes_of(dtype, count)}
+    return {"address": addr, "start": addr, "end": addr + bytes_of(dtype, count), "position": ir.const(pos, ir.i32)}
 
 
 @api(
     "LocalTensor",
-    "AscendC::LocalTensor<{dtype}>({pos}, {addr}, {tile_size})",
-    {"dtype": _DTYPE, "pos": _POSITION, "addr": INT, "tile_size": INT},
-    result=lambda args: local_tensor(args["dtype"], args["pos"]),
+    Signature("LocalTensor", ("dtype",)),
+    {"dtype": _DTYPE, "pos": Choice(TPosition), "addr": UINT32, "tile_size": UINT32},
+    result=lambda args: local_tensor(args["dtype"], None if isinstance(args["pos"], Value) else args["pos"]),
     **_QUERY,
 )
 def LOCAL_TENSOR(m: Machine, dtype: DType, pos: TPosition, addr: Value, tile_size: Value) -> dict[str, Value]:
@@ -108,7 +111,7 @@ def LOCAL_TENSOR(m: Machine, dtype: DType, pos: TPosition, addr: Value, tile_siz
 
 @api(
     "set_global_buffer",
-    "{tensor}.SetGlobalBuffer({buffer}, {buffer_size})",
+    method("SetGlobalBuffer", on="tensor", changes=("tensor",)),
     {"tensor": GM_OBJECT, "buffer": ADDRESS, "buffer_size": UINT64},
     inline=True,
 )
@@ -130,8 +133,8 @@ def SET_GLOBAL_BUFFER(m: Machine, tensor: Ref, buffer: Value, buffer_size: Value
 
 @api(
     "slice",
-    "{tensor}[{offset}]",
-    {"tensor": TENSOR_OBJECT, "offset": INT},
+    method(SUBSCRIPT, on="tensor"),
+    {"tensor": TENSOR_OBJECT, "offset": UINT64},
     result=lambda args: args["tensor"].type,
     **_QUERY,
 )
@@ -141,7 +144,7 @@ def SLICE(m: Machine, tensor: Ref, offset: Value) -> dict[str, Value]:
 
 @api(
     "reinterpret_cast",
-    "{tensor}.ReinterpretCast<{dtype}>()",
+    method("ReinterpretCast", "dtype", on="tensor"),
     {"tensor": _LOCAL, "dtype": _DTYPE},
     result=lambda args: with_dtype(args["tensor"].type, args["dtype"]),
     **_QUERY,
@@ -152,23 +155,23 @@ def REINTERPRET_CAST(m: Machine, tensor: Ref, dtype: DType) -> dict[str, Value]:
 
 @api(
     "get_phy_addr",
-    "{tensor}.GetPhyAddr({offset})",
+    method("GetPhyAddr", on="tensor"),
     {"tensor": GM_OBJECT, "offset": UINT64},
     result=lambda args: ir.Pointer(args["tensor"].type.dtype),
     **_QUERY,
 )
-def GLOBAL_ADDRESS(m: Machine, tensor: Ref, offset: Value) -> Value:
+def GLOBAL_ADDRESS(m: Machine, tensor: Ref, offset: Number = 0) -> Value:
     return ir.coerce(_address_at(m, tensor, offset), ir.Pointer(tensor.type.dtype))
 
 
 @api(
     "get_phy_addr",
-    "(uint64_t){tensor}.GetPhyAddr({offset})",
-    {"tensor": _LOCAL, "offset": INT},
+    method("GetPhyAddr", on="tensor", returns=ir.u64),
+    {"tensor": _LOCAL, "offset": UINT32},
     result=ir.u64,
     **_QUERY,
 )
-def LOCAL_ADDRESS(m: Machine, tensor: Ref, offset: Value) -> Value:
+def LOCAL_ADDRESS(m: Machine, tensor: Ref, offset: Number = 0) -> Value:
     return _address_at(m, tensor, offset).to(ir.u64)
 
 
@@ -177,33 +180,38 @@ def _remaining_bytes(tensor: Ref) -> Value:
     return ir.select(has_size, ir.maximum(tensor.end - tensor.address, 0), 0)
 
 
-@api("get_size", "{tensor}.GetSize()", {"tensor": GM_OBJECT}, result=ir.u64, **_QUERY)
+@api("get_size", method("GetSize", on="tensor"), {"tensor": GM_OBJECT}, result=ir.u64, **_QUERY)
 def GLOBAL_SIZE(m: Machine, tensor: Ref) -> Value:
     return _elements(tensor.type.dtype, _remaining_bytes(tensor)).to(ir.u64)
 
 
-@api("get_size", "{tensor}.GetSize()", {"tensor": _LOCAL}, result=ir.i32, **_QUERY)
+@api("get_size", method("GetSize", on="tensor", returns=ir.u32), {"tensor": _LOCAL}, result=ir.i32, **_QUERY)
 def LOCAL_SIZE(m: Machine, tensor: Ref) -> Value:
     return _elements(tensor.type.dtype, _remaining_bytes(tensor)).to(ir.i32)
 
 
-@api("get_length", "{tensor}.GetLength()", {"tensor": _LOCAL}, result=ir.u32, **_QUERY)
+@api("get_length", method("GetLength", on="tensor"), {"tensor": _LOCAL}, result=ir.u32, **_QUERY)
 def GET_LENGTH(m: Machine, tensor: Ref) -> Value:
     return _remaining_bytes(tensor).to(ir.u32)
 
 
-@api("get_position", "{tensor}.GetPosition()", {"tensor": _LOCAL}, result=ir.i32, **_QUERY)
+@api("get_position", method("GetPosition", on="tensor"), {"tensor": _LOCAL}, result=ir.i32, **_QUERY)
 def GET_POSITION(m: Machine, tensor: Ref) -> Value:
     return tensor.position
 
 
-@api("set_size", "{tensor}.SetSize({size})", {"tensor": _LOCAL, "size": INT}, inline=True)
+@api("set_size", method("SetSize", on="tensor", changes=("tensor",)), {"tensor": _LOCAL, "size": UINT32}, inline=True)
 def SET_SIZE(m: Machine, tensor: Ref, size: Value) -> None:
     m.in_range("size", size, 0, ir.u32.max)
     tensor.end = tensor.address + bytes_of(tensor.type.dtype, size)
 
 
-@api("set_buffer_len", "{tensor}.SetBufferLen({data_len})", {"tensor": _LOCAL, "data_len": INT}, inline=True)
+@api(
+    "set_buffer_len",
+    method("SetBufferLen", on="tensor", changes=("tensor",)),
+    {"tensor": _LOCAL, "data_len": UINT32},
+    inline=True,
+)
 def SET_BUFFER_LEN(m: Machine, tensor: Ref, data_len: Value) -> None:
     m.in_range("data_len", data_len, 0, ir.u32.max)
     tensor.end = tensor.address + data_len
@@ -211,8 +219,8 @@ def SET_BUFFER_LEN(m: Machine, tensor: Ref, data_len: Value) -> None:
 
 @api(
     "set_addr_with_offset",
-    "{tensor}.SetAddrWithOffset({src}, {offset})",
-    {"tensor": NEW_TENSOR, "src": _LOCAL, "offset": INT},
+    method("SetAddrWithOffset", on="tensor", changes=("tensor",)),
+    {"tensor": NEW_TENSOR, "src": _LOCAL, "offset": UINT32},
     inline=True,
 )
 def SET_ADDR_WITH_OFFSET(m: Machine, tensor: Ref, src: Ref, offset: Value) -> None:
@@ -224,11 +232,11 @@ def SET_ADDR_WITH_OFFSET(m: Machine, tensor: Ref, src: Ref, offset: Value) -> No
 
 @api(
     "set_l2_cache_hint",
-    "{tensor}.SetL2CacheHint<{rw_mode}>({mode})",
+    method("SetL2CacheHint", "rw_mode", on="tensor", changes=("tensor",)),
     {"tensor": GM_OBJECT, "mode": Choice(CacheMode), "rw_mode": Static(CacheRwMode)},
     inline=True,
 )
-def SET_L2_CACHE_HINT(m: Machine, tensor: Ref, mode: CacheMode, rw_mode: CacheRwMode) -> None:
+def SET_L2_CACHE_HINT(m: Machine, tensor: Ref, mode: CacheMode, rw_mode: CacheRwMode = CacheRwMode.RW) -> None:
     """It changes how long an access takes, and never what it gives."""
     others = tensor.past_l2 & ~int(rw_mode)
     tensor.past_l2 = others | int(rw_mode) if mode is CacheMode.CACHE_MODE_DISABLE else others
@@ -245,8 +253,8 @@ def _element(m: Machine, tensor: Ref, index: Value) -> Place:
 
 @api(
     "get_value",
-    "{tensor}.GetValue({index})",
-    {"tensor": _SCALAR_REACH, "index": INT},
+    method("GetValue", on="tensor"),
+    {"tensor": _SCALAR_REACH, "index": UINT64},
     result=lambda args: args["tensor"].type.dtype or ir.u8,
 )
 def GET_VALUE(m: Machine, tensor: Ref, index: Value) -> Value:
@@ -255,14 +263,14 @@ def GET_VALUE(m: Machine, tensor: Ref, index: Value) -> Value:
 
 @api(
     "set_value",
-    "{tensor}.SetValue({index}, {value})",
-    {"tensor": _SCALAR_REACH, "index": INT, "value": Scalar("tensor")},
+    method("SetValue", on="tensor"),
+    {"tensor": _SCALAR_REACH, "index": UINT64, "value": Scalar("tensor")},
 )
 def SET_VALUE(m: Machine, tensor: Ref, index: Value, value: Value) -> None:
     scalar_memory.write(m, _element(m, tensor, index), value, Trait.AUTO_SYNCED)
 
 
-@api("to_file", "{tensor}.ToFile({file_name})", {"tensor": _LOCAL, "file_name": Static(str)})
+@api("to_file", Verbatim("{tensor}.ToFile({file_name})", "ToFile"), {"tensor": _LOCAL, "file_name": Static(str)})
 def TO_FILE(m: Machine, tensor: Ref, file_name: str) -> None:
     raise NotSimulated("to_file only exists in the vendor's CPU debugging build", "copy the tensor to an output")
 
@@ -286,42 +294,45 @@ def _tag_of(m: Machine, tensor: Ref) -> Ref:
     return table.tags.part(row.get())
 
 
-@api("set_user_tag", "{tensor}.SetUserTag({tag})", {"tensor": _LOCAL, "tag": INT})
+@api("set_user_tag", method("SetUserTag", on="tensor"), {"tensor": _LOCAL, "tag": INT})
 def SET_USER_TAG(m: Machine, tensor: Ref, tag: Value) -> None:
     m.in_range("tag", tag, ir.i32.min, ir.i32.max)
     _tag_of(m, tensor).set(tag)
 
 
-@api("get_user_tag", "{tensor}.GetUserTag()", {"tensor": _LOCAL}, result=ir.i32)
+@api("get_user_tag", method("GetUserTag", on="tensor"), {"tensor": _LOCAL}, result=ir.i32)
 def GET_USER_TAG(m: Machine, tensor: Ref) -> Value:
     return _tag_of(m, tensor).get()
 
 
+@dataclass(frozen=True)
+class AllocatorType(ir.StructType):
+    hard: Hardware = Hardware.UB
+
+
 @cache
-def allocator_type(hard: Hardware) -> ir.StructType:
+def allocator_type(hard: Hardware) -> AllocatorType:
     cpp = f"AscendC::LocalMemAllocator<AscendC::Hardware::{hard.name}>"
-    return ir.StructType("LocalMemAllocator", (ir.Field("head", ir.i64),), cpp, opaque=True)
+    return AllocatorType("LocalMemAllocator", (ir.Field("head", ir.i64),), cpp, opaque=True, hard=hard)
 
 
 _ALLOCATOR = Struct("LocalMemAllocator")
 _MEMORY_OF_HARDWARE = {Hardware.BIAS: Memory.BT, Hardware.FIXBUF: Memory.FB}
 
 
-@api("get_cur_addr", "{allocator}.GetCurAddr()", {"allocator": _ALLOCATOR}, result=ir.u32, **_QUERY)
+@api("get_cur_addr", method("GetCurAddr", on="allocator"), {"allocator": _ALLOCATOR}, result=ir.u32, **_QUERY)
 def GET_CUR_ADDR(m: Machine, allocator: Ref) -> Value:
     return allocator.head.to(ir.u32)
 
 
 @api(
     "alloc",
-    "{allocator}.Alloc<{pos}, {data_type}>({tile_size})",
-    {"allocator": _ALLOCATOR, "hard": Static(Hardware), "pos": _POSITION, "data_type": _DTYPE, "tile_size": INT},
+    method("Alloc", "pos", "data_type", on="allocator", changes=("allocator",)),
+    {"allocator": _ALLOCATOR, "pos": _POSITION, "data_type": _DTYPE, "tile_size": UINT32},
     result=lambda args: local_tensor(args["data_type"], args["pos"]),
 )
-def ALLOC(
-    m: Machine, allocator: Ref, hard: Hardware, pos: TPosition, data_type: DType, tile_size: Value
-) -> dict[str, Value]:
-    memory = MEMORY_OF[pos]
+def ALLOC(m: Machine, allocator: Ref, pos: TPosition, data_type: DType, tile_size: Value) -> dict[str, Value]:
+    memory, hard = MEMORY_OF[pos], allocator.type.hard
     if memory is not _MEMORY_OF_HARDWARE.get(hard, Memory.__members__.get(hard.name)):
         raise Refusal(f"this allocator hands out {hard.name}, but {pos.name} is in {memory.name}")
     fields = _local_fields(m, data_type, pos, allocator.head, tile_size)

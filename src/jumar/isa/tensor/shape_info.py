@@ -7,8 +7,9 @@ from enum import IntEnum
 from jumar import ir
 from jumar.ir import Ref, Value
 from jumar.isa.machine import Machine, Register
-from jumar.isa.operands import TENSOR_OBJECT, Scalar, Several, Static, Struct
+from jumar.isa.operands import TENSOR_OBJECT, Choice, Scalar, Several, Struct
 from jumar.isa.records import Arguments, api
+from jumar.isa.signatures import Signature, Verbatim, method
 
 MAX_DIMS = 8
 _KEPT = 256
@@ -73,13 +74,15 @@ def _serial_of(m: Machine, info: Ref) -> Value:
 
 
 @api(
-    "set_shape_info", "{tensor}.SetShapeInfo({shape_info})", {"tensor": TENSOR_OBJECT, "shape_info": Struct(SHAPE_INFO)}
+    "set_shape_info",
+    method("SetShapeInfo", on="tensor", changes=("tensor",)),
+    {"tensor": TENSOR_OBJECT, "shape_info": Struct(SHAPE_INFO)},
 )
 def SET_SHAPE_INFO(m: Machine, tensor: Ref, shape_info: Ref) -> None:
     tensor.extra = m.routine(_serial_of, shape_info)
 
 
-@api("get_shape_info", "{tensor}.GetShapeInfo()", {"tensor": TENSOR_OBJECT}, result=SHAPE_INFO, pure=True)
+@api("get_shape_info", method("GetShapeInfo", on="tensor"), {"tensor": TENSOR_OBJECT}, result=SHAPE_INFO, pure=True)
 def GET_SHAPE_INFO(m: Machine, tensor: Ref) -> Ref:
     return shape_info_of(m, tensor)
 
@@ -98,8 +101,8 @@ _SHAPE = Several(Scalar(ir.u32))
 
 @api(
     "ShapeInfo",
-    _constructor,
-    {"shape": _SHAPE, "original_shape": _SHAPE, "data_format": Static(DataFormat)},
+    Verbatim(_constructor, "ShapeInfo"),
+    {"shape": _SHAPE, "original_shape": _SHAPE, "data_format": Choice(DataFormat)},
     result=SHAPE_INFO,
 )
 def MAKE_SHAPE_INFO(
@@ -117,7 +120,7 @@ def MAKE_SHAPE_INFO(
 
 @api(
     "get_shape_size",
-    "AscendC::GetShapeSize({shape_info})",
+    Signature("GetShapeSize", returns=ir.u64),
     {"shape_info": Struct(SHAPE_INFO)},
     result=ir.i32,
     pure=True,

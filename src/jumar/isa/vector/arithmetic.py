@@ -6,7 +6,7 @@ from jumar.chips import Arch
 from jumar.ir import Value, bf16, f16, f32, i8, i16, i32, i64, u8, u16, u32, u64
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
-from jumar.isa.operands import INT, UB, Scalar
+from jumar.isa.operands import UB, UINT8, UINT16, Scalar
 from jumar.isa.records import A2_A3
 from jumar.isa.vector import operations
 from jumar.isa.vector.engine import Operation, Strides, Work, work_of
@@ -23,6 +23,7 @@ from jumar.isa.vector.family import (
     Plan,
     Signatures,
     StrideOperands,
+    Template,
     same,
     signatures_of,
 )
@@ -67,7 +68,7 @@ def _multiply_add(compute: Compute, a2_cycles: int = 1) -> Plan:
     return plan
 
 
-def _binary(name: str, cpp: str, plan: Plan, signatures: Signatures, template: str = UNMIXED) -> Family:
+def _binary(name: str, cpp: str, plan: Plan, signatures: Signatures, template: Template = UNMIXED) -> Family:
     return Family(name, cpp, TWO_SOURCES, plan, signatures, BINARY, template)
 
 
@@ -188,5 +189,5 @@ DUPLICATE = Family(
     {"dst": UB, "scalar": Scalar("dst")},
     _plain(operations.copy),
     {**signatures_of(_NUMBERS + _BF16 + _UNSIGNED, _NARROW + _WIDE), Arch.INFERENCE: _NUMBERS + _UNSIGNED},
-    StrideOperands({"dst_block_stride": INT, "dst_repeat_stride": INT}, _fill_strides),
+    StrideOperands({"dst_block_stride": UINT16, "dst_repeat_stride": UINT8}, _fill_strides),
 )

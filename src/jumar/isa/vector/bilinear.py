@@ -10,8 +10,9 @@ from jumar.chips import BLOCK_BYTES, Arch, Pipe
 from jumar.ir import Value, f16, u32
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
-from jumar.isa.operands import INT, UB, Operand, Scalar
+from jumar.isa.operands import UB, UINT8, UINT16, Operand, Scalar
 from jumar.isa.records import A2_A3, Api, Refusal
+from jumar.isa.signatures import Signature
 from jumar.isa.vector import operations
 from jumar.isa.vector.mask import (
     MASK_FORMS,
@@ -33,7 +34,6 @@ from jumar.isa.vector.support import (
     expect_dtype,
     lanes_per_block,
     on_chips,
-    spelt,
 )
 
 _PER_BLOCK, _LANES = lanes_per_block(f16), lanes_of(f16)
@@ -126,13 +126,14 @@ def _overload(mask: Operand) -> Api:
     operands = {
         **dict.fromkeys(("dst", "src0", "src0_offset", "src1"), UB),
         "mask": mask,
-        "h_repeat": INT,
+        "h_repeat": UINT8,
         "repeat_mode": Scalar(ir.bool_),
-        **dict.fromkeys(("dst_blk_stride", "v_r_offset", "v_repeat"), INT),
+        **dict.fromkeys(("dst_blk_stride", "v_r_offset"), UINT16),
+        "v_repeat": UINT8,
         "shared_tmp_buffer": UB,
     }
-    spelling, dtypes = spelt("BilinearInterpolation", operands), on_chips([f16], [f16], [f16])
-    return Api("bilinear_interpolation", spelling, operands, _interpolate, pipe=Pipe.V, dtypes=dtypes)
+    signature, dtypes = Signature("BilinearInterpolation"), on_chips([f16], [f16], [f16])
+    return Api("bilinear_interpolation", signature, operands, _interpolate, pipe=Pipe.V, dtypes=dtypes)
 
 
 BILINEAR_INTERPOLATION = [_overload(mask) for mask in MASK_FORMS]

@@ -12,7 +12,7 @@ from jumar.isa import numerics
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.numerics import Rounding
-from jumar.isa.operands import Choice
+from jumar.isa.operands import UINT32, Choice
 from jumar.isa.records import Refusal
 from jumar.isa.vector import operations
 from jumar.isa.vector.dequantize import dequantizing
@@ -113,6 +113,7 @@ CAST = Family(
     UNARY,
     MIXED,
     masked_lanes=(32, 64, 128),
+    count=UINT32,
 )
 
 
@@ -126,7 +127,7 @@ def _casting(name: str, cpp: str, compute: operations.Compute, signatures: Signa
     def plan(m: Machine, dst: Place, src0: Place, src1: Place) -> Work:
         return work_of(Operation(_then_cast, (compute, dst.dtype)), dst, src0, src1)
 
-    return Family(name, cpp, TWO_SOURCES, plan, signatures, BINARY, MIXED_BINARY)
+    return Family(name, cpp, TWO_SOURCES, plan, signatures, BINARY, MIXED_BINARY, count=UINT32)
 
 
 _FROM_INT64 = [(i64, f32), (i64, i32)]

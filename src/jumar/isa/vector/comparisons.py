@@ -11,8 +11,9 @@ from jumar.chips import Arch, Pipe
 from jumar.ir import DType, Memory, Ref, Value, bf16, f16, f32, f64, i8, i16, i32, i64, u8, u16, u32, u64
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Register
-from jumar.isa.operands import FLAG, UB, Choice, Scalar
+from jumar.isa.operands import FLAG, UB, UINT32, Choice, Scalar
 from jumar.isa.records import Api, Refusal, api
+from jumar.isa.signatures import Signature, TypeOf, types_of
 from jumar.isa.sync import flags
 from jumar.isa.vector.engine import Operation, Work, issue_counted, issue_run, work_of
 from jumar.isa.vector.family import (
@@ -109,9 +110,16 @@ def _compared(*results: DType) -> Signatures:
 
 
 _MODE = {"cmp_mode": Choice(CMPMODE)}
-_BITS_TEMPLATE = "{src0.T}, {dst.T}, {is_set_mask}"
+_BITS_TEMPLATE = (*types_of("src0", "dst"), "is_set_mask")
 COMPARE = _Comparison(
-    "compare", "Compare", {**TWO_SOURCES, **_MODE}, _plan_compare, _compared(u8, i8), BINARY, _BITS_TEMPLATE
+    "compare",
+    "Compare",
+    {**TWO_SOURCES, **_MODE},
+    _plan_compare,
+    _compared(u8, i8),
+    BINARY,
+    _BITS_TEMPLATE,
+    count=UINT32,
 )
 COMPARE_SCALAR = _Comparison(
     "compare_scalar",
@@ -121,6 +129,7 @@ COMPARE_SCALAR = _Comparison(
     _compared(u8),
     UNARY,
     _BITS_TEMPLATE,
+    count=UINT32,
 )
 
 
@@ -142,7 +151,7 @@ def _compare_into_register(
 COMPARE_INTO_REGISTER = [
     Api(
         "compare",
-        "AscendC::Compare<{src0.T}, {is_set_mask}>({src0}, {src1}, {cmp_mode}, {mask}, {repeat_params})",
+        Signature("Compare", (TypeOf("src0"), "is_set_mask")),
         {"src0": UB, "src1": UB, **_MODE, "mask": mask, **BINARY.operands, "is_set_mask": FLAG},
         _compare_into_register,
         {"is_set_mask": True},
@@ -180,11 +189,11 @@ def _move_compare_mask(m: Machine, tensor: Place, use: Use) -> None:
         m.barrier(None)
 
 
-@api("get_cmp_mask", "AscendC::GetCmpMask({dst})", {"dst": UB}, pipe=Pipe.V)
+@api("get_cmp_mask", Signature("GetCmpMask"), {"dst": UB}, pipe=Pipe.V)
 def GET_CMP_MASK(m: Machine, dst: Place) -> None:
     _move_compare_mask(m, dst, Use.WRITE)
 
 
-@api("set_cmp_mask", "AscendC::SetCmpMask({src})", {"src": UB}, pipe=Pipe.V)
+@api("set_cmp_mask", Signature("SetCmpMask"), {"src": UB}, pipe=Pipe.V)
 def SET_CMP_MASK(m: Machine, src: Place) -> None:
     _move_compare_mask(m, src, Use.READ)

@@ -12,8 +12,9 @@ from jumar.ir.types import f16, f32, i8, i16, i32, u8, u32
 from jumar.isa import numerics
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
-from jumar.isa.operands import UB, Scalar, Struct, vendor_struct
+from jumar.isa.operands import UB, UINT32, Scalar, Struct, vendor_struct
 from jumar.isa.records import A2_A3, Instruction, api
+from jumar.isa.signatures import Signature, types_of
 from jumar.isa.vector import api_scratch
 from jumar.isa.vector.deq_scale import DEQ_SCALE, half_scale, set_half_scale
 from jumar.isa.vector.engine import Operation, Work, work_of
@@ -47,7 +48,7 @@ def _plan_add_deq_relu(m: Machine, dst: Place, src0: Place, src1: Place) -> Work
 
 
 ADD_DEQ_RELU = Family(
-    "add_deq_relu", "AddDeqRelu", TWO_SOURCES, _plan_add_deq_relu, signatures_of([(i32, f16)]), BINARY, "{is_set_mask}"
+    "add_deq_relu", "AddDeqRelu", TWO_SOURCES, _plan_add_deq_relu, signatures_of([(i32, f16)]), BINARY, ("is_set_mask",)
 )
 
 
@@ -80,9 +81,10 @@ CAST_DEQ = Family(
     _plan_cast_deq,
     {**signatures_of([(i16, i8), (i16, u8), (i32, f16)]), Arch.INFERENCE: [(i16, i8), (i16, u8)]},
     UNARY,
-    "{dst.T}, {src.T}, {is_set_mask}, {is_vec_deq}, {half_block}",
-    "{dst.T}, {src.T}, {is_vec_deq}, {half_block}",
+    (*types_of("dst", "src"), "is_set_mask", "is_vec_deq", "half_block"),
+    (*types_of("dst", "src"), "is_vec_deq", "half_block"),
     {"is_vec_deq": True, "half_block": True},
+    count=UINT32,
 )
 
 VDEQ_INFO = vendor_struct(
@@ -99,14 +101,14 @@ def _packed(m: Machine, scale: Value, offset: Value, sign_mode: Value) -> Value:
     return scale.view(u32).to(ir.u64) | offset_field << _OFFSET_BIT | sign_mode.to(ir.u64) << _SIGN_BIT
 
 
-@api("set_deq_scale", "AscendC::SetDeqScale({scale})", {"scale": Scalar(f16)})
+@api("set_deq_scale", Signature("SetDeqScale"), {"scale": Scalar(f16)})
 def SET_DEQ_SCALE(m: Machine, scale: Value) -> None:
     set_half_scale(m, scale)
 
 
 @api(
     "set_deq_scale",
-    "AscendC::SetDeqScale({scale}, {offset}, {sign_mode})",
+    Signature("SetDeqScale"),
     {"scale": Scalar(f32), "offset": Scalar(i16), "sign_mode": Scalar(ir.bool_)},
 )
 def SET_DEQ_SCALE_AND_OFFSET(m: Machine, scale: Value, offset: Value, sign_mode: Value) -> None:
@@ -128,7 +130,7 @@ class _WriteEntry(Instruction):
 
 @api(
     "set_deq_scale",
-    "AscendC::SetDeqScale({vdeq}, {vdeq_info})",
+    Signature("SetDeqScale"),
     {"vdeq": UB, "vdeq_info": Struct(VDEQ_INFO)},
     dtypes=on_chips([ir.u64], [ir.u64], [ir.u64]),
 )

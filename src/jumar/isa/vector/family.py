@@ -11,8 +11,9 @@ from jumar.chips import Arch, Pipe
 from jumar.ir import DType, Field, Ref, StructType, Value
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Number
-from jumar.isa.operands import FLAG, INT, UB, Operand, Struct, vendor_struct
+from jumar.isa.operands import FLAG, INT, UB, UINT8, Operand, Scalar, Struct, vendor_struct
 from jumar.isa.records import Api, Refusal
+from jumar.isa.signatures import Signature, TemplateParameter, TypeOf, types_of
 from jumar.isa.vector.engine import Strides, Work, issue_counted, issue_run
 from jumar.isa.vector.mask import (
     MASK_FORMS,
@@ -22,8 +23,9 @@ from jumar.isa.vector.mask import (
     mask_operand,
     masked_runs,
 )
-from jumar.isa.vector.support import FLOATS, only_counted, spelt
+from jumar.isa.vector.support import FLOATS, only_counted
 
+Template = tuple[TemplateParameter, ...]
 Plan = Callable[..., Work]
 Pair = tuple[DType, DType]
 Signatures = Mapping[Arch, Collection[Pair]]
@@ -31,9 +33,9 @@ Signatures = Mapping[Arch, Collection[Pair]]
 
 TWO_SOURCES = {"dst": UB, "src0": UB, "src1": UB}
 ONE_SOURCE = {"dst": UB, "src": UB}
-UNMIXED = "{dst.T}, {is_set_mask}"
-MIXED = "{dst.T}, {src.T}, {is_set_mask}"
-MIXED_BINARY = "{dst.T}, {src0.T}, {is_set_mask}"
+UNMIXED = (TypeOf("dst"), "is_set_mask")
+MIXED = (*types_of("dst", "src"), "is_set_mask")
+MIXED_BINARY = (*types_of("dst", "src0"), "is_set_mask")
 
 
 def same(*dtypes: DType) -> list[Pair]:
@@ -110,19 +112,22 @@ class Family:
     plan: Plan
     signatures: Signatures
     strides: StrideOperands
-    template: str = UNMIXED
+    template: Template = UNMIXED
     """The template arguments in Ascend C, under a mask."""
-    count_template: str = ""
+    count_template: Template = ()
+    """By default the types in `template`."""
     options: Mapping[str, bool] = field(default_factory=dict)
     """Constant flags after the other operands, with their defaults."""
     masked_lanes: Collection[int] = (64, 128)
     """A repeat of other lengths, from the 950's 8-bit and 64-bit types, exists only in the count form."""
+    count: Scalar = INT
 
     def __post_init__(self) -> None:
         options = dict.fromkeys(self.options, FLAG)
-        repeated = {"repeat_times": INT, **self.strides.operands}
+        repeated = {"repeat_times": UINT8, **self.strides.operands}
+        count_template = self.count_template or tuple(each for each in self.template if isinstance(each, TypeOf))
         self.apis = [
-            self._api(self.count_template, {"count": INT}, {**options, "is_set_mask": FLAG}, self._counted),
+            self._api(count_template, {"count": self.count}, {**options, "is_set_mask": FLAG}, self._counted),
             *(
                 self._api(self.template, {"mask": mask, **repeated}, {"is_set_mask": FLAG, **options}, self._masked)
                 for mask in MASK_FORMS
@@ -130,12 +135,12 @@ class Family:
         ]
 
     def _api(
-        self, template: str, extent: Mapping[str, Operand], flags: Mapping[str, Operand], body: Callable[..., None]
+        self, template: Template, extent: Mapping[str, Operand], flags: Mapping[str, Operand], body: Callable[..., None]
     ) -> Api:
         passed = {**self.operands, **extent}
         return Api(
             self.name,
-            spelt(f"{self.cpp}<{template}>" if template else self.cpp, passed),
+            Signature(self.cpp, template, parameters=tuple(passed)),
             {**passed, **flags},
             body,
             {"is_set_mask": True, **self.options},

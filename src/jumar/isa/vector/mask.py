@@ -14,6 +14,7 @@ from jumar.isa.machine import Machine, Number, Register
 from jumar.isa.modes import warn_if_left_on
 from jumar.isa.operands import INT, UINT64, Several, Static
 from jumar.isa.records import Refusal, api
+from jumar.isa.signatures import Signature
 
 MASK_LANES = 128
 MAX_REPEATS = 255
@@ -201,8 +202,8 @@ def _runs(repeats: Value, mask: Mask, rest: Value) -> Iterator[Run]:
 _SELECTORS = {"dtype": Static(DType), "mode": Static(MaskMode)}
 
 
-@api("set_vector_mask", "AscendC::SetVectorMask<{dtype}, {mode}>({length})", {"length": INT, **_SELECTORS})
-def SET_MASK_LENGTH(m: Machine, length: Value, dtype: DType, mode: MaskMode) -> None:
+@api("set_vector_mask", Signature("SetVectorMask", ("dtype", "mode")), {"length": INT, **_SELECTORS})
+def SET_MASK_LENGTH(m: Machine, length: Value, dtype: DType, mode: MaskMode = MaskMode.NORMAL) -> None:
     m.in_range("length", length, 0, MAX_COUNT)
     if mode is MaskMode.COUNTER:
         _write(m, length, 0)
@@ -212,24 +213,26 @@ def SET_MASK_LENGTH(m: Machine, length: Value, dtype: DType, mode: MaskMode) -> 
 
 @api(
     "set_vector_mask",
-    "AscendC::SetVectorMask<{dtype}, {mode}>({mask_high}, {mask_low})",
+    Signature("SetVectorMask", ("dtype", "mode")),
     {"mask_high": UINT64, "mask_low": UINT64, **_SELECTORS},
 )
-def SET_MASK_BITS(m: Machine, mask_high: Value, mask_low: Value, dtype: DType, mode: MaskMode) -> None:
+def SET_MASK_BITS(
+    m: Machine, mask_high: Value, mask_low: Value, dtype: DType, mode: MaskMode = MaskMode.NORMAL
+) -> None:
     _write(m, mask_low, mask_high)
 
 
-@api("reset_mask", "AscendC::ResetMask()", {}, inline=True)
+@api("reset_mask", Signature("ResetMask"), {}, inline=True)
 def RESET_MASK(m: Machine) -> None:
     _write(m, -1, -1)
 
 
-@api("set_mask_count", "AscendC::SetMaskCount()", {}, inline=True)
+@api("set_mask_count", Signature("SetMaskCount"), {}, inline=True)
 def SET_MASK_COUNT(m: Machine) -> None:
     register = m.register(_REGISTER)
     register.counts, register.site = 1, m.core.site
 
 
-@api("set_mask_norm", "AscendC::SetMaskNorm()", {}, inline=True)
+@api("set_mask_norm", Signature("SetMaskNorm"), {}, inline=True)
 def SET_MASK_NORM(m: Machine) -> None:
     leave_normal_mode(m)

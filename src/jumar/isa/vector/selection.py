@@ -12,8 +12,9 @@ from jumar.chips import Pipe
 from jumar.ir import Memory, Ref, Value, bf16, f16, f32, i8, i16, i32, i64, u8, u16, u32, u64
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
-from jumar.isa.operands import INT, UB, Choice, Operand, Scalar, Static
+from jumar.isa.operands import UB, UINT8, UINT32, Choice, Operand, Scalar, Static
 from jumar.isa.records import Refusal, api
+from jumar.isa.signatures import Signature, TypeOf, types_of
 from jumar.isa.vector import api_scratch
 from jumar.isa.vector.comparisons import COMPARE_REGISTER_BYTES, MoveCompareMask, compare_register
 from jumar.isa.vector.engine import Operation, Repeated, Work, work_of
@@ -112,18 +113,19 @@ def _selecting(src1: Operand) -> Family:
         _plan_select,
         signatures_of(same(f16, f32), same(bf16, i8, u8, i16, u16, i32, u32, i64, u64)),
         BINARY,
-        "{dst.T}, {sel_mask.T}, {is_set_mask}",
+        (*types_of("dst", "sel_mask"), "is_set_mask"),
+        count=UINT32,
     )
 
 
 SELECT = _selecting(UB)
 SELECT_SCALAR = _selecting(Scalar("src0"))
-_REPEATS = {"repeat_times": INT, **BINARY.operands}
+_REPEATS = {"repeat_times": UINT8, **BINARY.operands}
 
 
 @api(
     "select",
-    "AscendC::Select({dst}, {sel_mask}, {src0}, {repeat_times}, {repeat_params})",
+    Signature("Select"),
     {"dst": UB, "sel_mask": UB, "src0": UB, **_REPEATS},
     pipe=Pipe.V,
     dtypes=FLOATS_EVERYWHERE,
@@ -160,7 +162,7 @@ class SelectThroughAddress(VectorInstruction):
 
 @api(
     "select",
-    "AscendC::Select<{dst.T}, {sel_mode}>({dst}, {src0}, {src1}, {repeat_times}, {repeat_params})",
+    Signature("Select", (TypeOf("dst"), "sel_mode")),
     {**TWO_SOURCES, **_REPEATS, "sel_mode": Static(SelMode)},
     pipe=Pipe.V,
     dtypes=FLOATS_EVERYWHERE,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, REPEAT_BYTES, Arch, Pipe
@@ -37,11 +37,6 @@ def on_chips(a2: Collection[DType] = (), a950: Collection[DType] = (), inference
 
 
 FLOATS_EVERYWHERE = on_chips(FLOATS, FLOATS, FLOATS)
-
-
-def spelt(function: str, operands: Iterable[str]) -> str:
-    """The spelling of a call that passes these operands in order."""
-    return f"AscendC::{function}({', '.join(f'{{{name}}}' for name in operands)})"
 
 
 def only_counted(name: str, dtype: DType) -> Refusal:

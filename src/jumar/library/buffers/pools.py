@@ -13,9 +13,10 @@ from jumar.chips import CoreKind, Pipe
 from jumar.ir import ArrayType, DType, Field, Memory, Ref, StructType, Value, i16, i32, i64, u8
 from jumar.isa.footprint import Place, round_to_blocks
 from jumar.isa.machine import Machine, Number, Register
-from jumar.isa.operands import INT, Static, Struct
+from jumar.isa.operands import UINT32, Choice, Scalar, Static, Struct
 from jumar.isa.records import Api, Refusal, api
 from jumar.isa.scalar.system import reset_core_state
+from jumar.isa.signatures import Out, Signature, Verbatim, method
 from jumar.isa.sync import flags
 from jumar.isa.sync.flags import FLAG_IDS, HardEvent, pair_number
 from jumar.isa.tensor.types import MEMORY_OF, TPosition, local_tensor, memory_at, spelling_of
@@ -311,14 +312,14 @@ def stack_buffer(m: Machine, dtype: DType, position: TPosition = TPosition.VECCA
 
 PIPE_OBJECT, POOL_OBJECT = Struct(TPIPE), Struct(PoolType)
 _EVENT = {"self": PIPE_OBJECT, "event": Static(HardEvent)}
-_POOL_OPERANDS = {"buf_pool": POOL_OBJECT, "len": INT, "share_buf": POOL_OBJECT}
+_POOL_OPERANDS = {"buf_pool": POOL_OBJECT, "len": UINT32, "share_buf": POOL_OBJECT}
 
-CONSTRUCT_PIPE = Api("TPipe", "", {"self": PIPE_OBJECT}, _construct, on_exit=_finish)
-INIT_PIPE = Api("TPipe.init", "{self}.Init()", {"self": PIPE_OBJECT}, _start)
+CONSTRUCT_PIPE = Api("TPipe", None, {"self": PIPE_OBJECT}, _construct, on_exit=_finish)
+INIT_PIPE = Api("TPipe.init", method("Init"), {"self": PIPE_OBJECT}, _start)
 INIT_POOL = [
     Api(
         f"{name}.init_buf_pool",
-        "{self}.InitBufPool({buf_pool}, {len}, {share_buf})",
+        method("InitBufPool", changes=("self", "buf_pool", "share_buf"), returns=ir.bool_),
         {"self": owner, **_POOL_OPERANDS},
         _init_pool,
         {"share_buf": None},
@@ -327,12 +328,12 @@ INIT_POOL = [
 ]
 
 
-@api("TPipe.destroy", "{self}.Destroy()", {"self": PIPE_OBJECT})
+@api("TPipe.destroy", method("Destroy"), {"self": PIPE_OBJECT})
 def DESTROY_PIPE(m: Machine, self: Ref) -> None:
     _destroy(m)
 
 
-@api("TPipe.reset", "{self}.Reset()", {"self": PIPE_OBJECT})
+@api("TPipe.reset", method("Reset", changes=("self",)), {"self": PIPE_OBJECT})
 def RESET_PIPE(m: Machine, self: Ref) -> None:
     _forget_buffers(m)
     _forget_ids(m)
@@ -340,7 +341,7 @@ def RESET_PIPE(m: Machine, self: Ref) -> None:
     _order_reuse(m)
 
 
-@api("TBufPool.reset", "{self}.Reset()", {"self": POOL_OBJECT})
+@api("TBufPool.reset", method("Reset", changes=("self",)), {"self": POOL_OBJECT})
 def RESET_POOL(m: Machine, self: Ref) -> None:
     require_rows(m, self)
     pipe = m.register(PIPE)
@@ -355,17 +356,22 @@ def RESET_POOL(m: Machine, self: Ref) -> None:
     _order_reuse(m)
 
 
-@api("TPipe.alloc_event_id", "{self}.AllocEventID<{event}>()", _EVENT, result=i32)
+@api("TPipe.alloc_event_id", method("AllocEventID", "event", returns=ir.i8), _EVENT, result=i32)
 def ALLOC_EVENT_ID(m: Machine, self: Ref, event: HardEvent = HardEvent.V_S) -> Value:
     return _take_id(m, ir.const(pair_number(*event.pipes), i64))
 
 
-@api("TPipe.fetch_event_id", "{self}.FetchEventID({event})", _EVENT, result=i32)
+@api("TPipe.fetch_event_id", method("FetchEventID", returns=ir.i8), {**_EVENT, "event": Choice(HardEvent)}, result=i32)
 def FETCH_EVENT_ID(m: Machine, self: Ref, event: HardEvent = HardEvent.V_S) -> Value:
     return _free_id(m, ir.const(pair_number(*event.pipes), i64))
 
 
-@api("TPipe.release_event_id", "{self}.ReleaseEventID<{event}>({id})", {"self": PIPE_OBJECT, "id": INT, **_EVENT})
+FETCH_CONSTANT_EVENT_ID = api(
+    "TPipe.fetch_event_id", method("FetchEventID", "event", returns=ir.i8), _EVENT, result=i32
+)(FETCH_EVENT_ID.body)
+
+
+@api("TPipe.release_event_id", method("ReleaseEventID", "event"), {"self": PIPE_OBJECT, "id": Scalar(ir.i8), **_EVENT})
 def RELEASE_EVENT_ID(m: Machine, self: Ref, id: Value, event: HardEvent = HardEvent.V_S) -> None:
     m.in_range("id", id, 0, FLAG_IDS - 1)
     held = (m.register(PIPE).ids[pair_number(*event.pipes)] >> id & 1) != 0
@@ -373,7 +379,9 @@ def RELEASE_EVENT_ID(m: Machine, self: Ref, id: Value, event: HardEvent = HardEv
     _release_id(m, pair_number(*event.pipes), id)
 
 
-@api("TPipe.get_base_addr", "0", {"self": PIPE_OBJECT, "logic_pos": Static(TPosition)}, result=i32, inline=True)
+@api(
+    "TPipe.get_base_addr", Verbatim("0"), {"self": PIPE_OBJECT, "logic_pos": Static(TPosition)}, result=i32, inline=True
+)
 def GET_BASE_ADDR(m: Machine, self: Ref, logic_pos: TPosition = TPosition.VECCALC) -> int:
     """Every local memory starts at address 0. The vendor's GetBaseAddr only exists in its CPU debugging build."""
     return 0
@@ -381,7 +389,7 @@ def GET_BASE_ADDR(m: Machine, self: Ref, logic_pos: TPosition = TPosition.VECCAL
 
 @api(
     "pop_stack_buffer",
-    "AscendC::PopStackBuffer<{dtype}, {position}>({result})",
+    Signature("PopStackBuffer", ("dtype", "position"), parameters=(Out(),), returns=ir.bool_),
     {"dtype": Static(DType), "position": Static(TPosition)},
     result=lambda args: local_tensor(args["dtype"], args["position"]),
 )

@@ -12,8 +12,9 @@ from jumar.chips import BLOCK_BYTES, CoreKind
 from jumar.ir import ArrayType, DType, Memory, Ref, StructType, Value, i32, i64, u8
 from jumar.isa.footprint import bytes_of
 from jumar.isa.machine import Machine, Number
-from jumar.isa.operands import INT, NEW_TENSOR, Static, Struct, TensorObject
+from jumar.isa.operands import NEW_TENSOR, UINT8, UINT32, Static, Struct, TensorObject
 from jumar.isa.records import Api, Arguments, Refusal, api
+from jumar.isa.signatures import TypeOf, method
 from jumar.isa.sync.flags import HardEvent, pair_number
 from jumar.isa.tensor.types import (
     MEMORY_OF,
@@ -283,16 +284,26 @@ _NAMEABLE = (TPosition.GM, *positions_in(Memory.UB))
 _OWNERS = (("TPipe", pools.PIPE_OBJECT), ("TBufPool", pools.POOL_OBJECT))
 
 INIT_BUFFER = [
-    Api(f"{name}.init_buffer", spelling, {"self": owner, **operands}, body, inline=True)
+    Api(f"{name}.init_buffer", signature, {"self": owner, **operands}, body, inline=True)
     for name, owner in _OWNERS
-    for spelling, operands, body in (
-        ("{self}.InitBuffer({que}, {num}, {len})", {"que": _ANY, "num": INT, "len": INT}, _init_queue),
-        ("{self}.InitBuffer({buf}, {len})", {"buf": _BUF, "len": INT}, _init_buffer),
+    for signature, operands, body in (
+        (
+            method("InitBuffer", changes=("self", "que"), returns=ir.bool_),
+            {"que": _ANY, "num": UINT8, "len": UINT32},
+            _init_queue,
+        ),
+        (method("InitBuffer", changes=("self", "buf"), returns=ir.bool_), {"buf": _BUF, "len": UINT32}, _init_buffer),
     )
 ]
 
 
-@api("TQue.alloc_tensor", "{self}.AllocTensor<{dtype}>()", {**_SELF, "dtype": _DTYPE}, result=_result, inline=True)
+@api(
+    "TQue.alloc_tensor",
+    method("AllocTensor", "dtype", changes=("self",)),
+    {**_SELF, "dtype": _DTYPE},
+    result=_result,
+    inline=True,
+)
 def ALLOC_TENSOR(m: Machine, self: Ref, dtype: DType) -> dict[str, Any]:
     if self.type.is_tbuf:
         return GET.body(m, self, dtype)
@@ -300,7 +311,12 @@ def ALLOC_TENSOR(m: Machine, self: Ref, dtype: DType) -> dict[str, Any]:
     return _tensor(m, m.routine(_allocate, _state_of(self)))
 
 
-@api("TQue.alloc_tensor", "{self}.AllocTensor<{tensor.T}>({tensor})", {**_SELF, "tensor": NEW_TENSOR}, inline=True)
+@api(
+    "TQue.alloc_tensor",
+    method("AllocTensor", TypeOf("tensor"), changes=("self", "tensor")),
+    {**_SELF, "tensor": NEW_TENSOR},
+    inline=True,
+)
 def ALLOC_TENSOR_IN_PLACE(m: Machine, self: Ref, tensor: Ref) -> None:
     _require_depth(self, in_place=True)
     tensor.set(_tensor(m, m.routine(_allocate, _state_of(self))) | {"position": self.type.position})
@@ -332,22 +348,22 @@ def _deque_body(m: Machine, self: Ref, dtype: DType, **user_positions: TPosition
 
 
 ENQUE = [
-    Api("TQue.enque", spelling, {**_WITH_TENSOR, **operands}, _enque_body, result=ir.bool_, inline=True)
-    for spelling, operands in (
-        ("{self}.EnQue({tensor})", {}),
-        ("{self}.EnQue<{src_user_pos}, {dst_user_pos}, {tensor.T}>({tensor})", _USER_POSITIONS),
+    Api("TQue.enque", signature, {**_WITH_TENSOR, **operands}, _enque_body, result=ir.bool_, inline=True)
+    for signature, operands in (
+        (method("EnQue", changes=("self",)), {}),
+        (method("EnQue", "src_user_pos", "dst_user_pos", TypeOf("tensor"), changes=("self",)), _USER_POSITIONS),
     )
 ]
 DEQUE = [
-    Api("TQue.deque", spelling, {**_SELF, "dtype": _DTYPE, **operands}, _deque_body, result=_result, inline=True)
-    for spelling, operands in (
-        ("{self}.DeQue<{dtype}>()", {}),
-        ("{self}.DeQue<{src_user_pos}, {dst_user_pos}, {dtype}>()", _USER_POSITIONS),
+    Api("TQue.deque", signature, {**_SELF, "dtype": _DTYPE, **operands}, _deque_body, result=_result, inline=True)
+    for signature, operands in (
+        (method("DeQue", "dtype", changes=("self",)), {}),
+        (method("DeQue", "src_user_pos", "dst_user_pos", "dtype", changes=("self",)), _USER_POSITIONS),
     )
 ]
 
 
-@api("TQue.deque", "{self}.DeQue<{tensor.T}>({tensor})", _WITH_TENSOR)
+@api("TQue.deque", method("DeQue", TypeOf("tensor"), changes=("self", "tensor")), _WITH_TENSOR)
 def DEQUE_IN_PLACE(m: Machine, self: Ref, tensor: Ref) -> None:
     _require_depth(self, in_place=True)
     pools.require_rows(m, self)
@@ -357,13 +373,13 @@ def DEQUE_IN_PLACE(m: Machine, self: Ref, tensor: Ref) -> None:
     _receive(m, buffer)
 
 
-@api("TQue.free_tensor", "{self}.FreeTensor({tensor})", _WITH_TENSOR, inline=True)
+@api("TQue.free_tensor", method("FreeTensor", changes=("self",)), _WITH_TENSOR, inline=True)
 def FREE_TENSOR(m: Machine, self: Ref, tensor: Ref) -> None:
     if not self.type.is_tbuf:
         m.routine(_free, _state_of(self), tensor.allocation, _pair(m, self.type.route, backward=True))
 
 
-@api("TQue.free_all_event", "{self}.FreeAllEvent()", _SELF, inline=True)
+@api("TQue.free_all_event", method("FreeAllEvent", changes=("self",)), _SELF, inline=True)
 def FREE_ALL_EVENT(m: Machine, self: Ref) -> None:
     _require_depth(self, in_place=False)
     pools.require_rows(m, self)
@@ -378,12 +394,12 @@ def _has_idle_buffer(m: Machine, queue: Ref) -> Value:
     return idle.get()
 
 
-def _query(name: str, spelling: str, result: DType, answer: Callable[[Machine, Ref], Value]) -> Api:
+def _query(name: str, cpp: str, result: DType, answer: Callable[[Machine, Ref], Value]) -> Api:
     def body(m: Machine, self: Ref) -> Value:
         _require_depth(self, in_place=False)
         return answer(m, self)
 
-    return Api(f"TQue.{name}", f"{{self}}.{spelling}()", _SELF, body, result=result, inline=True)
+    return Api(f"TQue.{name}", method(cpp), _SELF, body, result=result, inline=True)
 
 
 TENSOR_COUNT = _query("get_tensor_count_in_que", "GetTensorCountInQue", i32, lambda m, queue: queue.queued)
@@ -394,8 +410,8 @@ HAS_IDLE_BUFFER = _query("has_idle_buffer", "HasIdleBuffer", ir.bool_, _has_idle
 
 @api(
     "TBuf.get_with_offset",
-    "{self}.GetWithOffset<{dtype}>({size}, {buf_offset})",
-    {"self": _BUF, "size": INT, "buf_offset": INT, "dtype": _DTYPE},
+    method("GetWithOffset", "dtype"),
+    {"self": _BUF, "size": UINT32, "buf_offset": UINT32, "dtype": _DTYPE},
     result=_result,
 )
 def GET_WITH_OFFSET(m: Machine, self: Ref, size: Value | None, buf_offset: Number, dtype: DType) -> dict[str, Any]:
@@ -415,6 +431,6 @@ def GET_WITH_OFFSET(m: Machine, self: Ref, size: Value | None, buf_offset: Numbe
     return {"address": start, "start": start, "end": end}
 
 
-@api("TBuf.get", "{self}.Get<{dtype}>({len})", {"self": _BUF, "dtype": _DTYPE, "len": INT}, result=_result)
+@api("TBuf.get", method("Get", "dtype"), {"self": _BUF, "dtype": _DTYPE, "len": UINT32}, result=_result)
 def GET(m: Machine, self: Ref, dtype: DType, len: Value | None = None) -> dict[str, Any]:
     return GET_WITH_OFFSET.body(m, self, len, 0, dtype)
