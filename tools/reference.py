@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import importlib
-import pkgutil
 import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-import jumar.isa
-import jumar.library
 from jumar.chips import Arch
 from jumar.ir import DType
-from jumar.isa.records import APIS, Api
+from jumar.isa.records import Api
+from jumar.library import catalogue
 
 HEADING = """# Reference
 
@@ -20,14 +17,8 @@ Every Ascend C call that `asc` can emit, generated from the instruction records 
 docstring says what it does. A pipe of S means that the call runs on the scalar unit alone. The dtypes are those of the
 first tensor; where none are listed the call takes any, or names the allowed ones in its error.
 """
+_BUILT_INS = ("jumar.isa.builtins", "jumar.isa.simd", "jumar.isa.simt")
 SHORT = {"float": "f", "bfloat": "bf", "int": "i", "uint": "u"}
-
-
-def all_records() -> list[Api]:
-    for package in (jumar.isa, jumar.library):
-        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-            importlib.import_module(module.name)
-    return [record for record in APIS if record.body.__module__.startswith(("jumar.isa.", "jumar.library."))]
 
 
 def _joined(items: Iterable[str], separator: str = ", ") -> str:
@@ -57,8 +48,8 @@ def _dtypes(records: list[Api]) -> str:
 
 def page() -> str:
     by_name = defaultdict(list)
-    for record in all_records():
-        if record.cpp_name and getattr(record.signature, "namespace", True):
+    for record in catalogue.records():
+        if record.cpp_name and not record.body.__module__.startswith(_BUILT_INS):
             by_name[record.name].append(record)
     rows = ["| Call | Forms | Ascend C | Pipe | Chips | Dtypes |", "|---|---|---|---|---|---|"]
     for name, records in sorted(by_name.items(), key=lambda item: (not item[0].islower(), item[0])):

@@ -10,10 +10,10 @@ from collections import defaultdict
 
 import asc
 from jumar import ir
-from jumar.ascendc.expressions import enum_member
 from jumar.ascendc.structs import Types
 from jumar.ir.usage import result_of
 from jumar.isa import operands
+from jumar.isa.enums import cpp_member
 from jumar.isa.scalar.language import MemberwiseStruct
 from jumar.isa.signatures import Fixed, Out, Packed, Signature, TypeOf
 from jumar.isa.tensor.types import TensorType
@@ -67,7 +67,7 @@ def enums():
     for package in (asc, asc.adv):
         for cls in (getattr(package, name) for name in package.__all__):
             for member in cls if isinstance(cls, enum.EnumMeta) else ():
-                scope, _, name = enum_member(member).rpartition("::")
+                scope, _, name = cpp_member(member).rpartition("::")
                 members[scope][name] = None
     for scope, names in members.items():
         listed = ", ".join(names)
@@ -107,7 +107,7 @@ def struct_members(type_):
     def declarator(field):
         name = TYPES.member(type_, field.name)
         return (
-            f"decltype({enum_member(next(iter(field.enum)))}) {name}"
+            f"decltype({cpp_member(next(iter(field.enum)))}) {name}"
             if field.enum
             else TYPES.declarator(field.type, name)
         )
@@ -193,7 +193,7 @@ def function(call):
         if isinstance(operand, operands.Struct) and given.type.cpp and not given.type.opaque:
             return f"const {given.type.cpp}&"
         if isinstance(given, enum.Enum):
-            return f"decltype({enum_member(given)})"
+            return f"decltype({cpp_member(given)})"
         return f"{fresh()}*" if isinstance(operand, operands.Address) else f"{fresh()}&&"
 
     for item in split(listed):

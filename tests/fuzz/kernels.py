@@ -10,7 +10,7 @@ from jumar import ir
 from jumar.chips import chip_named
 from jumar.isa import operands
 from jumar.isa.tensor.types import GlobalTensorType, LocalTensorType, positions_in
-from tools.reference import all_records
+from jumar.library import catalogue
 
 CHIPS = ["Ascend910B1"] * 4 + ["Ascend950PR"] * 3 + ["Ascend310P"]
 DTYPES = ["float16", "float32", "int32", "int16", "int8", "uint8", "uint16", "uint32", "bfloat16", "int64", "uint64"]
@@ -61,7 +61,7 @@ def callable_records():
         is_library = record.body.__module__.startswith("jumar.library.vector")
         return "asc.adv" if is_library else "asc"
 
-    found = [(f"{home(record)}.{record.name}", record) for record in all_records()]
+    found = [(f"{home(record)}.{record.name}", record) for record in catalogue.records()]
     named = [(path, r) for path, r in found if hasattr(asc.adv if path.startswith("asc.adv") else asc, r.name)]
     return sorted((pair for pair in named if pair[1].name != "inline"), key=lambda pair: (pair[0], *pair[1].operands))
 

@@ -40,7 +40,6 @@ def issue(m, dst, src, apply):
 
 @pytest.fixture
 def apply(monkeypatch):
-    monkeypatch.setattr("jumar.isa.records.APIS", [])
     record = Api("apply", "", {"dst": UB, "src": UB, "apply": Static(Apply)}, issue)
     monkeypatch.setattr(Apply, "record", record, raising=False)
 

@@ -7,9 +7,10 @@ import string
 from typing import Any
 
 from jumar import ir
-from jumar.ascendc.expressions import Binding, Expression, cast, convert, enum_member, scalar_type
+from jumar.ascendc.expressions import Binding, Expression, cast, convert, scalar_type
 from jumar.ascendc.writer import Writer
 from jumar.ir import ArrayType, Ref, StructType, Value, nodes
+from jumar.isa.enums import cpp_enum
 from jumar.isa.operands import Address, Choice, Operand, Scalar, Several, Struct, StructTemplate, Tensor
 from jumar.isa.signatures import (
     SUBSCRIPT,
@@ -160,8 +161,7 @@ def _field(writer: Writer, node: nodes.Call, field: str, form: str = "") -> Expr
     if not path and (isinstance(argument, tuple) or isinstance(operand, Several)):
         return _array(writer, name, argument, getattr(operand, "item", None))
     if isinstance(operand, Choice) and isinstance(argument, Value) and operand.cls is not bool:
-        member = enum_member(next(iter(operand.cls)))
-        return Expression(f"static_cast<decltype({member})>({writer.text(argument).text})")
+        return Expression(f"static_cast<{cpp_enum(operand.cls).name}>({writer.text(argument).text})")
     if isinstance(operand, Address) and operand.dtype not in (None, argument.type.dtype):
         return Expression(f"reinterpret_cast<{scalar_type(ir.Pointer(operand.dtype))}>({writer.text(argument).text})")
     if isinstance(operand, Scalar) and isinstance(operand.dtype, ir.DType):

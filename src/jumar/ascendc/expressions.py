@@ -12,6 +12,7 @@ import numpy as np
 from jumar import ir
 from jumar.ascendc.names import string_literal
 from jumar.ir import Const, DType, Pointer, nodes
+from jumar.isa.enums import cpp_member
 
 
 class Binding(IntEnum):
@@ -106,14 +107,10 @@ def literal(constant: Const, is_typed: bool = True) -> Expression:
     return convert(plain, ir.f32, type_) if constant.dtype.is_float else cast(plain, type_)
 
 
-def enum_member(member: Enum) -> str:
-    return getattr(member, "cpp", None) or f"AscendC::{type(member).__name__}::{member.name}"
-
-
 def constant(value: Any) -> Expression:
     """A Python constant among a call's arguments."""
     if isinstance(value, Enum):
-        return Expression(enum_member(value))
+        return Expression(cpp_member(value))
     if isinstance(value, str):
         return Expression(string_literal(value))
     if isinstance(value, int | float):

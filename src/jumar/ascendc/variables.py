@@ -7,9 +7,10 @@ from typing import Any
 
 from jumar import ir
 from jumar.ascendc.calls import as_type
-from jumar.ascendc.expressions import Binding, enum_member
+from jumar.ascendc.expressions import Binding
 from jumar.ascendc.writer import Writer
 from jumar.ir import ArrayType, Const, Field, Ref, StructType, Var
+from jumar.isa.enums import cpp_member
 from jumar.isa.scalar.language import MemberwiseStruct
 
 
@@ -35,8 +36,8 @@ def _value(writer: Writer, given: Any, type_: ir.Type, member: Field | None = No
         return as_type(writer, given, type_).text
     known = {choice.value: choice for choice in member.enum}
     if isinstance(given, Const) and given.value in known:
-        return enum_member(known[given.value])
-    return f"static_cast<decltype({enum_member(next(iter(member.enum)))})>({writer.text(given).text})"
+        return cpp_member(known[given.value])
+    return f"static_cast<decltype({cpp_member(next(iter(member.enum)))})>({writer.text(given).text})"
 
 
 def _members(writer: Writer, given: tuple[Any, ...], type_: StructType) -> str:

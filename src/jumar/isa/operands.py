@@ -39,6 +39,11 @@ class Operand:
     def describe(self) -> str:
         raise NotImplementedError
 
+    @property
+    def label(self) -> str:
+        """A word for what it takes, which tells overloads apart in a record's id."""
+        return type(self).__name__.strip("_")
+
     def prepare(self, arg: Any, others: Mapping[str, Any]) -> Any:
         """The argument as the IR keeps it."""
         return arg
@@ -77,6 +82,10 @@ class Scalar(Operand):
 
     dtype: DType | str | None = None
 
+    @property
+    def label(self) -> str:
+        return self.dtype.name if isinstance(self.dtype, DType) else "number"
+
     def _is_index(self) -> bool:
         return isinstance(self.dtype, DType) and self.dtype.is_integer
 
@@ -103,6 +112,10 @@ class Static(Operand):
     """A Python constant of this class, such as an enum member: a template argument in C++."""
 
     cls: Any
+
+    @property
+    def label(self) -> str:
+        return str(getattr(self.cls, "__name__", "constant"))
 
     def accepts(self, arg: Any) -> bool:
         return isinstance(arg, self.cls) and not (self.cls is DType and arg.is_void())
@@ -156,6 +169,10 @@ class Tensor(Operand):
 
     cls: type[TensorType] = TensorType
     memories: tuple[Memory, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return "|".join(memory.name for memory in self.memories) or self.cls.__name__.removesuffix("Type")
 
     def accepts(self, arg: Any) -> bool:
         return isinstance(arg, Ref) and isinstance(arg.type, self.cls)
@@ -241,6 +258,10 @@ class Struct(Operand):
 
     type: StructType | StructTemplate | str | Any
 
+    @property
+    def label(self) -> str:
+        return self.describe().removeprefix("a ")
+
     def accepts(self, arg: Any) -> bool:
         if not (isinstance(arg, Ref) and isinstance(arg.type, StructType)):
             return False
@@ -259,6 +280,10 @@ class Several(Operand):
     """A list or an `asc.array`, which the body gets as a tuple, and C++ as an array."""
 
     item: Operand
+
+    @property
+    def label(self) -> str:
+        return f"{self.item.label}[]"
 
     def accepts(self, arg: Any) -> bool:
         if isinstance(arg, Ref):

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from enum import IntFlag
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from jumar import ir
@@ -15,7 +16,7 @@ from jumar.errors import Kind
 from jumar.ir import DType, Memory, Ref, Value
 from jumar.isa.footprint import Access, Place
 from jumar.isa.operands import Operand
-from jumar.isa.signatures import Signature, Verbatim
+from jumar.isa.signatures import Signature, Verbatim, operands_in
 from jumar.isa.tensor.types import LocalTensorType, TensorType
 
 if TYPE_CHECKING:
@@ -184,8 +185,17 @@ class Api:
     cpp: str | None = None
     """Its name in Ascend C, where the spelling is a function and the name is not its own in PascalCase."""
 
-    def __post_init__(self) -> None:
-        APIS.append(self)
+    @cached_property
+    def id(self) -> str:
+        """Such as `data_copy(dst:LocalTensor,src:GlobalTensor,count:uint32)`.
+
+        Template operands stand in `<>`, and a function outside any namespace starts with `::`.
+        """
+        signature = self.signature if isinstance(self.signature, Signature) else Signature(self.name)
+        constants = set(operands_in(signature.template))
+        items = {name: f"{name}:{operand.label}" for name, operand in self.operands.items()}
+        listed = ",".join(f"<{item}>" if name in constants else item for name, item in items.items())
+        return f"{'' if signature.namespace else '::'}{self.name}({listed})"
 
     @property
     def supported_chips(self) -> tuple[Arch, ...]:
@@ -247,8 +257,6 @@ class Api:
         return ir.emit(ir.nodes.Call(result, self, bound)).result
 
 
-APIS: list[Api] = []
-"""Every record that has been imported, for the reference page and the generated declarations."""
 AUDITS: set[Callable[[Machine], None]] = set()
 
 

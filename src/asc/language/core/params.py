@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Mapping, Sequence
 from enum import Enum
 from typing import Any, ClassVar
@@ -44,12 +45,28 @@ def _may_be_cut(value: ir.Value | int | float, dtype: ir.DType) -> bool:
     return dtype.bits < 64 and not dtype.min <= value <= dtype.max
 
 
+class _FieldSignature:
+    """Shows a struct's fields to `help` and `inspect.signature`, and costs nothing until they ask."""
+
+    def __get__(self, instance: Params | None, cls: type[Params]) -> inspect.Signature | None:
+        if cls.__init__ is not Params.__init__ or not hasattr(cls, "_struct"):
+            return None
+        return inspect.Signature([_parameter(cls._struct.member(name)) for name in cls._order])
+
+
+def _parameter(member: ir.Field) -> inspect.Parameter:
+    default = bool(member.default) if member.type is ir.bool_ else member.default
+    shown = default if isinstance(member.type, ir.DType) else None
+    return inspect.Parameter(member.name, inspect.Parameter.POSITIONAL_OR_KEYWORD, default=shown)
+
+
 class Params(Object):
     """A parameter struct. Its constructor takes the fields in order, or in the order of `order=(...)`.
 
     One whose type depends on its arguments leaves `struct=` out, and calls `declare` from its own constructor.
     """
 
+    __signature__ = _FieldSignature()
     _struct: ClassVar[ir.StructType]
     _order: ClassVar[Sequence[str]]
 

@@ -88,6 +88,10 @@ class PipeID(IntEnum):
         return self.name
 
     @property
+    def cpp_type(self) -> str:
+        return "pipe_t"
+
+    @property
     def pipe(self) -> Pipe | None:
         name = self.name.removeprefix("PIPE_")
         if name != "ALL" and name not in Pipe.__members__:
