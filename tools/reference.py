@@ -8,7 +8,9 @@ from collections.abc import Iterable
 
 from jumar.chips import Arch
 from jumar.ir import DType
+from jumar.isa.operands import Address, Operand, Scalar, Several, Tensor
 from jumar.isa.records import Api
+from jumar.isa.signatures import Fixed, Packed, Parameter, Signature, TemplateParameter, TypeOf
 from jumar.library import catalogue
 
 HEADING = """# Reference
@@ -46,6 +48,37 @@ def _dtypes(records: list[Api]) -> str:
     return "<br>".join(f"{', '.join(chips)}: {dtypes}" for dtypes, chips in chips_by_list.items())
 
 
+def _cpp_type(operand: Operand) -> str:
+    if isinstance(operand, Several):
+        return f"{_cpp_type(operand.item)}[]"
+    if isinstance(operand, Scalar):
+        return operand.dtype.cpp if isinstance(operand.dtype, DType) else "T"
+    if isinstance(operand, Address):
+        return f"__gm__ {operand.dtype.cpp if operand.dtype else 'T'}*"
+    if isinstance(operand, Tensor):
+        return operand.cls.__name__.removesuffix("Type")
+    return "typename" if operand.label == "DType" else operand.label
+
+
+def _declaration(record: Api) -> str:
+    """With the operands' Python names, and no element types on tensors."""
+    signature = record.signature
+    if not isinstance(signature, Signature):
+        return f"`{record.cpp_name}`"
+
+    def declared(parameter: TemplateParameter | Parameter) -> str:
+        if isinstance(parameter, str):
+            return f"{_cpp_type(record.operands[parameter])}{'&' * (parameter in signature.by_reference)} {parameter}"
+        if isinstance(parameter, TypeOf):
+            return f"typename {parameter.operand}_type"
+        if isinstance(parameter, Fixed):
+            return str(getattr(parameter.argument, "cpp", parameter.argument)).lower()
+        return parameter.name if isinstance(parameter, Packed) else "auto& result"
+
+    template = f"<{', '.join(map(declared, signature.template))}>" if signature.template else ""
+    return f"`{signature.name}{template}({', '.join(map(declared, signature.parameters_among(record.operands)))})`"
+
+
 def page() -> str:
     by_name = defaultdict(list)
     for record in catalogue.records():
@@ -57,7 +90,7 @@ def page() -> str:
         cells = (
             f"`{name}`",
             _joined(sorted(map(_operands, records)), "<br>"),
-            _joined(sorted(f"`{record.cpp_name}`" for record in records)),
+            _joined(sorted(map(_declaration, records)), "<br>"),
             _joined(record.pipe.name for record in sorted(records, key=lambda record: record.pipe)),
             _joined(chips),
             _dtypes(records),

@@ -26,10 +26,10 @@ def test_structs_are_emitted_in_the_order_of_their_constructors():
     for expected in (
         "AscendC::LoadDataRepeatParam repeat(8, 4, 1);",
         "AscendC::SetLoadDataPaddingValue(static_cast<half>(1.5f));",
-        "AscendC::IsResetLoad3dConfig config_(true, false);",
-        "window.en_transpose, false, static_cast<half>(window.pad_value), window.filter_size_w",
+        "AscendC::IsResetLoad3dConfig config{true, false};",
+        "window.en_transpose, window.en_small_k, ",
         "sizes.unitFlag = 3;",
         "AscendC::FixpipeParamsV220 out(32, 16, 16, 32, true, QuantMode_t::NoQuant, 0, 1, 0, 0, 3, false);",
-        "AscendC::Fixpipe<float, float, AscendC::CFG_NZ>(",
+        "{AscendC::CO2Layout::NZ};",
     ):
         assert expected in source

@@ -31,7 +31,7 @@ CALLS = {
     r"AscendQuantConfig (\w+)\(32, 0, 0, 512\); AscendQuant<half, false, \1>\(a, b, 2": (
         lambda a, b, tmp: asc.adv.quant(a, b, 2.0, 1.0, config=asc.adv.QuantConfig(32, 0, 0, 512))
     ),
-    r"MrgSort\(a, MrgSortSrcList<half>\(a, b, a, a\), MrgSort4Info\(\w+, false, 3, 1\)\);": (
+    r"(?s)MrgSortSrcList<half> (\w+)\{a, b, a, a\};.*MrgSort4Info (\w+)\{\w+, false, 3, 1\};\s*MrgSort\(a, \1, \2\);": (
         lambda a, b, tmp: asc.mrg_sort(a, asc.MrgSortSrcList(asc.half, a, b), asc.MrgSort4Info([1, 2, 0, 0], False, 3))
     ),
     r"(?s)uint64_t (\w+)\{\};\s*GatherMask\(a, b, 2, false, \+?0, \w+, \1\);": (
