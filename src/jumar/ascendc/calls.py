@@ -115,7 +115,8 @@ def _member(writer: Writer, node: nodes.Call, packed: Packed, source: str) -> Ex
     if isinstance(operand, Tensor) and given is None:
         return _field(writer, node, next(iter(packed.members.values())))  # The constructor needs some tensor.
     if field and isinstance(operand, Struct) and isinstance(operand.type, StructTemplate):
-        element = _element_type(node.args[getattr(packed.template[0], "operand", packed.template[0])])
+        typed = packed.template[0]
+        element = _element_type(node.args[typed.operand if isinstance(typed, TypeOf) else typed])
         return as_type(writer, given.part(field), operand.type.of(element).member(field).type)
     return _field(writer, node, source)
 

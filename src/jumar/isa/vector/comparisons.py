@@ -24,6 +24,7 @@ from jumar.isa.vector.family import (
     Family,
     Pair,
     Signatures,
+    Template,
     check_signature,
     signatures_of,
     strides_of,
@@ -110,7 +111,7 @@ def _compared(*results: DType) -> Signatures:
 
 
 _MODE = {"cmp_mode": Choice(CMPMODE)}
-_BITS_TEMPLATE = (*types_of("src0", "dst"), "is_set_mask")
+_BITS_TEMPLATE: Template = (*types_of("src0", "dst"), "is_set_mask")
 COMPARE = _Comparison(
     "compare",
     "Compare",

@@ -33,9 +33,9 @@ Signatures = Mapping[Arch, Collection[Pair]]
 
 TWO_SOURCES = {"dst": UB, "src0": UB, "src1": UB}
 ONE_SOURCE = {"dst": UB, "src": UB}
-UNMIXED = (TypeOf("dst"), "is_set_mask")
-MIXED = (*types_of("dst", "src"), "is_set_mask")
-MIXED_BINARY = (*types_of("dst", "src0"), "is_set_mask")
+UNMIXED: Template = (TypeOf("dst"), "is_set_mask")
+MIXED: Template = (*types_of("dst", "src"), "is_set_mask")
+MIXED_BINARY: Template = (*types_of("dst", "src0"), "is_set_mask")
 
 
 def same(*dtypes: DType) -> list[Pair]:
