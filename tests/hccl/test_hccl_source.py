@@ -35,6 +35,7 @@ def everything(x: asc.GlobalAddress, tiling: Tiling, kind: int, first: asc.Const
 @pytest.fixture(scope="module")
 def source():
     text = everything.compile(np.zeros(4, np.float32), Tiling(), 0, "world", "pair").source
+    text = re.sub(r"reinterpret_cast<__gm__ uint8_t\*>\((\w+)\)", r"(GM_ADDR)\1", text)
     return re.sub(r"AscendC::(Hccl(DataType|ReduceOp)::)?", "", text)
 
 
@@ -44,22 +45,22 @@ def source():
         '#include "lib/hccl/hccl.h"',
         "static constexpr HcclServerConfig HCCL_CONFIG_ON_AIV_3 = {CoreType::ON_AIV, 3};",
         "Hccl<HcclServerType::HCCL_SERVER_TYPE_CCU, HCCL_CONFIG_ON_AIV_3> hccl;",
-        "SetHcclContext<1>((GM_ADDR)hccl_context1);",
+        "SetHcclContext<1>(hccl_context1);",
         "GetHcclContext<1>()",
         ", &tiling);",
         "hccl.SetCcTilingV2(576);",
         "hccl.AllReduce<true>((GM_ADDR)x, (GM_ADDR)x, 10, HCCL_DATA_TYPE_BFP16, HCCL_REDUCE_MAX, 2);",
-        "hccl.AllGather<false>((GM_ADDR)x, (GM_ADDR)x, 11, static_cast<HcclDataType>(kind), 40, 1);",
+        "hccl.AllGather<false>((GM_ADDR)x, (GM_ADDR)x, 11, static_cast<decltype(HCCL_DATA_TYPE_INT8)>(kind), 40, 1);",
         "hccl.ReduceScatter<false>((GM_ADDR)x, (GM_ADDR)x, 12, HCCL_DATA_TYPE_FP32, HCCL_REDUCE_SUM, 300, 3);",
         "hccl.AlltoAll<false>((GM_ADDR)x, (GM_ADDR)x, 13, HCCL_DATA_TYPE_INT8, 0, 1);",
-        "(GM_ADDR)x, (void*)counts, (void*)counts, HCCL_DATA_TYPE_FP16, 1);",
+        "(GM_ADDR)x, counts, counts, HCCL_DATA_TYPE_FP16, 1);",
         "hccl.AlltoAllvWrite<false>((GM_ADDR)x, (GM_ADDR)x, (GM_ADDR)x, 14, 15);",
         "hccl.Commit(handle);",
         "hccl.Wait(handle);",
         "hccl.Query(handle);",
         "hccl.Iterate<false>(handle, blocks, 2);",
         "hccl.InterHcclGroupSync(0, handle);",
-        "hccl.QueueBarrier(1);",
+        "hccl.QueueBarrier<ScopeType::ALL>(1);",
         "hccl.Finalize<true>();",
         "GetRestart(2)",
         "ResetRestartFlag((GM_ADDR)x);",

@@ -33,7 +33,7 @@ def test_a_cube_only_kernel_with_a_constant_tiling():
 def test_batch_calls():
     source = test_batches.batches_through_ub.compile(HALF, HALF, FLOAT, FLOAT, WORKSPACE, TILING).source
     assert "matmul.IterateBatch<true>(batch, 3, 3, true, 0, 0, 0, false, 0);" in source
-    assert "matmul.IterateNBatch<false, false>(4, 3, 3, false, 0, 0, 0);" in source
+    assert "matmul.IterateNBatch<false, false>(4, 3, 3, false, 0, 0, 0, false, 0);" in source
     assert "matmul.GetBatchTensorC<false>(batch, 3, 3, false);" in source
 
 

@@ -103,8 +103,8 @@ def test_the_ascend_c_has_the_vendors_order_of_arguments():
 
     assert re.search(r"AscendC::SwiGLU<half, false>\(\w+, ", source(swiglu, "float16"))
     text = source(flash, "float32", "float32", "tile_max", True)
-    assert "SoftmaxConfig softmaxConfig(true, 0, 0, AscendC::SoftmaxMode::SOFTMAX_OUTPUT_WITHOUT_BRC);" in text
-    assert "SoftmaxFlashV2<float, true, false, false, false, softmaxConfig>(" in text
+    config = re.search(r"SoftmaxConfig (\w+)\{true, 0, 0, AscendC::SoftmaxMode::SOFTMAX_OUTPUT_WITHOUT_BRC\};", text)
+    assert f"SoftmaxFlashV2<float, true, false, false, false, {config[1]}>(" in text
     assert ".oriSrcK = " in text
 
 

@@ -25,10 +25,10 @@ CALLS = {
     r"Log<half, false>\(a, b, 64\);": lambda a, b, tmp: asc.adv.log(a, b, 64, tmp),
     r"Ceil<half, false>\(a, b, b.GetSize\(\)\);": lambda a, b, tmp: asc.adv.ceil(a, b),
     r"PopStackBuffer<.*Axpy<half, half, false>\(a, b, .*, axpyScratch, 8\)": lambda a, b, tmp: asc.adv.axpy(a, b, 2, 8),
-    r"SoftMax<half, false, true, false>\(a, a, a, b, tmp, \w+\);": (
+    r"SoftMax<half, false, true, false, \w+>\(a, a, a, b, tmp, \w+\);": (
         lambda a, b, tmp: asc.adv.softmax(a, a, a, b, asc.adv.SoftmaxTiling(), tmp, basic_block=True)
     ),
-    r"AscendQuantConfig (\w+)\(32, 0, 0, 512\); AscendQuant<half, false, \1>\(a, b, 2": (
+    r"AscendQuantConfig (\w+)\{32, 0, 0, 512\};\s+AscendQuant<half, false, \1>\(a, b, 2": (
         lambda a, b, tmp: asc.adv.quant(a, b, 2.0, 1.0, config=asc.adv.QuantConfig(32, 0, 0, 512))
     ),
     r"(?s)MrgSortSrcList<half> (\w+)\{a, b, a, a\};.*MrgSort4Info (\w+)\{\w+, false, 3, 1\};\s*MrgSort\(a, \1, \2\);": (

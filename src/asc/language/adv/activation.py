@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 from asc.language.core.dispatch import call
 from asc.language.core.ops import number
 from asc.language.core.params import Params
-from jumar.library.vector.flash_softmax import SOFTMAX_FLASH_V2, SOFTMAX_SHAPE_INFO, SoftmaxConfig
-from jumar.library.vector.softmax import SOFTMAX
+from asc.language.core.tensor import LocalTensor
+from jumar.library.vector.flash_softmax import SOFTMAX_FLASH_V2
+from jumar.library.vector.softmax import SOFTMAX, SOFTMAX_SHAPE_INFO, SoftmaxConfig
 from jumar.library.vector.swiglu import SWIGLU
 
 if TYPE_CHECKING:
     from asc.language.adv.tiling import SoftmaxTiling
     from asc.language.core.ir_value import RuntimeInt, RuntimeNumeric
-    from asc.language.core.tensor import LocalTensor
 
 __all__ = ["SoftMaxShapeInfo", "SoftmaxConfig", "softmax", "softmax_flash_v2", "swiglu"]
 
@@ -26,8 +26,8 @@ class SoftMaxShapeInfo(Params, struct=SOFTMAX_SHAPE_INFO):
 def softmax(dst: LocalTensor, sum: LocalTensor, max: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
     """The softmax of each row: `tiling, [temp_buffer], [reuse_source], [basic_block], [data_format_nz]`.
 
-    The shape is the one that `src.set_shape_info` gave. `sum` and `max` get one block for each row, filled with the
-    row's sum of exponentials and its maximum. `dst` may be `src`.
+    The shape is the one that `src.set_shape_info` gave, or else `shape_info=`. `sum` and `max` get one block for each
+    row, filled with the row's sum of exponentials and its maximum. `dst` may be `src`.
     """
     call(SOFTMAX, dst, sum, max, src, *args, **kwargs)
 
@@ -70,4 +70,6 @@ def swiglu(
 ) -> None:
     """`dst = src0 * src1 * sigmoid(scalar_value * src1)`. As in pyasc, the scalar is first rounded to dst's dtype."""
     beta = number(scalar_value, dst_tensor.dtype) if hasattr(dst_tensor, "dtype") else scalar_value
+    if cal_count is None and shared_tmp_buffer is None and isinstance(src_tensor0, LocalTensor):
+        cal_count = src_tensor0.get_size()  # The vendor's form with neither takes no slice as a source.
     call(SWIGLU, dst_tensor, src_tensor0, src_tensor1, beta, shared_tmp_buffer, cal_count)

@@ -9,7 +9,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from asc.language.core.dispatch import call
-from jumar.library.vector.math import MATH
+from jumar import ir
+from jumar.library.vector import math
 
 if TYPE_CHECKING:
     from asc.language.core.tensor import LocalTensor
@@ -47,134 +48,134 @@ __all__ = [
 
 def acos(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
     """The arccosine, for elements from -1 to 1."""
-    call(MATH["acos"], dst, src, *args, **kwargs)
+    call(math.ACOS, dst, src, *args, **kwargs)
 
 
 def acosh(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
     """The inverse hyperbolic cosine, for elements from 1."""
-    call(MATH["acosh"], dst, src, *args, **kwargs)
+    call(math.ACOSH, dst, src, *args, **kwargs)
 
 
 def asin(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
     """The arcsine, for elements from -1 to 1."""
-    call(MATH["asin"], dst, src, *args, **kwargs)
+    call(math.ASIN, dst, src, *args, **kwargs)
 
 
 def asinh(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
     """The inverse hyperbolic sine."""
-    call(MATH["asinh"], dst, src, *args, **kwargs)
+    call(math.ASINH, dst, src, *args, **kwargs)
 
 
 def atan(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
     """The arctangent."""
-    call(MATH["atan"], dst, src, *args, **kwargs)
+    call(math.ATAN, dst, src, *args, **kwargs)
 
 
 def atanh(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
     """The inverse hyperbolic tangent, for elements between -1 and 1."""
-    call(MATH["atanh"], dst, src, *args, **kwargs)
+    call(math.ATANH, dst, src, *args, **kwargs)
 
 
 def axpy(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
     """`dst += src * scalar`, with `scalar` first. float16 is computed in float32."""
-    call(MATH["axpy"], dst, src, *args, **kwargs)
+    call(math.AXPY, dst, src, *args, **kwargs)
 
 
 def ceil(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
     """Round up to a whole number."""
-    call(MATH["ceil"], dst, src, *args, **kwargs)
+    call(math.CEIL, dst, src, *args, **kwargs)
 
 
 def cos(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
     """The cosine, for magnitudes up to 65504."""
-    call(MATH["cos"], dst, src, *args, **kwargs)
+    call(math.COS, dst, src, *args, **kwargs)
 
 
 def cosh(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
     """The hyperbolic cosine."""
-    call(MATH["cosh"], dst, src, *args, **kwargs)
+    call(math.COSH, dst, src, *args, **kwargs)
 
 
 def digamma(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
     """The derivative of `lgamma`."""
-    call(MATH["digamma"], dst, src, *args, **kwargs)
+    call(math.DIGAMMA, dst, src, *args, **kwargs)
 
 
 def erf(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
     """The error function."""
-    call(MATH["erf"], dst, src, *args, **kwargs)
+    call(math.ERF, dst, src, *args, **kwargs)
 
 
 def erfc(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
     """`1 - erf(src)`, accurate where that is small."""
-    call(MATH["erfc"], dst, src, *args, **kwargs)
+    call(math.ERFC, dst, src, *args, **kwargs)
 
 
 def exp(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
     """`e ** src`: `count, taylor_expand_level` come first. Level 0 is the basic instruction."""
-    call(MATH["exp"], dst, src, *args, **kwargs)
+    call(math.EXP, dst, src, *args, **kwargs)
 
 
 def floor(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
     """Round down to a whole number."""
-    call(MATH["floor"], dst, src, *args, **kwargs)
+    call(math.FLOOR, dst, src, *args, **kwargs)
 
 
 def frac(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
     """`src - trunc(src)`"""
-    call(MATH["frac"], dst, src, *args, **kwargs)
+    call(math.FRAC, dst, src, *args, **kwargs)
 
 
 def lgamma(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
     """The logarithm of the magnitude of the gamma function."""
-    call(MATH["lgamma"], dst, src, *args, **kwargs)
+    call(math.LGAMMA, dst, src, *args, **kwargs)
 
 
 def log(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
     """The natural logarithm."""
-    call(MATH["log"], dst, src, *args, **kwargs)
+    call(math.LOG, dst, src, *args, **kwargs)
 
 
 def round(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
     """Round to the nearest whole number, and a tie to the even one."""
-    call(MATH["round"], dst, src, *args, **kwargs)
+    call(math.ROUND, dst, src, *args, **kwargs)
 
 
 def sign(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
     """-1, 0 or 1. A NaN gives 0."""
-    call(MATH["sign"], dst, src, *args, **kwargs)
+    call(math.SIGN, dst, src, *args, **kwargs)
 
 
 def sin(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
     """The sine, for magnitudes up to 65504."""
-    call(MATH["sin"], dst, src, *args, **kwargs)
+    call(math.SIN, dst, src, *args, **kwargs)
 
 
 def sinh(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
     """The hyperbolic sine."""
-    call(MATH["sinh"], dst, src, *args, **kwargs)
+    call(math.SINH, dst, src, *args, **kwargs)
 
 
 def tan(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
     """The tangent, for magnitudes below 65504."""
-    call(MATH["tan"], dst, src, *args, **kwargs)
+    call(math.TAN, dst, src, *args, **kwargs)
 
 
 def tanh(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
     """The hyperbolic tangent."""
-    call(MATH["tanh"], dst, src, *args, **kwargs)
+    call(math.TANH, dst, src, *args, **kwargs)
 
 
 def trunc(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
     """Round toward zero to a whole number."""
-    call(MATH["trunc"], dst, src, *args, **kwargs)
+    call(math.TRUNC, dst, src, *args, **kwargs)
 
 
 def power(dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, *args: Any, **kwargs: Any) -> None:
     """`src0 ** src1`"""
-    call(MATH["power"], dst, src0, src1, *args, **kwargs)
+    call(math.BFLOAT_POWER if getattr(dst, "dtype", None) is ir.bf16 else math.POWER, dst, src0, src1, *args, **kwargs)
 
 
 def xor(dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, *args: Any, **kwargs: Any) -> None:
     """The exclusive or of 16-bit integers."""
-    call(MATH["xor"], dst, src0, src1, *args, **kwargs)
+    call(math.XOR, dst, src0, src1, *args, **kwargs)

@@ -36,6 +36,10 @@ def _require_library(trace: Trace, spec: Spec) -> None:
     trace.preamble.extend((spec.static_tiling or spec.config).definitions)
 
 
+def _as_word(data: Any) -> Any:
+    return data.to(ir.u64) if isinstance(data, ir.Value) and isinstance(data.type, ir.Pointer) else data
+
+
 class Matmul(Object):
     """Multiplies one core's share of the matrices that a tiling describes.
 
@@ -106,7 +110,7 @@ class Matmul(Object):
     ) -> None:
         """Change the extents in memory. `org_kc` is the length of C's rows, where that is not `org_n`."""
         org_kb = org_ka if org_kb is None and org_kc is not None else org_kb
-        call(setters.SET_ORG_SHAPE, self, org_m, org_n, org_ka, org_kb, org_kc)
+        call(setters.SET_ORG_SHAPE, self, org_m, org_n, org_ka, *(() if org_kb is None else (org_kb, org_kc)))
 
     def set_hf32(self, enable_hf32: RuntimeBool = False, trans_mode: RuntimeInt = 0) -> None:
         """Round float32 operands to HF32 first. Ties go to even in mode 0, and away from zero in mode 1."""
@@ -134,11 +138,11 @@ class Matmul(Object):
 
     def set_self_define_data(self, data_ptr: GlobalAddress | RuntimeInt) -> None:
         """A word for the copy callbacks of a Matmul written in Ascend C."""
-        call(setters.SET_SELF_DEFINE_DATA, self, data_ptr)
+        call(setters.SET_SELF_DEFINE_DATA, self, _as_word(data_ptr))
 
     def set_user_def_info(self, tiling_ptr: GlobalAddress) -> None:
         """An address for those callbacks."""
-        call(setters.SET_USER_DEF_INFO, self, tiling_ptr)
+        call(setters.SET_USER_DEF_INFO, self, _as_word(tiling_ptr))
 
     def iterate(
         self, en_partial_sum: RuntimeBool = False, sync: bool = True, local_c_matrix: LocalTensor | None = None

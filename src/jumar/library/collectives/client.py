@@ -12,9 +12,23 @@ from jumar import ir
 from jumar.chips import Arch
 from jumar.ir import ArrayType, Field, Ref, StructType, Value, i64
 from jumar.isa.machine import Machine, Register
-from jumar.isa.operands import ADDRESS, FLAG, INT, UINT64, Operand, Several, Struct
-from jumar.isa.records import A2_A3, Api, Arguments, Refusal, api
-from jumar.library.collectives.context import BYTES, CLIENT_CHIPS, read_field
+from jumar.isa.operands import (
+    FLAG,
+    INT,
+    UINT8,
+    UINT16,
+    UINT32,
+    UINT64,
+    Choice,
+    Operand,
+    Scalar,
+    Several,
+    Static,
+    Struct,
+)
+from jumar.isa.records import A2_A3, Api, NotSimulated, Refusal, api
+from jumar.isa.signatures import Signature, Verbatim
+from jumar.library.collectives.context import BYTES, CLIENT_CHIPS, GM_ADDR, read_field
 from jumar.library.collectives.seam import NO_CONTEXT, NO_CONTEXT_HINT, Request, ask
 from jumar.library.collectives.vocabulary import (
     HCCL_FAILED,
@@ -24,6 +38,7 @@ from jumar.library.collectives.vocabulary import (
     HcclDataType,
     HcclReduceOp,
     HcclServerType,
+    ScopeType,
 )
 
 _IS_SENDER = Register("talks to an HCCL server", ir.bool_)
@@ -45,10 +60,8 @@ def client_type(server: HcclServerType, core_type: CoreType, block_id: int, conf
 
 
 @dataclass(frozen=True)
-class _Choice(Operand):
-    """A member of an enumeration, or its number, which may be a run-time value."""
-
-    cls: type[IntEnum]
+class EnumNumber(Choice):
+    """A member of an enumeration, or its number. The server checks it, so the body gets the number, with no switch."""
 
     def accepts(self, arg: Any) -> bool:
         return isinstance(arg, self.cls) if isinstance(arg, IntEnum) else INT.accepts(arg)
@@ -59,12 +72,15 @@ class _Choice(Operand):
     def prepare(self, arg: Any, others: Mapping[str, Any]) -> Any:
         return arg if isinstance(arg, self.cls) else ir.as_value(arg)
 
+    def is_open(self, arg: Any) -> bool:
+        return False
+
     def for_body(self, arg: Any, m: Machine) -> Value:
         return ir.coerce(arg, i64)
 
 
 @dataclass(frozen=True)
-class _Tiling(Operand):
+class WholeTiling(Operand):
     """The body gets the whole variable, since the blocks lie behind the Mc2InitTiling that may have been passed."""
 
     def accepts(self, arg: Any) -> bool:
@@ -85,7 +101,7 @@ class _Tiling(Operand):
 
 
 @dataclass(frozen=True)
-class _Table(Several):
+class RankTable(Several):
     """One uint64 per rank. The body gets the address and the length."""
 
     item: Operand = UINT64
@@ -101,7 +117,7 @@ class _Table(Several):
 
 
 @dataclass(frozen=True)
-class _Slices(Operand):
+class SliceArray(Operand):
     def accepts(self, arg: Any) -> bool:
         return isinstance(arg, Ref) and isinstance(arg.type, ArrayType) and arg.type.element is ir.u16
 
@@ -109,28 +125,21 @@ class _Slices(Operand):
         return "an asc.array of uint16"
 
 
-_TYPE, _OP, _TABLE = _Choice(HcclDataType), _Choice(HcclReduceOp), _Table()
+_TYPE, _OP, _TABLE = EnumNumber(HcclDataType), EnumNumber(HcclReduceOp), RankTable()
+_HANDLE = Scalar(ir.i8)
 
 
-def _method(cpp: str, name: str, operands: Mapping[str, Operand], **options: Any) -> Callable[..., Api]:
-    """A flag among the operands is the template argument, and the others are the call's, in order."""
+def _member(cpp: str, operands: Mapping[str, Operand]) -> Signature:
+    """The constants among the operands are the template's arguments."""
+    template = tuple(key for key, operand in operands.items() if type(operand) is Static)
+    changed = (key for key, operand in operands.items() if isinstance(operand, SliceArray))
+    return Signature(cpp, template, receiver="hccl", by_reference=("hccl", *changed))
 
-    def argument(key: str, given: Any) -> str:
-        operand, text = operands[key], f"{{{key}}}"
-        if isinstance(operand, _Choice) and isinstance(given, Value):
-            return f"static_cast<AscendC::{operand.cls.__name__}>({text})"
-        return {ADDRESS: "(GM_ADDR)", _TABLE: "(void*)", _Tiling(): "&"}.get(operand, "") + text
 
-    def spelling(args: Arguments) -> str:
-        template = "".join(f"<{{{key}}}>" for key, operand in operands.items() if operand is FLAG)
-        listed = ", ".join(argument(key, args[key]) for key, operand in operands.items() if operand is not FLAG)
-        return f"{{hccl}}.{cpp}{template}({listed})"
-
+def _method(cpp: str | Verbatim, name: str, operands: Mapping[str, Operand], **options: Any) -> Callable[..., Api]:
+    signature = _member(cpp, operands) if isinstance(cpp, str) else cpp
     return api(
-        f"Hccl.{name}",
-        spelling,
-        {"hccl": Struct(ClientType), **operands},
-        **{"chips": CLIENT_CHIPS, "cpp": cpp, **options},
+        f"Hccl.{name}", signature, {"hccl": Struct(ClientType), **operands}, **{"chips": CLIENT_CHIPS, **options}
     )
 
 
@@ -148,7 +157,12 @@ def _leave(m: Machine) -> None:
         ask(m, Request.LEAVE, 0)
 
 
-@_method("InitV2", "init_v2", {"context": ADDRESS, "init_tiling": _Tiling()}, on_exit=_leave)
+@_method(
+    Verbatim("{hccl}.InitV2({context}, &{init_tiling})", "InitV2"),
+    "init_v2",
+    {"context": GM_ADDR, "init_tiling": WholeTiling()},
+    on_exit=_leave,
+)
 def INIT(m: Machine, hccl: Ref, context: Value, init_tiling: tuple[Value, Value]) -> None:
     type_: ClientType = hccl.type
     if type_.server is HcclServerType.CCU and not m.chip.is_950:
@@ -171,22 +185,32 @@ def SET_CC_TILING(m: Machine, hccl: Ref, offset: Value) -> Value:
     return _ask(m, hccl, Request.SET_TILING, offset).to(ir.i32)
 
 
-def _prepare(cpp: str, name: str, call: HcclCMDType, operands: Mapping[str, Operand], **options: Any) -> Api:
-    """The server gets the operands in order, a table as two values."""
+def _prepare(
+    cpp: str,
+    name: str,
+    call: HcclCMDType,
+    operands: Mapping[str, Operand],
+    chips: tuple[Arch, ...] = CLIENT_CHIPS,
+    **defaults: int,
+) -> Api:
+    """The server gets the operands in order, a table as two values. `repeat` is 1 by default."""
 
     def prepare(m: Machine, hccl: Ref, commit: bool, **args: Any) -> Value:
         values = [value for key in operands for value in (args[key] if operands[key] is _TABLE else (args[key],))]
         return _ask(m, hccl, Request.PREPARE, int(call), int(commit), *values).to(ir.i8)
 
-    return _method(cpp, name, {**operands, "commit": FLAG}, result=ir.i8, **options)(prepare)
+    own = {**operands, "commit": FLAG}
+    defaults = {key: value for key, value in {"repeat": 1, "commit": False, **defaults}.items() if key in own}
+    every = {"hccl": Struct(ClientType), **own}
+    return Api(f"Hccl.{name}", _member(cpp, own), every, prepare, defaults, result=ir.i8, chips=chips)
 
 
-_BUFFERS = {"send_buf": ADDRESS, "recv_buf": ADDRESS}
-_STRIDED = {"stride_count": UINT64, "repeat": INT}
+_BUFFERS = {"send_buf": GM_ADDR, "recv_buf": GM_ADDR}
+_STRIDED = {"stride_count": UINT64, "repeat": UINT8}
 
 ALL_REDUCE = _prepare(
     "AllReduce", "all_reduce", HcclCMDType.ALLREDUCE,
-    {**_BUFFERS, "count": UINT64, "data_type": _TYPE, "op": _OP, "repeat": INT},
+    {**_BUFFERS, "count": UINT64, "data_type": _TYPE, "op": _OP, "repeat": UINT8},
 )  # fmt: skip
 ALL_GATHER = _prepare(
     "AllGather", "all_gather", HcclCMDType.ALLGATHER, {**_BUFFERS, "send_count": UINT64, "data_type": _TYPE, **_STRIDED}
@@ -196,51 +220,55 @@ REDUCE_SCATTER = _prepare(
     {**_BUFFERS, "recv_count": UINT64, "data_type": _TYPE, "op": _OP, **_STRIDED},
 )  # fmt: skip
 ALL_TO_ALL = _prepare(
-    "AlltoAll", "all_to_all", HcclCMDType.ALLTOALL, {**_BUFFERS, "data_count": UINT64, "data_type": _TYPE, **_STRIDED}
+    "AlltoAll",
+    "all_to_all",
+    HcclCMDType.ALLTOALL,
+    {**_BUFFERS, "data_count": UINT64, "data_type": _TYPE, **_STRIDED},
+    stride_count=0,
 )
 ALL_TO_ALL_V = _prepare(
     "AlltoAllV", "all_to_all_v", HcclCMDType.ALLTOALLV,
     {
-        "send_buf": ADDRESS, "send_counts": _TABLE, "sdispls": _TABLE, "send_type": _TYPE,
-        "recv_buf": ADDRESS, "recv_counts": _TABLE, "rdispls": _TABLE, "recv_type": _TYPE, "repeat": INT,
+        "send_buf": GM_ADDR, "send_counts": _TABLE, "sdispls": _TABLE, "send_type": _TYPE,
+        "recv_buf": GM_ADDR, "recv_counts": _TABLE, "rdispls": _TABLE, "recv_type": _TYPE, "repeat": UINT8,
     },
     chips=(Arch.A3, Arch.A950),
 )  # fmt: skip
 ALL_TO_ALL_V_WRITE = _prepare(
     "AlltoAllvWrite", "all_to_all_v_write", HcclCMDType.HALF_ALLTOALLV,
     {
-        "usr_in": ADDRESS, "send_offsets": ADDRESS, "send_sizes": ADDRESS,
+        "usr_in": GM_ADDR, "send_offsets": GM_ADDR, "send_sizes": GM_ADDR,
         "remote_win_offset": UINT64, "local_data_size": UINT64,
     },
     chips=(Arch.A950,),
 )  # fmt: skip
 BATCH_WRITE = _prepare(
     "BatchWrite", "batch_write", HcclCMDType.BATCH_WRITE,
-    {"batch_write_info": ADDRESS, "item_num": INT, "queue_id": INT},
-    chips=A2_A3,
+    {"batch_write_info": GM_ADDR, "item_num": UINT32, "queue_id": UINT16},
+    chips=A2_A3, queue_id=0,
 )  # fmt: skip
 
 
-@_method("Commit", "commit", {"handle": INT})
+@_method("Commit", "commit", {"handle": _HANDLE})
 def COMMIT(m: Machine, hccl: Ref, handle: Value) -> None:
     _ask(m, hccl, Request.COMMIT, handle)
 
 
-@_method("Wait", "wait", {"handle": INT}, result=ir.i32)
+@_method("Wait", "wait", {"handle": _HANDLE}, result=ir.i32)
 def WAIT(m: Machine, hccl: Ref, handle: Value) -> Value:
     return _ask(m, hccl, Request.WAIT, handle).to(ir.i32)
 
 
-@_method("Query", "query", {"handle": INT}, result=ir.i32, chips=A2_A3)
+@_method("Query", "query", {"handle": _HANDLE}, result=ir.i32, chips=A2_A3)
 def QUERY(m: Machine, hccl: Ref, handle: Value) -> Value:
     return _ask(m, hccl, Request.QUERY, handle).to(ir.i32)
 
 
 @_method(
-    "Iterate", "iterate", {"handle": INT, "seq_slices": _Slices(), "seq_slice_len": INT, "sync": FLAG},
+    "Iterate", "iterate", {"handle": _HANDLE, "seq_slices": SliceArray(), "seq_slice_len": UINT16, "sync": FLAG},
     result=ir.i32, chips=_A3,
 )  # fmt: skip
-def ITERATE(m: Machine, hccl: Ref, handle: Value, seq_slices: Ref, seq_slice_len: Value, sync: bool) -> Value:
+def ITERATE(m: Machine, hccl: Ref, handle: Value, seq_slices: Ref, seq_slice_len: Value, sync: bool = True) -> Value:
     m.in_range("seq_slice_len", seq_slice_len, 1, seq_slices.type.length)
     with ir.loop(seq_slice_len) as index:
         block = _ask(m, hccl, Request.NEXT_BLOCK, handle, int(sync), index)
@@ -250,13 +278,17 @@ def ITERATE(m: Machine, hccl: Ref, handle: Value, seq_slices: Ref, seq_slice_len
     return seq_slice_len.to(ir.i32)
 
 
-@_method("InterHcclGroupSync", "inter_hccl_group_sync", {"src_group_id": INT, "src_handle_id": INT}, chips=_A3)
+@_method(
+    "InterHcclGroupSync", "inter_hccl_group_sync", {"src_group_id": Scalar(ir.i8), "src_handle_id": _HANDLE}, chips=_A3
+)
 def INTER_GROUP_SYNC(m: Machine, hccl: Ref, src_group_id: Value, src_handle_id: Value) -> None:
     _ask(m, hccl, Request.FOLLOW, src_group_id, src_handle_id)
 
 
-@_method("QueueBarrier", "queue_barrier", {"queue_id": INT}, chips=_A3)
-def QUEUE_BARRIER(m: Machine, hccl: Ref, queue_id: Value) -> None:
+@_method("QueueBarrier", "queue_barrier", {"queue_id": UINT16, "scope": Static(ScopeType)}, chips=_A3)
+def QUEUE_BARRIER(m: Machine, hccl: Ref, queue_id: Value, scope: ScopeType = ScopeType.ALL) -> None:
+    if scope is not ScopeType.ALL:
+        raise NotSimulated(f"queue_barrier is simulated for ScopeType.ALL, not for {scope.name}")
     _ask(m, hccl, Request.QUEUE_BARRIER, queue_id)
 
 
@@ -266,7 +298,7 @@ def QUEUE_COUNT(m: Machine, hccl: Ref) -> Value:
 
 
 @_method("Finalize", "finalize", {"sync": FLAG})
-def FINALIZE(m: Machine, hccl: Ref, sync: bool) -> None:
+def FINALIZE(m: Machine, hccl: Ref, sync: bool = True) -> None:
     _ask(m, hccl, Request.FINALIZE, int(sync))
 
 
@@ -282,7 +314,7 @@ def _window(cpp: str, name: str, side: int) -> Api:
     def window(m: Machine, hccl: Ref, rank_id: Value) -> Value:
         return ir.coerce(_ask(m, hccl, Request.WINDOW, side, rank_id), BYTES)
 
-    return _method(cpp, name, {"rank_id": INT}, result=BYTES, chips=A2_A3)(window)
+    return _method(cpp, name, {"rank_id": UINT32}, result=BYTES, chips=A2_A3)(window)
 
 
 RANK_ID = _context_field("GetRankId", "get_rank_id", "rank_id")

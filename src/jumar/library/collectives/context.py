@@ -11,12 +11,14 @@ from jumar.chips import Arch, KernelType
 from jumar.ir import DType, Memory, Value
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Register
-from jumar.isa.operands import ADDRESS, INT, Static
+from jumar.isa.operands import UINT8, Address, Static
 from jumar.isa.records import A2_A3, Refusal, Trait, api
 from jumar.isa.scalar import memory as scalar_memory
+from jumar.isa.signatures import Signature, Verbatim
 from jumar.library.collectives.vocabulary import AFTER_RESET, CONTEXT_HEAD, CONTEXT_SLOTS, CONTROL, CONTROL_OFFSET
 
 BYTES = ir.Pointer(ir.u8)
+GM_ADDR = Address(ir.u8)
 HEADER = "lib/hccl/hccl.h"
 CLIENT_CHIPS = (*A2_A3, Arch.A950)
 
@@ -37,22 +39,23 @@ def _is_slot(m: Machine, call: str, index: int, otherwise: str) -> bool:
     return index < CONTEXT_SLOTS
 
 
-_SET_SPELLING = "AscendC::SetHcclContext<{index}>((GM_ADDR){context})"
-_SET_OPERANDS = {"index": Static(int), "context": ADDRESS}
+_SET_OPERANDS = {"index": Static(int), "context": GM_ADDR}
 
 
-@api("set_hccl_context", _SET_SPELLING, _SET_OPERANDS)
+@api("set_hccl_context", Signature("SetHcclContext", ("index",)), _SET_OPERANDS)
 def SET_CONTEXT(m: Machine, index: int, context: Value) -> None:
     if _is_slot(m, "set_hccl_context", index, "does nothing"):
         m.register(_SLOTS)[index] = context.to(ir.i64)
 
 
-@api("hccl_groups", _SET_SPELLING, _SET_OPERANDS, inline=True)
-def _RECEIVE_CONTEXT(m: Machine, index: int, context: Value) -> None:
+@api(
+    "hccl_groups", Verbatim("AscendC::SetHcclContext<{index}>({context})", "SetHcclContext"), _SET_OPERANDS, inline=True
+)
+def RECEIVE_CONTEXT(m: Machine, index: int, context: Value) -> None:
     m.register(_SLOTS)[index] = context.to(ir.i64)
 
 
-@api("get_hccl_context", "AscendC::GetHcclContext<{index}>()", {"index": Static(int)}, result=BYTES)
+@api("get_hccl_context", Signature("GetHcclContext", ("index",)), {"index": Static(int)}, result=BYTES)
 def GET_CONTEXT(m: Machine, index: int) -> Value:
     address = m.register(_SLOTS)[index] if _is_slot(m, "get_hccl_context", index, "gives null") else 0
     return ir.coerce(address, BYTES)
@@ -63,7 +66,7 @@ def with_contexts(kernel: ir.Kernel, groups: int) -> ir.Kernel:
     contexts = tuple(Value(BYTES, f"hccl_context{index}") for index in range(groups))
     with ir.into([]) as prologue, ir.at(kernel.location):
         for index, context in enumerate(contexts):
-            _RECEIVE_CONTEXT(index, context)
+            RECEIVE_CONTEXT(index, context)
     kernel_type = _MIXED.get(kernel.kernel_type, kernel.kernel_type)
     return replace(kernel, params=contexts + kernel.params, body=prologue + kernel.body, kernel_type=kernel_type)
 
@@ -89,7 +92,7 @@ def _reset(m: Machine, context: Value, wanted: Value | bool = True) -> None:
             scalar_memory.write(m, control.at(CONTROL.offset_of(name)), value, _SHARED)
 
 
-@api("get_restart", "AscendC::GetRestart({groups})", {"groups": INT}, result=ir.u8, chips=CLIENT_CHIPS)
+@api("get_restart", Signature("GetRestart"), {"groups": UINT8}, result=ir.u8, chips=CLIENT_CHIPS)
 def GET_RESTART(m: Machine, groups: Value) -> Value:
     m.in_range("groups", groups, 0, ir.u8.max)
     total = ir.variable(0, ir.u8)
@@ -99,7 +102,7 @@ def GET_RESTART(m: Machine, groups: Value) -> Value:
     return total.get()
 
 
-@api("set_restart", "AscendC::SetRestart({groups})", {"groups": INT}, chips=CLIENT_CHIPS)
+@api("set_restart", Signature("SetRestart"), {"groups": UINT8}, chips=CLIENT_CHIPS)
 def SET_RESTART(m: Machine, groups: Value) -> None:
     m.in_range("groups", groups, 0, ir.u8.max)
     is_first = (m.core.block == 0) & (m.core.sub_block == 0)
@@ -107,6 +110,6 @@ def SET_RESTART(m: Machine, groups: Value) -> None:
         _reset(m, m.register(_SLOTS)[index], is_first & (groups > index))
 
 
-@api("reset_restart_flag", "AscendC::ResetRestartFlag((GM_ADDR){context})", {"context": ADDRESS}, chips=CLIENT_CHIPS)
+@api("reset_restart_flag", Signature("ResetRestartFlag"), {"context": GM_ADDR}, chips=CLIENT_CHIPS)
 def RESET_RESTART_FLAG(m: Machine, context: Value) -> None:
     _reset(m, context)

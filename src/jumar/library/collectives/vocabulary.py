@@ -104,6 +104,14 @@ class CoreType(IntEnum):
     ON_AIC = 2
 
 
+class ScopeType(IntEnum):
+    """The queues that a `QueueBarrier` waits for."""
+
+    ALL = 0
+    QUEUE = 1
+    BLOCK = 2
+
+
 CONTEXT_HEAD = ir.struct("Context", workspace=u64, workspace_size=u64, rank_id=u32, rank_num=u32, window_size=u64)
 """The start of HcclCombineOpParam. The addresses of the input windows follow, and then those of the output windows."""
 CONTEXT_WINDOWS, CONTEXT_WINDOWS_950 = 32, 64

@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
 from jumar import ir
 from jumar.ir import Memory, Ref, Value
 from jumar.isa.cube.support import SWITCH
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Number
-from jumar.isa.operands import FLAG, GM, INT, UB, Operand, Tensor, local
+from jumar.isa.operands import (
+    FLAG,
+    GM,
+    UB,
+    UINT8,
+    UINT32,
+    Tensor,
+    local,
+)
 from jumar.isa.records import Refusal
 from jumar.library.matmul import staging, submission
 from jumar.library.matmul.batch_geometry import result_start, results_per_batch
@@ -17,17 +23,13 @@ from jumar.library.matmul.enums import IterateMode, LayoutMode
 from jumar.library.matmul.geometry import is_interleaved, result_width
 from jumar.library.matmul.iteration import as_tensor, await_product, check_partial_sum, finish_product, result_tensor
 from jumar.library.matmul.job import is_on, remember, spec_of
-from jumar.library.matmul.methods import Switch, check_matches, method
+from jumar.library.matmul.methods import Switch, check_matches, member, method
 from jumar.library.matmul.setters import set_batches
 from jumar.library.matmul.submission import describe
 
-_COUNTS = {"batch_a": INT, "batch_b": INT, "en_sequential_write": SWITCH}
-_STRIDES = dict.fromkeys(("matrix_stride_a", "matrix_stride_b", "matrix_stride_c"), INT)
-_SUMS = {"en_partial_sum": SWITCH, "en_atomic": INT}
-
-
-def _arguments(*groups: Mapping[str, Operand]) -> str:
-    return ", ".join(f"{{{name}}}" for group in groups for name in group)
+_COUNTS = {"batch_a": UINT32, "batch_b": UINT32, "en_sequential_write": SWITCH}
+_STRIDES = dict.fromkeys(("matrix_stride_a", "matrix_stride_b", "matrix_stride_c"), UINT32)
+_SUMS = {"en_partial_sum": SWITCH, "en_atomic": UINT8}
 
 
 def _begin(m: Machine, matmul: Ref, sequential: Switch, stride_a: Number, stride_b: Number, stride_c: Number) -> None:
@@ -89,34 +91,36 @@ _CUBE_ONLY = {**_SUMS, "en_sequential_write": SWITCH, **_STRIDES}
 MIXED_ITERATE_BATCH = (
     method(
         "iterate_batch",
-        f"IterateBatch<{{sync}}, {{wait_iterate_batch}}>({{tensor}}, {_arguments(_MIXED)})",
+        member("IterateBatch", "sync", "wait_iterate_batch"),
         {"tensor": GM, **_MIXED, "sync": FLAG, "wait_iterate_batch": FLAG},
         one_master=True,
+        required=("batch_a", "batch_b"),
     )(_iterate_batch),
     method(
         "iterate_batch",
-        f"IterateBatch<{{sync}}>({{tensor}}, {_arguments(_MIXED)})",
+        member("IterateBatch", "sync"),
         {"tensor": local(Memory.UB, Memory.L1), **_MIXED, "sync": FLAG},
         one_master=True,
+        required=("batch_a", "batch_b"),
     )(_iterate_batch),
 )
 CUBE_ITERATE_BATCH = method(
     "iterate_batch",
-    f"IterateBatch({{tensor}}, {_arguments(_CUBE_ONLY)})",
+    member("IterateBatch"),
     {"tensor": Tensor(), **_CUBE_ONLY},
     one_master=True,
 )(_iterate_batch)
 
 
-@method("wait_iterate_batch", "WaitIterateBatch()", one_master=True)
+@method("wait_iterate_batch", member("WaitIterateBatch"), one_master=True)
 def WAIT_ITERATE_BATCH(m: Machine, matmul: Ref) -> None:
     await_product(m, matmul, "wait_iterate_batch")
 
 
 @method(
     "iterate_n_batch",
-    f"IterateNBatch<{{sync}}, {{wait_iterate_batch}}>({{batch_loop}}, {_arguments(_COUNTS, _STRIDES)})",
-    {"batch_loop": INT, **_COUNTS, **_STRIDES, "sync": FLAG, "wait_iterate_batch": FLAG},
+    member("IterateNBatch", "sync", "wait_iterate_batch"),
+    {"batch_loop": UINT32, **_COUNTS, **_STRIDES, "sync": FLAG, "wait_iterate_batch": FLAG, **_SUMS},
     "is_n_batch",
     one_master=True,
 )
@@ -132,6 +136,8 @@ def ITERATE_N_BATCH(
     matrix_stride_c: Number = 0,
     sync: bool = True,
     wait_iterate_batch: bool = False,
+    en_partial_sum: Switch = False,
+    en_atomic: Number = 0,
 ) -> None:
     spec, job = spec_of(matmul), matmul.job
     submission.check_mode(spec, "iterate_n_batch", IterateMode.ITERATE_MODE_N_BATCH)
@@ -139,6 +145,8 @@ def ITERATE_N_BATCH(
         raise Refusal(
             "iterate_n_batch is for mixed kernels, the layouts BSNGD, SBNGD and BNGS1S2, and C at GM or VECIN"
         )
+    message = "Jumar does not simulate iterate_n_batch with en_partial_sum or en_atomic"
+    m.require(~ir.as_value(en_partial_sum) & (en_atomic == 0), "invalid-argument", message)
     m.in_range("batch_loop", batch_loop, 0, ir.i32.max)
     set_batches(m, job, batch_a, batch_b)
     _begin(m, matmul, en_sequential_write, matrix_stride_a, matrix_stride_b, matrix_stride_c)
@@ -166,11 +174,11 @@ def _next_batch(m: Machine, matmul: Ref, batch_a: Value, batch_b: Value, sync: b
 
 @method(
     "get_batch_tensor_c",
-    f"GetBatchTensorC<{{sync}}>({{tensor}}, {_arguments(_COUNTS)})",
+    member("GetBatchTensorC", "sync"),
     {"tensor": UB, **_COUNTS, "sync": FLAG},
     one_master=True,
 )
-def _BATCH_TO_LOCAL(
+def BATCH_TO_LOCAL(
     m: Machine,
     matmul: Ref,
     tensor: Place,
@@ -185,16 +193,16 @@ def _BATCH_TO_LOCAL(
 
 @method(
     "get_batch_tensor_c",
-    f"GetBatchTensorC<{{sync}}>({_arguments(_COUNTS)})",
+    member("GetBatchTensorC", "sync"),
     {**_COUNTS, "sync": FLAG},
     result=result_tensor,
     one_master=True,
 )
-def _BATCH_IN_WORKSPACE(
+def BATCH_IN_WORKSPACE(
     m: Machine, matmul: Ref, batch_a: Value, batch_b: Value, en_sequential_write: Switch = False, sync: bool = True
 ) -> dict[str, Value]:
     batch, nbytes = _next_batch(m, matmul, batch_a, batch_b, sync)
     return as_tensor(batch, matmul.workspace.end - batch.address if is_interleaved(spec_of(matmul).c) else nbytes)
 
 
-GET_BATCH_TENSOR_C = (_BATCH_TO_LOCAL, _BATCH_IN_WORKSPACE)
+GET_BATCH_TENSOR_C = (BATCH_TO_LOCAL, BATCH_IN_WORKSPACE)

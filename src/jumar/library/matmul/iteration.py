@@ -10,19 +10,20 @@ from jumar.ir import Memory, Ref, StructType, Value
 from jumar.isa.cube.support import SWITCH
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Number
-from jumar.isa.operands import FLAG, GM, INT, UB, local
+from jumar.isa.operands import FLAG, GM, UB, UINT8, local
 from jumar.isa.records import Arguments, Refusal
 from jumar.isa.scalar.language import MemberwiseStruct
+from jumar.isa.signatures import Fixed
 from jumar.isa.sync.flags import order
 from jumar.isa.tensor.types import global_tensor
 from jumar.library.matmul import dual_master, mailbox, staging, submission
 from jumar.library.matmul.enums import IterateMode, ScheduleType
 from jumar.library.matmul.job import is_on, remember, spec_of
-from jumar.library.matmul.methods import Switch, check_matches, method
+from jumar.library.matmul.methods import Switch, check_matches, member, method
 from jumar.library.matmul.submission import describe, submit
 
 _AFTER_ASYNC_ITERATE = "iterate(sync=False) gives one result for each base block"
-_WRITE = {"en_atomic": INT, "en_sequential_write": SWITCH, "sync": FLAG}
+_WRITE = {"en_atomic": UINT8, "en_sequential_write": SWITCH, "sync": FLAG}
 
 MATRIX_OFFSET = MemberwiseStruct(
     "MatrixOffset",
@@ -41,7 +42,7 @@ def as_tensor(place: Place, nbytes: Value) -> dict[str, Value]:
 
 @method(
     "iterate",
-    "Iterate<{sync}>({en_partial_sum}, {local_c_matrix})",
+    member("Iterate", "sync"),
     {"en_partial_sum": SWITCH, "sync": FLAG, "local_c_matrix": local(Memory.L0C)},
     result=ir.bool_,
     one_master=True,
@@ -123,12 +124,12 @@ def _check_in_step(m: Machine, matmul: Ref) -> None:
 
 @method(
     "get_tensor_c",
-    "GetTensorC<{sync}>({tensor}, {en_atomic}, {en_sequential_write})",
+    member("GetTensorC", "sync"),
     {"tensor": local(Memory.UB, Memory.L1), **_WRITE},
     "enable_get_tensor_c",
     one_master=True,
 )
-def _TO_LOCAL(
+def C_TO_LOCAL(
     m: Machine,
     matmul: Ref,
     tensor: Place,
@@ -146,12 +147,12 @@ def _TO_LOCAL(
 
 @method(
     "get_tensor_c",
-    "GetTensorC<{sync}>({tensor}, {optional_tensor}, {en_atomic}, {en_sequential_write})",
+    member("GetTensorC", "sync", parameters=("tensor", "optional_tensor", "en_atomic", "en_sequential_write")),
     {"tensor": GM, **_WRITE, "optional_tensor": UB},
     "enable_get_tensor_c",
     one_master=True,
 )
-def _TO_GLOBAL(
+def C_TO_GLOBAL(
     m: Machine,
     matmul: Ref,
     tensor: Place,
@@ -171,13 +172,13 @@ def _TO_GLOBAL(
 
 @method(
     "get_tensor_c",
-    "GetTensorC<{sync}>({en_atomic}, {en_sequential_write})",
+    member("GetTensorC", "sync"),
     _WRITE,
     "enable_get_tensor_c",
     result=result_tensor,
     one_master=True,
 )
-def _IN_WORKSPACE(
+def C_IN_WORKSPACE(
     m: Machine, matmul: Ref, en_atomic: Number = 0, en_sequential_write: Switch = False, sync: bool = True
 ) -> dict[str, Value]:
     if sync:
@@ -185,16 +186,16 @@ def _IN_WORKSPACE(
     return as_tensor(*_next_buffered(m, matmul, "get_tensor_c(sync=False)", en_atomic))
 
 
-GET_TENSOR_C = (_TO_LOCAL, _TO_GLOBAL, _IN_WORKSPACE)
+GET_TENSOR_C = (C_TO_LOCAL, C_TO_GLOBAL, C_IN_WORKSPACE)
 
 
-@method("async_get_tensor_c", "AsyncGetTensorC({c})", {"c": UB}, "enable_get_tensor_c", one_master=True)
+@method("async_get_tensor_c", member("AsyncGetTensorC"), {"c": UB}, "enable_get_tensor_c", one_master=True)
 def ASYNC_GET_TENSOR_C(m: Machine, matmul: Ref, c: Place) -> None:
     check_matches("C", c, spec_of(matmul).c)
     staging.receive(m, c, *_next_buffered(m, matmul, "async_get_tensor_c"), then_compute=False)
 
 
-@method("wait_get_tensor_c", "WaitGetTensorC()", one_master=True)
+@method("wait_get_tensor_c", member("WaitGetTensorC"), one_master=True)
 def WAIT_GET_TENSOR_C(m: Machine, matmul: Ref) -> None:
     if spec_of(matmul).cube_only:
         raise Refusal("wait_get_tensor_c is for mixed kernels")
@@ -239,16 +240,14 @@ def _iterate_all(
         finish_product(m, matmul, tensor, sync, wait_iterate_all)
 
 
-_ALL = {"en_atomic": INT, "sync": FLAG}
+_ALL = {"en_atomic": UINT8, "sync": FLAG}
 ITERATE_ALL = (
     method(
         "iterate_all",
-        "IterateAll<{sync}>({tensor}, {en_atomic}, {en_sequential_write}, {wait_iterate_all}, {fake_msg})",
+        member("IterateAll", "sync"),
         {"tensor": GM, **_ALL, **dict.fromkeys(("en_sequential_write", "wait_iterate_all", "fake_msg"), SWITCH)},
     )(_iterate_all),
-    method("iterate_all", "IterateAll<{sync}>({tensor}, {en_atomic})", {"tensor": local(Memory.UB, Memory.L1), **_ALL})(
-        _iterate_all
-    ),
+    method("iterate_all", member("IterateAll", "sync"), {"tensor": local(Memory.UB, Memory.L1), **_ALL})(_iterate_all),
 )
 
 
@@ -258,7 +257,7 @@ def await_product(m: Machine, matmul: Ref, name: str) -> None:
     submission.take_reply(m, matmul, name, f"call {name.removeprefix('wait_')} with sync=False and {name}=True first")
 
 
-@method("wait_iterate_all", "WaitIterateAll()")
+@method("wait_iterate_all", member("WaitIterateAll"))
 def WAIT_ITERATE_ALL(m: Machine, matmul: Ref) -> None:
     if spec_of(matmul).is_dual_master:
         dual_master.await_result(m, matmul)
@@ -266,13 +265,13 @@ def WAIT_ITERATE_ALL(m: Machine, matmul: Ref) -> None:
         await_product(m, matmul, "wait_iterate_all")
 
 
-@method("end", "End()")
+@method("end", member("End"))
 def END(m: Machine, matmul: Ref) -> None:
     if spec_of(matmul).has_server:
         mailbox.release(m)
 
 
-@method("get_offset_c", "GetOffsetC()", result=MATRIX_OFFSET)
+@method("get_offset_c", member("GetOffsetC", Fixed(True)), result=MATRIX_OFFSET)
 def GET_OFFSET_C(m: Machine, matmul: Ref) -> None:
     raise Refusal(
         "get_offset_c is reserved: no chip has it yet",

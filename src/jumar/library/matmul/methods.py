@@ -11,25 +11,35 @@ from jumar.ir import Memory, Ref, Value
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.operands import Operand
-from jumar.isa.records import SINCE_A2, Api, Arguments, Refusal
+from jumar.isa.records import SINCE_A2, Api, Refusal
+from jumar.isa.signatures import Signature, TemplateParameter
 from jumar.library.matmul.config import MatmulType
 from jumar.library.matmul.job import MATMUL, is_on, spec_of
 
 Switch = Value | bool
 
 
+def member(
+    name: str, *template: TemplateParameter, parameters: tuple[str, ...] | None = None, changes: tuple[str, ...] = ()
+) -> Signature:
+    """Of a member function of Matmul. None of them is const."""
+    return Signature(name, template, receiver="matmul", parameters=parameters, by_reference=("matmul", *changes))
+
+
 def method(
     name: str,
-    spelling: str | Callable[[Arguments], str],
+    signature: Signature,
     operands: Mapping[str, Operand] | None = None,
     enabled_by: str = "",
     *,
     one_master: bool = False,
+    required: tuple[str, ...] = (),
     **options: Any,
 ) -> Callable[[Callable[..., Any]], Api]:
-    """A record of `matmul.<spelling>`, which needs a tiling.
+    """A record of a member function, which needs a tiling.
 
     `enabled_by` is the config's switch for it. With `one_master`, `enable_mix_dual_master` switches it off.
+    The operands in `required` do not take their defaults from the body.
     """
     own = operands or {}
 
@@ -49,9 +59,9 @@ def method(
             return body(m, matmul, **arguments)
 
         parameters = inspect.signature(body).parameters
-        defaults = {key: p.default for key, p in parameters.items() if key in own and p.default is not p.empty}
-        text = (lambda args: "{matmul}." + spelling(args)) if callable(spelling) else "{matmul}." + spelling
-        return Api(f"Matmul.{name}", text, {"matmul": MATMUL, **own}, checked, defaults, chips=SINCE_A2, **options)
+        optional = own.keys() - required
+        defaults = {key: p.default for key, p in parameters.items() if key in optional and p.default is not p.empty}
+        return Api(f"Matmul.{name}", signature, {"matmul": MATMUL, **own}, checked, defaults, chips=SINCE_A2, **options)
 
     return record
 

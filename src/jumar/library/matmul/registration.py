@@ -9,6 +9,7 @@ from jumar.isa.cube.fractals import ROWS, c0
 from jumar.isa.machine import CUBE_CLIENT, Machine
 from jumar.isa.operands import ADDRESS, Several, Struct
 from jumar.isa.records import SINCE_A2, Arguments, Refusal, api
+from jumar.isa.signatures import Verbatim
 from jumar.library.matmul import dual_master, mailbox, staging
 from jumar.library.matmul.config import Spec
 from jumar.library.matmul.contract import layout_fields
@@ -101,10 +102,9 @@ def _registration(args: Arguments) -> str:
 
 @api(
     "register_matmul",
-    _registration,
+    Verbatim(_registration, "REGIST_MATMUL_OBJ"),
     {"pipe": _PIPE, "workspace": ADDRESS, "matmuls": Several(MATMUL), "tilings": Several(_TILING)},
     chips=SINCE_A2,
-    cpp="REGIST_MATMUL_OBJ",
 )
 def REGISTER(m: Machine, pipe: Ref, workspace: Value, matmuls: tuple[Ref, ...], tilings: tuple[Ref, ...]) -> None:
     specs = [spec_of(matmul) for matmul in matmuls]
@@ -160,11 +160,12 @@ def _split_cores(m: Machine, specs: list[Spec], workspace: Value) -> None:
     staging.claim_share(m, workspace)
 
 
-def _initialization(args: Arguments) -> str:
-    return "{matmul}.Init(&{tiling})" if args["pipe"] is None else "{matmul}.Init(&{tiling}, &{pipe})"
-
-
-@api("Matmul.init", _initialization, {"matmul": MATMUL, "tiling": _TILING, "pipe": _PIPE}, chips=SINCE_A2)
+@api(
+    "Matmul.init",
+    Verbatim(lambda args: "{matmul}.Init(&{tiling}" + (")" if args["pipe"] is None else ", &{pipe})"), "Init"),
+    {"matmul": MATMUL, "tiling": _TILING, "pipe": _PIPE},
+    chips=SINCE_A2,
+)
 def INIT(m: Machine, matmul: Ref, tiling: Ref, pipe: Ref | None = None) -> None:
     spec = spec_of(matmul)
     check_spec(m.chip, spec)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
 
 from jumar import ir
 from jumar.chips import Pipe
@@ -12,14 +14,33 @@ from jumar.isa.cube.packing import hf32_mode
 from jumar.isa.cube.support import SWITCH
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Number
-from jumar.isa.operands import ADDRESS, GM, INT, UINT64, Scalar, Tensor
-from jumar.isa.records import Api, Arguments, Refusal
+from jumar.isa.operands import (
+    ADDRESS,
+    GM,
+    INT,
+    UINT64,
+    Scalar,
+    Tensor,
+)
+from jumar.isa.records import Api, Refusal
+from jumar.isa.signatures import TypeOf
 from jumar.isa.sync.flags import order
 from jumar.library.matmul import staging
 from jumar.library.matmul.config import MatmulType
 from jumar.library.matmul.enums import CubeFormat
 from jumar.library.matmul.job import Role, Scale, as_sent, is_on, remember, spec_of
-from jumar.library.matmul.methods import Switch, check_matches, method
+from jumar.library.matmul.methods import Switch, check_matches, member, method
+
+
+@dataclass(frozen=True)
+class Element(Scalar):
+    """A number with the dtype of the Matmul's A or B."""
+
+    side: str = "a"
+
+    def prepare(self, arg: Any, others: Mapping[str, Any]) -> Value:
+        dtype = getattr(spec_of(others["matmul"]), self.side).dtype
+        return ir.as_value(arg).to(dtype) if dtype in (ir.f16, ir.f32) else ir.as_value(arg)
 
 
 def _reachable(m: Machine, matmul: Ref, role: Role, tensor: Place, type_: MatmulType) -> Place:
@@ -34,7 +55,7 @@ def _operand_setters(role: Role) -> tuple[Api, Api]:
     side = role.name.lower()
     name = f"set_tensor_{side}"
 
-    @method(name, f"SetTensor{role.name}({{tensor}}, {{transpose}})", {"tensor": Tensor(), "transpose": SWITCH})
+    @method(name, member(f"SetTensor{role.name}"), {"tensor": Tensor(), "transpose": SWITCH})
     def from_tensor(m: Machine, matmul: Ref, tensor: Place, transpose: Switch = False) -> None:
         type_, state = getattr(spec_of(matmul), side), matmul.job.part(side)
         if type_.format is CubeFormat.SCALAR:
@@ -47,10 +68,7 @@ def _operand_setters(role: Role) -> tuple[Api, Api]:
         remember(state, _reachable(m, matmul, role, tensor, type_))
         state.transposed, matmul.fresh = transpose, 1
 
-    def spelling(args: Arguments) -> str:
-        return f"SetTensor{role.name}(static_cast<{getattr(spec_of(args['matmul']), side).dtype.cpp}>({{scalar}}))"
-
-    @method(name, spelling, {"scalar": Scalar()})
+    @method(name, member(f"SetTensor{role.name}"), {"scalar": Element(side=side)})
     def from_scalar(m: Machine, matmul: Ref, scalar: Value) -> None:
         type_, state = getattr(spec_of(matmul), side), matmul.job.part(side)
         if type_.format is not CubeFormat.SCALAR or type_.dtype not in (ir.f16, ir.f32):
@@ -67,7 +85,7 @@ SET_TENSOR_A = _operand_setters(Role.A)
 SET_TENSOR_B = _operand_setters(Role.B)
 
 
-@method("set_bias", "SetBias({tensor})", {"tensor": Tensor()}, "enable_set_bias")
+@method("set_bias", member("SetBias"), {"tensor": Tensor()}, "enable_set_bias")
 def SET_BIAS(m: Machine, matmul: Ref, tensor: Place) -> None:
     spec = spec_of(matmul)
     if not spec.takes_bias:
@@ -82,7 +100,7 @@ def SET_BIAS(m: Machine, matmul: Ref, tensor: Place) -> None:
     remember(matmul.job.bias, as_sent(m.chip, spec, _reachable(m, matmul, Role.BIAS, tensor, spec.bias)))
 
 
-@method("disable_bias", "DisableBias()")
+@method("disable_bias", member("DisableBias"))
 def DISABLE_BIAS(m: Machine, matmul: Ref) -> None:
     matmul.job.bias.is_set = 0
 
@@ -97,7 +115,7 @@ def _resize(m: Machine, job: Ref, sizes: Mapping[str, Number]) -> None:
 
 @method(
     "set_tail",
-    "SetTail({tail_m}, {tail_n}, {tail_k})",
+    member("SetTail"),
     dict.fromkeys(("tail_m", "tail_n", "tail_k"), INT),
     "enable_set_tail",
 )
@@ -107,7 +125,7 @@ def SET_TAIL(m: Machine, matmul: Ref, tail_m: Number = -1, tail_n: Number = -1, 
 
 @method(
     "set_single_shape",
-    "SetSingleShape({single_m}, {single_n}, {single_k})",
+    member("SetSingleShape"),
     dict.fromkeys(("single_m", "single_n", "single_k"), INT),
     "enable_set_tail",
 )
@@ -115,31 +133,26 @@ def SET_SINGLE_SHAPE(m: Machine, matmul: Ref, **sizes: Value) -> None:
     _resize(m, matmul.job, sizes)
 
 
-@method(
-    "set_org_shape",
-    "SetOrgShape({org_m}, {org_n}, {org_ka}, {org_kb}, {org_kc})",
-    dict.fromkeys(("org_m", "org_n", "org_ka", "org_kb", "org_kc"), INT),
-    "enable_set_org_shape",
-)
-def SET_ORG_SHAPE(
-    m: Machine,
-    matmul: Ref,
-    org_m: Value,
-    org_n: Value,
-    org_ka: Value,
-    org_kb: Value | None = None,
-    org_kc: Value | None = None,
+def _set_org_shape(
+    m: Machine, matmul: Ref, org_m: Value, org_n: Value, org_ka: Value, org_kb: Value | None = None, org_kc: Number = 0
 ) -> None:
     job, org_kb = matmul.job, org_ka if org_kb is None else org_kb
     for name, size in (("org_m", org_m), ("org_n", org_n), ("org_ka", org_ka), ("org_kb", org_kb)):
         m.in_range(name, size, 1, ir.i32.max)
-    job.a.org, job.b.org, job.a.org_k, job.b.org_k, job.c_pitch = org_m, org_n, org_ka, org_kb, org_n
-    if org_kc is not None:
-        m.in_range("org_kc", org_kc, 0, ir.i32.max)
-        job.c_pitch = ir.select(org_kc == 0, org_n, org_kc)
+    m.in_range("org_kc", org_kc, 0, ir.i32.max)
+    job.a.org, job.b.org, job.a.org_k, job.b.org_k = org_m, org_n, org_ka, org_kb
+    job.c_pitch = ir.select(ir.as_value(org_kc) == 0, org_n, org_kc)
 
 
-@method("set_hf32", "SetHF32({enable_hf32}, {trans_mode})", {"enable_hf32": SWITCH, "trans_mode": INT})
+SET_ORG_SHAPE = tuple(
+    method(
+        "set_org_shape", member("SetOrgShape"), dict.fromkeys(names, INT), "enable_set_org_shape", required=("org_kb",)
+    )(_set_org_shape)
+    for names in (("org_m", "org_n", "org_ka"), ("org_m", "org_n", "org_ka", "org_kb", "org_kc"))
+)
+
+
+@method("set_hf32", member("SetHF32"), {"enable_hf32": SWITCH, "trans_mode": INT})
 def SET_HF32(m: Machine, matmul: Ref, enable_hf32: Switch = False, trans_mode: Number = 0) -> None:
     message = "trans_mode is {}, but is documented as 0 or 1; it counts as 0"
     m.advise((trans_mode == 0) | (trans_mode == 1), "invalid-argument", message, trans_mode)
@@ -154,7 +167,7 @@ def set_batches(m: Machine, job: Ref, batch_a: Value, batch_b: Value) -> None:
     job.a.batches, job.b.batches = batch_a, batch_b
 
 
-@method("set_batch_num", "SetBatchNum({batch_a}, {batch_b})", {"batch_a": INT, "batch_b": INT}, one_master=True)
+@method("set_batch_num", member("SetBatchNum"), {"batch_a": INT, "batch_b": INT}, one_master=True)
 def SET_BATCH_NUM(m: Machine, matmul: Ref, batch_a: Value, batch_b: Value) -> None:
     if not spec_of(matmul).cube_only:
         raise Refusal("set_batch_num is for cube-only kernels", hint="pass batch_a and batch_b to iterate_batch")
@@ -168,13 +181,13 @@ def _scale_by(m: Machine, matmul: Ref, kind: Scale) -> None:
     matmul.job.scale_kind = int(kind if spec.is_quantised else Scale.NONE)
 
 
-@method("set_quant_scalar", "SetQuantScalar({quant_scalar})", {"quant_scalar": UINT64}, "enable_quant_vector")
+@method("set_quant_scalar", member("SetQuantScalar"), {"quant_scalar": UINT64}, "enable_quant_vector")
 def SET_QUANT_SCALAR(m: Machine, matmul: Ref, quant_scalar: Value) -> None:
     _scale_by(m, matmul, Scale.SCALAR)
     matmul.job.scale = quant_scalar
 
 
-@method("set_quant_vector", "SetQuantVector({quant_vector})", {"quant_vector": GM}, "enable_quant_vector")
+@method("set_quant_vector", member("SetQuantVector"), {"quant_vector": GM}, "enable_quant_vector")
 def SET_QUANT_VECTOR(m: Machine, matmul: Ref, quant_vector: Place) -> None:
     if quant_vector.dtype is not ir.u64:
         raise Refusal(f"set_quant_vector takes a tensor of uint64, not of {quant_vector.dtype}")
@@ -182,7 +195,7 @@ def SET_QUANT_VECTOR(m: Machine, matmul: Ref, quant_vector: Place) -> None:
     remember(matmul.job.scales, as_sent(m.chip, spec_of(matmul), quant_vector))
 
 
-@method("set_sparse_index", "SetSparseIndex({index_global})", {"index_global": GM})
+@method("set_sparse_index", member("SetSparseIndex"), {"index_global": GM})
 def SET_SPARSE_INDEX(m: Machine, matmul: Ref, index_global: Place) -> None:
     if not spec_of(matmul).b.sparse or index_global.dtype is not ir.u8:
         raise Refusal("set_sparse_index takes a tensor of uint8, for a B whose MatmulType has sparse=True")
@@ -198,8 +211,10 @@ def _keep_workspace_address(m: Machine, matmul: Ref, addr: Value, size: Value) -
 
 
 SET_WORKSPACE = (
-    method("set_workspace", "SetWorkspace({addr:named})", {"addr": GM}, one_master=True)(_keep_workspace),
-    method("set_workspace", "SetWorkspace({addr}, {size})", {"addr": ADDRESS, "size": INT}, one_master=True)(
+    method("set_workspace", member("SetWorkspace", TypeOf("addr"), changes=("addr",)), {"addr": GM}, one_master=True)(
+        _keep_workspace
+    ),
+    method("set_workspace", member("SetWorkspace", TypeOf("addr")), {"addr": ADDRESS, "size": INT}, one_master=True)(
         _keep_workspace_address
     ),
 )
@@ -209,14 +224,10 @@ def _for_callbacks(m: Machine, matmul: Ref, **data: Value) -> None:
     """Only a Matmul's copy callbacks read this, and a Python kernel has none."""
 
 
-def _callback_data(name: str, call: str, operand: str) -> tuple[Api, Api]:
-    spellings = {ADDRESS: f"{call}(reinterpret_cast<uint64_t>({{{operand}}}))", UINT64: f"{call}({{{operand}}})"}
-    first, second = (
-        method(name, spelling, {operand: kind}, "enable_set_define_data", one_master=True)(_for_callbacks)
-        for kind, spelling in spellings.items()
+SET_SELF_DEFINE_DATA, SET_USER_DEF_INFO = (
+    method(name, member(cpp), {operand: UINT64}, "enable_set_define_data", one_master=True)(_for_callbacks)
+    for name, cpp, operand in (
+        ("set_self_define_data", "SetSelfDefineData", "data_ptr"),
+        ("set_user_def_info", "SetUserDefInfo", "tiling_ptr"),
     )
-    return first, second
-
-
-SET_SELF_DEFINE_DATA = _callback_data("set_self_define_data", "SetSelfDefineData", "data_ptr")
-SET_USER_DEF_INFO = _callback_data("set_user_def_info", "SetUserDefInfo", "tiling_ptr")
+)

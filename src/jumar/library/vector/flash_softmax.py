@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from enum import IntEnum
-from numbers import Integral
 
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, Pipe
-from jumar.ir import Field, Ref, Value
+from jumar.ir import Ref, Value
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.operands import FLAG, UB, UB_OBJECT, Static, Struct
-from jumar.isa.records import Arguments, Refusal, api
+from jumar.isa.records import Refusal, api
 from jumar.isa.reduce.folds import Fold
 from jumar.isa.reorder.copy import copying
-from jumar.isa.scalar.language import MemberwiseStruct
+from jumar.isa.signatures import Signature, TypeOf
 from jumar.isa.tensor.types import place_of
 from jumar.isa.vector.arithmetic import ADD, EXP, MAX, MUL, SUB
 from jumar.isa.vector.casts import CAST, RoundMode
@@ -32,45 +30,19 @@ from jumar.library.vector.rows import (
     spread_to_blocks,
 )
 from jumar.library.vector.scratch import bytes_in, pieces, require_scratch, restore_mask, scratch_of
-from jumar.library.vector.softmax import Shape, check_shape, shape_of
+from jumar.library.vector.softmax import (
+    CONFIG,
+    DEFAULT_CONFIG,
+    SOFTMAX_SHAPE_INFO,
+    Shape,
+    SoftmaxConfig,
+    SoftmaxMode,
+    check_shape,
+    given_shape,
+)
 
 # Between the reductions, their strip of the scratch holds this many vectors of one number a row.
 _SPARE_VECTORS = 4
-
-SOFTMAX_SHAPE_INFO = MemberwiseStruct(
-    "SoftMaxShapeInfo",
-    (
-        Field("src_m", ir.u32, 0, "srcM"),
-        Field("src_k", ir.u32, 0, "srcK"),
-        Field("ori_src_m", ir.u32, 0, "oriSrcM"),
-        Field("ori_src_k", ir.u32, 0, "oriSrcK"),
-    ),
-    "AscendC::SoftMaxShapeInfo",
-)
-
-
-class SoftmaxMode(IntEnum):
-    SOFTMAX_NORMAL = 0
-    """Each row's maximum, sum and factor fills a block."""
-    SOFTMAX_OUTPUT_WITHOUT_BRC = 1
-    """They are packed, one element a row."""
-
-
-@dataclass(frozen=True)
-class SoftmaxConfig:
-    """What `softmax_flash_v2` knows at compile time. Without `check_tiling`, the tiling gives the padded shape."""
-
-    check_tiling: bool = True
-    src_m: int = 0
-    src_k: int = 0
-    """The shape without its padding, or zeros where only the call knows it."""
-    mode: SoftmaxMode = SoftmaxMode.SOFTMAX_NORMAL
-
-    def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if not isinstance(value, Integral) or not 0 <= int(value) <= ir.u32.max:
-                raise TypeError(f"SoftmaxConfig: '{name}' is a template argument, so it must be a constant from 0 up")
-        object.__setattr__(self, "mode", SoftmaxMode(self.mode))
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,33 +116,16 @@ def _step(m: Machine, dst: Rows, src: Rows, columns: Value, state: dict[str, _St
     state["sum"].write(m, rows, sums, spare)
 
 
-def _given_shape(m: Machine, src: Ref, shape_info: Ref | None) -> Shape:
-    """That of `shape_info`, or of the source where that is missing or empty."""
-    if shape_info is None:
-        return shape_of(m, src)
-    lengths = [ir.variable(getattr(shape_info, field.name).to(ir.i64)) for field in SOFTMAX_SHAPE_INFO.fields]
-    with ir.if_((shape_info.src_m == 0) | (shape_info.src_k == 0)):
-        for length, own in zip(lengths, shape_of(m, src), strict=True):
-            length.set(own)
-    return Shape(*(length.get() for length in lengths))
-
-
-def _spelling(args: Arguments) -> str:
-    call = "AscendC::SoftmaxFlashV2<{dst.T}, {is_update}, {reuse_source}, {basic_block}, {data_format_nz}"
-    tensors = "{dst}, {tile_max}, {sum}, {max}, {src}, {exp_max}, {in_sum}, {in_max}, {temp_buffer}"
-    arguments = f"({tensors}, {{tiling}}, {{shape_info}})"
-    if (config := args["config"]) is None:
-        return f"{call}>{arguments}"
-    # A template argument that is a reference has to name a constant with static storage.
-    checks, mode = str(bool(config.check_tiling)).lower(), f"AscendC::SoftmaxMode::{config.mode.name}"
-    fields = f"{checks}, {int(config.src_m)}, {int(config.src_k)}, {mode}"
-    constant = f"static constexpr AscendC::SoftmaxConfig softmaxConfig({fields});"
-    return f"{{{{ {constant} {call}, softmaxConfig>{arguments}; }}}}"
-
-
 @api(
     "softmax_flash_v2",
-    _spelling,
+    Signature(
+        "SoftmaxFlashV2",
+        (TypeOf("dst"), "is_update", "reuse_source", "basic_block", "data_format_nz", CONFIG),
+        parameters=(
+            *("dst", "tile_max", "sum", "max", "src", "exp_max", "in_sum", "in_max"),
+            *("temp_buffer", "tiling", "shape_info"),
+        ),
+    ),
     {
         **dict.fromkeys(("dst", "sum", "max"), UB),
         "src": UB_OBJECT,
@@ -183,7 +138,6 @@ def _spelling(args: Arguments) -> str:
         "config": Static(SoftmaxConfig),
     },
     pipe=Pipe.V,
-    cpp="SoftmaxFlashV2",
     dtypes=FLOATS_EVERYWHERE,
 )
 def SOFTMAX_FLASH_V2(
@@ -203,9 +157,9 @@ def SOFTMAX_FLASH_V2(
     reuse_source: bool = False,
     basic_block: bool = False,
     data_format_nz: bool = False,
-    config: SoftmaxConfig | None = None,
+    config: SoftmaxConfig = DEFAULT_CONFIG,
 ) -> None:
-    source, config = place_of(src, m.is_checking), config or SoftmaxConfig()
+    source = place_of(src, m.is_checking)
     expect_dtype(dst.dtype, src=source, exp_max=exp_max)
     expect_dtype(ir.f32 if sum.dtype is ir.f32 else dst.dtype, sum=sum, max=max, in_sum=in_sum, in_max=in_max)
     tensors = {"sum": sum, "max": max} | ({"exp_max": exp_max, "in_sum": in_sum, "in_max": in_max} if is_update else {})
@@ -225,13 +179,13 @@ def SOFTMAX_FLASH_V2(
     trusts_tiling = not is_nz and (tile_max is not None or not config.check_tiling)
     has_constant_shape = config.src_m and config.src_k and not (is_nz or is_packed)
     if trusts_tiling and has_constant_shape:
-        shape = Shape(tiled_height, tiled_width, tiled_height, ir.const(int(config.src_k), ir.i64))
+        shape = Shape(tiled_height, tiled_width, tiled_height, ir.const(config.src_k, ir.i64))
     else:
-        shape = _given_shape(m, src, shape_info)
+        shape = given_shape(m, src, shape_info)
         if trusts_tiling:
             shape = Shape(tiled_height, tiled_width, tiled_height, shape.columns)
         if has_constant_shape:
-            shape = shape._replace(columns=ir.const(int(config.src_k), ir.i64))
+            shape = shape._replace(columns=ir.const(config.src_k, ir.i64))
     check_shape(m, shape, dst.dtype, basic_block, is_nz)
     height, width = shape.height, shape.width
     # In ND the vendor computes the padding rows too.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,8 +12,9 @@ from jumar.chips import Pipe
 from jumar.ir import Value
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
-from jumar.isa.operands import FLAG, INT, UB, Operand, Scalar, Static
+from jumar.isa.operands import FLAG, UB, UINT32, Operand, Scalar, Static
 from jumar.isa.records import Api, Arguments, Refusal
+from jumar.isa.signatures import Signature, TemplateParameter, TypeOf, Verbatim
 from jumar.isa.vector import arithmetic
 from jumar.isa.vector.casts import CAST, RoundMode
 from jumar.isa.vector.mask import MAX_COUNT
@@ -31,10 +33,11 @@ from jumar.library.vector.lanes import Lanes, evaluate
 from jumar.library.vector.scratch import bytes_in, count_of, require_scratch, restore_mask, scratch_of, warn_of_overlap
 from jumar.library.vector.scratch_sizes import math_min_bytes
 
-# The default algorithm does not take bfloat16.
-_BFLOAT_POWER = "static constexpr AscendC::PowerConfig powerConfig{{AscendC::PowerAlgo::DOUBLE_FLOAT_TECH}}"
+_POP_SCRATCH = (
+    "AscendC::LocalTensor<uint8_t> axpyScratch; AscendC::PopStackBuffer<uint8_t, AscendC::TPosition::LCM>(axpyScratch)"
+)
 _TWO = ("src0", "src1")
-_OPTIONS = {"count": INT, "temp_buffer": UB, "is_reuse_source": FLAG}
+_OPTIONS = {"count": UINT32, "temp_buffer": UB, "is_reuse_source": FLAG}
 _DEFAULTS = {"count": None, "temp_buffer": None, "is_reuse_source": False}
 
 Plan = Callable[..., Callable[..., Lanes] | None]
@@ -48,19 +51,24 @@ def _check_scratch(m: Machine, name: str, scratch: Place, least: int) -> None:
     m.advise(bytes_in(scratch) >= least, "capacity", message, bytes_in(scratch), hint="give it a larger temp_buffer")
 
 
-def _record(
+def _forms(
     name: str,
     plan: Plan,
     sources: Sequence[str] = ("src",),
     dtypes: DTypes = FLOATS_EVERYWHERE,
     *,
     operands: Mapping[str, Operand] = _OPTIONS,
-    spelling: Callable[[Arguments], str] | None = None,
+    template: tuple[TemplateParameter, ...] = (TypeOf("dst"), "is_reuse_source"),
+    required: tuple[str, ...] = (),
+    changes: tuple[str, ...] = (),
     may_overlap: bool = False,
     reads_dst: bool = False,
     takes_scratch: bool = True,
-) -> Api:
-    """With `reads_dst`, the old destination is the formula's last source, and may be wider than the others."""
+) -> tuple[Api, ...]:
+    """The vendor's declaration. Python may leave out what that has as `required`, so a second form supplies it.
+
+    With `reads_dst`, the old destination is the formula's last source, and may be wider than the others.
+    """
 
     def body(m: Machine, count: Value | None, temp_buffer: Place | None, is_reuse_source: bool, **given: Any) -> None:
         dst, inputs = given["dst"], [given[source] for source in sources]
@@ -79,22 +87,31 @@ def _record(
             evaluate(m, formula, dst, [*inputs, dst] if reads_dst else inputs, total, scratch)
         restore_mask(m)
 
-    def usual_spelling(args: Arguments) -> str:
-        return f"AscendC::{name.title()}<{{dst.T}}, {{is_reuse_source}}>{_arguments(args, sources, takes_scratch)}"
-
     every = {"dst": UB, **dict.fromkeys(sources, UB), **operands}
-    return Api(name, spelling or usual_spelling, every, body, _DEFAULTS, pipe=Pipe.V, dtypes=dtypes)
+    parameters = ("dst", *sources, *["scalar"] * ("scalar" in every), *["temp_buffer"] * takes_scratch, "count")
+    signature = Signature(name.title(), template, parameters=parameters, by_reference=changes)
+    defaults = {key: value for key, value in _DEFAULTS.items() if key not in required}
+    forms = [(signature, defaults), *[(_completed(signature, required), _DEFAULTS)] * bool(required)]
+    return tuple(Api(name, form, every, body, given, pipe=Pipe.V, dtypes=dtypes) for form, given in forms)
 
 
-def _arguments(args: Arguments, sources: Sequence[str] = ("src",), takes_scratch: bool = True) -> str:
-    tensors = "".join(f"{{{source}}}, " for source in sources)
-    scratch = "{temp_buffer:named}, " if takes_scratch else ""
-    return f"({{dst}}, {tensors}{scratch}{_count(args, sources[0])})"
+def _completed(signature: Signature, required: tuple[str, ...]) -> Verbatim:
+    """The call with the source's size for a missing count, and the free UB for a missing scratch that it needs."""
 
+    def text(args: Arguments) -> str:
+        template = (
+            f"{{{each.operand}.T}}" if isinstance(each, TypeOf) else f"{{{each}}}" for each in signature.template
+        )
+        texts = {key: f"{{{key}}}" for key in signature.parameters or ()}
+        texts |= {key: f"{{{key}:named}}" for key in signature.by_reference}
+        if args["count"] is None:
+            texts["count"] = "{src}.GetSize()"
+        if pops := "temp_buffer" in required and args["temp_buffer"] is None:
+            texts["temp_buffer"] = "axpyScratch"
+        call = f"{signature.qualified_name}<{', '.join(template)}>({', '.join(texts.values())})"
+        return f"{{{{ {_POP_SCRATCH}; {call}; }}}}" if pops else call
 
-def _count(args: Arguments, source: str) -> str:
-    """Not every function has an overload without a count."""
-    return f"{{{source}}}.GetSize()" if args["count"] is None else "{count}"
+    return Verbatim(text, signature.name)
 
 
 def _always(formula: Callable[..., Lanes]) -> Plan:
@@ -114,10 +131,6 @@ def _exp(m: Machine, count: Value, dst: Place, src: Place, taylor_expand_level: 
     return None
 
 
-def _exp_spelling(args: Arguments) -> str:
-    return "AscendC::Exp<{dst.T}, {taylor_expand_level}, {is_reuse_source}>" + _arguments(args)
-
-
 def _frac(m: Machine, count: Value, dst: Place, src: Place) -> Callable[..., Lanes] | None:
     if dst.dtype is not ir.f32:
         return formulas.frac
@@ -135,13 +148,6 @@ def _power(m: Machine, count: Value, dst: Place, src0: Place, src1: Place) -> Ca
     return formulas.power if dst.dtype.is_float else partial(formulas.integer_power, dtype=dst.dtype)
 
 
-def _power_spelling(args: Arguments) -> str:
-    call, arguments = "AscendC::Power<{dst.T}, {is_reuse_source}", _arguments(args, _TWO)
-    if args["dst"].type.dtype is ir.bf16:
-        return f"{{{{ {_BFLOAT_POWER}; {call}, powerConfig>{arguments}; }}}}"
-    return f"{call}>{arguments}"
-
-
 def _axpy(m: Machine, count: Value, dst: Place, src: Place, scalar: Value) -> Callable[..., Lanes] | None:
     if src.dtype is ir.f16:
         return lambda x, total: x * scalar + total
@@ -150,37 +156,57 @@ def _axpy(m: Machine, count: Value, dst: Place, src: Place, scalar: Value) -> Ca
     return None
 
 
-def _axpy_spelling(args: Arguments) -> str:
-    """The vendor has no form that finds its own scratch, so this one takes it as the others do."""
-    call = "AscendC::Axpy<{dst.T}, {src.T}, {is_reuse_source}>({dst}, {src}, {scalar}, "
-    if args["temp_buffer"] is not None:
-        return f"{call}{{temp_buffer}}, {_count(args, 'src')})"
-    pop = "AscendC::LocalTensor<uint8_t> axpyScratch; AscendC::PopStackBuffer<uint8_t, AscendC::TPosition::LCM>"
-    return f"{{{{ {pop}(axpyScratch); {call}axpyScratch, {_count(args, 'src')}); }}}}"
-
-
-_FORMULAS = (
-    *("acos", "acosh", "asin", "asinh", "atan", "atanh", "cos", "cosh", "digamma"),
-    *("erf", "erfc", "lgamma", "sin", "sinh", "tan", "tanh"),
-)
 _SHORTS = (ir.i16, ir.u16)
 _POWERS = (*FLOATS, ir.i32)
-_EXP_OPERANDS = {"count": INT, "taylor_expand_level": Static(int), **_OPTIONS}
+_COUNT = ("count",)
 
-MATH = {
-    record.name: record
-    for record in (
-        *(_record(name, _always(getattr(formulas, name))) for name in _FORMULAS),
-        _record("ceil", _always(Lanes.ceil)),
-        _record("floor", _always(Lanes.floor)),
-        _record("round", _always(Lanes.rint), may_overlap=True),
-        _record("trunc", _always(Lanes.trunc), may_overlap=True),
-        _record("log", _log, takes_scratch=False),
-        _record("frac", _frac),
-        _record("sign", _sign, dtypes=on_chips(FLOATS, (*FLOATS, ir.i64), FLOATS)),
-        _record("exp", _exp, dtypes=on_chips(FLOATS, FLOATS), operands=_EXP_OPERANDS, spelling=_exp_spelling),
-        _record("power", _power, _TWO, on_chips(_POWERS, BYTES + HALVES_AND_WORDS, _POWERS), spelling=_power_spelling),
-        _record("xor", _always(formulas.xor), _TWO, on_chips(_SHORTS, _SHORTS, _SHORTS)),
-        _record("axpy", _axpy, operands={"scalar": Scalar("src"), **_OPTIONS}, spelling=_axpy_spelling, reads_dst=True),
-    )
-}
+ACOS = _forms("acos", _always(formulas.acos))
+ACOSH = _forms("acosh", _always(formulas.acosh))
+ASIN = _forms("asin", _always(formulas.asin))
+ASINH = _forms("asinh", _always(formulas.asinh))
+ATAN = _forms("atan", _always(formulas.atan))
+ATANH = _forms("atanh", _always(formulas.atanh))
+COS = _forms("cos", _always(formulas.cos))
+COSH = _forms("cosh", _always(formulas.cosh))
+ERF = _forms("erf", _always(formulas.erf))
+ERFC = _forms("erfc", _always(formulas.erfc))
+SIN = _forms("sin", _always(formulas.sin))
+SINH = _forms("sinh", _always(formulas.sinh))
+TAN = _forms("tan", _always(formulas.tan))
+TANH = _forms("tanh", _always(formulas.tanh))
+DIGAMMA = _forms("digamma", _always(formulas.digamma), required=_COUNT, changes=("temp_buffer",))
+LGAMMA = _forms("lgamma", _always(formulas.lgamma), required=_COUNT)
+CEIL = _forms("ceil", _always(Lanes.ceil), required=_COUNT)
+FLOOR = _forms("floor", _always(Lanes.floor), required=_COUNT)
+ROUND = _forms("round", _always(Lanes.rint), required=_COUNT, may_overlap=True)
+TRUNC = _forms("trunc", _always(Lanes.trunc), may_overlap=True)
+LOG = _forms("log", _log, takes_scratch=False)
+FRAC = _forms("frac", _frac)
+SIGN = _forms("sign", _sign, dtypes=on_chips(FLOATS, (*FLOATS, ir.i64), FLOATS))
+XOR = _forms("xor", _always(formulas.xor), _TWO, on_chips(_SHORTS, _SHORTS, _SHORTS))
+EXP = _forms(
+    "exp",
+    _exp,
+    dtypes=on_chips(FLOATS, FLOATS),
+    operands={"count": UINT32, "taylor_expand_level": Static(int), **_OPTIONS},
+    template=(TypeOf("dst"), "taylor_expand_level", "is_reuse_source"),
+    required=_COUNT,
+)
+AXPY = _forms(
+    "axpy",
+    _axpy,
+    operands={"scalar": Scalar("src"), **_OPTIONS},
+    template=(TypeOf("dst"), TypeOf("src"), "is_reuse_source"),
+    required=("temp_buffer", "count"),
+    reads_dst=True,
+)
+POWER = _forms("power", _power, _TWO, on_chips(_POWERS, BYTES + HALVES_AND_WORDS, _POWERS))
+# The default algorithm does not take bfloat16, and only the 950's headers have another.
+BFLOAT_POWER = replace(
+    POWER[0],
+    signature=Verbatim(
+        "{{ static constexpr AscendC::PowerConfig powerConfig{{AscendC::PowerAlgo::DOUBLE_FLOAT_TECH}}; "
+        "AscendC::Power<{dst.T}, {is_reuse_source}, powerConfig>({dst}, {src0}, {src1}, {temp_buffer}, {count}); }}",
+        "Power",
+    ),
+)

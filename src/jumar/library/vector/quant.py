@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from numbers import Integral
 
 from jumar import ir
@@ -10,8 +10,9 @@ from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import Value
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
-from jumar.isa.operands import FLAG, INT, UB, Scalar, Static
-from jumar.isa.records import Arguments, Refusal, api
+from jumar.isa.operands import FLAG, UB, UINT32, Scalar, Static
+from jumar.isa.records import Refusal, api
+from jumar.isa.signatures import Packed, Signature, TypeOf
 from jumar.isa.vector.arithmetic import ADDS, MULS
 from jumar.isa.vector.casts import CAST, RoundMode
 from jumar.isa.vector.mask import MAX_COUNT
@@ -35,33 +36,39 @@ class QuantConfig:
         for name, size in vars(self).items():
             if not isinstance(size, Integral):
                 raise TypeError(f"QuantConfig: '{name}' must be a constant integer, since it is a template argument")
+            object.__setattr__(self, name, int(size))
 
 
-def _spelling(args: Arguments) -> str:
-    arguments = "({dst}, {src}, {temp_buffer}, {scale}, {offset}, {count})"
-    if args["config"] is None:
-        return "AscendC::AscendQuant<{src.T}, {reuse_source}>" + arguments
-    # A template argument that is a reference has to name a constant with static storage.
-    sizes = ", ".join(str(int(size)) for size in astuple(args["config"]))
-    constant = f"static constexpr AscendC::AscendQuantConfig quantConfig({sizes});"
-    return "{{ " + constant + " AscendC::AscendQuant<{src.T}, {reuse_source}, quantConfig>" + arguments + "; }}"
+_CONFIG = Packed(
+    "AscendQuantConfig",
+    {
+        "calcCount": "config.calc_count",
+        "offsetCount": "config.offset_count",
+        "scaleCount": "config.scale_count",
+        "workLocalSize": "config.work_local_size",
+    },
+)
+_DEFAULT_CONFIG = QuantConfig()
 
 
 @api(
     "quant",
-    _spelling,
+    Signature(
+        "AscendQuant",
+        (TypeOf("src"), "reuse_source", _CONFIG),
+        parameters=("dst", "src", "temp_buffer", "scale", "offset", "count"),
+    ),
     {
         "dst": UB,
         "src": UB,
         "scale": Scalar(ir.f32),
         "offset": Scalar(ir.f32),
-        "count": INT,
+        "count": UINT32,
         "temp_buffer": UB,
         "reuse_source": FLAG,
         "config": Static(QuantConfig),
     },
     pipe=Pipe.V,
-    cpp="AscendQuant",
     dtypes=on_chips([ir.i8], [ir.i8], [ir.i8]),
 )
 def QUANT(
@@ -73,13 +80,13 @@ def QUANT(
     count: Value | None = None,
     temp_buffer: Place | None = None,
     reuse_source: bool = False,
-    config: QuantConfig | None = None,
+    config: QuantConfig = _DEFAULT_CONFIG,
 ) -> None:
     if src.dtype not in FLOATS:
         raise Refusal(f"quant takes float16 or float32, not {src.dtype}")
     scratch = scratch_of(m, temp_buffer)
     total, room = count_of(src, count), bytes_in(scratch)
-    if config is not None and config.calc_count and config.work_local_size:
+    if config.calc_count and config.work_local_size:
         total, room = ir.const(config.calc_count, ir.i64), ir.const(config.work_local_size, ir.i64)
     m.in_range("count", total, 0, MAX_COUNT)
     require_scratch(m, "quant", scratch, _LEAST_SCRATCH)

@@ -11,6 +11,7 @@ from jumar.isa.operands import FLAG, UB, Scalar, Struct
 from jumar.isa.records import api
 from jumar.isa.reduce.folds import Fold
 from jumar.isa.scalar import memory as scalar_memory
+from jumar.isa.signatures import Signature, TypeOf
 from jumar.isa.sync import flags
 from jumar.isa.vector.arithmetic import ADDS, EXP, LN, MUL, MULS
 from jumar.isa.vector.casts import CAST, RoundMode
@@ -55,7 +56,11 @@ def _scale_rows(m: Machine, dst: Rows, src: Place, factors: Place) -> None:
 
 @api(
     "rmsnorm",
-    "AscendC::RmsNorm<{dst.T}, {basic_block}>({dst}, {src}, {gamma}, {temp_buffer}, {epsilon}, {tiling})",
+    Signature(
+        "RmsNorm",
+        (TypeOf("dst"), "basic_block"),
+        parameters=("dst", "src", "gamma", "temp_buffer", "epsilon", "tiling"),
+    ),
     {
         "dst": UB,
         "src": UB,

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+from enum import IntEnum
+from numbers import Integral
 from typing import NamedTuple
 
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, REPEAT_BYTES, Pipe
-from jumar.ir import DType, Ref, Value
+from jumar.ir import DType, Field, Ref, Value
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
-from jumar.isa.operands import FLAG, UB, UB_OBJECT, Struct
-from jumar.isa.records import api
+from jumar.isa.operands import FLAG, UB, UB_OBJECT, Static, Struct
+from jumar.isa.records import NotSimulated, api
 from jumar.isa.reduce.folds import Fold
+from jumar.isa.scalar.language import MemberwiseStruct
+from jumar.isa.signatures import Packed, Signature, TypeOf
 from jumar.isa.tensor.shape_info import shape_info_of
 from jumar.isa.tensor.types import place_of
 from jumar.isa.vector.arithmetic import DIV, EXP, SUB
@@ -31,6 +36,53 @@ from jumar.library.vector.rows import (
 from jumar.library.vector.scratch import bytes_in, pieces, require_scratch, restore_mask, scratch_of
 
 _MAX_ELEMENTS = 1 << 31
+
+SOFTMAX_SHAPE_INFO = MemberwiseStruct(
+    "SoftMaxShapeInfo",
+    (
+        Field("src_m", ir.u32, 0, "srcM"),
+        Field("src_k", ir.u32, 0, "srcK"),
+        Field("ori_src_m", ir.u32, 0, "oriSrcM"),
+        Field("ori_src_k", ir.u32, 0, "oriSrcK"),
+    ),
+    "AscendC::SoftMaxShapeInfo",
+)
+
+
+class SoftmaxMode(IntEnum):
+    SOFTMAX_NORMAL = 0
+    """Each row's maximum, sum and factor fills a block."""
+    SOFTMAX_OUTPUT_WITHOUT_BRC = 1
+    """They are packed, one element a row."""
+
+
+@dataclass(frozen=True)
+class SoftmaxConfig:
+    """What a softmax knows at compile time. Without `check_tiling`, the tiling gives the padded shape."""
+
+    check_tiling: bool = True
+    src_m: int = 0
+    src_k: int = 0
+    """The shape without its padding, or zeros where only the call knows it."""
+    mode: SoftmaxMode = SoftmaxMode.SOFTMAX_NORMAL
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if not isinstance(value, Integral) or not 0 <= int(value) <= ir.u32.max:
+                raise TypeError(f"SoftmaxConfig: '{name}' is a template argument, so it must be a constant from 0 up")
+            object.__setattr__(self, name, type(getattr(SoftmaxConfig, name))(value))
+
+
+DEFAULT_CONFIG = SoftmaxConfig()
+CONFIG = Packed(
+    "SoftmaxConfig",
+    {
+        "isCheckTiling": "config.check_tiling",
+        "oriSrcM": "config.src_m",
+        "oriSrcK": "config.src_k",
+        "mode": "config.mode",
+    },
+)
 
 
 class Shape(NamedTuple):
@@ -52,10 +104,21 @@ def _as_matrix(m: Machine, dims: Value, shape: Ref) -> tuple[Value, Value]:
     return rows.get(), shape[last].to(ir.i64)
 
 
-def shape_of(m: Machine, src: Ref) -> Shape:
+def _shape_of(m: Machine, src: Ref) -> Shape:
     info = shape_info_of(m, src)
     padded = _as_matrix(m, info.shape_dim, info.shape)
     return Shape(*padded, *_as_matrix(m, info.original_shape_dim, info.original_shape))
+
+
+def given_shape(m: Machine, src: Ref, shape_info: Ref | None) -> Shape:
+    """That of `shape_info`, or of the source where that is missing or empty."""
+    if shape_info is None:
+        return _shape_of(m, src)
+    lengths = [ir.variable(getattr(shape_info, field.name).to(ir.i64)) for field in SOFTMAX_SHAPE_INFO.fields]
+    with ir.if_((shape_info.src_m == 0) | (shape_info.src_k == 0)):
+        for length, own in zip(lengths, _shape_of(m, src), strict=True):
+            length.set(own)
+    return Shape(*(length.get() for length in lengths))
 
 
 def check_shape(m: Machine, shape: Shape, dtype: DType, basic_block: bool, is_nz: bool) -> None:
@@ -100,8 +163,11 @@ def _normalize(m: Machine, dst: Rows, sums: Place, maxima: Place, src: Rows, col
 
 @api(
     "softmax",
-    "AscendC::SoftMax<{dst.T}, {reuse_source}, {basic_block}, {data_format_nz}>"
-    "({dst}, {sum}, {max}, {src}, {temp_buffer}, {tiling})",
+    Signature(
+        "SoftMax",
+        (TypeOf("dst"), "reuse_source", "basic_block", "data_format_nz", CONFIG),
+        parameters=("dst", "sum", "max", "src", "temp_buffer", "tiling", "shape_info"),
+    ),
     {
         "dst": UB,
         "sum": UB,
@@ -110,6 +176,8 @@ def _normalize(m: Machine, dst: Rows, sums: Place, maxima: Place, src: Rows, col
         "tiling": Struct(SOFTMAX_TILING),
         "temp_buffer": UB,
         **dict.fromkeys(("reuse_source", "basic_block", "data_format_nz"), FLAG),
+        "shape_info": Struct(SOFTMAX_SHAPE_INFO),
+        "config": Static(SoftmaxConfig),
     },
     pipe=Pipe.V,
     dtypes=FLOATS_EVERYWHERE,
@@ -125,11 +193,15 @@ def SOFTMAX(
     reuse_source: bool = False,
     basic_block: bool = False,
     data_format_nz: bool = False,
+    shape_info: Ref | None = None,
+    config: SoftmaxConfig = DEFAULT_CONFIG,
 ) -> None:
+    if config != DEFAULT_CONFIG:
+        raise NotSimulated("softmax is simulated with the default SoftmaxConfig only")
     source = place_of(src, m.is_checking)
     expect_dtype(dst.dtype, src=source)
     expect_dtype(ir.f32 if sum.dtype is ir.f32 else dst.dtype, sum=sum, max=max)
-    height, width, count, columns = shape = shape_of(m, src)
+    height, width, count, columns = shape = given_shape(m, src, shape_info)
     check_shape(m, shape, dst.dtype, basic_block, data_format_nz)
 
     targets, sources = (Rows(place, count, width, height if data_format_nz else None) for place in (dst, source))

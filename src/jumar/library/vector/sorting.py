@@ -23,6 +23,7 @@ from jumar.isa.reorder.sort import (
     has_proposals,
     record_bytes,
 )
+from jumar.isa.signatures import Signature, TypeOf
 from jumar.isa.tensor.types import place_of
 from jumar.isa.vector.engine import issue_counted
 from jumar.isa.vector.mask import MAX_REPEATS, Mask, leave_mask, leave_normal_mode
@@ -78,7 +79,7 @@ def _merge_runs(m: Machine, dst: Place, tmp: Place, dtype: DType, total: Value) 
 
 @api(
     "sort",
-    "AscendC::Sort<{dst.T}, {is_full_sort}>({dst}, {concat}, {index}, {tmp:named}, {repeat_time})",
+    Signature("Sort", (TypeOf("dst"), "is_full_sort"), by_reference=("tmp",)),
     {"dst": UB, "concat": UB, "index": UB, "tmp": UB, "repeat_time": INT, "is_full_sort": FLAG},
     pipe=Pipe.V,
     dtypes=FLOATS_EVERYWHERE,
@@ -106,7 +107,7 @@ def SORT(
 
 @api(
     "concat",
-    "AscendC::Concat({dst}, {src}, {tmp}, {repeat_time})",
+    Signature("Concat", (TypeOf("dst"),), by_reference=("dst",)),
     {"dst": UB_OBJECT, "src": UB_OBJECT, "tmp": UB_OBJECT, "repeat_time": INT},
     pipe=Pipe.V,
     dtypes=FLOATS_EVERYWHERE,
@@ -126,7 +127,7 @@ def CONCAT(m: Machine, dst: Ref, src: Ref, tmp: Ref, repeat_time: Value) -> None
 
 @api(
     "extract",
-    "AscendC::Extract({dst_value}, {dst_index}, {src}, {repeat_time})",
+    Signature("Extract", (TypeOf("dst_value"),)),
     {"dst_value": UB, "dst_index": UB, "src": UB, "repeat_time": INT},
     pipe=Pipe.V,
     dtypes=FLOATS_EVERYWHERE,

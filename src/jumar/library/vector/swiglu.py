@@ -7,8 +7,9 @@ from jumar.chips import Pipe
 from jumar.ir import Value
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
-from jumar.isa.operands import INT, UB, Scalar
-from jumar.isa.records import Arguments, api
+from jumar.isa.operands import FLAG, UB, UINT32, Scalar
+from jumar.isa.records import api
+from jumar.isa.signatures import Signature, TypeOf
 from jumar.isa.vector.arithmetic import ADDS, DIV, EXP, MUL, MULS
 from jumar.isa.vector.mask import MAX_COUNT
 from jumar.isa.vector.support import FLOATS_EVERYWHERE, expect_dtype
@@ -16,17 +17,19 @@ from jumar.library.vector.lanes import evaluate
 from jumar.library.vector.scratch import count_of, restore_mask, scratch_of, warn_of_overlap
 
 
-def _spelling(args: Arguments) -> str:
-    count = "{src0}.GetSize()" if args["count"] is None else "{count}"
-    return "AscendC::SwiGLU<{dst.T}, false>({dst:named}, {src0}, {src1}, {beta}, {temp_buffer}, " + count + ")"
-
-
 @api(
     "swiglu",
-    _spelling,
-    {"dst": UB, "src0": UB, "src1": UB, "beta": Scalar(ir.f32), "temp_buffer": UB, "count": INT},
+    Signature("SwiGLU", (TypeOf("dst"), "is_reuse_source"), by_reference=("dst",)),
+    {
+        "dst": UB,
+        "src0": UB,
+        "src1": UB,
+        "beta": Scalar(ir.f32),
+        "temp_buffer": UB,
+        "count": UINT32,
+        "is_reuse_source": FLAG,
+    },
     pipe=Pipe.V,
-    cpp="SwiGLU",
     dtypes=FLOATS_EVERYWHERE,
 )
 def SWIGLU(
@@ -37,6 +40,7 @@ def SWIGLU(
     beta: Value,
     temp_buffer: Place | None = None,
     count: Value | None = None,
+    is_reuse_source: bool = False,
 ) -> None:
     expect_dtype(dst.dtype, src0=src0, src1=src1)
     total, slope = count_of(src0, count), -beta
