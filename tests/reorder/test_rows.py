@@ -63,6 +63,18 @@ def shapeless(n):
     asc.adv.softmax(*(tensor(region, "float32") for region in range(4)), asc.adv.SoftmaxTiling(), tensor(4, "uint8"))
 
 
+def described(n):
+    tensors = (tensor(region, "float32") for region in (0, 2, 3, 1))
+    shape = asc.adv.SoftMaxShapeInfo(2, 16, 2, 9)
+    asc.adv.softmax(*tensors, asc.adv.SoftmaxTiling(), tensor(4, "uint8"), shape_info=shape)
+
+
+def test_softmax_takes_its_shape_from_shape_info():
+    x = np.random.default_rng(3).standard_normal((2, 16)).astype("float32")
+    result, grown = Image(None, x).after(described).view(0, "float32")[:32].reshape(2, 16), np.exp(x[:, :9])
+    np.testing.assert_allclose(result[:, :9], grown / grown.sum(axis=1, keepdims=True), 1e-5)
+
+
 def test_softmax_says_what_it_lacks():
     assert "set_shape_info" in fault_of(shapeless).hint
     assert "multiple of 8" in fault_of(softmax, "float32", "float32", False, numbers=(2, 12, 2, 12, 4096, 0)).message

@@ -66,7 +66,7 @@ class Expressions:
         self.function = function
         self.session = session
         self.caller = caller
-        self.scope = Scope(session.lessons)
+        self.scope = Scope(session.inference)
         self.is_in_message = False
 
     def visit(self, node: Any, how: Callable[[Any], Any] | None = None) -> Any:
@@ -194,7 +194,7 @@ class Expressions:
 
     def _comprehension(self, generators: list[ast.comprehension], element: Callable[[], Any]) -> list[Any]:
         outer = self.scope
-        self.scope = Scope(outer.lessons)
+        self.scope = Scope(outer.inference)
         self.scope.values = dict(outer.values)
         try:
             return [element() for _ in self._generate(generators)]
@@ -281,7 +281,7 @@ class Expressions:
         if all(map(_is_number, values)) and all(map(_can_run_early, blocks)):
             ir.current_block().extend(blocks[0] + blocks[1])
             return scalars.select(condition, *values)
-        scope = Scope(self.session.lessons)
+        scope = Scope(self.session.inference)
         join = Join(scope, site, [RESULT])
         for block, value in zip(blocks, values, strict=True):
             with ir.into(block):

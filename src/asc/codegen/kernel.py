@@ -10,7 +10,7 @@ from asc.codegen.dependencies import Dependencies
 from asc.codegen.errors import CodegenError, Mistake, located
 from asc.codegen.function import Function
 from asc.codegen.session import Session
-from asc.codegen.slots import Lessons
+from asc.codegen.slots import Inference
 from asc.codegen.statements import Statements
 from asc.language.core.automatic import AutomaticTensors
 from asc.language.core.struct import Struct
@@ -49,17 +49,17 @@ def trace_kernel(
     options: CompileOptions,
 ) -> tuple[ir.Kernel, Dependencies]:
     """The kernel for parameters of these types and constants of these values, and what else it depends on."""
-    lessons = Lessons()
+    inference = Inference()
     for _ in range(_MAX_PASSES):
-        lessons.begin_pass()
-        session = Session(lessons, codegen.capture_exceptions, codegen.custom_builtins)
+        inference.begin_pass()
+        session = Session(inference, codegen.capture_exceptions, codegen.custom_builtins)
         try:
             with tracing(Trace(options)) as trace, ir.into(trace.body), ir.at(function.location):
                 params = _trace_body(function, session, types, constants)
         except CodegenError:
-            if not lessons.are_new:
+            if not inference.changed:
                 raise
-        if not lessons.are_new:
+        if not inference.changed:
             break
     else:
         raise located(Mistake("the types of this kernel's variables do not settle"), function.location)

@@ -8,7 +8,7 @@ from typing import Any
 
 from asc.codegen.dependencies import fingerprint
 from asc.codegen.errors import Mistake
-from asc.codegen.slots import Lessons, Slot, detached
+from asc.codegen.slots import Inference, Slot, detached
 from asc.language.core.ir_value import describe, ref_of
 from jumar import ir
 
@@ -61,8 +61,8 @@ def _same(one: Any, other: Any) -> bool:
 class Scope:
     """`values` holds each name's value, or the `Slot` to read it from. Assignments go through to the open slots."""
 
-    def __init__(self, lessons: Lessons) -> None:
-        self.lessons = lessons
+    def __init__(self, inference: Inference) -> None:
+        self.inference = inference
         self.values: dict[str, Any] = {}
         self.open_slots: dict[str, Slot] = {}
 
@@ -93,19 +93,19 @@ class Join:
         self.arrivals: list[dict[str, Any]] = []
         self._opened = [name for name in self.names if name not in scope.open_slots]
         for name in self._opened:
-            self._open(name, scope.lessons.key((site, name)))
+            self._open(name, scope.inference.key((site, name)))
         self.entry = dict(scope.values)
         self._top: dict[str, Any] = {}
 
     def _open(self, name: str, key: Hashable) -> None:
         scope = self.scope
         value = scope.values.get(name, _UNASSIGNED)
-        needs_its_own = key in scope.lessons.types or key in scope.lessons.shapeless
+        needs_its_own = key in scope.inference.types or key in scope.inference.varying_shapes
         if isinstance(value, Slot) and value.parts is None and not needs_its_own:
             value.key = key
             scope.open_slots[name] = value
             return
-        slot = Slot("result" if name == RESULT else name, key, ir.current_block(), scope.lessons)
+        slot = Slot("result" if name == RESULT else name, key, ir.current_block(), scope.inference)
         scope.open_slots[name] = slot
         if not isinstance(value, Unusable):
             value = scope.get(name)

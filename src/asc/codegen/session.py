@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from asc.codegen.dependencies import Dependencies
 from asc.codegen.errors import Mistake
-from asc.codegen.slots import Lessons
+from asc.codegen.slots import Inference
 from asc.language.core.ir_value import describe
 from jumar import ir
 
@@ -27,9 +27,9 @@ class _Made(NamedTuple):
 
 
 class Session:
-    def __init__(self, lessons: Lessons, capture_exceptions: bool, custom_builtins: Mapping[str, Any]) -> None:
+    def __init__(self, inference: Inference, capture_exceptions: bool, custom_builtins: Mapping[str, Any]) -> None:
         self.builtins = {**vars(builtins), **custom_builtins}
-        self.lessons = lessons
+        self.inference = inference
         self.capture_exceptions = capture_exceptions
         self.dependencies = Dependencies()
         self.region = self.outermost = object()
@@ -39,7 +39,7 @@ class Session:
         self._made: dict[int, _Made] = {}
         self._made_before_helper = 0
         self._frozen = 0
-        """The objects that are numbered below this belong to the callers of a helper that may have returned."""
+        """Objects numbered below this may not change: they are older than a helper that may already have returned."""
 
     def count_statement(self) -> None:
         self._statements += 1

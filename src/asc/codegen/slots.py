@@ -17,25 +17,25 @@ from jumar.isa.tensor.types import TensorType
 
 
 @dataclass
-class Lessons:
-    """What one pass over the source teaches the next. The kernel is traced again until a pass teaches nothing."""
+class Inference:
+    """The facts that are carried from one pass over the source to the next, until they reach a fixed point."""
 
     types: dict[Hashable, ir.Type] = field(default_factory=dict)
     """The variables that must be wider than their first value."""
-    shapeless: set[Hashable] = field(default_factory=set)
+    varying_shapes: set[Hashable] = field(default_factory=set)
     """The variables that hold tensors of more than one `shape`."""
-    jumping: set[Hashable] = field(default_factory=set)
+    loops_with_jumps: set[Hashable] = field(default_factory=set)
     """The unrolled loops that are left or continued at run time."""
-    are_new: bool = False
+    changed: bool = False
     _visits: Counter[Hashable] = field(default_factory=Counter)
 
     def begin_pass(self) -> None:
-        self.are_new = False
+        self.changed = False
         self._visits.clear()
 
-    def learn(self, lesson: set[Hashable], key: Hashable) -> None:
-        self.are_new |= key not in lesson
-        lesson.add(key)
+    def record(self, facts: set[Hashable], key: Hashable) -> None:
+        self.changed |= key not in facts
+        facts.add(key)
 
     def key(self, site: Hashable) -> Hashable:
         """A name for this visit of a place in the source, which is the same in every pass."""
@@ -118,8 +118,8 @@ def detached(value: Any) -> Any:
 class Slot:
     """Where one name lives while a loop or a branch may change it. It is declared in `home` when first written."""
 
-    def __init__(self, label: str, key: Hashable, home: ir.Block, lessons: Lessons) -> None:
-        self.label, self.key, self.home, self.lessons = label, key, home, lessons
+    def __init__(self, label: str, key: Hashable, home: ir.Block, inference: Inference) -> None:
+        self.label, self.key, self.home, self.inference = label, key, home, inference
         self.var: Shared | None = None
         self.parts: list[Slot] | None = None
         self._sample: Any = None
@@ -129,7 +129,7 @@ class Slot:
         if type(value) in (tuple, list):
             if self.parts is None and self.var is None:
                 self._sample = value
-                self.parts = [Slot(self.label, (self.key, n), self.home, self.lessons) for n in range(len(value))]
+                self.parts = [Slot(self.label, (self.key, n), self.home, self.inference) for n in range(len(value))]
             if self.parts is not None and len(self.parts) == len(value):
                 for part, item in zip(self.parts, detached(value), strict=True):
                     part.write(item)
@@ -139,7 +139,7 @@ class Slot:
             return False
         source = value if (ref := ref_of(value)) is None else ref
         if self.var is None:
-            self._declare(self.lessons.types.get(self.key, type_), value, source)
+            self._declare(self.inference.types.get(self.key, type_), value, source)
         elif self._joined(value) is None:
             return False
         elif source is not self.var:
@@ -161,7 +161,7 @@ class Slot:
 
     def _take_sample(self, value: Any) -> None:
         self._sample = value
-        if self.key in self.lessons.shapeless:
+        if self.key in self.inference.varying_shapes:
             self._sample = copy.copy(value)
             self._sample.shape = None
 
@@ -173,7 +173,7 @@ class Slot:
         return joined(self.var.type, value)
 
     def settle(self, value: Any) -> bool:
-        """Paths meet, and this one wrote `value`: whether the slot holds it, if need be from the next pass on."""
+        """Where paths meet: whether the slot can hold the `value` of one path. It may widen in the next pass."""
         if self.parts is not None:
             fits = type(value) in (tuple, list) and len(value) == len(self.parts)
             return fits and all(part.settle(item) for part, item in zip(self.parts, value, strict=True))
@@ -185,10 +185,10 @@ class Slot:
             if _is_placeholder(self._sample):
                 self._take_sample(value)
             elif self._sample.shape not in (None, value.shape):
-                self.lessons.learn(self.lessons.shapeless, self.key)
+                self.inference.record(self.inference.varying_shapes, self.key)
         elif isinstance(wide, ir.DType) and wide is not self.var.type:
-            self.lessons.types[self.key] = joined(self.lessons.types.get(self.key, wide), ir.Value(wide)) or wide
-            self.lessons.are_new = True
+            self.inference.types[self.key] = joined(self.inference.types.get(self.key, wide), ir.Value(wide)) or wide
+            self.inference.changed = True
         return True
 
     def read(self) -> Any:
@@ -201,6 +201,6 @@ class Slot:
 
     @property
     def sample(self) -> Any:
-        """Something like what it holds, for messages."""
+        """A value of the kind that the slot holds, for error messages."""
         is_scalar = self.var is not None and not isinstance(self.var.type, ir.StructType)
         return ir.Value(self.var.type) if self.var is not None and is_scalar else self._sample

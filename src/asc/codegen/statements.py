@@ -335,8 +335,8 @@ class Statements(Expressions):
         return self._while(node, loop.test, begin)
 
     def _unroll(self, node: ast.For, items: Iterator[Any]) -> bool:
-        lessons = self.session.lessons
-        if node in lessons.jumping:
+        inference = self.session.inference
+        if node in inference.loops_with_jumps:
             return self._unroll_with_jumps(node, items)
         block, jumps = ir.current_block(), []
 
@@ -344,7 +344,7 @@ class Statements(Expressions):
             if ir.current_block() is block:
                 jumps.append(kind)
             else:
-                lessons.learn(lessons.jumping, node)
+                inference.record(inference.loops_with_jumps, node)
 
         for item in items:
             self.assign(node.target, item)

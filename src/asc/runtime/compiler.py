@@ -10,7 +10,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from asc.codegen.dependencies import Dependencies
 from jumar import ir, settings
 from jumar.chips import KernelType
 
@@ -55,7 +54,6 @@ class CompiledKernel:
 
     kernel: ir.Kernel
     options: CompileOptions
-    dependencies: Dependencies
     programs: dict[object, Any] = field(default_factory=dict)
     """What runs it, by the simulated chip's name or by the card."""
     _sinks: list[Callable[[str, str], None]] = field(default_factory=list)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from enum import Enum
-from typing import TYPE_CHECKING
 
 from asc.lib import runtime as rt
+from asc.lib.runtime import Platform
 from jumar import settings
-from jumar.chips import CHIPS, Arch, KernelType, chip_named
+from jumar.chips import Arch, KernelType, chip_named
 
 __all__ = ["Backend", "CompilationArch", "KernelType", "Platform", "platform_to_arch", "set_platform"]
 
@@ -17,15 +17,6 @@ class Backend(Enum):
     """The simulator."""
     NPU = "NPU"
     """A real card, except under the `jumar` commands and `jumar.activate()`, which always simulate."""
-
-
-if TYPE_CHECKING:
-
-    class Platform(Enum):
-        Ascend910B1 = "Ascend910B1"
-
-else:
-    Platform = Enum("Platform", {name.replace("-", "_"): name for name in CHIPS}, module=__name__)
 
 
 class CompilationArch(Enum):

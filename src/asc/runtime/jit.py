@@ -11,7 +11,7 @@ from typing import Any, overload
 
 import numpy as np
 
-from asc.codegen.dependencies import fingerprint
+from asc.codegen.dependencies import Dependencies, fingerprint
 from asc.codegen.errors import CodegenError
 from asc.codegen.function import Function
 from asc.codegen.kernel import CodegenOptions, trace_kernel
@@ -48,7 +48,7 @@ class JITFunction(Function):
         self._names = tuple(self.signature.parameters)
         self._takes_positions = all(p.kind < p.VAR_POSITIONAL for p in self.signature.parameters.values())
         self._numbers = {name for name, p in self.signature.parameters.items() if p.annotation in _NUMBER_ANNOTATIONS}
-        self._compiled: dict[Hashable, CompiledKernel] = {}
+        self._compiled: dict[Hashable, tuple[CompiledKernel, Dependencies]] = {}
 
     def _parsed(self, given: dict[str, Any]) -> tuple[CodegenOptions, CompileOptions]:
         if unknown := sorted(given.keys() - _OPTIONS):
@@ -134,17 +134,17 @@ class JITFunction(Function):
                 types[name] = type_ = parameter_type(name, value)
                 key.append(type_)
                 arguments.append(value)
-        compiled = self._compiled.get(tuple(key))
-        if compiled is None or options.always_compile or not compiled.dependencies.are_current():
+        known = self._compiled.get(tuple(key))
+        if known is None or options.always_compile or not known[1].are_current():
             for name, value in constants.items():
                 if problem := self.constant_problem(name, value):
                     raise bad_argument(TypeError(problem))
             kernel, dependencies = trace_kernel(self, types, constants, codegen, options)
             if len(self._compiled) >= _MAX_SPECIALISATIONS:
                 self._compiled.pop(next(iter(self._compiled)), None)
-            self._compiled[tuple(key)] = compiled = CompiledKernel(kernel, options, dependencies)
-            compiled.dump()
-        return compiled, arguments
+            self._compiled[tuple(key)] = known = CompiledKernel(kernel, options), dependencies
+            known[0].dump()
+        return known[0], arguments
 
 
 @overload

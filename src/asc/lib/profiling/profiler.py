@@ -9,7 +9,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-import jumar
 from asc.lib import runtime as rt
 from asc.lib.profiling.msprof import AicoreMetrics, ProfileType
 from asc.lib.profiling.result import ProfilingResult, ProfilingTask
@@ -48,11 +47,13 @@ class Profiler:
         profile_types: Iterable[ProfileType] | None = None,
     ) -> None:
         """Begin a run, which covers every simulated launch in the process."""
+        from jumar.timeline import profile
+
         if not rt.is_model():
             raise NotImplementedError("Profiler only estimates simulated launches; on a card, run under msprof")
         if self.started:
             raise RuntimeError("this Profiler is already running")
-        self._estimates = self._observing.enter_context(jumar.profile())
+        self._estimates = self._observing.enter_context(profile())
         self._run_id = f"PROF_{datetime.now():%Y%m%d%H%M%S%f}"
         self.started = True
 

@@ -9,14 +9,22 @@ from enum import Enum
 from typing import TYPE_CHECKING, Any
 
 from jumar import settings
-from jumar.chips import chip_named
+from jumar.chips import CHIPS, chip_named
 
 if TYPE_CHECKING:
-    from asc.runtime.config import Platform
     from jumar.device import Card
 
 Stream = ctypes.c_void_p
 _SIMULATED_DEVICES = 8
+
+
+if TYPE_CHECKING:
+
+    class Platform(Enum):
+        Ascend910B1 = "Ascend910B1"
+
+else:
+    Platform = Enum("Platform", {name.replace("-", "_"): name for name in CHIPS}, module="asc.runtime.config")
 
 
 class CoreType(Enum):
@@ -97,8 +105,6 @@ def current_platform() -> str:
 
 
 def get_soc_version() -> Platform:
-    from asc.runtime.config import Platform
-
     return Platform(current_platform())
 
 

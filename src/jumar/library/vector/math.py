@@ -91,8 +91,10 @@ def _forms(
     parameters = ("dst", *sources, *["scalar"] * ("scalar" in every), *["temp_buffer"] * takes_scratch, "count")
     signature = Signature(name.title(), template, parameters=parameters, by_reference=changes)
     defaults = {key: value for key, value in _DEFAULTS.items() if key not in required}
-    forms = [(signature, defaults), *[(_completed(signature, required), _DEFAULTS)] * bool(required)]
-    return tuple(Api(name, form, every, body, given, pipe=Pipe.V, dtypes=dtypes) for form, given in forms)
+    declared = Api(name, signature, every, body, defaults, pipe=Pipe.V, dtypes=dtypes)
+    if not required:
+        return (declared,)
+    return declared, replace(declared, signature=_completed(signature, required), defaults=_DEFAULTS)
 
 
 def _completed(signature: Signature, required: tuple[str, ...]) -> Verbatim:
