@@ -14,6 +14,7 @@ from jumar.cli._options import program_command, write_output
 from jumar.cli._program import Program
 from jumar.cli._ranks import own_file, torchrun_rank
 from jumar.gathering.parent import Children
+from jumar.locks import fork_safe
 from jumar.output import save, say
 
 # In characters, of up to four bytes each; file systems allow 255 bytes.
@@ -29,7 +30,7 @@ class _SourceWriter:
         self.failed = False
         self.seen: set[tuple[str, str]] = set()
         self._uses: Counter[str] = Counter()
-        self._lock = threading.Lock()
+        self._lock = fork_safe(threading.Lock())
 
     def __call__(self, kernel: str, source: str) -> None:
         with self._lock:

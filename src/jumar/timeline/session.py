@@ -18,6 +18,7 @@ from jumar.sim.run import observers
 from jumar.timeline import rates
 from jumar.timeline.analysis import analyse
 from jumar.timeline.engine.model import Model, Shape
+from jumar.timeline.engine.pacing import Pacer
 from jumar.timeline.page import page_of
 from jumar.timeline.results import DISCLAIMER, Launch
 from jumar.timeline.summary import summary_of
@@ -114,6 +115,10 @@ class _Watch(observers.Watch):
         self.timeline, self.launch = timeline, launch
         shape = Shape(launch.chip, launch.kernel.kernel_type, launch.blocks, len(launch.sites))
         self.model = Model(shape, rates.rates_of(launch.chip), timeline.trace_blocks, timeline.trace_spans)
+        self.pacer = Pacer(self.model, launch)
+
+    def pace(self, stalled: bool) -> bool:
+        return self.pacer.pace(stalled)
 
     def consume(self, events: np.ndarray) -> None:
         self.model.feed(events)
@@ -126,7 +131,7 @@ class _Watch(observers.Watch):
     def end(self, completed: bool) -> None:
         if completed:
             self.timeline.add(self.model, self.launch)
-        del self.model, self.launch
+        del self.model, self.launch, self.pacer
 
 
 @contextmanager
