@@ -126,7 +126,7 @@ def template_of(call):
     """The call as a format string, in which `{x}` is an operand and `{x.T}` its element type."""
     signature = call.api.signature
     if not isinstance(signature, Signature):
-        text = getattr(signature, "text", signature)
+        text = signature.text
         return text(call.args) if callable(text) else text
 
     def text_of(parameter):

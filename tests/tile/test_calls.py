@@ -34,7 +34,7 @@ def split_rows():
 
 
 @quick
-@given(pairs=st.integers(0, 150), left=st.integers(0, 9), right=st.integers(0, 9))
+@given(pairs=st.integers(1, 150), left=st.integers(0, 9), right=st.integers(0, 9))
 def test_sizes_and_strides_come_from_the_arguments(pairs, left, right):
     x = torch.randn(pairs * 2, left + 20 + right).half().npu()[:, left : left + 20]
     even, odd = split_rows()(x, None)

@@ -40,7 +40,7 @@ def issue(m, dst, src, apply):
 
 @pytest.fixture
 def apply(monkeypatch):
-    record = Api("apply", "", {"dst": UB, "src": UB, "apply": Static(Apply)}, issue)
+    record = Api("apply", None, {"dst": UB, "src": UB, "apply": Static(Apply)}, issue)
     monkeypatch.setattr(Apply, "record", record, raising=False)
 
     def run(function, values, dst, *options):

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from jumar import ir, settings
+from jumar import ir, output, settings
 from jumar.chips import KernelType
 
 
@@ -80,6 +80,6 @@ class CompiledKernel:
         if folder := os.environ.get("PYASC_DUMP_PATH"):
             try:
                 Path(folder).mkdir(parents=True, exist_ok=True)
-                Path(folder, name).write_bytes(content)
+                output.save(Path(folder, name), content)
             except OSError as error:
                 warnings.warn(f"cannot write to PYASC_DUMP_PATH: {error}", RuntimeWarning, stacklevel=5)

@@ -29,8 +29,10 @@ _FORMATTER = string.Formatter()
 
 
 def _verbatim_text(node: nodes.Call) -> str:
-    text = node.api.signature.text if isinstance(node.api.signature, Verbatim) else node.api.signature
-    return text(node.args) if callable(text) else text or ""
+    signature = node.api.signature
+    if not isinstance(signature, Verbatim):
+        return ""
+    return signature.text(node.args) if callable(signature.text) else signature.text
 
 
 def writes_result(node: nodes.Call) -> bool:

@@ -1,20 +1,19 @@
-"""What a record may ask of the machine that runs it. The simulator provides it."""
+"""What a record may ask of the machine, and the instructions that it hands to it. The simulator is the machine."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from enum import IntEnum
+from dataclasses import dataclass, fields
+from enum import IntEnum, IntFlag
 from typing import Any, Literal
 
 from jumar import ir
 from jumar.chips import Chip, CoreKind, Pipe
 from jumar.errors import Kind, Severity
-from jumar.ir import Location, Number, Ref, Value
-from jumar.isa.footprint import Access
-from jumar.isa.records import Instruction
+from jumar.ir import Location, Memory, Number, Ref, Value
+from jumar.isa.footprint import Access, Place
 
 
 @dataclass(frozen=True)
@@ -79,6 +78,96 @@ class Channels(IntEnum):
     def numbered(self, number: Number, owner: Number = 0) -> Value:
         """`number` is below 2**32, and `owner`, a core's `id` or a block, below 2**24."""
         return ir.coerce(owner, ir.i64) << 32 | ir.coerce(number, ir.i64) | self << 56
+
+
+def core_of(*pipes: Pipe) -> CoreKind | None:
+    """The kind of core that has these pipes, or None if both kinds have."""
+    if Pipe.V in pipes:
+        return CoreKind.AIV
+    return CoreKind.AIC if any(pipe in (Pipe.M, Pipe.MTE1, Pipe.FIX) for pipe in pipes) else None
+
+
+def core_with(memories: Iterable[Memory]) -> CoreKind | None:
+    """The kind of core that owns these memories."""
+    local = set(memories) - {Memory.GM, Memory.SCRATCH, Memory.SSBUF}
+    if not local:
+        return None
+    return CoreKind.AIV if Memory.UB in local else CoreKind.AIC
+
+
+class Trait(IntFlag):
+    """What the sanitizer and the timeline need to know of an instruction, beyond its pipe and footprint."""
+
+    NONE = 0
+    AUTO_SYNCED = 1
+    """A scalar access through a tensor, which the compiler's auto-sync orders against V, MTE2 and MTE3."""
+    UNCACHED = 2
+    """A scalar access to global memory that bypasses the data cache."""
+    FLUSH = 4
+    """It writes back and drops the cache lines of its footprint, or every line if it has none."""
+    IN_ORDER = 8
+    """The hardware orders it after the earlier instructions of its pipe, with no barrier."""
+    SYNC = 16
+    """Its accesses are part of a synchronisation protocol, and race by design."""
+    LATE_STORES = 32
+    """Its loads can overtake its own stores, until a `Machine.fence`."""
+    ELEMENTWISE = 64
+    """Each repeat reads and writes blocks of its operands in step, so their banks can conflict."""
+    REGISTER_ACCESSES = 128
+    """Its accesses are the loads and stores of registers."""
+
+
+class Instruction:
+    """Work for one pipe. Subclass it as a frozen dataclass, and hand an instance to `Machine.issue`.
+
+    Scalar `Value`s and `Place`s among the fields, also inside tuples and dataclasses, are captured at issue. Every
+    other field must be hashable, and selects a routine of its own. The methods run when the pipe reaches the
+    instruction, which may be later: read the scalar unit's registers, such as the mask, before issuing.
+    """
+
+    stall_kind: Kind = "deadlock"
+    """What it is reported as, if it waits for ever."""
+    is_costly = False
+    """It computes much for each byte, so the sanitizer first looks whether it has any uninitialised data to follow."""
+    runs_user_code = False
+    """The branches in its meaning are the user's own, so uninitialised data must not decide them."""
+
+    @property
+    def pipe(self) -> Pipe | Value:
+        """One that is only known at run time needs `core` to be overridden too."""
+        raise NotImplementedError
+
+    @property
+    def traits(self) -> Trait:
+        return Trait.NONE
+
+    @property
+    def core(self) -> CoreKind | None:
+        """Who runs it. The other kind of core skips it in a mixed kernel, as on the card."""
+        pipe = self.pipe
+        if isinstance(pipe, Pipe) and (kind := core_of(pipe)) is not None:
+            return kind
+        operands = (getattr(self, member.name) for member in fields(self))  # type: ignore[arg-type]
+        return core_with(operand.memory for operand in operands if isinstance(operand, Place))
+
+    def footprint(self, m: Machine) -> Iterable[Access]:
+        """Exactly the bytes that it reads and writes. Those that depend on data go through `m.touch` instead."""
+        return ()
+
+    def meaning(self, m: Machine) -> None:
+        raise NotImplementedError
+
+    def cost(self, m: Machine) -> Value | float:
+        """Cycles of its pipe, with no start-up. Time on the way to global memory follows from the footprint."""
+        return 0
+
+    def ready(self, m: Machine) -> Value | None:
+        """For a wait: whether it can go on. Until then its pipe stalls. It must not change any state."""
+        return None
+
+    def waiting_for(self, m: Machine) -> tuple[Any, ...]:
+        """For a wait: what a deadlock report says, as a message and its values."""
+        raise NotImplementedError
 
 
 class Machine(ABC):

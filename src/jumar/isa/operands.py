@@ -10,12 +10,13 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import reduce
 from operator import and_
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jumar import ir
 from jumar.chips import Chip
 from jumar.ir import ArrayType, DType, Field, Memory, Pointer, Ref, StructType, Value
 from jumar.isa.footprint import Place
+from jumar.isa.machine import Machine
 from jumar.isa.tensor.types import (
     MEMORY_OF,
     GlobalTensorType,
@@ -27,9 +28,6 @@ from jumar.isa.tensor.types import (
     place_of,
     positions_in,
 )
-
-if TYPE_CHECKING:
-    from jumar.isa.machine import Machine
 
 
 class Operand:

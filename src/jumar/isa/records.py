@@ -1,26 +1,28 @@
-"""The two kinds of record: an Ascend C call, and the hardware instruction that it issues."""
+"""The two kinds of record: an Ascend C call, and the hardware instruction that it issues.
+
+`Instruction` is defined beside `Machine`, since each takes the other.
+"""
 
 from __future__ import annotations
 
 import inspect
-import re
-from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
 from enum import IntFlag
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jumar import ir
 from jumar.chips import Arch, Chip, CoreKind, Pipe
-from jumar.errors import Kind
-from jumar.ir import DType, Memory, Ref, Value
-from jumar.isa.footprint import Access, Place
+from jumar.ir import DType, Ref, Value
+from jumar.isa.footprint import Access
+from jumar.isa.machine import Instruction as Instruction
+from jumar.isa.machine import Machine, core_with
+from jumar.isa.machine import Trait as Trait
+from jumar.isa.machine import core_of as core_of
 from jumar.isa.operands import Operand
 from jumar.isa.signatures import Signature, Verbatim, operands_in
 from jumar.isa.tensor.types import LocalTensorType, TensorType
-
-if TYPE_CHECKING:
-    from jumar.isa.machine import Machine
 
 A2_A3 = (Arch.A2, Arch.A3)
 SINCE_A2 = (*A2_A3, Arch.A950)
@@ -40,43 +42,6 @@ class NotSimulated(Refusal):
     """The card would take this call, but the simulator cannot run it. Its Ascend C is still emitted."""
 
 
-def core_of(*pipes: Pipe) -> CoreKind | None:
-    """The kind of core that has these pipes, or None if both kinds have."""
-    if Pipe.V in pipes:
-        return CoreKind.AIV
-    return CoreKind.AIC if any(pipe in (Pipe.M, Pipe.MTE1, Pipe.FIX) for pipe in pipes) else None
-
-
-def core_with(memories: Iterable[Memory]) -> CoreKind | None:
-    """The kind of core that owns these memories."""
-    local = set(memories) - {Memory.GM, Memory.SCRATCH, Memory.SSBUF}
-    if not local:
-        return None
-    return CoreKind.AIV if Memory.UB in local else CoreKind.AIC
-
-
-class Trait(IntFlag):
-    """What the sanitizer and the timeline need to know of an instruction, beyond its pipe and footprint."""
-
-    NONE = 0
-    AUTO_SYNCED = 1
-    """A scalar access through a tensor, which the compiler's auto-sync orders against V, MTE2 and MTE3."""
-    UNCACHED = 2
-    """A scalar access to global memory that bypasses the data cache."""
-    FLUSH = 4
-    """It writes back and drops the cache lines of its footprint, or every line if it has none."""
-    IN_ORDER = 8
-    """The hardware orders it after the earlier instructions of its pipe, with no barrier."""
-    SYNC = 16
-    """Its accesses are part of a synchronisation protocol, and race by design."""
-    LATE_STORES = 32
-    """Its loads can overtake its own stores, until a `Machine.fence`."""
-    ELEMENTWISE = 64
-    """Each repeat reads and writes blocks of its operands in step, so their banks can conflict."""
-    REGISTER_ACCESSES = 128
-    """Its accesses are the loads and stores of registers."""
-
-
 class Context(IntFlag):
     """The kinds of code that a call can stand in."""
 
@@ -94,59 +59,6 @@ class Context(IntFlag):
         return " or ".join(text for context, text in words.items() if context & self)
 
 
-class Instruction:
-    """Work for one pipe. Subclass it as a frozen dataclass, and hand an instance to `Machine.issue`.
-
-    Scalar `Value`s and `Place`s among the fields, also inside tuples and dataclasses, are captured at issue. Every
-    other field must be hashable, and selects a routine of its own. The methods run when the pipe reaches the
-    instruction, which may be later: read the scalar unit's registers, such as the mask, before issuing.
-    """
-
-    stall_kind: Kind = "deadlock"
-    """What it is reported as, if it waits for ever."""
-    is_costly = False
-    """It computes much for each byte, so the sanitizer first looks whether it has any uninitialised data to follow."""
-    runs_user_code = False
-    """The branches in its meaning are the user's own, so uninitialised data must not decide them."""
-
-    @property
-    def pipe(self) -> Pipe | Value:
-        """One that is only known at run time needs `core` to be overridden too."""
-        raise NotImplementedError
-
-    @property
-    def traits(self) -> Trait:
-        return Trait.NONE
-
-    @property
-    def core(self) -> CoreKind | None:
-        """Who runs it. The other kind of core skips it in a mixed kernel, as on the card."""
-        pipe = self.pipe
-        if isinstance(pipe, Pipe) and (kind := core_of(pipe)) is not None:
-            return kind
-        operands = (getattr(self, member.name) for member in fields(self))  # type: ignore[arg-type]
-        return core_with(operand.memory for operand in operands if isinstance(operand, Place))
-
-    def footprint(self, m: Machine) -> Iterable[Access]:
-        """Exactly the bytes that it reads and writes. Those that depend on data go through `m.touch` instead."""
-        return ()
-
-    def meaning(self, m: Machine) -> None:
-        raise NotImplementedError
-
-    def cost(self, m: Machine) -> Value | float:
-        """Cycles of its pipe, with no start-up. Time on the way to global memory follows from the footprint."""
-        return 0
-
-    def ready(self, m: Machine) -> Value | None:
-        """For a wait: whether it can go on. Until then its pipe stalls. It must not change any state."""
-        return None
-
-    def waiting_for(self, m: Machine) -> tuple[Any, ...]:
-        """For a wait: what a deadlock report says, as a message and its values."""
-        raise NotImplementedError
-
-
 Arguments = Mapping[str, Any]
 
 
@@ -160,7 +72,7 @@ class Api:
     """
 
     name: str
-    signature: Signature | Verbatim | str | Callable[[Arguments], str] | None
+    signature: Signature | Verbatim | None
     operands: Mapping[str, Operand]
     body: Callable[..., Any]
     defaults: Mapping[str, Any] = field(default_factory=dict)
@@ -182,8 +94,6 @@ class Api:
     """A further check of every local access in a kernel that holds this call, given its lowest and highest byte."""
     on_exit: Callable[[Machine], None] | None = None
     """A destructor: every core of a kernel that holds this call runs it once at the end, the latest call's first."""
-    cpp: str | None = None
-    """Its name in Ascend C, where the spelling is a function and the name is not its own in PascalCase."""
 
     @cached_property
     def id(self) -> str:
@@ -204,14 +114,7 @@ class Api:
     @property
     def cpp_name(self) -> str:
         """Empty for what is no call in Ascend C, such as a slice."""
-        if self.cpp is not None:
-            return self.cpp
-        if isinstance(self.signature, Signature | Verbatim):
-            return self.signature.name
-        if callable(self.signature):
-            return "".join(word[:1].upper() + word[1:] for word in self.name.rpartition(".")[2].split("_"))
-        names = re.findall(r"(?:AscendC::|\}\.|^)([A-Za-z]\w*)(?=[<(])", self.signature or "", re.MULTILINE)
-        return next((name for name in names if not name.endswith("_cast")), "")
+        return self.signature.name if self.signature else ""
 
     def result_type(self, args: Arguments) -> ir.Type | None:
         return self.result(args) if callable(self.result) else self.result
@@ -268,7 +171,7 @@ def audit(check: Callable[[Machine], None]) -> Callable[[Machine], None]:
 
 def api(
     name: str,
-    signature: Signature | Verbatim | str | Callable[[Arguments], str] | None,
+    signature: Signature | Verbatim | None,
     operands: Mapping[str, Operand],
     **options: Any,
 ) -> Callable[[Callable[..., Any]], Api]:

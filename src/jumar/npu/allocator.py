@@ -9,7 +9,8 @@ from typing import Any
 
 import torch
 
-from jumar.npu.cards import Device, check_device, get_device_properties
+from jumar import settings
+from jumar.npu.cards import Device, check_device, total_memory
 from jumar.npu.memory import NPU, Tally, Usage
 
 __all__ = [
@@ -39,7 +40,8 @@ def max_memory_allocated(device: Device = None) -> int:
 
 
 def mem_get_info(device: Device = None) -> tuple[int, int]:
-    total = get_device_properties(device).total_memory
+    check_device(device)
+    total = total_memory(settings.peek_chip(settings.TILE_CHIP))
     return max(total - Usage.bytes.current, 0), total
 
 

@@ -10,6 +10,7 @@ from typing import TypeAlias
 import torch
 
 from jumar import settings
+from jumar.chips import Chip
 
 __all__ = [
     *("can_device_access_peer", "current_device", "device", "device_count", "device_of", "set_device", "synchronize"),
@@ -61,9 +62,12 @@ def check_device(device: Device) -> None:
 def get_device_properties(device: Device = None) -> DeviceProperties:
     check_device(device)
     chip = settings.chip(settings.TILE_CHIP)
-    host_bytes = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    total = min(chip.gm_bytes, host_bytes)
-    return DeviceProperties(chip.name, total, chip.cube_cores, chip.vector_cores, chip.l2_bytes)
+    return DeviceProperties(chip.name, total_memory(chip), chip.cube_cores, chip.vector_cores, chip.l2_bytes)
+
+
+def total_memory(chip: Chip) -> int:
+    """The card's, or the host's if that is less."""
+    return min(chip.gm_bytes, os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
 
 
 def get_device_name(device: Device = None) -> str:

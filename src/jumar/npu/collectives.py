@@ -28,7 +28,7 @@ class Reduction:
     """An operator on a dtype, if HCCL has it."""
 
     def __init__(self, kind: ReduceOp.RedOpType, dtype: torch.dtype, takes_bytes: bool = True) -> None:
-        chip = settings.chip(settings.TILE_CHIP)
+        chip = settings.peek_chip(settings.TILE_CHIP)
         self.kind = kind
         self.dtype = torch.int32 if takes_bytes and dtype in (torch.bool, torch.uint8) else dtype
         if kind == ReduceOp.RedOpType.PREMUL_SUM:

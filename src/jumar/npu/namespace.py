@@ -44,7 +44,7 @@ def _nothing_to_do() -> None:
 
 
 def _is_bf16_supported(including_emulation: bool = False) -> bool:
-    return not settings.chip(settings.TILE_CHIP).has_unified_cores
+    return not settings.peek_chip(settings.TILE_CHIP).has_unified_cores
 
 
 def _make_graphed_callables(callables: Any, sample_args: Any, *args: Any, **kwargs: Any) -> Any:

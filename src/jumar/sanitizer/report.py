@@ -68,7 +68,7 @@ class Report:
     def findings(self) -> list[Finding]:
         """Errors first, and then by line."""
         with self._lock:
-            return sorted(self._folded.values(), key=lambda f: (f.severity, f.file, f.line, f.kind))
+            return sorted(self._folded.values(), key=lambda f: (f.severity, f.file, f.line, f.kind, f.message))
 
     @property
     def errors(self) -> list[Finding]:

@@ -11,6 +11,7 @@ from jumar.ir import Memory, Value, ValueType, nodes
 from jumar.isa.builtins import scalar
 from jumar.isa.builtins.operands import RawPointer
 from jumar.isa.records import Api, NotSimulated
+from jumar.library.kernel_type import for_cores
 from jumar.tile import operations, tir
 from jumar.tile.importer import Importer, vector_of
 from jumar.tile.simt.importer import ThreadImporter
@@ -50,12 +51,12 @@ def _launch_of(blocks: Mapping[str, Node], evaluated: list[Node]) -> tuple[Kerne
     """The cores that a block starts, and how many of its vector cores run the vector code."""
     called = {tir.operation(value) for value in evaluated if tir.kind(value) == "Call"}
     count = blocks["VECTOR"].annotations.get("vector_count") if "VECTOR" in blocks else None
-    if "VECTOR" in blocks and ("CUBE" in blocks or count is not None):
-        return KernelType.MIX_AIC_1_2, int(count or 2)
     synchronises = not called.isdisjoint(_CROSS_CORE)
+    if "VECTOR" in blocks and ("CUBE" in blocks or count is not None):
+        return for_cores((CoreKind.AIC, CoreKind.AIV), synchronises), int(count or 2)
     if "CUBE" in blocks or ("VECTOR" not in blocks and not called.isdisjoint(_CUBE_WORK)):
-        return KernelType.MIX_AIC_1_0 if synchronises else KernelType.AIC_ONLY, 0
-    return KernelType.MIX_AIV_1_0 if synchronises else KernelType.AIV_ONLY, 1
+        return for_cores((CoreKind.AIC,), synchronises), 0
+    return for_cores((CoreKind.AIV,), synchronises), 1
 
 
 class KernelImporter(Importer):

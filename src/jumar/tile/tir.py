@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 import re
 from functools import cache
@@ -132,12 +131,6 @@ def find(root: Node, *kinds: str) -> list[Node]:
 
 def calls_in(root: Node, *names: str) -> list[Node]:
     return [call for call in find(root, "Call") if operation(call) in names]
-
-
-def known_multiple(index: Node) -> int:
-    """A number that divides the index; 0 if that is 0."""
-    known = tvm.arith.Analyzer().modular_set(index)
-    return math.gcd(int(known.coeff), int(known.base))
 
 
 def free_variables(root: Node) -> list[Node]:

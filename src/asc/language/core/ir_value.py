@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from asc.language import core
 from asc.language.core.constexpr import ConstExpr
 from jumar import ir
 
@@ -46,7 +45,7 @@ class Object:
 
 
 CLASSES: dict[str, type[Object]] = {}
-"""The class that stands for each struct of the IR, by the struct's name."""
+"""The class that stands for each struct of the IR, by the struct's name. Whoever returns one imports its class."""
 
 
 def ref_of(thing: Any) -> ir.Ref | None:
@@ -78,11 +77,8 @@ def unwrap(argument: Any) -> Any:
 
 def wrap(result: Any) -> Any:
     """A call's result as the user gets it."""
-    if isinstance(result, ir.Ref) and isinstance(result.type, ir.StructType):
-        # A class whose module has not been loaded yet is found through the package.
-        cls = CLASSES.get(result.type.name) or getattr(core, result.type.name, None)
-        if isinstance(cls, type) and issubclass(cls, Object):
-            return cls.from_ref(result)
+    if isinstance(result, ir.Ref) and isinstance(result.type, ir.StructType) and result.type.name in CLASSES:
+        return CLASSES[result.type.name].from_ref(result)
     return result
 
 

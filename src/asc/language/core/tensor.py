@@ -56,6 +56,8 @@ class BaseTensor(Object):
         return call(methods.GET_VALUE, self, index)
 
     def get_shape_info(self) -> ShapeInfo:
+        from asc.language.core.types.shape_info import ShapeInfo  # noqa: F401  `call` wraps its result in this class
+
         return call(shapes.GET_SHAPE_INFO, self)
 
     def set_shape_info(self, shape_info: ShapeInfo) -> None:

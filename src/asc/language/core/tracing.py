@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from jumar import ir
-from jumar.chips import KernelType
 
 if TYPE_CHECKING:
     from asc.runtime.compiler import CompileOptions
@@ -22,8 +21,6 @@ class Trace:
     options: CompileOptions
     body: ir.Block = field(default_factory=list)
     """The kernel's outermost block. A loop, a branch or a helper joins it when it ends."""
-    kernel_type: KernelType | None = None
-    """What a library call demands. The jit option wins over it, and it wins over inference."""
     defines: list[str] = field(default_factory=list)
     includes: list[str] = field(default_factory=list)
     preamble: list[str] = field(default_factory=list)

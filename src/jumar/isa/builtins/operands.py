@@ -135,4 +135,4 @@ def built_in(
 
 def unspelt(name: str, operands: Mapping[str, Operand], **options: Any) -> Callable[[Callable[..., Any]], Api]:
     """The same for what is no call in C++, or is a routine of some front end's own library."""
-    return lambda body: Api(name, "", operands, body, **{"chips": (Arch.A950,), **options})
+    return lambda body: Api(name, None, operands, body, **{"chips": (Arch.A950,), **options})
