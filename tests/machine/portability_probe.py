@@ -9,6 +9,7 @@ import sys
 import llvmlite.binding as llvm
 
 from jumar.sim import program
+from jumar.sim.compile import libraries
 from jumar.sim.compile.llvm import jit
 from jumar.sim.compile.llvm.target import Target
 from jumar.sim.native import scheduler
@@ -36,7 +37,7 @@ def compile_for_aarch64():
     llvm.initialize_all_asmprinters()
     compiler, seen = jit.Compiler(Target("aarch64-unknown-linux-gnu", "generic")), set()
     # The stack switch is assembly, which llvmlite can only parse for the machine that it runs on.
-    _, *units = scheduler.runtime_units(compiler)
+    units = libraries.units_of(scheduler.work_routine(is_arm=True).library, compiler)
     units += [unit for each, _ in launched for unit in program.lower(each.kernel, each.chip, Mode(), compiler)[0]]
     for unit in units:
         if unit.symbol not in seen:

@@ -1,10 +1,13 @@
 """The one intermediate representation: small, typed and structured."""
 
 # `values` comes first: it brings in `builder` and `ops` once its classes exist.
-from jumar.ir.values import Const, Number, Ref, Symbol, Value, Var  # isort: skip
+from jumar.ir.values import Const, Number, Pointee, PointerRef, Ref, Symbol, Value, Var  # isort: skip
 from jumar.ir import nodes
 from jumar.ir.builder import (
     address_of,
+    as_pointer,
+    assert_,
+    asserting,
     assign,
     at,
     atomic,
@@ -19,6 +22,7 @@ from jumar.ir.builder import (
     else_,
     emit,
     fill,
+    host_address,
     if_,
     into,
     invoke,
@@ -26,10 +30,13 @@ from jumar.ir.builder import (
     leave,
     load,
     loop,
+    pointee,
+    pointer_variable,
     read,
     return_,
     rewrite,
     scope,
+    select_pointer,
     store,
     variable,
     while_,
@@ -65,12 +72,15 @@ from jumar.ir.types import (
     ArrayType,
     DType,
     Field,
+    HostPointer,
+    Items,
     Memory,
     Pointer,
     StructType,
     Type,
     ValueType,
     VectorType,
+    array_pointer,
     bf16,
     bool_,
     e1m2,
@@ -87,6 +97,7 @@ from jumar.ir.types import (
     i16,
     i32,
     i64,
+    pointer,
     rounds_to_infinity,
     signed,
     struct,

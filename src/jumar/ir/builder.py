@@ -10,8 +10,21 @@ from typing import Any, TypeVar
 
 from jumar.ir import nodes, ops
 from jumar.ir.nodes import NOWHERE, Block, Function, Location, Node
-from jumar.ir.types import ArrayType, DType, Memory, StructType, Type, ValueType, bool_, i64, u8, u64
-from jumar.ir.values import Const, Number, Ref, Value, Var
+from jumar.ir.types import (
+    ArrayType,
+    DType,
+    HostPointer,
+    Items,
+    Memory,
+    StructType,
+    Type,
+    ValueType,
+    bool_,
+    i64,
+    u8,
+    u64,
+)
+from jumar.ir.values import Const, Number, Pointee, PointerRef, Ref, Value, Var
 
 N = TypeVar("N", bound=Node)
 
@@ -19,6 +32,7 @@ N = TypeVar("N", bound=Node)
 class _State(threading.local):
     block: Block | None = None
     location: Location = NOWHERE
+    on_failure: Callable[[str], None] | None = None
 
 
 _state = _State()
@@ -59,6 +73,23 @@ def at(location: Location) -> Iterator[None]:
         _state.location = outer
 
 
+@contextmanager
+def asserting(on_failure: Callable[[str], None] | None) -> Iterator[None]:
+    """Build assertions, whose failing branch `on_failure(claim)` fills. With None, leave them out."""
+    outer, _state.on_failure = _state.on_failure, on_failure
+    try:
+        yield
+    finally:
+        _state.on_failure = outer
+
+
+def assert_(holds: Callable[[], Value], claim: str) -> None:
+    """State an invariant of a native routine. Outside `asserting`, not even the condition is built."""
+    if (on_failure := _state.on_failure) is not None:
+        with if_(~holds(), unlikely=True):
+            on_failure(claim)
+
+
 def declare(type_: Type, initial: Any = None, label: str = "") -> Var:
     """A new variable. A struct takes a sequence or a dict of its fields; what is left out has its default."""
     var = Var(type_, label)
@@ -67,6 +98,8 @@ def declare(type_: Type, initial: Any = None, label: str = "") -> Var:
 
 
 def _initializer(type_: Type, initial: Any) -> Any:
+    if isinstance(type_, HostPointer):
+        return as_pointer(initial, type_)
     if isinstance(initial, Ref):
         return initial
     if isinstance(type_, StructType):
@@ -76,6 +109,7 @@ def _initializer(type_: Type, initial: Any) -> Any:
     if isinstance(type_, ArrayType):
         items = list(initial) if isinstance(initial, Sequence) else [initial] * type_.length
         return tuple(_initializer(type_.element, item) for item in items + [0] * (type_.length - len(items)))
+    assert not isinstance(type_, Items)
     return ops.coerce(initial, type_)
 
 
@@ -104,6 +138,49 @@ def assign(ref: Ref, source: Any) -> None:
 
 def address_of(ref: Ref) -> Value:
     return emit(nodes.AddressOf(Value(u64), ref)).result
+
+
+def host_address(ref: Ref) -> Value:
+    """As an int64, for arithmetic on it."""
+    return ref.root if isinstance(ref, Pointee) else address_of(ref).to(i64)
+
+
+def pointee(type_: Type, address: Value, may_be_null: bool = False, length: Callable[[], Value] | None = None) -> Any:
+    """The object at a host address. This is the only cast: it is for allocators and for tagged words."""
+    if isinstance(type_, HostPointer):
+        return PointerRef(type_, address.to(i64))
+    return Pointee(type_, address.to(i64), may_be_null, length)
+
+
+def _pointer_to(ref: Ref) -> HostPointer:
+    return HostPointer(ref.pointer_type if isinstance(ref, PointerRef) else ref.type)
+
+
+def _can_point(wanted: Type, given: Type) -> bool:
+    if isinstance(wanted, HostPointer) and isinstance(given, HostPointer):
+        return _can_point(wanted.target, given.target)
+    if isinstance(wanted, Items) and isinstance(given, Items | ArrayType):
+        return _can_point(wanted.element, given.element)
+    return wanted is given or wanted == given
+
+
+def as_pointer(source: Any, type_: HostPointer) -> Value:
+    """The int64 that a pointer of this type holds for a reference, or for 0."""
+    if type(source) is int and source == 0:
+        return ops.const(0, i64)
+    if not (isinstance(source, Ref) and _can_point(type_, _pointer_to(source))):
+        raise TypeError(f"expected a {type_}, not {f'a {_pointer_to(source)}' if isinstance(source, Ref) else source}")
+    return host_address(source)
+
+
+def pointer_variable(initial: Ref) -> PointerRef:
+    """A variable that points to `initial`, and later to others of its type."""
+    return PointerRef(_pointer_to(initial), variable(host_address(initial)))
+
+
+def select_pointer(condition: Value, then: Ref, otherwise: Ref | int) -> Any:
+    type_ = _pointer_to(then)
+    return pointee(type_.target, ops.select(condition, host_address(then), as_pointer(otherwise, type_)), True)
 
 
 def _address(address: Number) -> Value:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum
 from functools import cached_property
@@ -215,6 +216,45 @@ class ArrayType:
 
 
 @dataclass(frozen=True)
+class Items:
+    """What a host pointer to an array points to. Its length is known only at run time."""
+
+    element: Type
+    size = 0
+    alignment = 1
+
+    def __repr__(self) -> str:
+        return f"{self.element}[]"
+
+
+@dataclass(frozen=True, eq=False)
+class HostPointer:
+    """A field or element of the simulator's own state that says what it points to. Statements see an int64."""
+
+    declared: Type | Callable[[], Type]
+    counted_by: str = ""
+    """The field beside it that holds the length of its array, for assertions."""
+    size = 8
+    alignment = 8
+
+    @property
+    def target(self) -> Type:
+        return self.declared() if callable(self.declared) else self.declared
+
+    def __repr__(self) -> str:
+        return f"pointer to {self.target.name if isinstance(self.target, StructType) else self.target}"
+
+
+def pointer(target: Type | Callable[[], Type]) -> HostPointer:
+    """Give a lambda for a struct that is not yet defined."""
+    return HostPointer(target)
+
+
+def array_pointer(element: Type, counted_by: str = "") -> HostPointer:
+    return HostPointer(Items(element), counted_by)
+
+
+@dataclass(frozen=True)
 class Field:
     name: str
     type: Type
@@ -279,4 +319,4 @@ def _round_up(number: int, multiple: int) -> int:
 
 
 ValueType = DType | VectorType | Pointer
-Type = ValueType | ArrayType | StructType
+Type = ValueType | ArrayType | StructType | HostPointer | Items

@@ -8,7 +8,7 @@ from typing import Any
 
 from jumar.ir import nodes, ops
 from jumar.ir.nodes import Function, Node
-from jumar.ir.types import ArrayType, DType, Pointer, StructType, Type, bool_, i32, i64, u8
+from jumar.ir.types import ArrayType, DType, HostPointer, Pointer, StructType, Type, bool_, i32, i64, u8
 from jumar.ir.values import Ref, Value, Var
 
 Rule = tuple[bool, str]
@@ -33,6 +33,8 @@ def _is_integer(value: Value) -> bool:
 
 
 def can_assign(target: Type, source: Type) -> bool:
+    if isinstance(target, HostPointer):
+        return source is i64 or source is target
     if isinstance(target, StructType) and isinstance(source, StructType):
         return target.accepts(source)
     if isinstance(target, ArrayType) and isinstance(source, ArrayType):

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
-from jumar.ir.types import ArrayType, DType, StructType, Type, ValueType, VectorType, u64
+from jumar.ir.types import ArrayType, DType, HostPointer, Items, StructType, Type, ValueType, VectorType, i64, u64
 
 
 def _binary(op: str, reflected: bool = False) -> Any:
@@ -142,8 +143,13 @@ class Ref:
     def part(self, key: str | int | Value) -> Ref:
         """The field or element, unread."""
         if isinstance(key, str):
-            return Ref(self.type.member(key).type, self.root, (*self.path, key), self.root_type)
-        return Ref(self.type.element, self.root, (*self.path, ops.as_value(key)), self.root_type)
+            type_, path = self.type.member(key).type, (*self.path, key)
+        else:
+            type_, path = self.type.element, (*self.path, ops.as_value(key))
+        if isinstance(type_, HostPointer):
+            length = (lambda: Ref.part(self, type_.counted_by).get()) if type_.counted_by else None
+            return PointerRef(type_, self.root, path, self.root_type, length)
+        return Ref(type_, self.root, path, self.root_type)
 
     @property
     def is_in_host_memory(self) -> bool:
@@ -196,6 +202,76 @@ class Var(Ref):
 
     def __repr__(self) -> str:
         return f"<variable {self.type} {self.label}>"
+
+
+class PointerRef(Ref):
+    """A place that holds a host pointer. Reading it gives what it points to; it is assigned a reference, or 0."""
+
+    __slots__ = ("_length", "pointer_type")
+    pointer_type: HostPointer
+    _length: Callable[[], Value] | None
+
+    def __init__(
+        self,
+        type_: HostPointer,
+        root: Var | Value,
+        path: tuple[str | Value, ...] = (),
+        root_type: Any = None,
+        length: Callable[[], Value] | None = None,
+    ) -> None:
+        super().__init__(i64, root, path, root_type)
+        object.__setattr__(self, "pointer_type", type_)
+        object.__setattr__(self, "_length", length)
+
+    def get(self) -> Any:
+        return builder.pointee(self.pointer_type.target, builder.read(self), True, self._length)
+
+    def set(self, source: Any) -> None:
+        builder.assign(self, builder.as_pointer(source, self.pointer_type))
+
+
+class Pointee(Ref):
+    """What a host pointer points to. `==` and `!=` compare its address with another's, or with 0 for null."""
+
+    __slots__ = ("_length", "_may_be_null")
+    root: Value
+    _may_be_null: bool
+    _length: Callable[[], Value] | None
+
+    def __init__(self, type_: Type, address: Value, may_be_null: bool, length: Callable[[], Value] | None) -> None:
+        super().__init__(type_, address)
+        object.__setattr__(self, "_may_be_null", may_be_null)
+        object.__setattr__(self, "_length", length)
+
+    def _assert_not_null(self) -> None:
+        if self._may_be_null:
+            builder.assert_(lambda: self.root != 0, f"a {HostPointer(self.type)} is not null")
+
+    def part(self, key: str | int | Value) -> Ref:
+        self._assert_not_null()
+        if isinstance(key, str) or not isinstance(self.type, Items):
+            return super().part(key)
+        index, length = ops.coerce(key, i64), self._length
+        if length is not None:
+            builder.assert_(lambda: (index >= 0) & (index < length()), "an index is within its array")
+        element: Ref = builder.pointee(self.type.element, self.root + index * self.type.element.size)
+        return element
+
+    def get(self) -> Value:
+        self._assert_not_null()
+        return super().get()
+
+    def set(self, source: Any) -> None:
+        self._assert_not_null()
+        super().set(source)
+
+    def __eq__(self, other: object) -> Any:
+        return self.root == builder.as_pointer(other, HostPointer(self.type))
+
+    def __ne__(self, other: object) -> Any:
+        return self.root != builder.as_pointer(other, HostPointer(self.type))
+
+    __hash__ = object.__hash__
 
 
 from jumar.ir import builder, ops  # noqa: E402  (the operators above need them, and they need these classes)

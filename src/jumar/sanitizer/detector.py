@@ -15,6 +15,7 @@ from jumar.locks import fork_safe
 from jumar.sanitizer.native import replay
 from jumar.sanitizer.native.state import CONFLICT, DETECTOR, FIRST_BLOCK, LAUNCH, SERVERS, SURVEY
 from jumar.sanitizer.polls import Polls
+from jumar.sim.compile.libraries import entry_of
 from jumar.sim.events import numpy_type
 from jumar.sim.layout import CORES_PER_BLOCK
 from jumar.sim.run.buffers import Buffer
@@ -101,7 +102,9 @@ class Detector:
             state["began"], state["first_block"] = next(self._moments), run.first_block
             self._next_block += launch.blocks + SERVERS
             previous, oldest = self._latest.get(run.rank), (self._running or [run])[0]
-            replay.open_launch.run(self._address, run.address, previous.address if previous else 0, oldest.first_block)
+            entry_of(replay.open_launch)(
+                self._address, run.address, previous.address if previous else 0, oldest.first_block
+            )
             self.runs[run.address] = run
             self._running.append(run)
         return run
@@ -109,7 +112,7 @@ class Detector:
     def replay(self, run: Run, events: np.ndarray) -> None:
         with self._lock:
             if run in self._running:
-                replay.replay.run(self._address, run.address, events.ctypes.data, len(events))
+                entry_of(replay.replay)(self._address, run.address, events.ctypes.data, len(events))
 
     def conflicts(self, run: Run) -> np.ndarray:
         """A copy, since `close` frees them."""
@@ -122,18 +125,18 @@ class Detector:
         result, start = np.zeros((), _SURVEY), buffer.address - run.origins[index]
         with self._lock:
             where = run.origins[index], start, start + buffer.nbytes
-            replay.survey_memory.run(self._address, run.address, result.ctypes.data, *where)
+            entry_of(replay.survey_memory)(self._address, run.address, result.ctypes.data, *where)
         result["gap_start"] -= start
         result["gap_end"] -= start
         return result
 
     def close(self, run: Run) -> None:
         with self._lock:
-            replay.close_launch.run(self._address, run.address)
+            entry_of(replay.close_launch)(self._address, run.address)
             run.state["ended"], self._latest[run.rank] = next(self._moments), run
             self._running.remove(run)
             if not self._running:
-                replay.forget_everything.run(self._address)
+                entry_of(replay.forget_everything)(self._address)
                 for address in self.runs:
-                    replay.forget_launch.run(address)
+                    entry_of(replay.forget_launch)(address)
                 self._restart()

@@ -8,7 +8,7 @@ different blocks interleave.
 from __future__ import annotations
 
 from enum import IntEnum
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -61,10 +61,14 @@ EVENT = ir.struct(
 """`core` is 3 * block, plus 1 or 2 for a vector core. Dimensions run outermost first; unused ones have a count of 1.
 `work` is the low half of the core's own. Under the sanitizer, an access also has the
 address of its `operand`'s name, and whether it `clears`."""
+EventRef = Annotated[ir.Ref, EVENT]
+EventsRef = Annotated[ir.Pointee, ir.array_pointer(EVENT)]
 
 
 def numpy_type(type_: Any) -> np.dtype:
     """The same layout, for Python to read and write."""
+    if isinstance(type_, ir.HostPointer):
+        return np.dtype(np.int64)
     if isinstance(type_, ir.StructType):
         return np.dtype([(member.name, numpy_type(member.type)) for member in type_.fields], align=True)
     return np.dtype((numpy_type(type_.element), (type_.length,)) if isinstance(type_, ArrayType) else type_.name)

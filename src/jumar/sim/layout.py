@@ -10,13 +10,14 @@ import ctypes
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
-from typing import Any
+from typing import Annotated, Any
 
 from jumar import ir
 from jumar.chips import CHIPS, KernelType, Pipe
-from jumar.ir import ArrayType, Memory, StructType, bool_, i64, struct, u8
+from jumar.ir import ArrayType, Memory, StructType, array_pointer, bool_, i64, pointer, struct, u8
 from jumar.isa.machine import REGISTERS, Register
 from jumar.sim import registry
+from jumar.sim.events import EVENT
 
 KB = 1024
 POISON = 0xCD
@@ -75,7 +76,8 @@ CORE_HEAD = struct(
     "CoreHead",
     kind=i64, block=i64, blocks=i64, sub_block=i64, cube_cores=i64, vector_cores=i64, rank=i64,
     has_sync_hardware=bool_, auto_sync=bool_, has_memory_lock=bool_, is_held=bool_,
-    id=i64, launch=i64, arena=i64, allocations=i64, allocation_count=i64, table=i64,
+    id=i64, launch=pointer(lambda: LAUNCH), arena=i64,
+    allocations=array_pointer(ALLOCATION), allocation_count=i64, table=array_pointer(ALLOCATION),
     work=i64, attempts=i64, deadline=i64, site=i64, pipe=i64, stalled=i64, deferred=i64,
     state=i64, stack_pointer=i64, scheduler=i64,
     cycles=ArrayType(ir.f32, 4),
@@ -113,21 +115,23 @@ while `calls` only says that Python has something to answer when it ends. `curso
 thread stopped for the events. Unless `block_limit` is 0, no block from that one on may start yet."""
 _LAUNCH_REST = struct(
     "LaunchRest",
-    arenas=i64, arena_stride=i64, table=i64, clock=i64, events=i64,
+    arenas=i64, arena_stride=i64, table=array_pointer(ALLOCATION), clock=i64, events=array_pointer(EVENT),
     slots=ArrayType(SLOT, MAX_SLOTS),
     allocations=ArrayType(ALLOCATION, MAX_ALLOCATIONS),
     arguments=ArrayType(u8, MAX_ARGUMENT_BYTES),
     notes=ArrayType(NOTE, MAX_NOTES),
     registers=ArrayType(u8, REGISTER_BYTES["launch"]),
-    is_alone=i64, memory_lock=i64,
+    is_alone=i64, memory_lock=pointer(i64),
 )  # fmt: skip
-"""`is_alone` says that one thread runs this slice of an observed launch. `memory_lock` is the address of the word that
+"""`is_alone` says that one thread runs this slice of an observed launch. `memory_lock` points to the word that
 all the launches of the process take to update global memory atomically, since ranks can share it."""
-LAUNCH = StructType(
+LAUNCH: StructType = StructType(
     "Launch",
     KERNEL_SETTINGS.fields + LAUNCH_SETTINGS.fields + LAUNCH_PROGRESS.fields + _LAUNCH_REST.fields,
     opaque=True,
 )
+CoreRef = Annotated[ir.Ref, CORE]
+LaunchRef = Annotated[ir.Ref, LAUNCH]
 
 CORES_PER_BLOCK = 3
 CORE_STRIDE = ir.PAIR_STRIDE
@@ -180,6 +184,17 @@ FRAME_BYTES = CORE_STRIDE - WINDOWS[Memory.SCRATCH].offset - ir.SCRATCH_BYTES - 
 """What variables may take of a core's stack, which fills the rest of its stride. The remainder is for spills."""
 
 
+def core_in(arena: ir.Value, index: ir.Number) -> ir.Ref:
+    core: ir.Ref = ir.pointee(CORE, arena + index * CORE_STRIDE)
+    return core
+
+
+def watermark_of(window: ir.Value) -> ir.Ref:
+    """For the window that starts at this host address."""
+    watermark: ir.Ref = ir.pointee(i64, window + WATERMARK)
+    return watermark
+
+
 class RegisterFile:
     """Gives each declared register its offset, for good. So once a kernel is lowered, `used` covers all of its own."""
 
@@ -219,4 +234,4 @@ def as_ctype(type_: ir.Type) -> Any:
         bool_: ctypes.c_bool,
         ir.f32: ctypes.c_float,
     }
-    return scalars[type_]
+    return scalars[i64 if isinstance(type_, ir.HostPointer) else type_]

@@ -15,13 +15,13 @@ from jumar.errors import Finding, KernelError, KernelWarning
 from jumar.ir import Kernel
 from jumar.ir.verifier import verify
 from jumar.sim import layout, registry, stages
+from jumar.sim.compile import libraries
 from jumar.sim.compile.llvm import jit
 from jumar.sim.compile.llvm.spelling import bfloat16_bits
 from jumar.sim.compile.llvm.target import native
 from jumar.sim.compile.lowering import Lowering, argument_layout
 from jumar.sim.compile.machine import Simulator
 from jumar.sim.layout import LAUNCH, Outcome
-from jumar.sim.native import scheduler
 from jumar.sim.run import observers, workspace
 from jumar.sim.run.buffers import Buffer
 from jumar.sim.run.driver import Driver
@@ -79,7 +79,7 @@ def _fitted_to(chip: Chip, kernel: Kernel) -> Kernel:
 def _compile(kernel: Kernel, chip: Chip, mode: Mode) -> Executable:
     linker, kind = jit.linker(), kernel.kernel_type
     (entry, exit_), sites = lower(kernel, chip, mode, linker.compiler)
-    work = scheduler.native_work()
+    work = libraries.native_work()
     image = linker.link([entry, exit_])
     fixed = {
         "entry": image.addresses[entry.symbol],

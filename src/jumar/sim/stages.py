@@ -1,7 +1,7 @@
 """Two switches for those who work on Jumar itself.
 
 JUMAR_VERIFY=1 runs the verifier after every stage, and compiles the assertions of native routines.
-JUMAR_DUMP=FOLDER writes each stage of each kernel there.
+JUMAR_DUMP=FOLDER writes each stage of each kernel, and of each library of native routines, there.
 """
 
 from __future__ import annotations
@@ -38,10 +38,10 @@ def dump(name: str, stage: str, text: str) -> None:
     (folder / f"{os.getpid()}-{next(_numbers):03}-{stem}.{stage}").write_text(text + "\n", encoding="utf-8")
 
 
-def finished(stage: str, *roots: Function | Kernel) -> None:
+def finished(stage: str, *roots: Function | Kernel, name: str = "") -> None:
     """A stage has made these, and the functions that they reach."""
     if is_dumping():
-        dump(roots[0].name, f"{stage}.ir", "\n\n".join(map(text_of, _reached(roots, set()))))
+        dump(name or roots[0].name, f"{stage}.ir", "\n\n".join(map(text_of, _reached(roots, set()))))
     if is_verifying() and isinstance(roots[0], Function):
         for function in _reached(roots, _verified):
             verify(function)

@@ -16,8 +16,8 @@ from tilelang.engine.param import CompiledArtifact
 
 from jumar.chips import BLOCK_BYTES
 from jumar.ir import Extent
+from jumar.sim.compile import libraries
 from jumar.sim.compile.llvm import jit
-from jumar.sim.native import scheduler
 from jumar.tile import cache, progress, tir
 from jumar.tile.storage import Extents
 from jumar.tile.tir import Node
@@ -129,7 +129,7 @@ def _serialise(run_passes: Callable[[], Any]) -> cache.Entry:
 def _build_runtime() -> None:
     """The simulator's own code, which the first kernel would otherwise wait for."""
     with jit.lock:
-        scheduler.native_work()
+        libraries.native_work()
 
 
 def _may_cache(configs: dict[str, Any]) -> bool:

@@ -10,9 +10,20 @@ from jumar.isa.records import Trait
 from jumar.isa.scalar.memory import CACHE_LINE
 from jumar.sanitizer.native import cores, polling, signals, trees
 from jumar.sanitizer.native.polling import Reading
-from jumar.sanitizer.native.routines import address, routine
-from jumar.sanitizer.native.state import BLOCK, CORE, DETECTOR, ENTRY, FLUSHED, ISSUED, LAUNCH, Mark, Role, SiteFlag
-from jumar.sim.events import DIMS, EVENT
+from jumar.sanitizer.native.state import (
+    FLUSHED,
+    ISSUED,
+    BlockRef,
+    CoreRef,
+    DetectorRef,
+    LaunchRef,
+    Mark,
+    Role,
+    SiteFlag,
+    SlotRef,
+    routine,
+)
+from jumar.sim.events import DIMS, EventRef
 from jumar.sim.layout import MAX_ALLOCATIONS
 from jumar.sim.native.addressing import offset_in_allocation
 from jumar.sim.registry import ID_SHIFT
@@ -28,8 +39,8 @@ def _shifted_down(low: Value, high: Value, count: Value) -> Value:
     return ir.select(count < 64, low >> count | high << 1 << 63 - count, high >> count)
 
 
-@routine(DETECTOR, EVENT, i64, i64, i64)
-def visit_masked(detector: Ref, event: Ref, slot: Value, bits: Value, start: Value) -> None:
+@routine
+def visit_masked(detector: DetectorRef, event: EventRef, slot: SlotRef, bits: Value, start: Value) -> None:
     """One sweep of the innermost dimension, a run of enabled elements at a time."""
     size, stride = event.flags.to(i64), event.strides[DIMS - 1]
     total = ir.minimum(event.nbytes * event.counts[DIMS - 1] // size, 128)
@@ -54,8 +65,8 @@ def _is_unmasked(event: Ref) -> Value:
     return (event.flags == 0) | (leading * event.flags >= event.nbytes * event.counts[DIMS - 1])
 
 
-@routine(DETECTOR, EVENT, i64, i64, i64)
-def visit_runs(detector: Ref, event: Ref, tree: Value, tree_bits: Value, start: Value) -> None:
+@routine
+def visit_runs(detector: DetectorRef, event: EventRef, tree: SlotRef, tree_bits: Value, start: Value) -> None:
     is_plain, nbytes = _is_unmasked(event), event.nbytes
     strides = [event.strides[index] for index in range(DIMS)]
     counts = [ir.select(stride == 0, 1, event.counts[index].to(i64)) for index, stride in enumerate(strides)]
@@ -89,7 +100,7 @@ def _describe(detector: Ref, launch: Ref, block: Ref, core: Ref, event: Ref) -> 
     )
     lane = ir.select(is_scalar & is_global & (use == Use.READ), ISSUED, ir.select(is_cached, FLUSHED, pipe))
     clock = core.clocks[pipe]
-    access.operand, access.launch, access.block, access.site = event.operand, address(launch), block.number, event.site
+    access.operand, access.launch, access.block, access.site = event.operand, launch, block.number, event.site
     access.epoch, access.lane, access.pipe, access.core = core.counts[pipe], cores.lane(core, lane), pipe, core.index
     access.order = ir.select(is_scalar, 2 * access.epoch, 2 * clock.times[cores.lane(core, ISSUED)] + 1)
     access.role, access.strand = role, ir.select(is_scalar, 0, core.strand)
@@ -104,7 +115,7 @@ def _describe(detector: Ref, launch: Ref, block: Ref, core: Ref, event: Ref) -> 
     access.entry, detector.reading = 0, Reading.ORDINARY
     detector.serial += 1
     detector.reads_local = ~is_global & ((use & Use.READ) != 0)
-    detector.memory, detector.origin, detector.core, detector.clock = event.memory, 0, address(core), address(clock)
+    detector.memory, detector.origin, detector.core, detector.clock = event.memory, 0, core, clock
 
 
 def _origin_of(launch: Ref, event: Ref) -> Value:
@@ -115,7 +126,7 @@ def _origin_of(launch: Ref, event: Ref) -> Value:
 def _in_global_memory(detector: Ref, core: Ref, event: Ref) -> None:
     access, origin = detector.access, detector.origin
     memory, start = signals.memory_at(detector, origin), event.host - origin
-    tree, line = address(memory.part("tree")), start - (event.address & CACHE_LINE - 1)
+    tree, line = memory.tree, start - (event.address & CACHE_LINE - 1)
     with ir.if_((core.traits & Trait.FLUSH) != 0, unlikely=True):
         access.role, core.unsettled = Role.FLUSH, 0
     with ir.else_():
@@ -131,16 +142,18 @@ def _in_local_memory(detector: Ref, block: Ref, core: Ref, event: Ref) -> None:
     is_pair = event.memory == Memory.PAIR_UB
     owner = block.cores[ir.select(is_pair, 1 + (event.address >= ir.PAIR_STRIDE).to(i64), core.index)]
     is_ub = is_pair | (event.memory == Memory.UB)
-    tree = ir.select(is_ub, address(owner.part("ub")), address(block.trees.part(event.memory)))
+    tree = ir.select_pointer(is_ub, owner.ub, block.trees[event.memory])
     visit_runs(detector, event, tree, trees.LOCAL_BITS, event.address & ~ir.PAIR_STRIDE)
     with ir.if_((event.pipe == Pipe.M) & (event.memory == Memory.L0C) & (event.nbytes >= _SMALL_MMAD_BYTES)):
         core.clocks[Pipe.M].times[cores.lane(core, Pipe.M)] = core.counts[Pipe.M]
 
 
-@routine(DETECTOR, LAUNCH, BLOCK, CORE, EVENT, i64)
-def prepare_polling(detector: Ref, launch: Ref, block: Ref, core: Ref, event: Ref, start: Value) -> None:
+@routine
+def prepare_polling(
+    detector: DetectorRef, launch: LaunchRef, block: BlockRef, core: CoreRef, event: EventRef, start: Value
+) -> None:
     """Decide whether the access may be a poll, or the store that one waits for. `start` is its place in its tree."""
-    access, site = detector.access, polling.site_of(launch, event.site)
+    access, site = detector.access, launch.sites[event.site]
     is_global, is_scalar, is_read = event.memory == Memory.GM, event.pipe == Pipe.S, event.use == Use.READ
     is_shared, is_repeated = is_global | (event.memory == Memory.SSBUF), site.flags & SiteFlag.REPEATED != 0
     with ir.if_((core.traits & Trait.FLUSH) != 0):
@@ -162,8 +175,8 @@ def prepare_polling(detector: Ref, launch: Ref, block: Ref, core: Ref, event: Re
         access.entry = polling.entry_for(detector, host, start, event.nbytes)
 
 
-@routine(DETECTOR, LAUNCH, BLOCK, CORE, EVENT)
-def access(detector: Ref, launch: Ref, block: Ref, core: Ref, event: Ref) -> None:
+@routine
+def access(detector: DetectorRef, launch: LaunchRef, block: BlockRef, core: CoreRef, event: EventRef) -> None:
     with ir.if_((core.traits & Trait.SYNC) != 0):
         ir.return_()
     _describe(detector, launch, block, core, event)
@@ -178,4 +191,4 @@ def access(detector: Ref, launch: Ref, block: Ref, core: Ref, event: Ref) -> Non
     with ir.else_():
         _in_local_memory(detector, block, core, event)
     with ir.if_(detector.access.entry != 0, unlikely=True):
-        cores.publish_store(detector, core, Ref(ENTRY, detector.access.entry))
+        cores.publish_store(detector, core, detector.access.entry)

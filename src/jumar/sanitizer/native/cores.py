@@ -8,28 +8,28 @@ from __future__ import annotations
 
 from jumar import ir
 from jumar.chips import Pipe
-from jumar.ir import Ref, Value, i64
+from jumar.ir import Ref, Value
 from jumar.isa.machine import Channels
 from jumar.isa.records import Trait
 from jumar.isa.sync.flags import SLOTS
 from jumar.sanitizer.native import clocks, counters, history, polling, signals
-from jumar.sanitizer.native.routines import address, allocate, free, routine
 from jumar.sanitizer.native.state import (
     BLOCK_LANE,
-    CLOCK,
-    CORE,
     DEFERRED,
-    DETECTOR,
-    ENTRY,
     FLUSHED,
     ISSUED,
     LANES_PER_CORE,
-    LAUNCH,
     WHOLE_CACHE,
+    CoreRef,
+    DetectorRef,
+    EntryRef,
+    LaunchRef,
     Problem,
     Role,
+    routine,
 )
-from jumar.sim.events import ALL_PIPES, EVENT
+from jumar.sim.events import ALL_PIPES, EventRef
+from jumar.sim.native import heap
 
 _UNTAKEN = -1
 
@@ -55,19 +55,19 @@ def _last_epoch(core: Ref, pipe: Value) -> Value:
 def defer(core: Ref, event: Ref) -> None:
     """An instruction that queues follows what the scalar unit knew when it issued it, and no more."""
     _advance_scalar(core)
-    waiting = Ref(DEFERRED, allocate(DEFERRED.size))
+    waiting = heap.new(DEFERRED)
     waiting.next = 0
     clocks.copy(waiting.clock, core.clocks[Pipe.S])
     with ir.if_(core.first_deferred[event.pipe] == 0):
-        core.first_deferred[event.pipe] = address(waiting)
+        core.first_deferred[event.pipe] = waiting
     with ir.else_():
-        Ref(DEFERRED, core.last_deferred[event.pipe]).next = address(waiting)
-    core.last_deferred[event.pipe] = address(waiting)
+        core.last_deferred[event.pipe].next = waiting
+    core.last_deferred[event.pipe] = waiting
 
 
 def discard(waiting: Ref) -> None:
     clocks.release(waiting.clock)
-    free(address(waiting))
+    heap.delete(waiting)
 
 
 def issue(detector: Ref, core: Ref, event: Ref) -> None:
@@ -75,7 +75,7 @@ def issue(detector: Ref, core: Ref, event: Ref) -> None:
     core.traits, core.strand, core.counted, core.storing = event.flags, 0, 0, 0
     with ir.if_(pipe != Pipe.S):
         with ir.if_((event.use != 0) & (core.first_deferred[pipe] != 0)):
-            waiting = Ref(DEFERRED, core.first_deferred[pipe])
+            waiting = core.first_deferred[pipe]
             clocks.join(detector, clock, waiting.clock)
             core.first_deferred[pipe] = waiting.next
             discard(waiting)
@@ -109,8 +109,10 @@ def barrier(detector: Ref, core: Ref, event: Ref) -> None:
         clock.times[lane(core, pipe)] = core.counts[pipe]
 
 
-@routine(DETECTOR, LAUNCH, CORE, i64, i64, i64, i64)
-def signal(detector: Ref, launch: Ref, core: Ref, pipe: Value, channel: Value, ticket: Value, waiters: Value) -> None:
+@routine
+def signal(
+    detector: DetectorRef, launch: LaunchRef, core: CoreRef, pipe: Value, channel: Value, ticket: Value, waiters: Value
+) -> None:
     """The signal follows all of the pipe's work, but the pipe's next instruction does not wait for that."""
     clock, own = core.clocks[pipe], lane(core, pipe)
     before = clock.times[own]
@@ -119,19 +121,19 @@ def signal(detector: Ref, launch: Ref, core: Ref, pipe: Value, channel: Value, t
     clock.times[own] = before
 
 
-@routine(DETECTOR, CORE, ENTRY)
-def publish_store(detector: Ref, core: Ref, entry: Ref) -> None:
+@routine
+def publish_store(detector: DetectorRef, core: CoreRef, entry: EntryRef) -> None:
     """The scalar unit's stores land in order. A copy may overtake earlier ones, so it publishes its clock as it is."""
-    clock, own = Ref(CLOCK, detector.clock), lane(core, Pipe.S)
+    clock, own = detector.clock, lane(core, Pipe.S)
     before = clock.times[own]
     with ir.if_(detector.access.pipe == Pipe.S):
         clock.times[own] = _advance_scalar(core)
     polling.publish(detector, entry, clock)
-    clock.times[own], core.storing = before, ir.select(detector.access.role == Role.ATOMIC, 0, address(entry))
+    clock.times[own], core.storing = before, ir.select_pointer(detector.access.role != Role.ATOMIC, entry, 0)
 
 
-@routine(DETECTOR, LAUNCH, CORE, EVENT)
-def check_overtaking(detector: Ref, launch: Ref, core: Ref, event: Ref) -> None:
+@routine
+def check_overtaking(detector: DetectorRef, launch: LaunchRef, core: CoreRef, event: EventRef) -> None:
     """A flag is one bit, so a set is lost if it can land before the wait for the last one."""
     number, clock = event.address & 0xFFFFFFFF, core.clocks[event.pipe]
     waiter, waited = number // SLOTS % len(Pipe), core.waited[number]

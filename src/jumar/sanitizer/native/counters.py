@@ -4,35 +4,41 @@ from __future__ import annotations
 
 from jumar import ir
 from jumar.chips import Pipe
-from jumar.ir import ArrayType, Ref, Value, i32, struct
+from jumar.ir import Ref, Value
 from jumar.isa.sync import cross_core
 from jumar.isa.sync.cross_core import MAX_COUNT
 from jumar.sanitizer.native import history
-from jumar.sanitizer.native.routines import allocate_zeros, routine
-from jumar.sanitizer.native.state import BLOCK, CORE, DETECTOR, ISSUED, LANES_PER_CORE, LAUNCH, Problem
-from jumar.sim.events import EVENT
+from jumar.sanitizer.native.state import (
+    COUNTER_WAITS,
+    ISSUED,
+    LANES_PER_CORE,
+    BlockRef,
+    CoreRef,
+    DetectorRef,
+    LaunchRef,
+    Problem,
+    routine,
+)
+from jumar.sim.events import EventRef
 from jumar.sim.layout import CORES_PER_BLOCK
-
-_WAIT = struct("Wait", epoch=i32, pipe=i32)
-_WAITS = ArrayType(ArrayType(ArrayType(_WAIT, CORES_PER_BLOCK), MAX_COUNT + 1), cross_core.CHANNELS)
-"""Each core's latest waits on each channel. An epoch of 0 means that it has not waited."""
+from jumar.sim.native import heap
 
 
 def _waits_for(block: Ref, event: Ref, turn: Value) -> Ref:
     with ir.if_(block.counter_waits == 0):
-        block.counter_waits = allocate_zeros(_WAITS.size)
-    waits: Ref = Ref(_WAITS, block.counter_waits)[event.address & 0xFFFFFFFF][turn % (MAX_COUNT + 1)]
+        block.counter_waits = heap.new(COUNTER_WAITS, zeroed=True)
+    waits: Ref = block.counter_waits[event.address & 0xFFFFFFFF][turn % (MAX_COUNT + 1)]
     return waits
 
 
-@routine(BLOCK, CORE, EVENT)
-def note_wait(block: Ref, core: Ref, event: Ref) -> None:
+@routine
+def note_wait(block: BlockRef, core: CoreRef, event: EventRef) -> None:
     wait = _waits_for(block, event, event.host)[core.index]
     wait.epoch, wait.pipe = core.counts[event.pipe], event.pipe
 
 
-@routine(DETECTOR, LAUNCH, BLOCK, CORE, EVENT)
-def check_set(detector: Ref, launch: Ref, block: Ref, core: Ref, event: Ref) -> None:
+@routine
+def check_set(detector: DetectorRef, launch: LaunchRef, block: BlockRef, core: CoreRef, event: EventRef) -> None:
     """The simulator holds a set back while the counter is full, so that wait has already been replayed."""
     number, may_overflow = event.address & 0xFFFFFFFF, ir.variable(False)
     with ir.if_(event.host < MAX_COUNT):

@@ -4,54 +4,55 @@ from __future__ import annotations
 
 from jumar import ir
 from jumar.chips import Pipe
-from jumar.ir import Ref, Value, bool_, i32, i64
+from jumar.ir import Pointee, Ref, Value, i64
 from jumar.sanitizer.native import clocks
-from jumar.sanitizer.native.routines import address, allocate, free, reallocate, routine, same_bytes, word
 from jumar.sanitizer.native.state import (
     BLOCK_LANE,
-    CLOCK,
-    CONFLICT,
     CONFLICT_CHAINS,
-    CORE,
-    DETECTOR,
-    ENTRY,
     FLUSHED,
     HISTORY,
     ISSUED,
     LANES_PER_CORE,
-    LAUNCH,
     RECENT,
     RECORD,
     SEEN,
+    DetectorRef,
+    HistoryRef,
     Mark,
     Problem,
+    RecordRef,
     Role,
+    routine,
 )
 from jumar.sim.events import IN_UNISON
 from jumar.sim.layout import CORES_PER_BLOCK
+from jumar.sim.native import heap
+from jumar.sim.native.routines import Bool
 
 MAX_RECORDS = 512
 """More unordered readers than any chip has pipes to read with. Beyond that, the latest stands in for the last one."""
 _FIRST_CONFLICTS = 16
 
 
-def record_of(history: Value, index: Value) -> Ref:
-    return Ref(RECORD, history + HISTORY.size + index * RECORD.size)
+def records_of(history: Ref) -> Pointee:
+    return heap.tail_of(history, RECORD)
 
 
-def conflict_of(launch: Ref, index: Value) -> Ref:
-    return Ref(CONFLICT, launch.conflicts + index * CONFLICT.size)
+def retain(history: Ref, count: Value | int = 1) -> None:
+    history.references += count
 
 
-def retain(history: Value, count: Value | int = 1) -> None:
-    Ref(HISTORY, history).references += count
-
-
-def release(history: Value, count: Value | int = 1) -> None:
-    left = Ref(HISTORY, history).references - count
-    Ref(HISTORY, history).references = left
+def release(history: Ref, count: Value | int = 1) -> None:
+    left = history.references - count
+    ir.assert_(lambda: left >= 0, "a history is released no more often than it is retained")
+    history.references = left
     with ir.if_(left == 0, unlikely=True):
-        free(history)
+        heap.delete(history)
+
+
+def _same_bytes(left: Ref, right: Ref) -> Value:
+    one, other = (ir.load(ir.Memory.HOST, ir.host_address(ref), i64[ref.type.size // 8]) for ref in (left, right))
+    return ir.reduce("and", one == other)
 
 
 def _has(record: Ref, mark: Mark) -> Value:
@@ -59,68 +60,68 @@ def _has(record: Ref, mark: Mark) -> Value:
 
 
 def _line_of(record: Ref) -> Value:
-    return Ref(i32, Ref(LAUNCH, record.launch).lines + record.site.to(i64) * i32.size).get()
+    return record.launch.lines[record.site]
 
 
 def _count(detector: Ref, conflict: Ref, index: Value) -> None:
-    core, bit = Ref(CORE, detector.core), ir.const(1, i64) << (index & 63)
+    core, bit = detector.core, ir.const(1, i64) << (index & 63)
     conflict.count += (core.counted & bit == 0) | (conflict.count == 0)
     core.counted |= bit
 
 
-@routine(DETECTOR, i64, RECORD)
-def note(detector: Ref, problem: Value, old: Ref) -> None:
+@routine
+def note(detector: DetectorRef, problem: Value, old: RecordRef) -> None:
     """Keep one conflict for each pair of lines, and count the instructions that meet it."""
     new = detector.access
-    launch = Ref(LAUNCH, new.launch)
+    launch = new.launch
     with ir.if_(launch.conflict_count == launch.conflict_room, unlikely=True):
         launch.conflict_room = 2 * launch.conflict_room + _FIRST_CONFLICTS
-        launch.conflicts = reallocate(launch.conflicts, launch.conflict_room * CONFLICT.size)
+        launch.conflicts = heap.resized(launch.conflicts, launch.conflict_room)
     new_line, old_line = _line_of(new), _line_of(old)
-    link = ir.variable(address(launch.chains.part((new_line * 30 + old_line) & CONFLICT_CHAINS - 1)))
-    with ir.while_(lambda: word(link.get()).get() != 0):
-        index = word(link.get()).get() - 1
-        kept = conflict_of(launch, index)
+    link = ir.pointer_variable(launch.chains.part((new_line * 30 + old_line) & CONFLICT_CHAINS - 1))
+    with ir.while_(lambda: link.get().get() != 0):
+        index = link.get().get() - 1
+        kept = launch.conflicts[index]
         same_lines = (_line_of(kept.new) == new_line) & (_line_of(kept.old) == old_line)
         same_lines &= kept.old.launch == old.launch
         same_pipes = (kept.old.pipe == old.pipe) & (kept.new.pipe == new.pipe)
         with ir.if_(same_lines & same_pipes & (kept.problem == problem)):
             _count(detector, kept, index)
             ir.return_()
-        link.set(address(kept.part("next")))
-    kept = conflict_of(launch, launch.conflict_count)
+        link.set(kept.part("next"))
+    kept = launch.conflicts[launch.conflict_count]
     kept.next, kept.problem, kept.count, kept.new, kept.old = 0, problem, 0, new, old
     kept.memory, kept.origin, kept.low, kept.high, kept.nbytes = detector.memory, detector.origin, i64.max, 0, 0
     _count(detector, kept, launch.conflict_count)
     launch.conflict_count += 1
-    word(link.get()).set(launch.conflict_count)
+    link.get().set(launch.conflict_count)
 
 
 def note_set(detector: Ref, launch: Ref, core: Ref, event: Ref, problem: Problem) -> None:
     """A problem with the set of a flag. The conflict's `origin` is the number of its channel."""
     new, block = detector.access, core.clocks[event.pipe].times[BLOCK_LANE]
-    new.launch, new.block, new.core, new.site, new.pipe = address(launch), block, core.index, event.site, event.pipe
-    detector.origin, detector.core = event.address & 0xFFFFFFFF, address(core)
+    new.launch, new.block, new.core, new.site, new.pipe = launch, block, core.index, event.site, event.pipe
+    detector.origin, detector.core = event.address & 0xFFFFFFFF, core
     note(detector, problem, new)
 
 
 def note_flush(launch: Ref, block: Value, core: Value, order: Value) -> None:
     index = (block - launch.first_block) * CORES_PER_BLOCK + core
-    Ref(i32, launch.flushes + index * i32.size).set(order)
+    launch.flushes[index] = order
 
 
-@routine(DETECTOR, RECORD, returns=bool_)
-def was_seen(detector: Ref, store: Ref) -> Value:
+@routine
+def was_seen(detector: DetectorRef, store: RecordRef) -> Bool:
     """A poll that sees a copy's bytes knows that it has landed, but not that earlier copies on its pipe have."""
-    latest = clocks.time_of(Ref(CLOCK, detector.clock), store.block, store.core * LANES_PER_CORE + SEEN)
-    return (Ref(ENTRY, store.entry).is_seen != 0) & (latest >= store.order)
+    latest = clocks.time_of(detector.clock, store.block, store.core * LANES_PER_CORE + SEEN)
+    return (store.entry.is_seen != 0) & (latest >= store.order)
 
 
-@routine(DETECTOR, RECORD, returns=bool_)
-def has_ended(detector: Ref, old: Ref) -> Value:
+@routine
+def has_ended(detector: DetectorRef, old: RecordRef) -> Bool:
     """Whether the launch of an access is known to be over: on the host, or since its rank went on to another."""
-    earlier, launch = Ref(LAUNCH, old.launch), Ref(LAUNCH, detector.access.launch)
-    latest = clocks.time_elsewhere(Ref(CLOCK, detector.clock), earlier.rank, 0)
+    earlier, launch = old.launch, detector.access.launch
+    latest = clocks.time_elsewhere(detector.clock, earlier.rank, 0)
     return (earlier.ended < launch.began) | (earlier.ended < latest)
 
 
@@ -137,11 +138,11 @@ def _is_other_strand(old: Ref, new: Ref) -> Value:
 
 def _precedes(detector: Ref, old: Ref) -> Value:
     new = detector.access
-    in_order = (Ref(LAUNCH, new.launch).in_order >> new.pipe & 1) != 0
+    in_order = (new.launch.in_order >> new.pipe & 1) != 0
     same_pipe = _is_sibling(old, new) & (old.pipe == new.pipe)
     result = ir.variable(~_is_other_strand(old, new))
     with ir.if_(~(same_pipe & (in_order | (old.epoch == new.epoch)))):
-        result.set(clocks.time_of(Ref(CLOCK, detector.clock), old.block, old.lane) >= old.epoch)
+        result.set(clocks.time_of(detector.clock, old.block, old.lane) >= old.epoch)
     with ir.if_(~result.get() & (old.entry != 0), unlikely=True):
         result.set(was_seen(detector, old))
     with ir.if_(~result.get() & (old.launch != new.launch), unlikely=True):
@@ -157,16 +158,16 @@ def _clashes(old: Ref, new: Ref) -> Value:
     return ir.select((roles & Role.LINE) != 0, stores, plain)
 
 
-@routine(DETECTOR, RECORD, returns=bool_)
-def judge(detector: Ref, old: Ref) -> Value:
+@routine
+def judge(detector: DetectorRef, old: RecordRef) -> Bool:
     """Two accesses clash, and nothing in the kernel orders them. Tells whether that stands as a conflict."""
-    new, clock = detector.access, Ref(CLOCK, detector.clock)
+    new, clock = detector.access, detector.clock
     is_dirty = _has(old, Mark.CACHED) & (old.role != Role.READ)
     with ir.if_(_is_sibling(old, new) & _has(old, Mark.AUTO_SYNCED) & ~is_dirty):
         clock.times[old.lane] = old.epoch
         ir.return_(ir.as_value(False))
     with ir.if_(_is_sibling(old, new) & _has(new, Mark.AUTO_SYNCED)):
-        clocks.join(detector, clock, Ref(CORE, detector.core).clocks[old.pipe])
+        clocks.join(detector, clock, detector.core.clocks[old.pipe])
         clock.times[old.lane] = ir.maximum(clock.times[old.lane], old.epoch)
         ir.return_(ir.as_value(False))
     was_issued = clocks.time_of(clock, old.block, old.core * LANES_PER_CORE + ISSUED) >= old.epoch
@@ -179,7 +180,7 @@ def _written_back(new: Ref, kept: Ref) -> None:
     """A line that is flushed alone is visible to whatever its core issues afterwards."""
     with ir.if_(_is_sibling(kept, new) & (kept.lane == new.core * LANES_PER_CORE + FLUSHED)):
         kept.lane, kept.epoch = new.core * LANES_PER_CORE + ISSUED, new.epoch
-        note_flush(Ref(LAUNCH, new.launch), new.block, new.core, new.order)
+        note_flush(new.launch, new.block, new.core, new.order)
 
 
 def _is_cached_load(record: Ref) -> Value:
@@ -193,7 +194,7 @@ def _goes_through_cache(old: Ref, new: Ref) -> Value:
 def _stays_stale(detector: Ref, old: Ref) -> Value:
     new = detector.access
     is_met = _goes_through_cache(old, new) & (new.role != Role.LINE)
-    was_dropped = Ref(CLOCK, detector.clock).times[new.core * LANES_PER_CORE + FLUSHED] >= old.epoch
+    was_dropped = detector.clock.times[new.core * LANES_PER_CORE + FLUSHED] >= old.epoch
     with ir.if_(is_met & (new.role == Role.READ) & ~was_dropped):
         note(detector, Problem.STALE_LOAD, old)
     return ~is_met
@@ -238,40 +239,39 @@ def _carry_over(detector: Ref, old: Ref, kept: Ref, count: Ref, is_clean: Ref, s
         count.set(count.get() + 1)
 
 
-@routine(DETECTOR, HISTORY, returns=i64)
-def follow(detector: Ref, history: Ref) -> Value:
-    """The history that these bytes have after the current access."""
-    new, launch = detector.access, Ref(LAUNCH, detector.access.launch)
+@routine
+def follow(detector: DetectorRef, history: HistoryRef) -> None:
+    """Set `history.following` to the history that its bytes have after the current access."""
+    new, launch = detector.access, detector.access.launch
     history.serial, history.first_conflict, history.last_conflict = detector.serial, 0, 0
     # A loop of small accesses takes the same step again and again. Sharing its result lets the bytes merge again.
     step = detector.recent[(new.site * 2 + (new.role == Role.LINE)) & RECENT - 1]
-    with ir.if_((step.before == address(history)) & same_bytes(step.access, new)):
+    with ir.if_((step.before == history) & _same_bytes(step.access, new)):
         history.following = step.after
-        after = Ref(HISTORY, step.after)
+        after = step.after
         after.serial, after.following, after.last_conflict = detector.serial, step.after, 0
-        ir.return_(step.after)
-    result = allocate(HISTORY.size + (history.count + 1) * RECORD.size)
+        ir.return_()
+    result = heap.new_with_tail(HISTORY, RECORD, history.count + 1)
     count, is_clean, stands_in = ir.variable(0, i64), ir.variable(True), ir.variable(False)
     history.first_conflict = launch.conflict_count
-    with ir.if_((address(history) == address(detector.empty)) & (detector.reads_local != 0), unlikely=True):
+    with ir.if_((history == detector.empty) & (detector.reads_local != 0), unlikely=True):
         note(detector, Problem.FRESH_READ, new)
     with ir.loop(history.count) as index:
-        old, kept = record_of(address(history), index), record_of(result, count.get())
+        old, kept = records_of(history)[index], records_of(result)[count.get()]
         _carry_over(detector, old, kept, count, is_clean, stands_in)
     with ir.if_(new.role != Role.FLUSH):
-        latest = record_of(result, ir.minimum(count.get(), MAX_RECORDS - 1))
+        latest = records_of(result)[ir.minimum(count.get(), MAX_RECORDS - 1)]
         latest.set(new)
         with ir.if_(stands_in.get() | (count.get() == MAX_RECORDS), unlikely=True):
             latest.marks |= Mark.STANDS_IN
         count.set(ir.minimum(count.get() + 1, MAX_RECORDS))
-    Ref(HISTORY, result).set((0, count.get(), detector.serial, result))
+    result.set((0, count.get(), detector.serial, result))
     history.following, history.last_conflict = result, launch.conflict_count
     with ir.if_(is_clean.get() & ((new.pipe == Pipe.S) | (new.pipe == Pipe.V))):
         retain(result)
-        retain(address(history))
+        retain(history)
         forget(step)
-        step.access, step.before, step.after = new, address(history), result
-    return result
+        step.access, step.before, step.after = new, history, result
 
 
 def forget(step: Ref) -> None:

@@ -10,30 +10,32 @@ from enum import IntEnum
 
 from jumar import ir
 from jumar.chips import Pipe
-from jumar.ir import Memory, Ref, Value, i64, u8
+from jumar.ir import Memory, Ref, Value, i64
 from jumar.isa.footprint import Use
 from jumar.isa.machine import Channels
 from jumar.sanitizer.native import clocks, history, signals
-from jumar.sanitizer.native.routines import address, allocate, allocate_zeros, each_link, free, routine, word
 from jumar.sanitizer.native.state import (
     CLOCK,
-    CORE,
-    DETECTOR,
     ENTRY,
     FETCHED,
-    HISTORY,
     LANES_PER_CORE,
-    LAUNCH,
     SEEN,
     SIGHTING,
-    SITE,
+    ClockRef,
+    CoreRef,
+    DetectorRef,
+    EntryRef,
+    HistoryRef,
     Role,
     SiteFlag,
+    routine,
 )
-from jumar.sim.events import COMPARED_BYTES, DIMS, EVENT
+from jumar.sim.events import COMPARED_BYTES, DIMS, EventRef
+from jumar.sim.native import heap
 
 _PADDING = 32
 """A copy may write up to a block more than it reads."""
+_LATEST = ir.struct("LatestStore", entry=ir.pointer(ENTRY))
 
 
 class Reading(IntEnum):
@@ -47,23 +49,19 @@ class Reading(IntEnum):
     """A read of local memory in a wait loop."""
 
 
-def site_of(launch: Ref, number: Value) -> Ref:
-    return Ref(SITE, launch.sites + number.to(i64) * SITE.size)
-
-
 def _bits_below(count: Value) -> Value:
     return ir.select(count >= COMPARED_BYTES, -1, (ir.const(1, i64) << ir.maximum(count, 0)) - 1)
 
 
-def entry_for(detector: Ref, host: Value, start: Value, nbytes: Value) -> Value:
+def entry_for(detector: Ref, host: Value, start: Value, nbytes: Value) -> Ref:
     """Stores of one size to one address share an entry."""
     entry = signals.entry_at(detector, host & (1 << 56) - 1 | Channels.POLLED << 56, nbytes)
     entry.start = start
-    return address(entry)
+    return entry
 
 
-@routine(DETECTOR, ENTRY, CLOCK)
-def publish(detector: Ref, entry: Ref, clock: Ref) -> None:
+@routine
+def publish(detector: DetectorRef, entry: EntryRef, clock: ClockRef) -> None:
     """Keep the clock of the current store. Until `narrow` says otherwise, it changes all of its bytes."""
     store = detector.access
     seen = store.core * LANES_PER_CORE + SEEN
@@ -74,9 +72,9 @@ def publish(detector: Ref, entry: Ref, clock: Ref) -> None:
         changed = entry.changed & _bits_below(entry.ticket)
         with ir.if_(changed != 0):
             with ir.if_(entry.earlier == 0):
-                entry.earlier = allocate_zeros(CLOCK.size)
-            clocks.release(Ref(CLOCK, entry.earlier))
-            clocks.copy(Ref(CLOCK, entry.earlier), entry.clock)
+                entry.earlier = heap.new(CLOCK, zeroed=True)
+            clocks.release(entry.earlier)
+            clocks.copy(entry.earlier, entry.clock)
             entry.changed_earlier |= changed
         clocks.release(entry.clock)
         clocks.copy(entry.clock, clock)
@@ -87,62 +85,62 @@ def publish(detector: Ref, entry: Ref, clock: Ref) -> None:
 def narrow(core: Ref, event: Ref) -> None:
     """A poll cannot tell that a byte was written with the value that it already had."""
     with ir.if_(core.storing != 0):
-        Ref(ENTRY, core.storing).changed = event.mask[0].view(i64)
+        core.storing.changed = event.mask[0].view(i64)
 
 
-@routine(DETECTOR, ENTRY, i64, i64)
-def follow_store(detector: Ref, entry: Ref, low: Value, high: Value) -> None:
+@routine
+def follow_store(detector: DetectorRef, entry: EntryRef, low: Value, high: Value) -> None:
     """Order the current pipe after the last store that changed any of these bytes."""
-    clock, first, stop = Ref(CLOCK, detector.clock), low - entry.start, high - entry.start
+    clock, first, stop = detector.clock, low - entry.start, high - entry.start
     wanted = _bits_below(stop) & ~_bits_below(first)
     with ir.if_((first < 0) | (stop > COMPARED_BYTES) | (entry.changed & wanted != 0)):
         clocks.join(detector, clock, entry.clock)
         entry.is_seen = 1
     with ir.else_(), ir.if_(entry.changed_earlier & wanted != 0):
-        clocks.join(detector, clock, Ref(CLOCK, entry.earlier))
+        clocks.join(detector, clock, entry.earlier)
         entry.is_seen = 1
 
 
-def _sight(core: Ref, entry: Value, low: Value, high: Value) -> None:
-    sighting = Ref(SIGHTING, allocate(SIGHTING.size))
+def _sight(core: Ref, entry: Ref, low: Value, high: Value) -> None:
+    sighting = heap.new(SIGHTING)
     sighting.set((core.sightings, entry, low, high, 0, 0, 0))
-    core.sightings = address(sighting)
+    core.sightings = sighting
 
 
 def _test_sightings(detector: Ref, core: Ref, is_direct: Value, low: Value, high: Value) -> None:
     """A value that was computed from copied bytes may depend on any of them."""
-    with each_link(SIGHTING, core.sightings) as sighting:
+    with heap.each_link(core.sightings) as sighting:
         first, stop = ir.maximum(low, sighting.local_low), ir.minimum(high, sighting.local_high)
         with ir.if_(~is_direct | (first < stop)):
             is_exact, shift = is_direct & (sighting.is_exact != 0), sighting.low - sighting.local_low
             bounds = ir.select(is_exact, first + shift, sighting.low), ir.select(is_exact, stop + shift, sighting.high)
-            follow_store(detector, Ref(ENTRY, sighting.entry), *bounds)
+            follow_store(detector, sighting.entry, *bounds)
 
 
-@routine(DETECTOR, HISTORY, i64, i64)
-def observe(detector: Ref, earlier: Ref, low: Value, high: Value) -> None:
+@routine
+def observe(detector: DetectorRef, earlier: HistoryRef, low: Value, high: Value) -> None:
     """The current access, which is not `Reading.ORDINARY`, reads bytes that have this history."""
-    core, launch, last = Ref(CORE, detector.core), Ref(LAUNCH, detector.access.launch), ir.variable(0, i64)
+    core, launch, last = detector.core, detector.access.launch, ir.declare(_LATEST)
     with ir.loop(earlier.count) as index:
-        store = history.record_of(address(earlier), index)
+        store = history.records_of(earlier)[index]
         with ir.if_(store.role & (Role.WRITE | Role.ATOMIC) == 0):
             ir.continue_()
         with ir.if_(detector.reading == Reading.LOCAL):
-            writer, reader = site_of(launch, store.site), site_of(launch, detector.access.site)
+            writer, reader = launch.sites[store.site], launch.sites[detector.access.site]
             with ir.if_(writer.flags & SiteFlag.REPEATED != 0):
-                Ref(u8, launch.feeds + writer.number * launch.feeds_width + reader.number).set(1)
+                launch.feeds[writer.number * launch.feeds_width + reader.number] = 1
                 with ir.if_(reader.flags & SiteFlag.DECIDES != 0):
                     _test_sightings(detector, core, store.pipe == Pipe.MTE2, low, high)
-        with ir.else_(), ir.if_((store.entry != 0) & (store.entry != last.get())):
-            last.set(store.entry)
+        with ir.else_(), ir.if_((store.entry != 0) & (store.entry != last.entry)):
+            last.entry = store.entry
             with ir.if_(detector.reading == Reading.POLL):
-                follow_store(detector, Ref(ENTRY, store.entry), low, high)
+                follow_store(detector, store.entry, low, high)
             with ir.else_():
                 _sight(core, store.entry, low, high)
 
 
-@routine(CORE, EVENT, i64)
-def note_copy(core: Ref, event: Ref, start: Value) -> None:
+@routine
+def note_copy(core: CoreRef, event: EventRef, start: Value) -> None:
     """Keep where a copy in a wait loop reads and writes, in whichever order its events come."""
     span, total = event.nbytes, event.nbytes
     for index in range(DIMS):
@@ -158,21 +156,21 @@ def note_copy(core: Ref, event: Ref, start: Value) -> None:
         fetch.low, fetch.high = ir.minimum(fetch.low, start), ir.maximum(fetch.high, start + span)
 
 
-@routine(CORE)
-def place_sightings(core: Ref) -> None:
+@routine
+def place_sightings(core: CoreRef) -> None:
     """After a copy: say where its sightings landed, and drop the older ones that it overwrote."""
-    fetch, link = core.fetch, ir.variable(address(core.part("sightings")))
+    fetch, link = core.fetch, ir.pointer_variable(core.part("sightings"))
     is_exact = (fetch.has_gaps == 0) & (fetch.high - fetch.low < fetch.nbytes + _PADDING)
-    with each_link(SIGHTING, core.sightings) as sighting:
+    with heap.each_link(core.sightings) as sighting:
         is_old, shift = sighting.local_high != 0, fetch.low - fetch.source
         with ir.if_((fetch.high == 0) & ~is_old | is_old & _is_inside(sighting, fetch)):
-            word(link.get()).set(sighting.next)
-            free(address(sighting))
+            link.get().set(sighting.next)
+            heap.delete(sighting)
             ir.continue_()
         with ir.if_(~is_old):
             sighting.local_low = ir.select(is_exact, sighting.low + shift, fetch.low)
             sighting.local_high, sighting.is_exact = ir.select(is_exact, sighting.high + shift, fetch.high), is_exact
-        link.set(address(sighting.part("next")))
+        link.set(sighting.part("next"))
 
 
 def _is_inside(sighting: Ref, fetch: Ref) -> Value:
@@ -180,5 +178,5 @@ def _is_inside(sighting: Ref, fetch: Ref) -> Value:
 
 
 def drop_sightings(core: Ref) -> None:
-    with each_link(SIGHTING, core.sightings) as sighting:
-        free(address(sighting))
+    with heap.each_link(core.sightings) as sighting:
+        heap.delete(sighting)

@@ -7,12 +7,17 @@ Each lane counts its instructions, and an access is stamped with that count: its
 from __future__ import annotations
 
 from enum import IntEnum, IntFlag
+from typing import Annotated
 
 from jumar import ir
 from jumar.chips import Pipe
-from jumar.ir import ArrayType, Memory, i32, i64, struct, u8
+from jumar.ir import ArrayType, Memory, Ref, StructType, array_pointer, i32, i64, pointer, struct, u8
+from jumar.isa.sync import cross_core
 from jumar.isa.sync.flags import SLOTS
 from jumar.sim.layout import CORES_PER_BLOCK, MAX_ALLOCATIONS
+from jumar.sim.native.routines import Library
+
+routine = Library("sanitizer").routine
 
 ISSUED = len(Pipe)
 """The lane that says how far the scalar unit had issued. Its own lane says how far its stores had landed."""
@@ -89,19 +94,23 @@ SITE = struct("SiteFacts", flags=i32, number=i32)
 """`number` is its row and its column in the launch's `feeds`."""
 
 TIMES = ArrayType(i32, LANES)
-CLOCK = struct("Clock", times=TIMES, others=i64, absorbed=i64)
+CLOCK = struct("Clock", times=TIMES, others=pointer(lambda: OTHERS), absorbed=i64)
 """What is known to have finished: by lane in its own block, and in the shared `OTHERS` for every other block.
 `absorbed` is the serial number of the last such list that it took in."""
-OTHERS = struct("Others", references=i64, serial=i64, count=i64)
+OTHERS: StructType = struct("Others", references=i64, serial=i64, count=i64)
 """It is followed by `count` rows of `TIMES`, in the order of their blocks, and never changes."""
-DEFERRED = struct("Deferred", next=i64, clock=CLOCK)
+DEFERRED: StructType = struct("Deferred", next=pointer(lambda: DEFERRED), clock=CLOCK)
 
 RECORD = struct(
-    "Record", operand=i64, launch=i64, entry=i64, block=i32, epoch=i32, site=i32, order=i32,
+    "Record", operand=i64, launch=pointer(lambda: LAUNCH), entry=pointer(lambda: ENTRY),
+    block=i32, epoch=i32, site=i32, order=i32,
     lane=u8, pipe=u8, core=u8, role=u8, marks=u8, strand=u8, padding=ir.u16,
 )  # fmt: skip
 """One access. `order` is its place in its core's program. A store that may be a flag has an `entry`."""
-HISTORY = struct("History", references=i64, count=i64, serial=i64, following=i64, first_conflict=i32, last_conflict=i32)
+HISTORY: StructType = struct(
+    "History",
+    references=i64, count=i64, serial=i64, following=pointer(lambda: HISTORY), first_conflict=i32, last_conflict=i32,
+)  # fmt: skip
 """The accesses that still matter to some bytes, as `count` records after it. All bytes with that history share it.
 The other fields cache the history that follows it after the access numbered `serial`, and the conflicts met."""
 CONFLICT = struct(
@@ -111,7 +120,13 @@ CONFLICT = struct(
 """`low` and `high` count from `origin`, which is a host address for global memory. `next` is 1 + the index of the next
 in its chain, or 0."""
 
-SIGHTING = struct("Sighting", next=i64, entry=i64, low=i64, high=i64, local_low=i64, local_high=i64, is_exact=i64)
+SLOT = struct("TreeSlot", content=i64)
+"""The root of a radix tree, or one of its branches. Only `trees` reads the content."""
+
+SIGHTING: StructType = struct(
+    "Sighting", next=pointer(lambda: SIGHTING), entry=pointer(lambda: ENTRY),
+    low=i64, high=i64, local_low=i64, local_high=i64, is_exact=i64,
+)  # fmt: skip
 """A copy in a wait loop read the bytes `low` to `high` of a store, and put them among these local bytes: one for one,
 if `is_exact`."""
 _FETCH = struct("Fetch", source=i64, nbytes=i64, low=i64, high=i64, has_gaps=i64)
@@ -120,29 +135,33 @@ _FETCH = struct("Fetch", source=i64, nbytes=i64, low=i64, high=i64, has_gaps=i64
 CORE = struct(
     "CoreClocks",
     clocks=ArrayType(CLOCK, len(Pipe)),
-    first_deferred=ArrayType(i64, len(Pipe)), last_deferred=ArrayType(i64, len(Pipe)),
+    first_deferred=ArrayType(pointer(DEFERRED), len(Pipe)), last_deferred=ArrayType(pointer(DEFERRED), len(Pipe)),
     counts=ArrayType(i32, len(Pipe)), traits=i32, strand=i32, unsettled=i64,
-    storing=i64, sightings=i64, fetch=_FETCH,
-    counted=i64, index=i64, ub=i64, waited=ArrayType(i32, len(Pipe) ** 2 * SLOTS),
+    storing=pointer(lambda: ENTRY), sightings=pointer(SIGHTING), fetch=_FETCH,
+    counted=i64, index=i64, ub=SLOT, waited=ArrayType(i32, len(Pipe) ** 2 * SLOTS),
 )  # fmt: skip
 """`waited` has the epoch of each flag's last wait, or -1 while it is set. `unsettled` is what the last instruction
 leaves to do after its accesses: `WHOLE_CACHE` or `FETCHED`. `counted` has a bit for each conflict that the running
 instruction has met, and `storing` is the entry of its store."""
 WHOLE_CACHE, FETCHED = 1, 2
+_WAIT = struct("Wait", epoch=i32, pipe=i32)
+COUNTER_WAITS = ArrayType(ArrayType(ArrayType(_WAIT, CORES_PER_BLOCK), cross_core.MAX_COUNT + 1), cross_core.CHANNELS)
+"""Each core's latest waits on each cross-core channel. An epoch of 0 means that it has not waited."""
 BLOCK = struct(
     "Block",
     number=i64,
     running=i64,
-    counter_waits=i64,
+    counter_waits=pointer(COUNTER_WAITS),
     cores=ArrayType(CORE, CORES_PER_BLOCK),
-    trees=ArrayType(i64, len(Memory)),
+    trees=ArrayType(SLOT, len(Memory)),
 )
 
-LAUNCH = struct(
+LAUNCH: StructType = struct(
     "CheckedLaunch",
     began=i64, ended=i64, rank=i64, first_block=i64, block_count=i64, cores=i64, in_order=i64, auto_sync=i64,
-    conflicts=i64, conflict_count=i64, conflict_room=i64, blocks=i64, lines=i64, start=CLOCK, finish=CLOCK,
-    sites=i64, feeds=i64, feeds_width=i64, may_be_polled=i64, flushes=i64,
+    conflicts=array_pointer(CONFLICT, counted_by="conflict_room"), conflict_count=i64, conflict_room=i64,
+    blocks=array_pointer(pointer(BLOCK), counted_by="block_count"), lines=array_pointer(i32), start=CLOCK, finish=CLOCK,
+    sites=array_pointer(SITE), feeds=array_pointer(u8), feeds_width=i64, may_be_polled=i64, flushes=array_pointer(i32),
     origins=ArrayType(i64, MAX_ALLOCATIONS), chains=ArrayType(i64, CONFLICT_CHAINS),
 )  # fmt: skip
 """`in_order` has a bit for each pipe that needs no barrier. Arguments that overlap have one of the `origins`.
@@ -151,9 +170,10 @@ LAUNCH = struct(
 `sites` and `feeds` point to the arrays of its `Polls`. With `may_be_polled`, any store to global memory may be a flag.
 `flushes` points to an int32 for each core: the `order` at which it last wrote stores back from its cache."""
 
-ENTRY = struct(
-    "Entry", next=i64, channel=i64, ticket=i64, owner=i64, waiters=i64, tree=i64, roles=i64, clock=CLOCK,
-    start=i64, stores=i64, changed=i64, earlier=i64, changed_earlier=i64, is_seen=i64,
+ENTRY: StructType = struct(
+    "Entry",
+    next=pointer(lambda: ENTRY), channel=i64, ticket=i64, owner=i64, waiters=i64, tree=SLOT, roles=i64, clock=CLOCK,
+    start=i64, stores=i64, changed=i64, earlier=pointer(CLOCK), changed_earlier=i64, is_seen=i64,
 )  # fmt: skip
 """One of three things, by its channel.
 
@@ -162,13 +182,27 @@ ENTRY = struct(
 - On a `POLLED` channel, the stores of `ticket` bytes at `start`. `clock` is the latest one's, and `changed` has a bit
   for each byte that it changed. `earlier` points to the clock for the bytes that only the stores before it changed.
 """
-_STEP = struct("Step", access=RECORD, before=i64, after=i64)
+_STEP = struct("Step", access=RECORD, before=pointer(HISTORY), after=pointer(HISTORY))
 SURVEY = struct("Survey", roles=i64, written=i64, site=i64, gap_start=i64, gap_end=i64)
 DETECTOR = struct(
     "Detector",
     serial=i64, lists=i64, empty=HISTORY, access=RECORD, memory=i64, origin=i64, reads_local=i64,
-    reading=i64, core=i64, clock=i64,
-    recent=ArrayType(_STEP, RECENT), buckets=i64, bucket_count=i64, entries=i64,
+    reading=i64, core=pointer(CORE), clock=pointer(CLOCK),
+    recent=ArrayType(_STEP, RECENT),
+    buckets=array_pointer(pointer(ENTRY), counted_by="bucket_count"), bucket_count=i64, entries=i64,
 )  # fmt: skip
 """`serial` counts accesses, and `lists` the `OTHERS`. From `access` to `clock`, it describes the current access.
 `buckets` points to the lists of its `entries`."""
+
+BlockRef = Annotated[Ref, BLOCK]
+ClockRef = Annotated[Ref, CLOCK]
+CoreRef = Annotated[Ref, CORE]
+DetectorRef = Annotated[Ref, DETECTOR]
+EntryRef = Annotated[Ref, ENTRY]
+HistoryRef = Annotated[Ref, HISTORY]
+LaunchRef = Annotated[Ref, LAUNCH]
+RecordRef = Annotated[Ref, RECORD]
+SlotRef = Annotated[Ref, SLOT]
+SurveyRef = Annotated[Ref, SURVEY]
+LinkRef = Annotated[ir.PointerRef, pointer(ENTRY)]
+"""A place that points to an entry: a bucket, or the `next` of another entry."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from jumar import ir
 from jumar.chips import Pipe
-from jumar.ir import Memory, Ref, Value, i64
+from jumar.ir import Memory, Value, i64
 from jumar.isa.footprint import Access, Use
 from jumar.sim import events, layout
 from jumar.sim.compile import global_memory, strict
@@ -90,7 +90,7 @@ def _check_global(m: Simulator, access: Access, reach: Reach, aligned: Value) ->
     low, high = offset + reach.low, offset + reach.high
     with ir.if_(~(aligned & (low >= 0) & (high <= addressing.usable_bytes(allocation, writing))), unlikely=True):
         write_values(m.core.note, (address, low, high))
-        runtime.call("reach_global", m.core, _message(access), writing, aligned)
+        runtime.reach_global(m.core, _message(access), writing, aligned)
     host: Value = allocation.host + offset
     if m.is_checking:
         global_memory.ask_for_shadow(m, allocation, address)
@@ -104,9 +104,9 @@ def _check_local(m: Simulator, access: Access, reach: Reach, aligned: Value) -> 
     offset = address & ~ir.PAIR_STRIDE if memory is Memory.PAIR_UB else address
     low, high = offset + reach.low, offset + reach.high
     legal = aligned & (low >= 0) & (high > low)
-    with ir.if_(~(legal & (high <= Ref(i64, window + layout.WATERMARK).get())), unlikely=True):
+    with ir.if_(~(legal & (high <= layout.watermark_of(window).get())), unlikely=True):
         write_values(m.core.note, (offset, low, high))
-        runtime.call("reach_local", m.core, _message(access), window, m.capacity_of(memory), legal)
+        runtime.reach_local(m.core, _message(access), window, m.capacity_of(memory), legal)
     for guard in m.guards:
         guard(m, access, low, high)
     if m.is_checking:

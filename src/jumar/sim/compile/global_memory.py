@@ -41,7 +41,7 @@ def _report_changes(m: Machine, before: Value, address: Value, nbytes: Value) ->
     bits = ir.select(may_differ, ir.const(1, u8[COMPARED_BYTES]) << (lanes & 7), 0).view(u64)
     # The multiplication adds up the eight bytes of each word in its top byte.
     packed = (bits * 0x0101010101010101 >> 56).to(u8).view(u64)
-    event = Ref(events.EVENT, event_buffer.reserve(m.core, ir.const(events.Kind.CHANGED, i64)))
+    event = event_buffer.reserve(m.core, ir.const(events.Kind.CHANGED, i64))
     event.mask[0] = packed
 
 

@@ -16,7 +16,6 @@ from jumar.sim.compile import dispatch, raw_accesses, strict, vector_functions
 from jumar.sim.compile.machine import Simulator
 from jumar.sim.compile.shadow.rewriting import shadowed
 from jumar.sim.compile.statement_checks import check_operands, require_at
-from jumar.sim.native import runtime
 from jumar.sim.sites import Site, finding_at
 
 
@@ -59,7 +58,7 @@ class Lowering:
         with m.function(self.kernel.name, []) as function:
             if m.is_observed:
                 m.event(events.Kind.START)
-            arguments = Ref(argument_layout(self.kernel), ir.address_of(runtime.launch_of(m.core).arguments))
+            arguments = Ref(argument_layout(self.kernel), ir.address_of(m.core.launch.arguments))
             for index, param in enumerate(self.kernel.params):
                 given = arguments.part(f"argument{index}")
                 if isinstance(param, Var):

@@ -22,6 +22,7 @@ from jumar.sim.compile.shadow.shortcut import run_quickly
 from jumar.sim.layout import CORE
 from jumar.sim.messages import Message, to_word, write_values
 from jumar.sim.native import addressing, event_buffer, runtime
+from jumar.sim.native.routines import Routine
 from jumar.sim.run import services
 from jumar.sim.run.executable import Mode
 from jumar.sim.sites import Site
@@ -138,8 +139,8 @@ class Simulator(Machine):
             with ir.if_(self.core.stalled == 0):
                 with ir.if_(ir.invoke(run, core, operands)):
                     ir.leave(done)
-            pipe, words = ir.coerce(instruction.pipe, i64), ir.const(packet.size // 8, i64)
-            queued = ir.invoke("jumar_issue", core, pipe, ir.Symbol(run), operands, words, returns=ir.bool_)
+            pipe = ir.coerce(instruction.pipe, i64)
+            queued = runtime.issue(self.core, pipe, ir.Symbol(run), operands, packet.size // 8)
             if self.is_observed:
                 with ir.if_(queued):
                     self.event(events.Kind.DEFER).pipe = pipe
@@ -210,7 +211,7 @@ class Simulator(Machine):
         now = self.core.work + ticks
         self.core.work = now
         with ir.if_(now > self.core.deadline, unlikely=True):
-            runtime.call("preempt", self.core, may_drain)
+            runtime.preempt(self.core, may_drain)
 
     def poll(self) -> None:
         self._tick(1, may_drain=True)
@@ -220,7 +221,7 @@ class Simulator(Machine):
         self.needs.registers.add(register)
         if register.scope == "block":
             return Ref(register.type, self.core.arena + (layout.BLOCK_REGISTERS + offset))
-        owner = self.core if register.scope == "core" else runtime.launch_of(self.core)
+        owner = self.core if register.scope == "core" else self.core.launch
         return Ref(register.type, ir.address_of(owner.registers) + offset)
 
     def clear_registers(self) -> None:
@@ -239,19 +240,19 @@ class Simulator(Machine):
         checks.touch(self, access, in_footprint=False)
 
     def _say(
-        self, routine: str, when: Value, kind: Kind, severity: Severity, text: str, values: Any, hint: str
+        self, routine: Routine, when: Value, kind: Kind, severity: Severity, text: str, values: Any, hint: str
     ) -> None:
         with ir.if_(when, unlikely=True):
             codes = write_values(self.core.note, values)
-            runtime.call(routine, self.core, Message(kind, severity, text, hint, codes).constant())
+            routine(self.core, Message(kind, severity, text, hint, codes).constant())
 
     def require(self, condition: Value | bool, kind: Kind, message: str, *values: Any, hint: str = "") -> None:
-        self._say("fault", ~ir.coerce(condition, ir.bool_), kind, "error", message, values, hint)
+        self._say(runtime.fault, ~ir.coerce(condition, ir.bool_), kind, "error", message, values, hint)
 
     def report(
         self, when: Value | bool, kind: Kind, severity: Severity, message: str, *values: Any, hint: str = ""
     ) -> None:
-        self._say("report", ir.coerce(when, ir.bool_), kind, severity, message, values, hint)
+        self._say(runtime.report, ir.coerce(when, ir.bool_), kind, severity, message, values, hint)
 
     def spend(self, cycles: Value | float, unit: Unit = Unit.COMPUTE) -> None:
         if self.is_timing:
@@ -288,7 +289,7 @@ class Simulator(Machine):
     def settle(self, *pipes: Pipe) -> None:
         bits = sum(1 << pipe for pipe in pipes) or _EVERY_PIPE_BIT
         with ir.if_((self.core.stalled & bits) != 0, unlikely=True):
-            runtime.call("settle", self.core, bits)
+            runtime.settle(self.core, bits)
 
     def barrier(self, pipe: Pipe | None) -> None:
         if pipe is None:
@@ -311,17 +312,17 @@ class Simulator(Machine):
         return addressing.bytes_after(self.core, address)
 
     def has_ended(self, vector_core: Number) -> Value:
-        return Ref(CORE, self.core.arena + (vector_core + 1) * layout.CORE_STRIDE).state == layout.State.DONE
+        return layout.core_in(self.core.arena, vector_core + 1).state == layout.State.DONE
 
     def end_core(self) -> None:
-        runtime.call("end", self.core)
+        runtime.end(self.core)
 
     def host_call(self, handler: Callable[..., Any], *values: Value | int) -> Value:
         if len(values) > layout.REQUEST_VALUES:
             raise Refusal(f"this call has {len(values)} values, and the simulator takes {layout.REQUEST_VALUES}")
         for index, value in enumerate(values):
             self.core.request[index] = to_word(ir.as_value(value))
-        runtime.call("call_host", self.core, services.number_of(handler), len(values))
+        runtime.call_host(self.core, services.number_of(handler), len(values))
         return self.core.reply
 
 
@@ -338,7 +339,7 @@ class _Nothing(Instruction):
 
 
 def _reserve_event(m: Simulator, kind: Value) -> Value:
-    return event_buffer.reserve(m.core, kind)
+    return ir.host_address(event_buffer.reserve(m.core, kind))
 
 
 @dataclass(frozen=True, eq=False)

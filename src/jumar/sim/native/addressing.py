@@ -7,19 +7,24 @@ from dataclasses import dataclass
 from jumar import ir
 from jumar.ir import Memory, Ref, Value, i64, nodes, u64
 from jumar.sim import layout
-from jumar.sim.layout import ALLOCATION, POISON, WINDOWS
+from jumar.sim.layout import POISON, WINDOWS, CoreRef
+from jumar.sim.native.host import lock, unlock
+from jumar.sim.native.routines import Library, Routine
 from jumar.sim.registry import ID_COUNT, ID_SHIFT, ORIGIN
 
 HOST = Memory.HOST
 _WITHIN_ALLOCATION = (1 << ID_SHIFT) - 1
+_STREAMS = 4
+_LINE = i64[8]
+BOUNCING, FETCHING = Library("bouncing", is_hot=False), Library("fetching")
 
 
 def allocation_at(core: Ref, address: Value) -> Ref:
     """The entry that bounds a global address: an argument's, a live tensor's, or an empty one."""
     number = (address.to(u64) >> ID_SHIFT).to(i64)
     number = ir.select(number < ID_COUNT, number, 0)
-    table = ir.select(number < core.allocation_count, core.allocations, core.table)
-    return Ref(ALLOCATION, table + number * ALLOCATION.size)
+    allocation: Ref = ir.select_pointer(number < core.allocation_count, core.allocations, core.table)[number]
+    return allocation
 
 
 def offset_in_allocation(address: Value) -> Value:
@@ -99,15 +104,15 @@ def _atomic(core: Ref, node: nodes.Atomic) -> Value:
     span = span_of(core, node.memory, node.address, shadow=False, writing=node.op != "load")
     is_bounced = (span.room < size) | ((span.host & size - 1) != 0)
 
-    def if_bounced(routine: str) -> None:
+    def if_bounced(routine: Routine) -> None:
         if node.memory is Memory.GM:
             with ir.if_(is_bounced, unlikely=True):
-                ir.invoke(routine, ir.address_of(core), node.address, size)
+                routine(core, node.address, size)
 
     host = ir.select(is_bounced, ir.address_of(core.bounce).to(i64), span.host)
-    if_bounced("jumar_begin_atomic")
+    if_bounced(_begin_atomic)
     old = ir.atomic(node.op, HOST, host, node.value, node.expected)
-    if_bounced("jumar_end_atomic")
+    if_bounced(_end_atomic)
     return old
 
 
@@ -140,18 +145,16 @@ def _global(core: Ref, node: nodes.Load | nodes.Store) -> Value | None:
     span = span_of(core, Memory.GM, node.address, node.shadow, writing)
     host, clipped = ir.variable(span.host), span.room < size
     with ir.if_(clipped, unlikely=True):
-        ir.invoke("jumar_bounce", ir.address_of(core), node.address, ir.const(size, i64), ir.const(node.shadow, i64))
+        _bounce(core, node.address, size, node.shadow)
         host.set(ir.address_of(core.bounce))
     result = _on_host(node, host.get(), node.mask)
     if writing:
         with ir.if_(clipped, unlikely=True):
-            ir.invoke(
-                "jumar_commit", ir.address_of(core), node.address, ir.const(size, i64), ir.const(node.shadow, i64)
-            )
+            _commit(core, node.address, size, node.shadow)
     return result
 
 
-def bounce(core: Ref, address: Value, nbytes: Value, shadow: Value, commit: bool) -> None:
+def _move_bounced(core: Ref, address: Value, nbytes: Value, shadow: Value, commit: bool) -> None:
     """Fill the bounce buffer from an allocation, or write back the bytes that a store changed in it."""
     allocation, offset = allocation_at(core, address), offset_in_allocation(address)
     start = ir.select(shadow != 0, allocation.shadow, allocation.host)
@@ -164,6 +167,29 @@ def bounce(core: Ref, address: Value, nbytes: Value, shadow: Value, commit: bool
                 ir.store(HOST, start + offset + byte, core.bounce[byte])
         else:
             core.bounce[byte] = core.bounce_before[byte] = ir.load(HOST, start + offset + byte, ir.u8)
+
+
+@BOUNCING.routine
+def _bounce(core: CoreRef, address: Value, nbytes: Value, shadow: Value) -> None:
+    ir.assert_(lambda: nbytes <= layout.BOUNCE_BYTES, "an access fits in the bounce buffer")
+    _move_bounced(core, address, nbytes, shadow, commit=False)
+
+
+@BOUNCING.routine
+def _commit(core: CoreRef, address: Value, nbytes: Value, shadow: Value) -> None:
+    _move_bounced(core, address, nbytes, shadow, commit=True)
+
+
+@BOUNCING.routine
+def _begin_atomic(core: CoreRef, address: Value, nbytes: Value) -> None:
+    lock(core.launch.memory_lock)
+    _bounce(core, address, nbytes, 0)
+
+
+@BOUNCING.routine
+def _end_atomic(core: CoreRef, address: Value, nbytes: Value) -> None:
+    _commit(core, address, nbytes, 0)
+    unlock(core.launch.memory_lock)
 
 
 def _global_lanes(core: Ref, node: nodes.Load | nodes.Store) -> Value | None:
@@ -194,9 +220,20 @@ def _copy(core: Ref, node: nodes.Copy) -> None:
     wanted = ir.maximum(ir.minimum(node.nbytes, target.room), 0)
     real = ir.maximum(ir.minimum(wanted, source.room), 0)
     if node.source_memory is Memory.GM and node.memory is not Memory.GM:
-        ir.invoke("jumar_fetch", ir.address_of(core), target.host, source.host, real)
+        _fetch(target.host, source.host, real)
     else:
         ir.copy(HOST, target.host, HOST, source.host, real)
     if node.source_memory is Memory.GM:
         with ir.if_(real < wanted, unlikely=not node.shadow):
             ir.fill(HOST, target.host + real, 0 if node.shadow else POISON, wanted - real)
+
+
+@FETCHING.routine
+def _fetch(target: Value, source: Value, nbytes: Value) -> None:
+    """Copy from global memory. The processor prefetches within a page, so several streams keep more lines in flight."""
+    part = ir.select(nbytes >= _STREAMS * 2048, nbytes // _STREAMS & -_LINE.size, 0)
+    with ir.loop(0, part, _LINE.size) as offset:
+        for stream in range(_STREAMS):
+            ir.store(HOST, target + stream * part + offset, ir.load(HOST, source + stream * part + offset, _LINE))
+    done = part * _STREAMS
+    ir.copy(HOST, target + done, HOST, source + done, nbytes - done)

@@ -6,16 +6,16 @@ from jumar import ir
 from jumar.ir import Ref, Value, i64
 from jumar.sim.events import ALONE_AND_CHECKED, CAPACITY, EVENT, Kind
 from jumar.sim.layout import State
-from jumar.sim.native import runtime
+from jumar.sim.native import host, runtime
 
 _HEADROOM = 32
 """A checked launch starts an instruction only with room for this many events, so that it does not stop between
 reporting an access and making it. Another rank could write the bytes meanwhile."""
 
 
-def reserve(core: Ref, kind: Value) -> Value:
-    """The address of a new event, with its common fields set. While the buffer is full, Python empties it."""
-    launch, index = runtime.launch_of(core), ir.variable(0, i64)
+def reserve(core: Ref, kind: Value) -> Ref:
+    """A new event, with its common fields set. While the buffer is full, Python empties it."""
+    launch, index = core.launch, ir.variable(0, i64)
     with ir.while_():
         with ir.if_(launch.is_alone != 0):
             index.set(launch.event_count)
@@ -25,13 +25,12 @@ def reserve(core: Ref, kind: Value) -> Value:
                     ir.continue_()
             launch.event_count = index.get() + 1
         with ir.else_():
-            index.set(runtime.atomic("add", launch.part("event_count"), 1))
+            index.set(host.atomic("add", launch.part("event_count"), 1))
         with ir.if_(index.get() < CAPACITY):
             ir.break_()
         runtime.suspend(core, State.REPORTING)
-    address = launch.events + index.get() * EVENT.size
+    event: Ref = launch.events[index.get()]
     for ahead in (8 * EVENT.size, 8 * EVENT.size + 64):
-        runtime.prefetch(address + ahead, for_writing=True)
-    event = Ref(EVENT, address)
+        host.prefetch(ir.host_address(event) + ahead, for_writing=True)
     event.kind, event.pipe, event.core, event.site, event.work = kind, core.pipe, core.id, core.site, core.work
-    return address
+    return event

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from jumar import ir
 from jumar.ir import Memory, Value
-from jumar.sim.compile.llvm.target import Target
+
+_SWITCH = "jumar_switch"
 
 
 @dataclass(frozen=True)
@@ -50,26 +51,26 @@ _ARM = _Convention(
 )
 
 
-def _convention(target: Target) -> _Convention:
-    return _ARM if target.is_arm else _X86
+def _convention(is_arm: bool) -> _Convention:
+    return _ARM if is_arm else _X86
 
 
-def switch_definition(target: Target) -> str:
-    assembly = "\\0A".join(_convention(target).assembly)
+def switch_definition(is_arm: bool) -> str:
+    assembly = "\\0A".join(_convention(is_arm).assembly)
     return (
-        "define void @jumar_switch(i64 %save, i64 %stack, i64 %argument) naked noinline nounwind {\n"
+        f"define void @{_SWITCH}(i64 %save, i64 %stack, i64 %argument) naked noinline nounwind {{\n"
         f'call void asm sideeffect "{assembly}", ""()\nunreachable\n}}'
     )
 
 
-def switch(save: ir.Ref, stack: Value, argument: Value) -> None:
+def switch(save: ir.Ref, stack: Value, argument: ir.Ref) -> None:
     """Leave this stack's pointer in `save`, and go on where `stack` left off. A new stack gets `argument`."""
-    ir.invoke("jumar_switch", ir.address_of(save), stack, argument)
+    ir.invoke(_SWITCH, ir.address_of(save), stack, ir.host_address(argument))
 
 
-def new_stack(target: Target, top: Value, function: Value) -> Value:
+def new_stack(is_arm: bool, top: Value, function: Value) -> Value:
     """A stack that starts in `function`, which must never return."""
-    convention = _convention(target)
+    convention = _convention(is_arm)
     pointer = top - convention.frame
     ir.store(Memory.HOST, pointer + convention.return_address, function)
     return pointer

@@ -6,18 +6,17 @@ never run at the same moment. A thread keeps its slot from one block to the next
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import cache
 
 from jumar import ir
 from jumar.chips import CoreKind, Pipe
 from jumar.ir import Memory, Ref, Value, i64
 from jumar.sim import events, layout
-from jumar.sim.compile.llvm import jit
-from jumar.sim.compile.llvm.target import Target
-from jumar.sim.layout import CORE, CORE_STRIDE, LAUNCH, Occupancy, Outcome, State
+from jumar.sim.layout import CORE_STRIDE, LaunchRef, Occupancy, Outcome, State
 from jumar.sim.native import fibers, runtime
-from jumar.sim.native.runtime import HOST, atomic
+from jumar.sim.native.host import atomic, yield_thread
+from jumar.sim.native.routines import Library, Routine
+from jumar.sim.native.runtime import HOST
 
 _ROUNDS = 64
 """How often a block's cores may hand over to each other before the thread looks at the clock."""
@@ -33,25 +32,25 @@ def _core_range(launch: Ref) -> tuple[Value, Value]:
     return 1 - launch.cube_cores, 1 + launch.vector_cores
 
 
-def _start_block(target: Target, launch: Ref, arena: Value, block: Value) -> None:
+def _start_block(is_arm: bool, launch: Ref, arena: Value, block: Value) -> None:
     ir.fill(HOST, arena + layout.BLOCK_REGISTERS, 0, launch.block_register_bytes)
     for window in layout.WINDOWS.values():
         if not window.per_core:
-            Ref(i64, arena + (window.offset + layout.WATERMARK)).set(0)
+            layout.watermark_of(arena + window.offset).set(0)
     with ir.loop(*_core_range(launch)) as index:
-        address = arena + index * CORE_STRIDE
-        core = Ref(CORE, address)
+        core = layout.core_in(arena, index)
+        address = ir.host_address(core)
         ir.fill(HOST, address, 0, layout.CORE_HEAD.size)
-        Ref(i64, address + (layout.WINDOWS[Memory.UB].offset + layout.WATERMARK)).set(0)
+        layout.watermark_of(address + layout.WINDOWS[Memory.UB].offset).set(0)
         for name in ("blocks", "cube_cores", "vector_cores", "rank", "has_sync_hardware", "auto_sync"):
             core.part(name).set(launch.part(name).get())
         core.kind = ir.select(index == 0, ir.const(CoreKind.AIC, i64), CoreKind.AIV)
         core.block, core.sub_block, core.id = block, ir.maximum(index - 1, 0), block * layout.CORES_PER_BLOCK + index
-        core.launch, core.arena, core.table = ir.address_of(launch), arena, launch.table
-        core.allocations, core.allocation_count = ir.address_of(launch.allocations), launch.allocation_count
+        core.launch, core.arena, core.table = launch, arena, launch.table
+        core.allocations, core.allocation_count = launch.allocations, launch.allocation_count
         core.handler, core.deadline, core.state = 0, runtime.TIME_SLICE, State.RUNNABLE
         core.waits[Pipe.S].message = 0
-        core.stack_pointer = fibers.new_stack(target, address + CORE_STRIDE, ir.Symbol("jumar_core_main"))
+        core.stack_pointer = fibers.new_stack(is_arm, address + CORE_STRIDE, runtime.core_main.address)
 
 
 def _run_block(launch: Ref, slot: Ref, arena: Value, epoch: Value) -> None:
@@ -62,13 +61,13 @@ def _run_block(launch: Ref, slot: Ref, arena: Value, epoch: Value) -> None:
         moved.set(resumed > first)
         running.set(resumed > first)
         with ir.loop(ir.maximum(first, resumed), stop) as index:
-            core = Ref(CORE, arena + index * CORE_STRIDE)
+            core = layout.core_in(arena, index)
             with ir.if_(core.is_held & (core.state != State.DONE) & (core.state != State.REPORTING), unlikely=True):
                 running.set(True)
                 ir.continue_()
             with ir.if_((core.state != State.DONE) & (slot.occupancy != Occupancy.FAULTED)):
                 steps = core.work + core.attempts
-                fibers.switch(core.part("scheduler"), core.stack_pointer, ir.address_of(core))
+                fibers.switch(core.part("scheduler"), core.stack_pointer, core)
                 state = core.state
                 moved.set(moved.get() | (core.work + core.attempts != steps) | (state != State.WAITING))
                 running.set(running.get() | (state != State.DONE))
@@ -94,17 +93,17 @@ def _run_block(launch: Ref, slot: Ref, arena: Value, epoch: Value) -> None:
         atomic("add", launch.part("epoch"), 1)
 
 
-def _claim_block(target: Target, launch: Ref, slot: Ref, arena: Value) -> None:
+def _claim_block(is_arm: bool, launch: Ref, slot: Ref, arena: Value) -> None:
     """Start the next block in a free slot, unless some core has faulted."""
     may_start = (launch.block_limit == 0) | (atomic("load", launch.part("next_block")) < launch.block_limit)
     with ir.if_((slot.occupancy == Occupancy.FREE) & may_start & (atomic("load", launch.part("faults")) == 0)):
         block = atomic("add", launch.part("next_block"), 1)
         with ir.if_(block < launch.blocks):
             slot.occupancy, slot.stuck_at = Occupancy.RUNNING, -1
-            _start_block(target, launch, arena, block)
+            _start_block(is_arm, launch, arena, block)
 
 
-def _run_next(target: Target, launch: Ref, cursor: Ref, epoch: Value) -> tuple[Ref, Ref, Ref]:
+def _run_next(is_arm: bool, launch: Ref, cursor: Ref, epoch: Value) -> tuple[Ref, Ref, Ref]:
     """Run the first block, from the slot `cursor` on, that could move.
 
     Tells whether one ran, whether another thread held a slot, and whether any block was alive.
@@ -116,7 +115,7 @@ def _run_next(target: Target, launch: Ref, cursor: Ref, epoch: Value) -> tuple[R
         with ir.if_(atomic("exchange", slot.part("lock"), 1) != 0):
             busy.set(True)
             ir.continue_()
-        _claim_block(target, launch, slot, arena)
+        _claim_block(is_arm, launch, slot, arena)
         with ir.if_(slot.occupancy == Occupancy.RUNNING):
             alive.set(True)
             with ir.if_(slot.stuck_at != epoch):
@@ -133,8 +132,12 @@ def _run_next(target: Target, launch: Ref, cursor: Ref, epoch: Value) -> tuple[R
     return ran, busy, alive
 
 
-def _work_for(target: Target) -> Callable[..., Value]:
-    def work(launch: Ref, first_slot: Value, nanoseconds: Value) -> Value:
+@cache
+def work_routine(is_arm: bool) -> Routine:
+    library = Library("scheduler", is_hot=False, needs=(runtime.RUNTIME,))
+
+    @library.routine
+    def work(launch: LaunchRef, first_slot: Value, nanoseconds: Value) -> Value:
         """Run blocks for about this long. A negative `first_slot` also starts the launch."""
         with ir.if_(first_slot < 0):
             ir.fill(HOST, ir.address_of(launch.part("next_block")), 0, layout.LAUNCH_PROGRESS.size)
@@ -145,36 +148,13 @@ def _work_for(target: Target) -> Callable[..., Value]:
             with ir.if_((atomic("load", launch.part("attention")) != 0) | (_now(launch) > deadline)):
                 ir.return_(ir.const(Outcome.PAUSED, i64))
             epoch = atomic("load", launch.part("epoch"))
-            ran, busy, alive = _run_next(target, launch, cursor, epoch)
+            ran, busy, alive = _run_next(is_arm, launch, cursor, epoch)
             with ir.if_(~ran.get() & (atomic("load", launch.part("epoch")) == epoch)):
                 with ir.if_(~busy.get()):
                     ir.return_(ir.const(Outcome.STALLED, i64))
                 with ir.if_(~alive.get()):
                     ir.return_(ir.const(Outcome.PAUSED, i64))
-                runtime.yield_thread()
+                yield_thread()
         return ir.const(Outcome.FINISHED, i64)
 
     return work
-
-
-def runtime_units(compiler: jit.Compiler) -> list[jit.Unit]:
-    """The stack switch, the routines that move data, and the rest, which runs once per block or per wait."""
-
-    def library(*functions: ir.Function, is_hot: bool) -> jit.Unit:
-        return compiler.library("runtime", {f"jumar_{function.name}": function for function in functions}, is_hot)
-
-    work = runtime.function_of(_work_for(compiler.target), LAUNCH)
-    return [
-        compiler.unit_of_text("runtime", fibers.switch_definition(compiler.target), is_hot=False),
-        library(runtime.function_of(runtime.fetch), is_hot=True),
-        library(*map(runtime.function_of, runtime.ROUTINES), work, is_hot=False),
-    ]
-
-
-@cache
-def native_work() -> Callable[[int, int, int], int]:
-    """`work(launch, first_slot, nanoseconds)`, which runs with the GIL released."""
-    linker = jit.linker()
-    for unit in runtime_units(linker.compiler):
-        linker.load(unit)
-    return linker.entry("jumar_work", 3)

@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+from typing import Annotated
+
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, REPEAT_BYTES
 from jumar.ir import Ref, Value, i64, u8
 from jumar.isa.footprint import Use
 from jumar.isa.vector.support import BLOCKS_PER_REPEAT
-from jumar.timeline.engine.state import MAX_OPERANDS, STREAM, routine
+from jumar.timeline.engine.state import (
+    MAX_OPERANDS,
+    ModelRef,
+    StreamRef,
+    routine,
+)
 
 _COLUMNS = 16
 """Bits 8:5 of an address: on A2 the group, and on the 950 the group and the bank in it."""
@@ -63,9 +70,8 @@ def _cycles_of_repeat(model: Ref, stream: Ref, repeat: Value) -> tuple[Value, Va
 
 
 @routine
-def with_conflicts(model: Ref, stream_address: Value, duration: Value, lost_address: Value) -> Value:
+def with_conflicts(model: ModelRef, stream: StreamRef, duration: Value, lost: Annotated[Ref, i64]) -> Value:
     """The duration of an elementwise instruction, judged by two repeats. It adds the avoidable part to `lost`."""
-    stream = Ref(STREAM, stream_address)
     with ir.if_((stream.operand_count == 0) | (stream.operand_count > MAX_OPERANDS)):
         ir.return_(duration)
     repeats, cycles, least = stream.operands[stream.operand_count - 1].repeats, ir.variable(0, i64), ir.variable(0, i64)
@@ -79,6 +85,5 @@ def with_conflicts(model: Ref, stream_address: Value, duration: Value, lost_addr
         ir.maximum(duration, ((total.get() * repeats).to(ir.f64) * model.cycle).to(i64) // ir.maximum(samples, 1))
         for total in (cycles, least)
     )
-    lost = Ref(i64, lost_address)
     lost.set(lost.get() + actual - best)
     return actual

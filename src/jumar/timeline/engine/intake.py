@@ -2,17 +2,30 @@
 
 from __future__ import annotations
 
+from typing import Annotated
+
 from jumar import ir
 from jumar.chips import CoreKind, Pipe
-from jumar.ir import ArrayType, Memory, Ref, Value, f64, i64, u8, u64
+from jumar.ir import Memory, Ref, Value, f64, i64, u8, u64
 from jumar.isa.footprint import Use
 from jumar.isa.machine import STICKY
 from jumar.isa.records import Trait
-from jumar.sim.events import ALL_PIPES, DIMS, EVENT, Kind
+from jumar.sim.events import ALL_PIPES, DIMS, EventRef, Kind
 from jumar.sim.layout import CORES_PER_BLOCK
-from jumar.sim.native.runtime import INSTRUCTION_TICKS, prefetch
+from jumar.sim.native.host import prefetch
+from jumar.sim.native.runtime import INSTRUCTION_TICKS
 from jumar.timeline.engine import banks, state
-from jumar.timeline.engine.state import OPERATION, STREAM, TICKET, TRANSFER, Barrier, entry, pointer, routine
+from jumar.timeline.engine.state import (
+    OPERATION,
+    TICKET,
+    TRANSFER,
+    Barrier,
+    ModelRef,
+    OperationRef,
+    StreamRef,
+    routine,
+    stream_of,
+)
 
 LINK_EVENT = 255
 """A kind of event of the timeline's own: the collective with this ticket holds the link for `nbytes` picoseconds."""
@@ -26,35 +39,35 @@ def _bucket(model: Ref, channel: Value, number: Value) -> Ref:
 
 
 @routine
-def _link_to_ticket(model: Ref, channel: Value, number: Value) -> Value:
-    """The address of the pointer to an open ticket, which is null if there is none."""
-    link = ir.variable(pointer(_bucket(model, channel, number)))
-    with ir.while_(lambda: Ref(i64, link.get()).get() != 0):
-        ticket = Ref(TICKET, Ref(i64, link.get()).get())
+def _link_to_ticket(model: ModelRef, channel: Value, number: Value) -> Annotated[Ref, ir.pointer(TICKET)]:
+    """The place that points to an open ticket. It holds null if there is none."""
+    link = ir.pointer_variable(_bucket(model, channel, number))
+    with ir.while_(lambda: link.get().get() != 0):
+        ticket = link.get().get()
         with ir.if_((ticket.channel == channel) & (ticket.number == number)):
             ir.break_()
-        link.set(pointer(ticket))
+        link.set(ticket.part("next"))
     return link.get()
 
 
 def _signal(model: Ref, stream: Ref, operation: Ref, event: Ref) -> None:
-    link = Ref(i64, _link_to_ticket(model, event.address, event.host))
+    link = _link_to_ticket(model, event.address, event.host)
     with ir.if_(link.get() == 0):
         new = state.new_node(model, stream, TICKET)
         new.channel, new.number, new.users, new.link_time = event.address, event.host, 1, -1
         new.waits_left = ir.select(event.nbytes == STICKY, -1, event.nbytes)
-        link.set(pointer(new))
-    ticket = Ref(TICKET, link.get())
+        link.set(new)
+    ticket = link.get()
     ticket.seen += 1
     ticket.users += 1
-    operation.post = pointer(ticket)
+    operation.post = ticket
 
 
 def _acquire(model: Ref, operation: Ref, event: Ref) -> None:
-    link = Ref(i64, _link_to_ticket(model, event.address, event.host))
+    link = _link_to_ticket(model, event.address, event.host)
     with ir.if_(link.get() != 0):
-        ticket = Ref(TICKET, link.get())
-        operation.wait, operation.needed = pointer(ticket), ticket.seen
+        ticket = link.get()
+        operation.wait, operation.needed = ticket, ticket.seen
         ticket.waits_left -= ticket.waits_left > 0
         with ir.if_(ticket.waits_left == 0):
             link.set(ticket.next)
@@ -63,15 +76,14 @@ def _acquire(model: Ref, operation: Ref, event: Ref) -> None:
 
 
 @routine
-def _issue(model: Ref, stream_address: Value, event_address: Value) -> Value:
+def _new_operation(model: ModelRef, stream: StreamRef, event: EventRef) -> OperationRef:
     """A new operation, at the end of the scalar unit's program."""
-    stream, event = Ref(STREAM, stream_address), Ref(EVENT, event_address)
     operation = state.new_node(model, stream, OPERATION)
     operation.pipe, operation.site, operation.lead = event.pipe, event.site, (stream.turns + 1) * model.issue
     stream.turns = 0
     model.received += 1
     state.append(stream.part("first"), stream.part("last"), operation)
-    return pointer(operation)
+    return operation
 
 
 def _count_turns(stream: Ref, event: Ref, own_ticks: int) -> None:
@@ -80,21 +92,17 @@ def _count_turns(stream: Ref, event: Ref, own_ticks: int) -> None:
     stream.work = event.work
 
 
-def _new_operation(model: Ref, stream: Ref, event: Ref) -> Ref:
-    return Ref(OPERATION, _issue(model, pointer(stream), pointer(event)))
-
-
 def _begin(model: Ref, stream: Ref, event: Ref) -> None:
     _count_turns(stream, event, INSTRUCTION_TICKS)
     waiting, stream.current = stream.first_deferred.part(event.pipe), 0
     with ir.while_(lambda: (waiting.get() != 0) & (stream.current == 0)):
-        deferred = Ref(OPERATION, waiting.get())
+        deferred = waiting.get()
         waiting.set(deferred.next_deferred)
         # One that is meant for the other kind of core leaves the queue without an event.
         deferred.is_known = (event.use == 0) | (deferred.site != event.site)
-        stream.current = ir.select(deferred.is_known, 0, pointer(deferred))
+        stream.current = ir.select_pointer(~deferred.is_known, deferred, 0)
     with ir.if_(stream.current == 0):
-        stream.current = pointer(_new_operation(model, stream, event))
+        stream.current = _new_operation(model, stream, event)
     stream.operand_count, stream.misses, stream.traits = 0, 0, event.flags
 
 
@@ -107,7 +115,7 @@ def _transfer(model: Ref, stream: Ref, operation: Ref, event: Ref) -> None:
     is_one_run = (event.counts[0] == 1) & (event.counts[1] == 1) & (event.counts[2] == 1)
     with ir.scope() as done:
         with ir.if_((operation.transfers != 0) & is_one_run):
-            last = Ref(TRANSFER, stream.last_transfer)
+            last = stream.last_transfer
             offset = event.address - last.address
             with ir.if_((last.use == event.use) & (last.counts[2] == 1) & (offset >= 0) & (offset <= last.run)):
                 last.run = ir.maximum(last.run, offset + event.nbytes)
@@ -143,11 +151,11 @@ def _map(model: Ref, event: Ref) -> None:
             extent = (event.counts[dimension] - 1).to(i64) * event.strides[dimension]
             low, high = low + ir.minimum(extent, 0), high + ir.maximum(extent, 0)
         row = event.site.to(i64) * len(state.MAPPED_MEMORIES) + which
-        cells, size = entry(ArrayType(u8, state.MAP_CELLS), model.maps, row), model.cell_bytes[which]
+        cells, size = model.maps[row], model.cell_bytes[which]
         with ir.loop(ir.maximum(low // size, 0), ir.minimum(high // size + 1, state.MAP_CELLS)) as cell:
             cells[cell] |= event.use & Use.UPDATE
     with ir.if_((event.pipe == Pipe.MTE2) & (event.use == Use.WRITE)):
-        landing = entry(state.LANDING, model.landings, event.site)
+        landing = model.landings[event.site]
         landing.moves += (landing.count > 0) & (landing.address != event.address)
         landing.address = event.address
         landing.count += 1
@@ -174,7 +182,7 @@ def _retire(model: Ref, stream: Ref, operation: Ref, event: Ref) -> None:
         model.vector_time += duration.get()
         lost = state.cost_of(model, operation.site, CoreKind.AIV, Pipe.V).part("conflict")
         with ir.if_(_has(stream, Trait.ELEMENTWISE)):
-            duration.set(banks.with_conflicts(model, pointer(stream), duration.get(), pointer(lost)))
+            duration.set(banks.with_conflicts(model, stream, duration.get(), lost))
         strided, stream.conflict_cycles = (stream.conflict_cycles.to(f64) * model.cycle).to(i64), 0
         lost.set(lost.get() + strided)
         duration.set(duration.get() + strided + model.instruction_start)
@@ -191,23 +199,23 @@ def _retire(model: Ref, stream: Ref, operation: Ref, event: Ref) -> None:
 
 def _order(model: Ref, stream: Ref, event: Ref) -> None:
     """The host's handlers signal and acquire outside any instruction."""
-    address = ir.variable(stream.current)
-    with ir.if_(address.get() == 0):
+    operation = ir.pointer_variable(stream.current)
+    with ir.if_(operation.get() == 0):
         alone = _new_operation(model, stream, event)
         alone.is_known = True
-        address.set(pointer(alone))
+        operation.set(alone)
     with ir.if_(event.kind == Kind.SIGNAL):
-        _signal(model, stream, Ref(OPERATION, address.get()), event)
+        _signal(model, stream, operation.get(), event)
     with ir.else_():
-        _acquire(model, Ref(OPERATION, address.get()), event)
+        _acquire(model, operation.get(), event)
 
 
-def take_in(model: Ref, events: Value, count: Value) -> None:
+def take_in(model: Ref, events: Ref, count: Value) -> None:
     with ir.loop(count) as index:
-        event = entry(EVENT, events, index)
-        prefetch(pointer(entry(EVENT, events, index + 16)))
-        stream, kind = entry(STREAM, model.streams, event.core), event.kind
-        operation = Ref(OPERATION, stream.current)
+        event = events[index]
+        prefetch(ir.host_address(events[index + 16]))
+        stream, kind = stream_of(model, event.core), event.kind
+        operation = stream.current
         with ir.if_((kind == Kind.ACCESS) & (stream.current != 0)):
             _access(model, stream, operation, event)
             ir.continue_()
@@ -231,6 +239,6 @@ def take_in(model: Ref, events: Value, count: Value) -> None:
             last.pipe, last.barrier, last.is_known = Pipe.S, Barrier.FINISH, True
             state.release_unused(model, stream)
         with ir.if_(kind == LINK_EVENT):
-            ticket = Ref(i64, _link_to_ticket(model, event.address, event.host)).get()
+            ticket = _link_to_ticket(model, event.address, event.host).get()
             with ir.if_(ticket != 0):
-                Ref(TICKET, ticket).link_time = event.nbytes
+                ticket.link_time = event.nbytes

@@ -11,10 +11,14 @@ from typing import NamedTuple
 from jumar import ir
 from jumar.ir import Ref, Value, f64, i64, u8, u32
 from jumar.isa.footprint import Use
-from jumar.sim.native.runtime import prefetch
+from jumar.sim.native.host import prefetch
 from jumar.sim.registry import ID_SHIFT
 from jumar.timeline.engine import state
-from jumar.timeline.engine.state import LANES, LINE, LINE_BYTES, LINE_ENTRIES, OPERATION, TRANSFER, entry
+from jumar.timeline.engine.state import (
+    LANES,
+    LINE_BYTES,
+    LINE_ENTRIES,
+)
 
 SECTOR_BYTES = 128
 FULL_COPY_BYTES = 16 << 10
@@ -60,7 +64,7 @@ def _bytes_of(sectors: Value) -> Value:
 def _through_cache(model: Ref, tally: Ref, line: Ref, is_cached: Value, sectors: Value, use: Value) -> Value:
     """The sectors that had to be fetched."""
     with ir.if_(~is_cached):
-        slot = entry(u8, model.evictions, model.next_eviction)
+        slot = model.evictions.part(model.next_eviction)
         tally.written += _bytes_of(slot.get())
         slot.set(0)
         line.stamp, line.sectors = model.fills, 0
@@ -72,7 +76,7 @@ def _through_cache(model: Ref, tally: Ref, line: Ref, is_cached: Value, sectors:
     tally.fetched += _bytes_of(fetched)
     with ir.if_(use != Use.READ):
         position = model.next_eviction - (model.fills.to(u32) - line.stamp).to(i64)
-        dirty = entry(u8, model.evictions, ir.select(position < 0, position + model.l2_lines, position))
+        dirty = model.evictions.part(ir.select(position < 0, position + model.l2_lines, position))
         dirty.set(dirty.get() | sectors)
     return missing
 
@@ -91,8 +95,8 @@ def _is_crowded(model: Ref, lane: Ref, line: Ref, is_same: Value) -> Value:
 def _line_of(model: Ref, ordinal: Value, address: Value) -> tuple[Ref, Value]:
     """Its entry in the table, and the tag that tells it from the other lines with that entry."""
     number = address >> _LINE_SHIFT
-    line = entry(LINE, model.lines, number + ordinal * _SPREAD & LINE_ENTRIES - 1)
-    prefetch(state.pointer(line) + 128)
+    line = model.lines[number + ordinal * _SPREAD & LINE_ENTRIES - 1]
+    prefetch(ir.host_address(line) + 128)
     return line, (ordinal + (number >> _ENTRY_BITS) * state.NUMBERED_ALLOCATIONS).to(u8) | _USED_TAG
 
 
@@ -164,10 +168,10 @@ def _gm_time(model: Ref, tally: Ref, copy_bytes: Value) -> Value:
 
 def move_slice(model: Ref, lane: Ref) -> Value:
     """Advance `lane.clock` over the next slice of its operation's transfers, and give the latency of its data."""
-    operation, tally = Ref(OPERATION, lane.first), ir.declare(_TALLY)
+    operation, tally = lane.first, ir.declare(_TALLY)
     cost = state.cost_on(model, lane, operation)
     with ir.while_(lambda: (operation.transfers != 0) & (tally.traffic < _SLICE_BYTES)):
-        transfer = Ref(TRANSFER, operation.transfers)
+        transfer = operation.transfers
         with ir.if_(_walk(model, lane, tally, transfer, cost)):
             operation.transfers = transfer.next
             state.release(model, transfer)

@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 import mmap
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
 
 from jumar import ir
 from jumar.chips import Chip, CoreKind, KernelType
-from jumar.ir import Ref, StructType, Value
+from jumar.ir import StructType, Value
 from jumar.sim import events
-from jumar.sim.compile.llvm import jit
+from jumar.sim.compile.libraries import entry_of
 from jumar.sim.layout import CORES_PER_BLOCK, MAX_SLOTS
-from jumar.sim.native.runtime import function_of
 from jumar.timeline.engine import intake, pipes, state
 from jumar.timeline.rates import Rates
 
@@ -50,18 +47,10 @@ def _zeros(type_: StructType | ir.DType, count: int) -> np.ndarray:
     return np.frombuffer(mmap.mmap(-1, max(count, 1) * dtype.itemsize, flags=mmap.MAP_PRIVATE), dtype)
 
 
-def _step(model: Ref, batch: Value, count: Value) -> None:
+@state.routine
+def _step(model: state.ModelRef, batch: events.EventsRef, count: Value) -> None:
     intake.take_in(model, batch, count)
     pipes.run(model)
-
-
-@cache
-def _native_step() -> Callable[[int, int, int], object]:
-    with jit.lock:
-        linker = jit.linker()
-        unit = linker.compiler.unit_of(function_of(_step, state.MODEL))
-        linker.load(unit)
-        return linker.entry(unit.symbol, 3)
 
 
 def cell_bytes(chip: Chip, memory: ir.Memory) -> int:
@@ -105,7 +94,7 @@ class Model:
     """Feed it a launch's events, then close it. Spans are kept for the first `traced_slots` AI Cores."""
 
     def __init__(self, shape: Shape, rates: Rates, traced_slots: int = 0, span_room: int = 0) -> None:
-        self.shape, self._step = shape, _native_step()
+        self.shape, self._step = shape, entry_of(_step)
         self.overhead_us = rates.launch_us + rates.launch_us_per_block * shape.slots
         memory = _zeros(state.MODEL, 1)
         self.totals, self._address = memory[0], memory.ctypes.data

@@ -15,19 +15,16 @@ from jumar.isa.machine import Channels
 from jumar.sim.layout import CORES_PER_BLOCK
 from jumar.timeline.engine import memory, state
 from jumar.timeline.engine.state import (
-    LANE,
     LANES,
     LINK,
-    OPERATION,
-    SPAN,
-    STREAM,
-    TICKET,
     Barrier,
     Blocked,
-    entry,
+    LaneRef,
+    ModelRef,
     lane_at,
-    pointer,
     routine,
+    sibling,
+    stream_of,
     wake,
 )
 from jumar.timeline.rates import QUEUE_DEPTH
@@ -48,14 +45,10 @@ def _block(lane: Ref, reason: Blocked) -> None:
     ir.return_(_result(_STOP))
 
 
-def _sibling(lane: Ref, pipe: Value | int) -> Ref:
-    return entry(LANE, pointer(lane), pipe - (lane.index & LANES - 1))
-
-
 def _trace(model: Ref, lane: Ref, operation: Ref, start: Value, end: Value, ticket: Ref | None = None) -> None:
     with ir.if_(lane.index < model.traced_lanes):
         with ir.if_(model.span_count < model.span_room):
-            span = entry(SPAN, model.spans, model.span_count)
+            span = model.spans[model.span_count]
             model.span_count += 1
             span.start, span.end, span.lane, span.core = start, end, lane.index, lane.core
             span.site, span.nbytes, span.source = operation.site, lane.moved, NO_SOURCE
@@ -80,6 +73,7 @@ def _work(model: Ref, lane: Ref, operation: Ref, start: Value, end: Value) -> No
 
 
 def _leave_ticket(model: Ref, ticket: Ref) -> None:
+    ir.assert_(lambda: ticket.users > 0, "a ticket is left no more often than it is used")
     ticket.users -= 1
     with ir.if_(ticket.users == 0):
         state.release(model, ticket)
@@ -90,13 +84,13 @@ def _is_of(ticket: Ref, family: Channels) -> Value:
 
 
 def _post(model: Ref, lane: Ref, operation: Ref) -> None:
-    ticket, source = Ref(TICKET, operation.post), ir.variable(lane.index)
+    ticket, source = operation.post, ir.variable(lane.index)
     time = ir.variable(ir.maximum(lane.free, lane.done))
     with ir.if_(_is_of(ticket, Channels.UNIT_FLAG)):
         # The fixpipe follows the last product fractal by fractal, and the next product follows the fixpipe.
-        time.set(ir.maximum(lane.free - _sibling(lane, Pipe.M).last_duration, 0))
+        time.set(ir.maximum(lane.free - sibling(lane, Pipe.M).last_duration, 0))
     with ir.if_(_is_of(ticket, Channels.COLLECTIVE) & (ticket.fired == 0)):
-        link, start = _sibling(lane, LINK), ir.maximum(time.get(), model.link_free)
+        link, start = sibling(lane, LINK), ir.maximum(time.get(), model.link_free)
         model.link_free = start + ir.maximum(ticket.link_time, 0)
         _work(model, link, operation, start, model.link_free)
         time.set(model.link_free)
@@ -105,21 +99,21 @@ def _post(model: Ref, lane: Ref, operation: Ref) -> None:
         ticket.time, ticket.source, ticket.site = time.get(), source.get(), operation.site
     ticket.fired += 1
     with ir.if_(ticket.sleepers != 0):
-        with ir.if_(ticket.fired >= Ref(LANE, ticket.sleepers).needed):
+        with ir.if_(ticket.fired >= ticket.sleepers.needed):
             with ir.while_(lambda: ticket.sleepers != 0):
-                sleeper = Ref(LANE, ticket.sleepers)
+                sleeper = ticket.sleepers
                 ticket.sleepers = sleeper.next_awake
                 wake(model, sleeper)
     _leave_ticket(model, ticket)
 
 
 def _wait(model: Ref, lane: Ref, operation: Ref) -> None:
-    ticket = Ref(TICKET, operation.wait)
+    ticket = operation.wait
     with ir.if_(ticket.fired < operation.needed):
         lane.needed, lane.next_awake = operation.needed, ticket.sleepers
         with ir.if_(ticket.sleepers != 0):
-            lane.needed = ir.minimum(lane.needed, Ref(LANE, ticket.sleepers).needed)
-        ticket.sleepers = pointer(lane)
+            lane.needed = ir.minimum(lane.needed, ticket.sleepers.needed)
+        ticket.sleepers = lane
         _block(lane, Blocked.TICKET)
     idle = ir.maximum(lane.free, lane.done)
     state.cost_on(model, lane, operation).stall += ir.maximum(ticket.time - idle, 0)
@@ -130,10 +124,9 @@ def _wait(model: Ref, lane: Ref, operation: Ref) -> None:
 
 
 @routine
-def _complete(model: Ref, lane_address: Value, latency: Value) -> None:
+def _complete(model: ModelRef, lane: LaneRef, latency: Value) -> None:
     """The lane's first operation, which began at `lane.start`, has had all that it needs by `lane.clock`."""
-    lane = Ref(LANE, lane_address)
-    operation = Ref(OPERATION, lane.first)
+    operation = lane.first
     with ir.if_(operation.duration > 0):
         lane.free, lane.last_duration = ir.maximum(lane.clock, lane.start + operation.duration), operation.duration
         _work(model, lane, operation, lane.start, lane.free + latency)
@@ -160,16 +153,15 @@ def _hold_until(model: Ref, lane: Ref, operation: Ref, time: Value) -> None:
 def _is_unknown(model: Ref, operation: Ref) -> Value:
     unknown = ir.variable(~operation.is_known)
     with ir.if_(operation.post != 0):
-        ticket = Ref(TICKET, operation.post)
+        ticket = operation.post
         unknown.set(unknown.get() | (_is_of(ticket, Channels.COLLECTIVE) & (ticket.link_time < 0)))
     return unknown.get() & (model.is_closed == 0)
 
 
 @routine
-def _execute(model: Ref, lane_address: Value) -> Value:
+def _execute(model: ModelRef, lane: LaneRef) -> Value:
     """Run the lane's first operation."""
-    lane = Ref(LANE, lane_address)
-    operation = Ref(OPERATION, lane.first)
+    operation = lane.first
     with ir.if_(_is_unknown(model, operation)):
         ir.return_(_result(_PAUSE))
     lane.free = ir.maximum(lane.free, operation.issued)
@@ -182,13 +174,13 @@ def _execute(model: Ref, lane_address: Value) -> Value:
     with ir.if_(operation.transfers != 0):
         state.schedule(model, lane.clock, lane.index)
         _block(lane, Blocked.MEMORY)
-    _complete(model, lane_address, 0)
+    _complete(model, lane, 0)
     return _result(_GO_ON)
 
 
 def _dispatch(model: Ref, lane: Ref, stream: Ref, operation: Ref) -> None:
     """Hand an operation to its pipe, once that pipe's queue has room."""
-    pipe = _sibling(lane, operation.pipe.to(i64))
+    pipe = sibling(lane, operation.pipe.to(i64))
     with ir.if_(pipe.issued - pipe.started >= QUEUE_DEPTH + pipe.spare):
         _block(lane, Blocked.PIPES)
     with ir.if_(operation.pipe != Pipe.S):
@@ -197,7 +189,7 @@ def _dispatch(model: Ref, lane: Ref, stream: Ref, operation: Ref) -> None:
     with ir.if_(operation.barrier >= Barrier.ALL):
         drained = ir.variable(0, i64)
         with ir.loop(1, len(Pipe)) as index:
-            other = _sibling(lane, index)
+            other = sibling(lane, index)
             with ir.if_(other.first != 0):
                 _block(lane, Blocked.PIPES)
             drained.set(ir.maximum(drained.get(), ir.maximum(other.free, other.done)))
@@ -219,11 +211,10 @@ def _dispatch(model: Ref, lane: Ref, stream: Ref, operation: Ref) -> None:
 
 
 @routine
-def _advance(model: Ref, lane_address: Value) -> Value:
-    lane = Ref(LANE, lane_address)
+def _advance(model: ModelRef, lane: LaneRef) -> Value:
     with ir.while_():
         with ir.while_(lambda: lane.first != 0):
-            outcome = _execute(model, lane_address)
+            outcome = _execute(model, lane)
             with ir.if_(outcome != _GO_ON):
                 ir.return_(outcome)
         with ir.if_((lane.index & LANES - 1) != Pipe.S):
@@ -231,12 +222,12 @@ def _advance(model: Ref, lane_address: Value) -> Value:
         with ir.if_(lane.run_length >= _LONGEST_RUN, unlikely=True):
             state.schedule(model, lane.free, lane.index)
             _block(lane, Blocked.TURN)
-        stream = entry(STREAM, model.streams, lane.core)
+        stream = stream_of(model, lane.core)
         with ir.if_(stream.first == 0):
             with ir.if_(model.is_closed != 0):
                 _block(lane, Blocked.ENDED)
             ir.return_(_result(_PAUSE))
-        operation = Ref(OPERATION, stream.first)
+        operation = stream.first
         with ir.if_((stream.current == stream.first) & (model.is_closed == 0)):
             ir.return_(_result(_PAUSE))
         state.prefetch_after(stream.first)
@@ -259,10 +250,10 @@ def _start_block(model: Ref, slot: Value, time: Value) -> None:
 
 def _move_slice(model: Ref, lane: Ref) -> None:
     latency = memory.move_slice(model, lane)
-    with ir.if_(Ref(OPERATION, lane.first).transfers != 0):
+    with ir.if_(lane.first.transfers != 0):
         state.schedule(model, lane.clock, lane.index)
     with ir.else_():
-        _complete(model, pointer(lane), latency)
+        _complete(model, lane, latency)
         wake(model, lane)
 
 
@@ -273,7 +264,7 @@ def _serve_earliest(model: Ref) -> None:
         with ir.if_(model.next_block < model.blocks):
             _start_block(model, index // _SLOT_LANES, time)
     with ir.else_():
-        _sibling(lane, Pipe.S).run_length = 0
+        sibling(lane, Pipe.S).run_length = 0
         with ir.if_(lane.blocked == Blocked.TURN):
             wake(model, lane)
         with ir.else_():
@@ -286,9 +277,9 @@ def _deepen_queues(model: Ref) -> Value:
     with ir.loop(0, model.slots * _SLOT_LANES, LANES) as index:
         lane = lane_at(model, index)
         with ir.if_(lane.blocked == Blocked.PIPES):
-            operation = Ref(OPERATION, entry(STREAM, model.streams, lane.core).first)
+            operation = stream_of(model, lane.core).first
             with ir.if_(operation.pipe != Pipe.S):
-                _sibling(lane, operation.pipe.to(i64)).spare += QUEUE_DEPTH
+                sibling(lane, operation.pipe.to(i64)).spare += QUEUE_DEPTH
                 wake(model, lane)
                 found.set(True)
     return found.get()
@@ -300,22 +291,22 @@ def run(model: Ref) -> None:
         state.schedule(model, ir.const(0, i64), model.opened_slots * _SLOT_LANES + LINK)
         model.opened_slots += 1
     with ir.while_(lambda: model.parked != 0):
-        parked = Ref(LANE, model.parked)
+        parked = model.parked
         model.parked = parked.next_awake
         wake(model, parked)
     with ir.while_():
         with ir.if_(model.running != 0):
-            lane = Ref(LANE, model.running)
+            lane = model.running
             with ir.if_(_advance(model, model.running) == _PAUSE):
-                with ir.if_(~entry(STREAM, model.streams, lane.core).is_stuck):
+                with ir.if_(~stream_of(model, lane.core).is_stuck):
                     ir.return_()
-                lane.next_awake, model.parked = model.parked, pointer(lane)
-            scalar, model.running = _sibling(lane, Pipe.S), 0
+                lane.next_awake, model.parked = model.parked, lane
+            scalar, model.running = sibling(lane, Pipe.S), 0
             with ir.if_((scalar.blocked == Blocked.PIPES) & (scalar.index != lane.index)):
                 wake(model, scalar)
         with ir.if_(model.awake != 0):
             model.running = model.awake
-            model.awake = Ref(LANE, model.awake).next_awake
+            model.awake = model.awake.next_awake
             ir.continue_()
         with ir.if_(model.heap_size > 0):
             _serve_earliest(model)

@@ -2,17 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from enum import IntEnum
-from functools import cache, wraps
-from typing import Any
+from typing import Annotated, Any
 
 from jumar import ir
 from jumar.chips import CoreKind, Pipe
-from jumar.ir import ArrayType, Memory, Ref, Value, bool_, f64, i32, i64, struct, u8, u32
+from jumar.ir import (
+    ArrayType,
+    Memory,
+    Ref,
+    StructType,
+    Value,
+    array_pointer,
+    bool_,
+    f64,
+    host_address,
+    i32,
+    i64,
+    pointer,
+    struct,
+    u8,
+    u32,
+)
 from jumar.sim.layout import CORES_PER_BLOCK, MAX_SLOTS
-from jumar.sim.native.runtime import function_of, prefetch
+from jumar.sim.native.host import prefetch
+from jumar.sim.native.routines import Library
 from jumar.timeline.rates import QUEUE_DEPTH
+
+routine = Library("timeline").routine
 
 LINK = len(Pipe)
 """After a core's pipes comes the lane of the collectives that it commits."""
@@ -48,22 +65,26 @@ class Barrier(IntEnum):
     FINISH = 3
 
 
-# Operations, transfers and tickets are nodes of one size, linked through their first field.
-OPERATION = struct(
+_TO_OPERATION, _TO_TRANSFER = pointer(lambda: OPERATION), pointer(lambda: TRANSFER)
+_TO_TICKET, _TO_LANE, _TO_CHUNK = pointer(lambda: TICKET), pointer(lambda: LANE), pointer(lambda: _CHUNK)
+
+# Operations, transfers and tickets are nodes of one size, which `new_node` hands out.
+OPERATION: StructType = struct(
     "Operation",
-    next=i64, next_deferred=i64, lead=i64, duration=i64, issued=i64, wait=i64, post=i64, transfers=i64,
+    next=_TO_OPERATION, next_deferred=_TO_OPERATION, lead=i64, duration=i64, issued=i64,
+    wait=_TO_TICKET, post=_TO_TICKET, transfers=_TO_TRANSFER,
     site=i32, needed=i32, pipe=u8, barrier=u8, is_known=bool_,
 )  # fmt: skip
 """`lead` is the scalar unit's time up to its issue. It waits for `needed` signals of the ticket `wait`."""
-TRANSFER = struct(
+TRANSFER: StructType = struct(
     "Transfer",
-    next=i64, address=i64, run=i64, row=i64, offset=i64, strides=ArrayType(i64, 3), counts=ArrayType(i32, 3),
+    next=_TO_TRANSFER, address=i64, run=i64, row=i64, offset=i64, strides=ArrayType(i64, 3), counts=ArrayType(i32, 3),
     use=u8, past_l2=bool_,
 )  # fmt: skip
 """Runs of bytes in global memory; `row` and `offset` say how far it has got."""
-TICKET = struct(
+TICKET: StructType = struct(
     "Ticket",
-    next=i64, channel=i64, number=i64, time=i64, sleepers=i64, link_time=i64,
+    next=_TO_TICKET, channel=i64, number=i64, time=i64, sleepers=_TO_LANE, link_time=i64,
     seen=i32, fired=i32, waits_left=i32, users=i32, source=i32, site=i32,
 )  # fmt: skip
 """`seen` counts its signals among the events, and `fired` those that have a time."""
@@ -71,17 +92,18 @@ TICKET = struct(
 OPERAND = struct("Operand", address=i64, block_stride=i64, repeat_stride=i64, blocks=i64, repeats=i64, use=i64)
 STREAM = struct(
     "Stream",
-    first=i64, last=i64, current=i64, last_transfer=i64, turns=i64, next_node=i64, conflict_cycles=i64,
+    first=_TO_OPERATION, last=_TO_OPERATION, current=_TO_OPERATION, last_transfer=_TO_TRANSFER,
+    turns=i64, next_node=i64, conflict_cycles=i64,
     work=i32, operand_count=i32, misses=i32, traits=i32, is_stuck=bool_,
-    first_deferred=ArrayType(i64, LANES), last_deferred=ArrayType(i64, LANES),
+    first_deferred=ArrayType(_TO_OPERATION, LANES), last_deferred=ArrayType(_TO_OPERATION, LANES),
     operands=ArrayType(OPERAND, MAX_OPERANDS), cached_lines=ArrayType(i64, 16),
 )  # fmt: skip
 """One core of one block: the operations that its scalar unit has yet to issue, and the one being described.
 While it `is_stuck`, no more will come before some other core has got further."""
 
-LANE = struct(
+LANE: StructType = struct(
     "Lane",
-    index=i64, core=i64, kind=i64, blocked=i64, next_awake=i64, first=i64, last=i64,
+    index=i64, core=i64, kind=i64, blocked=i64, next_awake=_TO_LANE, first=_TO_OPERATION, last=_TO_OPERATION,
     free=i64, done=i64, start=i64, clock=i64, last_duration=i64, moved=i64, busy=i64,
     issued=i64, started=i64, spare=i64, needed=i64, run_length=i64,
     is_crowded=bool_, starts=ArrayType(i64, QUEUE_DEPTH),
@@ -112,94 +134,101 @@ SETTINGS = struct(
     hit_latency=i64, miss_latency=i64, instruction_start=i64, cube_start=i64, issue=i64, scalar_access=i64,
     block_start=i64, is_950=i64, l2_lines=i64, blocks=i64, slots=i64, first_core=i64, last_core=i64,
     traced_lanes=i64, span_room=i64, cell_bytes=ArrayType(i64, len(MAPPED_MEMORIES)),
-    streams=i64, lanes=i64, lines=i64, evictions=i64, spans=i64, costs=i64, landings=i64, maps=i64,
+    streams=array_pointer(STREAM), lanes=array_pointer(LANE), lines=array_pointer(LINE),
+    evictions=array_pointer(u8, counted_by="l2_lines"), spans=array_pointer(SPAN, counted_by="span_room"),
+    costs=array_pointer(COST), landings=array_pointer(LANDING), maps=array_pointer(ArrayType(u8, MAP_CELLS)),
 )  # fmt: skip
 _PROGRESS = struct(
     "Progress",
-    is_closed=i64, free_chunks=i64, fresh_chunk=i64, chunks_end=i64, awake=i64, running=i64, next_block=i64,
-    opened_slots=i64, heap_size=i64, gm_free=i64, l2_free=i64, turns_free=i64, link_free=i64,
-    received=i64, dispatched=i64, parked=i64, fills=i64, next_eviction=i64, end=i64, span_count=i64, cut=i64,
+    is_closed=i64, free_chunks=_TO_CHUNK, fresh_chunk=i64, chunks_end=i64, awake=_TO_LANE, running=_TO_LANE,
+    next_block=i64, opened_slots=i64, heap_size=i64, gm_free=i64, l2_free=i64, turns_free=i64, link_free=i64,
+    received=i64, dispatched=i64, parked=_TO_LANE, fills=i64, next_eviction=i64,
+    end=i64, span_count=i64, cut=i64,
     read_bytes=i64, written_bytes=i64, gm_read_bytes=i64, gm_written_bytes=i64, cube_time=i64, vector_time=i64,
     allocation_count=i64, allocations=ArrayType(i64, NUMBERED_ALLOCATIONS),
     cores_left=ArrayType(i64, MAX_SLOTS), slot_ends=ArrayType(i64, MAX_SLOTS),
-    heap=ArrayType(i64, ALL_LANES), buckets=ArrayType(i64, TICKET_BUCKETS),
+    heap=ArrayType(i64, ALL_LANES), buckets=ArrayType(_TO_TICKET, TICKET_BUCKETS),
 )  # fmt: skip
 MODEL = ir.StructType("Model", SETTINGS.fields + _PROGRESS.fields, opaque=True)
+ModelRef = Annotated[Ref, MODEL]
+StreamRef = Annotated[Ref, STREAM]
+LaneRef = Annotated[Ref, LANE]
+OperationRef = Annotated[Ref, OPERATION]
 
-_CHUNK = struct("Chunk", next=i64, unreleased=i64, successor=i64)
+_CHUNK: StructType = struct("Chunk", next=_TO_CHUNK, unreleased=i64, successor=_TO_CHUNK)
 """`successor` is only a hint, for prefetching: the chunk that its stream took next."""
 _NODE_BYTES = max(node.size for node in (OPERATION, TRANSFER, TICKET))
 assert _CHUNK.size <= CHUNK_BYTES % _NODE_BYTES
 _LANE_BITS = 11
 
 
-def routine(body: Callable[..., Value | None]) -> Callable[..., Any]:
-    """Compile `body(model, *int64s)` once, out of line."""
-    function = cache(lambda: function_of(body, MODEL))
-
-    @wraps(body)
-    def call(model: Ref, *args: Any) -> Any:
-        return ir.invoke(function(), ir.address_of(model), *args)
-
-    return call
-
-
-def pointer(ref: Ref) -> Value:
-    return ir.address_of(ref).to(i64)
-
-
-def entry(type_: ir.Type, table: Value, index: Value | int) -> Ref:
-    return Ref(type_, table + ir.coerce(index, i64) * type_.size)
-
-
 def lane_at(model: Ref, index: Value | int) -> Ref:
-    return entry(LANE, model.lanes, index)
+    ir.assert_(lambda: (index >= 0) & (index < model.slots * CORES_PER_BLOCK * LANES), "the lane exists")
+    return model.lanes[index]
+
+
+def sibling(lane: Ref, pipe: Value | int) -> Ref:
+    """The lane of another pipe of the same core."""
+    return ir.pointee(ir.Items(LANE), host_address(lane))[pipe - (lane.index & LANES - 1)]
+
+
+def stream_of(model: Ref, core: Value) -> Ref:
+    ir.assert_(lambda: (core >= 0) & (core < model.blocks * CORES_PER_BLOCK), "the core belongs to the launch")
+    return model.streams[core]
 
 
 def cost_of(model: Ref, site: Value, kind: Value | int, pipe: Value | int) -> Ref:
-    return entry(COST, model.costs, (site.to(i64) * len(CoreKind) + kind) * LANES + pipe)
+    return model.costs[(site.to(i64) * len(CoreKind) + kind) * LANES + pipe]
 
 
 def cost_on(model: Ref, lane: Ref, operation: Ref) -> Ref:
     return cost_of(model, operation.site, lane.kind, lane.index & LANES - 1)
 
 
-def new_node(model: Ref, stream: Ref, type_: ir.StructType) -> Ref:
+def _chunk_at(address: Value) -> Ref:
+    return ir.pointee(_CHUNK, address)
+
+
+def new_node(model: Ref, stream: Ref, type_: StructType) -> Ref:
     """Zeroed. A stream's nodes follow each other in chunks, which keeps them in the processor's cache."""
     with ir.if_((stream.next_node & CHUNK_BYTES - 1) == 0, unlikely=True):
-        chunk = ir.variable(model.free_chunks)
-        with ir.if_(chunk.get() != 0):
-            model.free_chunks = Ref(_CHUNK, chunk.get()).next
+        taken = ir.pointer_variable(model.free_chunks)
+        with ir.if_(taken.get() != 0):
+            model.free_chunks = taken.get().next
         with ir.else_():
-            chunk.set(model.fresh_chunk)
+            taken.set(_chunk_at(model.fresh_chunk))
             model.fresh_chunk += CHUNK_BYTES
+            ir.assert_(lambda: model.fresh_chunk <= model.chunks_end, "the slab has room for another chunk")
+        chunk = taken.get()
         with ir.if_(stream.next_node != 0):
-            Ref(_CHUNK, stream.next_node - CHUNK_BYTES).successor = chunk.get()
-        ir.fill(Memory.HOST, chunk.get(), 0, CHUNK_BYTES)
-        Ref(_CHUNK, chunk.get()).unreleased = CHUNK_BYTES // _NODE_BYTES
-        stream.next_node = chunk.get() + CHUNK_BYTES % _NODE_BYTES
+            _chunk_at(stream.next_node - CHUNK_BYTES).successor = chunk
+        ir.fill(Memory.HOST, host_address(chunk), 0, CHUNK_BYTES)
+        chunk.unreleased = CHUNK_BYTES // _NODE_BYTES
+        stream.next_node = host_address(chunk) + CHUNK_BYTES % _NODE_BYTES
     node = stream.next_node
     stream.next_node = node + _NODE_BYTES
-    prefetch(model.free_chunks + (node & CHUNK_BYTES - 1), for_writing=True)
-    return Ref(type_, node)
+    prefetch(host_address(model.free_chunks) + (node & CHUNK_BYTES - 1), for_writing=True)
+    return ir.pointee(type_, node)
 
 
-def prefetch_after(node: Value) -> None:
+def prefetch_after(node: Ref) -> None:
     """The same place in the stream's next chunk, which left the cache while the other blocks caught up."""
-    ahead = Ref(_CHUNK, node & -CHUNK_BYTES).successor + (node & CHUNK_BYTES - 1)
+    address = host_address(node)
+    ahead = host_address(_chunk_at(address & -CHUNK_BYTES).successor) + (address & CHUNK_BYTES - 1)
     for offset in (-64, 0, 64):
         prefetch(ahead + offset, for_writing=True)
 
 
-def _release(model: Ref, node: Value, count: Value | int) -> None:
-    chunk = Ref(_CHUNK, node & -CHUNK_BYTES)
+def _release(model: Ref, address: Value, count: Value | int) -> None:
+    chunk = _chunk_at(address & -CHUNK_BYTES)
+    ir.assert_(lambda: chunk.unreleased >= count, "a node is released only once")
     chunk.unreleased -= count
     with ir.if_(chunk.unreleased == 0):
-        chunk.next, model.free_chunks = model.free_chunks, pointer(chunk)
+        chunk.next, model.free_chunks = model.free_chunks, chunk
 
 
 def release(model: Ref, node: Ref) -> None:
-    _release(model, pointer(node), 1)
+    _release(model, host_address(node), 1)
 
 
 def release_unused(model: Ref, stream: Ref) -> None:
@@ -209,22 +238,23 @@ def release_unused(model: Ref, stream: Ref) -> None:
         _release(model, stream.next_node, unused)
 
 
-def append(first: Ref, last: Ref, node: Ref, link: str = "next") -> None:
+def append(first: Any, last: Any, node: Ref, link: str = "next") -> None:
     with ir.if_(first.get() == 0):
-        first.set(pointer(node))
+        first.set(node)
     with ir.else_():
-        Ref(node.type, last.get()).part(link).set(pointer(node))
-    last.set(pointer(node))
+        last.get().part(link).set(node)
+    last.set(node)
 
 
 def wake(model: Ref, lane: Ref) -> None:
     lane.blocked, lane.next_awake = Blocked.NO, model.awake
-    model.awake = pointer(lane)
+    model.awake = lane
 
 
 def schedule(model: Ref, time: Value, lane: Value) -> None:
     """Put a lane on the heap of those that go on strictly in the order of time."""
     key, hole = time << _LANE_BITS | lane, ir.variable(model.heap_size)
+    ir.assert_(lambda: model.heap_size < ALL_LANES, "the heap has room")
     model.heap_size += 1
     with ir.while_(lambda: (hole.get() > 0) & (model.heap[ir.maximum(hole.get() - 1, 0) >> 1] > key)):
         parent = hole.get() - 1 >> 1

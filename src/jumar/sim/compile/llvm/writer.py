@@ -11,9 +11,10 @@ from jumar.sim import layout
 from jumar.sim.compile.llvm import legalize, spelling
 from jumar.sim.compile.llvm.spelling import suffix, type_name
 from jumar.sim.compile.llvm.target import Target
-from jumar.sim.native import addressing
+from jumar.sim.native import addressing, runtime
+from jumar.sim.native.routines import FAILURE_SYMBOL
 
-NEVER_RETURNS = frozenset(("jumar_fault",))
+NEVER_RETURNS = frozenset((runtime.fault.symbol, FAILURE_SYMBOL))
 _FEW_ITEMS = 32
 _ATOMICS = {"exchange": ("xchg", "xchg"), "max": ("umax", "max"), "min": ("umin", "min")}
 

@@ -1,0 +1,30 @@
+"""What native code asks of the host's processor: atomics, locks and prefetching."""
+
+from __future__ import annotations
+
+from jumar import ir
+from jumar.ir import Memory, Ref, Value
+
+
+def atomic(op: str, ref: Ref, value: Value | int = 0, expected: int | None = None) -> Value:
+    return ir.atomic(op, Memory.HOST, ir.address_of(ref), ir.coerce(value, ref.type), expected)
+
+
+def prefetch(address: Value, for_writing: bool = False) -> None:
+    """Have the processor load this line of host memory. Any address will do: it never faults."""
+    ir.invoke("prefetch", address, ir.const(int(for_writing), ir.i32))
+
+
+def yield_thread() -> None:
+    ir.invoke("sched_yield", returns=ir.i32)
+
+
+def lock(word: Ref) -> None:
+    # Ranks can outnumber the host's cores, and the holder may be waiting for this one.
+    with ir.while_(lambda: atomic("exchange", word, 1) != 0):
+        yield_thread()
+
+
+def unlock(word: Ref) -> None:
+    was_locked = atomic("exchange", word, 0)
+    ir.assert_(lambda: was_locked != 0, "a lock is held when it is released")
