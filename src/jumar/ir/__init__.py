@@ -73,6 +73,7 @@ from jumar.ir.types import (
     DType,
     Field,
     HostPointer,
+    HostType,
     Items,
     Memory,
     Pointer,

@@ -14,6 +14,7 @@ from jumar.ir.types import (
     ArrayType,
     DType,
     HostPointer,
+    HostType,
     Items,
     Memory,
     StructType,
@@ -97,7 +98,7 @@ def declare(type_: Type, initial: Any = None, label: str = "") -> Var:
     return var
 
 
-def _initializer(type_: Type, initial: Any) -> Any:
+def _initializer(type_: HostType, initial: Any) -> Any:
     if isinstance(type_, HostPointer):
         return as_pointer(initial, type_)
     if isinstance(initial, Ref):
@@ -145,7 +146,9 @@ def host_address(ref: Ref) -> Value:
     return ref.root if isinstance(ref, Pointee) else address_of(ref).to(i64)
 
 
-def pointee(type_: Type, address: Value, may_be_null: bool = False, length: Callable[[], Value] | None = None) -> Any:
+def pointee(
+    type_: HostType, address: Value, may_be_null: bool = False, length: Callable[[], Value] | None = None
+) -> Any:
     """The object at a host address. This is the only cast: it is for allocators and for tagged words."""
     if isinstance(type_, HostPointer):
         return PointerRef(type_, address.to(i64))
@@ -156,7 +159,7 @@ def _pointer_to(ref: Ref) -> HostPointer:
     return HostPointer(ref.pointer_type if isinstance(ref, PointerRef) else ref.type)
 
 
-def _can_point(wanted: Type, given: Type) -> bool:
+def _can_point(wanted: HostType, given: HostType) -> bool:
     if isinstance(wanted, HostPointer) and isinstance(given, HostPointer):
         return _can_point(wanted.target, given.target)
     if isinstance(wanted, Items) and isinstance(given, Items | ArrayType):

@@ -200,7 +200,8 @@ class Pointer:
 
 @dataclass(frozen=True)
 class ArrayType:
-    element: Type
+    element: Any
+    """A `Type`, or in the simulator's own state a `HostPointer`."""
     length: int
 
     @property
@@ -219,7 +220,7 @@ class ArrayType:
 class Items:
     """What a host pointer to an array points to. Its length is known only at run time."""
 
-    element: Type
+    element: HostType
     size = 0
     alignment = 1
 
@@ -231,37 +232,38 @@ class Items:
 class HostPointer:
     """A field or element of the simulator's own state that says what it points to. Statements see an int64."""
 
-    declared: Type | Callable[[], Type]
+    declared: HostType | Callable[[], HostType]
     counted_by: str = ""
     """The field beside it that holds the length of its array, for assertions."""
     size = 8
     alignment = 8
 
     @property
-    def target(self) -> Type:
+    def target(self) -> HostType:
         return self.declared() if callable(self.declared) else self.declared
 
     def __repr__(self) -> str:
         return f"pointer to {self.target.name if isinstance(self.target, StructType) else self.target}"
 
 
-def pointer(target: Type | Callable[[], Type]) -> HostPointer:
+def pointer(target: HostType | Callable[[], HostType]) -> HostPointer:
     """Give a lambda for a struct that is not yet defined."""
     return HostPointer(target)
 
 
-def array_pointer(element: Type, counted_by: str = "") -> HostPointer:
+def array_pointer(element: HostType, counted_by: str = "") -> HostPointer:
     return HostPointer(Items(element), counted_by)
 
 
 @dataclass(frozen=True)
 class Field:
     name: str
-    type: Type
+    type: Any
+    """A `Type`, or in the simulator's own state a `HostPointer`."""
     default: Any = 0
     cpp: str = ""
     """The member's name in Ascend C, when it is not `name` in camelCase."""
-    enum: type[Enum] | None = None  # type: ignore[valid-type]
+    enum: type[Enum] | None = None
     """The enumeration that the member has in Ascend C; here it is stored as `type`."""
 
 
@@ -309,7 +311,7 @@ class StructType:
         return self._members[name][0]
 
 
-def struct(name: str, /, **fields: Type) -> StructType:
+def struct(name: str, /, **fields: HostType) -> StructType:
     """A struct that only the simulator sees."""
     return StructType(name, tuple(Field(key, type_) for key, type_ in fields.items()), opaque=True)
 
@@ -319,4 +321,6 @@ def _round_up(number: int, multiple: int) -> int:
 
 
 ValueType = DType | VectorType | Pointer
-Type = ValueType | ArrayType | StructType | HostPointer | Items
+Type = ValueType | ArrayType | StructType
+HostType = Type | HostPointer | Items
+"""What the simulator's own state may hold."""

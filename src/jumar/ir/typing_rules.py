@@ -8,7 +8,7 @@ from typing import Any
 
 from jumar.ir import nodes, ops
 from jumar.ir.nodes import Function, Node
-from jumar.ir.types import ArrayType, DType, HostPointer, Pointer, StructType, Type, bool_, i32, i64, u8
+from jumar.ir.types import ArrayType, DType, HostPointer, HostType, Pointer, StructType, Type, bool_, i32, i64, u8
 from jumar.ir.values import Ref, Value, Var
 
 Rule = tuple[bool, str]
@@ -32,7 +32,7 @@ def _is_integer(value: Value) -> bool:
     return isinstance(value.type, DType) and value.type.is_integer
 
 
-def can_assign(target: Type, source: Type) -> bool:
+def can_assign(target: HostType, source: HostType) -> bool:
     if isinstance(target, HostPointer):
         return source is i64 or source is target
     if isinstance(target, StructType) and isinstance(source, StructType):
@@ -118,7 +118,7 @@ def _atomic(node: nodes.Atomic) -> Iterator[Rule]:
     yield expected == (node.value.type if node.op == "cas" else None), "only a compare-and-swap expects a value"
 
 
-def _initializes(type_: Type, initial: Any) -> bool:
+def _initializes(type_: HostType, initial: Any) -> bool:
     if not isinstance(initial, tuple):
         return isinstance(initial, Value | Ref) and can_assign(type_, initial.type)
     if isinstance(type_, ArrayType):

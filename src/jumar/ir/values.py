@@ -5,7 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from jumar.ir.types import ArrayType, DType, HostPointer, Items, StructType, Type, ValueType, VectorType, i64, u64
+from jumar.ir.types import (
+    ArrayType,
+    DType,
+    HostPointer,
+    HostType,
+    Items,
+    StructType,
+    Type,
+    ValueType,
+    VectorType,
+    i64,
+    u64,
+)
 
 
 def _binary(op: str, reflected: bool = False) -> Any:
@@ -133,7 +145,7 @@ class Ref:
     path: tuple[str | Value, ...]
 
     def __init__(
-        self, type_: Type, root: Var | Value, path: tuple[str | Value, ...] = (), root_type: Any = None
+        self, type_: HostType, root: Var | Value, path: tuple[str | Value, ...] = (), root_type: Any = None
     ) -> None:
         object.__setattr__(self, "type", type_)
         object.__setattr__(self, "root", root)
@@ -238,7 +250,7 @@ class Pointee(Ref):
     _may_be_null: bool
     _length: Callable[[], Value] | None
 
-    def __init__(self, type_: Type, address: Value, may_be_null: bool, length: Callable[[], Value] | None) -> None:
+    def __init__(self, type_: HostType, address: Value, may_be_null: bool, length: Callable[[], Value] | None) -> None:
         super().__init__(type_, address)
         object.__setattr__(self, "_may_be_null", may_be_null)
         object.__setattr__(self, "_length", length)

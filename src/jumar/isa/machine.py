@@ -252,13 +252,13 @@ class Machine(ABC):
         """Order a pipe against itself. None drains every pipe, and holds the scalar unit until they are idle."""
 
     @abstractmethod
-    def strand(self, number: Number, in_unison: bool = False) -> None:
-        """The running instruction's next accesses are this strand's, such as a warp's. Strands count from 1, and
-        nothing orders them against each other. Stores `in_unison` are of one value, so their order does not matter."""
+    def enter_warp(self, number: Number, in_unison: bool = False) -> None:
+        """The running instruction's next accesses are made by this warp. Warps count from 1, and nothing orders them
+        against each other. Stores `in_unison` all write one value, so their order does not matter."""
 
     @abstractmethod
     def fence(self) -> None:
-        """Order what the running instruction's strands do next after all that they have done."""
+        """Order what the running instruction's warps do next after all that they have done."""
 
     @abstractmethod
     def settle(self, *pipes: Pipe) -> None:

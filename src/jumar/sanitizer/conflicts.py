@@ -42,7 +42,7 @@ class _Party:
         self.run = runs[int(record["launch"])]
         self.block, self.core = int(record["block"]) - self.run.first_block, int(record["core"])
         self.pipe, self.role = Pipe(record["pipe"]), Role(record["role"])
-        self.order, self.strand = int(record["order"]), int(record["strand"])
+        self.order, self.warp = int(record["order"]), int(record["warp"])
         self.is_late = bool(record["marks"] & Mark.LATE)
         self.is_cached = bool(record["marks"] & Mark.CACHED)
         self.site_number = int(record["site"])
@@ -88,9 +88,7 @@ class _Party:
         if not self.shares_core_with(other):
             return f"on {self.pipe.name} of {self.core_name}{rank}"
         return (
-            f"in warp {self.strand % IN_UNISON - 1}"
-            if self.strand and self.pipe is other.pipe
-            else f"on {self.pipe.name}"
+            f"in warp {self.warp % IN_UNISON - 1}" if self.warp and self.pipe is other.pipe else f"on {self.pipe.name}"
         )
 
 
@@ -115,7 +113,7 @@ def _fix_on_one_core(first: _Party, second: _Party) -> str:
     between = f"between {first.line} and {second.line}"
     if first.location == second.location:
         between = f"between one run of {first.line} and the next"
-    if first.pipe is second.pipe and first.strand:
+    if first.pipe is second.pipe and first.warp:
         return f"synchronise the threads {between}, or update the element atomically"
     if first.pipe is second.pipe and first.is_late:
         return f'call mem_bar("VST_VLD") {between}'

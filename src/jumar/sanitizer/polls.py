@@ -11,7 +11,7 @@ from jumar.ir import nodes
 from jumar.sanitizer.native.state import SITE, SiteFlag
 from jumar.sanitizer.wait_loops import Dependences
 from jumar.sim.events import numpy_type
-from jumar.sim.run.executable import Executable
+from jumar.sim.executable import Executable
 
 _SITE = numpy_type(SITE)
 _MAX_NUMBERS = 2048

@@ -23,7 +23,7 @@ ALL_PIPES = -1
 DIMS = 3
 COMPARED_BYTES = 64
 IN_UNISON = 1 << 7
-"""Added to the number of a strand."""
+"""Added to the number of a warp whose stores all write the same value."""
 
 
 class Kind(IntEnum):
@@ -42,10 +42,10 @@ class Kind(IntEnum):
     """`address` is the pipe, or ALL_PIPES."""
     RETIRE = 8
     """`address`, `host` and `nbytes` are the cycles of each `Unit`, in thousandths."""
-    STRAND = 9
-    """The instruction's next accesses are made by the strand in `address`. Only under the sanitizer."""
+    WARP = 9
+    """The instruction's next accesses are made by the warp in `address`. Only under the sanitizer."""
     FENCE = 10
-    """The instruction's strands meet. Only under the sanitizer."""
+    """The instruction's warps meet. Only under the sanitizer."""
     CHANGED = 11
     """The instruction has written global memory. `mask[0]` has a bit for each of the first `COMPARED_BYTES`, which is
     clear if that byte kept its value. Only under the sanitizer."""

@@ -221,14 +221,14 @@ registers = RegisterFile()
 
 
 @cache
-def as_ctype(type_: ir.Type) -> Any:
+def as_ctype(type_: ir.HostType) -> Any:
     """The same layout, for Python to read and write."""
     if isinstance(type_, ArrayType):
         return as_ctype(type_.element) * type_.length
     if isinstance(type_, StructType):
         members = [(member.name, as_ctype(member.type)) for member in type_.fields]
         return type(type_.name, (ctypes.Structure,), {"_fields_": members})
-    scalars: dict[ir.Type, Any] = {
+    scalars: dict[ir.HostType, Any] = {
         i64: ctypes.c_int64,
         u8: ctypes.c_uint8,
         bool_: ctypes.c_bool,

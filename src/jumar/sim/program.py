@@ -21,11 +21,11 @@ from jumar.sim.compile.llvm.spelling import bfloat16_bits
 from jumar.sim.compile.llvm.target import native
 from jumar.sim.compile.lowering import Lowering, argument_layout
 from jumar.sim.compile.machine import Simulator
+from jumar.sim.executable import Executable, Mode
 from jumar.sim.layout import LAUNCH, Outcome
 from jumar.sim.run import observers, workspace
 from jumar.sim.run.buffers import Buffer
 from jumar.sim.run.driver import Driver
-from jumar.sim.run.executable import Executable, Mode
 from jumar.sim.run.launch import Launch
 from jumar.sim.sites import Site, finding_at
 

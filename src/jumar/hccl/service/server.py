@@ -8,7 +8,7 @@ from __future__ import annotations
 import sys
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any
 
 from jumar.errors import Finding
 from jumar.hccl import traffic
@@ -22,9 +22,6 @@ from jumar.sim import events
 from jumar.sim.run import faults
 from jumar.sim.run.launch import Launch
 from jumar.sim.run.services import Context, Pending
-
-if TYPE_CHECKING:
-    from jumar.hccl.service.client import Client
 
 _WORLDS = 1 << 24
 _ONE_SIDED = 1 << 31
@@ -153,7 +150,8 @@ class Session:
     def __init__(self, launch: Launch, member: Member) -> None:
         self.launch, self.member = launch, member
         self.servers: dict[Endpoint, Server] = {}
-        self.clients: dict[tuple[int, int], Client] = {}
+        self.clients: dict[tuple[int, int], Any] = {}
+        """Each core's `Client` objects, by core and message area. They are only kept here."""
         """By core and message area."""
         self.untold: list[Iteration] = []
         self._requests = 0

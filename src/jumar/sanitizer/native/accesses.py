@@ -103,7 +103,7 @@ def _describe(detector: Ref, launch: Ref, block: Ref, core: Ref, event: Ref) -> 
     access.operand, access.launch, access.block, access.site = event.operand, launch, block.number, event.site
     access.epoch, access.lane, access.pipe, access.core = core.counts[pipe], cores.lane(core, lane), pipe, core.index
     access.order = ir.select(is_scalar, 2 * access.epoch, 2 * clock.times[cores.lane(core, ISSUED)] + 1)
-    access.role, access.strand = role, ir.select(is_scalar, 0, core.strand)
+    access.role, access.warp = role, ir.select(is_scalar, 0, core.warp)
     marks = (
         (is_synced, Mark.AUTO_SYNCED),
         (is_cached, Mark.CACHED),

@@ -72,7 +72,7 @@ def discard(waiting: Ref) -> None:
 
 def issue(detector: Ref, core: Ref, event: Ref) -> None:
     pipe, clock = event.pipe, core.clocks[event.pipe]
-    core.traits, core.strand, core.counted, core.storing = event.flags, 0, 0, 0
+    core.traits, core.warp, core.counted, core.storing = event.flags, 0, 0, 0
     with ir.if_(pipe != Pipe.S):
         with ir.if_((event.use != 0) & (core.first_deferred[pipe] != 0)):
             waiting = core.first_deferred[pipe]

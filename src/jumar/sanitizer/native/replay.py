@@ -99,8 +99,8 @@ def replay(detector: DetectorRef, launch: LaunchRef, events: EventsRef, count: V
             cores.defer(core, event)
         with ir.if_(kind == Kind.BARRIER):
             cores.barrier(detector, core, event)
-        with ir.if_(kind == Kind.STRAND):
-            core.strand = event.address
+        with ir.if_(kind == Kind.WARP):
+            core.warp = event.address
         with ir.if_(kind == Kind.FENCE):
             core.counts[event.pipe] += 1
         with ir.if_(kind == Kind.FINISH):

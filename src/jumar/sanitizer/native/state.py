@@ -104,7 +104,7 @@ DEFERRED: StructType = struct("Deferred", next=pointer(lambda: DEFERRED), clock=
 RECORD = struct(
     "Record", operand=i64, launch=pointer(lambda: LAUNCH), entry=pointer(lambda: ENTRY),
     block=i32, epoch=i32, site=i32, order=i32,
-    lane=u8, pipe=u8, core=u8, role=u8, marks=u8, strand=u8, padding=ir.u16,
+    lane=u8, pipe=u8, core=u8, role=u8, marks=u8, warp=u8, padding=ir.u16,
 )  # fmt: skip
 """One access. `order` is its place in its core's program. A store that may be a flag has an `entry`."""
 HISTORY: StructType = struct(
@@ -136,7 +136,7 @@ CORE = struct(
     "CoreClocks",
     clocks=ArrayType(CLOCK, len(Pipe)),
     first_deferred=ArrayType(pointer(DEFERRED), len(Pipe)), last_deferred=ArrayType(pointer(DEFERRED), len(Pipe)),
-    counts=ArrayType(i32, len(Pipe)), traits=i32, strand=i32, unsettled=i64,
+    counts=ArrayType(i32, len(Pipe)), traits=i32, warp=i32, unsettled=i64,
     storing=pointer(lambda: ENTRY), sightings=pointer(SIGHTING), fetch=_FETCH,
     counted=i64, index=i64, ub=SLOT, waited=ArrayType(i32, len(Pipe) ** 2 * SLOTS),
 )  # fmt: skip

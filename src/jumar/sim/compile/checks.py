@@ -2,62 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
-
 from jumar import ir
 from jumar.chips import Pipe
 from jumar.ir import Memory, Value, i64
 from jumar.isa.footprint import Access, Use
 from jumar.sim import events, layout
 from jumar.sim.compile import global_memory, strict
+from jumar.sim.compile.emitter import Emitter
+from jumar.sim.compile.reach import Reach, reach_of
 from jumar.sim.compile.shadow.rewriting import require_defined
 from jumar.sim.messages import Message, write_values
 from jumar.sim.native import addressing, runtime
 
-if TYPE_CHECKING:
-    from jumar.sim.compile.machine import Simulator
 
-_FAR = 1 << 44
-"""Counts times strides stop here, so that no sum of them wraps round into range."""
-
-
-def _extent(count: Value, stride: Value) -> Value:
-    if isinstance(count, ir.Const) or isinstance(stride, ir.Const):
-        return (count - 1) * stride
-    return ir.clamp((count - 1) * stride, -_FAR, _FAR)
-
-
-class Reach(NamedTuple):
-    """Whether an access has any bytes, and from its address to its lowest byte and to just past its highest."""
-
-    present: Value
-    low: Value
-    high: Value
-
-
-def reach_of(access: Access) -> Reach:
-    nbytes = ir.coerce(access.nbytes, i64)
-    dims = [(ir.coerce(count, i64), ir.coerce(stride, i64)) for count, stride in access.dims]
-    present = (nbytes > 0) & access.when
-    for count, _ in dims:
-        present &= count > 0
-    if access.mask is not None:
-        low_word, high_word = (ir.coerce(word, ir.u64) for word in access.mask)
-        present &= (low_word | high_word) != 0
-        lanes = ir.select(high_word != 0, 128 - ir.unary("clz", high_word), 64 - ir.unary("clz", low_word)).to(i64)
-        last = (lanes * access.place.dtype.bits + 7 >> 3) - 1
-        count, stride = dims.pop() if dims else (ir.const(1, i64), ir.const(0, i64))
-        last = ir.minimum(last, count * nbytes - 1)
-        dims.append((last // nbytes + 1, stride))
-        nbytes = last % nbytes + 1
-    low, high = ir.const(0, i64), nbytes
-    for count, stride in dims:
-        extent = _extent(count, stride)
-        low, high = low + ir.minimum(extent, 0), high + ir.maximum(extent, 0)
-    return Reach(present, low, high)
-
-
-def touch(m: Simulator, access: Access, in_footprint: bool) -> None:
+def touch(m: Emitter, access: Access, in_footprint: bool) -> None:
     place = access.place
     if place.memory in (Memory.SCRATCH, Memory.HOST):
         return
@@ -83,7 +41,7 @@ def _message(access: Access) -> Value:
     return Message("out-of-bounds", "error", access.name, codes="qqq", access=details).constant()
 
 
-def _check_global(m: Simulator, access: Access, reach: Reach, aligned: Value) -> Value:
+def _check_global(m: Emitter, access: Access, reach: Reach, aligned: Value) -> Value:
     """Gives the host address that the access starts at."""
     address, writing = access.place.address, bool(access.use & Use.WRITE)
     allocation, offset = addressing.allocation_at(m.core, address), addressing.offset_in_allocation(address)
@@ -98,7 +56,7 @@ def _check_global(m: Simulator, access: Access, reach: Reach, aligned: Value) ->
     return host
 
 
-def _check_local(m: Simulator, access: Access, reach: Reach, aligned: Value) -> None:
+def _check_local(m: Emitter, access: Access, reach: Reach, aligned: Value) -> None:
     memory, address = access.place.memory, access.place.address
     window = addressing.window_start(m.core, memory, address)
     offset = address & ~ir.PAIR_STRIDE if memory is Memory.PAIR_UB else address
@@ -113,13 +71,13 @@ def _check_local(m: Simulator, access: Access, reach: Reach, aligned: Value) -> 
         strict.check_local(m, access, low - offset, high - offset)
 
 
-def _matters_to_timing(m: Simulator, access: Access) -> Value:
+def _matters_to_timing(m: Emitter, access: Access) -> Value:
     """Of the vector pipe's single loads and stores, strided ones may conflict, and the first block's are mapped."""
     matters = (m.core.block == 0) | (m.core.pipe != Pipe.V)
     return matters | (ir.coerce(access.dims[-1][0], i64) > 1) if access.dims else matters
 
 
-def _record(m: Simulator, access: Access, host: Value) -> None:
+def _record(m: Emitter, access: Access, host: Value) -> None:
     place, event = access.place, m.event(events.Kind.ACCESS)
     event.memory, event.use = place.memory, ir.select(access.atomic, ir.const(Use.ATOMIC, ir.u8), access.use)
     event.address, event.host, event.nbytes = place.address, host, access.nbytes

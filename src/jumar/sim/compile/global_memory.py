@@ -12,12 +12,11 @@ from jumar.isa.machine import Machine
 from jumar.sim import events, registry
 from jumar.sim.events import COMPARED_BYTES
 from jumar.sim.native import addressing, event_buffer
-from jumar.sim.run.services import Context
 
 _COMPARED = ArrayType(u8, COMPARED_BYTES)
 
 
-def _publish_shadow(context: Context, address: int) -> None:
+def _publish_shadow(context: object, address: int) -> None:
     if allocation := registry.allocation(address >> registry.ID_SHIFT):
         allocation.publish_shadow()
 

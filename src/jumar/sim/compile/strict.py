@@ -1,11 +1,10 @@
-"""What only the sanitizer asks of calls and accesses. The card runs all of these, and often gets them right."""
+"""Checks that only the sanitizer makes. The card does not fault on these mistakes, and may get the right result."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import product
 from math import prod
-from typing import TYPE_CHECKING
 
 from jumar import ir
 from jumar.ir import Memory, Ref, Value, i64, nodes
@@ -13,14 +12,12 @@ from jumar.isa.footprint import Access, Use, round_to_blocks
 from jumar.isa.tensor.types import LocalTensorType
 from jumar.isa.vector import api_scratch
 from jumar.library.buffers import queues
+from jumar.sim.compile.emitter import Emitter
+from jumar.sim.compile.reach import Reach
 from jumar.sim.native import addressing
 
-if TYPE_CHECKING:
-    from jumar.sim.compile.checks import Reach
-    from jumar.sim.compile.machine import Simulator
 
-
-def check_allocations(m: Simulator, call: nodes.Call) -> None:
+def check_allocations(m: Emitter, call: nodes.Call) -> None:
     """In program order, since an instruction may well run after its tensor is freed. A queue checks its own calls."""
     if call.api.pure or any(isinstance(getattr(arg, "type", None), queues.QueueType) for arg in call.args.values()):
         return
@@ -33,7 +30,7 @@ def _subject(access: Access) -> str:
     return f"{{operand:{access.name}}} {'writes' if access.use & Use.WRITE else 'reads'}"
 
 
-def check_local(m: Simulator, access: Access, low: Value, high: Value) -> None:
+def check_local(m: Emitter, access: Access, low: Value, high: Value) -> None:
     """`low` and `high` count from the access's address."""
     place = access.place
     if place.memory is Memory.UB:
@@ -48,7 +45,7 @@ def check_local(m: Simulator, access: Access, low: Value, high: Value) -> None:
     m.report(outside, "out-of-bounds", "error", message, low, high, size, hint=hint)
 
 
-def check_global(m: Simulator, access: Access, high: Value) -> None:
+def check_global(m: Emitter, access: Access, high: Value) -> None:
     place = access.place
     if place.start is None or place.end is None:
         return
@@ -64,7 +61,7 @@ def _is_solid(access: Access, reach: Reach) -> Value:
     return reach.present & (reach.high - reach.low == nbytes)
 
 
-def check_apart(m: Simulator, accesses: Sequence[tuple[Access, Reach]]) -> None:
+def check_apart(m: Emitter, accesses: Sequence[tuple[Access, Reach]]) -> None:
     """A result may coincide with a source, but not overlap it otherwise. Only ranges without gaps are compared."""
     for (write, writes), (read, reads) in product(accesses, repeat=2):
         if write.apart and read.use is Use.READ and read.place.memory is write.place.memory:

@@ -6,30 +6,30 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from jumar import ir
-from jumar.ir import Items, Number, Pointee, Ref, Type, i64
+from jumar.ir import HostType, Items, Number, Pointee, Ref, i64
 
 
-def _allocate(type_: Type, nbytes: Number, zeroed: bool = False) -> Pointee:
+def _allocate(type_: HostType, nbytes: Number, zeroed: bool = False) -> Pointee:
     size = ir.coerce(nbytes, i64)
     if zeroed:
         return ir.pointee(type_, ir.invoke("calloc", ir.const(1, i64), size, returns=i64), may_be_null=True)
     return ir.pointee(type_, ir.invoke("malloc", size, returns=i64), may_be_null=True)
 
 
-def new(type_: Type, zeroed: bool = False) -> Pointee:
+def new(type_: HostType, zeroed: bool = False) -> Pointee:
     return _allocate(type_, type_.size, zeroed)
 
 
-def new_array(element: Type, count: Number, zeroed: bool = False) -> Pointee:
+def new_array(element: HostType, count: Number, zeroed: bool = False) -> Pointee:
     return _allocate(Items(element), count * element.size, zeroed)
 
 
-def new_with_tail(head: Type, element: Type, count: Number) -> Pointee:
+def new_with_tail(head: HostType, element: HostType, count: Number) -> Pointee:
     """A `head` that is followed by an array, which `tail_of` finds."""
     return _allocate(head, head.size + count * element.size)
 
 
-def tail_of(head: Ref, element: Type) -> Pointee:
+def tail_of(head: Ref, element: HostType) -> Pointee:
     return ir.pointee(Items(element), ir.host_address(head) + head.type.size)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from jumar import settings
 from jumar.errors import KernelError
-from jumar.sim import events, layout
+from jumar.sim import events, handlers, layout
 from jumar.sim.layout import Outcome, State
 from jumar.sim.run import faults, services, threads
 from jumar.sim.run.launch import Launch
@@ -149,7 +149,7 @@ class Driver:
         self.launch.workspace.state.calls = 0
         for core in sorted((core for core in self.launch.cores() if core.handler), key=lambda core: core.id):
             context = services.Context(self.launch, core.id, core.site, ctypes.addressof(core), core.arena)
-            reply = services.handlers[core.handler](context, *core.request[: core.request_count])
+            reply = handlers.by_number[core.handler](context, *core.request[: core.request_count])
             if isinstance(reply, services.Pending):
                 self.launch.pending[core.id] = reply
             else:

@@ -11,9 +11,9 @@ import numpy as np
 from jumar.errors import Finding, Kind, Severity
 from jumar.ir import Location
 from jumar.sim import layout, registry
+from jumar.sim.executable import Executable
 from jumar.sim.layout import Occupancy
 from jumar.sim.run.buffers import Buffer, host_bytes
-from jumar.sim.run.executable import Executable
 from jumar.sim.run.watch import Watch
 from jumar.sim.run.workspace import Workspace
 from jumar.sim.sites import finding_at

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from jumar.errors import Finding
-from jumar.sim.run.executable import Mode
+from jumar.sim.executable import Mode
 from jumar.sim.run.launch import Launch
 from jumar.sim.run.watch import Watch
 

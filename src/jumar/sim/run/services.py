@@ -6,10 +6,7 @@ returns an integer or None, raises, or returns a `Pending` to be asked again lat
 
 from __future__ import annotations
 
-import zlib
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -20,17 +17,7 @@ from jumar.sim import layout
 from jumar.sim.run.buffers import host_bytes
 from jumar.sim.run.launch import Launch, Pending
 
-__all__ = ["Context", "Pending", "handlers", "host_bytes", "number_of"]
-
-handlers: dict[int, Callable[..., Any]] = {}
-
-
-def number_of(handler: Callable[..., Any]) -> int:
-    """The same in every process where that is possible, since it is part of the cached code."""
-    number = zlib.crc32(getattr(handler, "__qualname__", repr(handler)).encode()) + 1
-    while handlers.setdefault(number, handler) != handler:
-        number += 1
-    return number
+__all__ = ["Context", "Pending", "host_bytes"]
 
 
 @dataclass(frozen=True)

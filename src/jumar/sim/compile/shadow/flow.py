@@ -45,60 +45,63 @@ def _is_plain(type_: ir.Type) -> bool:
 
 
 class Flow:
-    """`suspects` holds values and variables. A struct, or a variable whose address is taken, is never one."""
+    """A taint analysis: `tainted` has the values and variables that could be undefined.
+
+    It leaves out structs, and variables whose address is taken.
+    """
 
     def __init__(self, function: Function, inputs: Inputs) -> None:
         self.inputs = inputs
-        self.suspects: set[Value | Var] = {function.params[index] for index in inputs.params}
-        self.returns_suspect = False
+        self.tainted: set[Value | Var] = {function.params[index] for index in inputs.params}
+        self.returns_taint = False
         self._in_tables: set[Value] = set()
         statements = list(ir.walk(function.body))
         self._escaped = {node.ref.root for node in statements if isinstance(node, nodes.AddressOf)}
         known = -1
-        while known != len(self.suspects):
-            known = len(self.suspects)
+        while known != len(self.tainted):
+            known = len(self.tainted)
             for node in statements:
                 self._follow(node)
 
-    def is_suspect(self, item: Value | Ref) -> bool:
+    def is_tainted(self, item: Value | Ref) -> bool:
         if isinstance(item, Value):
-            return item in self.suspects
-        return (isinstance(item.root, Var) and item.root in self.suspects) or field_number(item) in self.inputs.fields
+            return item in self.tainted
+        return (isinstance(item.root, Var) and item.root in self.tainted) or field_number(item) in self.inputs.fields
 
     def is_table(self, memory: Memory, address: Value) -> bool:
         """Constants, which have no shadow."""
         return memory is Memory.HOST and (isinstance(address, Symbol) or address in self._in_tables)
 
     def inputs_of(self, call: nodes.Invoke) -> Inputs:
-        return Inputs(tuple(index for index, arg in enumerate(call.args) if arg in self.suspects))
+        return Inputs(tuple(index for index, arg in enumerate(call.args) if arg in self.tainted))
 
     def _follow(self, node: ir.Node) -> None:
         if isinstance(node, nodes.Compute):
             if any(self.is_table(Memory.HOST, arg) for arg in node.args):
                 self._in_tables.add(node.result)
-            if not self.suspects.isdisjoint(node.args):
-                self.suspects.add(node.result)
+            if not self.tainted.isdisjoint(node.args):
+                self.tainted.add(node.result)
         elif isinstance(node, nodes.Load):
-            if not self.is_table(node.memory, node.address) or node.address in self.suspects:
-                self.suspects.add(node.result)
+            if not self.is_table(node.memory, node.address) or node.address in self.tainted:
+                self.tainted.add(node.result)
         elif (isinstance(node, nodes.Atomic) and node.memory not in (Memory.HOST, Memory.GM)) or (
-            isinstance(node, nodes.Read) and self.is_suspect(node.ref)
+            isinstance(node, nodes.Read) and self.is_tainted(node.ref)
         ):
-            self.suspects.add(node.result)
+            self.tainted.add(node.result)
         elif isinstance(node, nodes.Declare):
             self._assign(node.var, node.initial)
         elif isinstance(node, nodes.Assign):
             self._assign(node.ref.root, node.source)
         elif isinstance(node, nodes.Return):
-            self.returns_suspect |= node.value in self.suspects
+            self.returns_taint |= node.value in self.tainted
         elif isinstance(node, nodes.Invoke) and isinstance(node.target, Function) and node.result is not None:
-            if flow_of(node.target, self.inputs_of(node)).returns_suspect:
-                self.suspects.add(node.result)
+            if flow_of(node.target, self.inputs_of(node)).returns_taint:
+                self.tainted.add(node.result)
 
     def _assign(self, target: Var | Value, source: Any) -> None:
         if isinstance(target, Var) and _is_plain(target.type) and target not in self._escaped:
-            if any(map(self.is_suspect, leaves(source))):
-                self.suspects.add(target)
+            if any(map(self.is_tainted, leaves(source))):
+                self.tainted.add(target)
 
 
 _flows: WeakKeyDictionary[Function, dict[Inputs, Flow]] = WeakKeyDictionary()

@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from jumar import ir
 from jumar.ir import Memory, Value, i64, nodes, u8
 from jumar.sim import layout
+from jumar.sim.compile.emitter import Emitter
 from jumar.sim.compile.shadow import taints
 from jumar.sim.compile.shadow.taints import Taint
 from jumar.sim.native import addressing
 
-if TYPE_CHECKING:
-    from jumar.sim.compile.machine import Simulator
-
 _SCAN = u8[128]
 
 
-def _report_store(m: Simulator, address: Value) -> None:
-    """Once for an instruction, in however many pieces its meaning stores."""
+def _report_store(m: Emitter, address: Value) -> None:
+    """Report once for each instruction, even if it stores in many pieces."""
     core = m.core
     is_new = (core.leak_work != core.work) | (core.leak_site != core.site)
     core.leak_work, core.leak_site = core.work, core.site
@@ -27,7 +24,7 @@ def _report_store(m: Simulator, address: Value) -> None:
     m.report(is_new, "uninitialized", "error", "uninitialised data reaches {:global}", address, hint=hint)
 
 
-def _has_shadow(m: Simulator, memory: Memory, address: Value) -> Value:
+def _has_shadow(m: Emitter, memory: Memory, address: Value) -> Value:
     """Of the simulator's own memory, only a core's registers hold a kernel's data."""
     if memory is Memory.HOST:
         inside = (address - ir.address_of(m.core.registers).to(i64)).to(ir.u64) < m.core.registers.type.size
@@ -41,7 +38,7 @@ def _moved(memory: Memory, address: Value) -> Value:
     return address + layout.ARENA_BYTES if memory is Memory.HOST else address
 
 
-def load(m: Simulator, node: nodes.Load) -> Taint:
+def load(m: Emitter, node: nodes.Load) -> Taint:
     bits = ir.variable(0, taints.shadow_type(node.result.type))
     with ir.if_(_has_shadow(m, node.memory, node.address)):
         address = _moved(node.memory, node.address)
@@ -49,7 +46,7 @@ def load(m: Simulator, node: nodes.Load) -> Taint:
     return taints.exactly(bits.get())
 
 
-def store(m: Simulator, node: nodes.Store, taint: Taint | None) -> None:
+def store(m: Emitter, node: nodes.Store, taint: Taint | None) -> None:
     if node.memory is Memory.GM and taint is not None:
         _check_store(m, node, taints.lanes_of(taint))
         taint = None
@@ -58,7 +55,7 @@ def store(m: Simulator, node: nodes.Store, taint: Taint | None) -> None:
         ir.emit(replace(node, address=_moved(node.memory, node.address), value=bits, shadow=True))
 
 
-def _check_store(m: Simulator, node: nodes.Store, undefined: Value) -> None:
+def _check_store(m: Emitter, node: nodes.Store, undefined: Value) -> None:
     lanes = node.value.lanes
     if not lanes:
         with ir.if_(undefined, unlikely=True):
@@ -71,12 +68,12 @@ def _check_store(m: Simulator, node: nodes.Store, undefined: Value) -> None:
         m.routine(_report_store, address)
 
 
-def fill(m: Simulator, memory: Memory, address: Value, nbytes: Value, taint: Taint | None = None) -> None:
+def fill(m: Emitter, memory: Memory, address: Value, nbytes: Value, taint: Taint | None = None) -> None:
     with ir.if_(_has_shadow(m, memory, address)):
         ir.emit(nodes.Fill(memory, _moved(memory, address), taints.bits_of(taint, u8), nbytes, shadow=True))
 
 
-def _copy_out(m: Simulator, address: Value, memory: Memory, source: Value, nbytes: Value) -> None:
+def _copy_out(m: Emitter, address: Value, memory: Memory, source: Value, nbytes: Value) -> None:
     span = addressing.span_of(m.core, memory, source, shadow=True, writing=False)
     length, seen = ir.maximum(ir.minimum(nbytes, span.room), 0), ir.variable(0, _SCAN)
     whole = length & -_SCAN.size
@@ -92,7 +89,7 @@ def _copy_out(m: Simulator, address: Value, memory: Memory, source: Value, nbyte
     fill(m, Memory.GM, address, nbytes)
 
 
-def copy(m: Simulator, node: nodes.Copy) -> None:
+def copy(m: Emitter, node: nodes.Copy) -> None:
     if Memory.HOST in (node.memory, node.source_memory):
         address, source = _moved(node.memory, node.address), _moved(node.source_memory, node.source)
         with ir.if_(_has_shadow(m, node.source_memory, node.source) & _has_shadow(m, node.memory, node.address)):
@@ -105,7 +102,7 @@ def copy(m: Simulator, node: nodes.Copy) -> None:
         ir.emit(replace(node, shadow=True))
 
 
-def atomic(m: Simulator, node: nodes.Atomic, taint: Taint | None) -> Taint | None:
+def atomic(m: Emitter, node: nodes.Atomic, taint: Taint | None) -> Taint | None:
     """Before the operation itself. Gives the taint of its result."""
     if node.memory is Memory.HOST:
         return None

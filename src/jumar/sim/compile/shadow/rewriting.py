@@ -4,19 +4,17 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import singledispatchmethod
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from jumar import ir
 from jumar.ir import Function, Memory, Ref, StructType, Symbol, Value, Var, nodes
 from jumar.isa.tensor.types import TensorType
+from jumar.sim.compile.emitter import Emitter
 from jumar.sim.compile.shadow import memories, taints
 from jumar.sim.compile.shadow.flow import PACKET_BITS, Inputs, field_number, flow_of, is_packet, leaves
 from jumar.sim.compile.shadow.shortcut import UNTRACKED
 from jumar.sim.compile.shadow.taints import Taint
-
-if TYPE_CHECKING:
-    from jumar.sim.compile.machine import Simulator
 
 _DECIDES = "jumar_decides"
 RUNNERS: WeakKeyDictionary[Function, bool] = WeakKeyDictionary()
@@ -29,21 +27,21 @@ def require_defined(*values: Value) -> None:
     ir.invoke(_DECIDES, *values)
 
 
-def shadowed(m: Simulator, kernel: Function, locates: bool) -> Function:
+def shadowed(m: Emitter, kernel: Function, locates: bool) -> Function:
     """With `locates`, its statements carry the user's lines."""
     return _Rewriter(m, kernel, Inputs(), checks_branches=True, locates=locates).function()
 
 
-def _report_decision(m: Simulator) -> None:
+def _report_decision(m: Emitter) -> None:
     message = "a branch, a count or an address here depends on uninitialised data"
     m.report(True, "uninitialized", "error", message, hint="write the element before it is read")
 
 
 class _Rewriter:
-    """A branch counts on the scalar unit and in the user's code. One inside a meaning is only how we simulate it."""
+    """Branches are checked on the scalar unit and in the user's code. The chip has none inside an instruction."""
 
     def __init__(
-        self, m: Simulator, original: Function, inputs: Inputs, checks_branches: bool, locates: bool = False
+        self, m: Emitter, original: Function, inputs: Inputs, checks_branches: bool, locates: bool = False
     ) -> None:
         self.m, self.original, self.flow = m, original, flow_of(original, inputs)
         self.checks_branches, self.locates = checks_branches, locates
@@ -53,15 +51,15 @@ class _Rewriter:
         self.result_at: Value | None = None
 
     def function(self) -> Function:
-        """Its parameters are followed by the shadows of the suspect ones, and by where to put the result's."""
+        """Its parameters are followed by the shadows of the tainted ones, and by where to put the result's."""
         params, flow = self.original.params, self.flow
-        suspects = [params[index] for index in flow.inputs.params]
-        types = [*(param.type for param in params[1:]), *(taints.shadow_type(param.type) for param in suspects)]
-        with self.m.function(self.original.name, types + [ir.u64] * flow.returns_suspect) as built:
+        tainted = [params[index] for index in flow.inputs.params]
+        types = [*(param.type for param in params[1:]), *(taints.shadow_type(param.type) for param in tainted)]
+        with self.m.function(self.original.name, types + [ir.u64] * flow.returns_taint) as built:
             for param, new in zip(params, built.params, strict=False):
                 ir.define(param, new)
-            self.taints = dict(zip(suspects, map(taints.exactly, built.params[len(params) :]), strict=False))
-            built.returns, self.result_at = self.original.returns, built.params[-1] if flow.returns_suspect else None
+            self.taints = dict(zip(tainted, map(taints.exactly, built.params[len(params) :]), strict=False))
+            built.returns, self.result_at = self.original.returns, built.params[-1] if flow.returns_taint else None
             built.body.extend(ir.rewrite(self.original.body, self.visit))
         return built
 
@@ -93,7 +91,7 @@ class _Rewriter:
                     self.m.routine(_report_decision)
 
     def twin_of(self, ref: Ref) -> Ref | None:
-        if not (isinstance(ref.root, Var) and ref.root in self.flow.suspects):
+        if not (isinstance(ref.root, Var) and ref.root in self.flow.tainted):
             return None
         twin = self.twins.setdefault(ref.root, Var(taints.shadow_type(ref.root_type)))
         return Ref(taints.shadow_type(ref.type), twin, ref.path, twin.type)
@@ -117,7 +115,7 @@ class _Rewriter:
     def _compute(self, node: nodes.Compute) -> None:
         args = tuple(map(self.relinked, node.args))
         self.keep(replace(node, args=args) if any(isinstance(arg, Symbol) for arg in args) else node)
-        if node.result in self.flow.suspects:
+        if node.result in self.flow.tainted:
             self.taints[node.result] = taints.of_result(node, [self.taints.get(arg) for arg in node.args])
 
     @visit.register
@@ -185,7 +183,7 @@ class _Rewriter:
         self.keep(node)
         if (twin := self.twin_of(node.ref)) is not None:
             self.taints[node.result] = taints.exactly(twin.get())
-        elif node.result in self.flow.suspects:
+        elif node.result in self.flow.tainted:
             packet = Ref(node.ref.root_type, node.ref.root)
             self.taints[node.result] = Taint(((packet.undefined >> field_number(node.ref) & 1) != 0,))
 
@@ -229,7 +227,7 @@ class _Rewriter:
         if isinstance(target, Function):
             inputs = self.flow.inputs_of(node)
             args += tuple(self.shadow_of(node.args[index]) for index in inputs.params)
-            if node.result is not None and node.result in self.flow.suspects:
+            if node.result is not None and node.result in self.flow.tainted:
                 result = ir.variable(0, taints.shadow_type(node.result.type))
                 args += (ir.address_of(result),)
             target = self.version_of(target, inputs, self.checks_branches and self.original not in RUNNERS)

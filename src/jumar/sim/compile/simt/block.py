@@ -67,7 +67,7 @@ class BlockLowering:
     def _each_warp(self, phase: ir.Block) -> None:
         is_alone = isinstance(self._warps, ir.Const) and self._warps.value == 1
         with nullcontext(ir.const(0, ir.i64)) if is_alone else ir.loop(self._warps) as number:
-            self.m.strand(number + 1)
+            self.m.enter_warp(number + 1)
             warp = Warp(number, self._counts, self._threads, self._limits)
             WarpLowering(self.m, self.refusing, warp, self._storage).run(phase)
 

@@ -54,10 +54,10 @@ class Spread:
         # Threads that all store to one element are taken to agree, and within a warp that is checked.
         in_unison = not value.lanes or (elements is not None and len(set(elements)) < len(elements))
         if in_unison:
-            m.strand(warp + 1, in_unison=True)
+            m.enter_warp(warp + 1, in_unison=True)
         self._touch(m, Use.WRITE, mask)
         if in_unison:
-            m.strand(warp + 1)
+            m.enter_warp(warp + 1)
         if m.is_checking and value.lanes and (elements is None or in_unison):
             bits = filled(value, self.lanes // WARP).view(ir.unsigned(value.dtype.bits))
             m.routine(_check_collisions, self.vector(), bits, running, self.name)
