@@ -56,25 +56,22 @@ def _compiled(function: _Lanewise, x: Tensor) -> Tensor:
 def _routine(function: _Lanewise) -> Callable[[int, int, int], int]:
     """Native code that applies `function` to so many bytes of float32."""
     # A program that calls none of these functions does not wait for LLVM to load.
-    from jumar.sim.compile.llvm import jit
+    from jumar.sim.compile.libraries import entry_of
+    from jumar.sim.native.routines import Library
 
-    target, source, nbytes = params = tuple(ir.Value(ir.i64) for _ in range(3))
+    @Library(f"npu_{function.__name__}").routine
+    def each(target: ir.Value, source: ir.Value, nbytes: ir.Value) -> None:
+        def apply(offset: ir.Value, type_: ir.ValueType) -> None:
+            ir.store(ir.Memory.HOST, target + offset, function(ir.load(ir.Memory.HOST, source + offset, type_)))
 
-    def apply(offset: ir.Value, type_: ir.ValueType) -> None:
-        ir.store(ir.Memory.HOST, target + offset, function(ir.load(ir.Memory.HOST, source + offset, type_)))
+        step = _LANES * ir.f32.size
+        in_vectors = nbytes - nbytes % step
+        with ir.loop(0, in_vectors, step) as offset:
+            apply(offset, ir.f32[_LANES])
+        with ir.loop(in_vectors, nbytes, ir.f32.size) as offset:
+            apply(offset, ir.f32)
 
-    with jit.lock:
-        with ir.into([]) as body:
-            step = _LANES * ir.f32.size
-            in_vectors = nbytes - nbytes % step
-            with ir.loop(0, in_vectors, step) as offset:
-                apply(offset, ir.f32[_LANES])
-            with ir.loop(in_vectors, nbytes, ir.f32.size) as offset:
-                apply(offset, ir.f32)
-        linker = jit.linker()
-        unit = linker.compiler.unit_of(ir.Function(f"npu_{function.__name__}", params, body))
-        linker.load(unit)
-        return linker.entry(unit.symbol, len(params))
+    return entry_of(each)
 
 
 def _in_float64(function: Callable[..., Tensor], *operands: Any) -> Tensor:
