@@ -7,16 +7,14 @@ import pytest
 
 OPERATORS = {f"jumar.ir.{name}": "ir's operators" for name in ("values", "ops", "builder", "nodes")}
 """A value's operators build statements out of values, so these files count as one."""
-KNOWN = {("jumar.isa.machine", "jumar.isa.records")}
-"""The one import that still closes a circle: a machine issues instructions, whose methods take a machine."""
 
 
-def test_no_circle_of_imports_in_jumar():
-    graph, sorter = grimp.build_graph("jumar", cache_dir=None), TopologicalSorter()
+def test_no_circle_of_imports():
+    graph, sorter = grimp.build_graph("jumar", "asc", cache_dir=None), TopologicalSorter()
     for module in graph.modules:
         for imported in graph.find_modules_directly_imported_by(module):
             ends = OPERATORS.get(module, module), OPERATORS.get(imported, imported)
-            if ends[0] != ends[1] and ends not in KNOWN:
+            if ends[0] != ends[1]:
                 sorter.add(*ends)
     try:
         sorter.prepare()
