@@ -1,6 +1,7 @@
 """One of the three processes of test_device_hccl.py. It prints the name of each scenario that held."""
 
 import sys
+import warnings
 from datetime import timedelta
 from functools import reduce
 
@@ -89,7 +90,6 @@ def refusals(rank):
         "cannot reduce torch.uint8": lambda: dist.reduce_scatter_tensor(x[:2].byte(), x.byte()),
         "no PREMUL_SUM": lambda: dist.all_reduce(x, dist._make_nccl_premul_sum(0.5)),
         "contiguous": lambda: dist.all_reduce(x[::2]),
-        "device type cpu": lambda: dist.all_reduce(x.cpu()),
         "give `src`": lambda: dist.recv(x),
         "rank 0 of the group sends 24 bytes to rank 2, which expects 16": lambda: dist.broadcast(
             x[: 6 - rank // 2 * 2], 0
@@ -120,7 +120,26 @@ def training(rank):
     assert model.module.weight.grad.tolist() == [[1, 1]]
 
 
-SCENARIOS = [moves, reductions, uneven, queries, training, refusals]
+def wrong_devices(rank):
+    total = sum(map(data, range(RANKS)))
+    gloo, both = dist.new_group(backend="gloo"), dist.new_group(backend="cpu:gloo,npu:hccl")
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        dist.all_gather_object([None] * RANKS, rank)
+        for x, group in ((data(rank), gloo), (data(rank), both), (data(rank).npu(), both)):
+            dist.all_reduce(x, group=group)
+            dist.barrier(group)
+        assert not [each for each in caught if "card" in str(each.message)]
+        for device, group in (("cpu", None), ("npu", gloo)):
+            caught.clear()
+            dist.all_reduce(x := data(rank).to(device), group=group)
+            assert x.tolist() == total.tolist()
+            dist.all_gather(parts := [torch.empty_like(x) for _ in range(RANKS)], data(rank).to(device), group)
+            assert [part.tolist() for part in parts] == [data(peer).tolist() for peer in range(RANKS)]
+            assert [(each.filename, "a card refuses" in str(each.message)) for each in caught] == [(__file__, True)]
+
+
+SCENARIOS = [moves, reductions, uneven, queries, training, wrong_devices, refusals]
 
 
 def main(rank, store):

@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 import jumar
-from jumar.npu import memory, modules
+from jumar.npu import memory, modules, wrong_device
 from jumar.npu.collectives import Peers, Reduction
 from jumar.npu.operators import KEY
 
@@ -23,7 +23,7 @@ _OPERATORS: dict[str, Callable[..., Any]] = {}
 
 
 def register(library: torch.library.Library) -> None:
-    dist.Backend.register_backend("hccl", lambda *arguments: dist.ProcessGroupGloo(*arguments), devices=["npu"])
+    dist.Backend.register_backend("hccl", _create, devices=["npu", "cpu"])
     with warnings.catch_warnings():
         # PyTorch's own kernels hand the tensors to the back end as they are, and it warns when they are replaced.
         warnings.simplefilter("ignore")
@@ -31,16 +31,23 @@ def register(library: torch.library.Library) -> None:
             library.impl(f"c10d::{name}", partial(_run, name), KEY)
 
 
+def _create(*arguments: Any) -> Any:
+    wrong_device.watch_cpu_tensors(tuple(_OPERATORS))
+    return dist.ProcessGroupGloo(*arguments)
+
+
 def _run(name: str, written: Any, /, *args: Any) -> Any:
     """Every operator takes what it writes (`send`: what it reads), what else it reads, the group, and its options."""
     place = next(index for index, arg in enumerate(args) if isinstance(arg, torch.ScriptObject))
-    peers = Peers(dist.ProcessGroup.unbox(args[place])._get_backend(memory.NPU))
-    tensors = tree_map_only(Tensor, _on_host, (written, *args[:place]))
+    backend = wrong_device.backend_of(args[place], memory.NPU)
+    tensors = tree_map_only(Tensor, memory.on_host, (written, *args[:place]))
+    if backend is None:
+        return _run_on_gloo(name, written, *tensors, *args[place:])
+    peers = Peers(backend)
     options = tree_map_only(torch.ScriptObject, lambda op: dist.ReduceOp.RedOpType(op.op()), args[place + 1 :])
     with torch.no_grad():
         work = _OPERATORS[name](peers, *tensors, *options)
-    if name != "send":
-        tree_map_only(Tensor, memory.mark_written, written)
+    _mark_written(name, written)
     if work is None:
         done = torch.futures.Future()
         done.set_result(tree_leaves(written))
@@ -49,10 +56,17 @@ def _run(name: str, written: Any, /, *args: Any) -> Any:
     return (written, work.boxed()) if returns_tensors else work.boxed()
 
 
-def _on_host(tensor: Tensor) -> Tensor:
-    if not tensor.is_npu:
-        raise RuntimeError(f"HCCL takes only npu tensors, and one is on {tensor.device}")
-    return memory.host_view(tensor)
+def _run_on_gloo(name: str, written: Any, *on_host: Any) -> Any:
+    """For a group that has no back end for `npu`."""
+    wrong_device.warn_of_npu_tensor(name)
+    result = getattr(torch.ops.c10d, name).default(*on_host)
+    _mark_written(name, written)
+    return result
+
+
+def _mark_written(name: str, written: Any) -> None:
+    if name != "send":
+        tree_map_only(Tensor, memory.mark_written, written)
 
 
 def _dense(tensor: Tensor) -> Tensor:
