@@ -65,13 +65,14 @@ def adopt(exported: dict[str, list[str]]) -> None:
     _from_elsewhere.update(exported)
 
 
-def lines_of(function: FunctionType) -> list[str] | None:
+def lines_of(function: FunctionType | CodeType) -> list[str] | None:
     """Its file as it was when it was compiled, or None if the file has changed since and that text is lost."""
-    code, file = function.__code__, function.__code__.co_filename
+    code = function if isinstance(function, CodeType) else function.__code__
+    file, namespace = code.co_filename, getattr(function, "__globals__", {})
     on_disk = _read(file)
     is_cell = linecache.cache.get(file, ())[1:2] == (None,)  # A notebook registers each cell with no time stamp.
     if is_cell or (on_disk is None and file not in _versions):
-        return linecache.getlines(file, function.__globals__)
+        return linecache.getlines(file, namespace)
     known, runs_again = _versions.get(file, []), _is_run_again(file)
     if known == [on_disk]:
         return _decoded(known[0])
@@ -82,7 +83,7 @@ def lines_of(function: FunctionType) -> list[str] | None:
     )
     if found is None:
         # pytest rewrites a function that asserts, which then matches no text.
-        if _may_differ(file) and not known and not runs_again and "@pytest_ar" not in function.__globals__:
+        if _may_differ(file) and not known and not runs_again and "@pytest_ar" not in {*namespace, *code.co_names}:
             return None
         found = candidates[0]
     keep(file, found)

@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-from jumar.tile import benchmarks, lowering, tir
+from jumar.tile import benchmarks, loaded_source, lowering, tir
 from jumar.tile.adapter import SimulatedAdapter
 from jumar.tile.lines import restore_lines, restore_unrolled_lines
 
@@ -27,6 +27,7 @@ _PASSES_THAT_DROP_LINES = {
         "MarkScalarDcacheBypass",
     ),
 }
+_READERS_OF_SOURCE = ("language.eager.utils", "language.meta", "jit", "autotuner.tuner")
 
 
 def _module(name: str) -> Any:
@@ -110,6 +111,8 @@ def _announce_device() -> None:
 @cache
 def install() -> None:
     _announce_device()
+    for name in _READERS_OF_SOURCE:
+        _module(name).inspect = loaded_source
     kernel = _module("jit.kernel").JITKernel
     _replace(kernel, "_compile_and_create_adapter", _compile)
     _replace(kernel, "_compile_artifact", _lower)
