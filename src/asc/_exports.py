@@ -7,6 +7,8 @@ import sys
 from types import ModuleType
 from typing import Any
 
+from asc._overloads import document
+
 
 class _Package(ModuleType):
     _homes: dict[str, str]
@@ -16,6 +18,7 @@ class _Package(ModuleType):
             raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}", name=name, obj=self)
         home = importlib.import_module(self._homes[name])
         self.__dict__[name] = getattr(home, name)
+        document(self.__dict__[name])
         return self.__dict__[name]
 
     def __setattr__(self, name: str, value: Any) -> None:

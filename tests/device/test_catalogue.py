@@ -4,11 +4,14 @@ import gc
 import importlib
 import inspect
 import pkgutil
+import pydoc
 from collections import Counter
 
 import asc
 import jumar.isa
 import jumar.library
+from asc.language.core.params import Params
+from asc.language.core.struct import Struct
 from jumar.isa.enums import cpp_enum
 from jumar.isa.records import Api
 from jumar.isa.signatures import Signature, operands_in
@@ -45,3 +48,25 @@ def test_enums_have_their_cpp_names():
 def test_a_struct_shows_its_fields():
     shown = str(inspect.signature(asc.DataCopyExtParams))
     assert shown == "(block_count=1, block_len=0, src_stride=0, dst_stride=0, rsv=0)"
+
+
+def test_every_struct_shows_its_fields():
+    classes = [getattr(package, name) for package in (asc, asc.adv) for name in package.__all__]
+    structs = [each for each in classes if isinstance(each, type) and issubclass(each, Params | Struct)]
+    assert len(structs) > 35
+    assert [each for each in structs if "**" in str(inspect.signature(each))] == []
+    assert list(inspect.signature(asc.DataCopyPadExtParams).parameters) == [
+        *("dtype", "is_pad", "left_padding", "right_padding", "padding_value")
+    ]
+    assert "MmadParams(m=0, n=0, k=0, " in pydoc.plaintext.document(asc.MmadParams)
+    assert "single_core_m" in inspect.signature(asc.adv.TCubeTiling).parameters
+
+
+def test_help_lists_the_overloads():
+    shown = pydoc.plaintext.document(asc.add)
+    start = "add(dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, "
+    assert f"{start}count: int, is_set_mask: bool = True)" in shown
+    assert f"{start}mask: list[int], repeat_times: int, repeat_params: BinaryRepeatParams, " in shown
+    assert "`dst = src0 + src1`" in shown
+    assert "Nd2NzParams)" in inspect.getdoc(asc.data_copy)
+    assert "deque(self, dtype: DataType)" in inspect.getdoc(asc.TQue.deque)

@@ -21,7 +21,7 @@ export_siblings(__name__)
 def _forms(plain: list[Api], args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Api]:
     """The forms that change the layout are the cube's, which only a kernel that has their structs needs to load."""
     given = (*args, *kwargs.values())
-    if all(type(arg).__module__ == movement.__name__ for arg in given if isinstance(arg, Params)):
+    if given and all(type(arg).__module__ == movement.__name__ for arg in given if isinstance(arg, Params)):
         return plain
     from jumar.isa.cube.copy_forms import DATA_COPY_FORMS, DATA_COPY_PAD_FORMS
 

@@ -9,6 +9,7 @@ from functools import cache
 from itertools import product
 from typing import Any
 
+from asc._overloads import answer_if_asked
 from asc.language.core.dtype import has_bits_for
 from asc.language.core.ir_value import describe, unwrap, wrap
 from asc.language.core.tracing import require_kernel
@@ -96,6 +97,7 @@ def _signature(form: Api) -> str:
 def call(forms: Api | Iterable[Api], /, *args: Any, **kwargs: Any) -> Any:
     """Append a call of the first form that accepts the arguments, and return its result."""
     forms = [forms] if isinstance(forms, Api) else list(forms)
+    answer_if_asked(forms, args)
     require_kernel(forms[0].name)
     args = tuple(map(unwrap, args))
     kwargs = {keyword: unwrap(argument) for keyword, argument in kwargs.items()}

@@ -49,9 +49,12 @@ class _FieldSignature:
     """Shows a struct's fields to `help` and `inspect.signature`, and costs nothing until they ask."""
 
     def __get__(self, instance: Params | None, cls: type[Params]) -> inspect.Signature | None:
-        if cls.__init__ is not Params.__init__ or not hasattr(cls, "_struct"):
+        _, *own = inspect.signature(cls.__init__).parameters.values()
+        if not any(parameter.kind is parameter.VAR_POSITIONAL for parameter in own):
             return None
-        return inspect.Signature([_parameter(cls._struct.member(name)) for name in cls._order])
+        leading = [parameter for parameter in own if parameter.kind is parameter.POSITIONAL_OR_KEYWORD]
+        keywords = [parameter for parameter in own if parameter.kind is parameter.KEYWORD_ONLY]
+        return inspect.Signature([*leading, *map(_parameter, cls._fields()), *keywords])
 
 
 def _parameter(member: ir.Field) -> inspect.Parameter:
@@ -63,18 +66,24 @@ def _parameter(member: ir.Field) -> inspect.Parameter:
 class Params(Object):
     """A parameter struct. Its constructor takes the fields in order, or in the order of `order=(...)`.
 
-    One whose type depends on its arguments leaves `struct=` out, and calls `declare` from its own constructor.
+    One whose type depends on its arguments leaves `struct=` out, and calls `declare` from its own constructor. It
+    overrides `_fields` too.
     """
 
     __signature__ = _FieldSignature()
     _struct: ClassVar[ir.StructType]
-    _order: ClassVar[Sequence[str]]
+    _order: ClassVar[Sequence[str]] = ()
 
     def __init_subclass__(cls, struct: ir.StructType | None = None, order: Sequence[str] = ()) -> None:
         if struct is not None:
             cls._struct = struct
             cls._order = (*order, *(member.name for member in struct.fields if member.name not in order))
             CLASSES.setdefault(struct.name, cls)
+
+    @classmethod
+    def _fields(cls) -> Sequence[ir.Field]:
+        """In the constructor's order."""
+        return [cls._struct.member(name) for name in cls._order]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self.declare(self._struct, self.bind(self._order, args, kwargs))

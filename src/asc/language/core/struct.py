@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import inspect
 from collections.abc import Mapping
 from enum import Enum
 from typing import Any, ClassVar, Self
@@ -128,12 +129,29 @@ class StructField(BaseField):
         memory[:] = value.pack()[: len(memory)]
 
 
+class _FieldSignature:
+    """Shows a struct's fields to `help` and `inspect.signature`, unless its class has a constructor of its own."""
+
+    def __get__(self, instance: Struct | None, cls: type[Struct]) -> inspect.Signature | None:
+        if cls.__init__ is not Struct.__init__ or not cls.struct_fields:
+            return None
+        defaults = {name: member.default for name, member in cls.struct_fields.items()}
+        kind, empty = inspect.Parameter.KEYWORD_ONLY, inspect.Parameter.empty
+        return inspect.Signature(
+            [
+                inspect.Parameter(name, kind, default=empty if given is _REQUIRED else given)
+                for name, given in defaults.items()
+            ]
+        )
+
+
 class Struct(Object):
     """Subclass it with `Field`s. A kernel gets its own copy of a struct argument, and can also make one.
 
     `class T(Struct, pack=8, cpp="")`: `cpp` names the type if the vendor's headers already define it.
     """
 
+    __signature__ = _FieldSignature()
     ir_type: ClassVar[ir.StructType]
     struct_fields: ClassVar[Mapping[str, BaseField]] = {}
     ref: Any = None

@@ -29,6 +29,17 @@ def _count(owner: str, name: str, given: Any) -> int:
     return count
 
 
+def _adopt(queue: Object, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    for tensor in (*args, *kwargs.values()):
+        if isinstance(tensor, LocalTensor) and isinstance(tensor.ref, ir.Var):
+            own = local_tensor(tensor.dtype, queue.ref.type.position)
+            if tensor.is_placeholder and tensor.ref.type.position is TPosition.VECCALC:
+                tensor.ref.retype(own)
+            elif tensor.ref.type.memory is not own.memory:
+                rebind(tensor, own)
+            tensor.is_placeholder = False
+
+
 class TQueBind(Object):
     """Buffers that pass from the pipe that fills them at `src` to the one that uses them at `dst`.
 
@@ -42,19 +53,9 @@ class TQueBind(Object):
         depth, mask = _count("TQueBind", "depth", depth), _count("TQueBind", "mask", mask)
         self.ref = ir.declare(queues.bound_queue_type(src, dst, depth, mask))
 
-    def _adopt(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        for tensor in (*args, *kwargs.values()):
-            if isinstance(tensor, LocalTensor) and isinstance(tensor.ref, ir.Var):
-                own = local_tensor(tensor.dtype, self.ref.type.position)
-                if tensor.is_placeholder and tensor.ref.type.position is TPosition.VECCALC:
-                    tensor.ref.retype(own)
-                elif tensor.ref.type.memory is not own.memory:
-                    rebind(tensor, own)
-                tensor.is_placeholder = False
-
     def alloc_tensor(self, *args: Any, **kwargs: Any) -> Any:
         """`alloc_tensor(dtype)` gives the next free buffer, once its last user is done with it."""
-        self._adopt(args, kwargs)
+        _adopt(self, args, kwargs)
         return call([queues.ALLOC_TENSOR, queues.ALLOC_TENSOR_IN_PLACE], self, *args, **kwargs)
 
     def enque(self, *args: Any, **kwargs: Any) -> ir.Value:
@@ -63,7 +64,7 @@ class TQueBind(Object):
 
     def deque(self, *args: Any, **kwargs: Any) -> Any:
         """`deque(dtype)` gives the oldest tensor, and makes the using pipe wait until it is filled."""
-        self._adopt(args, kwargs)
+        _adopt(self, args, kwargs)
         return call([*queues.DEQUE, queues.DEQUE_IN_PLACE], self, *args, **kwargs)
 
     def free_tensor(self, tensor: LocalTensor) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -47,9 +47,12 @@ class _WithElement(Params):
         cls._struct_for, cls._element = struct_for, element
         CLASSES[cls.__name__] = cls
 
+    @classmethod
+    def _fields(cls) -> Sequence[ir.Field]:
+        return cls._struct_for(ir.f32).fields
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        names = [member.name for member in type(self)._struct_for(ir.f32).fields]
-        given = self.bind(names, args, kwargs)
+        given = self.bind([member.name for member in self._fields()], args, kwargs)
         pads = unwrap(given.get("pad_list"))
         if isinstance(pads, tuple) and len(pads) != 4:
             raise ValueError(
@@ -149,6 +152,10 @@ class FixpipeParamsArch3510(Params):
     Several matrices take `nd_num`, `src_nd_stride` and `dst_nd_stride` as rows, and as columns `dn_num`,
     `src_nz_matrix_stride` and `dst_dn_matrix_stride`. The source strides count rows of 16 results.
     """
+
+    @classmethod
+    def _fields(cls) -> Sequence[ir.Field]:
+        return structs.fixpipe_3510(CO2Layout.ROW_MAJOR).fields
 
     def __init__(self, *args: Any, layout: CO2Layout = CO2Layout.ROW_MAJOR, **kwargs: Any) -> None:
         if not isinstance(layout, CO2Layout):

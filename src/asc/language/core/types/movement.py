@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from asc.language.core.dtype import require_dtype
 from asc.language.core.params import Params
-from jumar.ir import DType
+from jumar.ir import DType, Field, f32
 from jumar.isa.copy import calls as copies
 from jumar.isa.scalar import system
 
@@ -37,6 +38,10 @@ class DataCopyPadParams(Params, struct=copies.PAD_PARAMS):
 
 class DataCopyPadExtParams(Params):
     """`is_pad`, `left_padding`, `right_padding` and `padding_value`, for tensors of `dtype`."""
+
+    @classmethod
+    def _fields(cls) -> Sequence[Field]:
+        return copies.pad_ext_params(f32).fields
 
     def __init__(self, dtype: DType, *args: Any, **kwargs: Any) -> None:
         require_dtype("the dtype of DataCopyPadExtParams", dtype)
