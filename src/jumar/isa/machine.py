@@ -21,7 +21,7 @@ class Register:
     """State that outlives a call: a core's, shared by a block's cores, or shared by the whole launch.
 
     It starts as zeros, so keep a value whose default is not zero as its difference from that. Blocks run on several
-    threads: reach a launch's register with atomics.
+    threads: reach a launch's register with atomics. No two registers may have the same name.
     """
 
     name: str
@@ -29,13 +29,6 @@ class Register:
     scope: Literal["core", "block", "launch"] = "core"
     audit: Callable[[Machine], None] | None = None
     """What the sanitizer checks of it at the end of a kernel that uses it, after every destructor."""
-
-    def __post_init__(self) -> None:
-        REGISTERS.append(self)
-
-
-REGISTERS: list[Register] = []
-"""In the order of their declaration, which fixes their addresses from one process to the next."""
 
 
 CUBE_CLIENT = Register("cube client", ir.bool_)

@@ -160,13 +160,14 @@ class Api:
         return ir.emit(ir.nodes.Call(result, self, bound)).result
 
 
-AUDITS: set[Callable[[Machine], None]] = set()
+class Audit:
+    """Decorates an `on_exit` that only checks what is left, and so runs after those that clean up."""
 
+    def __init__(self, check: Callable[[Machine], None]) -> None:
+        self._check, self.__name__ = check, check.__name__
 
-def audit(check: Callable[[Machine], None]) -> Callable[[Machine], None]:
-    """Mark an `on_exit` that only checks what is left, and so runs after those that clean up."""
-    AUDITS.add(check)
-    return check
+    def __call__(self, m: Machine) -> None:
+        self._check(m)
 
 
 def api(

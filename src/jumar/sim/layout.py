@@ -7,6 +7,7 @@ address space: pages exist only once they are touched.
 from __future__ import annotations
 
 import ctypes
+import re
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
@@ -15,7 +16,7 @@ from typing import Annotated, Any
 from jumar import ir
 from jumar.chips import CHIPS, KernelType, Pipe
 from jumar.ir import ArrayType, Memory, StructType, array_pointer, bool_, i64, pointer, struct, u8
-from jumar.isa.machine import REGISTERS, Register
+from jumar.isa.machine import Register
 from jumar.sim import registry
 from jumar.sim.events import EVENT
 
@@ -195,26 +196,41 @@ def watermark_of(window: ir.Value) -> ir.Ref:
     return watermark
 
 
+_REGISTERS_START = {
+    "core": CORE.offset_of("registers"),
+    "block": BLOCK_REGISTERS,
+    "launch": LAUNCH.offset_of("registers"),
+}
+
+
 class RegisterFile:
-    """Gives each declared register its offset, for good. So once a kernel is lowered, `used` covers all of its own."""
+    """Places each register when it is first used, for good. So once a kernel is lowered, `used` covers all of its own.
+
+    The places differ from one process to the next. Code therefore holds a symbol for each offset, which the linker
+    fills in, and its text is the same in every process.
+    """
 
     def __init__(self) -> None:
         self.used = dict.fromkeys(REGISTER_BYTES, 0)
-        self._offsets: dict[Register, int] = {}
+        self.offsets: dict[str, int] = {}
+        """By symbol, from the start of the core, the arena or the launch."""
+        self._symbols: dict[Register, str] = {}
 
-    def offset_of(self, register: Register) -> int:
-        if register not in self._offsets:
-            for declared in REGISTERS:
-                if declared not in self._offsets:
-                    self._place(declared)
-        return self._offsets[register]
+    def offset_of(self, register: Register) -> ir.Value:
+        if register not in self._symbols:
+            self._place(register)
+        return ir.Symbol(self._symbols[register]).to(i64)
 
     def _place(self, register: Register) -> None:
+        symbol = "jumar_register_" + re.sub("[^A-Za-z0-9]", "_", register.name)
+        if symbol in self.offsets:
+            raise RuntimeError(f"two registers are named {register.name!r}")
         offset = self.used[register.scope]
         end = offset + (register.type.size + 7 & -8)
         if end > REGISTER_BYTES[register.scope]:
             raise RuntimeError(f"register {register.name!r} does not fit in the simulator's register file")
-        self._offsets[register], self.used[register.scope] = offset, end
+        self.offsets[symbol], self.used[register.scope] = _REGISTERS_START[register.scope] + offset, end
+        self._symbols[register] = symbol
 
 
 registers = RegisterFile()

@@ -10,7 +10,7 @@ from jumar.chips import CoreKind, Pipe
 from jumar.ir import ArrayType, Memory, Ref, Value, i32, i64
 from jumar.isa.machine import Channels, Machine, Number, Register
 from jumar.isa.operands import FLAG, UINT16, Static
-from jumar.isa.records import SINCE_A2, Instruction, Refusal, api, audit
+from jumar.isa.records import SINCE_A2, Audit, Instruction, Refusal, api
 from jumar.isa.signatures import Signature
 from jumar.isa.sync.flags import PipeID
 
@@ -179,7 +179,7 @@ def wait_flag(m: Machine, mode: int, pipe: Pipe, flag_id: Number) -> None:
     m.routine(_issue, CrossCoreWait, mode, pipe if m.chip.is_950 else Pipe.S, ir.coerce(flag_id, i64))
 
 
-@audit
+@Audit
 def check_counters(m: Machine) -> None:
     """The block's last core to end looks for sets that nothing took."""
     m.settle()

@@ -12,7 +12,7 @@ from jumar.chips import CoreKind, Pipe
 from jumar.ir import ArrayType, Value, i16, i32, i64
 from jumar.isa.machine import Channels, Machine, Number, Register
 from jumar.isa.operands import INT, Static
-from jumar.isa.records import SINCE_A2, Instruction, Refusal, api, audit, core_of
+from jumar.isa.records import SINCE_A2, Audit, Instruction, Refusal, api, core_of
 from jumar.isa.signatures import Signature
 
 FLAG_IDS = 8
@@ -214,7 +214,7 @@ def order(m: Machine, source: Pipe, destination: Pipe) -> None:
         m.routine(routine, flag_number(source, destination, FLAG_IDS))
 
 
-@audit
+@Audit
 def check_flags(m: Machine) -> None:
     flags = m.register(FLAGS)
     with ir.if_(flags.pending > 0, unlikely=True), ir.loop(flags.all.type.length) as number:

@@ -10,7 +10,7 @@ from jumar.errors import KernelError
 from jumar.ir import Function, Kernel, Ref, Value, Var, nodes
 from jumar.ir.usage import statements_of
 from jumar.isa.machine import Machine
-from jumar.isa.records import AUDITS, Api, NotSimulated, Refusal
+from jumar.isa.records import Api, Audit, NotSimulated, Refusal
 from jumar.sim import events, stages
 from jumar.sim.compile import dispatch, raw_accesses, strict, vector_functions
 from jumar.sim.compile.machine import Simulator
@@ -73,7 +73,7 @@ class Lowering:
         with m.function("exit", []) as function:
             m.core.site = 0
             latest_first = list(reversed(self.destructors))
-            for destructor in sorted(latest_first, key=AUDITS.__contains__):
+            for destructor in sorted(latest_first, key=lambda each: isinstance(each, Audit)):
                 m.routine(destructor)
             for register in sorted(m.needs.registers, key=lambda register: register.name):
                 if m.is_checking and register.audit:

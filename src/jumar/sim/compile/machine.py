@@ -124,13 +124,12 @@ class Simulator(Emitter):
         offset = layout.registers.offset_of(register)
         self.needs.registers.add(register)
         if register.scope == "block":
-            return Ref(register.type, self.core.arena + (layout.BLOCK_REGISTERS + offset))
-        owner = self.core if register.scope == "core" else self.core.launch
-        return Ref(register.type, ir.address_of(owner.registers) + offset)
+            return Ref(register.type, self.core.arena + offset)
+        return Ref(register.type, ir.host_address(self.core if register.scope == "core" else self.core.launch) + offset)
 
     def clear_registers(self) -> None:
         """Zero those of the core's own that the kernel uses."""
-        for register in sorted(self.needs.registers, key=layout.registers.offset_of):
+        for register in sorted(self.needs.registers, key=lambda register: register.name):
             if register.scope == "core":
                 ir.fill(Memory.HOST, ir.address_of(self.register(register)), 0, register.type.size)
 

@@ -24,6 +24,7 @@ import llvmlite.binding as llvm
 
 from jumar import __version__, disk_cache, locks, settings
 from jumar.ir import Function
+from jumar.sim import layout
 from jumar.sim.compile.llvm.target import Target, native
 from jumar.sim.compile.llvm.writer import ModuleWriter
 
@@ -171,7 +172,8 @@ class Linker:
         """An engine can only free all of its code at once, so each image has its own."""
         objects = [self._object_of(unit) for unit in units.values()]
         called = {name for unit in units.values() for name in _DECLARED.findall(unit.text)}
-        by_name = {name: self.address_of(name) for name in called - units.keys() - image.addresses.keys()}
+        missing = called - units.keys() - image.addresses.keys()
+        by_name = {name: layout.registers.offsets.get(name) or self.address_of(name) for name in missing}
         engine = self._new_engine({name: at for name, at in (by_name | image.addresses).items() if at})
         # The collector runs on any thread and at any moment, so the engine is closed later, under the lock.
         weakref.finalize(image, self._unused.append, engine)

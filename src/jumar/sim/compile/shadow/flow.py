@@ -70,7 +70,8 @@ class Flow:
 
     def is_table(self, memory: Memory, address: Value) -> bool:
         """Constants, which have no shadow."""
-        return memory is Memory.HOST and (isinstance(address, Symbol) or address in self._in_tables)
+        is_start = isinstance(address, Symbol) and isinstance(address.target, bytes)
+        return memory is Memory.HOST and (is_start or address in self._in_tables)
 
     def inputs_of(self, call: nodes.Invoke) -> Inputs:
         return Inputs(tuple(index for index, arg in enumerate(call.args) if arg in self.tainted))
