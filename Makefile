@@ -7,6 +7,7 @@ BIN := $(VENV)/bin
 demo: $(VENV)/.core
 	$(BIN)/jumar run examples/add.py
 	$(BIN)/jumar run examples/swiglu.py
+	$(BIN)/jumar run examples/cpp_add.py
 
 test: lint
 	$(BIN)/pytest -q -n auto --dist loadfile
@@ -30,11 +31,11 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.core: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -q -e .
+	$(BIN)/python -m pip install -q -e '.[cpp]'
 	touch $@
 
 # TileLang's wheel wants torch to be there first.
 $(VENV)/.full: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -q torch==2.13.0
-	$(BIN)/python -m pip install -q -e '.[tile,dev]'
+	$(BIN)/python -m pip install -q -e '.[tile,cpp,dev]'
 	touch $@ $(VENV)/.core

@@ -14,7 +14,7 @@ TYPE_CHECKING = False  # Every child process imports this file as it starts, so 
 if TYPE_CHECKING:
     from typing import Any
 
-    from jumar.errors import KernelError, KernelWarning
+    from jumar.errors import CompileError, KernelError, KernelWarning
 
 # Loaded on first use, so that a plain launch pays for none of them.
 _LAZY = {
@@ -22,13 +22,26 @@ _LAZY = {
     "KernelWarning": "jumar.errors",
     "activate": "jumar.activation",
     "check": "jumar.sanitizer",
+    "load": "jumar.cpp.module",
     "profile": "jumar.timeline",
     "tune": "jumar.timeline",
     "spawn": "jumar.hccl",
     "new_group": "jumar.hccl",
 }
 
-__all__ = ["KernelError", "KernelWarning", "__version__", "activate", "check", "new_group", "profile", "spawn", "tune"]
+__all__ = [
+    "CompileError",
+    "KernelError",
+    "KernelWarning",
+    "__version__",
+    "activate",
+    "check",
+    "load",
+    "new_group",
+    "profile",
+    "spawn",
+    "tune",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -92,6 +92,10 @@ class KernelError(RuntimeError):
         return type(self), (self.finding,)
 
 
+class CompileError(RuntimeError):
+    """Ascend C that does not compile. Its message is clang's."""
+
+
 class KernelWarning(RuntimeWarning):
     """Something that the card tolerates, but that is probably a mistake."""
 

@@ -5,12 +5,17 @@ from __future__ import annotations
 from jumar import ir
 from jumar.ascendc.expressions import scalar_type
 from jumar.ascendc.names import Names, identifier, struct_name
-from jumar.ir import ArrayType, StructType
+from jumar.ir import ArrayType, Field, StructType
 
 
 def _camel_case(name: str) -> str:
     first, *rest = name.split("_")
     return first + "".join(word.capitalize() for word in rest)
+
+
+def member_name(member: Field) -> str:
+    """Of a vendor's struct."""
+    return member.cpp or identifier(_camel_case(member.name))
 
 
 class Types:
@@ -51,4 +56,4 @@ class Types:
     def member(self, type_: StructType, name: str) -> str:
         if not type_.cpp:
             return self._members[type_][name]
-        return type_.member(name).cpp or identifier(_camel_case(name))
+        return member_name(type_.member(name))

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from traceback import TracebackException
 
-from jumar.errors import KernelError
+from jumar.errors import CompileError, KernelError
 
 _TOOLCHAIN = ("jumar", "asc", "tilelang", "torch")
 
@@ -28,7 +28,9 @@ def show(error: BaseException) -> None:
 
 def _is_about_kernel(error: BaseException) -> bool:
     # By name, since a program that never imported `asc` should not pay for it here.
-    return isinstance(error, KernelError) or any(kind.__name__ == "CodegenError" for kind in type(error).__mro__)
+    return isinstance(error, KernelError | CompileError) or any(
+        kind.__name__ == "CodegenError" for kind in type(error).__mro__
+    )
 
 
 def _keep_users_frames(report: TracebackException, toolchain: tuple[str, ...]) -> None:

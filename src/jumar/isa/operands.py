@@ -278,6 +278,8 @@ class Several(Operand):
     """A list or an `asc.array`, which the body gets as a tuple, and C++ as an array."""
 
     item: Operand
+    length: int = 0
+    """Of the C array, where that is fixed."""
 
     @property
     def label(self) -> str:

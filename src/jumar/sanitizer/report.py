@@ -15,7 +15,7 @@ from jumar import output, sources
 from jumar.errors import Finding
 from jumar.locks import fork_safe
 
-_IGNORE = re.compile(r"#.*\bjumar:\s*ignore\[([^\]]*)\]")
+_IGNORE = re.compile(r"(?:#|//|/\*).*\bjumar:\s*ignore\[([^\]]*)\]")
 
 
 def _lines_of(finding: Finding) -> list[tuple[str, int]]:

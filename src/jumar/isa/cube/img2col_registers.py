@@ -51,7 +51,7 @@ def set_padding(m: Machine, bits: Value, width: int) -> None:
 @api(
     "set_fmatrix",
     Signature("SetFmatrix"),
-    {"l1_h": UINT16, "l1_w": UINT16, "pad_list": Several(Scalar(ir.u8)), "fmatrix_mode": Choice(FmatrixMode)},
+    {"l1_h": UINT16, "l1_w": UINT16, "pad_list": Several(Scalar(ir.u8), 4), "fmatrix_mode": Choice(FmatrixMode)},
     chips=SINCE_INFERENCE,
 )
 def SET_FMATRIX(m: Machine, l1_h: Value, l1_w: Value, pad_list: tuple[Value, ...], fmatrix_mode: FmatrixMode) -> None:

@@ -275,7 +275,7 @@ def _records(fold: Fold) -> list[Api]:
     options = {} if fold is Fold.SUM else {"cal_index": Choice(bool)}
     on_950 = (ir.f16, *WORDS, *LONGS) if fold is Fold.SUM else HALVES + WORDS + LONGS
     extents: list[Mapping[str, Operand]] = [
-        *({"mask": mask, "repeat_time": INT, "src_rep_stride": INT} for mask in (INT, Several(UINT64))),
+        *({"mask": mask, "repeat_time": INT, "src_rep_stride": INT} for mask in (INT, Several(UINT64, 2))),
         {"count": INT},
     ]
     return [

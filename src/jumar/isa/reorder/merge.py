@@ -152,7 +152,7 @@ _INFO = Packed(
     },
 )
 _QUEUES = {"dst": UB, "src1": UB, "src2": UB, "src3": UB, "src4": UB}
-_LENGTHS = Several(Scalar(ir.u16))
+_LENGTHS = Several(Scalar(ir.u16), 4)
 
 
 def _merge_with_info(name: str, cpp: str, dtypes: DTypes) -> Api:

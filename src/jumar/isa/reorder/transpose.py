@@ -257,7 +257,7 @@ def _to_5hd(blocks: Operand, **more: Operand) -> Callable[[Callable[..., None]],
     return api("trans_data_to_5hd", Signature("TransDataTo5HD", (*more,)), operands, pipe=Pipe.V)
 
 
-@_to_5hd(Several(UB))
+@_to_5hd(Several(UB, 16))
 def TO_5HD_BY_TENSORS(m: Machine, dst_list: Sequence[Place], src_list: Sequence[Place], params: Ref) -> None:
     _transpose_blocks(m, dst_list, src_list, params)
 
@@ -266,7 +266,7 @@ def _blocks_at(addresses: Sequence[Value], dtype: DType) -> list[Place]:
     return [Place(Memory.UB, dtype, address) for address in addresses]
 
 
-@_to_5hd(Several(UINT64), dtype=Static(DType))
+@_to_5hd(Several(UINT64, 16), dtype=Static(DType))
 def TO_5HD_BY_ADDRESSES(
     m: Machine, dst_list: Sequence[Value], src_list: Sequence[Value], params: Ref, dtype: DType
 ) -> None:

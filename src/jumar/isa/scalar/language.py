@@ -73,6 +73,15 @@ def IN_OBJECT(m: Machine, offset: Value, nbytes: Value, size: Value) -> None:
     m.require(inside, "out-of-bounds", message, offset, offset + nbytes, size, hint="check the index")
 
 
+@api("conversion check", None, {"what": Static(str), "wide": INT, "kept": INT, "bits": Static(int)}, inline=True)
+def CUT(m: Machine, what: str, wide: Value, kept: Value, bits: int) -> None:
+    """C++ has narrowed an integer to `bits`. A negative number whose bits all fit is taken as meant."""
+    if m.is_checking:
+        fits = (wide >= -(1 << bits - 1)) & (wide < 1 << bits)
+        message = f"{what} is {{}}, which is cut to {{}} on its way into {bits} bits"
+        m.advise(fits, "invalid-argument", message, wide, kept, hint="split the work, or use a form with a wider type")
+
+
 @api("automatic tensor", None, {"nbytes": INT, "allocated": INT}, inline=True)
 def FITS_BUFFER(m: Machine, nbytes: Value, allocated: Value) -> None:
     message = "this LocalTensorAuto now needs {} bytes, but its buffer has the {} that it first asked for"

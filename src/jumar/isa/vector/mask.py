@@ -20,7 +20,7 @@ MASK_LANES = 128
 MAX_REPEATS = 255
 MAX_COUNT = ir.i32.max
 
-MASK_FORMS = (UINT64, Several(UINT64))
+MASK_FORMS = (UINT64, Several(UINT64, 2))
 """A mask operand is a count of leading lanes, or two words of bits with the low one first."""
 MaskArgument = Value | tuple[Value, ...]
 

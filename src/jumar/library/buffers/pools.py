@@ -315,6 +315,7 @@ _EVENT = {"self": PIPE_OBJECT, "event": Static(HardEvent)}
 _POOL_OPERANDS = {"buf_pool": POOL_OBJECT, "len": UINT32, "share_buf": POOL_OBJECT}
 
 CONSTRUCT_PIPE = Api("TPipe", None, {"self": PIPE_OBJECT}, _construct, on_exit=_finish)
+DESTRUCT_PIPE = Api("~TPipe", None, {"self": PIPE_OBJECT}, lambda m, self: _destroy(m))
 INIT_PIPE = Api("TPipe.init", method("Init"), {"self": PIPE_OBJECT}, _start)
 INIT_POOL = [
     Api(

@@ -1,0 +1,91 @@
+"""A unit's device code, compiled and inlined. It is kept on disk, so a second run starts no compiler."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from jumar import disk_cache, settings, sources
+from jumar.chips import CoreKind
+from jumar.cpp import clang, headers
+from jumar.cpp.llvm import inlining
+from jumar.cpp.llvm.annotations import Annotations, annotations_of
+from jumar.cpp.llvm.reader import Module
+from jumar.errors import CompileError
+
+_ASKS_FOR_CORE = re.compile(rb"ASCEND_IS_|g_coreType|__DAV_")
+
+
+@dataclass(frozen=True)
+class DeviceCode:
+    text: str
+    files: dict[str, str]
+    """The user's files that it came from, with a digest of each."""
+    depends_on_core: bool
+    """Otherwise the cube and the vector cores run the same code."""
+
+    @cached_property
+    def module(self) -> Module:
+        return Module(self.text)
+
+    @cached_property
+    def kernels(self) -> Annotations:
+        return annotations_of(self.text)
+
+    def packed(self) -> bytes:
+        return zlib.compress(json.dumps([self.text, self.files, self.depends_on_core]).encode(), 1)
+
+    @classmethod
+    def unpacked(cls, data: bytes) -> DeviceCode:
+        return cls(*json.loads(zlib.decompress(data)))
+
+    def keep_sources(self) -> bool:
+        """Have findings quote the files as they are now. Tells whether they are still those that were compiled."""
+        for name, digest in self.files.items():
+            try:
+                text = Path(name).read_bytes()
+            except OSError:
+                return False
+            if _digest(text) != digest:
+                return False
+            sources.keep(name, text)
+        return True
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.blake2b(data, digest_size=16).hexdigest()
+
+
+def device_code(unit: clang.Unit, core: CoreKind) -> DeviceCode:
+    path = settings.cache_dir() / "cpp" / f"{_digest(ascii((unit, core, headers.fingerprint())).encode())}.device"
+    if (stored := disk_cache.read(path)) and (code := DeviceCode.unpacked(stored)).keep_sources():
+        return code
+    with tempfile.TemporaryDirectory(prefix="jumar-") as folder:
+        compiled, files = clang.to_llvm(unit, core, Path(folder))
+        text = _inlined(compiled, unit.path)
+    depends = any(_ASKS_FOR_CORE.search(each) for each in (*files.values(), ascii(unit).encode()))
+    code = DeviceCode(text, {name: _digest(each) for name, each in files.items()}, depends)
+    for name, each in files.items():
+        sources.keep(name, each)
+    disk_cache.write(path, code.packed())
+    return code
+
+
+def _inlined(compiled: Path, name: str) -> str:
+    result = compiled.with_name("inlined.ll")
+    command = [sys.executable, "-P", "-m", inlining.__name__, str(compiled), str(result)]
+    done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, check=False)
+    if done.returncode == inlining.TOO_LARGE:
+        limit = f"{inlining.MAX_INSTRUCTIONS:,} instructions"
+        raise CompileError(f"{name}: a kernel would have more than {limit} with all its calls inlined")
+    if done.returncode:
+        raise CompileError(f"{name}: LLVM could not inline this file\n{done.stderr.decode(errors='replace')[-2000:]}")
+    return result.read_text(encoding="utf-8")

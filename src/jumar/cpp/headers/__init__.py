@@ -1,0 +1,45 @@
+"""Our Ascend C headers. `include/` has what is C++ alone, and all the rest is generated from the records."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+import jumar
+from jumar import disk_cache, settings
+
+_WRITTEN = Path(__file__).with_name("include")
+
+
+@cache
+def fingerprint() -> str:
+    """It changes with anything that the headers or their use are made from, also in a checkout that is being edited."""
+    root = Path(jumar.__file__).parent
+    files = (file for package in ("cpp", "isa", "library") for file in (root / package).rglob("*.*"))
+    stamps = sorted(
+        (file.name, (status := file.stat()).st_mtime_ns, status.st_size) for file in files if file.suffix != ".pyc"
+    )
+    return hashlib.blake2b(ascii((jumar.__version__, version("ziglang"), stamps)).encode(), digest_size=16).hexdigest()
+
+
+@cache
+def _generated() -> dict[str, str]:
+    path = settings.cache_dir() / "cpp" / f"{fingerprint()}.headers"
+    if stored := disk_cache.read(path):
+        return json.loads(stored)  # type: ignore[no-any-return]
+    from jumar.cpp.headers.generate import generate
+
+    files = generate()
+    disk_cache.write(path, json.dumps(files).encode())
+    return files
+
+
+def include_folders(scratch: Path) -> list[Path]:
+    """The generated files are written into `scratch`."""
+    for name, text in _generated().items():
+        (path := scratch / "include" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+    return [_WRITTEN, scratch / "include"]

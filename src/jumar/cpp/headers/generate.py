@@ -1,0 +1,75 @@
+"""Generates the headers that derive from the records: types, enums, structs, functions and methods."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from jumar.chips import KernelType
+from jumar.cpp import seam
+from jumar.cpp.headers import types
+from jumar.cpp.headers.aliases import ALIASES
+from jumar.cpp.headers.declarations import Declaration
+from jumar.cpp.overloads import overloads_of
+from jumar.isa.records import Context
+from jumar.isa.tensor.types import TPosition, global_tensor, local_tensor
+from jumar.library import catalogue
+from jumar.library.buffers import queues
+
+
+def generate() -> dict[str, str]:
+    """Each file's text, by its name under the include folder."""
+    declarations = list(_declarations())
+    parts: defaultdict[str, list[str]] = defaultdict(list)
+    for tensor in (local_tensor(seam.parameter_type("T"), None), global_tensor(None)):
+        parts[f"{tensor.name}.inc"] += (
+            f"{each.type.cpp} jumar_{each.name} = {int(each.default)};" for each in tensor.fields
+        )
+    for declaration in declarations:
+        for owner in declaration.owners:
+            parts[f"{owner}.inc"].append(declaration.text())
+        if not declaration.owners:
+            namespace = declaration.signature.namespace
+            text = f"namespace {namespace} {{\n{declaration.text()}}}" if namespace else declaration.text()
+            parts[_file_of(declaration)].append(text)
+    structs = types.structs_in(declarations)
+    parts["scalar_types.h"] += types.scalar_types()
+    parts["enums.h"] += (*map(types.enum, types.enums_in(declarations, structs)), *_kernel_types())
+    parts["structs.h"] += (types.struct(each, parts.pop(f"{each.name}.inc", [])) for each in structs)
+    parts["routes.h"].append(_routes())
+    files = {f"jumar/generated/{name}": "\n".join(texts) + "\n" for name, texts in parts.items()}
+    return files | {name: "".join(f'#include "{each}"\n' for each in real) for name, real in ALIASES.items()}
+
+
+def _declarations() -> Iterator[Declaration]:
+    seen = set()
+    for api in catalogue.records():
+        if Context.SCALAR not in api.runs_in:
+            continue
+        for number, overload in enumerate(overloads_of(api)):
+            declaration = Declaration(overload, number)
+            if declaration.identity not in seen:
+                seen.add(declaration.identity)
+                yield declaration
+
+
+def _file_of(declaration: Declaration) -> str:
+    if declaration.is_constructor:
+        return "constructors.h"
+    return "builtins.h" if not (declaration.needs_structs or declaration.signature.namespace) else "functions.h"
+
+
+def _kernel_types() -> list[str]:
+    members = ", ".join(f"KERNEL_TYPE_{kind.name}" for kind in KernelType)
+    names = ", ".join(f'"{kind.name}"' for kind in KernelType)
+    table = f"inline constexpr const char* kernel_type_names[] = {{{names}}};"
+    return [f"enum KernelMetaType {{ {members} }};", f"namespace jumar {{ {table} }}"]
+
+
+def _routes() -> str:
+    """Where the buffers of a `TQue` at each position come from and go to."""
+    routes = (queues.queue_type(position, 1, 0).route for position in TPosition)
+    rows = ", ".join("{" + ", ".join(f"AscendC::TPosition({int(end)})" for end in route) + "}" for route in routes)
+    table = f"inline constexpr Route routes[] = {{{rows}}};"
+    lookup = "constexpr Route route_of(AscendC::TPosition at) { return routes[int(at)]; }"
+    return f"namespace jumar {{\n{table}\n{lookup}\n}}"

@@ -1,0 +1,82 @@
+// What the vendor's compiler knows before it reads a line: keywords, scalar types and built-ins.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define JUMAR_NOTE(text) __attribute__((annotate("jumar." text)))
+#define __global__ JUMAR_NOTE("global") __attribute__((used))
+#define __vector__ JUMAR_NOTE("vector")
+#define __cube__ JUMAR_NOTE("cube")
+#define __mix__(cube, vector) JUMAR_NOTE("mix(" #cube "," #vector ")")
+#define __kfc_workspace__ JUMAR_NOTE("workspace")
+#define __aicore__
+#define __host__
+#define __host_aicore__
+#define __forceinline__ inline
+#define __force_inline__ inline
+#define __schedmode__(mode)
+#define __BLOCK_LOCAL__
+#define __align__(bytes) __attribute__((aligned(bytes)))
+// Global memory has the default address space, because string literals must convert to it.
+#define __gm__
+#define GM_ADDR uint8_t*
+
+using half = _Float16;
+using bfloat16_t = __bf16;
+
+namespace jumar {
+
+// The undefined functions that the importer looks for; `jumar/cpp/seam.py` describes them.
+extern "C" {
+int jumar_call(const char* record, int overload, ...) noexcept;
+int jumar_type(const char* kind, ...) noexcept;
+int jumar_create(int type, int original) noexcept;
+void jumar_release(int type, int handle) noexcept;
+void jumar_kernel_type(const char* name) noexcept;
+}
+template <typename T> T result(int call, int index) noexcept;
+
+template <typename T> struct Identity {
+    using type = T;
+};
+// A parameter of this type takes no part in deducing T.
+template <typename T> using Same = typename Identity<T>::type;
+template <typename T> inline constexpr T usual{};
+
+template <typename T> struct Code {
+    static constexpr int value = -1;
+};
+template <typename T> inline constexpr int code = Code<__remove_cv(T)>::value;
+
+template <typename T> inline auto word(const T& value)
+{
+    if constexpr (__is_class(T)) {
+        return value.bits;
+    } else {
+        return value;
+    }
+}
+
+template <typename T> inline void fetch(T& target, int call, int index)
+{
+    if constexpr (__is_class(T)) {
+        target.bits = result<uint8_t>(call, index);
+    } else {
+        target = result<T>(call, index);
+    }
+}
+
+// `kernel<<<blocks, l2, stream>>>(x)` is rewritten to `kernel(x), jumar::launch(blocks, l2, stream)`.
+extern "C" void jumar_launch(uint32_t blocks, void* stream);
+template <typename Second = decltype(nullptr)>
+inline void launch(uint32_t blocks, Second = nullptr, const void* stream = nullptr)
+{
+    jumar_launch(blocks, const_cast<void*>(stream));
+}
+
+}  // namespace jumar
+
+#include "jumar/generated/scalar_types.h"
+#include "jumar/generated/enums.h"
+#include "jumar/generated/builtins.h"

@@ -1,0 +1,56 @@
+// The two tensor classes. Their members are the simulator's own fields, and their methods are generated.
+#pragma once
+
+namespace AscendC {
+
+template <typename T> class LocalTensor;
+template <typename T> class GlobalTensor;
+
+}  // namespace AscendC
+
+namespace jumar {
+
+// What `tensor(index)` gives. It reads and writes through the tensor, so that the compiler's auto-sync applies.
+template <typename Tensor, typename T> struct Element {
+    Tensor tensor;
+    uint64_t index;
+
+    operator T() const { return tensor.GetValue(index); }
+    Element& operator=(T value)
+    {
+        tensor.SetValue(index, value);
+        return *this;
+    }
+    Element& operator=(const Element& other) { return *this = T(other); }
+    Element& operator+=(T value) { return *this = T(*this) + value; }
+    Element& operator-=(T value) { return *this = T(*this) - value; }
+};
+
+}  // namespace jumar
+
+#include "jumar/generated/constructors.h"
+
+namespace AscendC {
+
+template <typename T> class LocalTensor {
+public:
+    using PrimType = T;
+
+    LocalTensor() = default;
+    LocalTensor(TPosition position, uint32_t address, uint32_t count)
+        : LocalTensor(jumar_construct_LocalTensor<T>(position, address, count))
+    {
+    }
+    jumar::Element<LocalTensor, T> operator()(uint32_t index) const { return {*this, index}; }
+#include "jumar/generated/LocalTensor.inc"
+};
+
+template <typename T> class GlobalTensor {
+public:
+    using PrimType = T;
+
+    jumar::Element<GlobalTensor, T> operator()(uint64_t index) const { return {*this, index}; }
+#include "jumar/generated/GlobalTensor.inc"
+};
+
+}  // namespace AscendC

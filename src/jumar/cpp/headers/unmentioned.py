@@ -1,0 +1,11 @@
+"""The enums and structs that the headers need, although no record's signature mentions them."""
+
+from __future__ import annotations
+
+from enum import Enum
+
+from jumar.ir import StructType
+from jumar.isa.tensor.methods import Hardware
+
+ENUMS: tuple[type[Enum], ...] = (Hardware,)
+STRUCTS: tuple[StructType, ...] = ()

@@ -1,0 +1,242 @@
+"""Translates the instructions of one inlined function."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import reduce
+from operator import or_
+from typing import Any
+
+from jumar import ir
+from jumar.cpp.importer import arithmetic, memory, storage
+from jumar.cpp.importer.calls import Calls
+from jumar.cpp.importer.control import ControlFlow
+from jumar.cpp.importer.locations import Locations
+from jumar.cpp.importer.memory import Accesses, Pointer
+from jumar.cpp.importer.structure import Structure
+from jumar.cpp.importer.values import Held, Values, assembled, dtypes_in, numbers_in
+from jumar.cpp.llvm.model import BasicBlock, Function, Instruction, Operand, Scalar, Special, Type, parts_of
+from jumar.cpp.llvm.reader import BINARY, CASTS, Module
+from jumar.cpp.spaces import MEMORY_OF_SPACE
+from jumar.ir import Location, Memory, Value, Var, i64
+from jumar.isa.records import NotSimulated, Refusal
+from jumar.isa.scalar.printing import FAIL
+
+_NOT_SIMULATED = {
+    "va_arg": "a function with a variable number of arguments",
+    "atomicrmw": "a C++ atomic",
+    "cmpxchg": "a C++ atomic",
+    "fence": "a C++ memory fence",
+    "indirectbr": "a computed goto",
+    "callbr": "inline assembly",
+    "invoke": "an exception",
+}
+
+
+class RefusedAt(Exception):
+    def __init__(self, refusal: Refusal, location: Location) -> None:
+        self.refusal, self.location = refusal, location
+
+
+class FunctionImporter:
+    def __init__(self, module: Module, function: Function, globals_: storage.Globals, locations: Locations) -> None:
+        self.module, self.function, self.globals, self.locations = module, function, globals_, locations
+        self.values = Values()
+        self.structure = Structure(function.blocks)
+        self._offsets, self.stack_end = storage.stack_offsets(self.structure, globals_.stack_start)
+        casts = (each for each in function.definitions.values() if each.op == "addrspacecast")
+        spaces = {each.operands[0].type.space for each in casts} & MEMORY_OF_SPACE.keys()  # type: ignore[union-attr]
+        self.accesses = Accesses(globals_.undefined_word, [Memory.PRIVATE, *map(MEMORY_OF_SPACE.get, sorted(spaces))])
+        self.calls = Calls(self, module, function, self.structure, self.values, self.accesses, locations)
+        self._phis: dict[str, list[Var]] = {}
+
+    def reserve(self, nbytes: int) -> Pointer:
+        """More of the stack, for as long as the kernel runs."""
+        start, self.stack_end = self.stack_end + -self.stack_end % 8, self.stack_end + -self.stack_end % 8 + nbytes
+        return storage.on_stack(start, nbytes)
+
+    def body(self, arguments: dict[str, Held]) -> ir.Block:
+        with self.values.inside(code := []):
+            for name, held in arguments.items():
+                self.values.define(name, held)
+            ControlFlow(self.structure, self.values, self).build()
+        self.values.finish()
+        return self.values.declarations + code
+
+    def location_of(self, instruction: Instruction) -> Location:
+        return self.locations.at(instruction.location)
+
+    def statements(self, block: BasicBlock) -> None:
+        for instruction in block.instructions:
+            location = self.location_of(instruction)
+            try:
+                with ir.at(location):
+                    held = self.translate(instruction)
+            except Refusal as refusal:
+                raise RefusedAt(refusal, location) from None
+            if instruction.result:
+                self.values.define(instruction.result, held)
+
+    def conditions(self, branch: Instruction) -> list[tuple[Value | None, str]]:
+        labels = branch.detail
+        if not branch.operands:
+            return [(None, labels[0])]
+        chosen = self.number(branch.operands[0])
+        if branch.op == "br":
+            return [(chosen, labels[0]), (None, labels[1])]
+        cases: dict[str, list[Value]] = {}
+        for case, label in zip(branch.operands[1:], labels[1:], strict=True):
+            cases.setdefault(label, []).append(chosen == self.number(case))
+        return [*((reduce(or_, tests), label) for label, tests in cases.items()), (None, labels[0])]
+
+    def _variables_of(self, phi: Instruction) -> list[Var]:
+        if phi.result not in self._phis:
+            self._phis[phi.result] = [self.values.variable(dtype) for dtype in dtypes_in(phi.type)]
+        return self._phis[phi.result]
+
+    def edge(self, source: BasicBlock, target: BasicBlock) -> None:
+        for phi in target.instructions:
+            if phi.op != "phi":
+                break
+            incoming = self.held(phi.operands[phi.detail.index(source.label)])
+            for variable, value in zip(self._variables_of(phi), numbers_in(incoming), strict=True):
+                variable.set(value)
+
+    def held(self, operand: Operand) -> Held:
+        type_, value = operand
+        if isinstance(value, str):
+            return self.values[value] if value[0] == "%" else self.globals.pointer_to(self.module, value)
+        if isinstance(value, Instruction):
+            return self.translate(value)
+        if isinstance(value, tuple):
+            return tuple(map(self.held, value))
+        if isinstance(value, bytes):
+            return tuple(ir.const(byte, ir.i8) for byte in value)
+        if value is Special.UNDEFINED:
+            return assembled(type_, map(self.accesses.undefined, dtypes_in(type_)))
+        return assembled(type_, (ir.const(0 if value is Special.ZERO else value, dtype) for dtype in dtypes_in(type_)))
+
+    def number(self, operand: Operand) -> Value:
+        held = self.held(operand)
+        if isinstance(held, tuple):
+            raise NotSimulated("the scalar unit has no arithmetic on vector types")
+        return held.address if isinstance(held, Pointer) else held
+
+    def translate(self, instruction: Instruction) -> Held:
+        op, operands = instruction.op, instruction.operands
+        if op in BINARY:
+            return arithmetic.binary(op, instruction.type, *map(self.number, operands))
+        if op in CASTS:
+            return self._cast(instruction)
+        if op in ("br", "switch", "ret", "nothing"):
+            return None
+        if handler := getattr(self, f"_{op}", None):
+            return handler(instruction, *operands)
+        raise NotSimulated(f"a kernel cannot hold {_NOT_SIMULATED.get(op, f'the LLVM instruction {op}')}")
+
+    def _cast(self, cast: Instruction) -> Held:
+        (operand,), target = cast.operands, cast.type
+        source = operand.type
+        if not (isinstance(source, Scalar) and isinstance(target, Scalar)):
+            return _reinterpreted(self.held(operand), target)
+        value = self.number(operand)
+        if cast.op == "addrspacecast":
+            return Pointer(memory.change_space(value, source.space or 0, target.space or 0), target.space or 0)
+        value = arithmetic.cast(cast.op, source, target, value)
+        return value if target.space is None else Pointer(value, target.space)
+
+    def _icmp(self, compare: Instruction, left: Operand, right: Operand) -> Value:
+        return arithmetic.compare_integers(compare.detail, left.type, self.number(left), self.number(right))
+
+    def _fcmp(self, compare: Instruction, left: Operand, right: Operand) -> Value:
+        return arithmetic.compare_floats(compare.detail, self.number(left), self.number(right))
+
+    def _fneg(self, instruction: Instruction, operand: Operand) -> Value:
+        return -self.number(operand)
+
+    def _freeze(self, instruction: Instruction, operand: Operand) -> Held:
+        return self.held(operand)
+
+    def _select(self, select: Instruction, condition: Operand, *choices: Operand) -> Held:
+        chosen, (then, otherwise) = self.number(condition), (numbers_in(self.held(each)) for each in choices)
+        return assembled(select.type, (ir.select(chosen, *pair) for pair in zip(then, otherwise, strict=True)))
+
+    def _phi(self, phi: Instruction, *incoming: Operand) -> Held:
+        return assembled(phi.type, (variable.get() for variable in self._variables_of(phi)))
+
+    def _alloca(self, alloca: Instruction) -> Pointer:
+        return storage.on_stack(self._offsets[alloca.result], alloca.detail.size)
+
+    def _getelementptr(self, instruction: Instruction, base: Operand, *indices: Operand) -> Pointer:
+        pointer = self.held(base)
+        steps = [each.value if isinstance(each.value, int) else self.number(each).to(i64) for each in indices]
+        return replace(pointer, address=sum(storage.steps_of(instruction.detail, steps), pointer.address))
+
+    def _scalars_at(self, pointer: Pointer, type_: Type, alignment: int) -> Iterator[tuple[Pointer, Scalar, int]]:
+        if isinstance(type_, Scalar):
+            yield pointer, type_, alignment
+            return
+        for offset, part in parts_of(type_):
+            there = replace(pointer, address=pointer.address + offset)
+            yield from self._scalars_at(there, part, min(alignment, offset & -offset or alignment))
+
+    def load(self, pointer: Pointer, type_: Type, alignment: int) -> Held:
+        return assembled(type_, (self.accesses.load(*each) for each in self._scalars_at(pointer, type_, alignment)))
+
+    def _load(self, load: Instruction, pointer: Operand) -> Held:
+        return self.load(self.held(pointer), load.type, load.detail)
+
+    def _store(self, store: Instruction, stored: Operand, pointer: Operand) -> None:
+        scalars = self._scalars_at(self.held(pointer), stored.type, store.detail)
+        for scalar, value in zip(scalars, numbers_in(self.held(stored)), strict=True):
+            self.accesses.store(*scalar, value)
+
+    def _extractvalue(self, extract: Instruction, aggregate: Operand) -> Held:
+        return reduce(tuple.__getitem__, extract.detail, self.held(aggregate))
+
+    def _insertvalue(self, insert: Instruction, aggregate: Operand, part: Operand) -> Held:
+        return _with_part(self.held(aggregate), insert.detail, self.held(part))
+
+    def _extractelement(self, extract: Instruction, vector: Operand, index: Operand) -> Held:
+        return self.held(vector)[_lane(index)]
+
+    def _insertelement(self, insert: Instruction, vector: Operand, part: Operand, index: Operand) -> Held:
+        return _with_part(self.held(vector), [_lane(index)], self.held(part))
+
+    def _shufflevector(self, shuffle: Instruction, first: Operand, second: Operand, picks: Operand) -> Held:
+        lanes = self.held(first) + self.held(second)
+        return tuple(lanes[getattr(pick, "value", 0)] for pick in self.held(picks))
+
+    def _call(self, call: Instruction, *arguments: Operand) -> Held:
+        return self.calls.translate(call)
+
+    def _asm(self, instruction: Instruction) -> None:
+        if instruction.detail.strip():
+            raise NotSimulated(f"the inline assembly {instruction.detail!r} is not simulated")
+
+    def _unreachable(self, instruction: Instruction) -> None:
+        FAIL("the kernel went on where C++ says that it cannot")
+
+
+def _lane(index: Operand) -> int:
+    if not isinstance(index.value, int):
+        raise NotSimulated("the scalar unit cannot pick a lane of a vector type at run time")
+    return index.value
+
+
+def _with_part(aggregate: tuple[Any, ...], path: list[int], part: Held) -> Held:
+    index, *rest = path
+    return (*aggregate[:index], _with_part(aggregate[index], rest, part) if rest else part, *aggregate[index + 1 :])
+
+
+def _reinterpreted(held: Held, target: Type) -> Held:
+    """A small vector as a number, or the reverse. They are how the host's calling convention passes small structs."""
+    if target.size > 8:
+        raise NotSimulated("the scalar unit has no arithmetic on vector types")
+    word, shift = ir.const(0, ir.u64), 0
+    for value in numbers_in(held):
+        word, shift = word | value.view(ir.unsigned(value.dtype.bits)).to(ir.u64) << shift, shift + value.dtype.bits
+    dtypes = list(dtypes_in(target))
+    parts = ((word >> lane * dtype.bits).to(ir.unsigned(dtype.bits)).view(dtype) for lane, dtype in enumerate(dtypes))
+    return assembled(target, parts)

@@ -1,0 +1,135 @@
+"""Makes a kernel from its function for the vector cores and its function for the cube cores."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from jumar import ir
+from jumar.chips import STACK_BYTES, CoreKind, KernelType
+from jumar.cpp.compiled import DeviceCode
+from jumar.cpp.importer.function import FunctionImporter, RefusedAt
+from jumar.cpp.importer.locations import Locations
+from jumar.cpp.importer.memory import GLOBAL, Pointer
+from jumar.cpp.importer.storage import Globals
+from jumar.cpp.importer.values import Held, dtypes_in
+from jumar.cpp.llvm.model import Function, Scalar
+from jumar.cpp.parameters import Parameter, parameters_of
+from jumar.errors import KernelError
+from jumar.ir import Location, Value, Var, nodes
+from jumar.isa.records import Refusal
+from jumar.isa.scalar.system import IS_AIC
+from jumar.library.kernel_type import inferred
+from jumar.sim.sites import finding_at
+
+_WORD = 8
+_ANNOTATED = {
+    "vector": KernelType.MIX_AIV_1_0,
+    "cube": KernelType.MIX_AIC_1_0,
+    "mix(0,1)": KernelType.MIX_AIV_1_0,
+    "mix(1,0)": KernelType.MIX_AIC_1_0,
+    "mix(1,1)": KernelType.MIX_AIC_1_1,
+    "mix(1,2)": KernelType.MIX_AIC_1_2,
+}
+
+
+@dataclass(frozen=True)
+class Imported:
+    kernel: ir.Kernel
+    parameters: list[Parameter]
+
+
+def import_kernel(code_for: Callable[[CoreKind], DeviceCode], symbol: str, name: str, location: Location) -> Imported:
+    try:
+        with ir.at(location):
+            return _KernelImporter(code_for, symbol, location).imported(name)
+    except (Refusal, RefusedAt) as error:
+        refusal, where = (error.refusal, error.location) if isinstance(error, RefusedAt) else (error, location)
+        raise KernelError(finding_at(where, name, "invalid-argument", "error", refusal.message, refusal.hint)) from None
+
+
+class _KernelImporter:
+    def __init__(self, code_for: Callable[[CoreKind], DeviceCode], symbol: str, location: Location) -> None:
+        self.code_for, self.symbol, self.location = code_for, symbol, location
+        self.code = code_for(CoreKind.AIV)
+        self.function = self.code.module.function(symbol)
+        self.parameters = parameters_of(self.function, self.code.module.debug)
+        self.params = tuple(map(_ir_parameter, self.parameters))
+        self.globals = Globals()
+        self.private_bytes = 0
+        self.kernel_type = next(filter(None, map(_ANNOTATED.get, self.code.kernels[symbol])), None)
+
+    def imported(self, name: str) -> Imported:
+        passes = [(self.code, self.function)]
+        declared = self.kernel_type
+        if self.code.depends_on_core and (declared is None or declared.cube_cores):
+            cube = self.code_for(CoreKind.AIC)
+            if self.symbol in cube.kernels:
+                passes.append((cube, cube.module.function(self.symbol)))
+                passes = passes[1:] if declared is not None and not declared.vector_cores else passes
+        for code, function in passes:
+            self.globals.place_all(code.module, function)
+        bodies = [self._body(*each) for each in passes]
+        kernel_type = self.kernel_type or _inferred_type(bodies)
+        if len(bodies) == 1 or not (kernel_type.cube_cores and kernel_type.vector_cores):
+            body = bodies[-1 if kernel_type.cube_cores else 0]
+        else:
+            with ir.into([]) as body:
+                ir.emit(nodes.If(IS_AIC(), bodies[1], bodies[0]))
+        kernel = ir.Kernel(name, self.params, body, kernel_type, self.location, options={"language": "cpp"})
+        kernel.private_bytes, kernel.private_data = self.private_bytes, bytes(self.globals.data)
+        kernel.refuses_when_reached = True
+        return Imported(kernel, self.parameters)
+
+    def _body(self, code: DeviceCode, function: Function) -> ir.Block:
+        locations = Locations(code.module.debug, code.files.__contains__, self.location)
+        importer = FunctionImporter(code.module, function, self.globals, locations)
+        with ir.into([]) as prologue:
+            arguments: dict[str, Held] = {}
+            for parameter, param in zip(parameters_of(function, code.module.debug), self.params, strict=True):
+                arguments |= _received(importer, parameter, param)
+        if (stack := importer.stack_end - self.globals.stack_start) > STACK_BYTES:
+            message = f"the kernel's arrays and objects take {stack} bytes of stack, and a core has {STACK_BYTES}"
+            raise Refusal(message, "keep large data in tensors")
+        body = prologue + importer.body(arguments)
+        self.private_bytes = max(self.private_bytes, importer.stack_end)
+        self.kernel_type = self.kernel_type or importer.calls.kernel_type
+        return body
+
+
+def _inferred_type(bodies: list[ir.Block]) -> KernelType:
+    """A core passes over the other kind's calls, so only its own count."""
+    if len(bodies) == 1:
+        return inferred(ir.walk(bodies[0]))
+    others = zip(bodies, (CoreKind.AIC, CoreKind.AIV), strict=True)
+    return inferred(node for body, other in others for node in ir.walk(body) if _core_of(node) is not other)
+
+
+def _core_of(node: ir.Node) -> CoreKind | None:
+    return node.api.core_of(node.args) if isinstance(node, nodes.Call) else None
+
+
+def _ir_parameter(parameter: Parameter) -> Value | Var:
+    type_ = parameter.type
+    if isinstance(type_, ir.DType | ir.Pointer):
+        return Value(type_, parameter.name)
+    return Var(ir.ArrayType(ir.i64, -(-type_.size // _WORD)), parameter.name)
+
+
+def _received(importer: FunctionImporter, parameter: Parameter, param: Value | Var) -> dict[str, Held]:
+    """The values of the function's own parameters."""
+    if isinstance(param, Value):
+        ((type_, name),) = parameter.passed
+        assert isinstance(type_, Scalar)
+        value = param.to(next(dtypes_in(type_)))
+        return {name: value if type_.space is None else Pointer(value, type_.space, None if type_.space else GLOBAL)}
+    copy = importer.reserve(param.type.size)
+    assert copy.origin is not None
+    with ir.loop(param.type.length) as word:
+        ir.store(ir.Memory.PRIVATE, copy.origin.start + word * _WORD, param[word])
+    if parameter.is_by_address:
+        return {parameter.passed[0].value: copy}
+    return {
+        name: importer.load(Pointer(copy.address + index * _WORD, 0, copy.origin), type_, _WORD)
+        for index, (type_, name) in enumerate(parameter.passed)
+    }

@@ -1,0 +1,151 @@
+"""Loads and stores through C++ pointers.
+
+A pointer to a local memory has that memory's address space. Any other is to global memory or to the stack, and its
+top bits tell which: an address in global memory names its allocation there, and the stack has a tag that none has.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from jumar import ir
+from jumar.cpp.importer import arithmetic
+from jumar.cpp.llvm.model import Scalar
+from jumar.cpp.spaces import MEMORY_OF_SPACE
+from jumar.ir import Memory, Value, i64
+from jumar.isa.records import NotSimulated
+from jumar.isa.scalar.language import IN_OBJECT
+
+_TAG_SHIFT = 40
+
+
+def tag_of(memory: Memory) -> int:
+    """What a plain pointer adds to an address in this memory."""
+    return (1 << 22 | memory) << _TAG_SHIFT
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What is known of a pointer from the way that it was made. `size` is that of the variable it points into."""
+
+    memory: Memory
+    start: int = 0
+    size: int | None = None
+
+
+GLOBAL = Origin(Memory.GM)
+UNDEFINED = Origin(Memory.HOST)
+"""Of what stands in for uninitialised data."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pointer:
+    address: Value
+    space: int = 0
+    origin: Origin | None = None
+
+
+def change_space(address: Value, source: int, target: int) -> Value:
+    if source:
+        return address if target else address + tag_of(MEMORY_OF_SPACE[source])
+    return address & (1 << _TAG_SHIFT) - 1 if target else address
+
+
+class Accesses:
+    """`undefined` is where the stack has a word that nothing writes. `tagged` are the memories, beside global memory,
+    that a plain pointer may lead to."""
+
+    def __init__(self, undefined: int, tagged: list[Memory]) -> None:
+        self._undefined, self._tagged = undefined, tagged
+
+    def undefined(self, dtype: ir.DType) -> Value:
+        return ir.load(Memory.PRIVATE, self._undefined, ir.i8 if dtype is ir.bool_ else dtype).to(dtype)
+
+    def _in_each_memory(self, pointer: Pointer, nbytes: Value | int, access: Callable[[Memory, Value], None]) -> None:
+        address, origin = pointer.address, pointer.origin
+        if pointer.space:
+            if pointer.space not in MEMORY_OF_SPACE:
+                raise NotSimulated(f"address space {pointer.space} is no memory of the chip")
+            return access(MEMORY_OF_SPACE[pointer.space], address)
+        if origin is None:
+            with ir.scope() as done:
+                for memory in self._tagged:
+                    # An address just before the memory's start still counts as its own.
+                    with ir.if_((address + (1 << _TAG_SHIFT - 1)) >> _TAG_SHIFT == tag_of(memory) >> _TAG_SHIFT):
+                        access(memory, address - tag_of(memory))
+                        ir.leave(done)
+                access(Memory.GM, address)
+            return
+        if origin.memory is Memory.GM:
+            return access(Memory.GM, address)
+        offset = address - tag_of(origin.memory)
+        if origin.size is not None:
+            within, size = offset - origin.start, ir.coerce(nbytes, i64)
+            is_inside = isinstance(within, ir.Const) and isinstance(size, ir.Const)
+            if not (is_inside and 0 <= within.value <= origin.size - size.value):  # type: ignore[attr-defined]
+                IN_OBJECT(within, size, origin.size)
+        access(origin.memory, offset)
+
+    def load(self, pointer: Pointer, type_: Scalar, alignment: int) -> Value:
+        dtype = arithmetic.dtype_of(type_)
+        if pointer.origin is UNDEFINED:
+            return self.undefined(dtype)
+        pieces, loaded = _pieces(type_, alignment, pointer), []
+
+        def access(memory: Memory, address: Value) -> None:
+            loaded.append(_joined([ir.load(memory, address + at, piece) for at, piece in pieces], type_))
+            if result is not None:
+                result.set(loaded[-1])
+
+        result = ir.declare(dtype) if pointer.origin is None and not pointer.space else None
+        self._in_each_memory(pointer, _stored_bytes(type_), access)
+        return loaded[0] if result is None else result.get()
+
+    def store(self, pointer: Pointer, type_: Scalar, alignment: int, value: Value) -> None:
+        pieces = _pieces(type_, alignment, pointer)
+        if value.dtype.is_float and len(pieces) > 1:
+            value = value.view(ir.signed(type_.bits))
+
+        def access(memory: Memory, address: Value) -> None:
+            for at, piece in pieces:
+                ir.store(memory, address + at, (value >> 8 * at if at else value).to(piece))
+
+        self._in_each_memory(pointer, _stored_bytes(type_), access)
+
+    def fill(self, pointer: Pointer, byte: Value, nbytes: Value) -> None:
+        self._in_each_memory(pointer, nbytes, lambda memory, address: ir.fill(memory, address, byte, nbytes))
+
+    def copy(self, target: Pointer, source: Pointer, nbytes: Value) -> None:
+        if source.origin is UNDEFINED:
+            return self.fill(target, self.undefined(ir.u8), nbytes)
+
+        def into(memory: Memory, address: Value) -> None:
+            self._in_each_memory(source, nbytes, lambda *where: ir.copy(memory, address, *where, nbytes))
+
+        self._in_each_memory(target, nbytes, into)
+
+
+def _stored_bytes(type_: Scalar) -> int:
+    return (type_.bits + 7) // 8
+
+
+def _pieces(type_: Scalar, alignment: int, pointer: Pointer) -> list[tuple[int, ir.DType]]:
+    """The offset and the dtype of each access. A packed struct's member takes several, as it does on the card."""
+    nbytes, dtype = _stored_bytes(type_), arithmetic.dtype_of(type_)
+    if pointer.origin is not None and pointer.origin.memory is Memory.PRIVATE:
+        alignment = nbytes
+    size = min(alignment if alignment < nbytes else nbytes, nbytes & -nbytes)
+    if size == type_.size and dtype is not ir.bool_:
+        return [(0, dtype)]
+    return [(at, ir.unsigned(8 * size)) for at in range(0, nbytes, size)]
+
+
+def _joined(parts: list[Value], type_: Scalar) -> Value:
+    dtype = arithmetic.dtype_of(type_)
+    if len(parts) == 1:
+        return parts[0].to(dtype)
+    bits = ir.const(0, ir.signed(dtype.bits))
+    for index, part in enumerate(parts):
+        bits |= part.to(bits.dtype) << index * part.dtype.bits
+    return arithmetic.wrapped(bits, type_).view(dtype)

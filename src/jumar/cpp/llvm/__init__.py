@@ -1,0 +1,1 @@
+"""Reads the LLVM IR that clang writes."""

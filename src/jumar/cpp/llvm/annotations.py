@@ -1,0 +1,41 @@
+"""How a module says which of its functions are kernels. `__global__` and the core types are annotations."""
+
+from __future__ import annotations
+
+import json
+import re
+
+NAME = r'(?:[-\w.$]+|"[^"]*")'
+"""Of a value, after its `%` or `@`."""
+UNDEFINED = "@jumar.undefined"
+"""Every uninitialised variable starts as a copy of this."""
+KERNEL = "global"
+INSTANCE = "jumar_instance"
+"""A variable that points to a kernel template's instance, to have it compiled. That kernel gets this annotation."""
+
+Annotations = dict[str, list[str]]
+"""Those of each kernel, by its name in the module."""
+
+_PREFIX = "jumar."
+
+
+def annotations_in(text: str) -> Annotations:
+    """Of a module as clang wrote it."""
+    table = re.search(r"^@llvm\.global\.annotations = .*", text, re.MULTILINE)
+    strings = dict(re.findall(rf'^(@{NAME}) = .* c"{_PREFIX}([^"]*)\\00", section "llvm.metadata"', text, re.MULTILINE))
+    found: Annotations = {}
+    for function, string in re.findall(rf"\{{ ptr (@{NAME}), ptr (@{NAME}),", table[0] if table else ""):
+        if string in strings:
+            found.setdefault(function, []).append(strings[string].replace(" ", ""))
+    if instance := re.search(rf"^@{INSTANCE} = .* ptr (@{NAME})", text, re.MULTILINE):
+        found.get(instance[1], []).append(INSTANCE)
+    defined = set(re.findall(rf"^define [^@]*(@{NAME})\(", text, re.MULTILINE))
+    return {name: words for name, words in found.items() if KERNEL in words and name in defined}
+
+
+def with_annotations(text: str, annotations: Annotations) -> str:
+    return f"; {json.dumps(annotations)}\n{text}"
+
+
+def annotations_of(inlined: str) -> Annotations:
+    return json.loads(inlined[2 : inlined.index("\n")])  # type: ignore[no-any-return]
