@@ -10,7 +10,7 @@ kind of operand, the words that C++ writes and how the importer reads them.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import astuple, dataclass, fields, is_dataclass, replace
 from enum import Enum
 from functools import cache
 from typing import Any, Protocol
@@ -75,12 +75,10 @@ def values_in(thing: Ref | Value) -> Iterator[Value]:
     if isinstance(thing, Value):
         yield thing
     elif isinstance(thing.type, StructType | ArrayType):
-        keys: Any = (
-            range(thing.type.length) if isinstance(thing.type, ArrayType) else (f.name for f in thing.type.fields)
-        )
-        for key in keys:
-            is_known = key == "position" and isinstance(thing.type, LocalTensorType) and not thing.type.is_open
-            yield from [ir.const(thing.type.position, ir.i32)] if is_known else values_in(thing.part(key))
+        type_: Any = thing.type
+        for key in range(type_.length) if isinstance(type_, ArrayType) else (member.name for member in type_.fields):
+            is_known = key == "position" and isinstance(type_, LocalTensorType) and not type_.is_open
+            yield from [ir.const(type_.position, ir.i32)] if is_known else values_in(thing.part(key))
     else:
         yield thing.get()
 
@@ -201,7 +199,7 @@ class Config(Crossing):
         return [f"static_cast<int64_t>({path}.{member.name})" for member in fields(self.operand.cls)]
 
     def read(self, words: Words, earlier: dict[str, Any]) -> Any:
-        return self.operand.cls(*(type(member.default)(words.constant()) for member in fields(self.operand.cls)))
+        return self.operand.cls(*(type(usual)(words.constant()) for usual in astuple(self.operand.cls())))
 
 
 class Address(Crossing):
@@ -225,7 +223,7 @@ class Fields(Crossing):
 
     def type_with(self, dtype: DType | None) -> StructType:
         declared = self.operand.type
-        return declared.of(dtype) if self.element else declared  # type: ignore[no-any-return]
+        return declared.of(dtype) if self.element else declared
 
     def state(self) -> StructType:
         return self.type_with(parameter_type(self.element))
@@ -261,7 +259,7 @@ class LocalTensor(Fields):
         """Its position is part of its type wherever that is known."""
         dtype = read_dtype(words)
         given = _read_fields(words, self.type_with(dtype), self.name)
-        position = given[-1].value if isinstance(given[-1], ir.Const) else None
+        position = given[-1].value if isinstance(given[-1], ir.Const) else -1
         is_known = position in range(TPosition.MAX) and not isinstance(self.operand, operands.NewTensor)
         return ir.declare(local_tensor(dtype, TPosition(position) if is_known else None), given)
 
@@ -322,7 +320,7 @@ class Array(Crossing):
 
     @property
     def cpp_type(self) -> str:
-        return self.item.cpp_type  # type: ignore[no-any-return]
+        return self.item.cpp_type
 
     def declaration(self, name: str, is_changed: bool) -> str:
         return f"const {self.cpp_type} {name}[]"

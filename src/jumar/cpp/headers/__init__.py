@@ -29,7 +29,7 @@ def fingerprint() -> str:
 def _generated() -> dict[str, str]:
     path = settings.cache_dir() / "cpp" / f"{fingerprint()}.headers"
     if stored := disk_cache.read(path):
-        return json.loads(stored)  # type: ignore[no-any-return]
+        return json.loads(stored)
     from jumar.cpp.headers.generate import generate
 
     files = generate()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from dataclasses import fields
 from enum import Enum
 from typing import Any
 
@@ -67,7 +66,7 @@ class Declaration:
         if not self.is_spread(name):
             return crossing.words(self.paths[name])
         if isinstance(crossing, seam.Config):
-            parts = ((self.paths.get(f"{name}.{each.name}"), each.default) for each in fields(crossing.operand.cls))
+            parts = ((self.paths.get(f"{name}.{key}"), usual) for key, usual in vars(crossing.operand.cls()).items())
             return [f"static_cast<int64_t>({path or int(default)})" for path, default in parts]
         # A struct template has the type parameter of the struct that C++ takes.
         element = next((self._arguments(each)[0] for each in self.packed if each.template), "")
@@ -105,7 +104,7 @@ class Declaration:
         return f"static_cast<{self.crossings[name].cpp_type}>({default})" if is_number else constant(default).text
 
     def _arguments(self, packed: Packed) -> list[str]:
-        return [self.crossings[getattr(each, "operand", each)].element for each in packed.template]
+        return [self.crossings[each if isinstance(each, str) else each.operand].element for each in packed.template]
 
     def _packed_type(self, packed: Packed) -> str:
         return packed.qualified_name + (f"<{', '.join(self._arguments(packed))}>" if packed.template else "")

@@ -89,7 +89,7 @@ def _field_for(source: str, declaration: Declaration) -> Field:
     operand, default = declaration.api.operands[name], declaration.api.defaults.get(name) or 0
     if part and not is_dataclass(getattr(operand, "cls", None)):
         member = declaration.crossings[name].type_with(ELEMENT).member(part)  # type: ignore[attr-defined]
-        return replace(member, type=ELEMENT) if getattr(member.type, "is_float", False) else member  # type: ignore[no-any-return]
+        return replace(member, type=ELEMENT) if getattr(member.type, "is_float", False) else member
     default = getattr(operand.cls(), part) if part else default  # type: ignore[attr-defined]
     cls = type(default) if part else getattr(operand, "cls", None)
     if cls is not None:

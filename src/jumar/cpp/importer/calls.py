@@ -82,7 +82,7 @@ class Calls:
     def type_at(self, operand: Operand) -> StructType:
         """Of an object, from the call of `jumar_type` that this operand is the result of."""
         kind, *constants = self.function.definitions[operand.value].operands
-        key = (self.module.string_named(kind.value), *(constant.value for constant in constants))
+        key: tuple[Any, ...] = (self.module.string_named(kind.value), *(constant.value for constant in constants))
         if key not in self._types:
             self._types[key] = objects.type_of(*key)
         return self._types[key]
@@ -131,7 +131,7 @@ class Calls:
             self.accesses.fill(pointer, self.operands.number(source).to(ir.u8), nbytes)
         else:
             self.accesses.copy(pointer, self.operands.held(source), nbytes)
-        return pointer  # type: ignore[no-any-return]
+        return pointer
 
     def _annotated(self, variable: Operand, annotation: Operand) -> None:
         """The vendor's compiler makes a parameter with `__kfc_workspace__` the system workspace."""
@@ -162,7 +162,7 @@ class Calls:
             CUT("a constant", ir.const(wide, ir.i64), ir.const(after.value, ir.i64), target)
 
     def _fields(self, table: Operand) -> tuple[Operand, ...]:
-        return self.module.global_named(table.value).initial.value  # type: ignore[union-attr, no-any-return]
+        return self.module.global_named(table.value).initial.value  # type: ignore[union-attr]
 
     def _integer_type(self, description: Operand) -> tuple[int, int]:
         """Its bits and whether it is signed, from the sanitizer's tables."""

@@ -46,8 +46,9 @@ class FunctionImporter:
         self.structure = Structure(function.blocks)
         self._offsets, self.stack_end = storage.stack_offsets(self.structure, globals_.stack_start)
         casts = (each for each in function.definitions.values() if each.op == "addrspacecast")
-        spaces = {each.operands[0].type.space for each in casts} & MEMORY_OF_SPACE.keys()  # type: ignore[union-attr]
-        self.accesses = Accesses(globals_.undefined_word, [Memory.PRIVATE, *map(MEMORY_OF_SPACE.get, sorted(spaces))])
+        spaces = {getattr(each.operands[0].type, "space", 0) for each in casts}
+        escaped = [memory for space, memory in MEMORY_OF_SPACE.items() if space in spaces]
+        self.accesses = Accesses(globals_.undefined_word, [Memory.PRIVATE, *escaped])
         self.calls = Calls(self, module, function, self.structure, self.values, self.accesses, locations)
         self._phis: dict[str, list[Var]] = {}
 
@@ -57,7 +58,8 @@ class FunctionImporter:
         return storage.on_stack(start, nbytes)
 
     def body(self, arguments: dict[str, Held]) -> ir.Block:
-        with self.values.inside(code := []):
+        code: ir.Block = []
+        with self.values.inside(code):
             for name, held in arguments.items():
                 self.values.define(name, held)
             ControlFlow(self.structure, self.values, self).build()

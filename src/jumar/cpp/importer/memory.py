@@ -121,7 +121,7 @@ class Accesses:
             return self.fill(target, self.undefined(ir.u8), nbytes)
 
         def into(memory: Memory, address: Value) -> None:
-            self._in_each_memory(source, nbytes, lambda *where: ir.copy(memory, address, *where, nbytes))
+            self._in_each_memory(source, nbytes, lambda other, start: ir.copy(memory, address, other, start, nbytes))
 
         self._in_each_memory(target, nbytes, into)
 

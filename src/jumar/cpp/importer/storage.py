@@ -15,7 +15,7 @@ from jumar.chips import BLOCK_BYTES, STACK_BYTES
 from jumar.cpp.importer import memory
 from jumar.cpp.importer.memory import Origin, Pointer, tag_of
 from jumar.cpp.importer.structure import Structure
-from jumar.cpp.llvm import annotations
+from jumar.cpp.llvm.annotations import UNDEFINED
 from jumar.cpp.llvm.model import Function, Instruction, Operand, Scalar, Sequence, Special, Struct, Type, parts_of
 from jumar.cpp.llvm.reader import Module
 from jumar.cpp.spaces import MEMORY_OF_SPACE
@@ -63,7 +63,7 @@ class Globals:
     def _place_in(self, module: Module, operands: Iterable[Operand], skips_strings: bool) -> None:
         for _, value in operands:
             if isinstance(value, Instruction | tuple):
-                self._place_in(module, getattr(value, "operands", value), skips_strings=False)
+                self._place_in(module, value if isinstance(value, tuple) else value.operands, skips_strings=False)
             elif isinstance(value, str) and value[0] == "@" and not (skips_strings and _is_for_calls(module, value)):
                 self.pointer_to(module, value)
 
@@ -74,7 +74,7 @@ class Globals:
 
     def _place(self, module: Module, name: str) -> None:
         variable = module.global_named(name)
-        if name == annotations.UNDEFINED or variable is None:
+        if name == UNDEFINED or variable is None:
             # A function has no address that a kernel could use, and a call through one is refused where it is made.
             self._pointers[module, name] = Pointer(ir.const(1, ir.i64), 0, memory.UNDEFINED if variable else None)
             return

@@ -38,4 +38,4 @@ def with_annotations(text: str, annotations: Annotations) -> str:
 
 
 def annotations_of(inlined: str) -> Annotations:
-    return json.loads(inlined[2 : inlined.index("\n")])  # type: ignore[no-any-return]
+    return json.loads(inlined[2 : inlined.index("\n")])
