@@ -13,8 +13,11 @@ import click
 
 from jumar import disk_cache, settings
 from jumar.chips import chip_named
+from jumar.cli._native import SOURCES
 from jumar.cli._program import Program
 from jumar.cli._ranks import own_file, torchrun_rank
+
+_PROGRAMS = "`script.py` or `-m module`, or `file.asc` or an executable"
 
 
 def _choose_chip(context: click.Context, parameter: click.Parameter, name: str | None) -> None:
@@ -81,12 +84,18 @@ def program_command(function: Callable[..., int]) -> click.Command:
     @click.command(context_settings={"allow_interspersed_args": False})
     @chip_option
     @click.option("-m", "is_module", is_flag=True, help="PROGRAM is a module, as with `python -m`.")
+    @click.option("-D", "defines", metavar="NAME[=VALUE]", multiple=True, help="Define a macro, for Ascend C.")
+    @click.option("-I", "includes", metavar="DIR", multiple=True, help="Look for headers here too, for Ascend C.")
     @click.argument("target", metavar="PROGRAM")
     @click.argument("args", nargs=-1, type=click.UNPROCESSED)
     @functools.wraps(function)
     def command(target: str, args: tuple[str, ...], is_module: bool, **options: Any) -> None:
+        flags = [f"-D{each}" for each in options.pop("defines")]
+        flags += [f"-I{os.path.abspath(each)}" for each in options.pop("includes")]
         if not is_module and not os.path.exists(target):
-            raise click.UsageError(f"there is no script {target!r}; PROGRAM is `script.py` or `-m module`")
-        sys.exit(function(Program(target, args, is_module), **options))
+            raise click.UsageError(f"there is no script {target!r}; PROGRAM is {_PROGRAMS}")
+        if flags and (is_module or not target.endswith(SOURCES)):
+            raise click.UsageError(f"-D and -I are for a source file of Ascend C, which {target!r} is not")
+        sys.exit(function(Program(target, args, is_module, tuple(flags)), **options))
 
     return command

@@ -1,4 +1,4 @@
-"""Runs the user's script or module in this process, as `python` would."""
+"""Runs the user's script or module in this process, as `python` would. A native program is served from it."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ import click
 
 from jumar import sources
 from jumar.activation import activate
+from jumar.cli import _native
 from jumar.cli._stopping import Stopping
 from jumar.cli._tracebacks import show
 from jumar.output import say
@@ -31,6 +32,7 @@ class Program:
     target: str
     args: tuple[str, ...]
     is_module: bool
+    compiler_flags: tuple[str, ...] = ()
 
     def run(self) -> int:
         """The exit status. An uncaught exception is shown and not raised, so that the command can still report."""
@@ -48,6 +50,8 @@ class Program:
 
     def _run(self, is_terminated: Callable[[], bool]) -> int:
         activate()
+        if not self.is_module and _native.is_native(self.target):
+            return self._run_native()
         sources.watch()
         sys.argv = [self.target, *self.args]
         earlier_threads, status = set(threading.enumerate()), self._run_main_thread()
@@ -57,6 +61,12 @@ class Program:
         except KeyboardInterrupt:
             return _INTERRUPTED
         return status
+
+    def _run_native(self) -> int:
+        try:
+            return _native.run(self.target, self.args, self.compiler_flags)
+        except KeyboardInterrupt:
+            return _INTERRUPTED
 
     def _run_main_thread(self) -> int:
         try:

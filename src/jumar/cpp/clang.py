@@ -98,7 +98,7 @@ def _macros(arch: Arch, core: CoreKind | None) -> list[str]:
     return [f"-D{macro}" for macro in macros]
 
 
-def _listed(rule: bytes) -> list[str]:
+def files_in_rule(rule: bytes) -> list[str]:
     """The files in a rule for make."""
     names = re.findall(r"(?:\\[ #]|\S)+", os.fsdecode(rule).replace("\\\n", " ").partition(": ")[2])
     return [os.path.abspath(re.sub(r"\\([ #])", r"\1", name).replace("$$", "$")) for name in names]
@@ -116,7 +116,7 @@ def to_llvm(unit: Unit, core: CoreKind | None, folder: Path, *flags: str) -> tup
     common += [*(f"-isystem{each}" for each in ours), "-include", "jumar/prelude.h", *unit.flags, "-x", "c++"]
     common += ["-include", unit.path, str(main)] if unit.appended else [unit.path]
     # What cannot be found is reported by the compilation itself.
-    needed = _listed(run(*common, "-M", "-MG", "-MT", "unit").stdout) or [unit.path]
+    needed = files_in_rule(run(*common, "-M", "-MG", "-MT", "unit").stdout) or [unit.path]
     others = (f"{folder}/", f"{zig_folder()}/", *(f"{each}/" for each in ours), *_SYSTEM_FOLDERS)
     files = {name: Path(name).read_bytes() for name in needed if not name.startswith(others) and os.path.isfile(name)}
     for number, (name, text) in enumerate(files.items()):

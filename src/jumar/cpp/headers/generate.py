@@ -10,6 +10,8 @@ from jumar.cpp import seam
 from jumar.cpp.headers import types
 from jumar.cpp.headers.aliases import ALIASES
 from jumar.cpp.headers.declarations import Declaration
+from jumar.cpp.host.api.tilers import tiling_structs
+from jumar.cpp.host.api.writing import host_headers
 from jumar.cpp.overloads import overloads_of
 from jumar.isa.records import Context
 from jumar.isa.tensor.types import TPosition, global_tensor, local_tensor
@@ -35,9 +37,11 @@ def generate() -> dict[str, str]:
     structs = types.structs_in(declarations)
     parts["scalar_types.h"] += types.scalar_types()
     parts["enums.h"] += (*map(types.enum, types.enums_in(declarations, structs)), *_kernel_types())
-    parts["structs.h"] += (types.struct(each, parts.pop(f"{each.name}.inc", [])) for each in structs)
+    parts["structs.h"].append('#include "kernel_tiling/kernel_tiling.h"')
+    others = (each for each in structs if each.cpp not in tiling_structs())
+    parts["structs.h"] += (types.struct(each, parts.pop(f"{each.name}.inc", [])) for each in others)
     parts["routes.h"].append(_routes())
-    files = {f"jumar/generated/{name}": "\n".join(texts) + "\n" for name, texts in parts.items()}
+    files = {f"jumar/generated/{name}": "\n".join(texts) + "\n" for name, texts in parts.items()} | host_headers()
     return files | {name: "".join(f'#include "{each}"\n' for each in real) for name, real in ALIASES.items()}
 
 

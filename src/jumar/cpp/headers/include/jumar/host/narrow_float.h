@@ -1,0 +1,24 @@
+// A 16-bit float for host code, with any compiler. Arithmetic on it is a float's.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+namespace jumar::host {
+
+template <uint16_t (*narrow)(float), float (*widen)(uint16_t)> struct NarrowFloat {
+    uint16_t val = 0;
+
+    NarrowFloat() = default;
+    template <typename T, typename = std::enable_if_t<std::is_convertible_v<T, float>>>
+    NarrowFloat(T value) : val(narrow(static_cast<float>(value)))
+    {}
+    operator float() const { return widen(val); }
+
+    NarrowFloat& operator+=(float other) { return *this = *this + other; }
+    NarrowFloat& operator-=(float other) { return *this = *this - other; }
+    NarrowFloat& operator*=(float other) { return *this = *this * other; }
+    NarrowFloat& operator/=(float other) { return *this = *this / other; }
+};
+
+}  // namespace jumar::host

@@ -1,0 +1,68 @@
+// The host's tilers. `jumar/cpp/host/api/tilers.py` declares their functions and methods.
+#pragma once
+
+#include <algorithm>
+#include <string>
+
+#include "graph/types.h"
+#include "kernel_tiling/kernel_tiling.h"
+#include "register/tilingdata_base.h"
+#include "tiling/platform/platform_ascendc.h"
+
+namespace optiling {
+#include "jumar/host/generated/host_tilings.h"
+}
+
+namespace matmul_tiling {
+
+#include "jumar/host/generated/matmul_enums.h"
+
+struct MatmulConfigParams {
+    int32_t mmConfigType;
+    bool enableL1CacheUB;
+    ScheduleType scheduleType;
+    MatrixTraverse traverse;
+    bool enVecND2NZ;
+
+    MatmulConfigParams(int32_t type = 1, bool cachesUb = false, ScheduleType schedule = ScheduleType::INNER_PRODUCT,
+                       MatrixTraverse order = MatrixTraverse::NOSET, bool convertsOnVector = false)
+        : mmConfigType(type), enableL1CacheUB(cachesUb), scheduleType(schedule), traverse(order),
+          enVecND2NZ(convertsOnVector)
+    {}
+};
+
+struct MatmulApiTilingBase : ::jumar::host::Object {
+#include "jumar/host/generated/MatmulApiTilingBase.h"
+
+    void SetMatmulConfigParams(const MatmulConfigParams& all)
+    {
+        SetMatmulConfigParams(all.mmConfigType, all.enableL1CacheUB, all.scheduleType, all.traverse, all.enVecND2NZ);
+    }
+};
+
+struct MatmulApiTiling : MatmulApiTilingBase {
+#include "jumar/host/generated/MatmulApiTiling.h"
+};
+
+struct MultiCoreMatmulTiling : MatmulApiTilingBase {
+#include "jumar/host/generated/MultiCoreMatmulTiling.h"
+};
+
+struct BatchMatmulTiling : MatmulApiTilingBase {
+#include "jumar/host/generated/BatchMatmulTiling.h"
+};
+
+}  // namespace matmul_tiling
+
+namespace AscendC {
+
+using TensorShape = ge::Shape;
+using TensorDataType = ge::DataType;
+
+#include "jumar/host/generated/tiling_functions.h"
+
+struct Mc2CcTilingConfig : ::jumar::host::Object {
+#include "jumar/host/generated/Mc2CcTilingConfig.h"
+};
+
+}  // namespace AscendC

@@ -1,0 +1,1 @@
+"""Answers a running program, and reports what goes wrong in it."""
