@@ -25,7 +25,7 @@ class _Answer(Exception):
 class _Docstring(str):
     """A function's `__doc__` cannot be a property. But `help` and `inspect.getdoc` begin by expanding its tabs."""
 
-    function: FunctionType
+    function: Any
 
     def expandtabs(self, tabsize: SupportsIndex = 8) -> str:
         parts = ("\n".join(_overloads_of(self.function)), inspect.cleandoc(str(self)))

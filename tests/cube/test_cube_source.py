@@ -1,5 +1,7 @@
 """The Ascend C of the cube's calls, against the constructors in the vendor's headers."""
 
+import re
+
 import numpy as np
 
 import asc
@@ -26,10 +28,14 @@ def test_structs_are_emitted_in_the_order_of_their_constructors():
     for expected in (
         "AscendC::LoadDataRepeatParam repeat(8, 4, 1);",
         "AscendC::SetLoadDataPaddingValue(static_cast<half>(1.5f));",
-        "AscendC::IsResetLoad3dConfig config{true, false};",
         "window.en_transpose, window.en_small_k, ",
         "sizes.unitFlag = 3;",
         "AscendC::FixpipeParamsV220 out(32, 16, 16, 32, true, QuantMode_t::NoQuant, 0, 1, 0, 0, 3, false);",
-        "{AscendC::CO2Layout::NZ};",
     ):
         assert expected in source
+
+
+def test_a_call_gets_its_config_as_a_template_argument():
+    source = kernel.compile(np.zeros(512, np.float32)).source
+    assert re.search(r"(?s)IsResetLoad3dConfig (\w+)\{true, false\};.*LoadData<half, \1>\(", source)
+    assert re.search(r"(?s)FixpipeConfig (\w+)\{AscendC::CO2Layout::NZ\};.*Fixpipe<float, float, \1>\(", source)

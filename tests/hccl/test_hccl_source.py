@@ -43,14 +43,11 @@ def source():
     "line",
     [
         '#include "lib/hccl/hccl.h"',
-        "static constexpr HcclServerConfig HCCL_CONFIG_ON_AIV_3 = {CoreType::ON_AIV, 3};",
-        "Hccl<HcclServerType::HCCL_SERVER_TYPE_CCU, HCCL_CONFIG_ON_AIV_3> hccl;",
-        "SetHcclContext<1>(hccl_context1);",
         "GetHcclContext<1>()",
         ", &tiling);",
         "hccl.SetCcTilingV2(576);",
         "hccl.AllReduce<true>((GM_ADDR)x, (GM_ADDR)x, 10, HCCL_DATA_TYPE_BFP16, HCCL_REDUCE_MAX, 2);",
-        "hccl.AllGather<false>((GM_ADDR)x, (GM_ADDR)x, 11, static_cast<decltype(HCCL_DATA_TYPE_INT8)>(kind), 40, 1);",
+        "hccl.AllGather<false>((GM_ADDR)x, (GM_ADDR)x, 11, static_cast<HcclDataType>(kind), 40, 1);",
         "hccl.ReduceScatter<false>((GM_ADDR)x, (GM_ADDR)x, 12, HCCL_DATA_TYPE_FP32, HCCL_REDUCE_SUM, 300, 3);",
         "hccl.AlltoAll<false>((GM_ADDR)x, (GM_ADDR)x, 13, HCCL_DATA_TYPE_INT8, 0, 1);",
         "(GM_ADDR)x, counts, counts, HCCL_DATA_TYPE_FP16, 1);",
@@ -68,3 +65,10 @@ def source():
 )
 def test_the_vendors_spelling(line, source):
     assert line in source
+
+
+def test_the_client_gets_its_config_and_the_contexts_are_the_first_parameters(source):
+    config = re.search(r"constexpr HcclServerConfig (\w+) = \{CoreType::ON_AIV, 3\};", source)[1]
+    assert f"Hccl<HcclServerType::HCCL_SERVER_TYPE_CCU, {config}> hccl;" in source
+    contexts = re.search(r"void everything\(\s*__gm__ uint8_t\* (\w+),\s*__gm__ uint8_t\* (\w+),", source).groups()
+    assert re.findall(r"SetHcclContext<(\d)>\((\w+)\);", source) == list(zip("01", contexts, strict=True))

@@ -1,5 +1,6 @@
 """The outer product, dual-master kernels, a C by columns, and constant tilings."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -231,7 +232,8 @@ def test_a_constant_tiling_carries_layouts():
     constant_batch[1](a, b, c, WORKSPACE, types, tiling)
     np.testing.assert_array_equal(c, np.einsum("mhk,khn->mhn", a, b, dtype=np.float64))
     source = constant_batch.compile(a, b, c, WORKSPACE, types, tiling).source
-    assert "1, 32, 3, 1, 16, 1, 16, 3, 1, 48, 1, 32, 3, 1, 48, 3, -1, matmul_config_" in source
+    named_config = re.search(r"1, 32, 3, 1, 16, 1, 16, 3, 1, 48, 1, 32, 3, 1, 48, 3, -1, (\w+)", source)[1]
+    assert f"constexpr MatmulConfig {named_config}{{" in source
 
 
 @pytest.mark.parametrize(

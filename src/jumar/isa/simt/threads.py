@@ -74,7 +74,7 @@ def require(
 
 REQUIRE = WarpApi(
     "check",
-    "",
+    None,
     {"condition": Scalar(), "kind": Static(str), "message": Static(str), "values": Several(Scalar())},
     require,
     defaults={"values": ()},
@@ -162,7 +162,7 @@ class Groups:
 
 ALL_REDUCE = WarpApi(
     "all-reduce",
-    "",
+    None,
     {"op": Static(str), "groups": Static(Groups), "value": Scalar()},
     lambda m, running, op, groups, value: butterfly(op, filled(value), groups.threads, groups.scale),
     result=_value_type,
