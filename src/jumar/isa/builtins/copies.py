@@ -12,7 +12,7 @@ from jumar.isa.builtins.operands import BOOL, U8, U16, U32, U64, Ignored, built_
 from jumar.isa.copy import atomics, dma
 from jumar.isa.footprint import Place, Use
 from jumar.isa.machine import Machine
-from jumar.isa.records import Api
+from jumar.isa.records import SINCE_A2, Api
 
 SID = Ignored(ir.u8)
 _ATOMIC_TYPES = {"s8": ir.i8, "s16": ir.i16, "s32": ir.i32, "f16": ir.f16, "bf16": ir.bf16, "f32": ir.f32}
@@ -129,14 +129,15 @@ def UB_TO_GM(
     m.routine(_copy, with_cache_control(dst, l2_cache_ctl), src, n_burst, len_burst, dst_stride, src_stride)
 
 
-@built_in("set_mov_pad_val", {"bits": U64}, inline=True)
+@built_in("set_mov_pad_val", {"bits": U64}, chips=SINCE_A2, inline=True)
 def SET_PAD_VALUE(m: Machine, bits: Value) -> None:
     pad = m.register(dma.PAD_VALUE)
     pad.is_set, pad.bits = True, bits
 
 
 def _atomic_setter(name: str, operation: atomics.Combine | None, dtype: DType | None) -> Api:
-    return built_in(f"set_atomic_{name}", {}, inline=True)(lambda m: atomics.set_mode(m, operation, dtype))
+    declare = built_in(f"set_atomic_{name}", {}, chips=SINCE_A2, inline=True)
+    return declare(lambda m: atomics.set_mode(m, operation, dtype))
 
 
 SET_ATOMIC_OPERATION = {each: _atomic_setter(each.name.lower(), each, None) for each in atomics.Combine}

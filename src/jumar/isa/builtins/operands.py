@@ -15,7 +15,8 @@ from jumar.isa.operands import Operand, Scalar
 from jumar.isa.records import Api, NotSimulated
 from jumar.isa.signatures import Signature, builtin
 
-U8, U16, U32, U64, I16, I32, BOOL = map(Scalar, (ir.u8, ir.u16, ir.u32, ir.u64, ir.i16, ir.i32, ir.bool_))
+U8, U16, U32, U64 = map(Scalar, (ir.u8, ir.u16, ir.u32, ir.u64))
+I16, I32, I64, BOOL = map(Scalar, (ir.i16, ir.i32, ir.i64, ir.bool_))
 
 
 class RawPointer(NamedTuple):

@@ -7,16 +7,16 @@ from typing import Any
 from jumar import ir
 from jumar.chips import CoreKind
 from jumar.ir import Memory, Value
-from jumar.isa.builtins.operands import I16, U64, built_in, pointer, unspelt
+from jumar.isa.builtins.operands import I16, I64, U64, Constant, built_in, pointer, unspelt
 from jumar.isa.footprint import Place, Use
 from jumar.isa.machine import Machine
 from jumar.isa.operands import FLAG, Scalar, Several, Static
-from jumar.isa.records import Api, Context, Trait
-from jumar.isa.scalar import memory, printing
+from jumar.isa.records import SINCE_A2, Api, Context, Trait
+from jumar.isa.scalar import memory, printing, system
 
 _THREAD_CACHE_BYTES = 32 << 10
 _ANYWHERE, _GLOBAL, _ELEMENT = pointer(*Memory), pointer(Memory.GM), Scalar()
-_QUERY: dict[str, Any] = {"pure": True, "inline": True, "runs_in": Context.ANY}
+_QUERY: dict[str, Any] = {"pure": True, "inline": True, "runs_in": Context.ANY, "chips": SINCE_A2}
 
 
 def _element_type(args: Any) -> ir.DType:
@@ -25,6 +25,14 @@ def _element_type(args: Any) -> ir.DType:
 
 BLOCK_INDEX = built_in("get_block_idx", {}, result=ir.i64, **_QUERY)(lambda m: m.core.block)
 SUB_BLOCK_INDEX = built_in("get_subblockid", {}, result=ir.i64, **_QUERY)(lambda m: m.core.sub_block)
+BLOCK_COUNT = built_in("get_block_num", {}, result=ir.i64, **_QUERY)(system.GET_BLOCK_NUM.body)
+SUB_BLOCK_COUNT = built_in("get_subblockdim", {}, result=ir.i64, **_QUERY)(system.GET_SUB_BLOCK_NUM.body)
+_READING: dict[str, Any] = {"result": ir.i64, "inline": True, "chips": SINCE_A2}
+CYCLE = built_in("get_sys_cnt", {}, **_READING)(system.GET_SYSTEM_CYCLE.body)
+PROGRAM_COUNTER = built_in("get_pc", {}, **_READING)(system.GET_PROGRAM_COUNTER.body)
+PRELOAD_STATUS = built_in("get_icache_prl_st", {}, **_READING)(memory.ICACHE_PRELOAD_STATUS.body)
+PRELOAD = built_in("icache_preload", {"pre_fetch_len": I64}, chips=SINCE_A2)(memory.ICACHE_PRELOAD.body)
+TRAP = built_in("trap", {}, inline=True, chips=SINCE_A2)(system.TRAP.body)
 RUNS_ON = unspelt("runs on", {"kind": Static(CoreKind)}, result=ir.bool_, **_QUERY)(
     lambda m, kind: m.core.kind == int(kind)
 )
@@ -41,14 +49,26 @@ def STORE(m: Machine, self: Place, value: Value) -> None:
     memory.write(m, self, value)
 
 
-@built_in("ld_dev", {"self": _GLOBAL, "offset": I16}, result=_element_type)
+@built_in("ld_dev", {"self": _GLOBAL, "offset": I16}, result=_element_type, chips=SINCE_A2)
 def LOAD_UNCACHED(m: Machine, self: Place, offset: Value) -> Value:
     return memory.read(m, self.at(offset), Trait.UNCACHED)
 
 
-@built_in("st_dev", {"value": _ELEMENT, "self": _GLOBAL, "offset": I16})
+@built_in("st_dev", {"value": _ELEMENT, "self": _GLOBAL, "offset": I16}, chips=SINCE_A2)
 def STORE_UNCACHED(m: Machine, value: Value, self: Place, offset: Value) -> None:
     memory.write(m, self.at(offset), value, Trait.UNCACHED)
+
+
+@built_in(
+    "dcci",
+    {"self": pointer(Memory.GM, Memory.UB, dtype=ir.u8), "entire": Constant(ir.u64), "target": Constant(ir.u64)},
+    defaults={"target": int(memory.DcciDst.CACHELINE_ALL)},
+    chips=SINCE_A2,
+    inline=True,
+)
+def CLEAN_AND_INVALID(m: Machine, self: Place, entire: int, target: int) -> None:
+    if self.memory is Memory.GM and target != memory.DcciDst.CACHELINE_UB:
+        m.issue(memory.FlushCache(None if entire else self))
 
 
 def _atomic(op: str) -> Api:

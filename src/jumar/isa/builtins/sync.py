@@ -8,10 +8,10 @@ from typing import Any
 from jumar import ir
 from jumar.chips import Pipe
 from jumar.ir import Value
-from jumar.isa.builtins.operands import I32, U8, Ignored, built_in
+from jumar.isa.builtins.operands import I32, I64, U8, U64, Ignored, built_in
 from jumar.isa.machine import Machine
-from jumar.isa.operands import Scalar, Static
-from jumar.isa.records import Api
+from jumar.isa.operands import Static
+from jumar.isa.records import A2_A3, SINCE_A2, Api
 from jumar.isa.sync import cross_core, flags
 from jumar.isa.sync.flags import PipeID
 
@@ -32,14 +32,15 @@ def _flag(name: str, action: Callable[..., None], **options: Any) -> Api:
     def body(m: Machine, pipe: PipeID, tpipe: PipeID, event_id: Value) -> None:
         action(m, _pipe(pipe), _pipe(tpipe), event_id)
 
-    return built_in(name, {"pipe": _PIPE, "tpipe": _PIPE, "event_id": I32}, inline=True, **options)(body)
+    operands = {"pipe": _PIPE, "tpipe": _PIPE, "event_id": I32}
+    return built_in(name, operands, chips=SINCE_A2, inline=True, **options)(body)
 
 
 def _cross_core(verb: str, action: Callable[..., None], mode: int, **options: Any) -> Api:
     def body(m: Machine, pipe: PipeID, flag_id: Value) -> None:
         action(m, mode, _pipe(pipe), flag_id)
 
-    operands = {"pipe": _PIPE, "flag_id": Scalar(ir.i64)}
+    operands = {"pipe": _PIPE, "flag_id": I64}
     return built_in(f"asc_sync_{_SCOPES[mode]}_{verb}", operands, inline=True, **options)(body)
 
 
@@ -57,6 +58,32 @@ AWAIT = {mode: _cross_core("wait", cross_core.wait_flag, mode) for mode in _SCOP
 LOCK, UNLOCK = _mutex("get_buf", flags.lock), _mutex("rls_buf", flags.unlock)
 
 
-@built_in("pipe_barrier", {"pipe": _PIPE}, inline=True)
+@built_in("pipe_barrier", {"pipe": _PIPE}, chips=SINCE_A2, inline=True)
 def PIPE_BARRIER(m: Machine, pipe: PipeID) -> None:
     m.barrier(None if _pipe(pipe) is Pipe.S else pipe.pipe)
+
+
+@built_in("dsb", {"kind": U64}, chips=SINCE_A2, inline=True)
+def DATA_BARRIER(m: Machine, kind: Value) -> None:
+    m.barrier(Pipe.S)
+
+
+@built_in(
+    "ffts_cross_core_sync",
+    {"pipe": _PIPE, "config": U64},
+    chips=SINCE_A2,
+    on_exit=cross_core.check_counters,
+    needs_sync_hardware=True,
+)
+def CROSS_CORE_SYNC(m: Machine, pipe: PipeID, config: Value) -> None:
+    """Bits 4 and 5 of `config` hold the mode, and bits 8 to 11 the flag's id."""
+    mode = config >> 4 & 3
+    m.in_range("the mode in config", mode, 0, cross_core.CUBE_AND_VECTORS)
+    for each in range(cross_core.CUBE_AND_VECTORS + 1):
+        with ir.if_(mode == each):
+            cross_core.CROSS_CORE_SET_FLAG.body(m, config >> 8 & cross_core.IDS - 1, each, pipe)
+
+
+@built_in("wait_flag_dev", {"flag_id": I64}, chips=A2_A3, needs_sync_hardware=True)
+def WAIT_CROSS_CORE(m: Machine, flag_id: Value) -> None:
+    cross_core.CROSS_CORE_WAIT_FLAG.body(m, flag_id)

@@ -80,3 +80,4 @@ inline void launch(uint32_t blocks, Second = nullptr, const void* stream = nullp
 #include "jumar/generated/scalar_types.h"
 #include "jumar/generated/enums.h"
 #include "jumar/generated/builtins.h"
+#include "jumar/builtins.h"
