@@ -10,7 +10,7 @@ from jumar.ascendc.calls import as_type
 from jumar.ascendc.expressions import Binding
 from jumar.ascendc.writer import Writer
 from jumar.ir import ArrayType, Const, Field, Ref, StructType, Var
-from jumar.isa.enums import cpp_member
+from jumar.isa.enums import cpp_member, renumbered
 from jumar.isa.scalar.language import MemberwiseStruct
 
 
@@ -37,6 +37,12 @@ def _value(writer: Writer, given: Any, type_: ir.Type, member: Field | None = No
     known = {choice.value: choice for choice in member.enum}
     if isinstance(given, Const) and given.value in known:
         return cpp_member(known[given.value])
+    if renumbered(member.enum):
+        number = writer.text(given).within(Binding.ATOM)
+        *others, last = known.items()
+        return (
+            "(" + "".join(f"{number} == {n} ? {cpp_member(each)} : " for n, each in others) + f"{cpp_member(last[1])})"
+        )
     return f"static_cast<decltype({cpp_member(next(iter(member.enum)))})>({writer.text(given).text})"
 
 

@@ -14,7 +14,11 @@ from jumar.ir import Value
 from jumar.isa.records import Api, Arguments
 from jumar.isa.signatures import Parameter, Signature, method, operands_in
 
-_HOOKS = {"TPipe": method("jumar_construct"), "~TPipe": method("jumar_destruct")}
+_HOOKS = {
+    "TPipe": method("jumar_construct"),
+    "~TPipe": method("jumar_destruct"),
+    "set_aipp_functions": Signature("jumar_set_aipp", ("dtype",)),
+}
 """Records that C++ reaches without naming them. Our headers call them under these signatures."""
 
 

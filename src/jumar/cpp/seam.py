@@ -22,7 +22,7 @@ from jumar.cpp.spaces import QUALIFIERS
 from jumar.ir import ArrayType, DType, Ref, StructType, Value
 from jumar.isa import operands
 from jumar.isa.builtins import operands as builtins
-from jumar.isa.enums import cpp_enum
+from jumar.isa.enums import cpp_enum, renumbered
 from jumar.isa.records import NotSimulated
 from jumar.isa.tensor.types import GlobalTensorType, LocalTensorType, TensorType, TPosition, global_tensor, local_tensor
 
@@ -83,10 +83,22 @@ def values_in(thing: Ref | Value) -> Iterator[Value]:
         yield thing.get()
 
 
+def _as_ours(given: Any, enum: type[Enum] | None) -> Any:
+    """A member that only C++ has becomes -1, which the record refuses."""
+    if not (enum and (numbers := renumbered(enum))):
+        return given
+    ours = ir.const(-1, given.dtype)
+    for in_cpp, number in numbers.items():
+        ours = ir.select(given == in_cpp, number, ours)
+    return ours
+
+
 def _read_fields(words: Words, type_: ir.Type, name: str) -> Any:
     if isinstance(type_, StructType):
         owner = "" if type_.opaque else f"{type_.name}::"
-        return tuple(_read_fields(words, f.type, owner and owner + member_name(f)) for f in type_.fields)
+        return tuple(
+            _as_ours(_read_fields(words, f.type, owner and owner + member_name(f)), f.enum) for f in type_.fields
+        )
     if isinstance(type_, ArrayType):
         return tuple(_read_fields(words, type_.element, name) for _ in range(type_.length))
     return ir.coerce(words.number(ir.u64), type_) if isinstance(type_, ir.Pointer) else words.number(type_, name)  # type: ignore[arg-type]

@@ -33,9 +33,12 @@ def set_fix_pipe_pre_quant_flag(config: RuntimeInt) -> None:
     call(fixpipe_calls.SET_PRE_QUANT_FLAG, config)
 
 
-def set_fix_pipe_config(quant_pre: LocalTensor) -> None:
-    """Set the scales, one for each column, with which `data_copy` quantises results."""
-    call(fixpipe_calls.SET_SCALES, quant_pre)
+def set_fix_pipe_config(*args: Any, **kwargs: Any) -> None:
+    """Set the scales, one for each column, with which `data_copy` quantises results.
+
+    Call it as `set_fix_pipe_config([relu_pre], quant_pre, [is_unit_flag])`.
+    """
+    call([fixpipe_calls.SET_SCALES, fixpipe_calls.SET_SLOPES_AND_SCALES], *args, **kwargs)
 
 
 def set_fix_pipe_nz2nd_flag(nd_num: RuntimeInt, src_nd_stride: RuntimeInt, dst_nd_stride: RuntimeInt) -> None:

@@ -15,6 +15,7 @@ from jumar.cpp.headers.declarations import Declaration, type_name
 from jumar.cpp.spaces import QUALIFIERS, SPACE_OF
 from jumar.ir import ArrayType, Field, StructType
 from jumar.isa.enums import cpp_enum
+from jumar.isa.members import DeclaredField
 from jumar.isa.signatures import Packed
 from jumar.isa.tensor.types import TensorType
 
@@ -102,12 +103,16 @@ def _field_for(source: str, declaration: Declaration) -> Field:
 
 
 def _element_of(member: Field) -> str:
+    if isinstance(member, DeclaredField):
+        return member.cpp_type
     type_ = member.type.element if isinstance(member.type, ArrayType) else member.type
     return cpp_enum(member.enum).name if member.enum else type_name(type_)
 
 
 def _member(member: Field) -> str:
     name, element, default = member_name(member), _element_of(member), member.default
+    if isinstance(member, DeclaredField) and member.cpp_default is not None:
+        default = member.cpp_default
     if isinstance(member.type, ArrayType):
         items = ", ".join(map(str, default)) if isinstance(default, tuple | list) else ""
         return f"{element} {name}[{member.type.length}] = {{{items}}};"
@@ -126,12 +131,17 @@ def _constructor(members: tuple[Field, ...]) -> str:
 
 
 def struct(type_: StructType, methods: list[str]) -> str:
-    """It can be made from any first few of its fields. `JUMAR_MORE_OF_NAME` may add members by hand."""
+    """It can be made from any first few of its fields. `JUMAR_MORE_OF_NAME` may add members by hand.
+
+    `JUMAR_SHORT_FORMS_OF_NAME` replaces the constructors that leave fields out, where the vendor's skip some.
+    """
     fields, name = type_.fields, type_.cpp.partition("<")[0].rpartition(":")[2]
     is_plain = type_.opaque or len(fields) > _MOST_CONSTRUCTED
     counts = () if is_plain else (len(fields), *range(2, len(fields)))
     lines = [*map(_member, fields), *(["constexpr #() = default;"] if counts else [])]
-    lines += (*(_constructor(fields[:count]) for count in counts), *methods)
+    lines += (_constructor(fields[:count]) for count in counts[:1])
+    lines += (f"@ifdef JUMAR_SHORT_FORMS_OF_{name}", f"JUMAR_SHORT_FORMS_OF_{name}", "@else")
+    lines += (*(_constructor(fields[:count]) for count in counts[1:]), "@endif", *methods)
     more = f"\n@ifdef JUMAR_MORE_OF_{name}\nJUMAR_MORE_OF_{name}\n@endif\n"
     heading = "template <typename T> " if type_.cpp.endswith(">") else ""
     return _in_namespace(type_.cpp, heading + "struct # {\n" + "\n".join(lines) + more + "};").replace("\n@", "\n#")

@@ -226,12 +226,18 @@ class _Words:
         source = definitions.get(word.value) if isinstance(word.value, str) else None
         if source is not None and source.op in ("zext", "sext"):
             source = definitions.get(source.operands[0].value)
-        if source is not None and source.op == "trunc" and getattr(source.type, "bits", 0) == dtype.bits:
+        bits = getattr(source and source.type, "bits", 0)
+        # A record's field may be wider than the member of the vendor's struct.
+        if (
+            source is not None
+            and source.op == "trunc"
+            and (dtype.bits if "::" not in name else 8) <= bits <= dtype.bits
+        ):
             wide = source.operands[0]
             shifted = definitions.get(wide.value) if isinstance(wide.value, str) else None
             # LLVM also truncates to take a member out of a word that holds a whole small struct.
             if not re.search(r"sroa|extract|coerce", source.result) and not (shifted and shifted.op == "lshr"):
-                CUT(name, self._calls.operands.number(wide), self._calls.operands.number(word).to(dtype), dtype.bits)
+                CUT(name, self._calls.operands.number(wide), self._calls.operands.number(word).to(dtype), bits)
 
     def constant(self) -> int:
         value = self._calls.operands.number(next(self._words))

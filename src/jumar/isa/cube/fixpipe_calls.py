@@ -12,10 +12,10 @@ from jumar.isa.cube import params as structs
 from jumar.isa.cube.fixpipe import MAX_COLUMNS, MAX_ROWS, CO2Layout, fixpipe
 from jumar.isa.cube.fractals import ONE_MATRIX, RESULT_ROW, ROWS, Batch
 from jumar.isa.cube.params import QuantModes, in_ranges
-from jumar.isa.cube.support import B8, WITH_FIXPIPE, move, on
+from jumar.isa.cube.support import B8, SWITCH, WITH_FIXPIPE, move, on
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Number, Register
-from jumar.isa.operands import UINT64, Scalar, Static, Struct, Tensor, local
+from jumar.isa.operands import FLAG, UINT64, Scalar, Static, Struct, Tensor, local
 from jumar.isa.records import Refusal, api
 from jumar.isa.signatures import Packed, Signature, types_of
 
@@ -198,7 +198,7 @@ def COPY_RESULTS(m: Machine, dst: Place, src: Place, intri_params: Ref) -> None:
     single, per_column = _modes(dst, src)
     (relu,) = in_ranges(m, params, relu_pre=1)
     matrices = Batch(state.extra_matrices + 1, state.src_nd_pitch, dst.bytes_of(state.dst_nd_stride))
-    request = _Request(dst, src, params, relu == 1, params.channel_split, 0, matrices)
+    request = _Request(dst, src, params, relu == 1, params.channel_split, params.unit_flag, matrices)
 
     def in_layout(layout: CO2Layout) -> None:
         if per_column is None:
@@ -224,13 +224,24 @@ def SET_PRE_QUANT_FLAG(m: Machine, config: Value) -> None:
 
 @api(
     "set_fix_pipe_config",
-    Signature("SetFixPipeConfig"),
-    {"quant_pre": local(Memory.FB)},
+    Signature("SetFixPipeConfig", (*types_of("quant_pre"), "set_relu")),
+    {"quant_pre": local(Memory.FB), "is_unit_flag": SWITCH, "set_relu": FLAG},
     dtypes=on(WITH_FIXPIPE, ir.u64),
 )
-def SET_SCALES(m: Machine, quant_pre: Place) -> None:
+def SET_SCALES(m: Machine, quant_pre: Place, is_unit_flag: Value | bool = False, set_relu: bool = False) -> None:
+    """With `set_relu` the tensor holds slopes for a ReLU, which no copy here reads, and the scales are forgotten."""
     state = m.register(_STATE)
-    state.scales_at, state.has_scales = quant_pre.address, True
+    state.scales_at, state.has_scales = quant_pre.address, not set_relu
+
+
+@api(
+    "set_fix_pipe_config",
+    Signature("SetFixPipeConfig"),
+    {"relu_pre": local(Memory.FB), "quant_pre": local(Memory.FB), "is_unit_flag": SWITCH},
+    dtypes=on(WITH_FIXPIPE, ir.u64),
+)
+def SET_SLOPES_AND_SCALES(m: Machine, relu_pre: Place, quant_pre: Place, is_unit_flag: Value | bool = False) -> None:
+    SET_SCALES.body(m, quant_pre, is_unit_flag)
 
 
 @api(

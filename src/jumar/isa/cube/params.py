@@ -8,12 +8,13 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 from enum import Enum, IntEnum
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from jumar import ir
 from jumar.ir import DType, Field, Ref, StructType, Value
 from jumar.isa.machine import Machine
+from jumar.isa.members import DeclaredField
 from jumar.isa.scalar.language import MemberwiseStruct
 from jumar.isa.signatures import Packed, types_of
 
@@ -34,6 +35,25 @@ class QuantModes(IntEnum):
     @property
     def cpp(self) -> str:
         return f"QuantMode_t::{self.name}"
+
+    @property
+    def cpp_type(self) -> str:
+        return "QuantMode_t"
+
+    @property
+    def cpp_values(self) -> dict[str, int]:
+        return _QUANT_MODES_IN_CPP
+
+
+_QUANT_MODES_IN_CPP = {
+    "NoQuant": 0, "F322F16": 1, "VQF322HIF8_PRE": 2, "QF322HIF8_PRE": 3, "VQF322HIF8_PRE_HYBRID": 4,
+    "QF322HIF8_PRE_HYBRID": 5, "VREQ8": 8, "REQ8": 9, "VDEQF16": 10, "DEQF16": 11, "VSHIFTS322S16": 12,
+    "SHIFTS322S16": 13, "VQF322FP8_PRE": 12, "QF322FP8_PRE": 13, "VQF322F32_PRE": 14, "QF322F32_PRE": 15,
+    "F322BF16": 16, "VREQ4": 21, "REQ4": 22, "VQF322B8_PRE": 23, "QF322B8_PRE": 24, "VQF322S4_PRE": 25,
+    "QF322S4_PRE": 26, "VDEQS16": 27, "DEQS16": 28, "VQF322F16_PRE": 31, "QF322F16_PRE": 32, "VQF322BF16_PRE": 33,
+    "QF322BF16_PRE": 34, "VQS322BF16_PRE": 35, "QS322BF16_PRE": 36,
+}  # fmt: skip
+"""The compiler numbers the modes in another way than pyasc does, and has more of them."""
 
 
 class BlockMode(IntEnum):
@@ -75,6 +95,10 @@ class pad_t(IntEnum):
     def cpp(self) -> str:
         return f"pad_t::{self.name}"
 
+    @property
+    def cpp_type(self) -> str:
+        return "pad_t"
+
 
 class FmatrixMode(IntEnum):
     """Which of the two feature-map registers to write. Loads read the left one."""
@@ -86,6 +110,14 @@ class FmatrixMode(IntEnum):
 def _typed(type_: ir.Type, default: Any = 0, cpp: str = "", enum: type[Enum] | None = None) -> Field:
     """A field whose type does not follow from its default."""
     return Field("", type_, default, cpp, enum)
+
+
+def _declared(cpp_type: str, default: int = 0, in_cpp: int | None = None) -> Field:
+    """An integer field. `in_cpp` is the vendor's default, where pyasc has another."""
+    return DeclaredField("", ir.i32, default, cpp_type=cpp_type, cpp_default=in_cpp)
+
+
+_u8, _u16, _u32 = (partial(_declared, name) for name in ("uint8_t", "uint16_t", "uint32_t"))
 
 
 def _field(name: str, default: Any) -> Field:
@@ -120,40 +152,56 @@ def in_ranges(m: Machine, params: Ref, /, **limits: int | tuple[int, int]) -> li
 
 
 LOAD_2D = _vendor(
-    "LoadData2DParams", start_index=0, repeat_times=1, src_stride=0, sid=0, dst_gap=0, if_transpose=False, addr_mode=0
+    "LoadData2DParams",
+    start_index=_u16(),
+    repeat_times=_u8(1, in_cpp=0),
+    src_stride=_u16(),
+    sid=_u8(),
+    dst_gap=_u16(),
+    if_transpose=False,
+    addr_mode=_u8(),
 )
 LOAD_2D_V2 = _vendor(
     "LoadData2DParamsV2",
-    m_start_position=0,
-    k_start_position=0,
-    m_step=0,
-    k_step=0,
+    m_start_position=_u32(),
+    k_start_position=_u32(),
+    m_step=_u16(),
+    k_step=_u16(),
     src_stride=0,
-    dst_stride=0,
+    dst_stride=_u16(),
     if_transpose=False,
-    sid=0,
+    sid=_u8(),
 )
 LOAD_TRANSPOSE = _vendor(
-    "LoadData2dTransposeParams", start_index=0, repeat_times=1, src_stride=0, dst_gap=0, dst_frac_gap=0, addr_mode=0
+    "LoadData2dTransposeParams",
+    start_index=_u16(),
+    repeat_times=_u8(1, in_cpp=0),
+    src_stride=_u16(),
+    dst_gap=_u16(),
+    dst_frac_gap=_u16(),
+    addr_mode=_u8(),
 )
 LOAD_TRANSPOSE_V2 = _vendor(
     "LoadData2dTransposeParamsV2",
-    start_index=0,
-    repeat_times=0,
-    src_stride=0,
-    dst_gap=0,
-    dst_frac_gap=0,
-    src_frac_gap=0,
-    addr_mode=0,
+    start_index=_u16(),
+    repeat_times=_u8(),
+    src_stride=_u16(),
+    dst_gap=_u16(),
+    dst_frac_gap=_u16(),
+    src_frac_gap=_u16(),
+    addr_mode=_u8(),
 )
 
-_FEATURE_MAP = {"pad_list": _typed(ir.ArrayType(ir.u8, 4)), "l1_h": 1, "l1_w": 1}
+_SIZE = _u16(1, in_cpp=0)
+_FEATURE_MAP = {"pad_list": _typed(ir.ArrayType(ir.u8, 4)), "l1_h": _SIZE, "l1_w": _SIZE}
 WINDOW = ("stride_w", "stride_h", "filter_w", "filter_h", "dilation_filter_w", "dilation_filter_h")
 
 
 @cache
 def init_const_value_params(value: DType) -> StructType:
-    return _untyped("InitConstValueParams", repeat_times=0, block_num=0, dst_gap=0, init_value=_typed(value))
+    return _untyped(
+        "InitConstValueParams", repeat_times=_u16(), block_num=_u16(), dst_gap=_u16(), init_value=_typed(value)
+    )
 
 
 @cache
@@ -161,16 +209,16 @@ def load_3d_v1(value: DType) -> StructType:
     return _untyped(
         "LoadData3DParamsV1",
         **_FEATURE_MAP,
-        c1_index=0,
-        fetch_filter_w=0,
-        fetch_filter_h=0,
-        left_top_w=0,
-        left_top_h=0,
-        **dict.fromkeys(WINDOW, 1),
-        jump_stride=1,
-        repeat_mode=0,
-        repeat_time=1,
-        c_size=0,
+        c1_index=_u16(),
+        fetch_filter_w=_u8(),
+        fetch_filter_h=_u8(),
+        left_top_w=_declared("int16_t"),
+        left_top_h=_declared("int16_t"),
+        **dict.fromkeys(WINDOW, _u8(1, in_cpp=0)),
+        jump_stride=_u8(1, in_cpp=0),
+        repeat_mode=_u8(),
+        repeat_time=_u8(1, in_cpp=0),
+        c_size=_u8(),
         pad_value=_typed(value),
     )
 
@@ -180,12 +228,12 @@ def load_3d_v2(value: DType) -> StructType:
     return _untyped(
         "LoadData3DParamsV2",
         **_FEATURE_MAP,
-        channel_size=1,
-        k_extension=1,
-        m_extension=1,
-        k_start_pt=0,
-        m_start_pt=0,
-        **dict.fromkeys(WINDOW, 1),
+        channel_size=_SIZE,
+        k_extension=_SIZE,
+        m_extension=_SIZE,
+        k_start_pt=_u16(),
+        m_start_pt=_u16(),
+        **dict.fromkeys(WINDOW, _u8(1)),
         en_transpose=False,
         pad_value=_typed(value),
         filter_size_w=False,
@@ -197,7 +245,7 @@ def load_3d_v2(value: DType) -> StructType:
 
 LOAD_3D_V2_PRO = _vendor(
     "LoadData3DParamsV2Pro",
-    channel_size=0,
+    channel_size=_u16(),
     en_transpose=False,
     en_small_k=False,
     filter_size_w=False,
@@ -206,52 +254,52 @@ LOAD_3D_V2_PRO = _vendor(
     ext_config=_typed(ir.u64),
     filter_config=_typed(ir.u64, 0x010101010101),
 )
-REPEAT = _vendor("LoadDataRepeatParam", repeat_stride=0, repeat_time=1, repeat_mode=0)
-REPEAT_WITH_STRIDE = _vendor(
-    "LoadDataRepeatParamWithStride", repeat_stride=0, repeat_time=1, repeat_mode=0, dst_stride=0
-)
+_REPEATS = {"repeat_stride": _u16(), "repeat_time": _u8(1), "repeat_mode": _u8()}
+REPEAT = _vendor("LoadDataRepeatParam", StructType, **_REPEATS)
+REPEAT_WITH_STRIDE = _vendor("LoadDataRepeatParamWithStride", StructType, **_REPEATS, dst_stride=_u16())
 LOAD_IMAGE = _vendor(
     "LoadImageToLocalParams",
-    horiz_size=2,
-    vert_size=2,
-    horiz_start_pos=0,
-    vert_start_pos=0,
-    src_horiz_size=2,
-    top_pad_size=0,
-    bot_pad_size=0,
-    left_pad_size=0,
-    right_pad_size=0,
+    horiz_size=_u16(2, in_cpp=0),
+    vert_size=_u16(2, in_cpp=0),
+    horiz_start_pos=_u16(),
+    vert_start_pos=_u16(),
+    src_horiz_size=_u16(2, in_cpp=0),
+    top_pad_size=_u8(),
+    bot_pad_size=_u8(),
+    left_pad_size=_u16(),
+    right_pad_size=_u16(),
 )
 MMAD = _vendor(
     "MmadParams",
     kind=MemberwiseStruct,
-    m=0,
-    n=0,
-    k=0,
+    m=_u16(),
+    n=_u16(),
+    k=_u16(),
     is_bias=False,
     fm_offset=0,
     en_ssparse=False,
     en_winograd_a=False,
     en_winograd_b=False,
-    unit_flag=0,
+    unit_flag=_u8(),
     cmatrix_source=False,
     cmatrix_init_val=True,
     k_direction_align=False,
     disable_gemv=False,
 )
+_DST_STRIDE = replace(_u32(), type=ir.i64)
 FIXPIPE = _vendor(
     "FixpipeParamsV220",
-    n_size=0,
-    m_size=0,
-    src_stride=0,
-    dst_stride=_typed(ir.i64),
+    n_size=_u16(),
+    m_size=_u16(),
+    src_stride=_u16(),
+    dst_stride=_DST_STRIDE,
     relu_en=False,
     quant_pre=QuantModes.NoQuant,
     deq_scalar=_typed(ir.u64),
-    nd_num=1,
-    src_nd_stride=0,
-    dst_nd_stride=0,
-    unit_flag=0,
+    nd_num=_u16(1),
+    src_nd_stride=_u16(),
+    dst_nd_stride=_u16(),
+    unit_flag=_u8(),
     is_channel_split=False,
 )
 _SEVERAL_MATRICES: dict[str, dict[str, Field]] = {
@@ -278,37 +326,40 @@ def fixpipe_3510(layout: Enum) -> StructType:
     return MemberwiseStruct("FixpipeParamsArch3510", fields, cpp)
 
 
+_U32_ON_950, _U64_ON_950 = (_declared(f"jumar::WiderOn950<uint16_t, uint{bits}_t>") for bits in (32, 64))
 ND2NZ = _vendor(
     "Nd2NzParams",
-    nd_num=0,
-    n_value=0,
-    d_value=0,
-    src_nd_matrix_stride=0,
-    src_d_value=0,
-    dst_nz_c0_stride=0,
-    dst_nz_n_stride=0,
-    dst_nz_matrix_stride=0,
+    nd_num=_u16(),
+    n_value=_u16(),
+    d_value=_U32_ON_950,
+    src_nd_matrix_stride=_U64_ON_950,
+    src_d_value=_U64_ON_950,
+    dst_nz_c0_stride=_u16(),
+    dst_nz_n_stride=_u16(),
+    dst_nz_matrix_stride=_U32_ON_950,
 )
 NZ2ND = _vendor(
     "Nz2NdParamsFull",
-    nd_num=1,
-    n_value=0,
-    d_value=0,
-    src_nd_matrix_stride=1,
-    src_n_stride=0,
-    dst_d_stride=0,
-    dst_nd_matrix_stride=1,
+    nd_num=_u16(1),
+    n_value=_u16(),
+    d_value=_u16(),
+    src_nd_matrix_stride=_u16(1),
+    src_n_stride=_u16(),
+    dst_d_stride=_u16(),
+    dst_nd_matrix_stride=_u16(1),
 )
 CO1_TO_DST = _vendor(
     "DataCopyCO12DstParams",
-    n_size=0,
-    m_size=0,
-    dst_stride=_typed(ir.i64),
-    src_stride=0,
+    kind=MemberwiseStruct,
+    n_size=_u16(),
+    m_size=_u16(),
+    dst_stride=_DST_STRIDE,
+    src_stride=_u16(),
     quant_pre=QuantModes.NoQuant,
-    relu_pre=0,
+    relu_pre=_u8(),
     channel_split=False,
     nz2nd_en=_typed(ir.bool_, False, "nz2ndEn"),
+    unit_flag=_u8(),
 )
 ENHANCED = _vendor(
     "DataCopyEnhancedParams",
@@ -316,7 +367,7 @@ ENHANCED = _vendor(
     block_mode=BlockMode.BLOCK_MODE_NORMAL,
     deq_scale=DeqScale.DEQ_NONE,
     deq_value_in=_typed(ir.u64, cpp="deqValue"),
-    sid_store_mode_in=_typed(ir.i32, cpp="sidStoreMode"),
+    sid_store_mode_in=replace(_u8(), cpp="sidStoreMode"),
     is_relu_in=_typed(ir.bool_, False, "isRelu"),
     pad_mode_in=_typed(ir.i32, pad_t.PAD_NONE, "padMode", pad_t),
     pad_value_in=_typed(ir.u64, cpp="padValue"),
