@@ -136,6 +136,13 @@ def wrong_devices(rank):
             assert x.tolist() == total.tolist()
             dist.all_gather(parts := [torch.empty_like(x) for _ in range(RANKS)], data(rank).to(device), group)
             assert [part.tolist() for part in parts] == [data(peer).tolist() for peer in range(RANKS)]
+            ring = ((dist.isend, x, (rank + 1) % RANKS), (dist.irecv, y := torch.zeros_like(x), (rank - 1) % RANKS))
+            for work in [move(tensor, peer, group) for move, tensor, peer in ring]:
+                work.wait()
+            assert y.tolist() == total.tolist()
+            model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(2, 1).to(device), process_group=group)
+            model(torch.full((1, 2), float(rank), device=device)).sum().backward()
+            assert model.module.weight.grad.tolist() == [[1, 1]]
             assert [(each.filename, "a card refuses" in str(each.message)) for each in caught] == [(__file__, True)]
 
 

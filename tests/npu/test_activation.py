@@ -77,6 +77,7 @@ def test_meeting_both_default_chips_warns_once(python):
             warnings.simplefilter("always")
             runtime.current_platform()
             torch.ones(2, device="npu").sum().item(), torch.npu.is_available(), torch.npu.synchronize()
+            torch.npu.is_bf16_supported(), torch.npu.mem_get_info()
             set_platform("Model", "Ascend910B3")
             torch.npu.get_device_name()
             set_platform("Model")
