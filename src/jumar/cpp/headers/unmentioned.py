@@ -6,6 +6,9 @@ from enum import Enum
 
 from jumar.ir import StructType
 from jumar.isa.tensor.methods import Hardware
+from jumar.isa.tensor.types import TPosition
 
 ENUMS: tuple[type[Enum], ...] = (Hardware,)
 STRUCTS: tuple[StructType, ...] = ()
+SYNONYMS: dict[str, Enum] = {"LCM": TPosition.VECCALC, "SHM": TPosition.SPM}
+"""Second names of enums' members."""

@@ -20,9 +20,13 @@ from jumar.cpp.llvm.model import BasicBlock, Function, Instruction, Operand, Sca
 from jumar.cpp.llvm.reader import BINARY, CASTS, Module
 from jumar.cpp.spaces import MEMORY_OF_SPACE
 from jumar.ir import Location, Memory, Value, Var, i64
+from jumar.isa.builtins.scalar import BLOCK_INDEX
 from jumar.isa.records import NotSimulated, Refusal
 from jumar.isa.scalar.printing import FAIL
+from jumar.isa.scalar.system import GET_BLOCK_NUM
 
+_REGISTERS = {"@block_idx": BLOCK_INDEX, "@block_num": GET_BLOCK_NUM}
+"""The compiler's built-in variables."""
 _NOT_SIMULATED = {
     "va_arg": "a function with a variable number of arguments",
     "atomicrmw": "a C++ atomic",
@@ -187,6 +191,8 @@ class FunctionImporter:
         return assembled(type_, (self.accesses.load(*each) for each in self._scalars_at(pointer, type_, alignment)))
 
     def _load(self, load: Instruction, pointer: Operand) -> Held:
+        if isinstance(pointer.value, str) and pointer.value in _REGISTERS:
+            return _REGISTERS[pointer.value]().to(arithmetic.dtype_of(load.type))  # type: ignore[arg-type, no-any-return]
         return self.load(self.held(pointer), load.type, load.detail)
 
     def _store(self, store: Instruction, stored: Operand, pointer: Operand) -> None:

@@ -1,14 +1,15 @@
 // Ascend C's basic API and its vector library.
 #pragma once
 
-#include <tuple>
-#include <type_traits>
-
+#include "jumar/standard.h"
+#include "jumar/constants.h"
 #include "jumar/macros.h"
 #include "jumar/cube_structs.h"
+#include "jumar/members.h"
 #include "jumar/generated/structs.h"
 #include "jumar/tensors.h"
 #include "jumar/buffers.h"
 #include "jumar/generated/functions.h"
 #include "jumar/helpers.h"
 #include "jumar/cube.h"
+#include "jumar/renamed.h"

@@ -31,6 +31,7 @@ struct Route {
 namespace AscendC {
 
 using TEventID = int8_t;
+using QuePosition = TPosition;
 
 template <TPosition source, TPosition destination, int32_t depth, auto mask = 0> class TQueBind {
 public:
@@ -40,6 +41,9 @@ public:
 
 template <TPosition position, int32_t depth, auto mask = 0>
 class TQue : public TQueBind<jumar::route_of(position).source, jumar::route_of(position).destination, depth, mask> {};
+
+template <TPosition position, int32_t depth = 1, auto mask = 0>
+using TSCM = TQueBind<position, TPosition::TSCM, depth, mask>;
 
 template <TPosition position = TPosition::VECCALC> class TBuf {
 public:

@@ -1,2 +1,47 @@
-// Small functions and constants of Ascend C that are plain C++.
+// Small functions of Ascend C that are plain C++.
 #pragma once
+
+namespace AscendC {
+
+// These four cut their arguments to 32 bits, as the vendor's do.
+constexpr uint32_t DivCeil(uint32_t n, uint32_t step) { return Std::ceil_division(n, step); }
+constexpr uint32_t Ceil(uint32_t n, uint32_t step) { return DivCeil(n, step); }
+constexpr uint32_t ConstCeil(uint32_t n, uint32_t step) { return DivCeil(n, step); }
+constexpr uint32_t AlignUp(uint32_t n, uint32_t step) { return Std::ceil_align(n, step); }
+constexpr int32_t CeilDivision(int32_t n, int32_t step) { return step ? Std::ceil_division(n, step) : 0; }
+
+inline float Cast(const bfloat16_t& x) { return float(x); }
+inline bfloat16_t Cast(const float& x) { return bfloat16_t(x); }
+inline float ToFloat(const bfloat16_t& x) { return Cast(x); }
+inline bfloat16_t ToBfloat16(const float& x) { return Cast(x); }
+
+template <typename From, typename To> constexpr To GetScalarBitcodeValue(From x)
+{
+    if constexpr (sizeof(From) == sizeof(To)) {
+        return __builtin_bit_cast(To, x);
+    } else {
+        To bits{};
+        __builtin_memcpy(&bits, &x, Std::min(sizeof(From), sizeof(To)));
+        return bits;
+    }
+}
+template <typename From> inline uint64_t GetScalarBitcodeValue(From x) { return GetScalarBitcodeValue<From, uint64_t>(x); }
+
+inline void SetSysWorkspaceForce(GM_ADDR workspace) { SetSysWorkspace(workspace); }
+
+// The system's part of a workspace comes first. An operator's entry code would have made it the system workspace.
+inline GM_ADDR GetUserWorkspace(GM_ADDR workspace)
+{
+    GM_ADDR system = ::GetSysWorkSpacePtr();
+    return (system ? system : workspace) + RESERVED_WORKSPACE;
+}
+
+// The simulator's cores reach each other's flags without an address.
+inline void SetSyncBaseAddr(uint64_t) {}
+
+// These feed the bounds checks of the vendor's debugging build. Here every access is checked against its allocation.
+inline void OOMInit() {}
+template <typename T> inline void OOMCheckAddrRange(T*, uint64_t) {}
+template <typename T> inline void OOMCheckTensorListRange(T*, int) {}
+
+}  // namespace AscendC

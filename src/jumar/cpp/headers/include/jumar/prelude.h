@@ -24,6 +24,14 @@
 
 using half = _Float16;
 using bfloat16_t = __bf16;
+enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
+
+#ifdef __NPU_HOST__
+inline const int64_t block_idx = 0, block_num = 0;
+#else
+// The importer turns a load of either into a read of the core's register.
+extern "C" const int64_t block_idx, block_num;
+#endif
 
 namespace jumar {
 
