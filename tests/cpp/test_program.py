@@ -46,7 +46,7 @@ __global__ __vector__ void copy(GM_ADDR source, GM_ADDR target, uint32_t count)
     from.SetGlobalBuffer(source);
     to.SetGlobalBuffer(target);
     auto tile = queue.AllocTensor<uint8_t>();
-    AscendC::DataCopy(tile, from, count);  // reads
+    AscendC::DataCopy(tile, from, count);
     queue.EnQue(tile);
     tile = queue.DeQue<uint8_t>();
     AscendC::DataCopy(to, tile, count);  // writes
@@ -152,7 +152,7 @@ int main(int argc, char** argv)
         puts("after");
         return 7;
     } else if (which == "fault") {
-        copy<<<1>>>(device(64), device(1024), 1024);
+        copy<<<1>>>(device(1024), device(64), 1024);
         SHOW(aclrtSynchronizeDevice());
     } else if (which == "crash") {
         uint8_t* target = device(64);
@@ -223,7 +223,7 @@ def test_misuse_gives_the_documented_codes(program):
 def test_a_kernels_fault_comes_back_from_the_synchronisation_and_fails_the_command(program):
     done = run(*JUMAR, "run", program, "fault", status=1)
     assert done.stdout.split() == ["507035"]
-    assert f"cases.asc:{line_of('reads')}:" in done.stderr and "'source'" in done.stderr
+    assert f"cases.asc:{line_of('writes')}:" in done.stderr and "'target'" in done.stderr
 
 
 def test_a_crash_is_the_hosts_own_and_keeps_the_findings(program, tmp_path):
@@ -343,7 +343,14 @@ def test_a_library_of_several_files_uses_the_simulator_of_the_python_that_loads_
 @pytest.mark.skipif(not (shutil.which("cmake") and shutil.which("make")), reason="needs CMake and make")
 def test_the_example_builds_with_cmake_and_checks_clean(tmp_path):
     package = run(*JUMAR, "cmake-dir").stdout.strip()
-    run("cmake", "-S", Path(__file__).parents[2] / "examples/cpp/program", "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={package}")
+    run(
+        "cmake",
+        "-S",
+        Path(__file__).parents[2] / "examples/cpp/program",
+        "-B",
+        tmp_path,
+        f"-DCMAKE_PREFIX_PATH={package}",
+    )
     run("cmake", "--build", tmp_path)
     done = run(*JUMAR, "check", "--json", tmp_path / "found.json", tmp_path / "axpy")
     assert done.stdout == "0 of 200000 results are wrong, on the Ascend910B1\n"

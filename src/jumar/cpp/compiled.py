@@ -70,16 +70,19 @@ def device_code(unit: clang.Unit, core: CoreKind) -> DeviceCode:
         return code
     with tempfile.TemporaryDirectory(prefix="jumar-") as folder:
         compiled, files = clang.to_llvm(unit, core, Path(folder))
-        text = _inlined(compiled, unit.path)
-    depends = any(_ASKS_FOR_CORE.search(each) for each in (*files.values(), ascii(unit).encode()))
-    code = DeviceCode(text, {name: _digest(each) for name, each in files.items()}, depends)
+        code = code_of(unit, inlined(compiled, unit.path), files)
     for name, each in files.items():
         sources.keep(name, each)
     disk_cache.write(path, code.packed())
     return code
 
 
-def _inlined(compiled: Path, name: str) -> str:
+def code_of(unit: clang.Unit, text: str, files: dict[str, bytes]) -> DeviceCode:
+    depends = any(_ASKS_FOR_CORE.search(each) for each in (*files.values(), ascii(unit).encode()))
+    return DeviceCode(text, {name: _digest(each) for name, each in files.items()}, depends)
+
+
+def inlined(compiled: Path, name: str) -> str:
     result = compiled.with_name("inlined.ll")
     command = [sys.executable, "-P", "-m", inlining.__name__, str(compiled), str(result)]
     done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, check=False)

@@ -15,11 +15,12 @@ from jumar.cpp.compiled import DeviceCode
 from jumar.cpp.host.api.memory import is_on_device
 from jumar.cpp.host.api.session import Session
 from jumar.cpp.host.api.status import AclError, Status
-from jumar.cpp.host.build.stubs import DESCRIPTOR_WORDS, SLOT_BYTES
+from jumar.cpp.host.build import separate
+from jumar.cpp.host.build.stubs import CODE_WORDS, DESCRIPTOR_WORDS, SLOT_BYTES
 from jumar.cpp.host.targets import chip_for
 from jumar.cpp.kernel import Kernel, kernels_in
 from jumar.cpp.parameters import Parameter, Struct
-from jumar.errors import KernelError
+from jumar.errors import CompileError, KernelError
 from jumar.sim import registry
 from jumar.sim.run.buffers import Buffer
 
@@ -37,29 +38,32 @@ class Launches:
         """The one that a stub describes at this address."""
         if descriptor not in self._kernels:
             host = self._session.host
-            symbol, npu_arch, *codes = host.words(descriptor, DESCRIPTOR_WORDS)
-            if codes[0] not in self._units:
-                self._units[codes[0]] = self._kernels_in(npu_arch, *codes)
-            if (kernel := self._units[codes[0]].get(name := host.text(symbol))) is None:
+            symbol, npu_arch, code, start, end = host.words(descriptor, DESCRIPTOR_WORDS)
+            if code not in self._units:
+                others = [each for each in range(start, end, 8 * CODE_WORDS) if each != code]
+                self._units[code] = self._kernels_in(npu_arch, code, others if start else None)
+            if (kernel := self._units[code].get(name := host.text(symbol))) is None:
                 message = f"the host launches {name[1:]}, but the code that was compiled for the device lacks it"
                 raise AclError(Status.RT_PARAM_INVALID, message)
             self._kernels[descriptor] = kernel
         return self._kernels[descriptor]
 
-    def _kernels_in(
-        self, npu_arch: int, vector: int, vector_bytes: int, cube: int, cube_bytes: int
-    ) -> dict[str, Kernel]:
-        places = {CoreKind.AIV: (vector, vector_bytes), CoreKind.AIC: (cube, cube_bytes)}
-
+    def _kernels_in(self, npu_arch: int, own: int, others: list[int] | None) -> dict[str, Kernel]:
         def code_for(core: CoreKind) -> DeviceCode:
-            code = DeviceCode.unpacked(bytes(self._session.host.read(*places[core])))
+            code = self._code_at(own, core)
+            if others is not None:
+                code = separate.joined(code, [self._code_at(each, core) for each in others])
             code.keep_sources()
             return code
 
         try:
             return kernels_in(code_for, chip_for(npu_arch))
-        except ValueError as error:
+        except (ValueError, CompileError) as error:
             raise AclError(Status.RT_PARAM_INVALID, str(error)) from None
+
+    def _code_at(self, address: int, core: CoreKind) -> DeviceCode:
+        words = self._session.host.words(address, CODE_WORDS)
+        return DeviceCode.unpacked(bytes(self._session.host.read(*(words[2:] if core is CoreKind.AIC else words[:2]))))
 
     def from_slots(self, kernel: Kernel, address: int) -> list[Any]:
         """The arguments of `<<<>>>`. The stub has put each register's worth into a slot."""
