@@ -30,7 +30,8 @@ SOURCE = r"""
 struct Small { float scale; int32_t offset; int64_t big; };
 struct Large { int64_t values[9]; __gm__ double* out; };
 
-template <int FACTOR> __global__ __vector__ void kinds(bool flag, int8_t tiny, half h, Small small, Large large, float f)
+template <int FACTOR>
+__global__ __vector__ void kinds(bool flag, int8_t tiny, half h, Small small, Large large, float f)
 {
     const float all[] = {float(flag), float(tiny), float(h), small.scale, float(small.offset), float(small.big),
                          float(large.values[8]), f * FACTOR};

@@ -29,7 +29,7 @@ def main() -> int:
     if {"-h", "--help", "--version"}.intersection(arguments):
         print(f"jumar-cc, version {__version__}" if "--version" in arguments else _HELP)
         return 0
-    from jumar.cpp.host.build import driver
+    from jumar.cpp.host.building import driver
 
     try:
         driver.run(arguments)

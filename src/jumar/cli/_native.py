@@ -27,7 +27,7 @@ def run(path: str, args: Sequence[str], flags: tuple[str, ...]) -> int:
     if not path.endswith(SOURCES):
         return _start(os.path.abspath(path), [path, *args])
     from jumar.cpp.clang import Unit
-    from jumar.cpp.host.build import linking
+    from jumar.cpp.host.building import linking
 
     try:
         arch = settings.chip(settings.ASC_CHIP).arch

@@ -11,7 +11,7 @@ def command() -> None:
 
     With it, `find_package(ASC)` finds Jumar's compiler. The folder is brought up to date first.
     """
-    from jumar.cpp.host.build.toolkit import cmake_folder
+    from jumar.cpp.host.building.toolkit import cmake_folder
 
     try:
         click.echo(cmake_folder())

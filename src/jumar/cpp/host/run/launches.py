@@ -15,8 +15,8 @@ from jumar.cpp.compiled import DeviceCode
 from jumar.cpp.host.api.memory import is_on_device
 from jumar.cpp.host.api.session import Session
 from jumar.cpp.host.api.status import AclError, Status
-from jumar.cpp.host.build import separate
-from jumar.cpp.host.build.stubs import CODE_WORDS, DESCRIPTOR_WORDS, SLOT_BYTES
+from jumar.cpp.host.building import separate
+from jumar.cpp.host.building.stubs import CODE_WORDS, DESCRIPTOR_WORDS, SLOT_BYTES
 from jumar.cpp.host.targets import chip_for
 from jumar.cpp.kernel import Kernel, kernels_in
 from jumar.cpp.parameters import Parameter, Struct

@@ -1,4 +1,4 @@
-"""The two places where host code may run. `build/native/requests.c` is the other end of both."""
+"""The two places where host code may run. `building/native/requests.c` is the other end of both."""
 
 from __future__ import annotations
 

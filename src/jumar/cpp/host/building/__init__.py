@@ -1,0 +1,1 @@
+"""From source files to objects, libraries and executables."""

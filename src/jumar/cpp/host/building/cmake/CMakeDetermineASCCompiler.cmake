@@ -1,0 +1,5 @@
+set(CMAKE_ASC_COMPILER "${CMAKE_CURRENT_LIST_DIR}/bin/jumar-cc" CACHE FILEPATH "The compiler of Ascend C")
+set(CMAKE_ASC_COMPILER_ENV_VAR "ASC")
+find_program(CMAKE_AR ar)
+find_program(CMAKE_RANLIB ranlib)
+configure_file("${CMAKE_CURRENT_LIST_DIR}/CMakeASCCompiler.cmake.in" "${CMAKE_PLATFORM_INFO_DIR}/CMakeASCCompiler.cmake" @ONLY)
