@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import re
 import shlex
 import subprocess
@@ -39,7 +40,8 @@ def with_missing_functions(errors: str) -> str:
 
 
 def _c_text(name: str, text: str) -> str:
-    return f"const char {name}[] = {{{', '.join(f'(char){byte}' for byte in text.encode(errors='surrogateescape'))}, 0}};\n"
+    escaped = "\\x" + os.fsencode(text).hex(" ").replace(" ", "\\x")
+    return f'const char {name}[] = "{escaped}";\n'
 
 
 def runtime_library() -> bytes:
