@@ -16,7 +16,7 @@ from benchmarks.harness import Result, best_times, cost, has_pallas, peak_extra_
 from examples.add import add, add_kernel
 
 M = 1 << 20
-_FIRST_RESULT = "import numpy as np, examples.add as e; x = np.ones(8192, 'f'); e.add(x, x, x.copy())"
+FIRST_RESULT = "import numpy as np, examples.add as e; x = np.ones(8192, 'f'); e.add(x, x, x.copy())"
 
 
 def operands(count: int) -> list[np.ndarray]:
@@ -54,7 +54,7 @@ def cold_start() -> Result:
             environment = {**os.environ, "JUMAR_CACHE_DIR": cache, "PYTHONDONTWRITEBYTECODE": ""}
             subprocess.run([sys.executable, "-c", code], env=environment, check=True)
 
-    times = best_times(lambda: run(_FIRST_RESULT), lambda: run("import numpy"), rounds=3)
+    times = best_times(lambda: run(FIRST_RESULT), lambda: run("import numpy"), rounds=3)
     return cost("a new process to its first result, empty cache, against `import numpy`", *times, at_most=8)
 
 

@@ -64,3 +64,9 @@ template <typename T, uint32_t TILE> __global__ __vector__ void add(GM_ADDR x, G
     TPipe pipe;
     Adder<T, TILE>(pipe, x, y, z, share).Run();
 }
+
+extern "C" __global__ __vector__ void add_floats(__gm__ float* x, __gm__ float* y, __gm__ float* z, uint32_t share)
+{
+    TPipe pipe;
+    Adder<float, 8192>(pipe, (GM_ADDR)x, (GM_ADDR)y, (GM_ADDR)z, share).Run();
+}
