@@ -9,6 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 _FIELD = re.compile(r'(\w+): ("[^"]*"|[^,)]*)')
+_LOCATION = re.compile(r"line: (\d+)(?:, column: (\d+))?, scope: (!\d+)(?:, inlinedAt: (!\d+))?")
 
 Fields = dict[str, str]
 
@@ -32,6 +33,7 @@ class DebugInfo:
     def __init__(self, text: str) -> None:
         self._texts = dict(line.split(" = ", 1) for line in text.splitlines() if " = " in line)
         self.node = cache(self._node)
+        self.frame = cache(self._frame)
         self.file_of = cache(self._file_of)
 
     def _node(self, name: str) -> Fields:
@@ -51,9 +53,13 @@ class DebugInfo:
     def frames(self, location: str) -> Iterator[Frame]:
         """The place itself, and then each call that it was inlined at."""
         while location:
-            node = self.node(location)
-            yield Frame(self.file_of(node["scope"]), int(node["line"]), int(node.get("column", 0)))
-            location = node.get("inlinedAt", "")
+            frame, location = self.frame(location)
+            yield frame
+
+    def _frame(self, location: str) -> tuple[Frame, str]:
+        """There is a location for nearly every instruction, so these have a quick path."""
+        line, column, scope, caller = _LOCATION.search(self._texts[location]).groups("")  # type: ignore[union-attr]
+        return Frame(self.file_of(scope), int(line), int(column or 0)), caller
 
     def qualified_name(self, name: str) -> str:
         node = self.node(name)

@@ -51,6 +51,7 @@ class _FunctionWriter:
         self.names: dict[Value | Var, str] = {param: f"%p{index}" for index, param in enumerate(function.params)}
         self.sums: dict[Value, tuple[Value, int]] = {}
         self.slots: list[str] = []
+        self.in_memory: set[Var] = set()
         self.lines: list[str] = []
         self.count = 0
         self.loops: list[tuple[str, str]] = []
@@ -236,8 +237,13 @@ class _FunctionWriter:
             is_value = not isinstance(var.type, StructType | ArrayType) and var.type is not bool_
             storage = type_name(var.type) if is_value else f"[{max(var.type.size, 1)} x i8]"
             self.slots.append(f"{name} = alloca {storage}, align 16")
-            self.module.frame_bytes += 0 if is_value else var.type.size
         return self.names[var]
+
+    def keep_in_memory(self, ref: Ref) -> None:
+        """LLVM turns a variable into registers, unless its address is taken or it is indexed at run time."""
+        if isinstance(ref.root, Var) and ref.root not in self.in_memory:
+            self.in_memory.add(ref.root)
+            self.module.frame_bytes += ref.root.type.size
 
     def locate(self, ref: Ref) -> str:
         root = ref.root
@@ -250,6 +256,7 @@ class _FunctionWriter:
             if isinstance(key, Const):
                 offset += (key.value if 0 <= key.value < type_.length else type_.length - 1) * type_.element.size
             else:
+                self.keep_in_memory(ref)
                 index = Value(i64)
                 self.expand(index, lambda k, n: ir.minimum(k.to(i64).to(ir.u64), n - 1), key, type_.length)
                 step = f"[{type_.element.size} x i8]"
@@ -298,6 +305,7 @@ class _FunctionWriter:
             self.store(node.source, self.locate(node.ref))
 
     def write_addressof(self, node: nodes.AddressOf) -> None:
+        self.keep_in_memory(node.ref)
         self.names[node.result] = self.temporary(f"ptrtoint ptr {self.locate(node.ref)} to i64")
 
     def write_if(self, node: nodes.If) -> None:
