@@ -65,7 +65,9 @@ def start_up() -> Iterator[Result]:
     yield cost("a first run of the Ascend C add, empty cache, against `asc`'s", *times, at_most=4)
     with tempfile.TemporaryDirectory() as cache:
         first, second = (int(_python(f"{_COUNT_PROCESSES}{_FIRST_RESULT}print(len(started))", cache)) for _ in range(2))
-    yield Result("processes that a second run starts, against the first", second / first, f"{second} of {first}", None, 0)
+    yield Result(
+        "processes that a second run starts, against the first", second / first, f"{second} of {first}", None, 0
+    )
 
 
 def compile_time() -> Result:

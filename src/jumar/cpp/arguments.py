@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import struct
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from jumar import ir
@@ -14,8 +12,6 @@ from jumar.arguments import dtype_of, is_array, number_problem
 from jumar.cpp.parameters import Array, CType, Parameter, Struct
 from jumar.errors import bad_argument
 from jumar.sim.run.buffers import buffer_of
-
-_FLOAT_CODES = {ir.f16: "<e", ir.f32: "<f", ir.f64: "<d"}
 
 
 def converted(kernel: str, parameters: list[Parameter], args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any]:
@@ -77,9 +73,7 @@ def _packed(name: str, type_: CType, given: Any) -> bytes:
         number = _number(name, type_, given)
         if isinstance(number, int):
             return number.to_bytes(type_.size, "little", signed=bool(type_.is_signed))
-        return (
-            struct.pack(_FLOAT_CODES[type_], number) if type_ in _FLOAT_CODES else ml_dtypes.bfloat16(number).tobytes()
-        )
+        return ir.float_bytes(number, type_)
     if (data := _bytes_of(given)) is not None:
         if len(data) != type_.size:
             raise bad_argument(ValueError(f"argument '{name}' has {len(data)} bytes, but its type has {type_.size}"))

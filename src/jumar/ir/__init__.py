@@ -92,6 +92,7 @@ from jumar.ir.types import (
     f16,
     f32,
     f64,
+    float_bytes,
     hif8,
     i4,
     i8,

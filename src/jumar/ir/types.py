@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum
 from functools import cached_property
+from struct import pack
 from typing import Any, Literal
 
 
@@ -148,6 +149,15 @@ _LEAST_INFINITE = {f16: 2**16 - 2**4, f32: 2**128 - 2**103, f64: 2**1024 - 2**97
 def rounds_to_infinity(number: float, dtype: DType) -> bool:
     """Whether a finite number is too large for float16, float32 or float64."""
     return _LEAST_INFINITE[dtype] <= abs(number) < math.inf
+
+
+def float_bytes(number: float, dtype: DType) -> bytes:
+    """A float of 16 bits or more as it lies in memory, rounded to the nearest."""
+    if dtype is bf16:
+        bits = int.from_bytes(float_bytes(number, f32), "little")
+        return (0x7FC0 if math.isnan(number) else (bits + 0x7FFF + (bits >> 16 & 1)) >> 16).to_bytes(2, "little")
+    held = math.copysign(math.inf, number) if rounds_to_infinity(number, dtype) else number
+    return pack({16: "<e", 32: "<f", 64: "<d"}[dtype.bits], held)
 
 
 def dtype_named(name: str) -> DType:

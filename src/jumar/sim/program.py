@@ -17,7 +17,6 @@ from jumar.ir.verifier import verify
 from jumar.sim import layout, registry, stages
 from jumar.sim.compile import libraries
 from jumar.sim.compile.llvm import jit
-from jumar.sim.compile.llvm.spelling import bfloat16_bits
 from jumar.sim.compile.llvm.target import native
 from jumar.sim.compile.lowering import Lowering, argument_layout
 from jumar.sim.compile.machine import Simulator
@@ -162,7 +161,7 @@ class Program:
             if buffer.allocation and not (mode.checking or buffer.allocation.written):
                 buffer.mark_written()  # nobody follows its bytes through this launch
         for index in self._bfloats:
-            values[index] = bfloat16_bits(values[index])
+            values[index] = int.from_bytes(ir.float_bytes(values[index], ir.bf16), "little")
         self._pack(header, _ARGUMENTS, *values)
         _SETTINGS(header, 0, *executable.settings, blocks, slots, rank, len(buffers) + 1)
         started = not (watching or self._is_long)

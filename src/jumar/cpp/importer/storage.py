@@ -3,16 +3,14 @@ arrays in the local memory that they name."""
 
 from __future__ import annotations
 
-import struct
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import ml_dtypes
-
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, STACK_BYTES
 from jumar.cpp.importer import memory
+from jumar.cpp.importer.arithmetic import dtype_of
 from jumar.cpp.importer.memory import Origin, Pointer, tag_of
 from jumar.cpp.importer.structure import Structure
 from jumar.cpp.llvm.annotations import UNDEFINED
@@ -104,7 +102,7 @@ class Globals:
         elif isinstance(value, bytes):
             yield offset, value
         elif isinstance(value, float):
-            yield offset, _float_bytes(value, type_)
+            yield offset, ir.float_bytes(value, dtype_of(type_))
         elif not isinstance(value, Special):
             yield offset, (self._number(module, value) % (1 << 8 * type_.size)).to_bytes(type_.size, "little")
 
@@ -119,12 +117,6 @@ class Globals:
 
 def _is_for_calls(module: Module, name: str) -> bool:
     return module.string_named(name) is not None or name[1:].isdigit()  # clang's sanitizer numbers its tables
-
-
-def _float_bytes(number: float, type_: Any) -> bytes:
-    if type_.float_type is ir.bf16:
-        return bytes(ml_dtypes.bfloat16(number).tobytes())
-    return struct.pack({16: "<e", 32: "<f"}.get(type_.bits, "<d"), number)
 
 
 def steps_of(indexed: Type, indices: list[Any]) -> Iterator[Any]:

@@ -6,7 +6,6 @@ import struct
 from collections.abc import Sequence
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from jumar import ir
@@ -120,7 +119,11 @@ def status_of(error: KernelError) -> Status:
 
 
 def _numpy_type(dtype: ir.DType) -> np.dtype[Any]:
-    return np.dtype(ml_dtypes.bfloat16 if dtype is ir.bf16 else dtype.name)
+    if dtype is ir.bf16:
+        import ml_dtypes  # here, as it is slow to load
+
+        return np.dtype(ml_dtypes.bfloat16)
+    return np.dtype(dtype.name)
 
 
 def _value(parameter: Parameter, data: bytes) -> Any:

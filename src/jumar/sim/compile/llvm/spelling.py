@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import math
 import struct
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, Protocol
 
-from jumar.ir import Const, DType, Pointer, ValueType, VectorType, bf16, bool_, f16, f32, f64, i16, nodes
+from jumar.ir import Const, DType, Pointer, ValueType, VectorType, bool_, f16, f32, f64, float_bytes, nodes
 
 
 @cache
@@ -26,30 +25,16 @@ def suffix(type_: ValueType) -> str:
     return f"{'f' if type_ in (f32, f64) else 'i'}{type_.bits}"
 
 
-def _packed(code: str, number: float) -> bytes:
-    try:
-        return struct.pack(code, number)
-    except OverflowError:
-        return struct.pack(code, math.copysign(math.inf, number))
-
-
-def bfloat16_bits(number: float) -> int:
-    bits = int.from_bytes(_packed("<f", number), "little")
-    return 0x7FC0 if math.isnan(number) else (bits + 0x7FFF + (bits >> 16 & 1)) >> 16
-
-
 def _number(number: Any, dtype: DType | Pointer) -> str:
     if dtype is bool_:
         return "true" if number else "false"
     if isinstance(dtype, Pointer) or not dtype.is_float:
         return str(number - (1 << dtype.bits) if number >> dtype.bits - 1 > 0 else number)
-    if dtype is f16:
-        return str(int.from_bytes(_packed("<e", number), "little", signed=True))
-    if dtype is bf16:
-        return str(i16.wrap(bfloat16_bits(number)))
+    if dtype.bits == 16:
+        return str(int.from_bytes(float_bytes(number, dtype), "little", signed=True))
     if dtype.bits < 16:
         return "0"
-    exact = struct.unpack("<f", _packed("<f", number))[0] if dtype is f32 else number
+    exact = struct.unpack("<f", float_bytes(number, f32))[0] if dtype is f32 else number
     return "0x" + struct.pack(">d", exact).hex()
 
 
