@@ -92,6 +92,8 @@ def _parameter(writer: Writer, node: nodes.Call, signature: Signature, parameter
         return _named(writer, node, parameter)
     is_named = parameter in signature.by_reference and type(node.api.operands[parameter]) is Tensor
     expression = _field(writer, node, parameter, "named" if is_named else "")
+    if expression and parameter in signature.by_pointer:
+        return f"&{expression.within(Binding.ATOM)}"
     return expression and expression.text
 
 

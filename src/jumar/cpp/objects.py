@@ -10,12 +10,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from jumar.cpp.matmul_spec import matmul_of
 from jumar.ir import StructType, Var
 from jumar.isa.operands import Struct
 from jumar.isa.records import Refusal
 from jumar.isa.tensor.methods import Hardware, allocator_type
 from jumar.isa.tensor.types import TPosition
 from jumar.library.buffers import pools, queues
+from jumar.library.collectives.client import client_type
+from jumar.library.collectives.vocabulary import CoreType, HcclServerType
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,10 @@ class Kind:
 
 def _queue(source: int, destination: int, depth: int) -> StructType:
     return queues.bound_queue_type(TPosition(source), TPosition(destination), depth, 0)
+
+
+def _hccl(server: int, core: int, block: int) -> StructType:
+    return client_type(HcclServerType(server), CoreType(core), block, "config")
 
 
 _POSITION = "AscendC::TPosition"
@@ -66,6 +73,8 @@ KINDS = {
             (f"{_POSITION} #_position", "uint32_t #_count"),
         ),
         Kind("LocalMemAllocator", lambda hard: allocator_type(Hardware(hard)), (Hardware.UB,), ""),
+        Kind("Matmul", matmul_of, (), "jumar::MatmulMethods<#_arguments>", ("typename #_arguments",)),
+        Kind("Hccl", _hccl, (0, 0, 0), ""),
     )
 }
 

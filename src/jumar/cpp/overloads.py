@@ -15,6 +15,8 @@ from jumar.isa.records import Api, Arguments
 from jumar.isa.signatures import Parameter, Signature, method, operands_in
 
 _HOOKS = {
+    "Hccl.iterate": method("jumar_iterate", "sync", on="hccl", changes=("seq_slices",)),
+    "register_matmul": Signature("jumar_register", parameters=("pipe", "workspace", "matmuls"), namespace="jumar"),
     "TPipe": method("jumar_construct"),
     "~TPipe": method("jumar_destruct"),
     "set_aipp_functions": Signature("jumar_set_aipp", ("dtype",)),

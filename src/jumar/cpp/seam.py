@@ -25,6 +25,8 @@ from jumar.isa.builtins import operands as builtins
 from jumar.isa.enums import cpp_enum, renumbered
 from jumar.isa.records import NotSimulated
 from jumar.isa.tensor.types import GlobalTensorType, LocalTensorType, TensorType, TPosition, global_tensor, local_tensor
+from jumar.library.collectives import client
+from jumar.library.matmul.registration import MOST_MATMULS
 
 DTYPES = tuple(ir.DTYPES.values())
 """A dtype crosses as its index here. One that is none of them is -1."""
@@ -42,6 +44,9 @@ class Words(Protocol):
 
     def object(self) -> Ref:
         """Two words: the object's type and its handle."""
+
+    def copy_into(self, array: Ref) -> None:
+        """Two words: a pointer, and how many elements to load from it."""
 
 
 def read_dtype(words: Words) -> DType:
@@ -325,6 +330,74 @@ class Object(Crossing):
 
 
 @dataclass(frozen=True)
+class Objects(Crossing):
+    """A list of objects, which are as many parameters, each of a type of its own."""
+
+    count: int = 1
+
+    def _names(self, stem: str) -> list[str]:
+        return [f"{stem}{index}" for index in range(self.count)]
+
+    @property
+    def template(self) -> list[str]:
+        return self._names(f"typename {self.name.title()}")
+
+    def declaration(self, name: str, is_changed: bool) -> str:
+        return ", ".join(f"const {self.name.title()}{index}& {name}{index}" for index in range(self.count))
+
+    def words(self, path: str) -> list[str]:
+        return [word for name in self._names(path) for word in Object(name, self.operand.item).words(name)]
+
+    def read(self, words: Words, earlier: dict[str, Any]) -> tuple[Ref, ...]:
+        return tuple(words.object() for _ in range(self.count))
+
+
+class Untyped(Crossing):
+    """A `void*`. What it points to is copied, since it may lie on the stack or in global memory."""
+
+    @property
+    def cpp_type(self) -> str:
+        return "const void*"
+
+
+class HcclTiling(Untyped):
+    def words(self, path: str) -> list[str]:
+        pointer = path.strip("(*)")
+        return [pointer, f"jumar::hccl_tiling_bytes({pointer})"]
+
+    def read(self, words: Words, earlier: dict[str, Any]) -> Ref:
+        tiling = ir.declare(client.COPIED_TILING)
+        words.copy_into(tiling.part("head").part("reserved"))
+        return tiling
+
+
+class RankTable(Untyped):
+    def words(self, path: str) -> list[str]:
+        return [path, "GetRankDim()"]
+
+    def read(self, words: Words, earlier: dict[str, Any]) -> Ref:
+        table = ir.declare(ArrayType(ir.u64, client.MAX_COPIED_RANKS))
+        words.copy_into(table)
+        return table
+
+
+class Slices(Crossing):
+    """An array that the call fills. `Hccl::Iterate` passes one of its own, which is long enough."""
+
+    def state(self) -> ArrayType:
+        return ArrayType(ir.u16, client.MAX_COPIED_SLICES)
+
+    def declaration(self, name: str, is_changed: bool) -> str:
+        return f"uint16_t (&{name})[{self.state().length}]"
+
+    def words(self, path: str) -> list[str]:
+        return []
+
+    def read(self, words: Words, earlier: dict[str, Any]) -> Ref:
+        return ir.declare(self.state())
+
+
+@dataclass(frozen=True)
 class Array(Crossing):
     """A C array of a fixed length."""
 
@@ -369,6 +442,14 @@ def crossings_of(name: str, operand: operands.Operand) -> list[Crossing]:
             return [Object(name, operand)]
         case operands.Struct() if isinstance(operand.type, StructType | operands.StructTemplate):
             return [Fields(name, operand, "" if isinstance(operand.type, StructType) else element)]
+        case client.WholeTiling():
+            return [HcclTiling(name, operand)]
+        case client.RankTable():
+            return [RankTable(name, operand)]
+        case client.SliceArray():
+            return [Slices(name, operand)]
+        case operands.Several(item=operands.Struct() as item) if objects.kinds_of(item):
+            return [Objects(name, operand, count=count + 1) for count in range(MOST_MATMULS)]
         case operands.Several() if operand.length:
             return [Array(name, operand, item.element, item) for item in crossings_of(name, operand.item)]
     return []

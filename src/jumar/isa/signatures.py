@@ -73,6 +73,8 @@ class Signature:
     """Empty for the compiler's built-ins."""
     by_reference: tuple[str, ...] = field(default=(), kw_only=True)
     """The operands that C++ takes by a reference to non-const, the receiver among them. The call may change them."""
+    by_pointer: tuple[str, ...] = field(default=(), kw_only=True)
+    """The structs and objects that C++ takes by their address."""
     returns: DType | None = field(default=None, kw_only=True)
     """What C++ returns, where that is not the type of the record's result."""
 

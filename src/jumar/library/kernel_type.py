@@ -13,19 +13,22 @@ class LibraryObjectType(StructType):
     """The type of an object, such as a Matmul, that decides the type of any kernel that declares one."""
 
     @property
-    def kernel_type(self) -> KernelType:
+    def kernel_type(self) -> KernelType | None:
+        """None if it only needs a cube core."""
         raise NotImplementedError
 
 
 def inferred(statements: Iterable[Any]) -> KernelType:
     """The type of the kernel that has these statements, as `ir.walk` gives them."""
     calls, demanded = [], None
+    cores: set[CoreKind | None] = set()
     for node in statements:
         if isinstance(node, nodes.Call):
             calls.append(node)
         elif isinstance(node, nodes.Declare) and isinstance(node.var.type, LibraryObjectType):
-            demanded = node.var.type.kernel_type
-    cores = {call.api.core_of(call.args) for call in calls}
+            demanded = node.var.type.kernel_type or demanded
+            cores.add(CoreKind.AIC)
+    cores |= {call.api.core_of(call.args) for call in calls}
     return demanded or for_cores(cores, any(call.api.needs_sync_hardware for call in calls))
 
 

@@ -116,6 +116,14 @@ class Matmul(Object):
         """Round float32 operands to HF32 first. Ties go to even in mode 0, and away from zero in mode 1."""
         call(setters.SET_HF32, self, enable_hf32, trans_mode)
 
+    def set_sub_block_idx(self, index: RuntimeInt) -> None:
+        """In a cube core's own Matmul, the vector core that it works for."""
+        call(setters.SET_SUB_BLOCK, self, index)
+
+    def get_sub_block_idx(self) -> ir.Value:
+        """What `set_sub_block_idx` was given."""
+        return call(setters.GET_SUB_BLOCK, self)
+
     def set_quant_scalar(self, quant_scalar: RuntimeInt) -> None:
         """Scale all of C. The low 32 bits are a float32, and bits 37 to 45 an offset for 8-bit results."""
         call(setters.SET_QUANT_SCALAR, self, quant_scalar)

@@ -9,3 +9,15 @@ utils/debug/asc_printf.h utils/debug/asc_dump.h utils/debug/asc_assert.h
 """
 
 ALIASES: dict[str, tuple[str, ...]] = dict.fromkeys(_BASIC.split(), ("kernel_operator.h",))
+ALIASES |= dict.fromkeys(
+    ("lib/hccl/hccl.h", "adv_api/hccl/hccl.h", "adv_api/kernel_api.h", "lib/kernel_api.h"), ("kernel_operator.h",)
+)
+ALIASES |= dict.fromkeys(
+    (
+        f"{root}/{name}.h"
+        for root in ("lib/matmul", "adv_api/matmul", "lib/matrix/matmul")
+        for name in ("matmul", "tiling")
+    ),
+    ("jumar/matmul.h",),
+)
+ALIASES |= dict.fromkeys(("adv_api/matmul/matmul_intf.h", "adv_api/matmul_intf.h"), ("lib/matmul_intf.h",))

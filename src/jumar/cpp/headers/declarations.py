@@ -91,7 +91,7 @@ class Declaration:
         paths = {name: f"jumar_{name}" for name in self.crossings}
         for each in (*self.signature.template, *self.overload.parameters):
             if isinstance(each, str):
-                paths[each] = variable(each)
+                paths[each] = f"(*{variable(each)})" if each in self.signature.by_pointer else variable(each)
             elif isinstance(each, Packed):
                 paths |= {source: f"{_packed_variable(each)}.{member}" for member, source in each.members.items()}
         return paths | {self.signature.receiver: "(*this)"}
@@ -150,6 +150,7 @@ class Declaration:
             return f"const {self._packed_type(parameter)}& {_packed_variable(parameter)}"
         crossing = self.crossings[parameter]
         text = crossing.declaration(variable(parameter), crossing in self.overload.changed) + suffix
+        text = text.replace("& ", "* ") if parameter in self.signature.by_pointer else text
         return text.replace(f"<T_{self.signature.receiver}>", "<T>")
 
     def _parameters(self) -> list[str]:

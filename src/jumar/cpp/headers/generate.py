@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from jumar.chips import KernelType
 from jumar.cpp import seam
-from jumar.cpp.headers import sizes, types
+from jumar.cpp.headers import hccl, matmul, sizes, types
 from jumar.cpp.headers.aliases import ALIASES
 from jumar.cpp.headers.declarations import Declaration
 from jumar.cpp.host.api.tilers import tiling_structs
@@ -41,6 +41,8 @@ def generate() -> dict[str, str]:
     others = (each for each in structs if each.cpp not in tiling_structs())
     parts["structs.h"] += (types.struct(each, parts.pop(f"{each.name}.inc", [])) for each in others)
     parts["sizes.h"] += sizes.constants()
+    parts["matmul.h"] += matmul.declarations()
+    parts["hccl.h"] += hccl.declarations()
     parts["routes.h"].append(_routes())
     files = {f"jumar/generated/{name}": "\n".join(texts) + "\n" for name, texts in parts.items()} | host_headers()
     return files | {name: "".join(f'#include "{each}"\n' for each in real) for name, real in ALIASES.items()}

@@ -7,8 +7,13 @@ from enum import Enum
 from jumar.ir import StructType
 from jumar.isa.tensor.methods import Hardware
 from jumar.isa.tensor.types import TPosition
+from jumar.library.collectives.vocabulary import CoreType, HcclServerType
 
-ENUMS: tuple[type[Enum], ...] = (Hardware,)
+ENUMS: tuple[type[Enum], ...] = (
+    CoreType,
+    HcclServerType,
+    Hardware,
+)
 STRUCTS: tuple[StructType, ...] = ()
 SYNONYMS: dict[str, Enum] = {"LCM": TPosition.VECCALC, "SHM": TPosition.SPM}
 """Second names of enums' members."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from jumar import ir
@@ -252,6 +252,13 @@ class _Words:
 
     def object(self) -> Ref:
         return self._calls.object(next(self._words), next(self._words))
+
+    def copy_into(self, array: Ref) -> None:
+        start, count = self._calls.operands.held(next(self._words)), self.number(ir.u64)
+        dtype = array.type.element
+        with ir.loop(ir.minimum(count, array.type.length).to(ir.i64)) as index:
+            element = replace(start, address=start.address + index * dtype.size)
+            array[index] = self._calls.accesses.load(element, Scalar(dtype.bits), dtype.size).to(dtype)
 
 
 def _readable(symbol: str) -> str:

@@ -27,7 +27,7 @@ from jumar.isa.operands import (
     Struct,
 )
 from jumar.isa.records import A2_A3, Api, NotSimulated, Refusal, api
-from jumar.isa.signatures import Signature, Verbatim
+from jumar.isa.signatures import Signature
 from jumar.library.collectives.context import BYTES, CLIENT_CHIPS, GM_ADDR, read_field
 from jumar.library.collectives.seam import NO_CONTEXT, NO_CONTEXT_HINT, Request, ask
 from jumar.library.collectives.vocabulary import (
@@ -43,6 +43,11 @@ from jumar.library.collectives.vocabulary import (
 
 _IS_SENDER = Register("talks to an HCCL server", ir.bool_)
 _A3 = (Arch.A3,)
+
+# C++ passes bare pointers, so its front end copies what they point to. These are the sizes of the copies.
+COPIED_TILING = ir.struct("CopiedTiling", head=ir.struct(INIT_TILING.name, reserved=ArrayType(ir.u8, 8192)))
+MAX_COPIED_RANKS = 256
+MAX_COPIED_SLICES = 64
 
 
 @dataclass(frozen=True)
@@ -133,11 +138,12 @@ def _member(cpp: str, operands: Mapping[str, Operand]) -> Signature:
     """The constants among the operands are the template's arguments."""
     template = tuple(key for key, operand in operands.items() if type(operand) is Static)
     changed = (key for key, operand in operands.items() if isinstance(operand, SliceArray))
-    return Signature(cpp, template, receiver="hccl", by_reference=("hccl", *changed))
+    tilings = tuple(key for key, operand in operands.items() if isinstance(operand, WholeTiling))
+    return Signature(cpp, template, receiver="hccl", by_reference=("hccl", *changed), by_pointer=tilings)
 
 
-def _method(cpp: str | Verbatim, name: str, operands: Mapping[str, Operand], **options: Any) -> Callable[..., Api]:
-    signature = _member(cpp, operands) if isinstance(cpp, str) else cpp
+def _method(cpp: str, name: str, operands: Mapping[str, Operand], **options: Any) -> Callable[..., Api]:
+    signature = _member(cpp, operands)
     return api(
         f"Hccl.{name}", signature, {"hccl": Struct(ClientType), **operands}, **{"chips": CLIENT_CHIPS, **options}
     )
@@ -158,7 +164,7 @@ def _leave(m: Machine) -> None:
 
 
 @_method(
-    Verbatim("{hccl}.InitV2({context}, &{init_tiling})", "InitV2"),
+    "InitV2",
     "init_v2",
     {"context": GM_ADDR, "init_tiling": WholeTiling()},
     on_exit=_leave,

@@ -42,6 +42,10 @@ class HcclDataType(IntEnum):
     def cpp(self) -> str:
         return f"AscendC::HcclDataType::HCCL_DATA_TYPE_{self.name}"
 
+    @property
+    def cpp_type(self) -> str:
+        return "AscendC::HcclDataType"
+
 
 class HcclReduceOp(IntEnum):
     """How a reduction combines the ranks' elements."""
@@ -54,6 +58,10 @@ class HcclReduceOp(IntEnum):
     @property
     def cpp(self) -> str:
         return f"AscendC::HcclReduceOp::HCCL_REDUCE_{self.name}"
+
+    @property
+    def cpp_type(self) -> str:
+        return "AscendC::HcclReduceOp"
 
 
 class HcclCMDType(IntEnum):
@@ -94,6 +102,10 @@ class HcclServerType(IntEnum):
     @property
     def cpp(self) -> str:
         return f"AscendC::HcclServerType::HCCL_SERVER_TYPE_{self.name}"
+
+    @property
+    def cpp_type(self) -> str:
+        return "AscendC::HcclServerType"
 
 
 class CoreType(IntEnum):

@@ -54,10 +54,12 @@ class MatmulType:
     layout: LayoutMode = LayoutMode.NONE
     sparse: bool = False
     """For B: it holds two of every four values along K, and `set_sparse_index` says which."""
+    ib_share: bool = False
+    """Both vector cores of a block pass the same matrix."""
 
     def __post_init__(self) -> None:
-        kinds = {"position": TPosition, "format": CubeFormat, "is_trans": bool, "layout": LayoutMode, "sparse": bool}
-        for name, kind in kinds.items():
+        kinds = {"position": TPosition, "format": CubeFormat, "layout": LayoutMode}
+        for name, kind in (kinds | dict.fromkeys(("is_trans", "sparse", "ib_share"), bool)).items():
             settle(self, name, kind)
         if not isinstance(self.dtype, DType):
             raise TypeError(f"MatmulType: 'dtype' must be a dtype such as asc.float16, not {self.dtype!r}")
@@ -70,6 +72,7 @@ class MatmulType:
     def cpp(self) -> str:
         template, index = ("SparseMatmulType", "AscendC::TPosition::GM, ") if self.sparse else ("MatmulType", "")
         rest = ", ".join((self.format.cpp, self.dtype.cpp, _literal(self.is_trans), self.layout.cpp))
+        rest += ", true" if self.ib_share else ""
         return f"AscendC::{template}<AscendC::TPosition::{self.position.name}, {index}{rest}>"
 
 
@@ -251,6 +254,8 @@ class Spec:
     static_tiling: MatmulApiStaticTiling | None
     policy: MatmulPolicy
     cube_only: bool
+    decides_kernel_type: bool = True
+    """C++'s `MatmulImpl` does not: it is the cube core's own, whatever other cores the kernel has."""
 
     @property
     def accumulator(self) -> DType:

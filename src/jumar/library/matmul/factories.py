@@ -15,8 +15,8 @@ from jumar.library.matmul.config import MatmulApiStaticTiling, MatmulConfig, Mat
 from jumar.library.matmul.contract import SCALE_BYTES
 from jumar.library.matmul.enums import BatchMode, IterateOrder, MatmulConfigMode, ScheduleType
 
-_L0_BYTES = 64 * 1024
-_L1_BYTES = 512 * 1024 - MESSAGE_BYTES
+L0_BYTES = 64 * 1024
+L1_BYTES = 512 * 1024 - MESSAGE_BYTES
 _FIELD_OF = {
     "intrinsics_limit": "intrinsics_check",
     "batch_loop": "is_n_batch",
@@ -188,7 +188,7 @@ def get_matmul_api_tiling(
     config: MatmulConfig, types: tuple[MatmulType, ...], l1_size: int | None = None
 ) -> MatmulApiStaticTiling:
     """The tiling that follows from a config's constant shapes. `types` are those of A, B, C and the bias."""
-    return derived(_implied_tiling(config, types[0], l1_size or _L1_BYTES), types, l1_size)
+    return derived(_implied_tiling(config, types[0], l1_size or L1_BYTES), types, l1_size)
 
 
 def _implied_tiling(mm_cfg: MatmulConfig, a_type: MatmulType, l1_size: int) -> MatmulApiStaticTiling:
@@ -198,7 +198,7 @@ def _implied_tiling(mm_cfg: MatmulConfig, a_type: MatmulType, l1_size: int) -> M
     if not (base_m and base_n and base_k):
         return tiling
     tiling = replace(tiling, base_m=base_m, base_n=base_n, base_k=base_k, is_bias=int(mm_cfg.enable_set_bias))
-    db_l0a, db_l0b = (2 if 2 * side * base_k * a_type.dtype.bits <= 8 * _L0_BYTES else 1 for side in (base_m, base_n))
+    db_l0a, db_l0b = (2 if 2 * side * base_k * a_type.dtype.bits <= 8 * L0_BYTES else 1 for side in (base_m, base_n))
     tiling = replace(tiling, db_l0a=db_l0a, db_l0b=db_l0b)
     if not (m and n and k):
         return tiling

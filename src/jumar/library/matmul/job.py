@@ -51,7 +51,7 @@ _STAGE = record("MatmulStage", "address nbytes")
 # which promises `replies` more, of which `taken` were waited for.
 _OBJECT = record(
     "Matmul",
-    "is_registered has_tiling fresh step steps is_async ticket replies taken",
+    "is_registered has_tiling sub_block fresh step steps is_async ticket replies taken",
     job=JOB,
     workspace=_SPAN,
     stages=ir.ArrayType(_STAGE, 4),
@@ -76,7 +76,9 @@ class MatmulObjectType(LibraryObjectType):
     spec: Spec = field(kw_only=True)
 
     @property
-    def kernel_type(self) -> KernelType:
+    def kernel_type(self) -> KernelType | None:
+        if not self.spec.decides_kernel_type:
+            return None
         if self.spec.cube_only:
             return KernelType.AIC_ONLY
         return KernelType.MIX_AIC_1_2 if self.spec.has_server else KernelType.MIX_AIC_1_1

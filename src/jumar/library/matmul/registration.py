@@ -9,7 +9,7 @@ from jumar.isa.cube.fractals import ROWS, c0
 from jumar.isa.machine import CUBE_CLIENT, Machine
 from jumar.isa.operands import ADDRESS, Several, Struct
 from jumar.isa.records import SINCE_A2, Arguments, Refusal, api
-from jumar.isa.signatures import Verbatim
+from jumar.isa.signatures import Signature, Verbatim
 from jumar.library.matmul import dual_master, mailbox, staging
 from jumar.library.matmul.config import Spec
 from jumar.library.matmul.contract import layout_fields
@@ -106,7 +106,7 @@ def _registration(args: Arguments) -> str:
     {"pipe": _PIPE, "workspace": ADDRESS, "matmuls": Several(MATMUL), "tilings": Several(_TILING)},
     chips=SINCE_A2,
 )
-def REGISTER(m: Machine, pipe: Ref, workspace: Value, matmuls: tuple[Ref, ...], tilings: tuple[Ref, ...]) -> None:
+def REGISTER(m: Machine, pipe: Ref, workspace: Value, matmuls: tuple[Ref, ...], tilings: tuple[Ref, ...] = ()) -> None:
     specs = [spec_of(matmul) for matmul in matmuls]
     if len(specs) > MOST_MATMULS:
         raise Refusal(f"a kernel has at most {MOST_MATMULS} Matmuls, not {len(specs)}")
@@ -162,11 +162,11 @@ def _split_cores(m: Machine, specs: list[Spec], workspace: Value) -> None:
 
 @api(
     "Matmul.init",
-    Verbatim(lambda args: "{matmul}.Init(&{tiling}" + (")" if args["pipe"] is None else ", &{pipe})"), "Init"),
+    Signature("Init", receiver="matmul", by_reference=("matmul",), by_pointer=("tiling", "pipe")),
     {"matmul": MATMUL, "tiling": _TILING, "pipe": _PIPE},
     chips=SINCE_A2,
 )
-def INIT(m: Machine, matmul: Ref, tiling: Ref, pipe: Ref | None = None) -> None:
+def INIT(m: Machine, matmul: Ref, tiling: Ref | None = None, pipe: Ref | None = None) -> None:
     spec = spec_of(matmul)
     check_spec(m.chip, spec)
     if not spec.cube_only:

@@ -18,17 +18,18 @@ from jumar.isa.operands import (
     ADDRESS,
     GM,
     INT,
+    UINT8,
     UINT64,
     Scalar,
     Tensor,
 )
-from jumar.isa.records import Api, Refusal
+from jumar.isa.records import SINCE_A2, Api, Refusal, api
 from jumar.isa.signatures import TypeOf
 from jumar.isa.sync.flags import order
 from jumar.library.matmul import staging
 from jumar.library.matmul.config import MatmulType
 from jumar.library.matmul.enums import CubeFormat
-from jumar.library.matmul.job import Role, Scale, as_sent, is_on, remember, spec_of
+from jumar.library.matmul.job import MATMUL, Role, Scale, as_sent, is_on, remember, spec_of
 from jumar.library.matmul.methods import Switch, check_matches, member, method
 
 
@@ -231,3 +232,15 @@ SET_SELF_DEFINE_DATA, SET_USER_DEF_INFO = (
         ("set_user_def_info", "SetUserDefInfo", "tiling_ptr"),
     )
 )
+
+
+@api("Matmul.set_sub_block_idx", member("SetSubBlockIdx"), {"matmul": MATMUL, "index": UINT8}, chips=SINCE_A2)
+def SET_SUB_BLOCK(m: Machine, matmul: Ref, index: Value) -> None:
+    """Which vector core's UB a cube core writes to. Results pass through global memory here, so it is only kept."""
+    m.in_range("index", index, 0, 1)
+    matmul.sub_block = index
+
+
+@api("Matmul.get_sub_block_idx", member("GetSubBlockIdx"), {"matmul": MATMUL}, result=ir.u8, chips=SINCE_A2)
+def GET_SUB_BLOCK(m: Machine, matmul: Ref) -> Value:
+    return matmul.sub_block.to(ir.u8)

@@ -97,6 +97,11 @@ def aim_at(m: Machine, matmul: Ref, tensor: Place) -> None:
     job = matmul.job
     check_matches("C", tensor, spec_of(matmul).c)
     m.in_range("en_atomic", job.atomic, 0, 3)
+    if (spec := spec_of(matmul)).a.ib_share and spec.b.ib_share and spec.has_server:
+        # The card computes one product for both vector cores. Here each has its own, which only a sum would show.
+        m.require(
+            job.atomic == 0, "invalid-argument", "Jumar does not simulate en_atomic where A and B are both shared"
+        )
     if tensor.memory is not Memory.GM or tensor.dtype not in atomics.DTYPES:
         m.require(
             job.atomic == 0,

@@ -13,3 +13,4 @@
 #include "jumar/helpers.h"
 #include "jumar/cube.h"
 #include "jumar/renamed.h"
+#include "jumar/hccl.h"

@@ -2,8 +2,7 @@
 #pragma once
 
 // The members of a class whose state the simulator keeps. The arguments are its kind and its constants.
-#define JUMAR_OBJECT(Class, ...)                                                                                      \
-    static int jumar_type() { return ::jumar::jumar_type(__VA_ARGS__); }                                              \
+#define JUMAR_HANDLE(Class)                                                                                           \
     int jumar_handle = ::jumar::jumar_create(jumar_type(), 0);                                                        \
     Class(const Class& other) : jumar_handle(::jumar::jumar_create(jumar_type(), other.jumar_handle)) {}              \
     Class& operator=(const Class& other)                                                                              \
@@ -13,6 +12,9 @@
         jumar_handle = copy;                                                                                          \
         return *this;                                                                                                 \
     }
+#define JUMAR_OBJECT(Class, ...)                                                                                      \
+    static int jumar_type() { return ::jumar::jumar_type(__VA_ARGS__); }                                              \
+    JUMAR_HANDLE(Class)
 #define JUMAR_PLAIN_OBJECT(Class, ...)                                                                                \
     JUMAR_OBJECT(Class, __VA_ARGS__)                                                                                  \
     Class() {}                                                                                                        \
