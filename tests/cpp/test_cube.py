@@ -93,7 +93,7 @@ def test_a_quantisation_mode_has_the_compilers_number(kernels):
 
 
 def test_check_names_a_size_that_its_member_cuts(kernels):
-    with jumar.check(raise_on_error=False) as report:
+    with jumar.check() as report:
         kernels.converted[1](IMAGE, np.zeros((16, 16), ml_dtypes.bfloat16), 16, 65536 + 16)
     assert any("nSize" in finding.message and "65552" in finding.message for finding in report.findings)
 

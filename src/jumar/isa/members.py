@@ -13,3 +13,9 @@ class DeclaredField(Field):
 
     cpp_type: str = ""
     cpp_default: int | None = None
+    ends_constructor: bool = False
+    """One of the vendor's constructors takes the fields up to this one, and no more."""
+
+
+def ending_constructor(member: Field) -> Field:
+    return DeclaredField(**vars(member) | {"ends_constructor": True})

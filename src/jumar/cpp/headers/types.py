@@ -104,7 +104,7 @@ def _field_for(source: str, declaration: Declaration) -> Field:
 
 
 def _element_of(member: Field) -> str:
-    if isinstance(member, DeclaredField):
+    if isinstance(member, DeclaredField) and member.cpp_type:
         return member.cpp_type
     type_ = member.type.element if isinstance(member.type, ArrayType) else member.type
     return cpp_enum(member.enum).name if member.enum else type_name(type_)
@@ -131,14 +131,21 @@ def _constructor(members: tuple[Field, ...]) -> str:
     return f"constexpr #({', '.join(parameters)}) {{ {' '.join(steps)} }}"
 
 
+def _short_counts(fields: tuple[Field, ...]) -> Iterable[int]:
+    """How many fields each shorter constructor takes. Spare ones would make a braced argument ambiguous."""
+    if not any(isinstance(member, DeclaredField) for member in fields):
+        return range(2, len(fields))
+    return [count for count, member in enumerate(fields, 1) if getattr(member, "ends_constructor", False)]
+
+
 def struct(type_: StructType, methods: list[str]) -> str:
-    """It can be made from any first few of its fields. `JUMAR_MORE_OF_NAME` may add members by hand.
+    """It can be made from all its fields, or the first few. `JUMAR_MORE_OF_NAME` may add members by hand.
 
     `JUMAR_SHORT_FORMS_OF_NAME` replaces the constructors that leave fields out, where the vendor's skip some.
     """
     fields, name = type_.fields, type_.cpp.partition("<")[0].rpartition(":")[2]
     is_plain = type_.opaque or len(fields) > _MOST_CONSTRUCTED
-    counts = () if is_plain else (len(fields), *range(2, len(fields)))
+    counts = () if is_plain else (len(fields), *_short_counts(fields))
     lines = [*map(_member, fields), *(["constexpr #() = default;"] if counts else [])]
     lines += (_constructor(fields[:count]) for count in counts[:1])
     lines += (f"@ifdef JUMAR_SHORT_FORMS_OF_{name}", f"JUMAR_SHORT_FORMS_OF_{name}", "@else")

@@ -14,7 +14,7 @@ from typing import Any
 from jumar import ir
 from jumar.ir import DType, Field, Ref, StructType, Value
 from jumar.isa.machine import Machine
-from jumar.isa.members import DeclaredField
+from jumar.isa.members import DeclaredField, ending_constructor
 from jumar.isa.scalar.language import MemberwiseStruct
 from jumar.isa.signatures import Packed, types_of
 
@@ -178,7 +178,7 @@ LOAD_TRANSPOSE = _vendor(
     repeat_times=_u8(1, in_cpp=0),
     src_stride=_u16(),
     dst_gap=_u16(),
-    dst_frac_gap=_u16(),
+    dst_frac_gap=ending_constructor(_u16()),
     addr_mode=_u8(),
 )
 LOAD_TRANSPOSE_V2 = _vendor(
@@ -188,7 +188,7 @@ LOAD_TRANSPOSE_V2 = _vendor(
     src_stride=_u16(),
     dst_gap=_u16(),
     dst_frac_gap=_u16(),
-    src_frac_gap=_u16(),
+    src_frac_gap=ending_constructor(_u16()),
     addr_mode=_u8(),
 )
 
@@ -235,7 +235,7 @@ def load_3d_v2(value: DType) -> StructType:
         m_start_pt=_u16(),
         **dict.fromkeys(WINDOW, _u8(1)),
         en_transpose=False,
-        pad_value=_typed(value),
+        pad_value=ending_constructor(_typed(value)),
         filter_size_w=False,
         filter_size_h=False,
         f_matrix_ctrl=False,
@@ -293,13 +293,13 @@ FIXPIPE = _vendor(
     m_size=_u16(),
     src_stride=_u16(),
     dst_stride=_DST_STRIDE,
-    relu_en=False,
+    relu_en=ending_constructor(_typed(ir.bool_, False)),
     quant_pre=QuantModes.NoQuant,
     deq_scalar=_typed(ir.u64),
     nd_num=_u16(1),
     src_nd_stride=_u16(),
     dst_nd_stride=_u16(),
-    unit_flag=_u8(),
+    unit_flag=ending_constructor(_u8()),
     is_channel_split=False,
 )
 _SEVERAL_MATRICES: dict[str, dict[str, Field]] = {
@@ -358,7 +358,7 @@ CO1_TO_DST = _vendor(
     quant_pre=QuantModes.NoQuant,
     relu_pre=_u8(),
     channel_split=False,
-    nz2nd_en=_typed(ir.bool_, False, "nz2ndEn"),
+    nz2nd_en=ending_constructor(_typed(ir.bool_, False, "nz2ndEn")),
     unit_flag=_u8(),
 )
 ENHANCED = _vendor(
@@ -370,6 +370,6 @@ ENHANCED = _vendor(
     sid_store_mode_in=replace(_u8(), cpp="sidStoreMode"),
     is_relu_in=_typed(ir.bool_, False, "isRelu"),
     pad_mode_in=_typed(ir.i32, pad_t.PAD_NONE, "padMode", pad_t),
-    pad_value_in=_typed(ir.u64, cpp="padValue"),
+    pad_value_in=ending_constructor(_typed(ir.u64, cpp="padValue")),
     deq_tensor_addr=_typed(ir.u64),
 )
