@@ -88,7 +88,7 @@ def test_a_quantisation_mode_has_the_compilers_number(kernels):
     out = np.zeros((16, 16), ml_dtypes.bfloat16)
     kernels.converted[1](IMAGE, out, 16, 16)
     np.testing.assert_array_equal(out.astype(float), PRODUCT)
-    with pytest.raises(jumar.KernelError, match="quant_?[pP]re must be"):
+    with pytest.raises(jumar.KernelError, match=r"quant_?[pP]re must be"):
         kernels.converted[1](IMAGE, out, 2, 16)
 
 

@@ -30,6 +30,7 @@ _LANGUAGE = (
     # The vendor's compiler is an older clang, to which these were no errors.
     "-Wno-return-mismatch", "-Wno-missing-template-arg-list-after-template-kw", "-Wno-invalid-specialization",
     "-Wno-ignored-attributes", "-Wno-unknown-pragmas", "-Wno-vla-cxx-extension",
+    "-fdeclspec",  # for `LocalTensor::address_`, which is computed
 )  # fmt: skip
 _DEVICE = (
     # -O1 marks where each variable lives, and no pass runs.

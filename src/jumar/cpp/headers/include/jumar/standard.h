@@ -63,6 +63,9 @@ template <bool truth> struct BoolInst : Std::bool_constant<truth> {
 using TrueType = BoolInst<true>;
 using FalseType = BoolInst<false>;
 template <typename T, typename U> struct IsSameType : BoolInst<Std::is_same_v<T, U>> {};
+template <typename T> struct SizeOfBits {
+    static constexpr uint32_t value = Std::is_same_v<T, int4b_t> ? 4 : 8 * sizeof(T);
+};
 template <bool condition, typename Then, typename Else> struct Conditional : Std::conditional<condition, Then, Else> {};
 template <typename... Items> struct Tuple {};
 

@@ -32,6 +32,13 @@ template <typename Tensor, typename T> struct Element {
 
 namespace AscendC {
 
+// Where a local tensor lies, in bytes and without its type. A length of 0 sets no bound.
+struct TBuffAddr {
+    uint32_t dataLen = 0, bufferAddr = 0;
+    uint8_t logicPos = 0;
+    int32_t jumar_allocation = 0;
+};
+
 template <typename T> class LocalTensor {
 public:
     using PrimType = T;
@@ -43,6 +50,19 @@ public:
     }
     jumar::Element<LocalTensor, T> operator()(uint32_t index) const { return {*this, index}; }
 #include "jumar/generated/LocalTensor.inc"
+
+    TBuffAddr jumar_place() const
+    {
+        return {uint32_t(jumar_end - jumar_address), uint32_t(jumar_address), uint8_t(jumar_position), jumar_allocation};
+    }
+    void SetAddr(const TBuffAddr& place)
+    {
+        jumar_address = jumar_start = place.bufferAddr;
+        jumar_end = jumar_address + (place.dataLen ? place.dataLen : UINT32_MAX);
+        jumar_position = place.logicPos;
+        jumar_allocation = place.jumar_allocation;
+    }
+    __declspec(property(get = jumar_place, put = SetAddr)) TBuffAddr address_;
 };
 
 template <typename T> class GlobalTensor {
