@@ -122,13 +122,13 @@ def SET_GLOBAL_BUFFER(m: Machine, tensor: Ref, buffer: Value, buffer_size: Value
         return
     m.in_range("buffer_size", buffer_size, 0, 1 << 56)
     if m.is_checking:
-        declared, given = bytes_of(buffer.dtype, buffer_size), m.bytes_after(address)
+        declared, given = bytes_of(tensor.type.dtype, buffer_size), m.bytes_after(address)
         message = "buffer_size declares {} bytes, but the argument has {} from there"
         m.report(
             (declared > given) & (buffer_size > 0), "out-of-bounds", "warning", message, declared, ir.maximum(given, 0)
         )
     # The vendor's size of 0 says that none was declared.
-    tensor.end = ir.select(buffer_size == 0, UNBOUNDED, address + bytes_of(buffer.dtype, buffer_size))
+    tensor.end = ir.select(buffer_size == 0, UNBOUNDED, address + bytes_of(tensor.type.dtype, buffer_size))
 
 
 @api(
