@@ -236,10 +236,15 @@ def _report_if_reset(m: Machine, pool: Ref) -> None:
     m.report(pool.is_reset, "capacity", "warning", message, hint="call init_buf_pool on it again after reset")
 
 
+_RESERVABLE_FB = 7 << 10
+"""The vendor's template library reserves this much. Only the part for scales, the chip's FB, may be accessed."""
+
+
 def _supply_of(m: Machine, pool: Ref, memory: Memory) -> _Supply:
     if not isinstance(pool.type, PoolType):
         _require_pipe(m, "init_buffer")
         pipe, size = m.register(PIPE), m.chip.memory_bytes[memory.name]
+        size = max(size, _RESERVABLE_FB) if memory is Memory.FB else size
         return _Supply(m.chip.name, pipe.tops.part(int(memory)), pipe.part("used"), 0, 0, size, MAX_BUFFERS)
     if MEMORY_OF[pool.type.position] is not memory:
         raise Refusal(f"this pool is in {MEMORY_OF[pool.type.position].name}, so it has no {memory.name} to give")
