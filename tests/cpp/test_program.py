@@ -102,6 +102,29 @@ void memory()
     puts(back);
 }
 
+void graph()
+{
+    char text[32] = "first", back[32] = "nothing";
+    uint8_t *source = device(32), *target = device(32);
+    aclrtStream one, other;
+    aclrtEvent ready;
+    aclmdlRI captured;
+    aclrtCreateStream(&one), aclrtCreateStream(&other), aclrtCreateEvent(&ready);
+    aclmdlRICaptureBegin(one, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL);
+    aclrtMemcpyAsync(source, 32, text, 32, ACL_MEMCPY_HOST_TO_DEVICE, one);
+    aclrtRecordEvent(ready, one), aclrtStreamWaitEvent(other, ready);
+    copy<<<1, nullptr, other>>>(source, target, 32);
+    aclrtMemcpyAsync(back, 32, target, 32, ACL_MEMCPY_DEVICE_TO_HOST, other);
+    aclrtRecordEvent(ready, other), aclrtStreamWaitEvent(one, ready);
+    aclmdlRICaptureEnd(one, &captured);
+    for (char letter : {'t', 'w'}) {
+        puts(back);
+        text[0] = letter;
+        aclmdlRIExecuteAsync(captured, one), aclrtSynchronizeStream(one);
+    }
+    puts(back);
+}
+
 void tile()
 {
     using namespace matmul_tiling;
@@ -159,6 +182,10 @@ int main(int argc, char** argv)
         uint8_t* target = device(64);
         copy<<<1>>>(device(64), target, 64);
         return *target;  // crashes
+    } else if (which == "graph") {
+        graph();
+    } else if (which == "call") {
+        speak();
     } else if (which == "fork") {
         if (fork() == 0) return aclrtSetDevice(0), speak<<<1>>>(), 0;
         wait(nullptr);
@@ -209,6 +236,14 @@ def test_output_keeps_its_order_and_the_status_is_the_programs(program, command)
 
 def test_copies_and_fills(program):
     assert run(program, "memory").stdout == ".ab..gh.....\n"
+
+
+def test_a_graph_runs_only_when_it_is_executed(program):
+    assert run(program, "graph").stdout.split() == ["nothing", "tirst", "wirst"]
+
+
+def test_a_kernel_that_is_called_without_a_launch_fails_the_command(program):
+    assert "<<<" in run(*JUMAR, "run", program, "call", status=1).stderr
 
 
 def test_misuse_gives_the_documented_codes(program):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib.util
 import os
 import platform
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -92,6 +93,13 @@ def _optional(distribution: str) -> str:
     return version
 
 
+def _cpp() -> str:
+    if (version := _installed("ziglang")) is None:
+        return "no compiler; pip install 'jumar[cpp]' adds it"
+    linker = shutil.which("c++") or shutil.which("g++")
+    return f"clang of ziglang {version}; " + (f"programs link with {linker}" if linker else "programs also need g++")
+
+
 def _torch_npu() -> str:
     version = _installed("torch_npu")
     return f"{version}; `jumar run` uses a stand-in instead" if version else "not installed; `jumar run` has a stand-in"
@@ -160,6 +168,7 @@ _CHECKS: dict[str, Callable[[], object]] = {
     "torch": partial(_optional, "torch"),
     "tilelang": partial(_optional, "tilelang"),
     "torch_npu": _torch_npu,
+    "Ascend C": _cpp,
     "CANN": _cann,
     "asc": _asc,
 }

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import json
 import os
 import struct
 import time
 from collections.abc import Callable
 from enum import IntEnum
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from jumar.cpp.host.api.declarations import Declaration, declared
 from jumar.cpp.host.api.memory import is_on_device
-from jumar.cpp.host.api.session import DEVICE_COUNT, Context, Event, Session, Stream
+from jumar.cpp.host.api.session import DEVICE_COUNT, Context, Event, Graph, Session, Stream
 from jumar.cpp.host.api.status import AclError, Status
 
 TEXT_BYTES = 4096
@@ -304,8 +306,9 @@ def reset_event(session: Session, handle: int, stream: int) -> None:
 
 @serves("aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event)")
 def wait_for_event(session: Session, stream: int, handle: int) -> None:
-    session.stream(stream)
-    session.find(handle, Event)
+    waiting, recorded = session.stream(stream), session.find(handle, Event).stream
+    if recorded is not None:
+        waiting.capture = waiting.capture or recorded.capture  # It joins the graph.
 
 
 @serves(
@@ -330,6 +333,47 @@ def elapsed_time(session: Session, result: int, start: int, end: int) -> None:
     if first.stream is None or last.stream is None:
         raise AclError(Status.RT_EVENT_TIMESTAMP_INVALID, "both events must have been recorded")
     session.host.write(result, struct.pack("f", 1e3 * (last.seconds - first.seconds)))
+
+
+# Graphs
+
+
+@serves("aclmdlRICaptureBegin(aclrtStream stream, aclmdlRICaptureMode mode)")
+def begin_capture(session: Session, handle: int, mode: int) -> None:
+    if (stream := session.find(handle, Stream)).capture is not None:
+        raise AclError(Status.RT_STREAM_CAPTURED, "the stream is being captured already")
+    stream.capture = Graph()
+
+
+@serves("aclmdlRICaptureEnd(aclrtStream stream, aclmdlRI* modelRI)")
+def end_capture(session: Session, handle: int, result: int) -> None:
+    if (graph := session.find(handle, Stream).capture) is None:
+        raise AclError(Status.RT_STREAM_NOT_CAPTURED, "the stream is not being captured")
+    for stream in session.streams():
+        stream.capture = None if stream.capture is graph else stream.capture
+    _answer(session, result, session.add(graph))
+
+
+@serves("aclmdlRIExecuteAsync(aclmdlRI modelRI, aclrtStream stream)")
+def execute_graph(session: Session, handle: int, stream: int) -> None:
+    for task in session.find(handle, Graph).tasks:
+        session.stream(stream).submit(*task)
+
+
+@serves("aclmdlRIDebugJsonPrint(aclmdlRI modelRI, const char* path, uint32_t flags)")
+def describe_graph(session: Session, handle: int, path: int, flags: int) -> None:
+    """Only the names of its tasks, in their order."""
+    tasks = [{"name": name} for name, _ in session.find(handle, Graph).tasks]
+    try:
+        Path(session.host.text(path)).write_text(json.dumps(tasks), encoding="utf-8")
+    except OSError as error:
+        raise AclError(Status.INVALID_FILE, str(error)) from None
+
+
+@serves("aclmdlRIDestroy(aclmdlRI modelRI)")
+def destroy_graph(session: Session, handle: int) -> None:
+    session.find(handle, Graph)
+    del session.objects[handle]
 
 
 # Memory
@@ -428,10 +472,9 @@ _FILL = "void* devPtr, size_t maxCount, int32_t value, size_t count"
 def copy(session: Session, dst: int, most: int, src: int, count: int, kind: int, stream: int = 0) -> None:
     if count:
         _given(dst=dst, src=src)
-        session.stream(stream)
         _check_count(count, most, "destMax")
         _check_direction(dst, src, kind)
-        _copy(session, dst, src, count)
+        session.stream(stream).submit("copy", lambda _: _copy(session, dst, src, count))
 
 
 @serves(f"aclrtMemcpy2d({_COPY_2D})", f"aclrtMemcpy2dAsync({_COPY_2D}, aclrtStream stream)")
@@ -439,25 +482,30 @@ def copy_rows(
     session: Session, dst: int, dpitch: int, src: int, spitch: int, width: int, height: int, kind: int, stream: int = 0
 ) -> None:
     _given(dst=dst, src=src)
-    session.stream(stream)
     if min(dpitch, spitch, width, height) < 0 or width > min(dpitch, spitch):
         raise AclError(Status.INVALID_PARAM, f"rows of {width} bytes do not fit pitches of {dpitch} and {spitch}")
     _check_direction(dst, src, kind)
-    if width and height:
+
+    def work(_: Stream) -> None:
         for name, address, pitch in (("dst", dst, dpitch), ("src", src, spitch)):
             check = session.device.span if is_on_device(address) else partial(_check_on_host, session)
             check(name, address, (height - 1) * pitch + width)
         for row in range(height):
             _copy(session, dst + row * dpitch, src + row * spitch, width)
 
+    if width and height:
+        session.stream(stream).submit("copy", work)
+
 
 @serves(f"aclrtMemset({_FILL})", f"aclrtMemsetAsync({_FILL}, aclrtStream stream)")
 def fill(session: Session, address: int, most: int, value: int, count: int, stream: int = 0) -> None:
-    if not count:
-        return
-    _given(devPtr=address)
-    session.stream(stream)
-    _check_count(count, most, "maxCount")
+    if count:
+        _given(devPtr=address)
+        _check_count(count, most, "maxCount")
+        session.stream(stream).submit("fill", lambda _: _fill(session, address, value, count))
+
+
+def _fill(session: Session, address: int, value: int, count: int) -> None:
     if is_on_device(address):
         target = session.device.span("devPtr", address, count)
         np.frombuffer(target.view, np.uint8).fill(value & 0xFF)

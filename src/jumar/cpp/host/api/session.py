@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -17,12 +18,28 @@ _Handled = TypeVar("_Handled")
 
 
 @dataclass(eq=False)
+class Graph:
+    """Work that was captured to be done later, with a name for each piece. It is given the stream that it runs on."""
+
+    tasks: list[tuple[str, Callable[[Stream], None]]] = field(default_factory=list)
+
+
+@dataclass(eq=False)
 class Stream:
     """Work is done as it is submitted, so all that a stream holds is a fault that nobody has waited for yet."""
 
     fault: AclError | None = None
+    capture: Graph | None = None
+
+    def submit(self, name: str, work: Callable[[Stream], None]) -> None:
+        if self.capture is None:
+            work(self)
+        else:
+            self.capture.tasks.append((name, work))
 
     def synchronize(self) -> None:
+        if self.capture is not None:
+            raise AclError(Status.RT_STREAM_CAPTURED, "the stream is being captured, so its work has not begun")
         fault, self.fault = self.fault, None
         if fault is not None:
             raise fault
@@ -40,7 +57,7 @@ class Event:
     """When it was last recorded."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Thread:
     context: int = 0
     last_status: Status = Status.NONE

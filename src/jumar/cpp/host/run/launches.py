@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from jumar import ir
-from jumar.chips import MAX_BLOCKS, CoreKind
+from jumar.chips import CoreKind
 from jumar.cpp.compiled import DeviceCode
 from jumar.cpp.host.api.memory import is_on_device
 from jumar.cpp.host.api.session import Session
@@ -91,7 +91,7 @@ class Launches:
         if isinstance(type_, Struct) and (kind == _POINTER or (kind == _STRUCT and nbytes == type_.size)):
             return bytes(self._session.host.read(word, type_.size))
         if isinstance(type_, ir.Pointer) and kind in (_POINTER, _INTEGER):
-            return _pointer(parameter.name, word)
+            return word % (1 << 64)
         if isinstance(type_, ir.DType) and kind in (_INTEGER, _FLOAT):
             number = struct.unpack("d", struct.pack("q", word))[0] if kind == _FLOAT else word
             with np.errstate(all="ignore"):
@@ -99,14 +99,17 @@ class Launches:
         raise AclError(Status.RT_PARAM_INVALID, f"argument '{parameter.name}' does not have its parameter's type")
 
     def launch(self, kernel: Kernel, blocks: int, values: Sequence[Any]) -> None:
-        if not 1 <= blocks <= MAX_BLOCKS:
-            raise AclError(Status.RT_PARAM_INVALID, f"{kernel.name} was given {blocks} blocks; use 1 to {MAX_BLOCKS}")
+        parameters = kernel.imported.parameters
+        pointers = {index: each.name for index, each in enumerate(parameters) if isinstance(each.type, ir.Pointer)}
+        arguments = [_pointer(pointers[index], each) if index in pointers else each for index, each in enumerate(values)]
         try:
-            kernel.launch(blocks, values)
+            kernel.launch(blocks, arguments)
+        except ValueError as error:
+            raise AclError(Status.RT_PARAM_INVALID, str(error)) from None
         except KernelError as error:
-            for parameter, value in zip(kernel.imported.parameters, values, strict=True):
-                if isinstance(parameter.type, ir.Pointer) and isinstance(value, int) and (stray := _stray(value)):
-                    error.add_note(f"  note: argument '{parameter.name}' points to {stray}")
+            for index, name in pointers.items():
+                if stray := _stray(values[index]):
+                    error.add_note(f"  note: argument '{name}' points to {stray}")
             raise
 
 
@@ -129,7 +132,7 @@ def _numpy_type(dtype: ir.DType) -> np.dtype[Any]:
 def _value(parameter: Parameter, data: bytes) -> Any:
     type_ = parameter.type
     if isinstance(type_, ir.Pointer):
-        return _pointer(parameter.name, int.from_bytes(data[:8], "little"))
+        return int.from_bytes(data[:8], "little")
     if isinstance(type_, ir.DType):
         return np.frombuffer(data, _numpy_type(type_), 1).item()
     return data[: type_.size].ljust(type_.size, b"\0")
@@ -139,7 +142,7 @@ def _pointer(name: str, address: int) -> Buffer | int:
     """One into the middle of an allocation stays an address, since the kernel may go back from it."""
     allocation = registry.allocation(address >> registry.ID_SHIFT)
     if allocation is None or allocation.address != address:
-        return address % (1 << 64)
+        return address
     return Buffer(name, allocation.host_address, allocation.nbytes, allocation=allocation)
 
 

@@ -16,19 +16,22 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
-from jumar import __version__
+from jumar import __version__, settings
 from jumar.cpp.host.api import acl
 from jumar.cpp.host.api.memory import is_on_device
-from jumar.cpp.host.api.session import Session
+from jumar.cpp.host.api.session import Session, Stream, Thread
 from jumar.cpp.host.api.status import AclError, Status
 from jumar.cpp.host.run import lines
 from jumar.cpp.host.run.launches import Launches, status_of
 from jumar.cpp.host.run.processes import REQUEST, OtherProcess, Process, Request, ThisProcess
 from jumar.cpp.host.targets import chip_for
+from jumar.cpp.kernel import Kernel
 from jumar.errors import KernelError
 from jumar.output import say
 from jumar.sim import registry
 
+_Bound = tuple[Kernel, list[Any]]
+"""A kernel and its arguments."""
 _CRASH_FRAMES = 8
 _SI_KERNEL = 0x80
 """x86-64 gives this code, and no address, for an address that no process can have."""
@@ -41,7 +44,7 @@ class Server:
         """A kernel faulted or could not be launched."""
         self.has_reported_crash = False
         self._pid, self._launches = 0, Launches(self.session)
-        self._prepared: dict[int, Callable[[int], None] | Exception] = {}
+        self._prepared: dict[Thread, _Bound | Exception] = {}
         self._shown: set[tuple[object, ...]] = set()
         self._own: dict[str, Callable[..., int | None]] = {
             "connect": self._connect,
@@ -57,6 +60,8 @@ class Server:
         with contextlib.suppress(ConnectionError):
             while True:
                 self.process.reply(self.answer(self.process.next_request()))
+        if self._prepared and not self.has_reported_crash:
+            self._refuse_plain_call()
 
     def answer(self, request: Request) -> int:
         self.session.thread = self.session.threads[request.thread]
@@ -76,6 +81,8 @@ class Server:
             say(f"jumar: {error}")
             return 1
         self.session.default_chip = chip.name
+        if not self.session.shares_device:
+            settings.choices.option_chip = chip.name  # for the planners
         return 0
 
     def _call_acl(self, name: str, words: list[int]) -> int:
@@ -117,47 +124,53 @@ class Server:
 
     def _prepare(self, descriptor: int, slots: int) -> None:
         """The arguments are read now, because the stub's copies end with it."""
+        if self.session.thread in self._prepared:
+            self._refuse_plain_call()
+        self._prepared[self.session.thread] = self._bound(descriptor, partial(self._launches.from_slots, address=slots))
+
+    def _refuse_plain_call(self) -> None:
+        self.has_failed = True
+        say("jumar: host code called a kernel like a function, which runs nothing; launch it with <<<blocks>>>")
+
+    def _bound(self, descriptor: int, read_arguments: Callable[[Kernel], list[Any]]) -> _Bound | Exception:
         try:
             kernel = self._launches.kernel(descriptor)
-            values = self._launches.from_slots(kernel, slots)
-            self._prepared[id(self.session.thread)] = partial(self._launches.launch, kernel, values=values)
+            return kernel, read_arguments(kernel)
         except (AclError, KernelError) as error:
-            self._prepared[id(self.session.thread)] = error
+            return error
 
     def _launch_prepared(self, blocks: int, stream: int) -> int:
-        def launch() -> None:
-            prepared = self._prepared.pop(id(self.session.thread), None)
-            if not callable(prepared):
-                raise prepared or AclError(Status.RT_PARAM_INVALID, "only a __global__ function can be launched")
-            prepared(blocks)
-
-        return self._launch(launch, stream)
+        no_kernel = AclError(Status.RT_PARAM_INVALID, "only a __global__ function can be launched")
+        return self._submit(self._prepared.pop(self.session.thread, no_kernel), blocks, stream)
 
     def _launch_list(self, descriptor: int, blocks: int, stream: int, arguments: int, count: int) -> int:
-        def launch() -> None:
-            kernel = self._launches.kernel(descriptor)
-            self._launches.launch(kernel, blocks, self._launches.from_list(kernel, arguments, count))
+        bound = self._bound(descriptor, partial(self._launches.from_list, address=arguments, count=count))
+        return self._submit(bound, blocks, stream)
 
-        return self._launch(launch, stream)
-
-    def _launch(self, launch: Callable[[], None], handle: int) -> int:
+    def _submit(self, bound: _Bound | Exception, blocks: int, stream: int) -> int:
+        name = "kernel" if isinstance(bound, Exception) else bound[0].name
         try:
-            stream = self.session.stream(handle)
-            launch()
+            self.session.stream(stream).submit(name, partial(self._launch, bound, blocks))
         except AclError as error:
             self.has_failed = True
             self._warn(f"a launch fails with ACL_ERROR_{error.status.name} ({error.status:d})", str(error))
             return self._remember(error)
+        return 0
+
+    def _launch(self, bound: _Bound | Exception, blocks: int, stream: Stream) -> None:
+        try:
+            try:
+                if isinstance(bound, Exception):
+                    raise bound
+                self._launches.launch(bound[0], blocks, bound[1])
+            finally:
+                _flush()
         except KernelError as error:
             self.has_failed = True
             stream.fault = stream.fault or _ShownFault(status_of(error), str(error))
             if (key := (error.kind, error.file, error.line)) not in self._shown:
                 self._shown.add(key)
-                _flush()
                 say("\n".join([f"jumar: a kernel failed: {error}", *getattr(error, "__notes__", ())]))
-        finally:
-            _flush()
-        return 0
 
     def _report_crash(self, pid: int, number: int, code: int, address: int, registers: int, nbytes: int) -> None:
         self._pid, self.has_reported_crash = pid, True

@@ -12,7 +12,10 @@ template <uint16_t (*narrow)(float), float (*widen)(uint16_t)> struct NarrowFloa
     NarrowFloat() = default;
     template <typename T, typename = std::enable_if_t<std::is_convertible_v<T, float>>>
     NarrowFloat(T value) : val(narrow(static_cast<float>(value)))
-    {}
+    {
+        // A large integer, such as RAND_MAX, becomes the largest finite number.
+        if (std::is_integral_v<T> && widen(val) - widen(val) != 0) --val;
+    }
     operator float() const { return widen(val); }
 
     NarrowFloat& operator+=(float other) { return *this = *this + other; }
