@@ -47,7 +47,7 @@ __global__ __vector__ void copy(GM_ADDR source, GM_ADDR target, uint32_t count)
     from.SetGlobalBuffer(source);
     to.SetGlobalBuffer(target);
     auto tile = queue.AllocTensor<uint8_t>();
-    AscendC::DataCopy(tile, from, count);
+    AscendC::DataCopy(tile, from, count);  // reads
     queue.EnQue(tile);
     tile = queue.DeQue<uint8_t>();
     AscendC::DataCopy(to, tile, count);  // writes
@@ -176,7 +176,7 @@ int main(int argc, char** argv)
         puts("after");
         return 7;
     } else if (which == "fault") {
-        copy<<<1>>>(device(1024), device(64), 1024);
+        copy<<<1>>>((uint8_t*)argv[0], device(64), 64);
         SHOW(aclrtSynchronizeDevice());
     } else if (which == "crash") {
         uint8_t* target = device(64);
@@ -259,7 +259,7 @@ def test_misuse_gives_the_documented_codes(program):
 def test_a_kernels_fault_comes_back_from_the_synchronisation_and_fails_the_command(program):
     done = run(*JUMAR, "run", program, "fault", status=1)
     assert done.stdout.split() == ["507035"]
-    assert f"cases.asc:{line_of('writes')}:" in done.stderr and "'target'" in done.stderr
+    assert f"cases.asc:{line_of('reads')}:" in done.stderr and "'source' points to the host's memory" in done.stderr
 
 
 def test_a_crash_is_the_hosts_own_and_keeps_the_findings(program, tmp_path):

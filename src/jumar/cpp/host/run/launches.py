@@ -101,7 +101,9 @@ class Launches:
     def launch(self, kernel: Kernel, blocks: int, values: Sequence[Any]) -> None:
         parameters = kernel.imported.parameters
         pointers = {index: each.name for index, each in enumerate(parameters) if isinstance(each.type, ir.Pointer)}
-        arguments = [_pointer(pointers[index], each) if index in pointers else each for index, each in enumerate(values)]
+        arguments = [
+            _pointer(pointers[index], each) if index in pointers else each for index, each in enumerate(values)
+        ]
         try:
             kernel.launch(blocks, arguments)
         except ValueError as error:
