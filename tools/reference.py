@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 from jumar.chips import Arch
 from jumar.ir import DType
+from jumar.isa.catalogue import records_in
 from jumar.isa.operands import Address, Operand, Scalar, Several, Tensor
 from jumar.isa.records import Api
 from jumar.isa.signatures import Fixed, Packed, Parameter, Signature, TemplateParameter, TypeOf
@@ -81,8 +82,9 @@ def _declaration(record: Api) -> str:
 
 def page() -> str:
     by_name = defaultdict(list)
+    built_ins = set(records_in(name for name in catalogue.MODULES if name.startswith(_BUILT_INS)))
     for record in catalogue.records():
-        if record.cpp_name and not record.body.__module__.startswith(_BUILT_INS):
+        if record.cpp_name and record not in built_ins:
             by_name[record.name].append(record)
     rows = ["| Call | Forms | Ascend C | Pipe | Chips | Dtypes |", "|---|---|---|---|---|---|"]
     for name, records in sorted(by_name.items(), key=lambda item: (not item[0].islower(), item[0])):

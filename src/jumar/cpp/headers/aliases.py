@@ -21,3 +21,6 @@ ALIASES |= dict.fromkeys(
     ("jumar/matmul.h",),
 )
 ALIASES |= dict.fromkeys(("adv_api/matmul/matmul_intf.h", "adv_api/matmul_intf.h"), ("lib/matmul_intf.h",))
+
+_C_API = "atomic cache_ctrl misc scalar_compute sync sys_var vector_compute vector_datamove"
+ALIASES |= {f"c_api/{topic}/{topic}.h": ("c_api/asc_simd.h",) for topic in _C_API.split()}

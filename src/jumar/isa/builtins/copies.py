@@ -1,4 +1,4 @@
-"""Copies between global memory and UB, and the registers that they obey."""
+"""Copies to and from UB, and the registers that they obey."""
 
 from __future__ import annotations
 
@@ -8,14 +8,14 @@ from typing import Any
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import DType, Memory, Value
-from jumar.isa.builtins.operands import BOOL, U8, U16, U32, U64, Ignored, built_in, pointer
-from jumar.isa.copy import atomics, dma
-from jumar.isa.footprint import Place, Use
+from jumar.isa.builtins.operands import BOOL, U8, U16, U32, U64, Ignored, built_in, pointer, short_name
+from jumar.isa.copy import atomics, calls, dma
+from jumar.isa.footprint import Place, Use, round_to_blocks
 from jumar.isa.machine import Machine
-from jumar.isa.records import SINCE_A2, Api
+from jumar.isa.records import A2_A3, SINCE_A2, Api
 
 SID = Ignored(ir.u8)
-_ATOMIC_TYPES = {"s8": ir.i8, "s16": ir.i16, "s32": ir.i32, "f16": ir.f16, "bf16": ir.bf16, "f32": ir.f32}
+_ATOMIC_TYPES = (ir.i8, ir.i16, ir.i32, ir.f16, ir.bf16, ir.f32)
 
 
 def with_cache_control(place: Place, control: Value) -> Place:
@@ -129,6 +129,68 @@ def UB_TO_GM(
     m.routine(_copy, with_cache_control(dst, l2_cache_ctl), src, n_burst, len_burst, dst_stride, src_stride)
 
 
+def _of_blocks(name: str, target: Memory, source: Memory, pipe: Pipe) -> Api:
+    """Lengths and gaps count 32-byte blocks."""
+    shape = ("n_burst", "len_burst", "src_gap", "dst_gap")
+
+    def body(m: Machine, dst: Place, src: Place, **given: Value) -> None:
+        m.in_range("n_burst", given["n_burst"], 0, calls.MAX_PIECES)
+        calls.copy_strided(m, dst, src, ir.declare(calls.COPY_PARAMS, tuple(given[each] for each in shape)))
+
+    operands = {"dst": pointer(target, dtype=ir.u8), "src": pointer(source, dtype=ir.u8), "sid": SID}
+    return built_in(name, {**operands, **dict.fromkeys(shape, U16)}, pipe=pipe, chips=A2_A3)(body)
+
+
+BLOCK_COPIES = [
+    _of_blocks("copy_gm_to_ubuf", Memory.UB, Memory.GM, Pipe.MTE2),
+    _of_blocks("copy_ubuf_to_gm", Memory.GM, Memory.UB, Pipe.MTE3),
+    _of_blocks("copy_ubuf_to_ubuf", Memory.UB, Memory.UB, Pipe.V),
+]
+
+
+def _of_bytes(name: str, target: Memory, source: Memory, pipe: Pipe, word: DType) -> Api:
+    """The length and the gap in global memory count bytes, the pads words, and the gap in UB blocks."""
+
+    def body(
+        m: Machine,
+        dst: Place,
+        src: Place,
+        n_burst: Value,
+        len_burst: Value,
+        src_gap: Value,
+        dst_gap: Value,
+        **pads: Value,
+    ) -> None:
+        m.in_range("n_burst", n_burst, 0, calls.MAX_PIECES)
+        m.in_range("len_burst", len_burst, 0, dma.MAX_PIECE_BYTES, hint="it counts bytes")
+        most = BLOCK_BYTES // word.size if target is Memory.UB else 0
+        for side in ("left_padding", "right_padding"):
+            m.in_range(side, pads[side], 0, most)
+        left, right = pads["left_padding"] * word.size, pads["right_padding"] * word.size
+        padded = round_to_blocks(left + len_burst + right)
+        if target is Memory.GM:
+            dma.copy(m, dst, src, len_burst, n_burst, len_burst + dst_gap, padded + src_gap * BLOCK_BYTES)
+            return
+        pad = m.register(dma.PAD_VALUE)
+        filler = ir.select(pad.is_set, ir.const(dma.Filler.VALUE, ir.i64), dma.Filler.ARBITRARY)
+        filler = ir.select(left + right == 0, dma.Filler.FIRST_ELEMENT, filler)
+        strides = padded + dst_gap * BLOCK_BYTES, len_burst + src_gap
+        m.issue(dma.PaddedCopy(dst, src, n_burst, len_burst, *strides, left, padded, filler, pad.bits.to(ir.i64)))
+
+    operands = {"dst": pointer(target, dtype=word), "src": pointer(source, dtype=word), "sid": SID}
+    shape = {"n_burst": U16, "len_burst": U32, "left_padding": U8, "right_padding": U8, "src_gap": U32, "dst_gap": U32}
+    return built_in(f"{name}_align_b{word.bits}", {**operands, **shape}, pipe=pipe, chips=A2_A3)(body)
+
+
+BYTE_COPIES = [
+    [
+        _of_bytes("copy_gm_to_ubuf", Memory.UB, Memory.GM, Pipe.MTE2, word),
+        _of_bytes("copy_ubuf_to_gm", Memory.GM, Memory.UB, Pipe.MTE3, word),
+    ]
+    for word in (ir.u8, ir.u16, ir.u32)
+]
+
+
 @built_in("set_mov_pad_val", {"bits": U64}, chips=SINCE_A2, inline=True)
 def SET_PAD_VALUE(m: Machine, bits: Value) -> None:
     pad = m.register(dma.PAD_VALUE)
@@ -141,4 +203,4 @@ def _atomic_setter(name: str, operation: atomics.Combine | None, dtype: DType | 
 
 
 SET_ATOMIC_OPERATION = {each: _atomic_setter(each.name.lower(), each, None) for each in atomics.Combine}
-SET_ATOMIC_TYPE = {dtype: _atomic_setter(name, None, dtype) for name, dtype in _ATOMIC_TYPES.items()}
+SET_ATOMIC_TYPE = {dtype: _atomic_setter(short_name(dtype), None, dtype) for dtype in _ATOMIC_TYPES}

@@ -14,9 +14,25 @@ from jumar.isa.machine import Machine
 from jumar.isa.operands import Operand, Scalar
 from jumar.isa.records import Api, NotSimulated
 from jumar.isa.signatures import Signature, builtin
+from jumar.isa.vector.casts import RoundMode
 
 U8, U16, U32, U64 = map(Scalar, (ir.u8, ir.u16, ir.u32, ir.u64))
 I16, I32, I64, BOOL = map(Scalar, (ir.i16, ir.i32, ir.i64, ir.bool_))
+ROUNDINGS = {
+    "": RoundMode.CAST_NONE,
+    "r": RoundMode.CAST_RINT,
+    "f": RoundMode.CAST_FLOOR,
+    "c": RoundMode.CAST_CEIL,
+    "a": RoundMode.CAST_ROUND,
+    "z": RoundMode.CAST_TRUNC,
+    "o": RoundMode.CAST_ODD,
+}
+"""By the letter that ends the name of a conversion."""
+
+
+def short_name(dtype: DType) -> str:
+    """As it stands in the name of a built-in, such as `s8` or `bf16`."""
+    return "bf16" if dtype is ir.bf16 else f"{'f' if dtype.is_float else 's' if dtype.is_signed else 'u'}{dtype.bits}"
 
 
 class RawPointer(NamedTuple):
@@ -30,6 +46,10 @@ class RawPointer(NamedTuple):
     @property
     def label(self) -> str:
         return self.extent.name if self.extent else ""
+
+    @property
+    def type(self) -> ir.Pointer:
+        return ir.Pointer(self.dtype)
 
     @property
     def place(self) -> Place:

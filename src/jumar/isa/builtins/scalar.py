@@ -7,12 +7,12 @@ from typing import Any
 from jumar import ir
 from jumar.chips import CoreKind
 from jumar.ir import Memory, Value
-from jumar.isa.builtins.operands import I16, I64, U64, Constant, built_in, pointer, unspelt
+from jumar.isa.builtins.operands import I16, I64, ROUNDINGS, U64, Constant, built_in, pointer, short_name, unspelt
 from jumar.isa.footprint import Place, Use
 from jumar.isa.machine import Machine
 from jumar.isa.operands import FLAG, Scalar, Several, Static
 from jumar.isa.records import SINCE_A2, Api, Context, Trait
-from jumar.isa.scalar import memory, printing, system
+from jumar.isa.scalar import arithmetic, memory, printing, system
 
 _THREAD_CACHE_BYTES = 32 << 10
 _ANYWHERE, _GLOBAL, _ELEMENT = pointer(*Memory), pointer(Memory.GM), Scalar()
@@ -36,6 +36,26 @@ TRAP = built_in("trap", {}, inline=True, chips=SINCE_A2)(system.TRAP.body)
 RUNS_ON = unspelt("runs on", {"kind": Static(CoreKind)}, result=ir.bool_, **_QUERY)(
     lambda m, kind: m.core.kind == int(kind)
 )
+
+
+def _of_bits(name: str, record: Api, *fixed: int) -> Api:
+    return built_in(name, {"bits": U64}, result=ir.i64, **_QUERY)(lambda m, bits: record.body(m, bits, *fixed))
+
+
+BIT_COUNTS = [
+    *(_of_bits(f"bcnt{bit}", arithmetic.COUNT_OF_VALUE, bit) for bit in (0, 1)),
+    *(_of_bits(f"sff{bit}", arithmetic.FIND_FIRST, bit) for bit in (0, 1)),
+    _of_bits("clz", arithmetic.COUNT_LEADING_ZERO),
+    _of_bits("sflbits", arithmetic.COUNT_SIGN_BITS),
+]
+
+
+def _conversion(dtype: ir.DType, letter: str) -> Api:
+    declare = built_in(f"conv_f322{short_name(dtype)}{letter}", {"value": Scalar(ir.f32)}, result=dtype, **_QUERY)
+    return declare(lambda m, value: arithmetic.SCALAR_CAST.body(m, value, dtype, ROUNDINGS[letter]))
+
+
+CONVERSIONS = [*(_conversion(ir.i32, letter) for letter in "rafc"), _conversion(ir.f16, "o")]
 
 
 @unspelt("a load", {"self": _ANYWHERE}, result=_element_type)

@@ -115,6 +115,10 @@ class Compress(VectorInstruction):
         return (self.repeats * ir.ceil_div(self.length, lanes_of(self.src.dtype))).to(ir.f32) * _CYCLES_PER_REPEAT
 
 
+def bits_of_pattern(number: Value) -> Value:
+    return (ir.const(_PATTERNS, ir.u64) >> number * 8 & 0xFF).to(ir.i64)
+
+
 def _kept_count(m: Machine) -> Value:
     flags.order(m, Pipe.V, Pipe.S)
     return m.register(_KEPT).get()
@@ -136,7 +140,7 @@ def _gather_mask(
         expect_dtype(ir.unsigned(dst.dtype.bits), src1_pattern=src1_pattern)
     else:
         m.in_range("src1_pattern", src1_pattern, 1, 6 if is_inference else 7)
-        src1_pattern = (ir.const(_PATTERNS, ir.u64) >> src1_pattern * 8 & 0xFF).to(ir.i64)
+        src1_pattern = bits_of_pattern(src1_pattern)
     lanes = lanes_of(dst.dtype)
     length = last_length = ir.select(reduce_mode, mask, lanes)
     # With strides of 0 no bound limits the work, so the length has one of its own.

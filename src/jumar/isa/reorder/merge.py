@@ -135,7 +135,7 @@ def _merge_queues(
     m.issue(Merge(dst, queues, lengths, watched, repeats))
 
 
-def _merged_counts(m: Machine) -> Ref:
+def merged_counts(m: Machine) -> Ref:
     flags.order(m, Pipe.V, Pipe.S)
     return m.register(_MERGED)
 
@@ -229,7 +229,7 @@ def MRG_SORT_COUNTED(
     queues = [queue for queue in (src1, src2, src3, src4) if queue is not None]
     _merge_queues(m, dst, queues, element_count_list, is_exhausted_suspension, valid_bit, repeat_time)
     if is_exhausted_suspension:
-        counts = _merged_counts(m)
+        counts = merged_counts(m)
         for number in range(QUEUES):
             sorted_num[number] = counts[number]
 
@@ -241,4 +241,4 @@ def MRG_SORT_COUNTED(
     result=MERGED_COUNTS,
 )
 def GET_MRG_SORT_RESULT(m: Machine) -> Ref:
-    return _merged_counts(m)
+    return merged_counts(m)

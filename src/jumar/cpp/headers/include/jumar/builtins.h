@@ -4,6 +4,8 @@
 enum mem_dsb_t { DSB_ALL, DSB_DDR, DSB_UB, DSB_SEQ };
 enum cache_line_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
 enum dcci_dst_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
+enum Order_t { VALUE_INDEX, INDEX_VALUE, ONLY_VALUE, ONLY_INDEX };
+enum ub_addr8_t { VA0, VA1, VA2, VA3, VA4, VA5, VA6, VA7 };
 
 namespace jumar {
 
@@ -29,3 +31,25 @@ template <typename... T> constexpr auto abs(T... value) -> decltype(jumar::magni
 
 // A local memory's addresses start at 0.
 constexpr uint64_t get_imm(uint64_t offset) { return offset; }
+
+constexpr uint64_t sbitset0(uint64_t bits, int64_t index) { return bits & ~(uint64_t(1) << (index & 63)); }
+constexpr uint64_t sbitset1(uint64_t bits, int64_t index) { return bits | uint64_t(1) << (index & 63); }
+
+template <typename T>
+inline void vmrgsort4(__ubuf__ T* dst, __ubuf__ T* const queues[4], uint8_t repeat, uint16_t length1, uint16_t length2,
+                      uint16_t length3, uint16_t length4, bool suspends, uint8_t valid_bit)
+{
+    vmrgsort4(dst, queues[0], queues[1], queues[2], queues[3], repeat, length1, length2, length3, length4, suspends,
+              valid_bit);
+}
+// `lengths` has 16 bits for each queue. `config` has the repeats, the queues' bits from bit 8, and the suspension.
+template <typename T>
+inline void vmrgsort4(__ubuf__ T* dst, __ubuf__ T* const queues[4], uint64_t lengths, uint64_t config)
+{
+    vmrgsort4(dst, queues, config & 0xFF, lengths & 0xFFFF, lengths >> 16 & 0xFFFF, lengths >> 32 & 0xFFFF,
+              lengths >> 48, config >> 12 & 1, config >> 8 & 15);
+}
+
+// Neither changes a result: simulated cores find each other without an address, and a preload is only a hint.
+inline void set_ffts_base_addr(uint64_t) {}
+inline void dc_preload(const __gm__ void*, int64_t) {}

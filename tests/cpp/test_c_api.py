@@ -1,0 +1,115 @@
+"""A2's C API, and through it the built-ins that it forwards to. NumPy gives each expected result."""
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+N, ROOM = 200, 2048
+rng = np.random.default_rng(0)
+f16, f32, bf16, i8, u8, i16, u16, i32, u32, i64 = map(np.dtype, ("f2", "f4", ml_dtypes.bfloat16, *"bBhHiIq"))
+CPP = {f16: "half", f32: "float", bf16: "bfloat16_t"}
+x, y = (rng.integers(-200, 200, (2, 256)) / 8).astype(f32)
+hx, hy, sx, sy = x.astype(f16), y.astype(f16), (x * 8).astype(i16), (y * 8).astype(i16)
+order = rng.permutation(256).astype(u32)
+ranked = np.argsort(-x[:32], kind="stable")
+runs = -np.sort(-x[:32].reshape(2, 16))
+
+
+def bits(conditions):
+    return np.packbits(conditions, bitorder="little")
+
+
+def pairs(scores, indices):
+    return np.stack([scores, indices.astype(u32).view(f32)], -1).ravel()
+
+
+# Each has its code, the sources `a` and `b`, and the start of `dst`, which holds `b` at first.
+CASES = {
+    "add": ("asc_add(dst, a, b, 200)", x, y, np.r_[(x + y)[:N], y[N:]]),
+    "sub_strided": ("asc_sub(dst, a, b, 2, 1, 2, 1, 8, 16, 0)", x, y, x.reshape(16, 16)[:, :8].ravel() - np.tile(y[:64], 2)),
+    "masked": ("asc_set_vector_mask(0, 0xF0); asc_mul(dst, a, b, 1, 1, 1, 1, 8, 8, 8)", x, y, np.r_[y[:4], (x * y)[4:8], y[8:]]),
+    "max": ("asc_max_sync(dst, a, b, 200)", hx, hy, np.maximum(hx, hy)[:N]),
+    "and": ("asc_and(dst, a, b, 200)", sx, sy, (sx & sy)[:N]),
+    "fma": ("asc_fma(dst, a, b, 200)", x, y, (x * y + y)[:N]),
+    "mul_add": ("asc_mul_add(dst, a, a, 200)", x, y, (x * y + x)[:N]),
+    "add_relu": ("asc_add_relu(dst, a, b, 200)", x, y, np.maximum(x + y, 0)[:N]),
+    "sub_relu_narrow": ("asc_sub_relu(dst, a, b, 200)", x, y, np.maximum(x - y, 0).astype(f16)[:N]),
+    "sub_scalar": ("asc_sub_scalar(dst, a, 1.5f, 200)", hx, hy, (hx - f16.type(1.5))[:N]),
+    "axpy": ("asc_axpy(dst, a, 2, 200)", hx, y, (x * 2 + y)[:N]),
+    "shift": ("asc_shiftright(dst, a, 2, 200)", sx, sy, (sx >> 2)[:N]),
+    "shift_round": ("asc_shiftright_round(dst, a, 2, 200)", sx, sy, (sx + 2 >> 2)[:N]),
+    "sqrt": ("asc_sqrt(dst, a, 200)", x * x, y, abs(x)[:N]),
+    "duplicate": ("asc_duplicate(dst, 7, 3)", x, y, np.r_[f32.type(7).repeat(3), y[3:]]),
+    "copy": ("asc_copy(dst, a, 200)", sx, sy, np.r_[sx[:N], sy[N:]]),
+    "widen": ("asc_half2float(dst, a, 200)", hx, y, x[:N]),
+    "floor": ("asc_float2int16_rd(dst, a, 200)", x, y, np.floor(x).astype(i16)[:N]),
+    "away": ("asc_float2int64_rna(dst, a, 200)", x, y, np.trunc(x + np.sign(x) / 2).astype(i64)[:N]),
+    "bfloat": ("asc_float2bfloat16_rn(dst, a, 200)", x / 3, y, (x / 3).astype(bf16)[:N]),
+    "nibbles": ("asc_int42half(dst, (__ubuf__ int4b_t*)a, 256)", np.full(128, 0x2F, u8), y, np.tile([-1, 2], 128).astype(f16)),
+    "dequantize": ("asc_set_deq_scale(half(0.125)); asc_deq_int322half(dst, a, 200)", sx.astype(i32), y, hx[:N]),
+    "requantize": ("asc_set_deq_scale(1.f, -3, true); asc_deq_int162b8_l(dst, a, 16)", sx // 2, y, (sx // 2 - 3).astype(i8)[:16]),
+    "compare": ("asc_lt(dst, a, b, 4, 1, 1, 1, 8, 8, 8)", x, y, bits(x < y)),
+    "compare_scalar": ("asc_ge_scalar(dst, a, 3, 2, 1, 1, 8, 8)", hx, y, bits(x >= 3)),
+    "select": ("asc_gt_sync(a, b, 1, 1, 1, 1, 8, 8, 8); asc_select(dst, a, b, 64)", x, y, np.maximum(x, y)[:64]),
+    "sum": ("asc_repeat_reduce_sum(dst, a, 200)", x, y, np.add.reduceat(x[:N], range(0, N, 64))),
+    "block_max": ("asc_datablock_reduce_max(dst, a, 256)", x, y, x.reshape(-1, 8).max(1)),
+    "pair_sum": ("asc_pair_reduce_sum(dst, a, 256)", x, y, x[::2] + x[1::2]),
+    "argmin": ("asc_repeat_reduce_min_value_index(dst, a, 64)", x, y, pairs(x[:64].min(), x[:64].argmin())),
+    "broadcast": ("asc_brcb(dst, a, 1, 8, 2)", order, y, order[:16].repeat(8)),
+    "gather": ("asc_gather(dst, a, b, 200)", x, order * 4, x[order][:N]),
+    "gather_blocks": ("asc_gather_datablock(dst, a, b, 8, 1, 1)", order, order % 32 * 32, order.reshape(32, 8)[order[:8] % 32].ravel()),
+    "compress": (
+        "asc_reduce_sync(dst, a, b, 200); dst[asc_get_rsvd_count()] = 999", order, bits(x > 0).view(u32),
+        np.r_[order[:N][x[:N] > 0], u32.type(999)],
+    ),
+    "transpose": ("asc_transpose(dst, a)", sx, y, sx.reshape(16, 16).T.ravel()),
+    "transpose_lists": (
+        "__ubuf__ int16_t* rows[32]; for (int i = 0; i < 32; ++i) rows[i] = (i < 16 ? dst : a) + i % 16 * 16;"
+        "asc_set_va_reg(VA0, rows), asc_set_va_reg(VA1, rows + 8), asc_set_va_reg(VA2, rows + 16);"
+        "asc_set_va_reg(VA3, rows + 24); scatter_vnchwconv_b16(VA0, VA2, 1, 0, 0)", sx, y, sx.reshape(16, 16).T.ravel(),
+    ),
+    "sort": ("asc_bitsort(dst, a, b, 1)", x, order, pairs(x[ranked], order[ranked])),
+    "merge": (
+        "__ubuf__ float* queues[] = {a, a + 32, a, a}; asc_mrgsort4(dst, queues, 1, 16, 16, 0, 0, false, 3)",
+        pairs(runs, np.zeros((2, 16))), y, pairs(x[ranked], np.zeros(32)),
+    ),
+    "bursts": ("asc_copy_ub2ub(dst, a, 2, 1, 2, 0)", x, y, np.r_[x[:8], x[24:32], y[16:]]),
+    "padded": (
+        "asc_set_copy_pad_val(9.f); asc_copy_gm2ub_align(dst, (__gm__ float*)first, 2, 20, 1, 2, 4, 0)", x, y,
+        np.r_[9, x[:5], 9, 9, 9, x[6:11], 9, 9].astype(f32),
+    ),
+    "scalars": (
+        "dst[0] = asc_popc(0xF1), dst[1] = asc_ffs(8), dst[2] = asc_clz(1), dst[3] = asc_float2int32_rna(a[0]);",
+        np.full(1, -2.5, f32), y, np.array([5, 3, 63, -3], i32),
+    ),
+}  # fmt: skip
+
+KERNEL = """
+extern "C" __global__ __vector__ void case_{name}(GM_ADDR out, GM_ADDR first, GM_ADDR second) {{
+    asc_init();
+    __ubuf__ {0} dst[{room} / sizeof({0})];
+    __ubuf__ {1} a[{room} / sizeof({1})];
+    __ubuf__ {2} b[{room} / sizeof({2})];
+    asc_copy_gm2ub(a, first, {room}), asc_copy_gm2ub(b, second, {room}), asc_copy_gm2ub_sync(dst, second, {room});
+    {code};
+    asc_sync();
+    asc_copy_ub2gm_align(out, (__ubuf__ uint8_t*)dst, {nbytes});
+}}"""
+
+
+@pytest.fixture(scope="module")
+def kernels(compile_cpp):
+    text = '#include "c_api/asc_simd.h"'
+    for name, (code, a, b, expected) in CASES.items():
+        types = (CPP.get(each.dtype, f"{each.dtype}_t") for each in (expected, a, b))
+        text += KERNEL.format(*types, name=name, code=code, room=ROOM, nbytes=expected.nbytes)
+    return compile_cpp(text)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_function(kernels, name):
+    _, *sources, expected = CASES[name]
+    out = np.zeros(ROOM, u8)
+    getattr(kernels, f"case_{name}")[1](out, *(np.resize(each.view(u8), ROOM) for each in sources))
+    np.testing.assert_array_equal(out[: expected.nbytes], expected.view(u8))
+    assert not out[expected.nbytes :].any()
