@@ -26,8 +26,14 @@ def pairs(scores, indices):
 # Each has its code, the sources `a` and `b`, and the start of `dst`, which holds `b` at first.
 CASES = {
     "add": ("asc_add(dst, a, b, 200)", x, y, np.r_[(x + y)[:N], y[N:]]),
-    "sub_strided": ("asc_sub(dst, a, b, 2, 1, 2, 1, 8, 16, 0)", x, y, x.reshape(16, 16)[:, :8].ravel() - np.tile(y[:64], 2)),
-    "masked": ("asc_set_vector_mask(0, 0xF0); asc_mul(dst, a, b, 1, 1, 1, 1, 8, 8, 8)", x, y, np.r_[y[:4], (x * y)[4:8], y[8:]]),
+    "sub_strided": (
+        "asc_sub(dst, a, b, 2, 1, 2, 1, 8, 16, 0)",
+        x, y, x.reshape(16, 16)[:, :8].ravel() - np.tile(y[:64], 2),
+    ),
+    "masked": (
+        "asc_set_vector_mask(0, 0xF0); asc_mul(dst, a, b, 1, 1, 1, 1, 8, 8, 8)",
+        x, y, np.r_[y[:4], (x * y)[4:8], y[8:]],
+    ),
     "max": ("asc_max_sync(dst, a, b, 200)", hx, hy, np.maximum(hx, hy)[:N]),
     "and": ("asc_and(dst, a, b, 200)", sx, sy, (sx & sy)[:N]),
     "fma": ("asc_fma(dst, a, b, 200)", x, y, (x * y + y)[:N]),
@@ -45,9 +51,15 @@ CASES = {
     "floor": ("asc_float2int16_rd(dst, a, 200)", x, y, np.floor(x).astype(i16)[:N]),
     "away": ("asc_float2int64_rna(dst, a, 200)", x, y, np.trunc(x + np.sign(x) / 2).astype(i64)[:N]),
     "bfloat": ("asc_float2bfloat16_rn(dst, a, 200)", x / 3, y, (x / 3).astype(bf16)[:N]),
-    "nibbles": ("asc_int42half(dst, (__ubuf__ int4b_t*)a, 256)", np.full(128, 0x2F, u8), y, np.tile([-1, 2], 128).astype(f16)),
+    "nibbles": (
+        "asc_int42half(dst, (__ubuf__ int4b_t*)a, 256)",
+        np.full(128, 0x2F, u8), y, np.tile([-1, 2], 128).astype(f16),
+    ),
     "dequantize": ("asc_set_deq_scale(half(0.125)); asc_deq_int322half(dst, a, 200)", sx.astype(i32), y, hx[:N]),
-    "requantize": ("asc_set_deq_scale(1.f, -3, true); asc_deq_int162b8_l(dst, a, 16)", sx // 2, y, (sx // 2 - 3).astype(i8)[:16]),
+    "requantize": (
+        "asc_set_deq_scale(1.f, -3, true); asc_deq_int162b8_l(dst, a, 16)",
+        sx // 2, y, (sx // 2 - 3).astype(i8)[:16],
+    ),
     "compare": ("asc_lt(dst, a, b, 4, 1, 1, 1, 8, 8, 8)", x, y, bits(x < y)),
     "compare_scalar": ("asc_ge_scalar(dst, a, 3, 2, 1, 1, 8, 8)", hx, y, bits(x >= 3)),
     "select": ("asc_gt_sync(a, b, 1, 1, 1, 1, 8, 8, 8); asc_select(dst, a, b, 64)", x, y, np.maximum(x, y)[:64]),
@@ -57,7 +69,10 @@ CASES = {
     "argmin": ("asc_repeat_reduce_min_value_index(dst, a, 64)", x, y, pairs(x[:64].min(), x[:64].argmin())),
     "broadcast": ("asc_brcb(dst, a, 1, 8, 2)", order, y, order[:16].repeat(8)),
     "gather": ("asc_gather(dst, a, b, 200)", x, order * 4, x[order][:N]),
-    "gather_blocks": ("asc_gather_datablock(dst, a, b, 8, 1, 1)", order, order % 32 * 32, order.reshape(32, 8)[order[:8] % 32].ravel()),
+    "gather_blocks": (
+        "asc_gather_datablock(dst, a, b, 8, 1, 1)",
+        order, order % 32 * 32, order.reshape(32, 8)[order[:8] % 32].ravel(),
+    ),
     "compress": (
         "asc_reduce_sync(dst, a, b, 200); dst[asc_get_rsvd_count()] = 999", order, bits(x > 0).view(u32),
         np.r_[order[:N][x[:N] > 0], u32.type(999)],
