@@ -164,7 +164,11 @@ class Number(Crossing):
 
     def read(self, words: Words, earlier: dict[str, Any]) -> Value:
         dtype = read_dtype(words) if self.element else self.operand.dtype
-        return words.number(earlier[dtype].type.dtype if isinstance(dtype, str) else dtype, self.name)
+        # A tensor's element is narrowed on purpose all the time, unlike a count or a stride.
+        is_data = not isinstance(self.operand.dtype, DType)
+        return words.number(
+            earlier[dtype].type.dtype if isinstance(dtype, str) else dtype, "" if is_data else self.name
+        )
 
     def sample(self) -> Value:
         return Value(parameter_type(self.element) if self.element else ir.i32)

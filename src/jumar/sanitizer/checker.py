@@ -12,6 +12,7 @@ from jumar.errors import Finding, Related
 from jumar.isa.footprint import Use
 from jumar.isa.machine import STICKY
 from jumar.isa.records import Trait
+from jumar.library.wording import worded_for
 from jumar.sanitizer import conflicts, outputs
 from jumar.sanitizer.detector import Detector
 from jumar.sanitizer.native.state import SERVERS
@@ -95,4 +96,4 @@ class _CheckedLaunch(Watch):
         finally:
             self.detector.close(self.run)
         for finding in findings:
-            self.report.add(finding)
+            self.report.add(worded_for(self.launch.kernel, finding))

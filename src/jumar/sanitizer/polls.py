@@ -9,7 +9,7 @@ import numpy as np
 
 from jumar.ir import nodes
 from jumar.sanitizer.native.state import SITE, SiteFlag
-from jumar.sanitizer.wait_loops import Dependences
+from jumar.sanitizer.wait_loops import Access, Dependences
 from jumar.sim.events import numpy_type
 from jumar.sim.executable import Executable
 
@@ -33,16 +33,21 @@ _known: WeakKeyDictionary[Executable, tuple[np.ndarray, list[_Loop]]] = WeakKeyD
 
 def _analyse(executable: Executable) -> tuple[np.ndarray, list[_Loop]]:
     dependences, table = Dependences(executable.kernel), np.zeros(len(executable.sites), _SITE)
-    site_of = {site.call: index for index, site in enumerate(executable.sites) if site.call is not None}
+    site_of = {site.call or site.location: index for index, site in enumerate(executable.sites)}
 
-    def sites(calls: set[nodes.Call]) -> list[int]:
-        return sorted(site_of[call] for call in calls if call in site_of)
+    def sites(accesses: set[Access]) -> list[int]:
+        """The loads and stores of one line share a site."""
+        keys = {each if isinstance(each, nodes.Call) else each.location for each in accesses}
+        return sorted(site_of[key] for key in keys if key in site_of)
 
     table["flags"][sites(dependences.branching_calls())] |= SiteFlag.BRANCHES
     loops = []
     # Inside a vector function a site has no call, and any of them may compute on a polled word.
-    callless = [index for index, site in enumerate(executable.sites) if site.call is None]
-    for loop in dependences.wait_loops():
+    found = list(dependences.wait_loops())
+    raw = {site for loop in found for site in sites(loop.repeated)}
+    has_vector_code = dependences.has_vector_code
+    callless = [n for n, site in enumerate(executable.sites) if has_vector_code and site.call is None and n not in raw]
+    for loop in found:
         if deciding := sites(loop.deciding):
             loops.append(_Loop(deciding, sites(loop.repeated) + callless, sites(loop.unconditional), loop.has_flush))
             table["flags"][deciding] |= SiteFlag.DECIDES

@@ -12,28 +12,44 @@ from dataclasses import dataclass
 from typing import Any
 
 from jumar import ir
-from jumar.ir import Ref, Value, Var, nodes
+from jumar.ir import Memory, Ref, Value, Var, nodes
 from jumar.ir.usage import operands_of, result_of, symbols_in
 from jumar.isa.scalar.memory import CLEAN_AND_INVALID
 
 _Loop = nodes.For | nodes.While
 _Jump = nodes.Break | nodes.Continue | nodes.Leave | nodes.Return
+Access = nodes.Call | nodes.Load | nodes.Store | nodes.Atomic
+"""What may reach memory: a call, or C++ that goes through a pointer."""
 _Graph = dict[Hashable, list[Hashable]]
-_LOOK_BACK = 64
+_LOOK_BACK = 128
 """How many statements before a loop may hold its first poll."""
-_DEPTH = 12
+_DEPTH = 16
 """How far back two calls' operands are compared."""
 
 
 @dataclass(frozen=True)
 class WaitLoop:
-    deciding: set[nodes.Call]
+    deciding: set[Access]
     """Their results decide whether the loop ends."""
-    repeated: set[nodes.Call]
+    repeated: set[Access]
     """They have the same operands in each iteration, so they may bring the word to a deciding call."""
-    unconditional: set[nodes.Call]
+    unconditional: set[Access]
     """They run in each iteration. If one of them stores to global memory, the loop is working and not waiting."""
     has_flush: bool
+
+
+@dataclass(frozen=True)
+class _OnStack:
+    """A C++ variable that stayed in memory. All that are reached by a run-time address count as one."""
+
+    address: Any
+    type = None
+
+
+def _on_stack(node: ir.Node) -> _OnStack | None:
+    if isinstance(node, nodes.Load | nodes.Store) and node.memory is Memory.PRIVATE:
+        return _OnStack(node.address.value if isinstance(node.address, ir.Const) else None)
+    return None
 
 
 def _reachable(starts: Iterable[Hashable], edges: _Graph, may_enter: Callable[[Any], bool] | None = None) -> set[Any]:
@@ -50,6 +66,8 @@ def _target_of(node: ir.Node) -> Hashable | None:
     """The value or variable that a statement sets. A call that takes a pointer binds its tensor to it."""
     if isinstance(node, nodes.Assign):
         return node.ref.root
+    if isinstance(node, nodes.Store):
+        return _on_stack(node)
     if isinstance(node, nodes.Call) and node.result is None:
         operands = list(operands_of(node))
         if any(isinstance(operand.type, ir.Pointer) for operand in operands):
@@ -61,11 +79,8 @@ def _sources_of(node: ir.Node) -> list[Hashable]:
     if isinstance(node, nodes.Assign):
         return list(symbols_in((node.ref.path, node.source)))
     target = _target_of(node)
-    return [operand for operand in operands_of(node) if operand is not target]
-
-
-def _always_leaves(block: nodes.Block) -> bool:
-    return bool(block) and isinstance(block[-1], nodes.Break | nodes.Leave | nodes.Return)
+    variable = _on_stack(node) if isinstance(node, nodes.Load) else None
+    return [operand for operand in (*operands_of(node), variable) if operand is not target and operand is not None]
 
 
 class _Body:
@@ -78,6 +93,8 @@ class _Body:
         self.statements: list[ir.Node] = []
         self.unconditional: list[ir.Node] = []
         """Those that run in each iteration after which the loop goes on."""
+        self._labels: set[object] = set()
+        """Of the scopes inside the loop. C++ leaves one to continue, and to get past an `else`."""
         jumps = self._visit([node for block in nodes.blocks_of(loop) for node in block], loop, True)
         self.exits: list[Hashable] = [guard for jump, guard in jumps if not isinstance(jump, nodes.Continue)]
         if isinstance(loop, nodes.While):
@@ -88,9 +105,17 @@ class _Body:
         self.control[guard] = list(conditions)
         return guard
 
+    def _stays(self, jump: ir.Node) -> bool:
+        return isinstance(jump, nodes.Continue) or (isinstance(jump, nodes.Leave) and jump.label in self._labels)
+
+    def _always_leaves(self, block: nodes.Block) -> bool:
+        return bool(block) and isinstance(block[-1], _Jump) and not self._stays(block[-1])
+
     def _visit(self, block: nodes.Block, guard: Hashable, is_certain: bool) -> list[tuple[_Jump, Hashable]]:
         """Gives the jumps out of the block, each with what decides that it is taken."""
         jumps: list[tuple[_Jump, Hashable]] = []
+        # After the last branch that stays in the loop, the rest of the block is that branch's `else`.
+        last = next((node for node in reversed(block) if nodes.blocks_of(node)), None)
         for node in block:
             self.statements.append(node)
             if is_certain:
@@ -103,15 +128,18 @@ class _Body:
                 inner = [(node, guard)]
             elif isinstance(node, nodes.If):
                 branch = self._guard(guard, node.condition)
-                inner = self._visit(node.then, branch, is_certain and _always_leaves(node.otherwise))
-                inner += self._visit(node.otherwise, branch, is_certain and _always_leaves(node.then))
+                is_only_way = self._always_leaves(node.otherwise or (block if node is last else []))
+                inner = self._visit(node.then, branch, is_certain and is_only_way)
+                inner += self._visit(node.otherwise, branch, is_certain and self._always_leaves(node.then))
             else:
+                if isinstance(node, nodes.Scope):
+                    self._labels.add(node.label)
                 for part in nodes.blocks_of(node):
                     inner += self._visit(part, guard, is_certain)
                 inner = [(jump, decides) for jump, decides in inner if not _ends_at(jump, node)]
             if inner:
                 guard = self._guard(guard, *(decides for _, decides in inner))
-                is_certain &= not any(isinstance(jump, nodes.Continue) for jump, _ in inner)
+                is_certain &= not any(self._stays(jump) for jump, _ in inner)
                 jumps += inner
         return jumps
 
@@ -120,12 +148,11 @@ class _Body:
         wrapped = {node.result for node in self.statements if isinstance(node, nodes.Compute) and node.op == "rem"}
         stepped, reset = set[Hashable](), set[Hashable]()
         for node in self.unconditional:
-            if isinstance(node, nodes.Assign):
-                sources = _reachable(_sources_of(node), self.data, lambda item: item not in wrapped)
-                if node.ref.root in sources:
-                    stepped.add(node.ref.root)
-                elif not node.ref.path:
-                    reset.add(node.ref.root)
+            if isinstance(node, nodes.Assign | nodes.Store) and (target := _target_of(node)) is not None:
+                if target in _reachable(_sources_of(node), self.data, lambda item: item not in wrapped):
+                    stepped.add(target)
+                elif target != _OnStack(None) and not (isinstance(node, nodes.Assign) and node.ref.path):
+                    reset.add(target)
         declared = {result_of(node) for node in self.statements}
         return stepped - reset - declared | ({self.loop.index} if isinstance(self.loop, nodes.For) else set())
 
@@ -154,6 +181,10 @@ def _ends_at(jump: _Jump, node: ir.Node) -> bool:
     return isinstance(jump, nodes.Break | nodes.Continue) and isinstance(node, _Loop)
 
 
+def _is_flush(call: nodes.Call) -> bool:
+    return call.api.name in (CLEAN_AND_INVALID.name, "dcci")
+
+
 class Dependences:
     """How the values of one kernel are made."""
 
@@ -163,39 +194,55 @@ class Dependences:
         for node in self._statements:
             if (target := _target_of(node)) is not None:
                 self._setters[target].append(node)
+        functions = (node for node in self._statements if isinstance(node, nodes.VectorFunction))
+        self._in_vector_code = {node for function in functions for node in ir.walk(function.body)}
+        self.has_vector_code = bool(self._in_vector_code)
 
-    def branching_calls(self) -> set[nodes.Call]:
+    def _accesses(self, statements: Iterable[ir.Node]) -> list[Access]:
+        return [
+            node
+            for node in statements
+            if isinstance(node, nodes.Call)
+            or (isinstance(node, Access) and node.memory is not Memory.PRIVATE and node not in self._in_vector_code)
+        ]
+
+    def branching_calls(self) -> set[Access]:
         """Those whose results decide a branch."""
         edges = {
             item: [source for node in made for source in _sources_of(node)] for item, made in self._setters.items()
         }
         conditions = (node.condition for node in self._statements if isinstance(node, nodes.If | nodes.While))
         needed = _reachable(conditions, edges)
-        return {node for node in self._statements if isinstance(node, nodes.Call) and node.result in needed}
+        return {node for node in self._accesses(self._statements) if result_of(node) in needed}
 
     def wait_loops(self) -> Iterator[WaitLoop]:
-        for block in (self._body, *(block for node in self._statements for block in nodes.blocks_of(node))):
+        blocks: list[tuple[nodes.Block, nodes.Block]] = [([], self._body)]
+        for outer, block in blocks:
             for index, node in enumerate(block):
-                if isinstance(node, _Loop) and (found := self._wait_loop(node, block[:index][-_LOOK_BACK:])):
+                if not (parts := nodes.blocks_of(node)):
+                    continue
+                before = (outer + block[max(index - _LOOK_BACK, 0) : index])[-_LOOK_BACK:]
+                blocks += ((before if isinstance(node, nodes.Scope) else [], part) for part in parts)
+                if isinstance(node, _Loop) and (found := self._wait_loop(node, before)):
                     yield found
 
     def _wait_loop(self, loop: _Loop, before: nodes.Block) -> WaitLoop | None:
         if isinstance(loop, nodes.For) and not any(isinstance(node, _Jump) for node in ir.walk(loop.body)):
             return None
         body = _Body(loop)
-        calls, moving = [node for node in body.statements if isinstance(node, nodes.Call)], body.moving()
+        calls, moving = self._accesses(body.statements), body.moving()
         repeated, needed = {call for call in calls if moving.isdisjoint(operands_of(call))}, body.deciding(moving)
-        deciding = {call for call in repeated if isinstance(call.result, Value) and call.result in needed}
+        deciding = {call for call in repeated if isinstance(result := result_of(call), Value) and result in needed}
         if not deciding:
             return None
         # A loop that tests first has its first poll before it, in the same words.
         twins = {self._form_of(call, _DEPTH): call for call in repeated}
-        for node in ir.walk([node for node in before if not isinstance(node, _Loop)]):
-            if isinstance(node, nodes.Call) and (twin := twins.get(self._form_of(node, _DEPTH))):
+        for node in self._accesses(ir.walk([node for node in before if not isinstance(node, _Loop)])):
+            if twin := twins.get(self._form_of(node, _DEPTH)):
                 repeated.add(node)
                 deciding |= {node} if twin in deciding else set()
-        unconditional = {node for node in body.unconditional if isinstance(node, nodes.Call)}
-        return WaitLoop(deciding, repeated, unconditional, any(call.api is CLEAN_AND_INVALID for call in calls))
+        has_flush = any(isinstance(call, nodes.Call) and _is_flush(call) for call in calls)
+        return WaitLoop(deciding, repeated, set(self._accesses(body.unconditional)), has_flush)
 
     def _form_of(self, item: Any, depth: int) -> Hashable:
         """Equal for two things that are computed in the same way from the same things."""
@@ -213,8 +260,10 @@ class Dependences:
             bound = _target_of(item)
             operands = [arg for arg in item.args.values() if bound is None or arg is not bound]
             return id(item.api), self._form_of(operands, depth)
+        if isinstance(item, nodes.Load):
+            return item.memory, self._form_of(item.address, depth)
         if isinstance(item, nodes.Compute):
             return item.op, self._form_of(item.args, depth)
         if isinstance(item, nodes.Declare | nodes.Read):
             return self._form_of(item.initial if isinstance(item, nodes.Declare) else item.ref, depth)
-        return repr(item)
+        return id(item) if isinstance(item, ir.Node) else repr(item)

@@ -18,8 +18,9 @@ class Site:
     def operand(self, name: str) -> str:
         """How a message names an operand of the call here: by the user's variable too, where it has one."""
         if self.call is None or not name:
-            return name or "this access"
-        label = getattr(self.call.args.get(name), "label", "")
+            return "this access" if name in ("", "self") else name
+        receiver = getattr(self.call.api.signature, "receiver", "")
+        label = getattr(self.call.args.get(receiver or name if name == "self" else name), "label", "")
         owner = self.call.name
         return (owner if name == "self" else f"{owner}'s {name}") + (f" ({label})" if label and label != name else "")
 

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Protocol
 
 from jumar import ir
@@ -78,6 +79,13 @@ class Calls:
         }
         looping = (each for block, loop in blocks if loop is not None for each in block.instructions)
         return {each for each in looping if _ours(each) == "create" and each.result in kept}
+
+    @cached_property
+    def widest_shifts(self) -> dict[Any, int]:
+        """How far each value is shifted right. One whose high part is taken out too holds several numbers."""
+        shifts = (each.operands for each in self.function.definitions.values() if each.op in ("lshr", "ashr"))
+        constant = [(value.value, count.value) for value, count in shifts if isinstance(count.value, int)]
+        return dict(sorted(constant, key=lambda pair: pair[1]))
 
     def type_at(self, operand: Operand) -> StructType:
         """Of an object, from the call of `jumar_type` that this operand is the result of."""
@@ -196,7 +204,9 @@ class Calls:
         for operand, label in overload.labelled(receiver, names):
             if isinstance(argument := args.get(operand), ir.Var):
                 argument.relabel(label)
-        return tuple(overload.given_back(args, api(**args)))
+        result = api(**args)
+        self.locations.entitle(ir.current_block()[-1], call.location)
+        return tuple(overload.given_back(args, result))
 
     def _result(self, call: Instruction, outputs: Operand, index: Operand) -> Held:
         value, type_ = self.operands.held(outputs)[index.value], call.type
@@ -236,7 +246,8 @@ class _Words:
             wide = source.operands[0]
             shifted = definitions.get(wide.value) if isinstance(wide.value, str) else None
             # LLVM also truncates to take a member out of a word that holds a whole small struct.
-            if not re.search(r"sroa|extract|coerce", source.result) and not (shifted and shifted.op == "lshr"):
+            is_member = re.search(r"sroa|extract|coerce", source.result) or (shifted and shifted.op == "lshr")
+            if not is_member and self._calls.widest_shifts.get(wide.value, 0) < bits:
                 CUT(name, self._calls.operands.number(wide), self._calls.operands.number(word).to(dtype), bits)
 
     def constant(self) -> int:

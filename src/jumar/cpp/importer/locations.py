@@ -8,7 +8,8 @@ from functools import cache
 
 from jumar import sources
 from jumar.cpp.llvm.debug_info import DebugInfo, Frame
-from jumar.ir import Location
+from jumar.cpp.llvm.model import Function
+from jumar.ir import Location, Node, nodes
 
 _MOST_LINES = 12
 _VARIABLE = r"[A-Za-z_]\w*(?:(?:\.|->)[A-Za-z_]\w*\b(?!\s*[(<]))*"
@@ -32,6 +33,25 @@ class Locations:
             location = Location(frame.file, frame.line, location)
         return location or self._kernel
 
+    def of_largest_variable(self, function: Function) -> Location:
+        """An `alloca` has no line, but the start of its lifetime has."""
+        instructions = [each for block in function.blocks.values() for each in block.instructions]
+        sizes = {each.result: each.detail.size for each in instructions if each.op == "alloca"}
+        largest = max(sizes, key=sizes.__getitem__, default=None)
+        uses = (each for each in instructions if any(operand.value == largest for operand in each.operands))
+        return next((self.at(each.location) for each in uses if each.location), self._kernel)
+
+    def entitle(self, call: Node, name: str) -> None:
+        """Have findings and profiles call it what the user did, which may be a function of ours that forwards to it."""
+        assert isinstance(call, nodes.Call)
+        called = ""
+        while name and not self._is_users(self._debug.file_of(scope := self._debug.node(name)["scope"])):
+            while "name" not in (function := self._debug.node(scope)) and "scope" in function:
+                scope = function["scope"]
+            called, name = function.get("name", "").partition("<")[0], self._debug.node(name).get("inlinedAt", "")
+        is_written = called.isidentifier() and not called.startswith("jumar")
+        call.title = called if is_written else call.api.cpp_name
+
     def names_at(self, name: str, callee: str) -> tuple[str, list[str]]:
         """Of the receiver and of each argument. A name is empty if there is none, or the user called something else."""
         frames = self._frames(name)
@@ -39,13 +59,16 @@ class Locations:
             return "", []
         file, line, column = frames[0]
         first, *others = (sources.line(file, number) for number in range(line, line + _MOST_LINES))
-        before, after = (
-            part.decode(errors="ignore") for part in (first.encode()[: column - 1], first.encode()[column - 1 :])
-        )
-        call = re.match(rf"(?:\w*::)*{re.escape(callee)}\s*(?:<[^;()]*>\s*)?\(", text := after + "".join(others))
-        if call is None:
+        text = first + "".join(others)
+        found = re.finditer(rf"(?<!\w)(?:\w*::)*{re.escape(callee)}\s*(?:<[^;()]*>\s*)?\(", text)
+        # A column counts bytes, in whatever encoding the comments before it have.
+        calls = {
+            abs(len(first[: each.start()].encode()) + 1 - column): each for each in found if each.start() < len(first)
+        }
+        if not calls:
             return "", []
-        receiver = _RECEIVER.search(before)
+        call = calls[min(calls)]
+        receiver = _RECEIVER.search(first[: call.start()])
         arguments = map(_ARGUMENT.match, _arguments(text[call.end() :]))
         return receiver[1] if receiver else "", [found[1] if found else "" for found in arguments]
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from jumar import settings
 from jumar.errors import KernelError
+from jumar.library.wording import is_cpp, worded_for
 from jumar.sim import events, handlers, layout
 from jumar.sim.layout import Outcome, State
 from jumar.sim.run import faults, services, threads
@@ -45,7 +46,9 @@ class Driver:
                 self.launch.watches.append(observer.begin(self.launch))
             self._run_slices()
             completed = True
-        except KernelError as error:
+        except KernelError as raised:
+            kernel = self.launch.kernel
+            error = KernelError(worded_for(kernel, raised.finding)) if is_cpp(kernel) else raised
             for watch in self.launch.watches:
                 watch.fault(error.finding)
             raise error.with_traceback(None) from None

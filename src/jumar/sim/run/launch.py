@@ -10,6 +10,7 @@ import numpy as np
 
 from jumar.errors import Finding, Kind, Severity
 from jumar.ir import Location
+from jumar.library.wording import worded_for
 from jumar.sim import layout, registry
 from jumar.sim.executable import Executable
 from jumar.sim.layout import Occupancy
@@ -92,6 +93,7 @@ class Launch:
 
     def note(self, finding: Finding) -> None:
         """Something that does not stop the launch: a finding under the sanitizer, and otherwise a warning."""
+        finding = worded_for(self.kernel, finding)
         if self.executable.mode.checking:
             for watch in self.watches:
                 watch.note(finding)
