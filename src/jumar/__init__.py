@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 # Loaded on first use, so that a plain launch pays for none of them.
 _LAZY = {
+    "CompileError": "jumar.errors",
     "KernelError": "jumar.errors",
     "KernelWarning": "jumar.errors",
     "activate": "jumar.activation",

@@ -143,8 +143,8 @@ def _lines(file: str) -> list[str]:
 def _decoded(data: bytes) -> list[str]:
     try:
         encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
-    except SyntaxError:
-        return []
+    except SyntaxError:  # C++, to which a comment is any bytes
+        encoding = "utf-8-sig"
     lines = io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace").readlines()
     return [text if text.endswith("\n") else text + "\n" for text in lines]
 

@@ -123,10 +123,13 @@ def to_llvm(unit: Unit, core: CoreKind | None, folder: Path, *flags: str) -> tup
     for number, (name, text) in enumerate(files.items()):
         if (new := rewritten(text)) != text:
             (folder / f"{number}.rewritten").write_bytes(new)
-            common += ["-Xclang", "-remap-file", "-Xclang", f"{name};{folder / f'{number}.rewritten'}"]
+            # The option ends a name at its first semicolon, and clang knows a file under any of its names.
+            (link := folder / f"{number}.link").symlink_to(name)
+            original = link if ";" in name else name
+            common += ["-Xclang", "-remap-file", "-Xclang", f"{original};{folder / f'{number}.rewritten'}"]
     output = folder / "unit.ll"
     code = _DEVICE if core is not None else ()
     done = run(*common, *code, *flags, "-g", "-fno-discard-value-names", "-S", "-emit-llvm", "-o", output)
     if done.returncode:
-        raise CompileError(explained(done.stderr.decode(errors="replace"), unit.has_host_code))
+        raise CompileError(explained(done.stderr.decode(errors="replace"), unit.has_host_code, ours))
     return output, files

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
 import re
 import subprocess
 import sys
 import tempfile
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -31,6 +32,8 @@ class DeviceCode:
     """The user's files that it came from, with a digest of each."""
     depends_on_core: bool
     """Otherwise the cube and the vector cores run the same code."""
+    namesakes: list[str] = field(default_factory=list)
+    """A new one may hide a header that was compiled."""
 
     @cached_property
     def module(self) -> Module:
@@ -41,7 +44,7 @@ class DeviceCode:
         return annotations_of(self.text)
 
     def packed(self) -> bytes:
-        return zlib.compress(json.dumps([self.text, self.files, self.depends_on_core]).encode(), 1)
+        return zlib.compress(json.dumps([self.text, self.files, self.depends_on_core, self.namesakes]).encode(), 1)
 
     @classmethod
     def unpacked(cls, data: bytes) -> DeviceCode:
@@ -64,10 +67,19 @@ def _digest(data: bytes) -> str:
     return hashlib.blake2b(data, digest_size=16).hexdigest()
 
 
+def _namesakes(unit: clang.Unit, files: dict[str, str]) -> list[str]:
+    """The other files that an `#include` of one of these could mean."""
+    folders = [Path(unit.path).parent, *(Path(flag[2:]) for flag in unit.flags if flag.startswith("-I"))]
+    names = {file.relative_to(each) for file in map(Path, files) for each in folders if file.is_relative_to(each)}
+    return sorted(filter(os.path.isfile, {str(folder / name) for folder in folders for name in names} - files.keys()))
+
+
 def device_code(unit: clang.Unit, core: CoreKind) -> DeviceCode:
+    clang.zig_folder()  # without the compiler, this says what to install
     path = settings.cache_dir() / "cpp" / f"{_digest(ascii((unit, core, headers.fingerprint())).encode())}.device"
     if (stored := disk_cache.read(path)) and (code := DeviceCode.unpacked(stored)).keep_sources():
-        return code
+        if code.namesakes == _namesakes(unit, code.files):
+            return code
     with tempfile.TemporaryDirectory(prefix="jumar-") as folder:
         compiled, files = clang.to_llvm(unit, core, Path(folder))
         code = code_of(unit, inlined(compiled, unit.path), files)
@@ -79,7 +91,8 @@ def device_code(unit: clang.Unit, core: CoreKind) -> DeviceCode:
 
 def code_of(unit: clang.Unit, text: str, files: dict[str, bytes]) -> DeviceCode:
     depends = any(_ASKS_FOR_CORE.search(each) for each in (*files.values(), ascii(unit).encode()))
-    return DeviceCode(text, {name: _digest(each) for name, each in files.items()}, depends)
+    digests = {name: _digest(each) for name, each in files.items()}
+    return DeviceCode(text, digests, depends, _namesakes(unit, digests))
 
 
 def inlined(compiled: Path, name: str) -> str:

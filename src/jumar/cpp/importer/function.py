@@ -171,7 +171,9 @@ class FunctionImporter:
     def _phi(self, phi: Instruction, *incoming: Operand) -> Held:
         return assembled(phi.type, (variable.get() for variable in self._variables_of(phi)))
 
-    def _alloca(self, alloca: Instruction) -> Pointer:
+    def _alloca(self, alloca: Instruction, length: Operand | None = None) -> Pointer:
+        if length is not None:
+            raise Refusal("an array on the stack must have a constant length")
         return storage.on_stack(self._offsets[alloca.result], alloca.detail.size)
 
     def _getelementptr(self, instruction: Instruction, base: Operand, *indices: Operand) -> Pointer:

@@ -90,7 +90,7 @@ class _KernelImporter:
                 arguments |= _received(importer, parameter, param)
         if (stack := importer.stack_end - self.globals.stack_start) > STACK_BYTES:
             message = f"the kernel's arrays and objects take {stack} bytes of stack, and a core has {STACK_BYTES}"
-            raise Refusal(message, "keep large data in tensors")
+            raise RefusedAt(Refusal(message, "keep large data in tensors"), locations.of_largest_variable(function))
         body = prologue + importer.body(arguments)
         self.private_bytes = max(self.private_bytes, importer.stack_end)
         self.kernel_type = self.kernel_type or importer.calls.kernel_type

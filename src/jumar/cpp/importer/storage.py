@@ -18,7 +18,7 @@ from jumar.cpp.llvm.model import Function, Instruction, Operand, Scalar, Sequenc
 from jumar.cpp.llvm.reader import Module
 from jumar.cpp.spaces import MEMORY_OF_SPACE
 from jumar.ir import Memory
-from jumar.isa.records import NotSimulated, Refusal
+from jumar.isa.records import NotSimulated
 
 _ALIGNMENT = 16
 _WORD = 8
@@ -139,8 +139,6 @@ def stack_offsets(structure: Structure, first: int) -> tuple[dict[str, int], int
     for number, block in enumerate(structure.blocks):
         for index, each in enumerate(block.instructions):
             if each.op == "alloca":
-                if each.operands:
-                    raise Refusal("an array on the stack must have a constant length")
                 sizes[each.result] = each.detail.size
             elif each.op == "call" and str(each.detail).startswith("@llvm.lifetime."):
                 name = each.operands[0].value

@@ -195,7 +195,8 @@ class _Parser:
 
     def expression(self, op: str, type_: Type) -> Any:
         while self.next != "(":
-            self.skip_attribute() if self.next == "inrange" else self.take()
+            if self.take() == "inrange":
+                self.position = self.tokens.index(")", self.position) + 1
         self.take()
         if op == "splat":
             assert isinstance(type_, Sequence)
