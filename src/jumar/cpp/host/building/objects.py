@@ -118,7 +118,9 @@ def _host_module(unit: clang.Unit, flags: list[str], is_part: bool, folder: Path
         vector = likely.result() if likely else code_for(CoreKind.AIV)
         may_use_cube = is_part or not all("vector" in words for words in kernels.values())
         cube = code_for(CoreKind.AIC) if vector.depends_on_core and may_use_cube else None
-        text = stubs.with_stubs(text, kernels, npu_arch_of(unit.arch), vector.packed(), cube and cube.packed(), is_part)
+        text = stubs.with_stubs(
+            text, kernels, npu_arch_of(unit.arch), vector.packed(), cube.packed() if cube else None, is_part
+        )
         digests |= vector.files | (cube.files if cube else {})
     return stubs.without_seam(text), digests
 
