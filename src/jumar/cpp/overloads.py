@@ -12,12 +12,17 @@ from jumar.cpp import seam
 from jumar.cpp.seam import Crossing, Words
 from jumar.ir import Value
 from jumar.isa.records import Api, Arguments
+from jumar.isa.reorder.merge import SOURCE_LIST
 from jumar.isa.signatures import Parameter, Signature, method, operands_in
 
 _HOOKS = {
     "Hccl.iterate": method("jumar_iterate", "sync", on="hccl", changes=("seq_slices",)),
     "register_matmul": Signature("jumar_register", parameters=("pipe", "workspace", "matmuls"), namespace="jumar"),
     "TPipe": method("jumar_construct"),
+    "GroupBarrier": Signature("jumar_GroupBarrier"),
+    "ListTensorDesc.get_desc": method("jumar_GetDesc", changes=("desc",)),
+    "TBufPool.start": method("jumar_start"),
+    "TQue.place": method("jumar_place"),
     "~TPipe": method("jumar_destruct"),
     "set_aipp_functions": Signature("jumar_set_aipp", ("dtype",)),
 }
@@ -68,6 +73,10 @@ def overloads_of(api: Api) -> list[Overload]:
     if not isinstance(signature, Signature):
         return []
     parameters = signature.parameters_among(api.operands)
+    if SOURCE_LIST in parameters:
+        # Our headers take this struct apart themselves.
+        parameters = (parameters[0], *SOURCE_LIST.members, *parameters[2:])
+        signature = replace(signature, name=f"jumar_{signature.name}", parameters=parameters)
     carried = {signature.receiver, *operands_in((*signature.template, *parameters))}
     choices = []
     for name, operand in api.operands.items():

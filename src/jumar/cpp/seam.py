@@ -111,6 +111,8 @@ def _read_fields(words: Words, type_: ir.Type, name: str) -> Any:
 
 def _word(path: str, type_: ir.Type) -> str:
     """A type that depends on a template's argument may be one of the small classes, which hold only bits."""
+    if type_ is ir.i64:  # C++ may declare it narrower and unsigned
+        return f"static_cast<int64_t>({path})"
     return f"jumar::word({path})" if isinstance(type_, DType) and type_ not in DTYPES else path
 
 
@@ -424,6 +426,30 @@ class Array(Crossing):
         return (self.item.sample(),)
 
 
+class CountedArray(Array):
+    """A C array whose length is another argument. Its first item stands in for those past its end."""
+
+    def words(self, path: str) -> list[str]:
+        count, indices = f"{self.operand.count}_", range(self.operand.most)
+        return [word for index in indices for word in self.item.words(f"{path}[{index} < {count} ? {index} : 0]")]
+
+    def read(self, words: Words, earlier: dict[str, Any]) -> tuple[Any, ...]:
+        return tuple(self.item.read(words, earlier) for _ in range(self.operand.most))
+
+
+class FilledArray(Array):
+    """A C array of numbers that the call may change."""
+
+    def declaration(self, name: str, is_changed: bool) -> str:
+        return f"{self.cpp_type} {name}[]"
+
+    def state(self) -> ArrayType:
+        return ArrayType(self.operand.item.dtype, self.operand.length)
+
+    def read(self, words: Words, earlier: dict[str, Any]) -> Any:
+        return ir.declare(self.state(), super().read(words, earlier))
+
+
 def crossings_of(name: str, operand: operands.Operand) -> list[Crossing]:
     """One for each C++ type that the operand can have, and none if the headers cannot declare it."""
     element = f"T_{name}"
@@ -454,6 +480,10 @@ def crossings_of(name: str, operand: operands.Operand) -> list[Crossing]:
             return [Slices(name, operand)]
         case operands.Several(item=operands.Struct() as item) if objects.kinds_of(item):
             return [Objects(name, operand, count=count + 1) for count in range(MOST_MATMULS)]
+        case operands.Counted():
+            return [CountedArray(name, operand, item.element, item) for item in crossings_of(name, operand.item)]
+        case operands.Filled():
+            return [FilledArray(name, operand, "", item) for item in crossings_of(name, operand.item)]
         case operands.Several() if operand.length:
             return [Array(name, operand, item.element, item) for item in crossings_of(name, operand.item)]
     return []

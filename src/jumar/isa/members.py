@@ -13,6 +13,7 @@ class DeclaredField(Field):
 
     cpp_type: str = ""
     cpp_default: int | None = None
+    second_name: str = ""
     ends_constructor: bool = False
     """One of the vendor's constructors takes the fields up to this one, and no more."""
 

@@ -317,6 +317,22 @@ class Several(Operand):
         m.require(False, "invalid-argument", f"the items of {name} are not all where this call takes them")
 
 
+@dataclass(frozen=True)
+class Counted(Several):
+    """A list of which the call uses as many items as the operand `count` says, and at most `most`."""
+
+    count: str = ""
+    most: int = 0
+
+
+@dataclass(frozen=True)
+class Filled(Several):
+    """An array that the call fills, which the body gets as a reference."""
+
+    def for_body(self, arg: Any, m: Machine) -> Any:
+        return arg
+
+
 def vendor_struct(name: str, *fields: Field) -> StructType:
     """One of Ascend C's parameter structs, with the fields in its constructor's order."""
     return StructType(name, fields, f"AscendC::{name}")

@@ -14,6 +14,7 @@ MODULES = (
     *modules_in("jumar.library.collectives", "client context"),
     *modules_in("jumar.library", "l1_gemm"),
     *modules_in("jumar.library.matmul", "batch_iteration iteration registration setters"),
+    *modules_in("jumar.library.vector", "global_fill sequences"),
     *modules_in("jumar.library.vector", "flash_softmax lanes math quant rmsnorm rows softmax sorting swiglu"),
 )
 

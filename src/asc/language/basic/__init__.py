@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from asc.language.basic.determine_compute_sync import *
     from asc.language.basic.dump_tensor import *
     from asc.language.basic.fixpipe import *
+    from asc.language.basic.group_barrier import *
     from asc.language.basic.hccl_context import *
+    from asc.language.basic.initialization import *
     from asc.language.basic.list_tensor import *
     from asc.language.basic.mm import *
     from asc.language.basic.proposal import *
@@ -47,10 +49,12 @@ export(
     "init_soc_state pop_stack_buffer set_store_atomic_config set_sys_workspace",
     data_copy="data_copy data_copy_pad set_pad_value",
     debug="device_assert device_print static_assert static_print",
-    determine_compute_sync="notify_next_block wait_pre_block",
+    determine_compute_sync="init_determine_compute_workspace notify_next_block wait_pre_block",
     dump_tensor="dump_acc_chk_point dump_tensor metrics_prof_start metrics_prof_stop print_time_stamp printf",
     fixpipe="fixpipe set_fix_pipe_config set_fix_pipe_nz2nd_flag set_fix_pipe_pre_quant_flag",
+    group_barrier="GroupBarrier",
     hccl_context="get_hccl_context reinterpret_address set_hccl_context",
+    initialization="arith_progression create_vec_index init_global_memory init_output",
     list_tensor="ListTensorDesc TensorDesc",
     mm="init_const_value load_data load_data_with_sparse load_data_with_stride load_data_with_transpose mmad "
     "mmad_with_sparse set_fmatrix set_hf32_mode set_hf32_trans_mode set_load_data_boundary "
@@ -73,7 +77,7 @@ export(
     vec_gather_mask="gather_mask get_gather_mask_remain_count",
     vec_mask="reset_mask set_mask_count set_mask_norm set_vector_mask",
     vec_reduce="block_reduce_max block_reduce_min block_reduce_sum pair_reduce_sum reduce_max reduce_min reduce_sum "
-    "repeat_reduce_sum whole_reduce_max whole_reduce_min whole_reduce_sum",
+    "get_acc_val repeat_reduce_sum whole_reduce_max whole_reduce_min whole_reduce_sum",
     vec_scatter="scatter",
     vec_ternary_scalar="axpy",
     vec_transpose="trans_data_to_5hd transpose",

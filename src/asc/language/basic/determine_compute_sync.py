@@ -6,7 +6,12 @@ from asc.language.core.dispatch import call
 from asc.language.core.tensor import GlobalTensor, LocalTensor
 from jumar.isa.sync import memory as memory_sync
 
-__all__ = ["notify_next_block", "wait_pre_block"]
+__all__ = ["init_determine_compute_workspace", "notify_next_block", "wait_pre_block"]
+
+
+def init_determine_compute_workspace(gm_workspace: GlobalTensor, ub_workspace: LocalTensor) -> None:
+    """Give both workspaces the values that `wait_pre_block` starts from."""
+    call(memory_sync.INIT_TURNS, gm_workspace, ub_workspace)
 
 
 def wait_pre_block(gm_workspace: GlobalTensor, ub_workspace: LocalTensor) -> None:

@@ -49,5 +49,5 @@ def shift_left(dst: LocalTensor, src: LocalTensor, scalar: Value | float, *args:
 
 
 def shift_right(dst: LocalTensor, src: LocalTensor, scalar: Value | float, *args: Any, **kwargs: Any) -> None:
-    """`dst = src >> scalar`, filling with the sign of a signed number."""
+    """`dst = src >> scalar`, filling with the sign of a signed number. Under a mask, `round_en=True` rounds that."""
     call(arithmetic.SHIFT_RIGHT.apis, dst, src, scalar, *args, **kwargs)

@@ -14,11 +14,13 @@ from jumar.isa.reduce.folds import Fold
 
 if TYPE_CHECKING:
     from asc.language.core.tensor import LocalTensor
+    from jumar.ir import DType, Value
 
 __all__ = [
     "block_reduce_max",
     "block_reduce_min",
     "block_reduce_sum",
+    "get_acc_val",
     "pair_reduce_sum",
     "reduce_max",
     "reduce_min",
@@ -92,3 +94,8 @@ def reduce_min(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) ->
     With `cal_index=True`, `dst[1]` gets the bits of the first index that has it.
     """
     call(total.REDUCE[Fold.MIN], dst, src, *args, **kwargs)
+
+
+def get_acc_val(dtype: DType) -> Value:
+    """The result of the last `reduce_sum` over a count, from the register that added it up."""
+    return call(total.GET_ACC_VAL, dtype)

@@ -10,11 +10,14 @@ from jumar.cpp import seam
 from jumar.cpp.headers import hccl, matmul, sizes, types
 from jumar.cpp.headers.aliases import ALIASES
 from jumar.cpp.headers.declarations import Declaration
+from jumar.cpp.headers.unmentioned import SECOND_NAMES
 from jumar.cpp.host.api.tilers import tiling_structs
 from jumar.cpp.host.api.writing import host_headers
 from jumar.cpp.overloads import overloads_of
+from jumar.ir import Memory
 from jumar.isa.records import Context
-from jumar.isa.tensor.types import TPosition, global_tensor, local_tensor
+from jumar.isa.tensor.methods import hardware_of
+from jumar.isa.tensor.types import MEMORY_OF, TPosition, global_tensor, local_tensor
 from jumar.library import catalogue
 from jumar.library.buffers import queues
 
@@ -32,7 +35,10 @@ def generate() -> dict[str, str]:
             parts[f"{owner}.inc"].append(declaration.text())
         if not declaration.owners:
             namespace = declaration.signature.namespace
-            text = f"namespace {namespace} {{\n{declaration.text()}}}" if namespace else declaration.text()
+            text = declaration.text()
+            if other := SECOND_NAMES.get(declaration.signature.name):
+                text += text.replace(f" {declaration.signature.name}(", f" {other}(", 1)
+            text = f"namespace {namespace} {{\n{text}}}" if namespace else text
             parts[_file_of(declaration)].append(text)
     structs = types.structs_in(declarations)
     parts["scalar_types.h"] += types.scalar_types()
@@ -73,10 +79,15 @@ def _kernel_types() -> list[str]:
     return [f"enum KernelMetaType {{ {members} }};", f"namespace jumar {{ {table} }}"]
 
 
+def _route(position: TPosition) -> str:
+    ends = (f"AscendC::TPosition({int(end)})" for end in queues.queue_type(position, 1, 0).route)
+    memory = Memory.GM if position is TPosition.CO2 else MEMORY_OF[position]
+    return f"{{{', '.join(ends)}, AscendC::Hardware::{hardware_of(memory).name}}}"
+
+
 def _routes() -> str:
-    """Where the buffers of a `TQue` at each position come from and go to."""
-    routes = (queues.queue_type(position, 1, 0).route for position in TPosition)
-    rows = ", ".join("{" + ", ".join(f"AscendC::TPosition({int(end)})" for end in route) + "}" for route in routes)
+    """Where the buffers of a `TQue` at each position come from and go to, and the memory that they are in."""
+    rows = ", ".join(map(_route, TPosition))
     table = f"inline constexpr Route routes[] = {{{rows}}};"
     lookup = "constexpr Route route_of(AscendC::TPosition at) { return routes[int(at)]; }"
     return f"namespace jumar {{\n{table}\n{lookup}\n}}"

@@ -20,6 +20,8 @@ from jumar.isa.signatures import Packed
 from jumar.isa.tensor.types import TensorType
 
 ELEMENT = seam.parameter_type("T")
+_HEADINGS = {"GroupBarrier": "template <PipeMode> "}
+"""Of the templates whose parameter is no type."""
 _SAME_BITS = {"char": ir.i8, "bool": ir.u8, "long long": ir.i64, "unsigned long long": ir.u64}
 
 
@@ -118,7 +120,9 @@ def _member(member: Field) -> str:
         items = ", ".join(map(str, default)) if isinstance(default, tuple | list) else ""
         return f"{element} {name}[{member.type.length}] = {{{items}}};"
     number = default if isinstance(default, float) else int(default) if isinstance(default, int) else 0
-    return f"{element} {name} = static_cast<{element}>({number});" if number else f"{element} {name}{{}};"
+    text = f"{element} {name} = static_cast<{element}>({number});" if number else f"{element} {name}{{}};"
+    other = member.second_name if isinstance(member, DeclaredField) else ""
+    return f"union {{ {text} {element} {other}; }};" if other else text
 
 
 def _constructor(members: tuple[Field, ...]) -> str:
@@ -151,7 +155,7 @@ def struct(type_: StructType, methods: list[str]) -> str:
     lines += (f"@ifdef JUMAR_SHORT_FORMS_OF_{name}", f"JUMAR_SHORT_FORMS_OF_{name}", "@else")
     lines += (*(_constructor(fields[:count]) for count in counts[1:]), "@endif", *methods)
     more = f"\n@ifdef JUMAR_MORE_OF_{name}\nJUMAR_MORE_OF_{name}\n@endif\n"
-    heading = "template <typename T> " if type_.cpp.endswith(">") else ""
+    heading = _HEADINGS.get(name, "template <typename T> " if type_.cpp.endswith(">") else "")
     return _in_namespace(type_.cpp, heading + "struct # {\n" + "\n".join(lines) + more + "};").replace("\n@", "\n#")
 
 

@@ -17,3 +17,17 @@ ENUMS: tuple[type[Enum], ...] = (
 STRUCTS: tuple[StructType, ...] = ()
 SYNONYMS: dict[str, Enum] = {"LCM": TPosition.VECCALC, "SHM": TPosition.SPM}
 """Second names of enums' members."""
+SECOND_NAMES = {
+    "ArithProgression": "Arange",
+    "CastDeq": "CastDequant",
+    "CompareScalar": "Compares",
+    "FusedMulAddRelu": "MulAddRelu",
+    "GetAccVal": "GetReduceRepeatSumSpr",
+    "GetTaskRatio": "GetTaskRation",
+    "InitGlobalMemory": "Fill",
+    "ScalarCountLeadingZero": "CountLeadingZero",
+    "ScalarGetCountOfValue": "GetBitCount",
+    "ScalarGetSFFValue": "GetSFFValue",
+    "SetAtomicNone": "DisableDmaAtomic",
+}
+"""Functions that the vendor has renamed. The headers declare each under both names."""

@@ -12,14 +12,15 @@ from jumar.isa.copy import dma
 from jumar.isa.copy.dma import PAD_VALUE, Filler
 from jumar.isa.footprint import Place, round_to_blocks
 from jumar.isa.machine import Machine, Number
+from jumar.isa.members import DeclaredField
 from jumar.isa.operands import (
     GM,
     GM_OBJECT,
     UB,
     UB_OBJECT,
     UINT32,
+    Counted,
     Scalar,
-    Several,
     Static,
     Struct,
     StructTemplate,
@@ -43,14 +44,15 @@ COPY_PARAMS = vendor_struct(
     "DataCopyParams",
     Field("block_count", u16, 1),
     Field("block_len", u16),
-    Field("src_stride", u16),
-    Field("dst_stride", u16),
+    *(DeclaredField(f"{side}_stride", u16, cpp_type="uint16_t", second_name=f"{side}Gap") for side in ("src", "dst")),
 )
 COPY_EXT_PARAMS = vendor_struct(
     "DataCopyExtParams",
-    Field("block_count", u16, 1), Field("block_len", u32), Field("src_stride", i64), Field("dst_stride", i64),
+    Field("block_count", u16, 1),
+    Field("block_len", u32),
+    *(DeclaredField(f"{side}_stride", i64, cpp_type="jumar::WiderOn950<uint32_t, int64_t>") for side in ("src", "dst")),
     Field("rsv", u32),
-)  # fmt: skip
+)
 _PAD_FIELDS = (Field("is_pad", ir.bool_), Field("left_padding", u8), Field("right_padding", u8))
 PAD_PARAMS = vendor_struct("DataCopyPadParams", *_PAD_FIELDS, Field("padding_value", ir.u64))
 SLICE_INFO = vendor_struct(
@@ -280,7 +282,8 @@ def _pad_out(m: Machine, dst: Place, src: Place, data_copy_params: Ref) -> None:
 
 _LOCAL = Tensor(LocalTensorType)
 _DIRECTIONS = ((_LOCAL, GM, Pipe.MTE2), (GM, _LOCAL, Pipe.MTE3), (_LOCAL, _LOCAL, Pipe.MTE3))
-_SLICES = {"slice_list1": Several(Struct(SLICE_INFO)), "slice_list2": Several(Struct(SLICE_INFO)), "dim_value": UINT32}
+_SLICE_LIST = Counted(Struct(SLICE_INFO), count="dim_value", most=MAX_DIMS)
+_SLICES = {"slice_list1": _SLICE_LIST, "slice_list2": _SLICE_LIST, "dim_value": UINT32}
 
 DATA_COPY = [
     Api(

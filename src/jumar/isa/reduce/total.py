@@ -13,15 +13,15 @@ from typing import Any
 
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, REPEAT_BYTES, Pipe
-from jumar.ir import Memory, Value
+from jumar.ir import DType, Memory, Value
 from jumar.isa.footprint import Access, Place, Use
-from jumar.isa.machine import Machine
-from jumar.isa.operands import INT, UB, UINT64, Choice, Operand, Several
-from jumar.isa.records import A2_A3, Api
+from jumar.isa.machine import Machine, Register
+from jumar.isa.operands import FLAG, INT, UB, UINT64, Choice, Operand, Several, Static
+from jumar.isa.records import A2_A3, Api, Refusal, api
 from jumar.isa.reduce import folds
 from jumar.isa.reduce.folds import Fold
 from jumar.isa.reduce.partial import TREE_CYCLES
-from jumar.isa.signatures import Signature
+from jumar.isa.signatures import Signature, TypeOf
 from jumar.isa.sync import flags
 from jumar.isa.vector import operations
 from jumar.isa.vector.mask import (
@@ -51,6 +51,8 @@ from jumar.isa.vector.support import (
 
 _MAX_REPEATS = 1 << 16
 _LANEWISE_REPEATS = 4
+ACCUMULATOR = Register("vector accumulator", ir.u32)
+"""The bits of the last sum that was added in sequence."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,6 +124,8 @@ class Sum(_Total):
         count = ir.select(self.lanewise, 1, self.steps())
         (_add_in_sequence if self.in_sequence else _add_as_tree)(sums, count)
         self.dst.store(sums.load())
+        if self.in_sequence:
+            m.register(ACCUMULATOR).set(sums.load().view(ir.unsigned(sums.dtype.bits)))
 
 
 def _add_in_sequence(terms: Place, count: Value) -> None:
@@ -183,7 +187,10 @@ class Extreme(_Total):
 
 def _extent(m: Machine, lanes: int, given: dict[str, Any]) -> tuple[Value, Mask, Value, Value]:
     """The repeats, their mask, the elements after them, and whether those follow from a count."""
-    if "count" in given:
+    if not given.get("is_set_mask", True) and m.chip.arch in A2_A3:
+        counting, mask, repeats = is_counting(m), read_mask(m), 1
+        count = ir.select(counting, mask.low.to(ir.i64), 0)
+    elif "count" in given:
         counting, count, mask, repeats = ir.as_value(True), given["count"], Mask.leading(lanes), 0
     else:
         m.in_range("src_rep_stride", given["src_rep_stride"], 0, MAX_STRIDE)
@@ -262,7 +269,8 @@ def _reduce(m: Machine, fold: Fold, dst: Place, src: Place, shared_tmp_buffer: P
             if fold is Fold.SUM and "count" in given and dst.dtype in FLOATS:
                 flags.order(m, Pipe.V, Pipe.S)
         elif in_sequence:
-            reset_mask_state(m)
+            if given["is_set_mask"]:
+                reset_mask_state(m)
             m.routine(_order_scalar_step)
         else:
             m.routine(_end_passes, fold is Fold.SUM, given.get("cal_index"), "count" in given, lanes, repeats, rest)
@@ -278,18 +286,33 @@ def _records(fold: Fold) -> list[Api]:
         *({"mask": mask, "repeat_time": INT, "src_rep_stride": INT} for mask in (INT, Several(UINT64, 2))),
         {"count": INT},
     ]
-    return [
-        Api(
+
+    def record(extent: Mapping[str, Operand]) -> Api:
+        flag = {"is_set_mask": FLAG} if fold is Fold.SUM and "count" in extent else {}
+        return Api(
             f"reduce_{fold.suffix}",
-            Signature(f"Reduce{fold.value}"),
-            operands,
+            Signature(f"Reduce{fold.value}", (TypeOf("dst"), *flag) if flag else ()),
+            {"dst": UB, "src": UB, "shared_tmp_buffer": UB, **extent, **options, **flag},
             body,
-            dict.fromkeys(options, False),
+            dict.fromkeys(options, False) | dict.fromkeys(flag, True),
             pipe=Pipe.V,
             dtypes=on_chips(FLOATS, on_950, FLOATS),
         )
-        for operands in ({"dst": UB, "src": UB, "shared_tmp_buffer": UB, **extent, **options} for extent in extents)
-    ]
+
+    return list(map(record, extents))
 
 
 REDUCE = {fold: _records(fold) for fold in Fold}
+
+
+@api(
+    "get_acc_val",
+    Signature("GetAccVal", ("dtype",)),
+    {"dtype": Static(DType)},
+    result=lambda args: args["dtype"],
+    chips=A2_A3,
+)
+def GET_ACC_VAL(m: Machine, dtype: DType) -> Value:
+    if dtype not in FLOATS:
+        raise Refusal(f"get_acc_val gives float16 or float32, not {dtype}")
+    return m.register(ACCUMULATOR).get().to(ir.unsigned(dtype.bits)).view(dtype)

@@ -12,9 +12,10 @@ from jumar.chips import BLOCK_BYTES, Arch, Pipe
 from jumar.ir import Field, Ref, Value
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Register
+from jumar.isa.members import DeclaredField
 from jumar.isa.operands import UB, UINT32, Operand, Scalar, Static, Struct, vendor_struct
 from jumar.isa.records import Api, api
-from jumar.isa.signatures import Out, Signature
+from jumar.isa.signatures import Out, Signature, types_of
 from jumar.isa.sync import flags
 from jumar.isa.vector.mask import Mask, lanes_of, leave_mask, leave_normal_mode
 from jumar.isa.vector.support import (
@@ -40,13 +41,17 @@ class GatherMaskMode(IntEnum):
 
     DEFAULT = 0
 
+    @property
+    def cpp_values(self) -> dict[str, int]:
+        return {"VERSION_V1": 0, "VERSION_V2": 1, "DEFAULT": 1}
+
 
 GATHER_MASK_PARAMS = vendor_struct(
     "GatherMaskParams",
     Field("src0_block_stride", ir.u8, 1),
-    Field("repeat_times", ir.u16, 1),
-    Field("src0_repeat_stride", ir.u16),
-    Field("src1_repeat_stride", ir.u8),
+    DeclaredField("repeat_times", ir.u16, 1, cpp_type="uint16_t", cpp_default=0),
+    DeclaredField("src0_repeat_stride", ir.u16, cpp_type="uint16_t", cpp_default=8),
+    DeclaredField("src1_repeat_stride", ir.u8, cpp_type="uint8_t", cpp_default=8),
 )
 
 
@@ -177,7 +182,11 @@ def _record(pattern: Operand) -> Api:
     }
     return Api(
         "gather_mask",
-        Signature("GatherMask", parameters=("dst", "src0", "src1_pattern", "reduce_mode", "mask", "params", Out())),
+        Signature(
+            "GatherMask",
+            types_of("dst", "src1_pattern") if pattern is UB else (),
+            parameters=("dst", "src0", "src1_pattern", "reduce_mode", "mask", "params", Out()),
+        ),
         operands,
         _gather_mask,
         {"gather_mask_mode": GatherMaskMode.DEFAULT},

@@ -7,6 +7,7 @@ from jumar.chips import Pipe
 from jumar.ir import Field, Ref, Value
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
+from jumar.isa.members import DeclaredField
 from jumar.isa.operands import FLAG, UB, UINT8, UINT32, Struct, vendor_struct
 from jumar.isa.records import Api
 from jumar.isa.signatures import Signature, TypeOf
@@ -30,7 +31,8 @@ _MAX_REPEAT_SIZE = 4095
 
 COPY_REPEAT_PARAMS = vendor_struct(
     "CopyRepeatParams",
-    *(Field(name, ir.u16) for name in ("dst_stride", "src_stride", "dst_repeat_size", "src_repeat_size")),
+    *(Field(f"{side}_stride", ir.u16) for side in ("dst", "src")),
+    *(DeclaredField(f"{side}_repeat_size", ir.u16, cpp_type="uint16_t", cpp_default=8) for side in ("dst", "src")),
 )
 
 

@@ -11,7 +11,7 @@ from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import ArrayType, Memory, Ref, Value
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Register
-from jumar.isa.operands import FLAG, INT, UB, UINT16, UINT32, Scalar, Several
+from jumar.isa.operands import FLAG, INT, UB, UINT16, UINT32, Filled, Scalar, Several
 from jumar.isa.records import Api, Refusal, api
 from jumar.isa.reorder.sort import (
     RECORDS_PER_CYCLE,
@@ -141,7 +141,7 @@ def merged_counts(m: Machine) -> Ref:
 
 
 # `valid_bit` keeps the queues that were left out from being read.
-_SOURCES = Packed("MrgSortSrcList", {name: name for name in ("src1", "src2", "src3", "src4")}, types_of("dst"))
+SOURCE_LIST = Packed("MrgSortSrcList", {name: name for name in ("src1", "src2", "src3", "src4")}, types_of("dst"))
 _INFO = Packed(
     "MrgSort4Info",
     {
@@ -169,8 +169,8 @@ def _merge_with_info(name: str, cpp: str, dtypes: DTypes) -> Api:
         _merge_queues(m, dst, queues, lengths, suspends, valid_bit, repeats)
 
     operands = {**_QUEUES, "lengths": _LENGTHS, "suspends": Scalar(ir.bool_), "valid_bit": UINT16, "repeats": UINT16}
-    signature = Signature(cpp, parameters=("dst", _SOURCES, _INFO))
-    return Api(name, signature, operands, body, {"src3": None, "src4": None}, pipe=Pipe.V, dtypes=dtypes)
+    signature = Signature(cpp, parameters=("dst", SOURCE_LIST, _INFO))
+    return Api(name, signature, operands, body, {"src3": None, "src4": None, "repeats": 1}, pipe=Pipe.V, dtypes=dtypes)
 
 
 MRG_SORT = _merge_with_info("mrg_sort", "MrgSort", WITH_PAIRS)
@@ -179,12 +179,7 @@ SORTED_NUM = ArrayType(ir.u32, QUEUES)
 
 
 @dataclass(frozen=True)
-class _Counts(Several):
-    """An array that the call fills."""
-
-    def for_body(self, arg: Any, m: Machine) -> Any:
-        return arg
-
+class _Counts(Filled):
     def accepts(self, arg: Any) -> bool:
         return isinstance(arg, Ref) and arg.type == SORTED_NUM
 
@@ -194,7 +189,7 @@ class _Counts(Several):
 
 COUNTED_OPERANDS = {
     "element_count_list": _LENGTHS,
-    "sorted_num": _Counts(UINT32),
+    "sorted_num": _Counts(UINT32, QUEUES),
     "valid_bit": UINT16,
     "repeat_time": INT,
     "is_exhausted_suspension": FLAG,
@@ -206,7 +201,7 @@ COUNTED_OPERANDS = {
     Signature(
         "MrgSort",
         (TypeOf("dst"), "is_exhausted_suspension"),
-        parameters=("dst", _SOURCES, "element_count_list", "sorted_num", "valid_bit", "repeat_time"),
+        parameters=("dst", SOURCE_LIST, "element_count_list", "sorted_num", "valid_bit", "repeat_time"),
         by_reference=("sorted_num",),
     ),
     {**_QUEUES, **COUNTED_OPERANDS},

@@ -22,7 +22,7 @@ _WORKSPACES = {"gm_workspace": GM, "ub_workspace": UB}
 
 
 @dataclass(frozen=True, eq=False)
-class _OnSlot(Instruction):
+class OnSlot(Instruction):
     slot: Place
     value: Value
     pipe = Pipe.S
@@ -35,7 +35,7 @@ class _OnSlot(Instruction):
 
 
 @dataclass(frozen=True, eq=False)
-class AwaitSlot(_OnSlot):
+class AwaitSlot(OnSlot):
     """`purpose` words a deadlock, with `owner`: the core whose slot it is."""
 
     owner: Value
@@ -56,7 +56,7 @@ class AwaitSlot(_OnSlot):
         m.acquire(self.channel(), self.value)
 
 
-class PostSlot(_OnSlot):
+class PostSlot(OnSlot):
     def footprint(self, m: Machine) -> Iterator[Access]:
         yield Access(self.slot, Use.WRITE, 4, align=4, name="gm_workspace")
 
@@ -139,6 +139,21 @@ def SOFT_SYNC_ALL(
 def _round_word(m: Machine, ub_workspace: Place) -> Place:
     """After the slots comes the number of the round, which the caller starts at 1."""
     return ub_workspace.at(m.core.blocks * BLOCK_BYTES)
+
+
+@api(
+    "init_determine_compute_workspace",
+    Signature("InitDetermineComputeWorkspace", by_reference=(*_WORKSPACES,)),
+    _WORKSPACES,
+    dtypes=_INT32,
+)
+def INIT_TURNS(m: Machine, gm_workspace: Place, ub_workspace: Place) -> None:
+    with m.only_on(CoreKind.AIV):
+        _begin(m, gm_workspace, m.core.blocks, ub_workspace)
+        with ir.if_(block_index(m) == 0), ir.loop(m.core.blocks * BLOCK_BYTES // i32.size) as word:
+            m.issue(PostSlot(gm_workspace[word], ir.const(0, i32)))
+        scalar_memory.write(m, _round_word(m, ub_workspace), 1)
+        m.barrier(None)
 
 
 @api("wait_pre_block", Signature("WaitPreBlock", by_reference=(*_WORKSPACES,)), _WORKSPACES, dtypes=_INT32)

@@ -14,7 +14,7 @@ from jumar import ir
 from jumar.ir import DType, Memory, Ref, StructType, Value, i64, u32, u64
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Number
-from jumar.isa.operands import ADDRESS, UINT32, UINT64, Several, Static, Struct
+from jumar.isa.operands import ADDRESS, UINT32, UINT64, Several, Static, Struct, StructTemplate
 from jumar.isa.records import Api, api
 from jumar.isa.scalar import memory as scalar_memory
 from jumar.isa.signatures import method
@@ -51,7 +51,8 @@ def _address_at(m: Machine, tensors: Ref, index: Value) -> Value:
     return _word(m, tensors.addresses + index * 8)
 
 
-_LIST, _SELF = Struct(LIST), {"self": Struct(DescType)}
+_LIST, _DESCRIPTOR = Struct(LIST), Struct(StructTemplate(_DESC.name, desc_type))
+_SELF = {"self": _DESCRIPTOR}
 
 
 @api(
@@ -75,7 +76,7 @@ def INIT_LIST(m: Machine, self: Ref, data: Value, length: Number = u32.max, shap
 @api(
     "ListTensorDesc.get_desc",
     method("GetDesc", changes=("desc",)),
-    {"self": _LIST, "desc": Struct(DescType), "index": UINT32},
+    {"self": _LIST, "desc": _DESCRIPTOR, "index": UINT32},
 )
 def GET_DESC(m: Machine, self: Ref, desc: Ref, index: Value) -> None:
     desc.address, desc.rank, desc.index = _address_at(m, self, index), self.rank, index

@@ -317,7 +317,10 @@ def allocator_type(hard: Hardware) -> AllocatorType:
 
 
 _ALLOCATOR = Struct("LocalMemAllocator")
-_MEMORY_OF_HARDWARE = {Hardware.BIAS: Memory.BT, Hardware.FIXBUF: Memory.FB}
+
+
+def hardware_of(memory: Memory) -> Hardware:
+    return Hardware[{Memory.BT: "BIAS", Memory.FB: "FIXBUF"}.get(memory, memory.name)]
 
 
 @api("get_cur_addr", method("GetCurAddr", on="allocator"), {"allocator": _ALLOCATOR}, result=ir.u32, **_QUERY)
@@ -333,7 +336,7 @@ def GET_CUR_ADDR(m: Machine, allocator: Ref) -> Value:
 )
 def ALLOC(m: Machine, allocator: Ref, pos: TPosition, data_type: DType, tile_size: Value) -> dict[str, Value]:
     memory, hard = MEMORY_OF[pos], allocator.type.hard
-    if memory is not _MEMORY_OF_HARDWARE.get(hard, Memory.__members__.get(hard.name)):
+    if hardware_of(memory) is not hard:
         raise Refusal(f"this allocator hands out {hard.name}, but {pos.name} is in {memory.name}")
     fields = _local_fields(m, data_type, pos, allocator.head, tile_size)
     allocator.head = fields["end"]

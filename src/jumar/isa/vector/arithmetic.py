@@ -7,7 +7,7 @@ from jumar.ir import Value, bf16, f16, f32, i8, i16, i32, i64, u8, u16, u32, u64
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.operands import UB, UINT8, UINT16, Scalar
-from jumar.isa.records import A2_A3
+from jumar.isa.records import A2_A3, NotSimulated
 from jumar.isa.vector import operations
 from jumar.isa.vector.engine import Operation, Strides, Work, work_of
 from jumar.isa.vector.family import (
@@ -88,6 +88,13 @@ def _shift(compute: Compute) -> Plan:
     return plan
 
 
+def _shift_right(m: Machine, dst: Place, src: Place, amount: Value | int, round_en: bool = False) -> Work:
+    if round_en and m.chip.is_950:
+        raise NotSimulated(f"shift_right's round_en is not simulated on {m.chip.name}")
+    rounds = round_en and src.dtype.is_signed
+    return _shift(operations.shift_right_rounded if rounds else operations.shift_right)(m, dst, src, amount)
+
+
 class _Logical(Family):
     """A2 and A3 have only the 16-bit instruction. Their count form also takes 32-bit tensors, and counts halves."""
 
@@ -152,7 +159,16 @@ MAXS = _with_scalar("maxs", "Maxs", _plain(operations.maximum), _ANY_SCALAR)
 MINS = _with_scalar("mins", "Mins", _plain(operations.minimum), _ANY_SCALAR)
 LEAKY_RELU = _with_scalar("leaky_relu", "LeakyRelu", _plain(operations.leaky_relu), ONLY_FLOATS)
 SHIFT_LEFT = _with_scalar("shift_left", "ShiftLeft", _shift(operations.shift_left), _SHIFTED)
-SHIFT_RIGHT = _with_scalar("shift_right", "ShiftRight", _shift(operations.shift_right), _SHIFTED)
+SHIFT_RIGHT = Family(
+    "shift_right",
+    "ShiftRight",
+    _SOURCE_AND_SCALAR,
+    _shift_right,
+    _SHIFTED,
+    UNARY,
+    count_template=UNMIXED,
+    masked_option="round_en",
+)
 AXPY = Family(
     "axpy",
     "Axpy",

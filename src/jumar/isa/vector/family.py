@@ -11,7 +11,7 @@ from jumar.chips import Arch, Pipe
 from jumar.ir import DType, Field, Ref, StructType, Value
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Number
-from jumar.isa.operands import FLAG, INT, UB, UINT8, Operand, Scalar, Struct, vendor_struct
+from jumar.isa.operands import FLAG, INT, UB, UINT8, Choice, Operand, Scalar, Struct, vendor_struct
 from jumar.isa.records import Api, Refusal
 from jumar.isa.signatures import Signature, TemplateParameter, TypeOf, types_of
 from jumar.isa.vector.engine import Strides, Work, issue_counted, issue_run
@@ -118,6 +118,8 @@ class Family:
     """By default the types in `template`."""
     options: Mapping[str, bool] = field(default_factory=dict)
     """Constant flags after the other operands, with their defaults."""
+    masked_option: str = ""
+    """A last flag that only the masked forms take, which `plan` gets by its name."""
     masked_lanes: Collection[int] = (64, 128)
     """A repeat of other lengths, from the 950's 8-bit and 64-bit types, exists only in the count form."""
     count: Scalar = INT
@@ -138,12 +140,13 @@ class Family:
         self, template: Template, extent: Mapping[str, Operand], flags: Mapping[str, Operand], body: Callable[..., None]
     ) -> Api:
         passed = {**self.operands, **extent}
+        last = {self.masked_option: Choice(bool)} if self.masked_option and "mask" in extent else {}
         return Api(
             self.name,
-            Signature(self.cpp, template, parameters=tuple(passed)),
-            {**passed, **flags},
+            Signature(self.cpp, template, parameters=(*passed, *last)),
+            {**passed, **flags, **last},
             body,
-            {"is_set_mask": True, **self.options},
+            {"is_set_mask": True, **self.options, **dict.fromkeys(last)},
             pipe=Pipe.V,
             dtypes={arch: list(dict.fromkeys(dst for _, dst in pairs)) for arch, pairs in self.signatures.items()},
         )
@@ -160,7 +163,8 @@ class Family:
     def _work(self, m: Machine, arguments: Mapping[str, Any]) -> Work:
         sources = [arg for name, arg in arguments.items() if name.startswith("src") and isinstance(arg, Place)]
         check_signature(m, self.name, self.signatures, arguments["dst"].dtype, sources)
-        return self.plan(m, *(arguments[name] for name in (*self.operands, *self.options)))
+        last = {self.masked_option: True} if arguments.get(self.masked_option) else {}
+        return self.plan(m, *(arguments[name] for name in (*self.operands, *self.options)), **last)
 
     def _counted(self, m: Machine, count: Value, is_set_mask: bool, **arguments: Any) -> None:
         work = self._work(m, arguments)

@@ -123,5 +123,10 @@ def shift_right(x: Value, amount: Value) -> Value:
     return shifted if x.dtype.is_signed else ir.select(amount < x.dtype.bits, shifted, 0)
 
 
+def shift_right_rounded(x: Value, amount: Value) -> Value:
+    """Adds the last bit that was shifted out."""
+    return shift_right(x, amount) + ir.select(amount > 0, shift_right(x, ir.maximum(amount, 1) - 1) & 1, 0)
+
+
 def copy(x: Value) -> Value:
     return x

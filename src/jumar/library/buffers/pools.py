@@ -332,6 +332,7 @@ INIT_POOL = [
     )
     for name, owner in (("TPipe", PIPE_OBJECT), ("TBufPool", POOL_OBJECT))
 ]
+POOL_START = Api("TBufPool.start", None, {"self": POOL_OBJECT}, lambda m, self: self.start, result=i32, inline=True)
 
 
 @api("TPipe.destroy", method("Destroy"), {"self": PIPE_OBJECT})

@@ -434,3 +434,15 @@ def GET_WITH_OFFSET(m: Machine, self: Ref, size: Value | None, buf_offset: Numbe
 @api("TBuf.get", method("Get", "dtype"), {"self": _BUF, "dtype": _DTYPE, "len": UINT32}, result=_result)
 def GET(m: Machine, self: Ref, dtype: DType, len: Value | None = None) -> dict[str, Any]:
     return GET_WITH_OFFSET.body(m, self, len, 0, dtype)
+
+
+@api("TQue.place", None, {**_SELF, "index": UINT32, "address": UINT32, "len": UINT32})
+def PLACE(m: Machine, self: Ref, index: Value, address: Value, len: Value) -> None:
+    """For a pool that is a C++ class of the user's, and chooses the addresses itself."""
+    _require_buffers(m, self)
+    m.in_range("index", index, 0, self.count - 1)
+    size = m.chip.memory_bytes[(memory := _home(m, self)[0].name)]
+    m.require(
+        address + len <= size, "capacity", f"this buffer ends at byte {{}} of {memory}, which has {size}", address + len
+    )
+    m.register(PIPE).buffers[self.first + index] = {"address": address, "nbytes": len}

@@ -12,5 +12,5 @@
 #include "jumar/generated/functions.h"
 #include "jumar/helpers.h"
 #include "jumar/cube.h"
-#include "jumar/renamed.h"
 #include "jumar/hccl.h"
+#include "jumar/forwarding.h"

@@ -39,6 +39,13 @@ inline GM_ADDR GetUserWorkspace(GM_ADDR workspace)
 // The simulator's cores reach each other's flags without an address.
 inline void SetSyncBaseAddr(uint64_t) {}
 
+// The simulator moves no access past another, so a compiler's barrier has nothing to stop.
+inline void Barrier() {}
+
+// These act only where several kernels are fused into one.
+template <pipe_t = PIPE_MTE3, pipe_t = PIPE_FIX> inline void SetNextTaskStart() {}
+inline void WaitPreTaskEnd() {}
+
 // These feed the bounds checks of the vendor's debugging build. Here every access is checked against its allocation.
 inline void OOMInit() {}
 template <typename T> inline void OOMCheckAddrRange(T*, uint64_t) {}

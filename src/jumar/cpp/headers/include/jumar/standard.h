@@ -69,6 +69,10 @@ template <typename T> struct SizeOfBits {
 template <bool condition, typename Then, typename Else> struct Conditional : Std::conditional<condition, Then, Else> {};
 template <typename... Items> struct Tuple {};
 
+// A tensor of a TensorTrait only does without a shape, to be smaller. Ours keep their shapes elsewhere anyway.
+template <typename T> using TensorTrait = T;
+template <typename T> using PrimT = T;
+
 template <typename T, typename... Allowed> constexpr bool SupportType() { return Std::is_one_of_v<T, Allowed...>; }
 template <auto value, auto... allowed> constexpr bool SupportEnum() { return ((value == allowed) || ...); }
 template <typename T, int... allowed> constexpr bool SupportBytes() { return ((sizeof(T) == allowed) || ...); }

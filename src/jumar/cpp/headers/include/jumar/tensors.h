@@ -24,7 +24,25 @@ template <typename Tensor, typename T> struct Element {
     Element& operator=(const Element& other) { return *this = T(other); }
     Element& operator+=(T value) { return *this = T(*this) + value; }
     Element& operator-=(T value) { return *this = T(*this) - value; }
+    Element& operator*=(T value) { return *this = T(*this) * value; }
+    Element& operator/=(T value) { return *this = T(*this) / value; }
+    Element& operator&=(T value) { return *this = T(*this) & value; }
+    Element& operator|=(T value) { return *this = T(*this) | value; }
+    Element& operator++() { return *this += 1; }
+    Element& operator--() { return *this -= 1; }
+    T operator++(int)
+    {
+        const T before = *this;
+        *this = before + 1;
+        return before;
+    }
 };
+
+// What `a + b` gives: a call that waits to be assigned to its destination.
+template <typename Call> struct Pending {
+    Call call;
+};
+template <typename Call> Pending(Call) -> Pending<Call>;
 
 }  // namespace jumar
 
@@ -48,6 +66,7 @@ public:
         : LocalTensor(jumar_construct_LocalTensor<T>(position, address, count))
     {
     }
+    template <typename Call> void operator=(const jumar::Pending<Call>& pending) const { pending.call(*this); }
     jumar::Element<LocalTensor, T> operator()(uint32_t index) const { return {*this, index}; }
 #include "jumar/generated/LocalTensor.inc"
 
