@@ -13,7 +13,7 @@ from pathlib import Path
 from jumar.chips import Arch, CoreKind
 from jumar.cpp import headers
 from jumar.cpp.diagnostics import explained
-from jumar.cpp.rewriting import rewritten
+from jumar.cpp.rewriting import rewritten, without_device_bodies
 from jumar.errors import CompileError
 
 _MACHINE = platform.machine()
@@ -121,7 +121,7 @@ def to_llvm(unit: Unit, core: CoreKind | None, folder: Path, *flags: str) -> tup
     others = (f"{folder}/", f"{zig_folder()}/", *(f"{each}/" for each in ours), *_SYSTEM_FOLDERS)
     files = {name: Path(name).read_bytes() for name in needed if not name.startswith(others) and os.path.isfile(name)}
     for number, (name, text) in enumerate(files.items()):
-        if (new := rewritten(text)) != text:
+        if (new := rewritten(text if core is not None else without_device_bodies(text))) != text:
             (folder / f"{number}.rewritten").write_bytes(new)
             # The option ends a name at its first semicolon, and clang knows a file under any of its names.
             (link := folder / f"{number}.link").symlink_to(name)

@@ -21,14 +21,61 @@ _LOCAL_ARRAY = re.compile(
 )
 
 
+_DEVICE_FUNCTION = re.compile(rb"\b(?:__aicore__|__global__)\b[^;{}#]*?\)(?:\s|const\b|noexcept\b)*\{")
+_NEEDED_BY_HOST = re.compile(rb"\b(?:constexpr|consteval|auto|__host__|define)\b|\\\r?\n")
+_BODY_PART = re.compile(rb"[{}]|^[ \t]*#[ \t]*(\w+)", re.MULTILINE)
+
+
+def _blank(text: bytes) -> bytes:
+    return re.sub(rb"[^\n]", b" ", text)
+
+
+def without_device_bodies(source: bytes) -> bytes:
+    """For the host's pass. The vendor's compiler ignores errors in device functions there, and they often have some,
+    because `__NPU_ARCH__` is not defined. A body that the host may need, or whose end is not certain, stays."""
+    if not re.search(rb"__aicore__|__global__", source) or re.search(rb"define\s+__aicore__", source):
+        return source
+    code = _NOT_CODE.sub(lambda found: _blank(found[0]), source)
+    pieces, position = [], 0
+    for found in _DEVICE_FUNCTION.finditer(code):
+        begins = max(code.rfind(mark, 0, found.start()) for mark in (b";", b"{", b"}", b"\n\n")) + 1
+        if found.start() < position or _NEEDED_BY_HOST.search(code, begins, found.end()):
+            continue
+        if (end := _end_of_body(code, found.end())) is not None:
+            pieces += [source[position : found.end()], b"__builtin_trap();", _blank(source[found.end() : end])]
+            position = end
+    return b"".join([*pieces, source[position:]])
+
+
+def _end_of_body(code: bytes, start: int) -> int | None:
+    """Of the brace that closes the one before `start`, if each branch of each `#if` between them is balanced."""
+    depth, branches = 1, []
+    for found in _BODY_PART.finditer(code, start):
+        directive = found[1]
+        if directive is None:
+            depth += 1 if found[0] == b"{" else -1
+            if not depth:
+                return None if branches else found.start()
+        elif directive.startswith(b"if"):
+            branches.append(depth)
+        elif directive.startswith((b"el", b"endif")):
+            if not branches or branches[-1] != depth:
+                return None
+            if directive == b"endif":
+                branches.pop()
+        elif directive in (b"define", b"undef", b"include"):
+            return None
+    return None
+
+
 def rewritten(source: bytes) -> bytes:
     if not re.search(rb"<<<|aicore\s*[],]|buf__|__c[abc]__", source):
         return source
-    code = _NOT_CODE.sub(lambda found: re.sub(rb"[^\n]", b" ", found[0]), source)
+    code = _NOT_CODE.sub(lambda found: _blank(found[0]), source)
     # `__ubuf__ float tile[64];` in a function: clang gives only a static variable an address space.
     edits = [(found.start(1), found.start(1), b"static ") for found in _LOCAL_ARRAY.finditer(code)]
     # `[host, aicore]` says where a function runs, and here every function may run anywhere.
-    edits += [(*found.span(1), re.sub(rb"[^\n]", b" ", found[1])) for found in _EXECUTION_SPACE.finditer(code)]
+    edits += [(*found.span(1), _blank(found[1])) for found in _EXECUTION_SPACE.finditer(code)]
     # `kernel<<<blocks>>>(x)` becomes `kernel(x), jumar::launch(blocks)`. On the host, a call only keeps its arguments.
     for found in _LAUNCH.finditer(code):
         if (end := _closing(code, found.end())) is not None:
