@@ -287,6 +287,12 @@ class LocalTensor(Fields):
         return ir.declare(local_tensor(dtype, TPosition(position) if is_known else None), given)
 
 
+class ByteTensor(LocalTensor):
+    @property
+    def template(self) -> list[str]:
+        return []
+
+
 class RawPointer(Crossing):
     """A built-in's pointer into one memory."""
 
@@ -417,7 +423,9 @@ class Array(Crossing):
         return f"const {self.cpp_type} {name}[]"
 
     def words(self, path: str) -> list[str]:
-        return [word for index in range(self.operand.length) for word in self.item.words(f"{path}[{index}]")]
+        used = self.operand.used
+        indices = (f"{index} < {used}_ ? {index} : 0" if used else index for index in range(self.operand.length))
+        return [word for index in indices for word in self.item.words(f"{path}[{index}]")]
 
     def read(self, words: Words, earlier: dict[str, Any]) -> tuple[Any, ...]:
         return tuple(self.item.read(words, earlier) for _ in range(self.operand.length))
@@ -460,6 +468,8 @@ def crossings_of(name: str, operand: operands.Operand) -> list[Crossing]:
             return [Config(name, operand)]
         case operands.Static():
             return [ElementType(name, operand, element) if operand.cls is DType else Constant(name, operand)]
+        case operands.ByteTensor():
+            return [ByteTensor(name, operand, "uint8_t")]
         case operands.Tensor():
             kinds = ((LocalTensorType, LocalTensor), (GlobalTensorType, GlobalTensor))
             return [crossing(name, operand, element) for cls, crossing in kinds if issubclass(cls, operand.cls)]

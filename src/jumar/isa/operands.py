@@ -211,6 +211,11 @@ class Tensor(Operand):
 
 
 @dataclass(frozen=True)
+class ByteTensor(Tensor):
+    """One that C++ declares to hold `uint8_t`, which tells two overloads apart."""
+
+
+@dataclass(frozen=True)
 class TensorObject(Tensor):
     """A tensor that the body gets as a reference, to read or change the tensor itself."""
 
@@ -280,6 +285,8 @@ class Several(Operand):
     item: Operand
     length: int = 0
     """Of the C array, where that is fixed."""
+    used: str = ""
+    """The template operand that gives the C array's length, which is then at most `length`."""
 
     @property
     def label(self) -> str:

@@ -39,6 +39,8 @@ class Packed:
     name: str
     members: Mapping[str, str]
     template: tuple[TypeOf | str, ...] = ()
+    default: str = field(default="", kw_only=True)
+    """The constant that a template takes if it is given none, where that is not the struct with its own defaults."""
 
     @property
     def qualified_name(self) -> str:

@@ -15,7 +15,8 @@ MODULES = (
     *modules_in("jumar.library", "l1_gemm"),
     *modules_in("jumar.library.matmul", "batch_iteration iteration registration setters"),
     *modules_in("jumar.library.vector", "global_fill sequences"),
-    *modules_in("jumar.library.vector", "flash_softmax lanes math quant rmsnorm rows softmax sorting swiglu"),
+    *modules_in("jumar.library.vector", "activations broadcast flash_softmax lanes math quant reductions rmsnorm rows"),
+    *modules_in("jumar.library.vector", "softmax softmax_grad sorting swiglu"),
 )
 
 

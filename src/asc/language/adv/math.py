@@ -24,6 +24,8 @@ __all__ = [
     "atanh",
     "axpy",
     "ceil",
+    "clamp_max",
+    "clamp_min",
     "cos",
     "cosh",
     "digamma",
@@ -31,9 +33,12 @@ __all__ = [
     "erfc",
     "exp",
     "floor",
+    "fmod",
     "frac",
     "lgamma",
     "log",
+    "log2",
+    "log10",
     "power",
     "round",
     "sign",
@@ -171,11 +176,37 @@ def trunc(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None
     call(math.TRUNC, dst, src, *args, **kwargs)
 
 
-def power(dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, *args: Any, **kwargs: Any) -> None:
-    """`src0 ** src1`"""
-    call(math.BFLOAT_POWER if getattr(dst, "dtype", None) is ir.bf16 else math.POWER, dst, src0, src1, *args, **kwargs)
+def power(dst: LocalTensor, src0: Any, src1: Any, *args: Any, **kwargs: Any) -> None:
+    """`src0 ** src1`. One of the two may be a number."""
+    is_bfloat = getattr(dst, "dtype", None) is ir.bf16
+    call(math.BFLOAT_POWER if is_bfloat else (*math.POWER, *math.POWER_WITH_SCALAR), dst, src0, src1, *args, **kwargs)
 
 
 def xor(dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, *args: Any, **kwargs: Any) -> None:
     """The exclusive or of 16-bit integers."""
     call(math.XOR, dst, src0, src1, *args, **kwargs)
+
+
+def clamp_max(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
+    """No element above `scalar`, which follows `src`."""
+    call(math.CLAMP_MAX, dst, src, *args, **kwargs)
+
+
+def clamp_min(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
+    """No element below `scalar`, which follows `src`."""
+    call(math.CLAMP_MIN, dst, src, *args, **kwargs)
+
+
+def fmod(dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, *args: Any, **kwargs: Any) -> None:
+    """`src0 - trunc(src0 / src1) * src1`."""
+    call(math.FMOD, dst, src0, src1, *args, **kwargs)
+
+
+def log10(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
+    """The logarithm to base 10."""
+    call(math.LOG10, dst, src, *args, **kwargs)
+
+
+def log2(dst: LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
+    """The logarithm to base 2."""
+    call(math.LOG2, dst, src, *args, **kwargs)

@@ -123,7 +123,7 @@ class Declaration:
             return f"{kind} fixed{index}", constant(parameter.argument).text
         if isinstance(parameter, Packed):
             type_ = self._packed_type(parameter)
-            return f"const {type_}& {_packed_variable(parameter)}", f"jumar::usual<{type_}>"
+            return f"const {type_}& {_packed_variable(parameter)}", parameter.default or f"jumar::usual<{type_}>"
         crossing = self.crossings[parameter]
         declared = crossing.template[0] if crossing.element else f"{crossing.cpp_type} {variable(parameter)}"
         return declared, self._default(parameter)

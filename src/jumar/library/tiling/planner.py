@@ -116,6 +116,11 @@ def _single_shape(problem: Problem) -> Shape:
         _single_sizes(problem.k, problem.k_unit, cores if problem.split_k else 1),
     )
     shapes = [Shape(*shape) for shape in product(*sizes)]
+    whole = Shape(*(axis.extent for axis in problem.axes))
+    # The vendor gives one core a product that fits in L0, and a kernel that keeps an operand in L1 may count on that.
+    is_resident = problem.a.in_l1 or problem.b.in_l1
+    if is_resident and not problem.split_k and whole in shapes and not any(_overflows(problem, whole, whole)):
+        return whole
     fitting = [shape for shape in shapes if _pieces(problem, shape) <= cores]
     if not fitting:
         if not any(axis.single.fixed for axis in problem.axes):

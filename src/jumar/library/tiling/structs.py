@@ -41,6 +41,7 @@ SOFTMAX_TILING = _tiling(
     """src_m src_k src_size out_max_m out_max_k out_max_size split_m split_k split_size reduce_m reduce_k
     reduce_size range_m tail_m tail_split_size tail_reduce_size""",
 )
+LOG_SOFTMAX_TILING = MemberwiseStruct("LogSoftmaxTiling", SOFTMAX_TILING.fields, "LogSoftMaxTiling")
 RMS_NORM_TILING = _tiling(
     "RmsNormTiling",
     "RmsNormTiling",

@@ -14,7 +14,7 @@ from jumar import ir
 from jumar.chips import BLOCK_BYTES, REPEAT_BYTES, Arch
 from jumar.library.tiling.platform import PlatformAscendC, get_ascendc_platform
 from jumar.library.tiling.problem import round_up
-from jumar.library.vector.scratch_sizes import MATH_FUNCTIONS, QUANT_MIN_BYTES, live_tensors, math_min_bytes
+from jumar.library.vector.scratch_sizes import QUANT_MIN_BYTES, SIZED_FUNCTIONS, live_tensors, math_min_bytes
 
 _FLOAT = 4
 _FLOATS_PER_BLOCK = BLOCK_BYTES // _FLOAT
@@ -35,7 +35,7 @@ def _elements(shape: Sequence[int]) -> int:
     return int(math.prod(shape))
 
 
-def _rows_and_width(shape: Sequence[int], type_size: int) -> tuple[int, int]:
+def rows_and_width(shape: Sequence[int], type_size: int) -> tuple[int, int]:
     _check_type_size(type_size)
     elements, width = _elements(shape), int(shape[-1])
     if width * type_size % BLOCK_BYTES:
@@ -59,7 +59,7 @@ def _softmax_floats_on_950(rows: int, width: int) -> int:
 
 def get_softmax_max_tmp_size(src_shape: Sequence[int], type_size: int, is_reuse_source: bool = False) -> int:
     """The scratch with which `softmax` takes all rows at once. `type_size` is that of `sum` and `max`."""
-    rows, width = _rows_and_width(src_shape, type_size)
+    rows, width = rows_and_width(src_shape, type_size)
     floats = rows * _softmax_row_floats(width, type_size)
     if get_ascendc_platform().chip.is_950:
         floats = max(floats, _softmax_floats_on_950(rows, width))
@@ -68,7 +68,7 @@ def get_softmax_max_tmp_size(src_shape: Sequence[int], type_size: int, is_reuse_
 
 def get_softmax_min_tmp_size(src_shape: Sequence[int], type_size: int, is_reuse_source: bool = False) -> int:
     """The least scratch with which `softmax` works."""
-    rows, width = _rows_and_width(src_shape, type_size)
+    rows, width = rows_and_width(src_shape, type_size)
     if get_ascendc_platform().chip.is_950:
         return max(rows * (BLOCK_BYTES // type_size + width), _softmax_floats_on_950(rows, width)) * _FLOAT
     return _softmax_row_floats(width, type_size) * _FLOAT
@@ -76,7 +76,7 @@ def get_softmax_min_tmp_size(src_shape: Sequence[int], type_size: int, is_reuse_
 
 def softmax_tiling_func(src_shape: Sequence[int], type_size: int, local_work_space_size: int) -> dict[str, int]:
     """The fields of the tiling of a `softmax` that has this much scratch."""
-    rows, width = _rows_and_width(src_shape, type_size)
+    rows, width = rows_and_width(src_shape, type_size)
     row_bytes = _softmax_row_floats(width, type_size) * _FLOAT
     if local_work_space_size < row_bytes:
         raise ValueError(f"local_work_space_size is {local_work_space_size}, but one row needs {row_bytes}")
@@ -87,6 +87,11 @@ def softmax_tiling_func(src_shape: Sequence[int], type_size: int, local_work_spa
         split = max(size for size in range(8, split + 1, 8) if rows % size == 0)
         while split > 1 and split * width >= _BASIC_BLOCK_MAX_SIZE:
             split //= 2
+    return softmax_fields(rows, width, split, type_size)
+
+
+def softmax_fields(rows: int, width: int, split: int, type_size: int) -> dict[str, int]:
+    """Of a tiling that takes `split` rows at a time."""
     block, (rounds, tail) = BLOCK_BYTES // type_size, divmod(rows, split)
     fields = {"range_m": rounds, "tail_m": tail, "tail_split_size": tail * width, "tail_reduce_size": tail * block}
     parts = {"src": (rows, width), "out_max": (rows, block), "split": (split, width), "reduce": (split, block)}
@@ -106,7 +111,7 @@ def _rms_norm_rows(shape: Sequence[int], type_size: int, is_basic_block: bool) -
     """The rows, their width, and the floats of scratch that each takes."""
     if len(shape) != 3:
         raise ValueError(f"the shape is {tuple(shape)}, but must be (B, S, H)")
-    rows, width = _rows_and_width(shape, type_size)
+    rows, width = rows_and_width(shape, type_size)
     if is_basic_block and not _is_basic_block(rows, width):
         raise ValueError("a basic block needs B * S a multiple of 8, and H a multiple of 64 below 2048")
     return rows, width, width * _FLOAT // type_size
@@ -170,8 +175,8 @@ def get_math_max_min_tmp_size(
     function: str, src_shape: Sequence[int], type_size: int, is_reuse_source: bool = False, is_integer: bool = False
 ) -> tuple[int, int]:
     """The most scratch that the `asc.adv` math function of that name uses, and the least with which it works."""
-    if function not in MATH_FUNCTIONS:
-        raise ValueError(f"{function!r} is not a math function; these are: {', '.join(MATH_FUNCTIONS)}")
+    if function not in SIZED_FUNCTIONS:
+        raise ValueError(f"{function!r} is not a math function; these are: {', '.join(SIZED_FUNCTIONS)}")
     _check_type_size(type_size)
     dtype = ir.signed(8 * type_size) if is_integer else {2: ir.f16, 4: ir.f32}[type_size]
     least = math_min_bytes(function, dtype, is_reuse_source)

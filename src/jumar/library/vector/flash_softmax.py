@@ -9,7 +9,7 @@ from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import Ref, Value
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
-from jumar.isa.operands import FLAG, UB, UB_OBJECT, Static, Struct
+from jumar.isa.operands import FLAG, UB, UB_OBJECT, ByteTensor, Static, Struct
 from jumar.isa.records import Refusal, api
 from jumar.isa.reduce.folds import Fold
 from jumar.isa.reorder.copy import copying
@@ -132,7 +132,7 @@ def _step(m: Machine, dst: Rows, src: Rows, columns: Value, state: dict[str, _St
         **dict.fromkeys(("exp_max", "in_sum", "in_max"), UB),
         "tiling": Struct(SOFTMAX_TILING),
         "shape_info": Struct(SOFTMAX_SHAPE_INFO),
-        "temp_buffer": UB,
+        "temp_buffer": ByteTensor(UB.cls, UB.memories),
         "tile_max": UB,
         **dict.fromkeys(("is_update", "reuse_source", "basic_block", "data_format_nz"), FLAG),
         "config": Static(SoftmaxConfig),

@@ -211,6 +211,18 @@ def digamma(x: Lanes) -> Lanes:
     return where(x < 0, where(turn.equals(0), _NAN, value - cotangent * math.pi), value)
 
 
+def log2(x: Lanes) -> Lanes:
+    return x.ln() * (1 / math.log(2))
+
+
+def log10(x: Lanes) -> Lanes:
+    return x.ln() * (1 / math.log(10))
+
+
+def fmod(x: Lanes, divisor: Lanes) -> Lanes:
+    return x - (x / divisor).trunc() * divisor
+
+
 def frac(x: Lanes) -> Lanes:
     return x - x.trunc()
 

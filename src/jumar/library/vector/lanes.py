@@ -120,7 +120,7 @@ class Lanes:
         return Lanes(CAST, (self, RoundMode.CAST_TRUNC))
 
 
-def constant(number: float) -> Lanes:
+def constant(number: Scalar) -> Lanes:
     return Lanes(arithmetic.DUPLICATE, (number,))
 
 
@@ -181,15 +181,21 @@ def _register_file(m: Machine) -> Place:
 
 
 def evaluate(
-    m: Machine, formula: Callable[..., Lanes], dst: Place, sources: Sequence[Place], count: Value, scratch: Place
+    m: Machine, formula: Callable[..., Lanes], dst: Place, sources: Sequence[Place], count: Value, scratch: Place | None
 ) -> None:
-    """`dst = formula(*sources)`. Narrow floats are computed as float32, and rounded once at the end."""
-    working: DType = ir.f32 if dst.dtype.is_float else dst.dtype
+    """`dst = formula(*sources)`. Narrow floats are computed as float32, and rounded once at the end.
+
+    With no scratch, the formula may have one intermediate value at a time, which waits in `dst` and has its dtype.
+    """
+    in_dst = scratch is None and not m.chip.is_950
+    working: DType = ir.f32 if dst.dtype.is_float and not in_dst else dst.dtype
     result = formula(*(_read_as(source, working) for source in sources))
     order = _in_order(result if dst.dtype is working else Lanes(CAST, (result, _NARROWING[dst.dtype])))
     slots = _slots(order)
-    if m.chip.is_950:
-        scratch = _register_file(m)
+    if in_dst:
+        assert not any(slots.values())
+        slots = {}
+    scratch = _register_file(m) if m.chip.is_950 else scratch or dst
     slot_count = max(slots.values(), default=-1) + 1
     slot_bytes = (
         bytes_in(scratch) // (slot_count * BLOCK_BYTES) * BLOCK_BYTES if slots else ir.const(ir.i32.max, ir.i64)

@@ -17,6 +17,7 @@ from jumar.isa.records import Api, Arguments, Refusal
 from jumar.isa.signatures import Signature, TemplateParameter, TypeOf, Verbatim
 from jumar.isa.vector import arithmetic
 from jumar.isa.vector.casts import CAST, RoundMode
+from jumar.isa.vector.family import Family
 from jumar.isa.vector.mask import MAX_COUNT
 from jumar.isa.vector.support import (
     BLOCKS_PER_REPEAT,
@@ -29,7 +30,7 @@ from jumar.isa.vector.support import (
     on_chips,
 )
 from jumar.library.vector import formulas
-from jumar.library.vector.lanes import Lanes, evaluate
+from jumar.library.vector.lanes import Lanes, constant, evaluate
 from jumar.library.vector.scratch import bytes_in, count_of, require_scratch, restore_mask, scratch_of, warn_of_overlap
 from jumar.library.vector.scratch_sizes import math_min_bytes
 
@@ -37,8 +38,11 @@ _POP_SCRATCH = (
     "AscendC::LocalTensor<uint8_t> axpyScratch; AscendC::PopStackBuffer<uint8_t, AscendC::TPosition::LCM>(axpyScratch)"
 )
 _TWO = ("src0", "src1")
-_OPTIONS = {"count": UINT32, "temp_buffer": UB, "is_reuse_source": FLAG}
-_DEFAULTS = {"count": None, "temp_buffer": None, "is_reuse_source": False}
+OPTIONS = {"count": UINT32, "temp_buffer": UB, "is_reuse_source": FLAG}
+_DEFAULTS = {"count": None, "temp_buffer": None} | dict.fromkeys(
+    ("is_reuse_source", "high_precision", "high_performance"), False
+)
+_WITH_SCALAR = {"scalar": Scalar("src"), **OPTIONS}
 
 Plan = Callable[..., Callable[..., Lanes] | None]
 """`plan(m, count, **operands)` gives the formula, or issues the instructions itself and gives None."""
@@ -51,26 +55,31 @@ def _check_scratch(m: Machine, name: str, scratch: Place, least: int) -> None:
     m.advise(bytes_in(scratch) >= least, "capacity", message, bytes_in(scratch), hint="give it a larger temp_buffer")
 
 
-def _forms(
+def forms(
     name: str,
     plan: Plan,
     sources: Sequence[str] = ("src",),
     dtypes: DTypes = FLOATS_EVERYWHERE,
     *,
-    operands: Mapping[str, Operand] = _OPTIONS,
+    operands: Mapping[str, Operand] = OPTIONS,
     template: tuple[TemplateParameter, ...] = (TypeOf("dst"), "is_reuse_source"),
     required: tuple[str, ...] = (),
     changes: tuple[str, ...] = (),
     may_overlap: bool = False,
     reads_dst: bool = False,
     takes_scratch: bool = True,
+    parameters: tuple[str, ...] = (),
+    cpp: str = "",
 ) -> tuple[Api, ...]:
     """The vendor's declaration. Python may leave out what that has as `required`, so a second form supplies it.
 
     With `reads_dst`, the old destination is the formula's last source, and may be wider than the others.
+    `parameters` and `cpp` are for a declaration whose order or name is not the usual one.
     """
 
-    def body(m: Machine, count: Value | None, temp_buffer: Place | None, is_reuse_source: bool, **given: Any) -> None:
+    def body(
+        m: Machine, count: Value | None, temp_buffer: Place | None, is_reuse_source: bool = False, **given: Any
+    ) -> None:
         dst, inputs = given["dst"], [given[source] for source in sources]
         if not reads_dst:
             expect_dtype(dst.dtype, **dict(zip(sources, inputs, strict=True)))
@@ -88,13 +97,17 @@ def _forms(
         restore_mask(m)
 
     every = {"dst": UB, **dict.fromkeys(sources, UB), **operands}
-    parameters = ("dst", *sources, *["scalar"] * ("scalar" in every), *["temp_buffer"] * takes_scratch, "count")
-    signature = Signature(name.title(), template, parameters=parameters, by_reference=changes)
-    defaults = {key: value for key, value in _DEFAULTS.items() if key not in required}
+    usual = ("dst", *sources, *["scalar"] * ("scalar" in every), *["temp_buffer"] * takes_scratch, "count")
+    parameters = parameters or usual
+    if parameters[1] == "scalar":
+        every = {"dst": UB, "scalar": every["scalar"]} | every
+    signature = Signature(cpp or name.title(), template, parameters=parameters, by_reference=changes)
+    optional = {key: value for key, value in _DEFAULTS.items() if key in every}
+    defaults = {key: value for key, value in optional.items() if key not in required}
     declared = Api(name, signature, every, body, defaults, pipe=Pipe.V, dtypes=dtypes)
     if not required:
         return (declared,)
-    return declared, replace(declared, signature=_completed(signature, required), defaults=_DEFAULTS)
+    return declared, replace(declared, signature=_completed(signature, required), defaults=optional)
 
 
 def _completed(signature: Signature, required: tuple[str, ...]) -> Verbatim:
@@ -116,8 +129,35 @@ def _completed(signature: Signature, required: tuple[str, ...]) -> Verbatim:
     return Verbatim(text, signature.name)
 
 
-def _always(formula: Callable[..., Lanes]) -> Plan:
+def always(formula: Callable[..., Lanes]) -> Plan:
     return lambda m, count, **operands: formula
+
+
+def in_dst_for_float32(formula: Callable[..., Lanes]) -> Plan:
+    """The vendor asks for no scratch for float32, and keeps each step in dst."""
+
+    def plan(m: Machine, count: Value, dst: Place, **sources: Place) -> Callable[..., Lanes] | None:
+        if dst.dtype is not ir.f32:
+            return formula
+        evaluate(m, formula, dst, tuple(sources.values()), count, None)
+        return None
+
+    return plan
+
+
+def _log10(m: Machine, count: Value, dst: Place, src: Place) -> None:
+    evaluate(m, formulas.log10, dst, (src,), count, None)
+
+
+def _clamp(name: str, bound: Family) -> tuple[Api, ...]:
+    return forms(
+        name,
+        lambda m, count, dst, src, scalar: bound.step(m, count, dst, src, scalar),
+        operands=_WITH_SCALAR,
+        parameters=("dst", "src", "temp_buffer", "scalar", "count"),
+        required=("count",),
+        cpp=name.title().replace("_", ""),
+    )
 
 
 def _log(m: Machine, count: Value, dst: Place, src: Place) -> None:
@@ -146,8 +186,17 @@ def _sign(m: Machine, count: Value, dst: Place, src: Place) -> Callable[..., Lan
     return formulas.sign if dst.dtype.is_float else formulas.integer_sign
 
 
-def _power(m: Machine, count: Value, dst: Place, src0: Place, src1: Place) -> Callable[..., Lanes]:
+def _power(m: Machine, count: Value, dst: Place, **sources: Place) -> Callable[..., Lanes]:
     return formulas.power if dst.dtype.is_float else partial(formulas.integer_power, dtype=dst.dtype)
+
+
+def _power_with_scalar(is_base: bool) -> tuple[Api, ...]:
+    def plan(m: Machine, count: Value, dst: Place, src: Place, scalar: Value) -> Callable[..., Lanes]:
+        power = _power(m, count, dst)
+        return lambda x: power(constant(scalar), x) if is_base else power(x, constant(scalar))
+
+    order = ("dst", "scalar", "src", "temp_buffer", "count") if is_base else ()
+    return forms("power", plan, dtypes=on_chips(_POWERS, _POWERS, _POWERS), operands=_WITH_SCALAR, parameters=order)
 
 
 def _axpy(m: Machine, count: Value, dst: Place, src: Place, scalar: Value) -> Callable[..., Lanes] | None:
@@ -162,47 +211,53 @@ _SHORTS = (ir.i16, ir.u16)
 _POWERS = (*FLOATS, ir.i32)
 _COUNT = ("count",)
 
-ACOS = _forms("acos", _always(formulas.acos))
-ACOSH = _forms("acosh", _always(formulas.acosh))
-ASIN = _forms("asin", _always(formulas.asin))
-ASINH = _forms("asinh", _always(formulas.asinh))
-ATAN = _forms("atan", _always(formulas.atan))
-ATANH = _forms("atanh", _always(formulas.atanh))
-COS = _forms("cos", _always(formulas.cos))
-COSH = _forms("cosh", _always(formulas.cosh))
-ERF = _forms("erf", _always(formulas.erf))
-ERFC = _forms("erfc", _always(formulas.erfc))
-SIN = _forms("sin", _always(formulas.sin))
-SINH = _forms("sinh", _always(formulas.sinh))
-TAN = _forms("tan", _always(formulas.tan))
-TANH = _forms("tanh", _always(formulas.tanh))
-DIGAMMA = _forms("digamma", _always(formulas.digamma), required=_COUNT, changes=("temp_buffer",))
-LGAMMA = _forms("lgamma", _always(formulas.lgamma), required=_COUNT)
-CEIL = _forms("ceil", _always(Lanes.ceil), required=_COUNT)
-FLOOR = _forms("floor", _always(Lanes.floor), required=_COUNT)
-ROUND = _forms("round", _always(Lanes.rint), required=_COUNT, may_overlap=True)
-TRUNC = _forms("trunc", _always(Lanes.trunc), may_overlap=True)
-LOG = _forms("log", _log, takes_scratch=False)
-FRAC = _forms("frac", _frac)
-SIGN = _forms("sign", _sign, dtypes=on_chips(FLOATS, (*FLOATS, ir.i64), FLOATS))
-XOR = _forms("xor", _always(formulas.xor), _TWO, on_chips(_SHORTS, _SHORTS, _SHORTS))
-EXP = _forms(
+ACOS = forms("acos", always(formulas.acos))
+ACOSH = forms("acosh", always(formulas.acosh))
+ASIN = forms("asin", always(formulas.asin))
+ASINH = forms("asinh", always(formulas.asinh))
+ATAN = forms("atan", always(formulas.atan))
+ATANH = forms("atanh", always(formulas.atanh))
+COS = forms("cos", always(formulas.cos))
+COSH = forms("cosh", always(formulas.cosh))
+ERF = forms("erf", always(formulas.erf))
+ERFC = forms("erfc", always(formulas.erfc))
+SIN = forms("sin", always(formulas.sin))
+SINH = forms("sinh", always(formulas.sinh))
+TAN = forms("tan", always(formulas.tan))
+TANH = forms("tanh", always(formulas.tanh))
+DIGAMMA = forms("digamma", always(formulas.digamma), required=_COUNT, changes=("temp_buffer",))
+LGAMMA = forms("lgamma", always(formulas.lgamma), required=_COUNT)
+CEIL = forms("ceil", always(Lanes.ceil), required=_COUNT)
+FLOOR = forms("floor", always(Lanes.floor), required=_COUNT)
+ROUND = forms("round", always(Lanes.rint), required=_COUNT, may_overlap=True)
+TRUNC = forms("trunc", always(Lanes.trunc), may_overlap=True)
+LOG = forms("log", _log, takes_scratch=False)
+LOG2 = forms("log2", in_dst_for_float32(formulas.log2))
+LOG10 = forms("log10", _log10, takes_scratch=False)
+FMOD = forms("fmod", in_dst_for_float32(formulas.fmod), _TWO)
+CLAMP_MIN = _clamp("clamp_min", arithmetic.MAXS)
+CLAMP_MAX = _clamp("clamp_max", arithmetic.MINS)
+FRAC = forms("frac", _frac)
+SIGN = forms("sign", _sign, dtypes=on_chips(FLOATS, (*FLOATS, ir.i64), FLOATS))
+XOR = forms("xor", always(formulas.xor), _TWO, on_chips(_SHORTS, _SHORTS, _SHORTS))
+EXP = forms(
     "exp",
     _exp,
     dtypes=on_chips(FLOATS, FLOATS),
-    operands={"count": UINT32, "taylor_expand_level": Static(int), **_OPTIONS},
+    operands={"count": UINT32, "taylor_expand_level": Static(int), **OPTIONS},
     template=(TypeOf("dst"), "taylor_expand_level", "is_reuse_source"),
     required=_COUNT,
 )
-AXPY = _forms(
+AXPY = forms(
     "axpy",
     _axpy,
-    operands={"scalar": Scalar("src"), **_OPTIONS},
+    operands=_WITH_SCALAR,
     template=(TypeOf("dst"), TypeOf("src"), "is_reuse_source"),
     required=("temp_buffer", "count"),
     reads_dst=True,
 )
-POWER = _forms("power", _power, _TWO, on_chips(_POWERS, BYTES + HALVES_AND_WORDS, _POWERS))
+POWER = forms("power", _power, _TWO, on_chips(_POWERS, BYTES + HALVES_AND_WORDS, _POWERS))
+POWER_WITH_SCALAR = (*_power_with_scalar(is_base=False), *_power_with_scalar(is_base=True))
 # The default algorithm does not take bfloat16, and only the 950's headers have another.
 BFLOAT_POWER = replace(
     POWER[0],

@@ -24,11 +24,15 @@ _LIVE_TENSORS = {
     "erfc": (16, 7),
     "exp": (8, 3),
     "floor": (2, 0),
+    "fmod": (8, 1),
     "frac": (4, 0),
     "lgamma": (26, 8),
     "log": (0, 0),
+    "log10": (0, 0),
+    "log2": (4, 0),
     "power": (14, 4),
     "round": (1, 0),
+    "sigmoid": (1, 1),
     "sign": (3, 3),
     "sin": (8, 3),
     "sinh": (4, 1),
@@ -42,6 +46,10 @@ _LIVE_FOR_INTEGER_POWER = 6
 _REUSING = frozenset(("cos", "digamma", "exp", "lgamma", "sin"))
 
 MATH_FUNCTIONS = tuple(_LIVE_TENSORS)
+"""Those whose sizes C++ gets from `GetNameMaxMinTmpSize`. The others' functions have names of their own."""
+_LIVE_TENSORS |= {"geglu": (4, 0), "swiglu": (6, 0), "gelu": (3, 3), "faster_gelu": (3, 3)}
+_LIVE_TENSORS |= dict.fromkeys(("silu", "swish"), (0, 0))
+SIZED_FUNCTIONS = tuple(_LIVE_TENSORS)
 
 
 def live_tensors(function: str, dtype: DType, reuses_source: bool) -> int:

@@ -2,27 +2,30 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from enum import IntEnum
 from numbers import Integral
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, REPEAT_BYTES, Pipe
 from jumar.ir import DType, Field, Ref, Value
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
-from jumar.isa.operands import FLAG, UB, UB_OBJECT, Static, Struct
-from jumar.isa.records import NotSimulated, api
+from jumar.isa.operands import FLAG, UB, UB_OBJECT, UINT32, Scalar, Static, Struct
+from jumar.isa.records import Api, NotSimulated, api
 from jumar.isa.reduce.folds import Fold
+from jumar.isa.scalar import memory as scalar_memory
 from jumar.isa.scalar.language import MemberwiseStruct
-from jumar.isa.signatures import Packed, Signature, TypeOf
+from jumar.isa.signatures import Fixed, Packed, Signature, TypeOf
+from jumar.isa.sync.flags import order
 from jumar.isa.tensor.shape_info import shape_info_of
 from jumar.isa.tensor.types import place_of
-from jumar.isa.vector.arithmetic import DIV, EXP, SUB
+from jumar.isa.vector.arithmetic import DIV, DUPLICATE, EXP, LN, MULS, SUB
 from jumar.isa.vector.casts import CAST, RoundMode
 from jumar.isa.vector.support import FLOATS_EVERYWHERE, expect_dtype, lanes_per_block
-from jumar.library.tiling.structs import SOFTMAX_TILING
+from jumar.library.tiling.structs import LOG_SOFTMAX_TILING, SOFTMAX_TILING
 from jumar.library.vector.rows import (
     NZ_STRIP,
     PER_BLOCK,
@@ -133,12 +136,14 @@ def check_shape(m: Machine, shape: Shape, dtype: DType, basic_block: bool, is_nz
         m.advise(shape.width * dtype.size >= REPEAT_BYTES, "invalid-argument", message, shape.width * dtype.size)
 
 
-def _statistic(m: Machine, fold: Fold, out: Place, rows: Rows, columns: Value, packed: Place, strip: Place) -> Place:
+def statistic(
+    m: Machine, fold: Fold, out: Place | None, rows: Rows, columns: Value, packed: Place, strip: Place
+) -> Place:
     """Write each row's maximum or sum to a block of `out`, and give the same blocks as float32."""
     reduce_rows(m, fold, packed, rows, columns, strip)
-    if out.dtype is ir.f32:
-        spread_to_blocks(m, out, packed, rows.count)
-        return out
+    if out is None or out.dtype is ir.f32:
+        spread_to_blocks(m, out or strip, packed, rows.count)
+        return out or strip
     narrow = strip.as_type(out.dtype)
     CAST.step(m, rows.count, narrow, packed, RoundMode.CAST_NONE)
     spread_to_blocks(m, out, narrow, rows.count)
@@ -146,7 +151,16 @@ def _statistic(m: Machine, fold: Fold, out: Place, rows: Rows, columns: Value, p
     return strip
 
 
-def _normalize(m: Machine, dst: Rows, sums: Place, maxima: Place, src: Rows, columns: Value, scratch: Place) -> None:
+def _normalize(
+    m: Machine,
+    dst: Rows,
+    sums: Place | None,
+    maxima: Place | None,
+    src: Rows,
+    columns: Value,
+    scratch: Place,
+    is_log: bool,
+) -> None:
     packed, strip = scratch, scratch[src.count * PER_BLOCK]
     work = dst
     if dst.place.dtype is not ir.f32:
@@ -154,53 +168,38 @@ def _normalize(m: Machine, dst: Rows, sums: Place, maxima: Place, src: Rows, col
         work = Rows(strip[src.count * src.strip_width], src.count, src.width, height)
         map_rows(m, CAST, work, src, RoundMode.CAST_NONE)
         src = work
-    apply_to_rows(m, SUB, work, src, _statistic(m, Fold.MAX, maxima, src, columns, packed, strip))
+    apply_to_rows(m, SUB, work, src, statistic(m, Fold.MAX, maxima, src, columns, packed, strip))
     map_rows(m, EXP, work, work)
-    apply_to_rows(m, DIV, work, work, _statistic(m, Fold.SUM, sums, work, columns, packed, strip))
+    apply_to_rows(m, DIV, work, work, statistic(m, Fold.SUM, sums, work, columns, packed, strip))
+    if is_log:
+        # The vendor's LogSoftMax takes the logarithm to base 10.
+        map_rows(m, LN, work, work)
+        map_rows(m, MULS, work, work, ir.const(1 / math.log(10), ir.f32))
     if work is not dst:
         map_rows(m, CAST, dst, work, RoundMode.CAST_NONE)
 
 
-@api(
-    "softmax",
-    Signature(
-        "SoftMax",
-        (TypeOf("dst"), "reuse_source", "basic_block", "data_format_nz", CONFIG),
-        parameters=("dst", "sum", "max", "src", "temp_buffer", "tiling", "shape_info"),
-    ),
-    {
-        "dst": UB,
-        "sum": UB,
-        "max": UB,
-        "src": UB_OBJECT,
-        "tiling": Struct(SOFTMAX_TILING),
-        "temp_buffer": UB,
-        **dict.fromkeys(("reuse_source", "basic_block", "data_format_nz"), FLAG),
-        "shape_info": Struct(SOFTMAX_SHAPE_INFO),
-        "config": Static(SoftmaxConfig),
-    },
-    pipe=Pipe.V,
-    dtypes=FLOATS_EVERYWHERE,
-)
-def SOFTMAX(
+def _softmax(
     m: Machine,
     dst: Place,
-    sum: Place,
-    max: Place,
     src: Ref,
     tiling: Ref,
+    sum: Place | None = None,
+    max: Place | None = None,
     temp_buffer: Place | None = None,
     reuse_source: bool = False,
     basic_block: bool = False,
     data_format_nz: bool = False,
     shape_info: Ref | None = None,
     config: SoftmaxConfig = DEFAULT_CONFIG,
+    is_log: bool = False,
 ) -> None:
     if config != DEFAULT_CONFIG:
         raise NotSimulated("softmax is simulated with the default SoftmaxConfig only")
     source = place_of(src, m.is_checking)
     expect_dtype(dst.dtype, src=source)
-    expect_dtype(ir.f32 if sum.dtype is ir.f32 else dst.dtype, sum=sum, max=max)
+    if sum is not None and max is not None:
+        expect_dtype(ir.f32 if sum.dtype is ir.f32 else dst.dtype, sum=sum, max=max)
     height, width, count, columns = shape = given_shape(m, src, shape_info)
     check_shape(m, shape, dst.dtype, basic_block, data_format_nz)
 
@@ -213,6 +212,55 @@ def SOFTMAX(
     m.in_range("the tiling's split_m", split, 1, ir.i32.max, hint="asc.lib.host.softmax_tiling_func makes a tiling")
     require_scratch(m, "softmax", scratch, ir.minimum(split, count) * row_bytes)
     with pieces(count, split) as (first, rows):
-        sums, maxima = sum.at(first * BLOCK_BYTES), max.at(first * BLOCK_BYTES)
-        _normalize(m, targets.part(first, rows), sums, maxima, sources.part(first, rows), columns, scratch)
+        sums, maxima = (each and each.at(first * BLOCK_BYTES) for each in (sum, max))
+        _normalize(m, targets.part(first, rows), sums, maxima, sources.part(first, rows), columns, scratch, is_log)
     restore_mask(m)
+
+
+def _log_softmax(m: Machine, **arguments: Any) -> None:
+    _softmax(m, **arguments, is_log=True)
+
+
+def _form(name: str, cpp: str, tensors: tuple[str, ...], switches: tuple[str, ...], is_log: bool = False) -> Api:
+    operands = {
+        **dict.fromkeys(tensors, UB),
+        "src": UB_OBJECT,
+        "tiling": Struct(LOG_SOFTMAX_TILING if is_log else SOFTMAX_TILING),
+        "temp_buffer": UB,
+        **dict.fromkeys(switches, FLAG),
+        "shape_info": Struct(SOFTMAX_SHAPE_INFO),
+    }
+    defaults: dict[str, Any] = {"shape_info": None, **dict.fromkeys(switches, False)}
+    template: tuple[Any, ...] = (TypeOf("dst"), *switches)
+    if not is_log:
+        operands["config"], template = Static(SoftmaxConfig), (*template, CONFIG)
+        defaults |= {"temp_buffer": None, "config": DEFAULT_CONFIG}
+    signature = Signature(cpp, template, parameters=(*tensors, "src", "temp_buffer", "tiling", "shape_info"))
+    body = _log_softmax if is_log else _softmax
+    return Api(name, signature, operands, body, defaults, pipe=Pipe.V, dtypes=FLOATS_EVERYWHERE)
+
+
+SOFTMAX = _form("softmax", "SoftMax", ("dst", "sum", "max"), ("reuse_source", "basic_block", "data_format_nz"))
+SOFTMAX_ALONE = _form("softmax", "SoftMax", ("dst",), ("reuse_source", "basic_block"))
+LOG_SOFTMAX = _form("log_softmax", "LogSoftMax", ("dst", "sum", "max"), ("reuse_source", "data_format_nz"), True)
+
+
+@api(
+    "adjust_softmax_res",
+    Signature("AdjustSoftMaxRes", (TypeOf("dst"), TypeOf("max"), Fixed(False))),
+    {"dst": UB, "max": UB, "bits": UINT32, "value": Scalar("dst"), "shape_info": Struct(SOFTMAX_SHAPE_INFO)},
+    result=ir.bool_,
+    pipe=Pipe.V,
+    dtypes=FLOATS_EVERYWHERE,
+)
+def ADJUST(m: Machine, dst: Place, max: Place, bits: Value, value: Value, shape_info: Ref) -> Value:
+    rows, width = shape_info.src_m.to(ir.i64), shape_info.src_k.to(ir.i64)
+    m.in_range("the shape's rows", rows, 0, m.chip.memory_bytes["UB"] // BLOCK_BYTES)
+    maxima, has_changed = max.as_type(ir.unsigned(max.dtype.bits)), ir.variable(False)
+    order(m, Pipe.V, Pipe.S)
+    with ir.loop(rows) as row:
+        with ir.if_(scalar_memory.read(m, maxima.at(row * BLOCK_BYTES)) == bits.to(maxima.dtype)):
+            DUPLICATE.step(m, width, dst[row * width], value)
+            has_changed.set(True)
+    restore_mask(m)
+    return has_changed.get()

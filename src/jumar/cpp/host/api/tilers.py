@@ -33,6 +33,8 @@ from jumar.library.vector.scratch_sizes import MATH_FUNCTIONS
 _SHAPE = "const TensorShape& shape"
 _PLATFORM = "const platform_ascendc::PlatformAscendC& platform"
 _BOUNDS = "uint32_t& maxValue, uint32_t& minValue"
+_FLASH = "bool isUpdate, bool isBasicBlock = false, bool isFlashOutputBrc = false"
+_REDUCTION = f"{_SHAPE}, TensorDataType type, ReducePattern pattern, bool isPadded, bool isReuseSource, {_BOUNDS}"
 
 _FUNCTIONS = f"""
 uint32_t GetSoftMaxMaxTmpSize({_SHAPE}, uint32_t typeSize, bool isReuseSource)
@@ -43,6 +45,33 @@ bool GetRmsNormMaxMinTmpSize({_SHAPE}, uint32_t typeSize, {_BOUNDS}, bool isBasi
 bool GetRmsNormTilingInfo({_SHAPE}, const TensorShape& originShape, uint32_t stackBufferByteSize, uint32_t typeSize,
     Tiling::RmsNormTiling& tiling, bool isBasicBlock = false)
 void GetAscendQuantMaxMinTmpSize({_SHAPE}, uint32_t typeSize, {_BOUNDS})
+uint32_t GetLogSoftMaxMaxTmpSize({_SHAPE}, uint32_t typeSize, bool isReuseSource)
+uint32_t GetLogSoftMaxMinTmpSize({_SHAPE}, uint32_t typeSize, bool isReuseSource)
+void LogSoftMaxTilingFunc({_SHAPE}, uint32_t typeSize, uint32_t scratchSize, Tiling::LogSoftMaxTiling& tiling)
+uint32_t GetSoftMaxFlashV2MaxTmpSize({_SHAPE}, uint32_t typeSize, uint32_t sumTypeSize, {_FLASH})
+uint32_t GetSoftMaxFlashV2MinTmpSize({_SHAPE}, uint32_t typeSize, uint32_t sumTypeSize, {_FLASH})
+void SoftMaxFlashV2TilingFunc({_SHAPE}, uint32_t typeSize, uint32_t sumTypeSize, uint32_t scratchSize,
+    Tiling::SoftMaxTiling& tiling, {_FLASH})
+uint32_t GetSoftMaxGradMaxTmpSize({_SHAPE}, uint32_t typeSize, bool isFront, bool isReuseSource)
+uint32_t GetSoftMaxGradMinTmpSize({_SHAPE}, uint32_t typeSize, bool isFront, bool isReuseSource)
+void SoftMaxGradTilingFunc({_SHAPE}, uint32_t typeSize, uint32_t scratchSize, Tiling::SoftMaxTiling& tiling,
+    bool isFront = false)
+uint32_t GetGeluMaxTmpSize({_SHAPE}, uint32_t typeSize)
+uint32_t GetGeluMinTmpSize({_SHAPE}, uint32_t typeSize)
+void GetGeluMaxMinTmpSize({_SHAPE}, uint32_t typeSize, {_BOUNDS})
+void GetGeGLUMaxMinTmpSize({_SHAPE}, uint32_t typeSize, bool isReuseSource, {_BOUNDS})
+void GetSwiGLUMaxMinTmpSize({_SHAPE}, uint32_t typeSize, {_BOUNDS}, bool isReuseSource)
+void GetSiluTmpSize({_SHAPE}, uint32_t typeSize, bool isReuseSource, {_BOUNDS})
+void GetSwishTmpSize({_SHAPE}, uint32_t typeSize, bool isReuseSource, {_BOUNDS})
+void GetClampMaxMinTmpSize({_SHAPE}, uint32_t typeSize, bool isReuseSource, {_BOUNDS})
+void GetCumSumMaxMinTmpSize({_SHAPE}, uint32_t typeSize, bool isLastAxis, bool isReuseSource, {_BOUNDS})
+void GetSumMaxMinTmpSize(uint32_t n, uint32_t typeSize, bool isReuseSource, {_BOUNDS})
+void GetReduceSumMaxMinTmpSize({_REDUCTION})
+void GetReduceMeanMaxMinTmpSize({_REDUCTION})
+void GetReduceMaxMaxMinTmpSize({_REDUCTION})
+void GetReduceMinMaxMinTmpSize({_REDUCTION})
+void GetBroadCastMaxMinTmpSize({_PLATFORM}, {_SHAPE}, const TensorShape& dstShape, uint32_t typeSize,
+    bool isReuseSource, {_BOUNDS})
 uint32_t GetConcatTmpSize({_PLATFORM}, uint32_t elemCount, uint32_t typeSize)
 uint32_t GetSortTmpSize({_PLATFORM}, uint32_t elemCount, uint32_t typeSize)
 """
@@ -158,8 +187,8 @@ def _functions() -> Iterator[Served]:
     bodies = {_squashed(name): body for module in modules for name, body in vars(module).items() if name.islower()}
     yield from (Served("", each, bodies[_squashed(each.name)]) for each in _declarations(_FUNCTIONS))
     usual = f"{_SHAPE}, uint32_t typeSize, bool isReuseSource, {_BOUNDS}"
-    for name, function in ({name: name for name in MATH_FUNCTIONS} | {"log2": "log", "log10": "log"}).items():
-        parameters, body = usual, partial(vector.get_math_max_min_tmp_size, function)
+    for name in MATH_FUNCTIONS:
+        parameters, body = usual, partial(vector.get_math_max_min_tmp_size, name)
         if name == "round":
             parameters, body = f"{_PLATFORM}, {usual}", partial(_without_platform, body)
         elif name == "power":

@@ -9,6 +9,10 @@ template <auto copyOut = nullptr, auto copyA = nullptr, auto copyB = nullptr> st
     static constexpr bool jumar_is_empty = copyOut == nullptr && copyA == nullptr && copyB == nullptr;
 };
 
+namespace Impl {
+inline constexpr int32_t QUEUE_DEPTH = 1;
+}
+
 namespace Impl::Detail {
 #define JUMAR_POLICY(Name)                                                                                            \
     template <const auto&, typename, typename, typename, typename, typename> struct Name {                            \
@@ -85,6 +89,18 @@ public:
     void Init(const TCubeTiling* tiling, AscendC::TPipe* = nullptr) const
     {
         tiling ? Methods::Init(tiling) : Methods::Init();
+    }
+    // The cube core's own form starts with `partialSum, atomic`, and the client's with the two counts.
+    template <bool sync = true, bool wait = false, typename Tensor, typename... Rest>
+    void IterateBatch(const Tensor& c, uint32_t first, uint32_t second, bool sequential, Rest... rest) const
+    {
+        if constexpr (isLocal && sizeof...(rest) <= 3) {
+            Methods::IterateBatch(c, bool(first), uint8_t(second), sequential, rest...);
+        } else if constexpr (std::is_same_v<Tensor, AscendC::GlobalTensor<typename Tensor::PrimType>>) {
+            Methods::template IterateBatch<sync, wait>(c, first, second, sequential, rest...);
+        } else {
+            Methods::template IterateBatch<sync>(c, first, second, sequential, rest...);
+        }
     }
     void ClearBias() const { this->DisableBias(); }
 };

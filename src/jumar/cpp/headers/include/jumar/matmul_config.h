@@ -164,6 +164,12 @@ struct SparseMatmulType : MatmulType<at, lying, Element, mayTranspose, batches, 
     static constexpr bool jumar_sparse = true;
 };
 
+// The type that products of T add up in.
+template <typename T> struct GetMmDstType {
+    using Type = std::conditional_t<std::is_same_v<T, int8_t> || std::is_same_v<T, int4b_t>, int32_t, float>;
+};
+template <typename T> using GetDstType = GetMmDstType<T>;
+
 constexpr MatmulConfig ToMatmulConfig(const MatmulConfig& config) { return config; }
 constexpr MatmulConfig ToMatmulConfig(const MatmulApiStaticTiling& tiling) { return tiling.cfg; }
 

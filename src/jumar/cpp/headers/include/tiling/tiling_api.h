@@ -59,6 +59,7 @@ namespace AscendC {
 
 using TensorShape = ge::Shape;
 using TensorDataType = ge::DataType;
+enum class ReducePattern : uint32_t { AR, RA };
 
 #include "jumar/host/generated/tiling_functions.h"
 

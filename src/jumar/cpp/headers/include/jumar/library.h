@@ -1,0 +1,24 @@
+// The vector library's calls that have two names.
+#pragma once
+
+namespace AscendC {
+
+template <typename T>
+void Arange(const LocalTensor<T>& dst, jumar::Same<T> first, jumar::Same<T> step, int32_t count)
+{
+    ArithProgression(dst, first, step, count);
+}
+
+template <typename T> void Fill(GlobalTensor<T> dst, uint64_t count, jumar::Same<T> value)
+{
+    InitGlobalMemory(dst, count, value);
+}
+
+template <typename T, int32_t dim, int32_t axis, bool reuse = false, typename... Scratch>
+void BroadCast(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* dstShape, const uint32_t* srcShape,
+               Scratch... scratch)
+{
+    Broadcast<T, dim, axis, reuse>(dst, src, dstShape, srcShape, scratch...);
+}
+
+}  // namespace AscendC

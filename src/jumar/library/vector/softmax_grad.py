@@ -1,0 +1,110 @@
+"""The gradient of a softmax along the last axis. It computes in float32, a number of rows at a time."""
+
+from __future__ import annotations
+
+from jumar import ir
+from jumar.chips import BLOCK_BYTES, Pipe
+from jumar.ir import Ref, Value
+from jumar.isa.footprint import Place
+from jumar.isa.machine import Machine
+from jumar.isa.operands import FLAG, UB, UB_OBJECT, Scalar, Struct
+from jumar.isa.records import NotSimulated, api
+from jumar.isa.reduce.folds import Fold
+from jumar.isa.signatures import Signature, TypeOf
+from jumar.isa.tensor.types import place_of
+from jumar.isa.vector.arithmetic import MUL, SUB
+from jumar.isa.vector.casts import CAST, RoundMode
+from jumar.isa.vector.support import FLOATS_EVERYWHERE, expect_dtype
+from jumar.library.tiling.structs import SOFTMAX_TILING
+from jumar.library.vector.rows import PER_BLOCK, PER_REPEAT, Rows, apply_to_rows
+from jumar.library.vector.scratch import bytes_in, pieces, require_scratch, restore_mask, scratch_of
+from jumar.library.vector.softmax import SOFTMAX_SHAPE_INFO, check_shape, given_shape, statistic
+
+
+def _piece(m: Machine, dst: Place, grad: Place, src: Rows, columns: Value, scratch: Place, is_front: bool) -> None:
+    rows, elements, output = src.count, src.count * src.width, src.place
+    strip = scratch[rows * PER_BLOCK]
+    work = Rows(strip[rows * PER_REPEAT], rows, src.width)
+    if dst.dtype is not ir.f32:
+        CAST.step(m, elements, work.place[elements], grad, RoundMode.CAST_NONE)
+        CAST.step(m, elements, work.place[2 * elements], output, RoundMode.CAST_NONE)
+        grad, output = work.place[elements], work.place[2 * elements]
+    MUL.step(m, elements, work.place, grad, output)
+    sums = statistic(m, Fold.SUM, dst if is_front else None, work, columns, scratch, strip)
+    if not is_front:
+        apply_to_rows(m, SUB, work, Rows(grad, rows, src.width), sums)
+        MUL.step(m, elements, dst if dst.dtype is ir.f32 else work.place, work.place, output)
+        if dst.dtype is not ir.f32:
+            CAST.step(m, elements, dst, work.place, RoundMode.CAST_NONE)
+
+
+def _gradient(
+    m: Machine, dst: Place, grad: Place, src: Ref, temp: Place | None, info: Ref | None, is_nz: bool, is_front: bool
+) -> None:
+    """The rows of a piece are as many as the scratch holds, which is also what a tiling says."""
+    if is_nz:
+        raise NotSimulated("the gradient of a softmax is simulated in the ND format only")
+    source = place_of(src, m.is_checking)
+    expect_dtype(dst.dtype, grad=grad, src=source)
+    _, width, count, columns = shape = given_shape(m, src, info)
+    check_shape(m, shape, dst.dtype, False, False)
+    scratch = scratch_of(m, temp).as_type(ir.f32)
+    row_bytes = scratch.bytes_of(PER_BLOCK + PER_REPEAT + width * (1 if dst.dtype is ir.f32 else 3))
+    require_scratch(m, "softmax_grad", scratch, row_bytes)
+    with pieces(count, bytes_in(scratch) // row_bytes) as (first, rows):
+        target = dst.at(first * BLOCK_BYTES) if is_front else dst[first * width]
+        _piece(m, target, grad[first * width], Rows(source[first * width], rows, width), columns, scratch, is_front)
+    restore_mask(m)
+
+
+_TENSORS = {"dst": UB, "grad": UB, "src": UB_OBJECT, "tiling": Struct(SOFTMAX_TILING)}
+_REST = {"shape_info": Struct(SOFTMAX_SHAPE_INFO), "temp_buffer": UB, "data_format_nz": FLAG}
+_FIRST = ("dst", "grad", "src", "temp_buffer", "tiling")
+
+
+@api(
+    "softmax_grad",
+    Signature(
+        "SoftmaxGrad", (TypeOf("dst"), "reuse_source", "data_format_nz"), parameters=(*_FIRST, "is_front", "shape_info")
+    ),
+    {**_TENSORS, "is_front": Scalar(ir.bool_), **_REST, "reuse_source": FLAG},
+    pipe=Pipe.V,
+    dtypes=FLOATS_EVERYWHERE,
+)
+def SOFTMAX_GRAD(
+    m: Machine,
+    dst: Place,
+    grad: Place,
+    src: Ref,
+    tiling: Ref,
+    is_front: Value | bool = False,
+    shape_info: Ref | None = None,
+    temp_buffer: Place | None = None,
+    data_format_nz: bool = False,
+    reuse_source: bool = False,
+) -> None:
+    with ir.if_(ir.as_value(is_front)):
+        _gradient(m, dst, grad, src, temp_buffer, shape_info, data_format_nz, is_front=True)
+    with ir.else_():
+        _gradient(m, dst, grad, src, temp_buffer, shape_info, data_format_nz, is_front=False)
+
+
+@api(
+    "softmax_grad_front",
+    Signature("SoftmaxGradFront", (TypeOf("dst"), "basic_block", "data_format_nz"), parameters=(*_FIRST, "shape_info")),
+    {**_TENSORS, **_REST, "basic_block": FLAG},
+    pipe=Pipe.V,
+    dtypes=FLOATS_EVERYWHERE,
+)
+def SOFTMAX_GRAD_FRONT(
+    m: Machine,
+    dst: Place,
+    grad: Place,
+    src: Ref,
+    tiling: Ref,
+    shape_info: Ref | None = None,
+    temp_buffer: Place | None = None,
+    data_format_nz: bool = False,
+    basic_block: bool = False,
+) -> None:
+    _gradient(m, dst, grad, src, temp_buffer, shape_info, data_format_nz, is_front=True)
