@@ -103,6 +103,11 @@ def _named_chip() -> str:
     return choices.script_chip or (variable == overridden and inherited) or choices.option_chip or variable
 
 
+def via_source() -> bool:
+    """Whether every `asc` kernel is simulated from its Ascend C."""
+    return os.environ.get("JUMAR_VIA_SOURCE", "") not in ("", "0")
+
+
 def threads() -> int:
     text = os.environ.get("JUMAR_THREADS", "").strip()
     if not text:

@@ -3,10 +3,8 @@
 import ctypes
 
 import numpy as np
-import pytest
 
 import asc
-import jumar
 from asc.language.core.struct import Field, Struct
 from asc.runtime.jit import MockTensor
 from jumar import settings
@@ -74,15 +72,14 @@ def test_text_stays_text(tmp_path):
     assert library.text().decode() == text
 
 
-def test_inline_code_is_emitted_but_not_simulated(tmp_path, monkeypatch):
+def test_inline_code_is_emitted(tmp_path, monkeypatch):
     @asc.jit
     def kernel(n):
         asc.inline("#define TWICE(x) ((x) * 2)", before_function=True)
         asc.inline("if ($0) { Use(TWICE($1)); }", (n, n + 1))
 
     monkeypatch.setenv("PYASC_DUMP_PATH", str(tmp_path / "dump"))
-    with pytest.raises(jumar.KernelError, match="simulator cannot run"):
-        kernel[1](3)
+    kernel.compile(3)
     source = (tmp_path / "dump" / "ascendc.cpp").read_text()
     assert source.index("#define TWICE") < source.index("extern") < source.index("if (n) { Use(TWICE(n + 1)); }")
 

@@ -55,7 +55,7 @@ class CompiledKernel:
     kernel: ir.Kernel
     options: CompileOptions
     programs: dict[object, Any] = field(default_factory=dict)
-    """What runs it, by the simulated chip's name or by the card."""
+    """What runs it, by the simulated chip and the way to it, or by the card."""
     _sinks: list[Callable[[str, str], None]] = field(default_factory=list)
 
     @cached_property

@@ -23,7 +23,7 @@ from asc.runtime.compiler import CompiledKernel, CompileOptions
 from asc.runtime.launcher import Launcher, LaunchOptions
 from jumar import settings
 from jumar.chips import MAX_BLOCKS
-from jumar.errors import KernelError, bad_argument, is_bad_argument
+from jumar.errors import CompileError, KernelError, bad_argument, is_bad_argument
 
 __all__ = ["JITFunction", "MockTensor", "MockValue", "jit"]
 
@@ -35,7 +35,7 @@ _MAX_SPECIALISATIONS = 256
 
 def _is_the_users(error: Exception) -> bool:
     """Such an error names its line or its argument itself; the frames of the tracer and the simulator add nothing."""
-    return isinstance(error, CodegenError | KernelError) or is_bad_argument(error)
+    return isinstance(error, CodegenError | CompileError | KernelError) or is_bad_argument(error)
 
 
 class JITFunction(Function):

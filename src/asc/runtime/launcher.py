@@ -14,7 +14,8 @@ from asc.runtime.compiler import CompiledKernel
 from asc.runtime.config import Platform
 from jumar import ir, locks, settings
 from jumar.chips import Chip, chip_named
-from jumar.errors import bad_argument
+from jumar.errors import KernelError, bad_argument
+from jumar.isa.scalar.language import INLINE
 
 
 class LaunchOptions(NamedTuple):
@@ -67,15 +68,21 @@ class Launcher:
 
     def simulate(self, compiled: CompiledKernel, arguments: Sequence[Any]) -> None:
         chip = settings.chip(settings.ASC_CHIP)
-        simulation = compiled.programs.get(chip.name)
+        key = chip.name, settings.via_source()
+        simulation = compiled.programs.get(key)
         if simulation is None:
-            simulation = compiled.programs[chip.name] = _Simulation(compiled.kernel, chip)
+            kind = _SimulatedSource if settings.via_source() or _has_inline_code(compiled.kernel) else _Simulation
+            simulation = compiled.programs[key] = kind(compiled, chip)
         simulation.launch(self.options.core_num, arguments)
 
 
 def _given_params(kernel: ir.Kernel) -> tuple[ir.Value | ir.Var, ...]:
     """Those that the caller passes. The contexts of the kernel's HCCL groups come before them."""
     return kernel.params[len(kernel.options["hccl_groups"]) :]
+
+
+def _has_inline_code(kernel: ir.Kernel) -> bool:
+    return any(isinstance(node, ir.nodes.Call) and node.api is INLINE for node in ir.walk(kernel.body))
 
 
 def _mock_error(param: ir.Value | ir.Var) -> TypeError:
@@ -87,20 +94,27 @@ class _Simulation:
     """A kernel on the simulator, which is only imported when one is launched."""
 
     @locks.compiling
-    def __init__(self, kernel: ir.Kernel, chip: Chip) -> None:
+    def __init__(self, compiled: CompiledKernel, chip: Chip) -> None:
         from jumar.sim.program import Program
         from jumar.sim.run.buffers import buffer_of
 
-        self.program = Program(kernel, chip)
+        self.kernel = kernel = compiled.kernel
+        self.program = Program(self._to_run(compiled, chip), chip)
         self.buffer_of = buffer_of
         self.groups = kernel.options["hccl_groups"]
         self.params = _given_params(kernel)
 
-    def launch(self, blocks: int, arguments: Sequence[Any]) -> None:
-        values = [
+    def _to_run(self, compiled: CompiledKernel, chip: Chip) -> ir.Kernel:
+        return compiled.kernel
+
+    def _values(self, arguments: Sequence[Any]) -> list[Any]:
+        return [
             argument if type(argument) is int else self._value(param, argument)
             for param, argument in zip(self.params, arguments, strict=True)
         ]
+
+    def launch(self, blocks: int, arguments: Sequence[Any]) -> None:
+        values = self._values(arguments)
         if self.groups:
             from jumar.hccl.launching import launch
 
@@ -116,3 +130,23 @@ class _Simulation:
         if isinstance(param.type, ir.Pointer):
             return self.buffer_of(param.name, argument)
         return argument.item() if isinstance(argument, np.generic) else argument
+
+
+class _SimulatedSource(_Simulation):
+    """A kernel that goes through its Ascend C and the C++ front end."""
+
+    def _to_run(self, compiled: CompiledKernel, chip: Chip) -> ir.Kernel:
+        from jumar.cpp.emitted import through_source
+        from jumar.sim.run import observers
+
+        try:
+            return through_source(compiled.kernel, chip, compiled.options.bisheng_options or ())
+        except KernelError as error:
+            for observer in observers.active:
+                observer.refused(error.finding)
+            raise
+
+    def _values(self, arguments: Sequence[Any]) -> list[Any]:
+        from jumar.cpp.emitted import arguments_for
+
+        return arguments_for(self.kernel, super()._values(arguments))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import accumulate
 
 from jumar import ir, locks
 from jumar.ascendc import variables
@@ -12,7 +13,7 @@ from jumar.ascendc.names import entry_name
 from jumar.ascendc.scheduling import whole_chip_barrier
 from jumar.ascendc.signs import is_positive, positive_values
 from jumar.ascendc.writer import Writer
-from jumar.ir import Block, Const, Node, Var, nodes
+from jumar.ir import Block, Const, Location, Node, Var, nodes
 from jumar.ir.usage import changed_by, operands_of
 
 _INDENT = "    "
@@ -27,11 +28,36 @@ def emit(kernel: ir.Kernel, symbol: str = "", with_schedule_mode: bool = True) -
     parameter, last: that hardware's base address. A launcher that sets the schedule mode itself may leave it out.
     """
     is_batch = with_schedule_mode and whole_chip_barrier(kernel) is not None
-    return _Emitter(kernel).source(symbol or entry_name(kernel.name), is_batch)
+    return "\n".join(_Emitter(kernel).lines(symbol or entry_name(kernel.name), is_batch))
+
+
+@locks.compiling
+def emit_located(kernel: ir.Kernel) -> tuple[str, dict[int, Location]]:
+    """The same source, and by their numbers the place that each statement's lines were traced from."""
+    lines = _Emitter(kernel).lines(entry_name(kernel.name), whole_chip_barrier(kernel) is not None)
+    numbers = accumulate((line.count("\n") + 1 for line in lines), initial=1)
+    located = {number: line.location for number, line in zip(numbers, lines, strict=False) if isinstance(line, _Line)}
+    return "\n".join(lines), located
+
+
+class _Line(str):
+    location: Location
+
+
+def _located(text: str, location: Location | None) -> str:
+    if location is None or not location.line or isinstance(text, _Line):
+        return text
+    line = _Line(text)
+    line.location = location
+    return line
+
+
+def _prefixed(prefix: str, line: str) -> str:
+    return _located(prefix + line, getattr(line, "location", None))
 
 
 def _indented(lines: Iterable[str]) -> list[str]:
-    return [_INDENT + line if line else line for line in lines]
+    return [_prefixed(_INDENT, line) if line else line for line in lines]
 
 
 def _needs_goto(body: Block, label: object, is_nested: bool = False) -> bool:
@@ -55,7 +81,7 @@ class _Emitter:
         self.jumps: dict[object, str] = {}
         self.positive = positive_values(kernel.body)
 
-    def source(self, symbol: str, is_batch: bool) -> str:
+    def lines(self, symbol: str, is_batch: bool) -> list[str]:
         kernel, writer = self.kernel, self.writer
         params = [self._parameter(param) for param in kernel.params]
         if kernel.kernel_type.has_sync_hardware:
@@ -76,7 +102,7 @@ class _Emitter:
         ]
         function = [signature, "{", *_indented(writer.lines), "}\n"]
         preamble = dict.fromkeys(kernel.options.get("preamble", ()))
-        return "\n\n".join(["\n".join(header), *writer.types.definitions, *preamble, "\n".join(function)])
+        return [*header, "", *(f"{text}\n" for text in (*writer.types.definitions, *preamble)), *function]
 
     def _parameter(self, param: ir.Value | Var) -> str:
         writer = self.writer
@@ -94,7 +120,9 @@ class _Emitter:
     def _statements(self, block: Block) -> None:
         for node in block:
             if node in self.writer.needed:
+                lines, first = self.writer.lines, len(self.writer.lines)
                 self._statement(node)
+                lines[first:] = (_located(line, node.location) for line in lines[first:])
                 if not isinstance(node, nodes.If | nodes.While):
                     self.writer.finish(node)
 
@@ -174,7 +202,7 @@ class _Emitter:
         if not otherwise:
             lines.append("}")
         elif otherwise[0].startswith("if (") and all(line[:1] in " }" for line in otherwise[1:]):
-            lines += [f"}} else {otherwise[0]}", *otherwise[1:]]
+            lines += [_prefixed("} else ", otherwise[0]), *otherwise[1:]]
         else:
             lines += ["} else {", *_indented(otherwise), "}"]
         self.writer.lines += lines if then else []

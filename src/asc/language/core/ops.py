@@ -54,7 +54,7 @@ def property(prop: Property) -> ir.Value:
 
 
 def inline(code: str, args: Sequence[Any] | None = None, before_function: bool = False) -> None:
-    """Put Ascend C into the kernel, with `$0`, `$1`, ... for `args`. The simulator refuses such a kernel."""
+    """Put Ascend C into the kernel, with `$0`, `$1`, ... for `args`. Simulating it needs the extra `cpp`."""
     trace = require_kernel("inline")
     if before_function:
         if args:

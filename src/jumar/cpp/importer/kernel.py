@@ -39,10 +39,19 @@ class Imported:
     parameters: list[Parameter]
 
 
-def import_kernel(code_for: Callable[[CoreKind], DeviceCode], symbol: str, name: str, location: Location) -> Imported:
+def import_kernel(
+    code_for: Callable[[CoreKind], DeviceCode],
+    symbol: str,
+    name: str,
+    location: Location,
+    kernel_type: KernelType | None = None,
+) -> Imported:
+    """`kernel_type` is for a source that leaves its type to the compiler's options."""
     try:
         with ir.at(location):
-            return _KernelImporter(code_for, symbol, location).imported(name)
+            importer = _KernelImporter(code_for, symbol, location)
+            importer.kernel_type = kernel_type or importer.kernel_type
+            return importer.imported(name)
     except (Refusal, RefusedAt) as error:
         refusal, where = (error.refusal, error.location) if isinstance(error, RefusedAt) else (error, location)
         raise KernelError(finding_at(where, name, "invalid-argument", "error", refusal.message, refusal.hint)) from None

@@ -107,7 +107,4 @@ def _verbatim(args: Arguments) -> str:
 
 @api("inline", Verbatim(_verbatim), {"code": Static(str), "args": Several(_Anything())})
 def INLINE(m: Machine, code: str, args: tuple[Any, ...]) -> None:
-    raise NotSimulated(
-        "asc.inline holds Ascend C, which the simulator cannot run",
-        hint="write it with asc calls, or get the kernel's source with `jumar emit` and run that on a card",
-    )
+    raise NotSimulated("asc.inline holds Ascend C, which runs only by way of the kernel's source")
