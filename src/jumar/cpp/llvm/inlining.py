@@ -14,6 +14,7 @@ from itertools import count
 from pathlib import Path
 
 from jumar.cpp.llvm.annotations import NAME, UNDEFINED, annotations_in, with_annotations
+from jumar.cpp.llvm.function_pointers import with_direct_calls
 
 MAX_INSTRUCTIONS = 20_000_000
 """Of one kernel, with every call replaced by its callee and nothing folded yet."""
@@ -72,7 +73,6 @@ def _largest_size(text: str, kernels: list[str]) -> int:
 def inlined(text: str, kernels: list[str]) -> str:
     import llvmlite.binding as llvm
 
-    text = _without_patterns(_UNWANTED.sub("", text))
     text = re.sub(r"^attributes .*", lambda found: re.sub(r" (noinline|optnone)\b", "", found[0]), text, flags=re.M)
     module = llvm.parse_assembly(text)
     kept = {name[1:].strip('"') for name in kernels}
@@ -105,7 +105,12 @@ def main(source: str, target: str) -> int:
     annotations = annotations_in(text)
     if _largest_size(text, list(annotations)) > MAX_INSTRUCTIONS:
         return TOO_LARGE
-    Path(target).write_text(with_annotations(inlined(text, list(annotations)), annotations), encoding="utf-8")
+    text = inlined(_without_patterns(_UNWANTED.sub("", text)), list(annotations))
+    if (direct := with_direct_calls(text)) != text:
+        if _largest_size(direct, list(annotations)) > MAX_INSTRUCTIONS:
+            return TOO_LARGE
+        text = inlined(direct, list(annotations))
+    Path(target).write_text(with_annotations(text, annotations), encoding="utf-8")
     return 0
 
 
