@@ -38,6 +38,9 @@ class Words(Protocol):
     def number(self, dtype: DType, name: str = "") -> Value:
         """`name` is what a finding calls it, if it was cut to fit."""
 
+    def pointer(self) -> tuple[Value, ir.Extent | None]:
+        """An address, and the static array that it points into, if that is known."""
+
     def constant(self) -> int: ...
 
     def string(self) -> str: ...
@@ -307,7 +310,7 @@ class RawPointer(Crossing):
 
     def read(self, words: Words, earlier: dict[str, Any]) -> builtins.RawPointer:
         dtype = read_dtype(words) if self.element else self.operand.dtype
-        return builtins.RawPointer(self.operand.memories[0], dtype, words.number(ir.i64))
+        return builtins.RawPointer(self.operand.memories[0], dtype, *words.pointer())
 
     def sample(self) -> builtins.RawPointer:
         return builtins.RawPointer(self.operand.memories[0], parameter_type(self.element), Value(ir.i64))

@@ -26,7 +26,7 @@ MODULES = (
     *modules_in("jumar.isa.simd.builtins", "compute memory rearrange"),
     *modules_in("jumar.isa.simt", "random threads"),
     *modules_in("jumar.isa.sync", "cross_core flags group_barrier memory"),
-    *modules_in("jumar.isa.tensor", "lists methods shape_info"),
+    *modules_in("jumar.isa.tensor", "lists methods shape_info static_arrays"),
     *modules_in("jumar.isa.vector", "arithmetic bilinear casts comparisons dequantize mask selection"),
 )
 

@@ -22,6 +22,7 @@ from jumar.cpp.llvm.model import POINTER, VOID, Function, Instruction, Operand, 
 from jumar.cpp.llvm.reader import Module
 from jumar.cpp.overloads import overloads_of
 from jumar.ir import DType, Ref, StructType, Value
+from jumar.isa.builtins.operands import RawPointer
 from jumar.isa.records import NotSimulated, Refusal
 from jumar.isa.scalar import printing
 from jumar.isa.scalar.language import CUT
@@ -204,6 +205,8 @@ class Calls:
         for operand, label in overload.labelled(receiver, names):
             if isinstance(argument := args.get(operand), ir.Var):
                 argument.relabel(label)
+            elif isinstance(argument, RawPointer) and argument.extent is None:
+                args[operand] = argument._replace(extent=ir.Extent(label))
         result = api(**args)
         self.locations.entitle(ir.current_block()[-1], call.location)
         return tuple(overload.given_back(args, result))
@@ -249,6 +252,11 @@ class _Words:
             is_member = re.search(r"sroa|extract|coerce", source.result) or (shifted and shifted.op == "lshr")
             if not is_member and self._calls.widest_shifts.get(wide.value, 0) < bits:
                 CUT(name, self._calls.operands.number(wide), self._calls.operands.number(word).to(dtype), bits)
+
+    def pointer(self) -> tuple[Value, ir.Extent | None]:
+        held = self._calls.operands.held(next(self._words))
+        assert isinstance(held, Pointer)
+        return held.address, held.array
 
     def constant(self) -> int:
         value = self._calls.operands.number(next(self._words))

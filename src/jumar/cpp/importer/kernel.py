@@ -19,6 +19,7 @@ from jumar.errors import KernelError
 from jumar.ir import Location, Value, Var, nodes
 from jumar.isa.records import Refusal
 from jumar.isa.scalar.system import IS_AIC
+from jumar.isa.tensor import static_arrays
 from jumar.library.kernel_type import inferred
 from jumar.sim.sites import finding_at
 
@@ -94,6 +95,8 @@ class _KernelImporter:
         locations = Locations(code.module.debug, code.files.__contains__, self.location)
         importer = FunctionImporter(code.module, function, self.globals, locations)
         with ir.into([]) as prologue:
+            for memory, nbytes in self.globals.local_bytes(code.module).items():
+                static_arrays.DECLARE(memory, nbytes)
             arguments: dict[str, Held] = {}
             for parameter, param in zip(parameters_of(function, code.module.debug), self.params, strict=True):
                 arguments |= _received(importer, parameter, param)

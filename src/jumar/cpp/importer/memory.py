@@ -44,6 +44,8 @@ class Pointer:
     address: Value
     space: int = 0
     origin: Origin | None = None
+    array: ir.Extent | None = None
+    """The static array of a local memory that it points into, if that is known."""
 
 
 def change_space(address: Value, source: int, target: int) -> Value:
@@ -67,6 +69,8 @@ class Accesses:
         if pointer.space:
             if pointer.space not in MEMORY_OF_SPACE:
                 raise NotSimulated(f"address space {pointer.space} is no memory of the chip")
+            if (array := pointer.array) and array.start is not None and array.nbytes is not None:
+                _require_inside(address - array.start, nbytes, array.nbytes)
             return access(MEMORY_OF_SPACE[pointer.space], address)
         if origin is None:
             with ir.scope() as done:
@@ -81,10 +85,7 @@ class Accesses:
             return access(Memory.GM, address)
         offset = address - tag_of(origin.memory)
         if origin.size is not None:
-            within, size = offset - origin.start, ir.coerce(nbytes, i64)
-            is_inside = isinstance(within, ir.Const) and isinstance(size, ir.Const)
-            if not (is_inside and 0 <= within.value <= origin.size - size.value):  # type: ignore[attr-defined]
-                IN_OBJECT(within, size, origin.size)
+            _require_inside(offset - origin.start, nbytes, origin.size)
         access(origin.memory, offset)
 
     def load(self, pointer: Pointer, type_: Scalar, alignment: int) -> Value:
@@ -124,6 +125,12 @@ class Accesses:
             self._in_each_memory(source, nbytes, lambda other, start: ir.copy(memory, address, other, start, nbytes))
 
         self._in_each_memory(target, nbytes, into)
+
+
+def _require_inside(offset: Value, nbytes: Value | int, size: int) -> None:
+    count = ir.coerce(nbytes, i64)
+    if not (isinstance(offset, ir.Const) and isinstance(count, ir.Const) and 0 <= offset.value <= size - count.value):
+        IN_OBJECT(offset, count, size)
 
 
 def _stored_bytes(type_: Scalar) -> int:

@@ -51,6 +51,10 @@ class Globals:
     def stack_start(self) -> int:
         return self.undefined_word + _ALIGNMENT
 
+    def local_bytes(self, module: Module) -> dict[Memory, int]:
+        """What the static arrays take of each local memory."""
+        return {MEMORY_OF_SPACE[space]: top for (owner, space), top in self._tops.items() if owner is module}
+
     def place_all(self, module: Module, function: Function) -> None:
         """Those that the function takes the address of. A string that only goes to a call is read from the module."""
         for block in function.blocks.values():
@@ -80,7 +84,9 @@ class Globals:
         if variable.space in MEMORY_OF_SPACE:
             start = self._tops[module, variable.space]
             self._tops[module, variable.space] = _aligned(start + size, BLOCK_BYTES)
-            self._pointers[module, name] = Pointer(ir.const(start, ir.i64), variable.space)
+            title = module.debug.node(module.debug.node(variable.debug).get("var", "")).get("name", "")
+            array = ir.Extent(title, start, size) if size else None
+            self._pointers[module, name] = Pointer(ir.const(start, ir.i64), variable.space, array=array)
             return
         if variable.initial is None:
             self._pointers[module, name] = Pointer(ir.const(0, ir.i64))

@@ -28,6 +28,7 @@ from jumar.isa.operands import (
 from jumar.isa.records import NotSimulated, Refusal, Trait, api
 from jumar.isa.scalar import memory as scalar_memory
 from jumar.isa.signatures import SUBSCRIPT, Signature, Verbatim, method
+from jumar.isa.tensor import static_arrays
 from jumar.isa.tensor.types import (
     MEMORY_OF,
     UNBOUND,
@@ -338,7 +339,7 @@ def ALLOC(m: Machine, allocator: Ref, pos: TPosition, data_type: DType, tile_siz
     memory, hard = MEMORY_OF[pos], allocator.type.hard
     if hardware_of(memory) is not hard:
         raise Refusal(f"this allocator hands out {hard.name}, but {pos.name} is in {memory.name}")
-    fields = _local_fields(m, data_type, pos, allocator.head, tile_size)
+    fields = _local_fields(m, data_type, pos, static_arrays.next_address(m, memory, allocator.head), tile_size)
     allocator.head = fields["end"]
     size = m.chip.memory_bytes[memory.name]
     message = f"the tensors take {{}} bytes of {memory.name}, which has {size}"

@@ -19,6 +19,7 @@ from jumar.isa.scalar.system import reset_core_state
 from jumar.isa.signatures import Out, Signature, Verbatim, method
 from jumar.isa.sync import flags
 from jumar.isa.sync.flags import FLAG_IDS, HardEvent, pair_number
+from jumar.isa.tensor import static_arrays
 from jumar.isa.tensor.types import MEMORY_OF, TPosition, local_tensor, memory_at, spelling_of
 from jumar.isa.vector.api_scratch import API_SCRATCH_BYTES
 
@@ -260,6 +261,8 @@ def carve(m: Machine, pool: Ref, memory: Memory, count: Value, nbytes: Value) ->
         raise Refusal(f"a buffer cannot be at a position in {memory.name}", "use a local position, such as VECIN")
     supply = _supply_of(m, pool, memory)
     address, row = supply.top.get().to(i64), supply.used.get().to(i64)
+    if not isinstance(pool.type, PoolType):
+        address = static_arrays.next_address(m, memory, address)
     message = f"these buffers take {{}} bytes of {memory.name} after {{}} already taken, and {supply.owner} has {{}}"
     sizes = nbytes, address - supply.start, supply.end - supply.start
     m.require(address + nbytes <= supply.end, "capacity", message, *sizes, hint="use smaller tiles or fewer buffers")
@@ -308,7 +311,7 @@ def stack_buffer(m: Machine, dtype: DType, position: TPosition = TPosition.VECCA
     if memory.name not in m.chip.memory_bytes:
         raise Refusal(f"there is no stack buffer at {position.name}")
     _require_pipe(m, "taking scratch memory")
-    start = m.register(PIPE).tops[int(memory)].to(i64)
+    start = static_arrays.next_address(m, memory, m.register(PIPE).tops[int(memory)].to(i64))
     end = m.chip.memory_bytes[memory.name]
     if memory is Memory.UB and not m.chip.is_950:
         end -= API_SCRATCH_BYTES
