@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Any
@@ -19,6 +20,15 @@ from jumar.sim.program import Program
 from jumar.sim.run import observers
 
 MAX_GROUPS = 2
+_LONGEST_NAME = 120
+_INNERMOST = re.compile(r"<[^<>]*>")
+
+
+def _shortened(name: str) -> str:
+    """A template library's kernel can have a name of a thousand letters. This leaves out its innermost arguments."""
+    while len(name) > _LONGEST_NAME and (shorter := _INNERMOST.sub("\0", name)) != name:
+        name = shorter
+    return name.replace("\0", "<...>")
 
 
 class Kernel:
@@ -41,7 +51,7 @@ class Kernel:
         if self._imported is None:
             try:
                 with locks.compiling:
-                    self._imported = import_kernel(self._code_for, self._symbol, self.name, self.location)
+                    self._imported = import_kernel(self._code_for, self._symbol, _shortened(self.name), self.location)
             except KernelError as error:
                 for observer in observers.active:
                     observer.refused(error.finding)

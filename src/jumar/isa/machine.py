@@ -15,6 +15,9 @@ from jumar.errors import Kind, Severity
 from jumar.ir import Location, Memory, Number, Ref, Value
 from jumar.isa.footprint import Access, Place
 
+POISON = 0xCD
+"""What memory holds before anything writes it: a large finite number in every float type."""
+
 
 @dataclass(frozen=True)
 class Register:

@@ -21,8 +21,6 @@ from jumar.sim import registry
 from jumar.sim.events import EVENT
 
 KB = 1024
-POISON = 0xCD
-"""What memory holds before anything writes it: a large finite number in every float type."""
 OVERRUN_TOLERANCE = 2 << 20
 MAX_SLOTS = max(chip.vector_units for chip in CHIPS.values())
 MAX_ALLOCATIONS = registry.FIRST_ID

@@ -10,7 +10,7 @@ from typing import Any
 from jumar import ir
 from jumar.chips import CoreKind, Pipe
 from jumar.ir import ArrayType, Value, i16, i32, i64
-from jumar.isa.machine import Channels, Machine, Number, Register
+from jumar.isa.machine import POISON, Channels, Machine, Number, Register
 from jumar.isa.operands import INT, Static
 from jumar.isa.records import SINCE_A2, Audit, Instruction, Refusal, api, core_of
 from jumar.isa.signatures import Signature
@@ -195,6 +195,9 @@ def wait_numbered(m: Machine, number: Value) -> None:
 
 
 def _checked_number(m: Machine, source: Pipe, destination: Pipe, flag_id: Number) -> Value:
+    if isinstance(flag_id, Value):
+        # An id that was never set still pairs with itself, and kernels that ship rely on it. `check` reports the read.
+        flag_id = ir.select(flag_id.to(i32) == i32.wrap(POISON * 0x01010101), POISON % FLAG_IDS, flag_id)
     m.in_range("a flag's id", flag_id, 0, FLAG_IDS - 1)
     return flag_number(source, destination, flag_id)
 

@@ -5,10 +5,9 @@ from __future__ import annotations
 from jumar import ir
 from jumar.ir import Memory, Value, nodes
 from jumar.isa.footprint import Place, Use
-from jumar.isa.machine import Machine
+from jumar.isa.machine import POISON, Machine
 from jumar.isa.records import Refusal, Trait
 from jumar.isa.scalar import memory as scalar_memory
-from jumar.sim.layout import POISON
 from jumar.sim.registry import UNWRITTEN
 
 RawAccess = nodes.Load | nodes.Store | nodes.Copy | nodes.Fill | nodes.Atomic

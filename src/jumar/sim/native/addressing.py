@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from jumar import ir
 from jumar.ir import Memory, Ref, Value, i64, nodes, u64
+from jumar.isa.machine import POISON
 from jumar.sim import layout
-from jumar.sim.layout import POISON, WINDOWS, CoreRef
+from jumar.sim.layout import WINDOWS, CoreRef
 from jumar.sim.native.host import lock, unlock
 from jumar.sim.native.routines import Library, Routine
 from jumar.sim.registry import ID_COUNT, ID_SHIFT, ORIGIN

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from jumar import ir
 from jumar.chips import Pipe
 from jumar.ir import Memory, Ref, Value, i64
+from jumar.isa.machine import POISON
 from jumar.sim import layout, registry
 from jumar.sim.layout import CoreRef, State
 from jumar.sim.native import addressing, fibers
@@ -98,7 +99,7 @@ def reach_local(core: CoreRef, message: Value, window: Value, capacity: Value, l
         fault(core, message)
     watermark = layout.watermark_of(window)
     old, new = watermark.get(), ir.minimum((high + _POISON_STEP - 1) & -_POISON_STEP, capacity)
-    ir.fill(HOST, window + old, layout.POISON, new - old)
+    ir.fill(HOST, window + old, POISON, new - old)
     with ir.if_(core.launch.arena_stride > layout.ARENA_BYTES):
         ir.fill(HOST, window + old + layout.ARENA_BYTES, registry.UNWRITTEN, new - old)
     watermark.set(new)
