@@ -3,12 +3,6 @@
 
 namespace AscendC {
 
-template <typename T>
-void Arange(const LocalTensor<T>& dst, jumar::Same<T> first, jumar::Same<T> step, int32_t count)
-{
-    ArithProgression(dst, first, step, count);
-}
-
 template <typename T> void Fill(GlobalTensor<T> dst, uint64_t count, jumar::Same<T> value)
 {
     InitGlobalMemory(dst, count, value);
