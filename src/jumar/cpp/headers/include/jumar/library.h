@@ -3,11 +3,6 @@
 
 namespace AscendC {
 
-template <typename T> void Fill(GlobalTensor<T> dst, uint64_t count, jumar::Same<T> value)
-{
-    InitGlobalMemory(dst, count, value);
-}
-
 template <typename T, int32_t dim, int32_t axis, bool reuse = false, typename... Scratch>
 void BroadCast(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* dstShape, const uint32_t* srcShape,
                Scratch... scratch)
