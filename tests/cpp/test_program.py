@@ -368,7 +368,7 @@ LIBRARY = {
 def test_a_library_of_several_files_uses_the_simulator_of_the_python_that_loads_it(tmp_path):
     for name, text in LIBRARY.items():
         (tmp_path / name).write_text(text)
-    run(*CC, "-dc", "-c", "-MD", "scale.asc", "fill.asc", "launch.cpp", cwd=tmp_path)
+    run(*CC, "-dc", "-MD", "scale.asc", "fill.asc", "launch.cpp", cwd=tmp_path)
     assert str(tmp_path / "launch.h") in (tmp_path / "launch.d").read_text()
     run(*CC, "-shared", "-fPIC", "scale.o", "fill.o", "launch.o", "-o", "libfill.so", cwd=tmp_path)
     for name in ("scale.asc", "fill.asc"):

@@ -16,7 +16,7 @@ Usage: jumar-cc [OPTIONS] FILE...
 Options:
   --npu-arch=dav-2201   The chips to compile for.
   -c                    Compile to an object, and do not link.
-  -dc                   Let kernels call the functions of other files that have this option.
+  -dc                   As -c, and kernels may call the functions of other such files.
   -o FILE               The output.
   -shared               Make a shared library.
   -x asc                The files that follow are Ascend C, whatever their names.

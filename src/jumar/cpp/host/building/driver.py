@@ -57,7 +57,7 @@ class _Job:
 
 def run(arguments: Sequence[str]) -> None:
     job = _parsed(arguments)
-    if "-c" not in job.options:
+    if not job.options.keys() & {"-c", "-dc"}:
         _build(job)
         return
     if not job.sources or ("-o" in job.options and len(job.sources) > 1):

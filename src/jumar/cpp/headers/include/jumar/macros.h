@@ -30,7 +30,8 @@ using ::printf;
 
 // `assert(condition)`, or `assert(condition, format, values...)`.
 namespace jumar {
-extern "C" [[noreturn]] void __assert_fail(const char* condition, const char* file, unsigned line, const char* function) noexcept;
+extern "C" void __assert_fail(const char* condition, const char* file, unsigned line, const char* function) noexcept
+    __attribute__((noreturn));
 }
 #undef assert
 #define assert(condition, ...)                                                                                        \

@@ -85,6 +85,14 @@ inline void launch(uint32_t blocks, Second = nullptr, const void* stream = nullp
 
 }  // namespace jumar
 
+// The object that these bytes spell, also at compile time.
+template <typename T> constexpr T convert_from_bytes(const uint8_t* bytes)
+{
+    uint8_t copy[sizeof(T)] = {};
+    for (size_t i = 0; i < sizeof(T); ++i) copy[i] = bytes[i];
+    return __builtin_bit_cast(T, copy);
+}
+
 #include "jumar/generated/scalar_types.h"
 #include "jumar/generated/enums.h"
 #include "jumar/generated/builtins.h"
