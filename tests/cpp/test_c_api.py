@@ -4,6 +4,8 @@ import ml_dtypes
 import numpy as np
 import pytest
 
+import jumar
+
 N, ROOM = 200, 2048
 rng = np.random.default_rng(0)
 f16, f32, bf16, i8, u8, i16, u16, i32, u32, i64 = map(np.dtype, ("f2", "f4", ml_dtypes.bfloat16, *"bBhHiIq"))
@@ -64,6 +66,10 @@ CASES = {
     "compare_scalar": ("asc_ge_scalar(dst, a, 3, 2, 1, 1, 8, 8)", hx, y, bits(x >= 3)),
     "select": ("asc_gt_sync(a, b, 1, 1, 1, 1, 8, 8, 8); asc_select(dst, a, b, 64)", x, y, np.maximum(x, y)[:64]),
     "sum": ("asc_repeat_reduce_sum(dst, a, 200)", x, y, np.add.reduceat(x[:N], range(0, N, 64))),
+    "accumulator": (
+        "asc_set_mask_count(), asc_set_vector_mask(0, 200); vcadd(a, a, 1, 1, 1, 8, true); asc_set_mask_norm();"
+        "asc_sync(); dst[0] = __builtin_bit_cast(float, uint32_t(asc_get_acc_val()))", x, y, x[:N].sum(keepdims=True),
+    ),
     "block_max": ("asc_datablock_reduce_max(dst, a, 256)", x, y, x.reshape(-1, 8).max(1)),
     "pair_sum": ("asc_pair_reduce_sum(dst, a, 256)", x, y, x[::2] + x[1::2]),
     "argmin": ("asc_repeat_reduce_min_value_index(dst, a, 64)", x, y, pairs(x[:64].min(), x[:64].argmin())),
@@ -112,9 +118,30 @@ extern "C" __global__ __vector__ void case_{name}(GM_ADDR out, GM_ADDR first, GM
 }}"""
 
 
+MATMUL = """
+extern "C" __global__ __cube__ void matmul(__gm__ half* c, __gm__ half* a, __gm__ half* b, __gm__ float* bias) {
+    constexpr int M = 16, K = 48, N = 32;
+    __cbuf__ half a1[M * K], b1[K * N];
+    __cbuf__ float bias1[N];
+    __ca__ half a2[M * K];
+    __cb__ half b2[K * N];
+    __cc__ float sums[M * N];
+    asc_copy_gm2l1_nd2nz(a1, a, 1, M, K, 0, K, M, 1, 0);
+    asc_copy_gm2l1_nd2nz(b1, b, 1, K, N, 0, N, K, 1, 0);
+    asc_copy_gm2l1_sync(bias1, bias, N * sizeof(float));
+    asc_copy_l12l0a(a2, a1, 0, K / 16, 1, 0);
+    for (int k = 0; k < K / 16; ++k) asc_copy_l12l0b_trans(b2 + k * 16 * N, b1, k, N / 16, K / 16, 0, false, 0);
+    asc_copy_l12bt_sync(128, bias1, 0, 1, N * sizeof(float) / 64, 0, 0);
+    asc_mmad_sync((__cc__ float*)((uint64_t)sums | 128ull << 32), a2, b2, M, K, N, 0, false, true, false);
+    asc_mmad_sync(sums, a2, b2, M, K, N, 0, false, false, false);
+    asc_set_l0c_copy_params(1, 0, 0);
+    asc_copy_l0c2gm(c, sums, N, M, N, M, 0, QuantMode_t::F322F16, 1, false, true);
+}"""
+
+
 @pytest.fixture(scope="module")
 def kernels(compile_cpp):
-    text = '#include "c_api/asc_simd.h"'
+    text = '#include "c_api/asc_simd.h"' + MATMUL
     for name, (code, a, b, expected) in CASES.items():
         types = (CPP.get(each.dtype, f"{each.dtype}_t") for each in (expected, a, b))
         text += KERNEL.format(*types, name=name, code=code, room=ROOM, nbytes=expected.nbytes)
@@ -128,3 +155,12 @@ def test_function(kernels, name):
     getattr(kernels, f"case_{name}")[1](out, *(np.resize(each.view(u8), ROOM) for each in sources))
     np.testing.assert_array_equal(out[: expected.nbytes], expected.view(u8))
     assert not out[expected.nbytes :].any()
+
+
+def test_matmul_with_a_bias_and_relu(kernels):
+    a, b, bias = (rng.integers(-3, 4, shape).astype(f16) for shape in ((16, 48), (48, 32), 32))
+    c = np.zeros((16, 32), f16)
+    with jumar.check() as report:
+        kernels.matmul[1](c, a, b, bias.astype(f32))
+    np.testing.assert_array_equal(c, np.maximum(2 * a @ b + bias, 0))
+    assert not report.findings

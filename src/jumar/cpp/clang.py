@@ -92,11 +92,11 @@ def _macros(arch: Arch, core: CoreKind | None) -> list[str]:
         raise CompileError(f"Ascend C cannot be compiled for {arch.value}")
     version, generation, name = _ARCHITECTURES[arch]
     if core is None:
-        return ["-D__CCE__", "-D__NPU_HOST__", f"-DJUMAR_NPU_ARCH={version}"]
+        return ["-D__CCE__", "-D__NPU_HOST__", f"-DJUMAR_NPU_ARCH={version}", f"-DJUMAR_ARCH_VERSION={arch.version}"]
     side = "CUBE" if core is CoreKind.AIC else "VEC"
     macros = ["__CCE__", "__NPU_DEVICE__", f"__NPU_ARCH__={version}", f"JUMAR_NPU_ARCH={version}"]
     macros += [f"__CCE_AICORE__={generation}", f"__DAV_{side}__", f"__DAV_{name}__", f"__DAV_{name}_{side}__"]
-    return [f"-D{macro}" for macro in macros]
+    return [f"-D{macro}" for macro in (*macros, f"JUMAR_ARCH_VERSION={arch.version}")]
 
 
 def files_in_rule(rule: bytes) -> list[str]:

@@ -22,5 +22,5 @@ ALIASES |= dict.fromkeys(
 )
 ALIASES |= dict.fromkeys(("adv_api/matmul/matmul_intf.h", "adv_api/matmul_intf.h"), ("lib/matmul_intf.h",))
 
-_C_API = "atomic cache_ctrl misc scalar_compute sync sys_var vector_compute vector_datamove"
+_C_API = "atomic cache_ctrl cube_compute cube_datamove misc scalar_compute sync sys_var vector_compute vector_datamove"
 ALIASES |= {f"c_api/{topic}/{topic}.h": ("c_api/asc_simd.h",) for topic in _C_API.split()}

@@ -39,6 +39,8 @@ def generate() -> dict[str, str]:
             if other := SECOND_NAMES.get(declaration.signature.name):
                 text += text.replace(f" {declaration.signature.name}(", f" {other}(", 1)
             text = f"namespace {namespace} {{\n{text}}}" if namespace else text
+            if version := _only_for(declaration):
+                text = f"#if JUMAR_ARCH_VERSION == {version}\n{text}#endif"
             parts[_file_of(declaration)].append(text)
     structs = types.structs_in(declarations)
     parts["scalar_types.h"] += types.scalar_types()
@@ -61,9 +63,15 @@ def _declarations() -> Iterator[Declaration]:
             continue
         for number, overload in enumerate(overloads_of(api)):
             declaration = Declaration(overload, number)
-            if declaration.identity not in seen:
-                seen.add(declaration.identity)
+            if (identity := (declaration.identity, _only_for(declaration))) not in seen:
+                seen.add(identity)
                 yield declaration
+
+
+def _only_for(declaration: Declaration) -> int | None:
+    """The architecture of a built-in that only one has. Another may give the same name other parameters."""
+    versions = {arch.version for arch in declaration.api.supported_chips}
+    return versions.pop() if len(versions) == 1 and not declaration.signature.namespace else None
 
 
 def _file_of(declaration: Declaration) -> str:

@@ -22,7 +22,7 @@ from jumar.isa.cube.registers import HF32, set_hf32
 from jumar.isa.cube.unit_flags import Region, in_turn
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Register
-from jumar.isa.records import Api, NotSimulated
+from jumar.isa.records import SINCE_A2, Api, NotSimulated
 from jumar.isa.signatures import Packed, builtin
 
 _NZ_FIELDS = ("nd_num", "loop2_dst_stride", "loop3_dst_stride", "loop4_dst_stride")
@@ -291,7 +291,7 @@ _PRODUCT = {
 MAD = built_in("mad", _PRODUCT, pipe=Pipe.M)(multiply)
 MAD_MX = built_in("mad_mx", _PRODUCT, pipe=Pipe.M)(_multiply_scaled)
 
-ENABLE_HF32 = built_in("asc_enable_hf32", {}, inline=True)(lambda m: set_hf32(m, True))
+ENABLE_HF32 = built_in("asc_enable_hf32", {}, chips=SINCE_A2, inline=True)(lambda m: set_hf32(m, True))
 DISABLE_HF32 = built_in("asc_disable_hf32", {}, inline=True)(lambda m: set_hf32(m, False))
 
 

@@ -12,7 +12,7 @@ from jumar.isa import numerics
 from jumar.isa.builtins.operands import built_in, unspelt
 from jumar.isa.machine import Machine
 from jumar.isa.operands import FLAG, Scalar, Static
-from jumar.isa.records import SINCE_A2, Api, Arguments, Context
+from jumar.isa.records import Api, Arguments, Context
 
 Function = Callable[..., Value]
 
@@ -99,8 +99,7 @@ def _record(name: str, function: Function, parameters: str, returns: DType | Non
     def result(args: Arguments) -> ValueType:
         return _shaped_like(args["x"], returns) if returns else ir.common_type(*args.values())
 
-    options = {**LANEWISE, "chips": SINCE_A2} if name == "sqrt" else LANEWISE
-    declare = built_in(name, dict.fromkeys(parameters, Scalar()), result=result, **options)
+    declare = built_in(name, dict.fromkeys(parameters, Scalar()), result=result, **LANEWISE)
     return declare(lambda m, **operands: function(*operands.values()))
 
 

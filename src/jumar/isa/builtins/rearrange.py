@@ -9,16 +9,17 @@ from typing import Any
 from jumar import ir
 from jumar.chips import BLOCK_BYTES
 from jumar.ir import DType, Memory, Value
-from jumar.isa.builtins.operands import BOOL, U8, U16, U32, Constant, Off, built_in
+from jumar.isa.builtins.operands import BOOL, U8, U16, U32, Constant, built_in
 from jumar.isa.builtins.vector import BYTES_IN_UB, IN_UB, ON_VECTOR_PIPE
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Register
 from jumar.isa.operands import UINT64, Operand, Several
 from jumar.isa.records import A2_A3, Api, Refusal
+from jumar.isa.reduce import total
 from jumar.isa.reduce.folds import Fold
 from jumar.isa.reduce.partial import ReduceGroups, ReduceOrder, ReduceRepeats
 from jumar.isa.reorder import broadcast, compress, copy, indexed, merge, sort, transpose
-from jumar.isa.vector.mask import is_counting, lanes_of, masked_runs, read_mask
+from jumar.isa.vector.mask import Mask, is_counting, lanes_of, masked_runs, read_mask
 from jumar.isa.vector.streams import Stream
 from jumar.isa.vector.support import (
     BLOCKS_PER_REPEAT,
@@ -39,6 +40,20 @@ def _check_dtypes(name: str, allowed: Sequence[DType], dst: Place, **sources: Pl
     expect_dtype(dst.dtype, **sources)
 
 
+def _sum_into_accumulator(m: Machine, src: Stream, repeat: Value) -> None:
+    """The repeats' sums are added in sequence, and nothing is written to UB."""
+    dtype, mask, counting = src.place.dtype, read_mask(m), is_counting(m)
+    lanes, count = lanes_of(dtype), ir.select(counting, mask.low.to(ir.i64), 0)
+    m.in_range("the mask's count", count, 0, m.chip.memory_bytes["UB"])
+    enabled = Mask.select(counting, Mask.leading(lanes), mask.within(lanes))
+    accumulator = Place(Memory.HOST, dtype, ir.address_of(m.register(total.ACCUMULATOR)))
+    extent = ir.select(counting, count // lanes, repeat), enabled, count % lanes
+    m.issue(total.Sum(accumulator, src, None, *extent, in_sequence=True, lanewise=ir.as_value(False)))
+
+
+ACCUMULATED = built_in("get_acc_val", {}, result=ir.i64, chips=A2_A3)(lambda m: m.register(total.ACCUMULATOR).get())
+
+
 def _reduction(name: str, fold: Fold, instruction: Callable[..., Any], last: Mapping[str, Operand] = {}) -> Api:
     def body(m: Machine, dst: Place, src: Place, repeat: Value, **given: Any) -> None:
         _check_dtypes(name, FLOATS, dst, src=src)
@@ -46,20 +61,23 @@ def _reduction(name: str, fold: Fold, instruction: Callable[..., Any], last: Map
             raise Refusal(f"{name}: order is {given['order']}, which is no Order_t")
         options = {"order": ReduceOrder(given["order"])} if "order" in given else {}
         stream = Stream("src", src, given["src_block_stride"], given["src_repeat_stride"])
+        if given.get("accumulates"):
+            return _sum_into_accumulator(m, stream, repeat)
         with masked_runs(m, lanes_of(src.dtype), repeat) as run:
             m.issue(
                 instruction(fold, dst, stream, given["dst_repeat_stride"], run.repeats, run.mask, **options).over(run)
             )
 
+    defaults = dict.fromkeys(last, 0)
     strides = dict.fromkeys(("dst_repeat_stride", "src_block_stride", "src_repeat_stride"), U16)
-    return built_in(name, {**_ONE_SOURCE, "repeat": U8, **strides, **last}, **ON_VECTOR_PIPE)(body)
+    return built_in(name, {**_ONE_SOURCE, "repeat": U8, **strides, **last}, defaults=defaults, **ON_VECTOR_PIPE)(body)
 
 
 _FOLDS = {"add": Fold.SUM, "max": Fold.MAX, "min": Fold.MIN}
 REDUCTIONS = [
     *(_reduction(f"vcg{word}", fold, partial(ReduceGroups, in_pairs=False)) for word, fold in _FOLDS.items()),
     _reduction("vcpadd", Fold.SUM, partial(ReduceGroups, in_pairs=True)),
-    _reduction("vcadd", Fold.SUM, ReduceRepeats, {"into_accumulator": Off(ir.bool_)}),
+    _reduction("vcadd", Fold.SUM, ReduceRepeats, {"accumulates": Constant(ir.bool_)}),
     *(_reduction(f"vc{word}", _FOLDS[word], ReduceRepeats, {"order": Constant(ir.u8)}) for word in ("max", "min")),
 ]
 

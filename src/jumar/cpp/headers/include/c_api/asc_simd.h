@@ -17,6 +17,7 @@
 
 #include "c_api/jumar/system.h"
 #include "c_api/jumar/copies.h"
+#include "c_api/jumar/cube.h"
 #include "c_api/jumar/forms.h"
 #include "c_api/jumar/vector.h"
 #include "c_api/jumar/conversions.h"

@@ -5,6 +5,8 @@ enum mem_dsb_t { DSB_ALL, DSB_DDR, DSB_UB, DSB_SEQ };
 enum cache_line_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
 enum dcci_dst_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
 enum Order_t { VALUE_INDEX, INDEX_VALUE, ONLY_VALUE, ONLY_INDEX };
+enum pad_t { PAD_NONE };
+enum addr_cal_mode_t { inc, dec };
 enum ub_addr8_t { VA0, VA1, VA2, VA3, VA4, VA5, VA6, VA7 };
 
 namespace jumar {
@@ -12,6 +14,14 @@ namespace jumar {
 template <typename A, typename B> constexpr auto smaller(A a, B b) { return b < a ? b : a; }
 template <typename A, typename B> constexpr auto larger(A a, B b) { return a < b ? b : a; }
 template <typename T> constexpr T magnitude(T value) { return value <= T(0) ? T(0) - value : value; }
+template <typename T, typename = decltype(double(T()))> inline auto root(T value)
+{
+    if constexpr (__is_integral(T) || sizeof(T) == 8) {
+        return __builtin_sqrt(value);
+    } else {
+        return T(__builtin_sqrtf(value));
+    }
+}
 
 }  // namespace jumar
 
@@ -27,6 +37,10 @@ template <typename... T> constexpr auto max(T... pair) -> decltype(jumar::larger
 template <typename... T> constexpr auto abs(T... value) -> decltype(jumar::magnitude(value...))
 {
     return jumar::magnitude(value...);
+}
+template <typename... T> inline auto sqrt(T... value) -> decltype(jumar::root(value...))
+{
+    return jumar::root(value...);
 }
 
 // A local memory's addresses start at 0.

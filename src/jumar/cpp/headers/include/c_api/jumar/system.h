@@ -39,13 +39,13 @@ inline void asc_sync_mte3(int id) { jumar::c_api::after_copies(PIPE_MTE3, PIPE_M
 #define asc_sync_notify set_flag
 #define asc_sync_wait wait_flag
 #define asc_sync_data_barrier dsb
-// Macros, since the 950's built-ins have these names. On A2 a wait names neither a mode nor a pipe.
-#define asc_sync_inter_arrive(pipe, id) ::jumar::c_api::arrive(0, pipe, id)
-#define asc_sync_subblock_arrive(pipe, id) ::jumar::c_api::arrive(1, pipe, id)
-#define asc_sync_block_arrive(pipe, id) ::jumar::c_api::arrive(2, pipe, id)
-#define asc_sync_inter_wait(pipe, id) wait_flag_dev(id)
-#define asc_sync_subblock_wait(pipe, id) wait_flag_dev(id)
-#define asc_sync_block_wait(pipe, id) wait_flag_dev(id)
+inline void asc_sync_inter_arrive(pipe_t pipe, uint16_t id) { jumar::c_api::arrive(0, pipe, id); }
+inline void asc_sync_subblock_arrive(pipe_t pipe, uint16_t id) { jumar::c_api::arrive(1, pipe, id); }
+inline void asc_sync_block_arrive(pipe_t pipe, uint16_t id) { jumar::c_api::arrive(2, pipe, id); }
+// On A2 a wait has neither a mode nor a pipe.
+inline void asc_sync_inter_wait(pipe_t, int64_t id) { wait_flag_dev(id); }
+inline void asc_sync_subblock_wait(pipe_t, int64_t id) { wait_flag_dev(id); }
+inline void asc_sync_block_wait(pipe_t, int64_t id) { wait_flag_dev(id); }
 
 inline int64_t asc_get_block_idx() { return get_block_idx(); }
 inline int64_t asc_get_block_num() { return get_block_num(); }
@@ -54,7 +54,7 @@ inline int64_t asc_get_sub_block_num() { return get_subblockdim(); }
 inline int64_t asc_get_system_cycle() { return get_sys_cnt(); }
 inline int64_t asc_get_program_counter() { return get_pc(); }
 inline uint64_t asc_get_phy_buf_addr(uint64_t offset) { return get_imm(offset); }
-inline void asc_get_arch_ver(uint32_t& version) { version = JUMAR_NPU_ARCH; }
+inline void asc_get_arch_ver(uint32_t& version) { version = JUMAR_ARCH_VERSION; }
 inline void asc_set_ffts_base_addr(uint64_t address) { set_ffts_base_addr(address); }
 
 inline void asc_dcci_single(__gm__ void* line) { dcci(line, SINGLE_CACHE_LINE); }

@@ -73,6 +73,7 @@ inline void asc_set_cmp_mask(__ubuf__ void* src) { set_cmpmask(src); }
 JUMAR_REDUCTION(asc_pair_reduce_sum, vcpadd)
 JUMAR_REDUCTION(asc_datablock_reduce_sum, vcgadd)
 JUMAR_REDUCTION(asc_repeat_reduce_sum, vcadd)
+inline int64_t asc_get_acc_val() { return get_acc_val(); }
 #define JUMAR_EXTREMES(extreme)                                                                                       \
     JUMAR_REDUCTION(asc_datablock_reduce_##extreme, vcg##extreme)                                                     \
     JUMAR_REDUCTION(asc_repeat_reduce_##extreme##_value_index, vc##extreme, VALUE_INDEX)                              \
