@@ -68,6 +68,15 @@ KERNEL(gaps, __gm__ float* x) {
     });
 }
 
+KERNEL(by_address, __gm__ float* x) {
+    in_ub(x, [](auto result, auto input) {
+        LocalTensor<float> placed;
+        placed.address_.logicPos = uint8_t(TPosition::VECIN);
+        placed.address_.bufferAddr = input.address_.bufferAddr + 64;
+        Adds(result, placed, 1.0f, 64);
+    });
+}
+
 KERNEL(listed, __gm__ uint64_t* table, __gm__ float* second, __gm__ uint64_t* out) {
     table[8] = uint64_t(second);
     ListTensorDesc tensors(table);
@@ -139,6 +148,10 @@ def test_a_sliced_copy(kernels):
 
 def test_the_members_of_copy_parameters(kernels):
     np.testing.assert_array_equal(result_of(kernels.gaps)[:24], X[np.r_[0:8, 32:40, 0:8]])
+
+
+def test_a_tensor_placed_through_its_address(kernels):
+    np.testing.assert_array_equal(result_of(kernels.by_address)[:64], X[16:80] + 1)
 
 
 def test_a_list_of_tensors(kernels):

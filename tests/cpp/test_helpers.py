@@ -14,6 +14,11 @@ using namespace AscendC;
 static_assert(TOTAL_UB_SIZE == 192 * 1024 && TOTAL_L0C_SIZE == 128 * 1024 && DEFAULT_REPEAT_STRIDE == 8);
 static_assert(TPosition::LCM == QuePosition::VECCALC && SupportType<half, float, half>());
 
+// Row 19 is row 3 of the second fractal down, and column 18 is column 2 of the second across.
+constexpr auto FRACTALS = MakeLayout(MakeShape(MakeShape(16, 2), MakeShape(16, 3)),
+                                     MakeStride(MakeStride(16, 256), MakeStride(1, 512)));
+static_assert(FRACTALS(MakeCoord(19, 18)) == 3 * 16 + 256 + 2 + 512 && FRACTALS.GetShape<1, 1>() == 3);
+
 KERNEL(rounding, __gm__ int64_t* out, int32_t n) {
     auto two = Std::make_tuple(Std::min(n, 10), Std::max(n, 10));
     int64_t results[] = {Ceil(n, 8), AlignUp(n, ONE_BLK_SIZE), CeilDivision(n, 0), Std::get<0>(two), Std::get<1>(two)};

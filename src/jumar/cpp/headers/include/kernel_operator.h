@@ -2,6 +2,7 @@
 #pragma once
 
 #include "jumar/standard.h"
+#include "jumar/layout.h"
 #include "jumar/constants.h"
 #include "jumar/macros.h"
 #include "jumar/cube_structs.h"

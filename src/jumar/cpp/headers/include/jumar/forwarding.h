@@ -54,6 +54,13 @@ template <typename T> inline void WriteGmByPassDCache(T* address, T value) { ::s
 template <pipe_t pipe> inline void NotifyEvent(uint16_t flag) { CrossCoreSetFlag<2, pipe>(flag); }
 template <pipe_t pipe = PIPE_S> inline void WaitEvent(uint16_t flag) { CrossCoreWaitFlag<2, pipe>(flag); }
 
+struct AscendCUtils {
+    template <typename T, bool set_mask = true, typename... Mask> static void SetMask(Mask... mask)
+    {
+        if constexpr (set_mask) SetVectorMask<T>(mask...);
+    }
+};
+
 template <pipe_t source, pipe_t destination> struct TQueSync {
     void SetFlag(TEventID id) { ::set_flag(source, destination, event_t(id)); }
     void WaitFlag(TEventID id) { ::wait_flag(source, destination, event_t(id)); }

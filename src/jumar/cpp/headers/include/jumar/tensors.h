@@ -57,6 +57,32 @@ struct TBuffAddr {
     int32_t jumar_allocation = 0;
 };
 
+}  // namespace AscendC
+
+namespace jumar {
+
+// What `tensor.address_` gives: a TBuffAddr whose members read and change the tensor.
+template <typename Tensor> struct AddressOf {
+    Tensor* tensor;
+
+    operator AscendC::TBuffAddr() const { return tensor->jumar_place(); }
+#define JUMAR_MEMBER(Type, name)                                                                                      \
+    Type get_##name() const { return tensor->jumar_place().name; }                                                    \
+    void set_##name(Type value) const                                                                                 \
+    {                                                                                                                 \
+        AscendC::TBuffAddr place = *this;                                                                             \
+        place.name = value;                                                                                           \
+        tensor->SetAddr(place);                                                                                       \
+    }                                                                                                                 \
+    __declspec(property(get = get_##name, put = set_##name)) Type name;
+    JUMAR_MEMBER(uint32_t, dataLen) JUMAR_MEMBER(uint32_t, bufferAddr) JUMAR_MEMBER(uint8_t, logicPos)
+#undef JUMAR_MEMBER
+};
+
+}  // namespace jumar
+
+namespace AscendC {
+
 template <typename T> class LocalTensor {
 public:
     using PrimType = T;
@@ -81,7 +107,14 @@ public:
         jumar_position = place.logicPos;
         jumar_allocation = place.jumar_allocation;
     }
-    __declspec(property(get = jumar_place, put = SetAddr)) TBuffAddr address_;
+    jumar::AddressOf<LocalTensor> jumar_address_of() const { return {const_cast<LocalTensor*>(this)}; }
+    __declspec(property(get = jumar_address_of, put = SetAddr)) jumar::AddressOf<LocalTensor> address_;
+
+    // Its position is then set through `address_`.
+    void InitBuffer(uint32_t address, uint32_t count)
+    {
+        SetAddr({uint32_t(count * sizeof(T)), address, uint8_t(jumar_position)});
+    }
 };
 
 template <typename T> class GlobalTensor {
