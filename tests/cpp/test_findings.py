@@ -105,6 +105,10 @@ KERNEL(state) {
     SetAtomicAdd<int32_t>();  // state
     if (fixed) SetAtomicNone();
 }
+KERNEL(collective) {
+    Hccl<> hccl;
+    if (!fixed) hccl.Commit(0);  // collective
+}
 KERNEL(variable) {
     int total;
     if (fixed) total = 0;
@@ -252,6 +256,7 @@ CASES = [
     ("unwritten_output", "unwritten-output", "store", "writes 'out', but leaves 128 of its 256 bytes"),
     ("shared_line", "cache-line", "", "call DataCacheCleanAndInvalid"),
     ("state", "state", "", "SetAtomicNone"),
+    ("collective", "collective", "", "InitV2"),
     ("variable", "uninitialized", "", ""),
     ("never_set", "uninitialized", "", ""),
     ("element", "uninitialized", "", ""),

@@ -60,11 +60,15 @@ def run_one(seed, memory):
             assert f"<kernel {seed}>" in str(error)
             yield "source error"
             break
+    check_guards(memory, x, y)
+
+
+def check_guards(memory, x, y):
     x[:] = y[:] = CANARY
     assert (memory.view(np.uint64) == int.from_bytes([CANARY] * 8)).all(), "a byte outside the arguments changed"
 
 
-def main(first, count):
+def main(first, count, run_one=run_one, source_of=lambda seed: Writer(seed).source()):
     resource.setrlimit(resource.RLIMIT_AS, (ADDRESS_SPACE, resource.getrlimit(resource.RLIMIT_AS)[1]))
     faulthandler.enable()
     warnings.simplefilter("ignore", jumar.KernelWarning)
@@ -78,7 +82,7 @@ def main(first, count):
         except Exception:
             failures += 1
             memory[:] = CANARY
-            print(f"seed {seed} failed:\n{Writer(seed).source()}{traceback.format_exc(-4)}", flush=True)
+            print(f"seed {seed} failed:\n{source_of(seed)}{traceback.format_exc(-4)}", flush=True)
     print(f"{count} kernels, {failures} failures; launches: {dict(outcomes.most_common())}")
     return failures > 0
 

@@ -21,6 +21,13 @@ def test_random_kernels_give_a_result_or_a_clean_error():
         assert outcome in summary
 
 
+def test_random_cpp_kernels_cannot_reach_the_host():
+    pytest.importorskip("ziglang")
+    summary = campaign("cpp_campaign", 40)
+    for outcome in ("'result'", "'out-of-bounds'", "'invalid-argument'"):
+        assert outcome in summary
+
+
 def test_meanings_keep_to_their_footprints():
     assert int(campaign("footprints", 150).split()[-1]) > 100
 
