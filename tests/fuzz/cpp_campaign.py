@@ -1,4 +1,4 @@
-"""`python -m tests.fuzz.cpp_campaign FIRST COUNT` is `campaign` for kernels in C++, which share files to spare clang."""
+"""`python -m tests.fuzz.cpp_campaign FIRST COUNT` is `campaign` for C++. Kernels share files, to spare clang."""
 
 import contextlib
 import random

@@ -31,8 +31,7 @@ _PHRASES = {
     "asc.lib.host.softmax_tiling_func": "SoftMaxTilingFunc",
     "asc.lib.host.get_rms_norm_tiling_info": "GetRmsNormTilingInfo",
     "asc.lib.host": "the host's tiler",
-    "get_tiling": "GetTiling",
-    "enable_bias(": "EnableBias(",
+    "Mc2CcTilingConfig.get_tiling": "Mc2CcTilingConfig::GetTiling",
     "name the kernel's groups in @asc.jit(hccl_groups=...)": "launch the kernel with hccl_groups=[...]",
     "register_matmul(pipe,": "REGIST_MATMUL_OBJ(&pipe,",
     "set matmul_cube_only=True": "define ASCENDC_CUBE_ONLY",
@@ -41,9 +40,16 @@ _PHRASES = {
     "a MIX kernel_type, such as MIX_": "a mixed kernel type, such as KERNEL_TYPE_MIX_",
     "kernel_type": "kernel type",
     "leave the option out": "name no type",
-    "buffer_size": "bufferSize",
 }
 """What Python and C++ do in different ways, so that no record relates them."""
+_OTHER_WORDS = {
+    "get_tiling": "GetTiling", "enable_bias": "EnableBias", "set_fix_split": "SetFixSplit",
+    "set_buffer_space": "SetBufferSpace", "set_step_size": "SetStepSize",
+    "get_ib_share_norm_config": "GetIBShareNormConfig", "buf_id_size": "bufIDSize", "is_trans": "ISTRANS",
+    "buffer_size": "bufferSize", "shape_value": "shapeValue", "burst_len": "burstLen", "dst_data_type": "dstDataType",
+    "out_reduce_max": "outReduceMax", "softmax_shape_info": "softmaxShapeInfo", "True": "true", "False": "false",
+}  # fmt: skip
+"""Of the host's tilers and of templates, which have no records."""
 _NO_ENGLISH = frozenset(("enque", "deque", "mmad", "iterate", "finalize", "init"))
 """Other one-word calls, such as `copy` and `wait`, are names only where a sentence shows it."""
 _USERS = r"^[Aa]ssert.*|(?<!\w)'[^'\n]*'(?!\w)|(?<= )\((?:[\w.]|->)+\)|\b[\w.-]+\.(?:cpp|asc|h|hpp|cc)\b"
@@ -55,7 +61,7 @@ _PIECE = re.compile(rf"(?P<users>{_USERS})|(?P<phrase>{'|'.join(map(re.escape, _
 @dataclass
 class _Vocabulary:
     calls: dict[str, Api] = field(default_factory=dict)
-    words: dict[str, str] = field(default_factory=lambda: {"True": "true", "False": "false"})
+    words: dict[str, str] = field(default_factory=_OTHER_WORDS.copy)
 
     def add_call(self, api: Api) -> None:
         is_builtin = api.cpp_name == api.name
@@ -117,6 +123,8 @@ def _call(api: Api, arguments: str) -> str:
 def _name(found: re.Match[str], starts_with_call: bool) -> str:
     name, arguments, vocabulary = found["name"], found["arguments"] or "", _vocabulary()
     owner, dot, last = name.rpartition(".")
+    if found["equals"]:
+        return f"{vocabulary.words.get(name, name)} = "
     is_shown = (
         arguments
         or found[0].startswith("asc.")
@@ -124,8 +132,7 @@ def _name(found: re.Match[str], starts_with_call: bool) -> str:
         or found.string.endswith("form of ", 0, found.start())
     )
     if name in vocabulary.words and not (arguments and name in vocabulary.calls) and not is_shown:
-        word = vocabulary.calls[name].cpp_name if name in vocabulary.calls else vocabulary.words[name]
-        return word + (" = " if found["equals"] else "")
+        return vocabulary.calls[name].cpp_name if name in vocabulary.calls else vocabulary.words[name]
     api = vocabulary.calls.get(name) or vocabulary.calls.get(last)
     if api and (is_shown or dot or "_" in name or name in _NO_ENGLISH):
         prefix = owner + ("::" if owner[:1].isupper() else dot)
@@ -133,7 +140,7 @@ def _name(found: re.Match[str], starts_with_call: bool) -> str:
     if owner[:1].isupper() and name not in vocabulary.words:
         name = f"{owner}::{vocabulary.words.get(last, last)}"
     arguments = arguments and f"({in_cpp(arguments[1:-1])})"
-    return vocabulary.words.get(name, name) + arguments + (" = " if found["equals"] else "")
+    return vocabulary.words.get(name, name) + arguments
 
 
 def in_cpp(text: str, starts_with_call: bool = False) -> str:
