@@ -74,6 +74,15 @@ __global__ __cube__ void picture(uint8_t* pixels, half* out) {
     PipeBarrier<PIPE_ALL>();
     DataCopy(global(out), at<half>(TPosition::A1), 256);
 }
+
+__global__ __cube__ void careless(int32_t* out, int32_t zero) {
+    int32_t ids[2];
+    SetFlag<HardEvent::MTE1_M>(ids[zero]);
+    WaitFlag<HardEvent::MTE1_M>(ids[zero]);
+    SetFixPipeConfig(at<float>(TPosition::CO1), true);
+    const int32_t share = 5 / zero;
+    *out = zero ? share : 7;
+}
 """
 IMAGE = np.random.default_rng(0).integers(-1, 2, (16, 16)).astype(np.float16)
 PRODUCT = IMAGE @ np.full((16, 16), 2.0)
@@ -114,3 +123,11 @@ def test_aipp_takes_its_nested_structs(kernels):
 def test_the_example_matches_numpy(capsys):
     runpy.run_path(str(Path(__file__).parents[2] / "examples" / "cpp_matmul.py"), run_name="__main__")
     assert "matches" in capsys.readouterr().out
+
+
+def test_what_a_card_lets_pass_does_not_stop_a_run(kernels):
+    out = np.zeros(1, np.int32)
+    with jumar.check() as report:
+        kernels.careless[1](out, 0)
+    assert out[0] == 7
+    assert {finding.kind for finding in report.findings} == {"invalid-argument", "uninitialized"}

@@ -13,6 +13,7 @@ from jumar.isa.cube.fixpipe import MAX_COLUMNS, MAX_ROWS, CO2Layout, fixpipe
 from jumar.isa.cube.fractals import ONE_MATRIX, RESULT_ROW, ROWS, Batch
 from jumar.isa.cube.params import QuantModes, in_ranges
 from jumar.isa.cube.support import B8, SWITCH, WITH_FIXPIPE, move, on
+from jumar.isa.cube.unit_flags import ClearUnitFlags
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Number, Register
 from jumar.isa.operands import FLAG, UINT64, Scalar, Static, Struct, Tensor, local
@@ -225,13 +226,21 @@ def SET_PRE_QUANT_FLAG(m: Machine, config: Value) -> None:
 @api(
     "set_fix_pipe_config",
     Signature("SetFixPipeConfig", (*types_of("quant_pre"), "set_relu")),
-    {"quant_pre": local(Memory.FB), "is_unit_flag": SWITCH, "set_relu": FLAG},
-    dtypes=on(WITH_FIXPIPE, ir.u64),
+    {"quant_pre": local(Memory.FB, Memory.L0C), "is_unit_flag": SWITCH, "set_relu": FLAG},
+    chips=WITH_FIXPIPE,
 )
 def SET_SCALES(m: Machine, quant_pre: Place, is_unit_flag: Value | bool = False, set_relu: bool = False) -> None:
-    """With `set_relu` the tensor holds slopes for a ReLU, which no copy here reads, and the scales are forgotten."""
+    """With `set_relu` the tensor holds slopes for a ReLU, which no copy here reads, and the scales are forgotten.
+
+    So they are with a tensor at CO1, which a kernel passes when it only wants `is_unit_flag` to clear the unit flags.
+    """
+    has_scales = quant_pre.memory is Memory.FB and not set_relu
+    if has_scales and quant_pre.dtype is not ir.u64:
+        raise Refusal(f"set_fix_pipe_config: quant_pre holds {quant_pre.dtype}, but must hold uint64")
     state = m.register(_STATE)
-    state.scales_at, state.has_scales = quant_pre.address, not set_relu
+    state.scales_at, state.has_scales = quant_pre.address, has_scales
+    with ir.if_(is_unit_flag):
+        m.issue(ClearUnitFlags())
 
 
 @api(

@@ -100,6 +100,18 @@ class HandOver(_Turn):
         m.signal(self.channel(m), state.handed)
 
 
+@dataclass(frozen=True, eq=False)
+class ClearUnitFlags(Instruction):
+    """Gives every fractal back to the cube."""
+
+    pipe = Pipe.FIX
+
+    def meaning(self, m: Machine) -> None:
+        marks = m.register(_STATE).marks
+        with ir.loop(_FRACTALS) as fractal:
+            marks[fractal] = marks[fractal] >> 1 << 1
+
+
 @contextmanager
 def in_turn(m: Machine, pipe: Pipe, region: Region, unit_flag: Number, batch: Batch = ONE_MATRIX) -> Iterator[None]:
     """What is issued within, on the cube's pipe or the fixpipe, works on this region under its `unit_flag`."""

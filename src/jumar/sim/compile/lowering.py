@@ -11,6 +11,7 @@ from jumar.ir import Function, Kernel, Ref, Value, Var, nodes
 from jumar.ir.usage import statements_of
 from jumar.isa.machine import Machine
 from jumar.isa.records import Api, Audit, NotSimulated, Refusal
+from jumar.library.wording import is_cpp
 from jumar.sim import events, stages
 from jumar.sim.compile import dispatch, raw_accesses, strict, vector_functions
 from jumar.sim.compile.machine import Simulator
@@ -107,7 +108,7 @@ class Lowering:
             core = ir.address_of(self.m.core).to(ir.i64)
             ir.emit(nodes.Invoke(node.result, self._function(node.target), (core, *node.args)))
             return
-        check_operands(self.m, node)
+        check_operands(self.m, node, is_cpp(self.kernel))
         kept = ir.keep(node, self.visit)
         if isinstance(kept, nodes.For | nodes.While):
             with ir.into([]) as poll:

@@ -11,11 +11,18 @@ from jumar.ir.usage import may_divide_by_zero, references_in
 from jumar.isa.machine import Machine
 
 
-def check_operands(m: Machine, node: ir.Node) -> None:
+def check_operands(m: Machine, node: ir.Node, is_cpp: bool = False) -> None:
+    """C++ kernels that ship divide by zero where they do not use the result, so there it is only a warning."""
     if isinstance(node, ir.nodes.Compute):
         if may_divide_by_zero(node):
             fine = node.args[1] != 0
-            require_at(m, node, ir.reduce("and", fine) if fine.lanes else fine, "invalid-argument", "division by zero")
+            fine = ir.reduce("and", fine) if fine.lanes else fine
+            if not is_cpp:
+                require_at(m, node, fine, "invalid-argument", "division by zero")
+                return
+            with ir.if_(~fine, unlikely=True):
+                m.locate(node.location)
+                m.report(True, "invalid-argument", "warning", "division by zero, which gives 0 here")
         return
     for ref in references_in(node):
         _check_indices(m, node, ref)

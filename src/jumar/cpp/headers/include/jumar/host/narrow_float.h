@@ -1,4 +1,4 @@
-// A 16-bit float for host code, with any compiler. Arithmetic on it is a float's.
+// A 16-bit float for host code, with any compiler. Arithmetic on two of them rounds to 16 bits, and any other is a float's.
 #pragma once
 
 #include <cstdint>
@@ -17,6 +17,12 @@ template <uint16_t (*narrow)(float), float (*widen)(uint16_t)> struct NarrowFloa
         if (std::is_integral_v<T> && widen(val) - widen(val) != 0) --val;
     }
     operator float() const { return widen(val); }
+
+    template <typename T> using IfNarrow = std::enable_if_t<std::is_same_v<T, NarrowFloat>, T>;
+    template <typename T> IfNarrow<T> operator+(T other) const { return float(*this) + float(other); }
+    template <typename T> IfNarrow<T> operator-(T other) const { return float(*this) - float(other); }
+    template <typename T> IfNarrow<T> operator*(T other) const { return float(*this) * float(other); }
+    template <typename T> IfNarrow<T> operator/(T other) const { return float(*this) / float(other); }
 
     NarrowFloat& operator+=(float other) { return *this = *this + other; }
     NarrowFloat& operator-=(float other) { return *this = *this - other; }
