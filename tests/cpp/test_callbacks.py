@@ -19,7 +19,8 @@ __global__ __vector__ void callbacks(float* out, int32_t n) {
     auto count = [&] { total += 10; };
     const Deferred queue[] = {defer(step), defer(count)};
     for (int i = 0; i < 5; ++i) queue[i % 2].run(queue[i % 2].closure);
-    *out = total;
+    int (*unset[2])(double) = {};
+    *out = unset[n % 2] ? unset[n % 2](1) : total;
 }
 """
 

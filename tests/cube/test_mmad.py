@@ -210,3 +210,20 @@ def test_faults(arguments, kind, message):
     with pytest.raises(jumar.KernelError, match=message) as caught:
         with_unit_flag(**arguments)
     assert (caught.value.kind, caught.value.file) == (kind, __file__)
+
+
+@asc.jit
+def half_bias_kernel(a, b, bias, y):
+    left, right, c = in_l0(a, P.A2, 1, 0), in_l0(b, P.B2, 4), local(y.dtype, P.CO1, 0, 4096)
+    table = local(y.dtype, P.C2, 0, 256)
+    asc.data_copy(table, in_l1(bias, 64), asc.DataCopyParams(1, 2, 0, 0))
+    settle()
+    asc.mmad(c, left, right, table, asc.MmadParams(16, 64, 16, cmatrix_init_val=False))
+    settle()
+    asc.fixpipe(gm(y), c, asc.FixpipeParamsV220(64, 16, 16, 64))
+
+
+def test_a_widening_copy_to_the_bias_table_counts_the_bytes_of_its_source():
+    bias, y = np.arange(64, dtype=np.float16), np.zeros((16, 64), np.float32)
+    half_bias_kernel[1](np.zeros(256, np.float16), np.zeros(1024, np.float16), bias, y)
+    np.testing.assert_array_equal(y, np.tile(bias, (16, 1)))

@@ -48,6 +48,9 @@ def with_direct_calls(text: str) -> str:
     candidates: defaultdict[Prototype, dict[str, int]] = defaultdict(dict)
     for name, number in numbers.items():
         candidates[prototypes[name]][name] = number
+    if "\n@_ZTV" not in text:  # Then no call is virtual, and one with no candidate is of a callback that is never set.
+        for _, result, _, arguments, _ in _INDIRECT_CALL.findall(text):
+            candidates.setdefault(_prototype(result, arguments), {})
     choosers = {prototype: f"@jumar.choose.{index}" for index, prototype in enumerate(candidates)}
 
     def direct(call: re.Match[str]) -> str:

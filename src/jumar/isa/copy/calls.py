@@ -86,7 +86,7 @@ def _unit(m: Machine, dst: Place) -> int:
 
 def _copy_counted(m: Machine, dst: Place, src: Place, count: Value) -> None:
     m.in_range("count", count, 0, ir.u32.max)
-    unit, nbytes = _unit(m, dst), dst.bytes_of(count)
+    unit, nbytes = _unit(m, dst), (src if dst.memory is Memory.BT else dst).bytes_of(count)
     if m.is_checking and unit == BLOCK_BYTES:
         message = "data_copy moves whole 32-byte blocks, so the last {} of these {} bytes stay behind"
         m.report(nbytes % unit != 0, "misaligned", "warning", message, nbytes % unit, nbytes, hint="use data_copy_pad")
@@ -125,7 +125,10 @@ def _copy_blocks(
 def _copy_to_table(
     m: Machine, dst: Place, src: Place, count: Value, length: Value, src_gap: Value, dst_gap: Value
 ) -> None:
-    """Into the bias table, which widens 16-bit floats, or the fixpipe buffer. Both count in larger units."""
+    """Into the bias table, which widens 16-bit floats, or the fixpipe buffer. Both count in larger units.
+
+    The length is the source's, so a widening copy writes twice as much.
+    """
     unit, widens = _unit(m, dst), dst.memory is Memory.BT and dst.dtype is ir.f32 and src.dtype in (ir.f16, ir.bf16)
     _check_pair(m, dst, src.as_type(ir.f32) if widens else src)
     nbytes = length * unit
@@ -134,9 +137,9 @@ def _copy_to_table(
     from jumar.isa.cube.loads import BiasLoad  # here, so that a vector kernel does not load the cube's records
 
     with ir.loop(count) as piece:
-        target = dst.at(piece * (nbytes + dst_gap * unit))
-        source = src.at(piece * (nbytes // 2 + src_gap * BLOCK_BYTES))
-        m.issue(BiasLoad(target, source, nbytes // 4))
+        target = dst.at(piece * (2 * nbytes + dst_gap * unit))
+        source = src.at(piece * (nbytes + src_gap * BLOCK_BYTES))
+        m.issue(BiasLoad(target, source, nbytes // 2))
 
 
 def _pieces_in(info: Ref, width: Number) -> Value:
