@@ -163,7 +163,7 @@ class Exchange(Struct):
 def test_all_to_all_v_takes_its_tables_from_the_stack(module):
     def run(rank):
         config = host.Mc2CcTilingConfig("world", host.HcclCMDType.ALLTOALLV, "AlltoAll=level0:fullmesh;level1:pairwise")
-        tiling, y = Exchange(), np.zeros((2, 8), np.int32)
+        tiling, y = Exchange(unrelated=0), np.zeros((2, 8), np.int32)
         config.get_tiling(tiling.init)
         config.get_tiling(tiling.block)
         module.exchange[1](x[rank], y, tiling, hccl_groups=["world"])

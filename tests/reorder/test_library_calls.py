@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import asc
+from asc.lib import host
 from tests.reorder.image import A2, A950, Image, fault_of, tensor
 
 RNG = np.random.default_rng(3)
@@ -160,3 +161,18 @@ def test_forms_of_softmax(form, dtype):
     np.testing.assert_allclose(
         result[: expected.size], expected.ravel(), rtol=1e-3 if dtype == "float16" else 1e-5, atol=1e-5
     )
+
+
+def flash(n):
+    tiling = asc.adv.SoftmaxTiling(src_m=20, src_k=128, split_m=n[0])
+    dst, src, sums, maxima = (tensor(region, "float32") for region in (0, 1, 2, 4))
+    shape = asc.adv.SoftMaxShapeInfo(20, 128, 20, 128)
+    asc.adv.softmax_flash_v2(dst, sums, maxima, src, sums, sums, maxima, tiling, shape, scratch(n[1]))
+
+
+@pytest.mark.parametrize("size_of", [host.get_softmax_flash_v2_min_tmp_size, host.get_softmax_flash_v2_max_tmp_size])
+def test_a_flash_tiling_fits_its_scratch(size_of):
+    x, nbytes = RNG.standard_normal((20, 128), np.float32), size_of((20, 128), 4, 4, False)
+    tiling = host.softmax_flash_v2_tiling_func(x.shape, 4, 4, nbytes, False)
+    result = Image(None, x).after(flash, numbers=(tiling.split_m, nbytes)).view(0, np.float32)
+    np.testing.assert_allclose(result[: x.size], np.exp(x - x.max(1, keepdims=True)).ravel(), rtol=1e-6)

@@ -1,6 +1,6 @@
 """Tilings and platform queries on the host. They need no CANN."""
 
-from asc.lib.host.vector_tiling import get_rms_norm_tiling_info, softmax_tiling_func
+from asc.lib.host.vector_tiling import get_rms_norm_tiling_info, softmax_flash_v2_tiling_func, softmax_tiling_func
 from jumar.library.collectives.vocabulary import HcclCMDType
 from jumar.library.tiling.enums import (
     CoreMemType,
@@ -16,6 +16,11 @@ from jumar.library.tiling.matmul import BatchMatmulTiling, MatmulApiTiling, Mult
 from jumar.library.tiling.matmul_base import MatmulConfigParams, TilingWarning
 from jumar.library.tiling.mc2 import Mc2CcTilingConfig
 from jumar.library.tiling.platform import PlatformAscendC, PlatformAscendCManager, get_ascendc_platform
+from jumar.library.tiling.scratch import (
+    get_softmax_flash_v2_max_tmp_size,
+    get_softmax_flash_v2_min_tmp_size,
+    get_sum_max_min_tmp_size,
+)
 from jumar.library.tiling.vector import (
     get_ascend_quant_max_min_tmp_size,
     get_concat_tmp_size,
@@ -51,9 +56,13 @@ __all__ = [
     "get_math_max_min_tmp_size",
     "get_rms_norm_max_min_tmp_size",
     "get_rms_norm_tiling_info",
+    "get_softmax_flash_v2_max_tmp_size",
+    "get_softmax_flash_v2_min_tmp_size",
     "get_softmax_max_tmp_size",
     "get_softmax_min_tmp_size",
     "get_sort_tmp_size",
+    "get_sum_max_min_tmp_size",
     "is_basic_block_in_softmax",
+    "softmax_flash_v2_tiling_func",
     "softmax_tiling_func",
 ]

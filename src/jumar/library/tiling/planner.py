@@ -117,7 +117,7 @@ def _single_shape(problem: Problem) -> Shape:
     )
     shapes = [Shape(*shape) for shape in product(*sizes)]
     whole = Shape(*(axis.extent for axis in problem.axes))
-    # The vendor gives one core a product that fits in L0, and a kernel that keeps an operand in L1 may count on that.
+    # The vendor gives a small product to one core, and a kernel that keeps an operand in L1 may count on that.
     is_resident = problem.a.in_l1 or problem.b.in_l1
     if is_resident and not problem.split_k and whole in shapes and not any(_overflows(problem, whole, whole)):
         return whole
