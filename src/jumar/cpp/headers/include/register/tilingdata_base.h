@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "securec.h"
+
 namespace jumar::host {
 
 template <typename Fields> struct TilingData {
