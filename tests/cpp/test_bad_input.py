@@ -230,7 +230,7 @@ __aicore__ inline int Step() {
 
 @pytest.mark.parametrize(
     ("folder", "encoding", "newline"),
-    [("算子 库", "utf-8-sig", "\r\n"), ("a;b#c$d %s", "gbk", "\r\n"), ("x: y'$$(z)", "utf-8", "\n")],
+    [("算子 库", "utf-8-sig", "\r\n"), ("a;b#c$d %s", "gbk", "\r\n"), ("x: y'$$(z)", "utf-8", "\r")],
 )
 def test_a_file_as_people_save_it_gives_the_same_result(tmp_path, folder, encoding, newline):
     (main := tmp_path / folder / "加 法.cpp").parent.mkdir()

@@ -108,7 +108,7 @@ def _explained(group: list[_Remark], headers: _Headers) -> list[str]:
     return lines
 
 
-def explained(errors: str, has_host_code: bool, our_folders: Sequence[Path]) -> str:
+def explained(errors: str, has_host_code: bool, our_folders: Sequence[Path] = ()) -> str:
     if has_host_code and re.search(r"'(cstdint|cstddef|type_traits|stdint\.h|stdio\.h)' file not found", errors):
         return "host code needs the system's C++ library and its headers; install g++, as with `apt install g++`"
     headers, (groups, rest) = _Headers(our_folders), _parsed(errors)

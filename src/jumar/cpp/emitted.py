@@ -69,9 +69,9 @@ class _Source:
             raise self.reworded(error) from None
         except KernelError as error:
             where = None
-            for place in reversed((error.finding, *error.related)):
-                where = Location(place.file, place.line, where)
-            assert where is not None
+            for caller in reversed(error.related):
+                where = Location(caller.file, caller.line, where)
+            where = Location(error.file, error.line, where)
             finding = finding_at(self.traced(where), kernel.name, error.kind, "error", error.message, error.hint)
             raise KernelError(finding) from None
 

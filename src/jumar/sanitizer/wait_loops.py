@@ -202,8 +202,8 @@ class Dependences:
         return [
             node
             for node in statements
-            if isinstance(node, nodes.Call)
-            or (isinstance(node, Access) and node.memory is not Memory.PRIVATE and node not in self._in_vector_code)
+            if isinstance(node, Access)
+            if isinstance(node, nodes.Call) or (node.memory is not Memory.PRIVATE and node not in self._in_vector_code)
         ]
 
     def branching_calls(self) -> set[Access]:
