@@ -65,7 +65,8 @@ inline void asc_set_deq_scale(float scale, int16_t offset, bool is_signed)
 {
     set_deqscale(jumar::c_api::scale_word(scale, offset, is_signed));
 }
-inline void asc_set_deq_scale(__ubuf__ uint64_t* table, const float scales[], const int16_t offsets[], const bool signs[])
+inline void asc_set_deq_scale(__ubuf__ uint64_t* table, const float scales[], const int16_t offsets[],
+                              const bool signs[])
 {
     if ASC_IS_AIV {
         for (int lane = 0; lane < ASC_VDEQ_SIZE; ++lane) {

@@ -1,11 +1,19 @@
 // The C API's copies, loads and products on the cube core.
 #pragma once
 
+// As in the vendor's header, typed pointers make this a load of fractals, and untyped ones a copy of blocks.
+template <typename T, typename = decltype(sizeof(T))>
+inline void asc_copy_gm2l1(__cbuf__ T* dst, __gm__ T* src, uint16_t start, uint8_t repeat, uint16_t src_stride,
+                           uint16_t dst_gap)
+{
+    load_gm_to_cbuf(dst, src, start, repeat, src_stride, dst_gap, 0, 0);
+}
 JUMAR_BLOCK_COPY(asc_copy_gm2l1, __cbuf__, __gm__, copy_gm_to_cbuf)
 JUMAR_BLOCK_COPY(asc_copy_l12gm, __gm__, __cbuf__, copy_cbuf_to_gm)
 
 template <typename T>
-inline void asc_copy_gm2l1_nd2nz(__cbuf__ T* dst, __gm__ const T* src, uint16_t matrices, uint16_t rows, uint16_t columns,
+inline void asc_copy_gm2l1_nd2nz(__cbuf__ T* dst, __gm__ const T* src, uint16_t matrices, uint16_t rows,
+                                 uint16_t columns,
                                  uint16_t src_matrix, uint16_t src_row, uint16_t dst_column, uint16_t dst_row,
                                  uint16_t dst_matrix)
 {
@@ -34,13 +42,6 @@ JUMAR_LOAD(asc_copy_gm2l0a, __ca__, __gm__, load_gm_to_ca)
 JUMAR_LOAD(asc_copy_gm2l0b, __cb__, __gm__, load_gm_to_cb)
 JUMAR_LOAD(asc_copy_l12l0a, __ca__, __cbuf__, load_cbuf_to_ca, false)
 JUMAR_LOAD(asc_copy_l12l0b, __cb__, __cbuf__, load_cbuf_to_cb, false)
-// As in the vendor's header, typed pointers make this a load of fractals, and untyped ones a copy of blocks.
-template <typename T, typename = decltype(sizeof(T))>
-inline void asc_copy_gm2l1(__cbuf__ T* dst, __gm__ T* src, uint16_t start, uint8_t repeat, uint16_t src_stride,
-                           uint16_t dst_gap)
-{
-    load_gm_to_cbuf(dst, src, start, repeat, src_stride, dst_gap, 0, 0);
-}
 
 #define JUMAR_TRANSPOSING_LOAD(name, to, built_in)                                                                    \
     template <typename T>                                                                                             \
@@ -63,6 +64,21 @@ inline void asc_copy_l12bt(uint64_t dst, __cbuf__ const void* src, uint32_t size
     copy_cbuf_to_bt(dst, src, 0, 1, size / 32, 0, 0);
 }
 JUMAR_SYNC_FORM(asc_copy_l12bt)
+
+inline void asc_copy_l12fb(__fbuf__ void* dst, __cbuf__ const void* src, uint16_t n_burst, uint16_t len_burst,
+                           uint16_t src_gap, uint16_t dst_gap)
+{
+    copy_cbuf_to_fbuf(dst, src, n_burst, len_burst, src_gap, dst_gap);
+}
+inline void asc_copy_l12fb(__fbuf__ void* dst, __cbuf__ const void* src, uint32_t size)
+{
+    copy_cbuf_to_fbuf(dst, src, 1, size / 32, 0, 0);
+}
+JUMAR_SYNC_FORM(asc_copy_l12fb)
+
+// These order the fractals within one product, which changes no result.
+inline void asc_set_mmad_direction_m() {}
+inline void asc_set_mmad_direction_n() {}
 
 #define JUMAR_PRODUCT(name, built_in)                                                                                 \
     template <typename C, typename T>                                                                                 \

@@ -84,7 +84,8 @@ JUMAR_EXTREMES(max)
 JUMAR_EXTREMES(min)
 
 template <typename T>
-inline void asc_duplicate(__ubuf__ T* dst, jumar::Same<T> value, uint8_t repeat, uint16_t dst_block, uint16_t dst_repeat)
+inline void asc_duplicate(__ubuf__ T* dst, jumar::Same<T> value, uint8_t repeat, uint16_t dst_block,
+                          uint16_t dst_repeat)
 {
     vector_dup(dst, value, repeat, dst_block, 0, dst_repeat, 0);
 }
@@ -103,11 +104,13 @@ inline void asc_brcb(__ubuf__ T* dst, __ubuf__ T* src, uint16_t dst_block, uint1
 JUMAR_SYNC_FORM(asc_brcb)
 
 template <typename T>
-inline void asc_gather(__ubuf__ T* dst, __ubuf__ T* src, __ubuf__ uint32_t* offsets, uint16_t dst_repeat, uint8_t repeat)
+inline void asc_gather(__ubuf__ T* dst, __ubuf__ T* src, __ubuf__ uint32_t* offsets, uint16_t dst_repeat,
+                       uint8_t repeat)
 {
     vgather(dst, offsets, uint64_t(src), dst_repeat, repeat);
 }
-template <typename T> inline void asc_gather(__ubuf__ T* dst, __ubuf__ T* src, __ubuf__ uint32_t* offsets, uint32_t count)
+template <typename T>
+inline void asc_gather(__ubuf__ T* dst, __ubuf__ T* src, __ubuf__ uint32_t* offsets, uint32_t count)
 {
     jumar::c_api::Counting counting(count);
     asc_gather(dst, src, offsets, 8, 1);
