@@ -83,6 +83,20 @@ __global__ __cube__ void careless(int32_t* out, int32_t zero) {
     const int32_t share = 5 / zero;
     *out = zero ? share : 7;
 }
+
+// Only where it stands tells that this copy is for a vector core.
+__global__ __aicore__ void helped(half* image, half* copy, float* out, int32_t which) {
+    if ASCEND_IS_AIV {
+        const LocalTensor<half> tiles[] = {at<half>(TPosition::VECIN), at<half>(TPosition::VECOUT, 512)};
+        DataCopy(tiles[which], global(image), 256);
+        PipeBarrier<PIPE_ALL>();
+        DataCopy(global(copy), tiles[which], 256);
+        CrossCoreSetFlag<2, PIPE_MTE3>(0);
+    } else {
+        CrossCoreWaitFlag(0);
+        Fixpipe(global(out), product(copy), {16, 16, 16, 16, false});
+    }
+}
 """
 IMAGE = np.random.default_rng(0).integers(-1, 2, (16, 16)).astype(np.float16)
 PRODUCT = IMAGE @ np.full((16, 16), 2.0)
@@ -131,3 +145,9 @@ def test_what_a_card_lets_pass_does_not_stop_a_run(kernels):
         kernels.careless[1](out, 0)
     assert out[0] == 7
     assert {finding.kind for finding in report.findings} == {"invalid-argument", "uninitialized"}
+
+
+def test_copies_alone_start_the_vector_cores(kernels):
+    out = np.zeros((16, 16), np.float32)
+    kernels.helped[1](IMAGE, np.zeros_like(IMAGE), out, 1)
+    np.testing.assert_array_equal(out, PRODUCT)

@@ -18,10 +18,10 @@ class LibraryObjectType(StructType):
         raise NotImplementedError
 
 
-def inferred(statements: Iterable[Any]) -> KernelType:
-    """The type of the kernel that has these statements, as `ir.walk` gives them."""
+def inferred(statements: Iterable[Any], needed: Iterable[CoreKind] = ()) -> KernelType:
+    """The type of the kernel that has these statements, as `ir.walk` gives them, and these cores at least."""
     calls, demanded = [], None
-    cores: set[CoreKind | None] = set()
+    cores: set[CoreKind | None] = set(needed)
     for node in statements:
         if isinstance(node, nodes.Call):
             calls.append(node)

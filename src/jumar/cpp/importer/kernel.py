@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from jumar import ir
-from jumar.chips import STACK_BYTES, CoreKind, KernelType
+from jumar.chips import STACK_BYTES, CoreKind, KernelType, Pipe
 from jumar.cpp.compiled import DeviceCode
 from jumar.cpp.importer.function import FunctionImporter, RefusedAt
 from jumar.cpp.importer.locations import Locations
@@ -114,7 +114,17 @@ def _inferred_type(bodies: list[ir.Block]) -> KernelType:
     if len(bodies) == 1:
         return inferred(ir.walk(bodies[0]))
     others = zip(bodies, (CoreKind.AIC, CoreKind.AIV), strict=True)
-    return inferred(node for body, other in others for node in ir.walk(body) if _core_of(node) is not other)
+    statements = (node for body, other in others for node in ir.walk(body) if _core_of(node) is not other)
+    # A copy tells nothing while its position is only known at run time, unless just one kind of core has it.
+    vector, cube = ({node.location for node in ir.walk(body) if _is_open_copy(node)} for body in bodies)
+    own = {CoreKind.AIV: vector - cube, CoreKind.AIC: cube - vector}
+    return inferred(statements, [kind for kind in own if own[kind]])
+
+
+def _is_open_copy(node: ir.Node) -> bool:
+    if not isinstance(node, nodes.Call) or node.api.pipe is Pipe.S or _core_of(node) is not None:
+        return False
+    return any(getattr(arg.type, "is_open", False) for arg in node.args.values() if isinstance(arg, ir.Ref))
 
 
 def _core_of(node: ir.Node) -> CoreKind | None:
