@@ -121,6 +121,7 @@ def to_llvm(unit: Unit, core: CoreKind | None, folder: Path, *flags: str) -> tup
     others = (f"{folder}/", f"{zig_folder()}/", *(f"{each}/" for each in ours), *_SYSTEM_FOLDERS)
     files = {name: Path(name).read_bytes() for name in needed if not name.startswith(others) and os.path.isfile(name)}
     for number, (name, text) in enumerate(files.items()):
+        text = re.sub(rb"\r(?!\n)", b"\n", text)  # to clang, a CR alone ends a line too
         if (new := rewritten(text if core is not None else without_device_bodies(text))) != text:
             (folder / f"{number}.rewritten").write_bytes(new)
             # The option ends a name at its first semicolon, and clang knows a file under any of its names.

@@ -35,7 +35,6 @@ def without_device_bodies(source: bytes) -> bytes:
     because `__NPU_ARCH__` is not defined. A body that the host may need, or whose end is not certain, stays."""
     if not re.search(rb"__aicore__|__global__", source) or re.search(rb"define\s+__aicore__", source):
         return source
-    source = re.sub(rb"\r(?!\n)", b"\n", source)  # to clang, it ends a line too
     code = _NOT_CODE.sub(lambda found: _blank(found[0]), source)
     pieces, position = [], 0
     for found in _DEVICE_FUNCTION.finditer(code):

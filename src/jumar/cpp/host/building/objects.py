@@ -51,6 +51,7 @@ def _digest(data: bytes) -> str:
 
 def cached(key: object, build: Callable[[], Built]) -> Built:
     """`build` is called only if one of the files has changed since it last was."""
+    clang.zig_folder()  # without the compiler, this says what to install
     path = settings.cache_dir() / "cpp" / f"{_digest(ascii((key, headers.fingerprint())).encode())}.host"
     if stored := disk_cache.read(path):
         listing, _, data = stored.partition(b"\n")
