@@ -12,11 +12,12 @@ from pathlib import Path
 import numpy as np
 
 import jumar
+from asc.lib import host
 from benchmarks.bench_add import FIRST_RESULT, M, operands
+from benchmarks.bench_matmul import SIZE, matmul_kernel, tiling_for
 from benchmarks.harness import Result, best_times, cost
 from examples.add import add
 
-KERNELS = Path(__file__).with_name("kernels.cpp")
 EXAMPLE = Path(__file__).parents[1] / "examples" / "cpp" / "add.cpp"
 _FIRST_RESULT = f"""
 import jumar, numpy as np
@@ -49,6 +50,20 @@ def throughput() -> Result:
     kernel = jumar.load(EXAMPLE).add_floats[32]
     times = best_times(lambda: kernel(x, y, z, x.size // 32), lambda: add(x, y, z))
     return cost("fp32 add of 16M elements in Ascend C, against `asc`", *times, at_most=1.2)
+
+
+def matmul() -> Result:
+    platform = host.get_ascendc_platform()
+    a, b = (np.random.default_rng(0).standard_normal((2, SIZE, SIZE), np.float32) / 8).astype(np.float16)
+    ours, theirs = np.empty((2, SIZE, SIZE), np.float32)
+    workspace, tiling = np.zeros(platform.get_lib_api_work_space_size(), np.uint8), tiling_for(platform)
+    blocks = -(-tiling.used_core_num // 2)
+    kernel = jumar.load(Path(__file__).with_name("matmul.cpp")).multiply[blocks]
+    times = best_times(
+        lambda: kernel(a, b, ours, workspace, tiling), lambda: matmul_kernel[blocks](a, b, theirs, workspace, tiling)
+    )
+    np.testing.assert_array_equal(ours, theirs)
+    return cost(f"fp16 {SIZE}³ Matmul in Ascend C, against `asc`", *times, at_most=1.2)
 
 
 def _python(code: str, cache: str) -> str:
@@ -84,5 +99,6 @@ def compile_time() -> Result:
 
 def run() -> Iterator[Result]:
     yield throughput()
+    yield matmul()
     yield from start_up()
     yield compile_time()

@@ -38,7 +38,7 @@ def matmul_kernel(a, b, c, workspace, tiling: asc.adv.TCubeTiling):
     matmul.end()
 
 
-def _tiling(platform: host.PlatformAscendC) -> asc.adv.TCubeTiling:
+def tiling_for(platform: host.PlatformAscendC) -> asc.adv.TCubeTiling:
     tiler, tiling = host.MultiCoreMatmulTiling(platform), asc.adv.TCubeTiling()
     tiler.set_a_type(host.TPosition.GM, host.CubeFormat.ND, host.DataType.DT_FLOAT16)
     tiler.set_b_type(host.TPosition.GM, host.CubeFormat.ND, host.DataType.DT_FLOAT16)
@@ -55,7 +55,7 @@ def run() -> Iterator[Result]:
     wide_a, wide_b, bias = a.float(), b.float(), torch.randn(SIZE)
     c, expected = torch.empty(2, SIZE, SIZE)
     workspace = torch.zeros(platform.get_lib_api_work_space_size(), dtype=torch.uint8)
-    tiling = _tiling(platform)
+    tiling = tiling_for(platform)
 
     ours, base = best_times(
         lambda: matmul_kernel[asc.ceildiv(tiling.used_core_num, 2)](a, b, c, workspace, tiling),
