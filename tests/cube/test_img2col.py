@@ -180,7 +180,7 @@ def test_what_the_chip_refuses_is_an_error_at_the_users_line(arguments, kind, me
         (6, Window(), (0, 0, 16, 16), "channel_size is 6"),
         (16, Window(stride=(64, 1)), (0, 0, 16, 16), "stride_h is 64, but must be from 0 to 63"),
         (16, Window(stride=(0, 1)), (0, 0, 16, 16), "stride_h is 0"),
-        (16, Window(pads=(0, 256, 0, 0)), (0, 0, 16, 16), "right padding"),
+        (16, Window(pads=(0, 256, 0, 0)), (0, 0, 16, 16), "pad_list is 256"),
         (16, Window((9, 1)), (0, 0, 16, 16), "window is 9 pixels high"),
         (16, Window(), (0, 8, 16, 16), "k_start_pt is 8"),
         (16, Window(), (0, 0, 16, 24), "k_extension is 24"),
