@@ -182,3 +182,11 @@ def test_a_fixed_base_k_is_cut_to_the_depth_of_the_product():
     tiling = tiler(128, 512, 64, 1)
     tiling.set_fix_split(128, 128, 128)
     assert solve(tiling).base_k == 64
+
+
+@pytest.mark.parametrize(("base", "share"), [((128, 64), (512, 64)), ((32, 64), (256, 128))])
+def test_even_cuts_into_fixed_blocks_are_along_the_shorter_side_of_the_block(base, share):
+    tiling = tiler(512, 128, 128, cores=2)
+    tiling.set_fix_split(*base, 128)
+    result = solve(tiling)
+    assert (result.single_core_m, result.single_core_n) == share

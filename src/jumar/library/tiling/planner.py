@@ -140,7 +140,25 @@ def _single_shape(problem: Problem) -> Shape:
             cycles *= EVEN_CUT_ALLOWANCE
         return cycles, pieces
 
-    return min(fitting, key=cost)
+    return _as_the_vendor_cuts(problem, min(fitting, key=cost), fitting)
+
+
+def _as_the_vendor_cuts(problem: Problem, best: Shape, shapes: list[Shape]) -> Shape:
+    """Among even cuts into equally many fixed base blocks, the vendor takes the one whose cores share most input.
+
+    Kernels with a fixed base block often assume that choice when they work out their offsets.
+    """
+    axes = problem.m, problem.n
+
+    def is_even(shape: Shape) -> bool:
+        pairs = zip(axes, shape[:2], strict=True)
+        return all(axis.base.fixed and size % axis.base.fixed == axis.extent % size == 0 for axis, size in pairs)
+
+    def rows_loaded(shape: Shape) -> int:
+        return sum(axis.extent // size * (axis.base.fixed or 0) for axis, size in zip(axes, shape[:2], strict=True))
+
+    alike = [shape for shape in shapes if is_even(shape) and (shape.m * shape.n, shape.k) == (best.m * best.n, best.k)]
+    return min([best, *alike], key=rows_loaded) if is_even(best) else best
 
 
 def _base_sizes(axis: Axis, single: int, unit: int, largest: int) -> list[int]:

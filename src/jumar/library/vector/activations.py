@@ -35,7 +35,7 @@ def _gelu_forms(name: str, cpp: str, formula: Callable[[Lanes], Lanes]) -> tuple
     """The two switches choose among the vendor's sequences. Here every one is computed in float32."""
     switches: dict[str, Any] = dict.fromkeys(("high_precision", "high_performance"), FLAG)
     operands = {"count": UINT32, "temp_buffer": UB, **switches}
-    template = (TypeOf("dst"), *switches)
+    template: tuple[TypeOf | str, ...] = (TypeOf("dst"), *switches)
     return forms(name, always(formula), operands=operands, template=template, required=("count",), cpp=cpp)
 
 

@@ -188,7 +188,7 @@ class RunningSums(Instruction):
 
     def meaning(self, m: Machine) -> None:
         with ir.loop(self.lines) as line:
-            total = ir.variable(0.0, ir.f32)
+            total = ir.variable(0, ir.f32)
             with ir.loop(self.length) as step:
                 index = line * self.line_stride + step * self.stride
                 total.set(total.get() + self.src[index].load().to(ir.f32))
