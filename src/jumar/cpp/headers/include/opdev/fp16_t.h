@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>  // programs count on getting it from here
+
 #include "acl/acl.h"
 #include "jumar/host/narrow_float.h"
 
