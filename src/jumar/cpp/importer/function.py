@@ -194,7 +194,7 @@ class FunctionImporter:
 
     def _load(self, load: Instruction, pointer: Operand) -> Held:
         if isinstance(pointer.value, str) and pointer.value in _REGISTERS:
-            return _REGISTERS[pointer.value]().to(arithmetic.dtype_of(load.type))  # type: ignore[arg-type, no-any-return]
+            return _REGISTERS[pointer.value]().to(arithmetic.dtype_of(load.type))
         return self.load(self.held(pointer), load.type, load.detail)
 
     def _store(self, store: Instruction, stored: Operand, pointer: Operand) -> None:

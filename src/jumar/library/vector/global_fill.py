@@ -22,7 +22,8 @@ _DTYPES = dict.fromkeys(SINCE_A2, (ir.f16, ir.bf16, ir.f32, ir.i16, ir.u16, ir.i
 def _fill(m: Machine, dst: Place, size: Value, value: Number, most_bytes: int) -> None:
     m.in_range("size", size, 0, ir.u32.max)
     scratch, nbytes = stack_buffer(m, dst.dtype), dst.bytes_of(size)
-    piece = ir.minimum(ir.as_value(scratch.end) - scratch.address, most_bytes)
+    assert scratch.end is not None
+    piece = ir.minimum(scratch.end - scratch.address, most_bytes)
     m.require(piece > 0, "capacity", "no UB is left above the pipe's buffers to fill from", hint="call it earlier")
     DUPLICATE.over(m, piece // dst.dtype.size, scratch, value)
     flags.order(m, Pipe.V, Pipe.MTE3)

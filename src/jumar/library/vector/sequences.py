@@ -85,12 +85,13 @@ def _masked_indices(
 
 
 _REPEATED = {"repeat_time": UINT8, "dst_blk_stride": UINT16, "dst_rep_stride": UINT8}
+_INDICES = Signature("CreateVecIndex")
 CREATE_VEC_INDEX = [
-    Api("create_vec_index", Signature("CreateVecIndex"), {**_START, **extent}, body, **_OPTIONS)
-    for extent, body in (
-        ({"count": UINT32}, _counted_indices),
-        *(({"mask": mask, **_REPEATED}, _masked_indices) for mask in MASK_FORMS),
-    )
+    Api("create_vec_index", _INDICES, {**_START, "count": UINT32}, _counted_indices, **_OPTIONS),
+    *(
+        Api("create_vec_index", _INDICES, {**_START, "mask": mask, **_REPEATED}, _masked_indices, **_OPTIONS)
+        for mask in MASK_FORMS
+    ),
 ]
 
 
