@@ -61,6 +61,7 @@ __global__ __cube__ void scaled(half* image, uint64_t* scales, int8_t* out) {
     SetFixPipeConfig<uint64_t, false>(table, false);
     SetFixpipeNz2ndFlag(1, 0, 0);
     DataCopy(global(out), sums, DataCopyCO12DstParams(16, 16, 16, 16, VQF322B8_PRE, 0, false, true));
+    Fixpipe(global(out + 256), sums, {16, 16, 16, 16, false, VQF322B8_PRE, 0, 1, 0, 0, 0});
 }
 
 __global__ __cube__ void picture(uint8_t* pixels, half* out) {
@@ -122,9 +123,9 @@ def test_check_names_a_size_that_its_member_cuts(kernels):
 
 
 def test_a_copy_takes_its_scales_from_the_fixpipes_table(kernels):
-    factors, out = np.arange(16, dtype=np.float32) % 4, np.zeros((16, 16), np.int8)
+    factors, out = np.arange(16, dtype=np.float32) % 4, np.zeros((2, 16, 16), np.int8)
     kernels.scaled[1](IMAGE, factors.view(np.uint32).astype(np.uint64) | 1 << 46, out)
-    np.testing.assert_array_equal(out, PRODUCT * factors)
+    np.testing.assert_array_equal(out, [PRODUCT * factors] * 2)
 
 
 def test_aipp_takes_its_nested_structs(kernels):

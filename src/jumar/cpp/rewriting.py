@@ -49,7 +49,8 @@ def without_device_bodies(source: bytes) -> bytes:
 
 def _end_of_body(code: bytes, start: int) -> int | None:
     """Of the brace that closes the one before `start`, if each branch of each `#if` between them is balanced."""
-    depth, branches = 1, []
+    depth = 1
+    branches: list[int] = []
     for found in _BODY_PART.finditer(code, start):
         directive = found[1]
         if directive is None:

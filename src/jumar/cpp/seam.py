@@ -95,7 +95,7 @@ def _as_ours(given: Any, enum: type[Enum] | None) -> Any:
     """A member that only C++ has becomes -1, which the record refuses."""
     if not (enum and (numbers := renumbered(enum))):
         return given
-    ours = ir.const(-1, given.dtype)
+    ours: Value = ir.const(-1, given.dtype)
     for in_cpp, number in numbers.items():
         ours = ir.select(given == in_cpp, number, ours)
     return ours

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from jumar.ir import Field
 
@@ -19,4 +19,4 @@ class DeclaredField(Field):
 
 
 def ending_constructor(member: Field) -> Field:
-    return DeclaredField(**vars(member) | {"ends_constructor": True})
+    return replace(DeclaredField(**vars(member)), ends_constructor=True)

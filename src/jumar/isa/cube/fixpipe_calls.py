@@ -158,11 +158,16 @@ def _fixpipe(
     if config is CO2Layout.ROW_MAJOR:
         state.extra_matrices, state.src_nd_pitch = matrices.count - 1, matrices.src_pitch
         state.dst_nd_stride = params.dst_nd_stride
-    if cbuf_workspace is None:
-        if per_column is not None:
+    if cbuf_workspace is None and per_column is None:
+        request.issue(m, config, single, None)
+    elif cbuf_workspace is None and per_column is not None:
+        # With no workspace, a scale for each column comes from where `set_fix_pipe_config` has pointed.
+        with ir.if_(state.has_scales & (params.quant_pre == int(per_column))):
+            request.issue(m, config, per_column, Place(Memory.FB, ir.u64, state.scales_at))
+        with ir.else_():
             state.scale = params.deq_scalar
-        request.issue(m, config, single, None if per_column is None else params.deq_scalar)
-    elif per_column is None:
+            request.issue(m, config, single, params.deq_scalar)
+    elif per_column is None or cbuf_workspace is None:
         raise Refusal(f"fixpipe takes no cbuf_workspace to turn {src.dtype} into {dst.dtype}")
     elif cbuf_workspace.dtype is not ir.u64:
         raise Refusal(f"fixpipe: cbuf_workspace holds {cbuf_workspace.dtype}, but must hold uint64")
