@@ -14,9 +14,9 @@ def pytest_configure(config):
     settings.choices.defaults_met |= {settings.ASC_CHIP, settings.TILE_CHIP}
 
 
-@pytest.fixture(autouse=True, scope="session")
+@pytest.fixture(autouse=True, scope="module")
 def plain_children():
-    """Some folders call `jumar.activate()` as they are collected. The processes that tests start do not inherit it."""
+    """Collection and earlier modules call `jumar.activate()`. The processes that tests start do not inherit it."""
     os.environ.pop("JUMAR_ACTIVE", None)
 
 

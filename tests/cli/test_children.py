@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 
 import pytest
 
@@ -96,14 +97,14 @@ FAMILY = """
 
 
 def test_check_gathers_every_kind_of_child(jumar, kernels, tmp_path):
-    (tmp_path / "tmp").mkdir()
-    done = jumar("check", "--json", "a.json", "script.py", script=FAMILY, TMPDIR=str(tmp_path / "tmp"))
+    with tempfile.TemporaryDirectory() as temporary:  # tmp_path is too long for the fork server's socket
+        done = jumar("check", "--json", "a.json", "script.py", script=FAMILY, TMPDIR=temporary)
+        assert not [name for name in os.listdir(temporary) if name.startswith("jumar")]
     assert done.returncode == 1
     assert done.stderr.endswith("1 error, 0 warnings in 8 launches\n") and done.stderr.count("launches") == 1
     assert [(each["kind"], each["count"]) for each in json.loads((tmp_path / "a.json").read_text())["findings"]] == [
         ("race", 6)
     ]
-    assert not list((tmp_path / "tmp").glob("jumar*"))
 
 
 TWO_CHILDREN = """

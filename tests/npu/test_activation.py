@@ -6,9 +6,10 @@ import pytest
 
 
 @pytest.fixture
-def python(tmp_path):
+def python(tmp_path, monkeypatch):
     """Runs code in a fresh process, in which an installed `torch_npu` can be imported."""
     (tmp_path / "torch_npu.py").write_text("REAL = True\n")
+    monkeypatch.delenv("JUMAR_ACTIVE", raising=False)
 
     def run(code):
         done = subprocess.run(
