@@ -21,7 +21,8 @@ _LOCAL_ARRAY = re.compile(
 )
 
 
-_DEVICE_FUNCTION = re.compile(rb"\b(?:__aicore__|__global__)\b[^;{}#]*?\)(?:\s|const\b|noexcept\b)*\{")
+_ON_DEVICE = rb"__aicore__|__global__|__sim[dt]_(?:vf|callee)__"
+_DEVICE_FUNCTION = re.compile(rb"\b(?:%b)\b[^;{}#]*?\)(?:\s|const\b|noexcept\b)*\{" % _ON_DEVICE)
 _NEEDED_BY_HOST = re.compile(rb"\b(?:constexpr|consteval|auto|__host__|define)\b|\\\r?\n")
 _BODY_PART = re.compile(rb"[{}]|^[ \t]*#[ \t]*(\w+)", re.MULTILINE)
 
@@ -33,7 +34,7 @@ def _blank(text: bytes) -> bytes:
 def without_device_bodies(source: bytes) -> bytes:
     """For the host's pass. The vendor's compiler ignores errors in device functions there, and they often have some,
     because `__NPU_ARCH__` is not defined. A body that the host may need, or whose end is not certain, stays."""
-    if not re.search(rb"__aicore__|__global__", source) or re.search(rb"define\s+__aicore__", source):
+    if not re.search(_ON_DEVICE, source) or re.search(rb"define\s+__aicore__", source):
         return source
     code = _NOT_CODE.sub(lambda found: _blank(found[0]), source)
     pieces, position = [], 0

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import reduce
 from operator import or_
-from typing import Any
+from typing import Any, TypeVar
 
 from jumar import ir
 from jumar.cpp.importer import arithmetic, memory, storage
@@ -14,16 +14,20 @@ from jumar.cpp.importer.calls import Calls
 from jumar.cpp.importer.control import ControlFlow
 from jumar.cpp.importer.locations import Locations
 from jumar.cpp.importer.memory import Accesses, Pointer
+from jumar.cpp.importer.regions import outlined
 from jumar.cpp.importer.structure import Structure
 from jumar.cpp.importer.values import Held, Values, assembled, dtypes_in, numbers_in
+from jumar.cpp.llvm.annotations import ENTER, LEAVE
 from jumar.cpp.llvm.model import BasicBlock, Function, Instruction, Operand, Scalar, Special, Type, parts_of
 from jumar.cpp.llvm.reader import BINARY, CASTS, Module
 from jumar.cpp.spaces import MEMORY_OF_SPACE
-from jumar.ir import Location, Memory, Value, Var, i64
+from jumar.ir import Location, Memory, Value, Var, i64, nodes
 from jumar.isa.builtins.scalar import BLOCK_INDEX
 from jumar.isa.records import NotSimulated, Refusal
 from jumar.isa.scalar.printing import FAIL
 from jumar.isa.scalar.system import GET_BLOCK_NUM
+
+T = TypeVar("T")
 
 _REGISTERS = {"@block_idx": BLOCK_INDEX, "@block_num": GET_BLOCK_NUM}
 """The compiler's built-in variables."""
@@ -55,6 +59,9 @@ class FunctionImporter:
         self.accesses = Accesses(globals_.undefined_word, [Memory.PRIVATE, *escaped])
         self.calls = Calls(self, module, function, self.structure, self.values, self.accesses, locations)
         self._phis: dict[str, list[Var]] = {}
+        self._vector_functions: list[tuple[nodes.VectorFunction, ir.Block]] = []
+        self.threads: tuple[Value, ...] = ()
+        """Inside a SIMT function, how many it has along each dimension."""
 
     def reserve(self, nbytes: int) -> Pointer:
         """More of the stack, for as long as the kernel runs."""
@@ -66,21 +73,29 @@ class FunctionImporter:
         with self.values.inside(code):
             for name, held in arguments.items():
                 self.values.define(name, held)
-            ControlFlow(self.structure, self.values, self).build()
+            blocks = outlined(self.function.blocks)
+            ControlFlow(
+                self.structure if blocks is self.function.blocks else Structure(blocks), self.values, self
+            ).build()
         self.values.finish()
+        for function, declarations in self._vector_functions:
+            function.body[:0] = declarations
         return self.values.declarations + code
 
     def location_of(self, instruction: Instruction) -> Location:
         return self.locations.at(instruction.location)
 
+    def _at(self, instruction: Instruction, action: Callable[[Any], T], subject: Any) -> T:
+        location = self.location_of(instruction)
+        try:
+            with ir.at(location):
+                return action(subject)
+        except Refusal as refusal:
+            raise RefusedAt(refusal, location) from None
+
     def statements(self, block: BasicBlock) -> None:
         for instruction in block.instructions:
-            location = self.location_of(instruction)
-            try:
-                with ir.at(location):
-                    held = self.translate(instruction)
-            except Refusal as refusal:
-                raise RefusedAt(refusal, location) from None
+            held = self._at(instruction, self.translate, instruction)
             if instruction.result:
                 self.values.define(instruction.result, held)
 
@@ -88,7 +103,7 @@ class FunctionImporter:
         labels = branch.detail
         if not branch.operands:
             return [(None, labels[0])]
-        chosen = self.number(branch.operands[0])
+        chosen = self._at(branch, self.number, branch.operands[0])
         if branch.op == "br":
             return [(chosen, labels[0]), (None, labels[1])]
         cases: dict[str, list[Value]] = {}
@@ -105,7 +120,7 @@ class FunctionImporter:
         for phi in target.instructions:
             if phi.op != "phi":
                 break
-            incoming = self.held(phi.operands[phi.detail.index(source.label)])
+            incoming = self._at(source.instructions[-1], self.held, phi.operands[phi.detail.index(source.label)])
             for variable, value in zip(self._variables_of(phi), numbers_in(incoming), strict=True):
                 variable.set(value)
 
@@ -219,7 +234,20 @@ class FunctionImporter:
         return tuple(lanes[getattr(pick, "value", 0)] for pick in self.held(picks))
 
     def _call(self, call: Instruction, *arguments: Operand) -> Held:
-        return self.calls.translate(call)
+        if call.detail not in (ENTER, LEAVE):
+            return self.calls.translate(call)
+        if call.detail == ENTER and (self.threads or arguments[1:]):
+            raise Refusal("a vector function cannot start another, unless both work on registers")
+        return None
+
+    def _vector_function(self, instruction: Instruction, *counts: Operand) -> None:
+        self.threads = tuple(self.number(count).to(ir.u32) for count in counts)
+        declarations: ir.Block = []
+        self.accesses.scalar_code = ir.current_block()
+        with self.values.vector_function(declarations), self.values.inside(code := []):
+            ControlFlow(Structure(instruction.detail), self.values, self).build()
+        self._vector_functions.append((ir.emit(nodes.VectorFunction(code, self.threads)), declarations))
+        self.accesses.scalar_code, self.threads = None, ()
 
     def _asm(self, instruction: Instruction) -> None:
         if instruction.detail.strip():

@@ -60,9 +60,12 @@ class Accesses:
 
     def __init__(self, undefined: int, tagged: list[Memory]) -> None:
         self._undefined, self._tagged = undefined, tagged
+        self.scalar_code: ir.Block | None = None
+        """Inside a vector function, the code that runs just before it."""
 
     def undefined(self, dtype: ir.DType) -> Value:
-        return ir.load(Memory.PRIVATE, self._undefined, ir.i8 if dtype is ir.bool_ else dtype).to(dtype)
+        with ir.into(ir.current_block() if self.scalar_code is None else self.scalar_code):
+            return ir.load(Memory.PRIVATE, self._undefined, ir.i8 if dtype is ir.bool_ else dtype).to(dtype)
 
     def _in_each_memory(self, pointer: Pointer, nbytes: Value | int, access: Callable[[Memory, Value], None]) -> None:
         address, origin = pointer.address, pointer.origin

@@ -12,6 +12,7 @@ from jumar.cpp.importer.arithmetic import dtype_of
 from jumar.cpp.importer.memory import Pointer
 from jumar.cpp.llvm.model import Scalar, Type, parts_of
 from jumar.ir import Value, Var, nodes
+from jumar.isa.records import Refusal
 
 Held = Any
 """A `Value`, a `Pointer`, a tuple of them, or what a call of a record gave."""
@@ -44,6 +45,8 @@ class _Definition:
     held: Held
     block: ir.Block
     position: int
+    declarations: ir.Block
+    """Of the kernel, or of the vector function that it is in."""
     variables: dict[Value, Var] | None = None
 
 
@@ -54,6 +57,7 @@ class Values:
     def __init__(self) -> None:
         self.declarations: ir.Block = []
         """Of those variables. They go before the function's code."""
+        self._kernel_declarations = self.declarations
         self._definitions: dict[str, _Definition] = {}
         self._open: set[int] = set()
         self._escaped: list[_Definition] = []
@@ -65,21 +69,38 @@ class Values:
             yield
         self._open.remove(id(block))
 
+    @contextmanager
+    def vector_function(self, declarations: ir.Block) -> Iterator[None]:
+        """Its variables are its own."""
+        self.declarations = declarations
+        yield
+        self.declarations = self._kernel_declarations
+
     def variable(self, type_: ir.Type) -> Var:
         with ir.into(self.declarations):
             return ir.declare(type_)
 
     def define(self, name: str, held: Held) -> None:
         block = ir.current_block()
-        self._definitions[name] = _Definition(held, block, len(block))
+        self._definitions[name] = _Definition(held, block, len(block), self.declarations)
 
     def __getitem__(self, name: str) -> Held:
         definition = self._definitions[name]
         if id(definition.block) in self._open:
             return definition.held
+        if (
+            definition.declarations is not self.declarations
+            and definition.declarations is not self._kernel_declarations
+        ):
+            message = "this line uses a variable that a vector function has changed, and that change ends with it"
+            raise Refusal(message, "give the function a variable of its own, and pass results through UB")
         if definition.variables is None:
             definition.variables = {}
             self._escaped.append(definition)
+        with ir.into(definition.declarations):
+            for value in numbers_in(definition.held):
+                if isinstance(value, Value) and not isinstance(value, ir.Const) and value not in definition.variables:
+                    definition.variables[value] = ir.declare(value.type)
         return self._reloaded(definition.held, definition.variables)
 
     def _reloaded(self, held: Held, variables: dict[Value, Var]) -> Held:
@@ -89,8 +110,6 @@ class Values:
             return replace(held, address=self._reloaded(held.address, variables))
         if not isinstance(held, Value) or isinstance(held, ir.Const):
             return held
-        if held not in variables:
-            variables[held] = self.variable(held.type)
         return variables[held].get()
 
     def finish(self) -> None:

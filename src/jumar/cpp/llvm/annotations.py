@@ -12,6 +12,9 @@ UNDEFINED = "@jumar.undefined"
 KERNEL = "global"
 INSTANCE = "jumar_instance"
 """A variable that points to a kernel template's instance, to have it compiled. That kernel gets this annotation."""
+SIMD = "simd"
+ENTER, LEAVE = "@jumar_enter", "@jumar_leave"
+"""A vector function's code lies between a call of each."""
 
 Annotations = dict[str, list[str]]
 """Those of each kernel, by its name in the module."""
@@ -19,8 +22,8 @@ Annotations = dict[str, list[str]]
 _PREFIX = "jumar."
 
 
-def annotations_in(text: str) -> Annotations:
-    """Of a module as clang wrote it."""
+def annotations_in(text: str, kind: str = KERNEL) -> Annotations:
+    """Of the functions of one kind, in a module as clang wrote it."""
     table = re.search(r"^@llvm\.global\.annotations = .*", text, re.MULTILINE)
     strings = dict(re.findall(rf'^(@{NAME}) = .* c"{_PREFIX}([^"]*)\\00", section "llvm.metadata"', text, re.MULTILINE))
     found: Annotations = {}
@@ -30,7 +33,7 @@ def annotations_in(text: str) -> Annotations:
     if instance := re.search(rf"^@{INSTANCE} = .* ptr (@{NAME})", text, re.MULTILINE):
         found.get(instance[1], []).append(INSTANCE)
     defined = set(re.findall(rf"^define [^@]*(@{NAME})\(", text, re.MULTILINE))
-    return {name: words for name, words in found.items() if KERNEL in words and name in defined}
+    return {name: words for name, words in found.items() if kind in words and name in defined}
 
 
 def with_annotations(text: str, annotations: Annotations) -> str:

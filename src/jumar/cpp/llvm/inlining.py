@@ -9,11 +9,12 @@ from __future__ import annotations
 import re
 import sys
 from collections import Counter
+from collections.abc import Collection
 from graphlib import CycleError, TopologicalSorter
 from itertools import count
 from pathlib import Path
 
-from jumar.cpp.llvm.annotations import NAME, UNDEFINED, annotations_in, with_annotations
+from jumar.cpp.llvm.annotations import ENTER, LEAVE, NAME, SIMD, UNDEFINED, annotations_in, with_annotations
 from jumar.cpp.llvm.function_pointers import with_direct_calls
 
 MAX_INSTRUCTIONS = 20_000_000
@@ -24,6 +25,7 @@ TOO_LARGE = 3
 _UNWANTED = re.compile(r"^(?:@llvm\.(?:global[._]\w+|used|compiler\.used) = | +#dbg_).*\n", re.MULTILINE)
 _AUTO_INITIALISED = re.compile(r"^  (store |call void @llvm\.mem).*, !annotation !\d+.*$", re.MULTILINE)
 _FUNCTION = re.compile(rf"^define [^@]*(@{NAME})(\(.+\n(?:.*\n)*?)\}}$", re.MULTILINE)
+_CALL = re.compile(rf"^  [^@\n]*\bcall [^@\n]*(@{NAME})\(.*(, !dbg !\d+).*", re.MULTILINE)
 _CALLEE = re.compile(rf"(@{NAME})\(")
 
 
@@ -47,6 +49,21 @@ def _without_patterns(text: str) -> str:
     if "declare void @llvm.memcpy.p0.p0.i64" not in text:
         text += "\ndeclare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)"
     return f"{text}\n{UNDEFINED} = external global [{1 << 30} x i8], align 64\n"
+
+
+def _with_marked_calls(text: str, functions: Collection[str]) -> str:
+    """Put each call of these SIMD functions between `ENTER` and `LEAVE`."""
+    if not functions:
+        return text
+
+    def marked(call: re.Match[str]) -> str:
+        if call[1] not in functions:
+            return call[0]
+        return f"  call void (i32, ...) {ENTER}(i32 0){call[2]}\n{call[0]}\n  call void {LEAVE}(){call[2]}"
+
+    marks = {ENTER: "i32, ...", LEAVE: ""}
+    missing = [name for name in marks if not re.search(rf"^declare .*{name}\(", text, re.MULTILINE)]
+    return _CALL.sub(marked, text) + "".join(f"\ndeclare void {name}({marks[name]}) convergent" for name in missing)
 
 
 def _largest_size(text: str, kernels: list[str]) -> int:
@@ -105,6 +122,7 @@ def main(source: str, target: str) -> int:
     annotations = annotations_in(text)
     if _largest_size(text, list(annotations)) > MAX_INSTRUCTIONS:
         return TOO_LARGE
+    text = _with_marked_calls(text, annotations_in(text, SIMD))
     text = inlined(_without_patterns(_UNWANTED.sub("", text)), list(annotations))
     if (direct := with_direct_calls(text)) != text:
         if _largest_size(direct, list(annotations)) > MAX_INSTRUCTIONS:

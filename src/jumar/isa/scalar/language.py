@@ -12,8 +12,10 @@ from jumar.chips import BLOCK_BYTES, MESSAGE_BYTES
 from jumar.ir import DType, Ref, Value
 from jumar.isa.machine import Machine
 from jumar.isa.operands import INT, Operand, Several, Static
-from jumar.isa.records import A2_A3, Arguments, NotSimulated, Refusal, api
+from jumar.isa.records import A2_A3, Arguments, Context, NotSimulated, Refusal, api
 from jumar.isa.signatures import Verbatim
+
+_ANYWHERE: dict[str, Any] = {"inline": True, "runs_in": Context.ANY}
 
 
 @dataclass(frozen=True)
@@ -66,14 +68,14 @@ def IN_ARRAY(m: Machine, index: Value, length: Value) -> None:
     m.require((index >= 0) & (index < length), "out-of-bounds", "index {} is outside an array of {}", index, length)
 
 
-@api("variable access", None, {"offset": INT, "nbytes": INT, "size": INT}, inline=True)
+@api("variable access", None, {"offset": INT, "nbytes": INT, "size": INT}, **_ANYWHERE)
 def IN_OBJECT(m: Machine, offset: Value, nbytes: Value, size: Value) -> None:
     inside = (offset >= 0) & (nbytes >= 0) & (nbytes <= size) & (offset <= size - nbytes)
     message = "this line reaches bytes {} to {} of a variable that has {}"
     m.require(inside, "out-of-bounds", message, offset, offset + nbytes, size, hint="check the index")
 
 
-@api("conversion check", None, {"what": Static(str), "wide": INT, "kept": INT, "bits": Static(int)}, inline=True)
+@api("conversion check", None, {"what": Static(str), "wide": INT, "kept": INT, "bits": Static(int)}, **_ANYWHERE)
 def CUT(m: Machine, what: str, wide: Value, kept: Value, bits: int) -> None:
     """C++ has narrowed an integer to `bits`. A negative number whose bits all fit is taken as meant."""
     if m.is_checking:

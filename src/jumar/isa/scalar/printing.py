@@ -20,7 +20,7 @@ from jumar.ir import DType, Memory, Ref, Value
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
 from jumar.isa.operands import UINT32, Operand, Several, Static, Struct, Tensor
-from jumar.isa.records import Api, Instruction, Refusal, Trait, api
+from jumar.isa.records import Api, Context, Instruction, Refusal, Trait, api
 from jumar.isa.signatures import Signature, Verbatim
 from jumar.isa.tensor.shape_info import MAX_DIMS, SHAPE_INFO
 
@@ -202,7 +202,7 @@ def PRINT_TIME_STAMP(m: Machine, desc_id: Value) -> None:
     printf(m, "desc_id is %u, timeStamp is %llu (simulator steps, not cycles)\n", (desc_id, m.core.work))
 
 
-@api("device_assert", Verbatim("AscendC::Trap()", "Trap"), {"message": Static(str)}, inline=True)
+@api("device_assert", Verbatim("AscendC::Trap()", "Trap"), {"message": Static(str)}, inline=True, runs_in=Context.ANY)
 def FAIL(m: Machine, message: str) -> None:
     """The trap of a failed assertion, which the simulator reports in the assertion's own words."""
     m.require(False, "invalid-argument", message.replace("{", "{{").replace("}", "}}"))

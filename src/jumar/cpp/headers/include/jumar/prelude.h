@@ -97,3 +97,4 @@ template <typename T> constexpr T convert_from_bytes(const uint8_t* bytes)
 #include "jumar/generated/enums.h"
 #include "jumar/generated/builtins.h"
 #include "jumar/builtins.h"
+#include "jumar/vector_functions.h"
