@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 import threading
@@ -16,10 +17,13 @@ _EXTRA_FRAMES = 5000
 
 
 class _Compiling(ContextDecorator):
-    """A reentrant lock, whose holder also gets a deeper Python stack. A fork waits until it is free."""
+    """A reentrant lock, whose holder also gets a deeper Python stack. A fork waits until it is free.
+
+    The garbage collector rests meanwhile. It would walk the growing IR again and again, and all of PyTorch with it.
+    """
 
     def __init__(self) -> None:
-        self._lock, self._limits = threading.RLock(), list[int]()
+        self._lock, self._before = threading.RLock(), list[tuple[int, bool]]()
         release = self._lock.release
         os.register_at_fork(before=self._lock.acquire, after_in_parent=release, after_in_child=release)
 
@@ -27,13 +31,17 @@ class _Compiling(ContextDecorator):
         # A Ctrl-C that came during the wait is raised inside this block, which gives the lock back.
         with self._lock:
             limit = sys.getrecursionlimit()
-            sys.setrecursionlimit(limit if self._limits else limit + _EXTRA_FRAMES)
-            self._limits.append(limit)
+            sys.setrecursionlimit(limit if self._before else limit + _EXTRA_FRAMES)
+            self._before.append((limit, gc.isenabled()))
+            gc.disable()
             self._lock.acquire()
 
     def __exit__(self, *error: object) -> None:
         try:
-            sys.setrecursionlimit(self._limits.pop())
+            limit, was_collecting = self._before.pop()
+            if was_collecting:
+                gc.enable()
+            sys.setrecursionlimit(limit)
         finally:
             self._lock.release()
 

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import gc
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import torch
 from tilelang.jit.adapter.base import BaseKernelAdapter
 
-from jumar import ir, settings
+from jumar import ir, locks, settings
 from jumar.chips import Chip
 from jumar.ir import Kernel
 from jumar.sim.program import Program
@@ -36,18 +34,6 @@ def _chip(compile_flags: str) -> Chip:
     return replace(chip, memory_bytes={**chip.memory_bytes, "UB": chip.memory_bytes["UB"] + freed})
 
 
-@contextmanager
-def _no_garbage_collection() -> Iterator[None]:
-    """Building IR sets off full collections, and with PyTorch loaded each takes as long as compiling a kernel."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 class SimulatedAdapter(BaseKernelAdapter):
     def __init__(self, function: Node, out_idx: Any, lowered: Lowered, configs: dict[str, Any]) -> None:
         self.prim_func = function
@@ -59,7 +45,7 @@ class SimulatedAdapter(BaseKernelAdapter):
         chip = _chip(str(configs.get("tl.device_compile_flags")))
         location, fast_math = tir.definition_of(function), bool(configs.get("tl.enable_fast_math"))
         origin = Origin(name, location, lowered.extents(), fast_math)
-        with _no_garbage_collection():
+        with locks.compiling:
             self._launchers = {
                 str(symbol.name_hint): _Launcher(Program(import_kernel(kernel, origin), chip), kernel)
                 for symbol, kernel in lowered.device_mod.functions.items()

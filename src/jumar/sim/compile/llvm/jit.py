@@ -34,6 +34,8 @@ _DECLARED = re.compile(r"^declare [^@]*@(\w+)\(", re.MULTILINE)
 _RECENT = 16
 """The code of this many kernels outlives them, since the next ones are likely to need the same routines."""
 _SPARE_MAPPINGS = 32
+_MOST_BRANCHES = 1000
+"""For InstCombine, which looks at every branch on a value at each use of that value."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,8 @@ class Compiler:
         # Meanings bring their own vectors and blocking, so a short pipeline gives the code that O3 would.
         passes = llvm.create_new_module_pass_manager()
         passes.add_sroa_pass()
-        passes.add_instruction_combine_pass()
+        if text.count("\nbr i1 ") <= _MOST_BRANCHES:
+            passes.add_instruction_combine_pass()
         passes.add_simplify_cfg_pass()
         passes.add_loop_rotate_pass()
         passes.run(module, llvm.create_pass_builder(self.machine, llvm.create_pipeline_tuning_options(2)))
