@@ -83,6 +83,30 @@ CASES = {
         "asc_reduce_sync(dst, a, b, 200); dst[asc_get_rsvd_count()] = 999", order, bits(x > 0).view(u32),
         np.r_[order[:N][x[:N] > 0], u32.type(999)],
     ),
+    "squeeze": (
+        "asc_squeeze(dst, a, b, 2, 1, 1, 1, 8, 8, 1)", order, bits(x.repeat(4) > 0).view(u32),
+        order[:128][(x.repeat(4) > 0).reshape(4, 256)[:2, :64].ravel()],
+    ),
+    "highest": (
+        "asc_repeat_reduce_max_only_value_sync(b, a, 4, 1, 1, 8); float top; uint32_t at;"
+        "asc_get_reduce_max_cnt(top, at); dst[0] = top, dst[1] = at",
+        x // 5, y, np.array([(x // 5).max(), (x // 5).argmax()], f32),
+    ),
+    "lowest": (
+        "asc_repeat_reduce_min_value_index_sync(b, a, 2, 1, 1, 8); half low; uint32_t at;"
+        "asc_get_reduce_min_cnt(low, at); dst[0] = low, dst[1] = at", hx, hy, np.array([hx.min(), hx.argmin()], f32),
+    ),
+    "control": (
+        "int64_t word = asc_get_ctrl(); asc_set_ctrl(word | 1ll << 56); asc_set_vector_mask(0, 70);"
+        "asc_add(dst, a, b, 1, 1, 1, 1, 8, 8, 8); asc_sync(); dst[0] = (asc_get_ctrl() ^ word) >> 55;"
+        "asc_set_ctrl(word)", x, y, np.r_[f32.type(2), (x + y)[1:70], y[70:]],
+    ),
+    "registers": (
+        "asc_set_ffts_base_addr(77); asc_set_store_atomic_config_v1(2, 0); asc_store_atomic_config now;"
+        "asc_get_store_atomic_config(now); asc_set_store_atomic_config_v1(0, 0);"
+        "dst[0] = asc_get_ffts_base_addr(), dst[1] = now.atomic_type, dst[2] = asc_get_core_id()",
+        x, y, np.array([77, 2, 0], i32),
+    ),
     "transpose": ("asc_transpose(dst, a)", sx, y, sx.reshape(16, 16).T.ravel()),
     "transpose_lists": (
         "__ubuf__ int16_t* rows[32]; for (int i = 0; i < 32; ++i) rows[i] = (i < 16 ? dst : a) + i % 16 * 16;"
@@ -136,7 +160,61 @@ extern "C" __global__ __cube__ void matmul(__gm__ half* c, __gm__ half* a, __gm_
     asc_mmad_sync(sums, a2, b2, M, K, N, 0, false, false, false);
     asc_set_l0c_copy_params(1, 0, 0);
     asc_copy_l0c2gm(c, sums, N, M, N, M, 0, QuantMode_t::F322F16, 1, false, true);
-}"""
+}
+
+// A 4 by 6 image of 16 channels, padded with twos, and a 3 by 3 window. Each weight is 0.5.
+extern "C" __global__ __cube__ void convolve(__gm__ float* out, __gm__ half* image) {
+    __cbuf__ half image1[24 * 16];
+    __ca__ half windows[32 * 144];
+    __cb__ half weights[144 * 16];
+    __cc__ float sums[32 * 16];
+    asc_copy_gm2l1_sync(image1, image, sizeof image1);
+    asc_l13d_fmatrix_config map;
+    map.config = 0x01010101ull << 32 | 4 << 16 | 6;
+    asc_set_l13d_fmatrix(map), asc_set_l13d_padding(half(2)), asc_set_l13d_size(0);
+    asc_load3d_v2_config halves;
+    halves.rpt_time = 2, halves.rpt_stride = 1;
+    asc_set_l13d_rpt(halves);
+    asc_copy_l12l0a(windows, image1, 144, 16, 0, 0, 1, 1, 3, 3, 1, 1, false, false, false, false, 16);
+    asc_fill_value_config runs;
+    runs.repeat = 3, runs.blk_num = 3;
+    asc_fill_l0b_sync(weights, half(0.5), runs);
+    asc_mmad_sync(sums, windows, weights, 24, 144, 16, 0, 0, 0, false, false, false, true);
+    asc_set_l0c_copy_params(1, 0, 0);
+    asc_copy_l0c2gm(out, sums, 16, 24, 16, 32, 0, QuantMode_t::NoQuant, 0, false, true);
+}
+
+extern "C" __global__ __cube__ void sparse(__gm__ half* c, __gm__ int8_t* a, __gm__ int8_t* b, __gm__ uint8_t* codes,
+                                           __gm__ uint64_t* scales, __gm__ uint64_t* seen) {
+    __cbuf__ int8_t a1[1024], b1[512], codes1[128];
+    __cbuf__ uint64_t scales1[16];
+    __ca__ int8_t a2[1024];
+    __cb__ int8_t b2[512];
+    __cc__ int32_t sums[256];
+    asc_copy_gm2l1(a1, a, 1024), asc_copy_gm2l1(b1, b, 512), asc_copy_gm2l1(codes1, codes, 128);
+    asc_copy_gm2l1_sync(scales1, scales, 128);
+    asc_copy_l12l0a(a2, a1, 0, 2, 1, 0);
+    asc_copy_l12fb((__fbuf__ void*)256, scales1, 1, 1, 0, 0);
+    asc_copy_l12l0b_sparse_sync(b2, b1, codes1, 0, 1);
+    asc_mmad_sparse_sync(sums, a2, b2, 16, 64, 16, 0, false, true);
+    asc_set_l0c2gm_config(5, 2, false), asc_set_l0c_copy_params(1, 0, 0);
+    asc_copy_l0c2gm(c, sums, 16, 16, 16, 16, 0, QuantMode_t::VDEQF16, 0, false, true);
+    asc_store_dev(seen, asc_get_l0c2gm_relu() * 100 + asc_get_l0c2gm_prequant() * 10 + asc_get_l0c2gm_unitflag());
+}
+
+extern "C" __global__ __cube__ void resize(__gm__ uint8_t* out, __gm__ uint8_t* in, uint16_t length) {
+    __cbuf__ uint8_t tile[256];
+    asc_fill_value_config runs;
+    runs.repeat = 1, runs.blk_num = 8;
+    asc_fill_l1_sync((__cbuf__ half*)tile, 0x07070707u, runs);
+    set_padding(0x09090909);
+    asc_copy_gm2l1_pad1(tile, in, 2, length, 0, 1);
+    asc_copy_gm2l1_pad4(tile + 96, in, 2, 1, 0, 0);
+    asc_copy_gm2l1_pad7_sync(tile + 160, in, 2, 3, 1, 0);
+    asc_copy_l12gm(out, tile, 256);
+}
+
+extern "C" __global__ __vector__ void saturating() { asc_set_ctrl(asc_get_ctrl() | 1ll << 53); }"""
 
 
 @pytest.fixture(scope="module")
@@ -164,3 +242,40 @@ def test_matmul_with_a_bias_and_relu(kernels):
         kernels.matmul[1](c, a, b, bias.astype(f32))
     np.testing.assert_array_equal(c, np.maximum(2 * a @ b + bias, 0))
     assert not report.findings
+
+
+def test_img2col_with_padding_and_repeats(kernels):
+    image, out = rng.integers(-3, 4, (4, 6, 16)).astype(f16), np.zeros((24, 16), f32)
+    kernels.convolve[1](out, image)
+    padded = np.pad(image, ((1, 1), (1, 1), (0, 0)), constant_values=2).astype(f32)
+    sums = np.lib.stride_tricks.sliding_window_view(padded, (3, 3, 16)).sum((2, 3, 4, 5))
+    np.testing.assert_array_equal(out, sums.reshape(24, 1).repeat(16, 1) / 2)
+
+
+def test_a_sparse_product_with_a_scale_for_each_column(kernels):
+    a, kept = rng.integers(-3, 4, (16, 64), i8), rng.integers(-3, 4, (16, 16, 2), i8)
+    places, dense = np.sort(rng.random((16, 16, 4)).argsort()[..., :2]), np.zeros((16, 16, 4), i32)
+    np.put_along_axis(dense, places, kept, axis=2)
+    codes = ((places - [0, 1]).reshape(-1, 4) << [0, 2, 4, 6]).sum(1).astype(u8)
+    scales, c, seen = np.arange(16, dtype=f32) / 4, np.zeros((16, 16), f16), np.zeros(1, "u8")
+    kernels.sparse[1](c, a.reshape(16, 2, 32).swapaxes(0, 1).copy(), kept, codes, scales.view(u32).astype("u8"), seen)
+    np.testing.assert_array_equal(c, a @ dense.reshape(16, 64).T * scales)
+    assert seen == 520
+
+
+def test_copies_to_l1_that_pad_or_cut_each_block(kernels):
+    source, out, expected = rng.integers(10, 256, 256, u8), np.zeros(256, u8), np.full((8, 32), 7, u8)
+    with jumar.check() as report:
+        kernels.resize[1](out, source, 1)
+    expected[[0, 2, 3, 4]] = 9
+    expected[[0, 2], 0], expected[3:5, :8] = source[:2], source[:16].reshape(2, 8)
+    expected.ravel()[160:208] = source.reshape(2, 4, 32)[:, :3, :8].ravel()
+    np.testing.assert_array_equal(out, expected.ravel())
+    assert not report.findings
+
+
+def test_what_the_chip_or_the_simulator_lacks_is_named(kernels):
+    with pytest.raises(jumar.KernelError, match="PAD_MODE1 needs bursts of 1 block"):
+        kernels.resize[1](*np.zeros((2, 256), u8), 2)
+    with pytest.raises(jumar.KernelError, match="changes bit 53, which is not simulated"):
+        kernels.saturating[1]()

@@ -64,14 +64,15 @@ __global__ __cube__ void scaled(half* image, uint64_t* scales, int8_t* out) {
     Fixpipe(global(out + 256), sums, {16, 16, 16, 16, false, VQF322B8_PRE, 0, 1, 0, 0, 0});
 }
 
-__global__ __cube__ void picture(uint8_t* pixels, half* out) {
+__global__ __cube__ void picture(uint8_t* pixels, half* out, bool is_raw) {
     AippParams<half> config;
     config.swapParams.isSwapRB = true;
     config.dtcParams.dtcMeanCh1 = 5;
     config.dtcParams.dtcVarCh2 = 0.5;
     config.cPaddingParams = {1, 9};
     SetAippFunctions(global(pixels), AippInputFormat::RGB888_U8, config);
-    LoadImageToLocal(at<half>(TPosition::A1), {8, 8, 0, 0, 8, 0, 0, 0, 0});
+    if (is_raw) load_image_to_cbuf((__cbuf__ half*)0, 8, 8, 0, 0, 8, 0, 0, 0, 0, 0);
+    else LoadImageToLocal(at<half>(TPosition::A1), {8, 8, 0, 0, 8, 0, 0, 0, 0});
     PipeBarrier<PIPE_ALL>();
     DataCopy(global(out), at<half>(TPosition::A1), 256);
 }
@@ -128,9 +129,10 @@ def test_a_copy_takes_its_scales_from_the_fixpipes_table(kernels):
     np.testing.assert_array_equal(out, [PRODUCT * factors] * 2)
 
 
-def test_aipp_takes_its_nested_structs(kernels):
+@pytest.mark.parametrize("is_raw", [False, True])
+def test_aipp_takes_its_nested_structs(kernels, is_raw):
     pixels, out = np.arange(192, dtype=np.uint8).reshape(64, 3), np.zeros((64, 4), np.float16)
-    kernels.picture[1](pixels, out)
+    kernels.picture[1](pixels, out, is_raw)
     np.testing.assert_array_equal(out[:, :3], (pixels[:, ::-1].astype(float) - [0, 5, 0]) * [1, 1, 0.5])
     assert (out[:, 3] == 9).all()
 

@@ -12,6 +12,7 @@ from asc.language.core.struct import Struct, StructField
 from asc.lib import host
 from jumar.cpp.matmul_spec import TILING_MEMBERS
 from jumar.library.matmul import factories
+from jumar.library.tiling import scratch, structs
 
 M, N, K = 96, 80, 144
 SOURCE = r"""
@@ -78,6 +79,12 @@ __global__ __vector__ void rows(GM_ADDR x, GM_ADDR y) {
     Broadcast<float, 1, 0>(out[256], sums, line, one);
     PipeBarrier<PIPE_ALL>();
     DataCopy(global<float>(y), out, 512);
+}
+
+__global__ __vector__ void flash_tiling(__gm__ uint32_t* fields, SoftMaxShapeInfo shape, uint32_t size, uint32_t room) {
+    static_assert(SoftMaxFlashV2TilingFunc({16, 64, 16, 64}, 4, 4, 1 << 16).splitM == 16);
+    const SoftMaxTiling tiling = SoftMaxFlashV2TilingFunc(shape, size, 4, room, true);
+    for (int i = 0; i < 16; ++i) fields[i] = ((const uint32_t*)&tiling)[i];
 }
 
 struct Exchange { Mc2InitTiling init; uint64_t unrelated; Mc2CcTiling block; };
@@ -152,6 +159,14 @@ def test_the_vector_library(module):
     module.rows[1](x, y)
     sums = (1 / (1 + np.exp(-x))).sum(1, keepdims=True)
     np.testing.assert_allclose(y, [np.tile(sums, 32), np.full((8, 32), sums.max())], rtol=1e-6)
+
+
+@pytest.mark.parametrize(("size", "room"), [(2, 20_000), (4, 1000), (4, 1 << 16)])
+def test_a_kernel_makes_the_flash_tiling_that_the_host_does(module, size, room):
+    fields = np.zeros(16, np.uint32)
+    module.flash_tiling[1](fields, {"srcM": 50, "srcK": 128}, size, room)
+    expected = scratch.softmax_flash_v2_tiling_func((50, 128), size, 4, room, True)
+    assert fields.tolist() == [expected[member.name] for member in structs.SOFTMAX_TILING.fields]
 
 
 class Exchange(Struct):

@@ -159,6 +159,31 @@ void tile()
     SHOW(config.GetTiling(blocks.init)), SHOW(config.GetTiling(blocks.one)), SHOW(((uint32_t*)&blocks)[2]), puts("");
 }
 
+void sizes()
+{
+    using namespace AscendC;
+    const ge::Shape square({128, 128}), column({20, 1}), odd({20, 24});
+    const auto& chip = *platform_ascendc::PlatformAscendCManager::GetInstance();
+    uint32_t most = 1, least = 1;
+#define BOUNDS(function, ...) function(__VA_ARGS__, most, least), SHOW(most), SHOW(least), puts("")
+    BOUNDS(GetGeluMaxMinTmpSize, square, 2);
+    SHOW(GetGeluMaxTmpSize(ge::Shape({8}), 4)), SHOW(GetGeluMinTmpSize(square, 4)), puts("");
+    BOUNDS(GetClampMaxMinTmpSize, square, 2, false);
+    BOUNDS(GetClampMaxMinTmpSize, square, 4, false);
+    BOUNDS(GetCumSumMaxMinTmpSize, ge::Shape({20, 32}), 2, true, false);
+    BOUNDS(GetCumSumMaxMinTmpSize, ge::Shape({20, 32}), 4, true, false);
+    BOUNDS(GetCumSumMaxMinTmpSize, ge::Shape({20, 32}), 2, false, false);
+    BOUNDS(GetBroadCastMaxMinTmpSize, chip, column, odd, 4, false);
+    BOUNDS(GetBroadCastMaxMinTmpSize, chip, column, odd, 2, false);
+    BOUNDS(GetBroadCastMaxMinTmpSize, chip, ge::Shape({1, 32}), ge::Shape({4, 32}), 1, false);
+    BOUNDS(GetBroadCastMaxMinTmpSize, chip, odd, odd, 2, false);
+    BOUNDS(GetBroadCastMaxMinTmpSize, chip, odd, square, 2, false);  // unequal
+    SHOW(GetSoftMaxGradMaxTmpSize(square, 2, true, false)), SHOW(GetSoftMaxGradMinTmpSize(square, 4, true, false));
+    optiling::SoftMaxTiling tiling;
+    SoftMaxGradTilingFunc(square, 2, 133120, tiling, true);
+    SHOW(GetSoftMaxGradMinTmpSize(square, 4, false, false)), SHOW(tiling.get_reduceM()), puts("");
+}
+
 int main(int argc, char** argv)
 {
     const std::string which = argv[1];
@@ -184,6 +209,8 @@ int main(int argc, char** argv)
         return *target;  // crashes
     } else if (which == "graph") {
         graph();
+    } else if (which == "sizes") {
+        sizes();
     } else if (which == "call") {
         speak();
     } else if (which == "fork") {
@@ -306,6 +333,18 @@ def test_the_tilers_give_what_pythons_do(program):
     assert (platform, statuses) == ([24, 192 << 10], [-1, 0, 1000])
     assert (vector, blocks) == ([4 * 8 * 1024 * 2, 8 * 64], [0, 0, 64 + 40])
     assert "GetTiling failed: no tiling" in done.stderr and f"cases.asc:{line_of('tiles')}:" in done.stderr
+
+
+def test_the_scratch_sizes_are_the_vendors(program):
+    done = run(program, "sizes")
+    lines = [tuple(map(int, line.split())) for line in done.stdout.splitlines()]
+    gelu, clamp, cumsum, broadcast, (grad,) = lines[:2], lines[2:4], lines[4:7], lines[7:12], lines[12:]
+    assert gelu == [(196608, 768), (768, 768)]
+    assert clamp == [(16384, 128), (16384, 64)]
+    assert cumsum == [(6144, 3072), (8192, 4096), (2560, 2560)]
+    assert broadcast == [(768, 256), (2048, 1536), (352, 352), (0, 0), (0, 0)]
+    assert grad == (245760, 800, 832, 64)
+    assert "cannot be broadcast" in done.stderr and f"cases.asc:{line_of('unequal')}:" in done.stderr
 
 
 def test_a_source_is_compiled_again_only_after_a_change(tmp_path):

@@ -66,6 +66,11 @@ def test_every_rank_gets_the_error(scenario, words, finished):
         assert all(word in outcomes[scenario] for word in words), outcomes[scenario]
 
 
+@pytest.mark.skipif(not importlib.util.find_spec("ziglang"), reason="needs the extra cpp")
+def test_a_cpp_kernel_gives_what_torch_distributed_does(finished):
+    assert [outcomes["from_cpp"] for outcomes in finished[1]] == [True] * 4
+
+
 def test_a_killed_rank_is_named_by_the_others(finished):
     for rank in (0, 2, 3):
         assert "collective: rank 1 is gone" in finished[1][rank]["killed"]

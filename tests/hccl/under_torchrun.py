@@ -1,5 +1,6 @@
 """The script that test_torchrun.py starts in 4 processes. Each rank writes what every scenario gave to a file."""
 
+import importlib.util
 import json
 import os
 import signal
@@ -15,7 +16,8 @@ import torch
 import torch.distributed as dist
 
 import jumar
-from examples import hccl_two_groups
+from asc.lib import host
+from examples import cpp_reduce_scatter, hccl_two_groups
 from jumar import settings
 from jumar.hccl import inject_restart
 from tests.hccl import kernels
@@ -70,6 +72,23 @@ def data_parallel_training():
 
 def two_groups():
     return hccl_two_groups.main()
+
+
+def from_cpp():
+    """In a spawn, and then on npu tensors with none."""
+    if not importlib.util.find_spec("ziglang"):
+        return None
+    example = cpp_reduce_scatter
+    example.main()
+    config = host.Mc2CcTilingConfig("world", host.HcclCMDType.REDUCE_SCATTER, "ReduceScatter=level0:doublering")
+    tiling, x = example.Tiling(), torch.from_numpy(example.input_of(RANK)).npu()
+    config.get_tiling(tiling.init)
+    config.get_tiling(tiling.sum)
+    ours, theirs = torch.empty(2, len(x) // RANKS, device="npu")
+    module = jumar.load(Path(example.__file__).parent / "cpp" / "reduce_scatter.cpp")
+    module.reduce_scatter[2](x, ours, example.TILE, example.TILES, tiling, hccl_groups=["world"])
+    dist.reduce_scatter_tensor(theirs, x)
+    return torch.equal(ours, theirs)
 
 
 def windows():
@@ -139,7 +158,7 @@ def main(folder):
     outcomes = {}
     for scenario in (
         *(random_collectives, same_as_torch_distributed, data_parallel_training, two_groups, windows, windows_apart),
-        *(restart, disagreement, deadlock, exception, silence, silence_outside_spawn, wrong_size, killed),
+        *(from_cpp, restart, disagreement, deadlock, exception, silence, silence_outside_spawn, wrong_size, killed),
     ):
         try:
             outcomes[scenario.__name__] = scenario()

@@ -12,13 +12,13 @@ from jumar.ir import DType, Memory, Ref, StructType, Value
 from jumar.isa.builtins.copies import SID
 from jumar.isa.builtins.operands import BOOL, U8, U16, U32, U64, Constant, Off, built_in, pointer
 from jumar.isa.copy import calls
-from jumar.isa.cube import copy_forms, fixpipe_calls, load_calls, mmad_calls
+from jumar.isa.cube import copy_forms, fixpipe_calls, image, img2col_calls, load_calls, mmad_calls
 from jumar.isa.cube import params as structs
 from jumar.isa.cube.fractals import FRACTAL
-from jumar.isa.cube.img2col_registers import set_padding
 from jumar.isa.cube.loads import Fill, word_of
-from jumar.isa.cube.params import QuantModes
-from jumar.isa.cube.registers import set_hf32
+from jumar.isa.cube.params import WINDOW, QuantModes, pad_t
+from jumar.isa.cube.registers import PADDING, set_hf32
+from jumar.isa.cube.resizing import copy_resized
 from jumar.isa.enums import renumbered
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
@@ -72,7 +72,6 @@ def _move(
 def _copies() -> Iterator[Api]:
     strided = next(record for record in calls.DATA_COPY if record.body is calls.copy_strided)
     for source, target, fields in (
-        ("gm", "cbuf", {"sid": SID, **_BURSTS, "pad_mode": Off(ir.u8)}),
         ("cbuf", "gm", {"sid": SID, **_BURSTS}),
         ("cbuf", "fbuf", _BURSTS),
     ):
@@ -93,6 +92,77 @@ def _loads() -> Iterator[Api]:
             yield _move(f"{name}_s4", source, side, load, structs.LOAD_2D, fields, ir.i4)
         name, fields = f"load_cbuf_to_{side}_transpose", {**run, "addr_mode": U8, "dst_frac_gap": U16}
         yield _move(name, "cbuf", side, load_calls.LOAD_WITH_TRANSPOSE, structs.LOAD_TRANSPOSE, fields)
+
+
+def _img2col(side: str, suffix: str, dtype: DType | None) -> Api:
+    def body(m: Machine, dst: Place, src: Place, **given: Value) -> None:
+        params = _struct_of(structs.load_3d_v2(ir.i32), given)
+        img2col_calls.LOAD_3D_V2.body(m, dst, src, params, is_set_fmatrix=False, is_set_padding=False)
+
+    operands = {
+        "dst": pointer(_MEMORIES[side], dtype=dtype),
+        "src": pointer(Memory.L1, dtype=dtype),
+        **dict.fromkeys(("k_extension", "m_extension", "k_start_pt", "m_start_pt"), U16),
+        **dict.fromkeys(WINDOW, U8),
+        **dict.fromkeys(("filter_size_w", "filter_size_h", "en_transpose", "f_matrix_ctrl"), BOOL),
+        "channel_size": U16,
+    }
+    return built_in(f"img2colv2_cbuf_to_{side}{suffix}", operands, pipe=Pipe.MTE1, chips=A2_A3)(body)
+
+
+IMG2COL = [_img2col("ca", "", None), _img2col("ca", "_s4", ir.i4), _img2col("cb", "", None)]
+
+
+@built_in(
+    "copy_gm_to_cbuf",
+    {
+        "dst": pointer(Memory.L1, dtype=ir.u8),
+        "src": pointer(Memory.GM, dtype=ir.u8),
+        "sid": SID,
+        **_BURSTS,
+        "pad_mode": Constant(ir.u8),
+    },
+    defaults={"pad_mode": 0},
+    pipe=Pipe.MTE2,
+    chips=A2_A3,
+)
+def TO_L1(m: Machine, dst: Place, src: Place, pad_mode: int, **given: Value) -> None:
+    if pad_mode not in list(pad_t):
+        raise Refusal(f"copy_gm_to_cbuf: pad_mode is {pad_mode}, which is no pad_t")
+    if pad_mode == pad_t.PAD_NONE:
+        calls.copy_strided(m, dst, src, _struct_of(calls.COPY_PARAMS, given))
+    else:
+        copy_resized(m, dst, src, pad_t(pad_mode), *(given[name] for name in _BURSTS))
+
+
+@built_in(
+    "load_cbuf_to_cb_sp",
+    {"dst": pointer(Memory.L0B), "src": pointer(Memory.L1), "start_index": U16, "repeat_times": U8},
+    pipe=Pipe.MTE1,
+    chips=A2_A3,
+)
+def LOAD_SPARSE(m: Machine, dst: Place, src: Place, **given: Value) -> None:
+    """The upper half of src's address says where the indices are."""
+    if dst.dtype is not ir.i8:
+        raise Refusal(f"load_cbuf_to_cb_sp takes int8, not {dst.dtype}")
+    dense, indices = replace(src, address=src.address & ir.u32.max), Place(Memory.L1, ir.u8, src.address >> 32)
+    load_calls.LOAD_WITH_SPARSE.body(m, dst, dense, indices, _struct_of(structs.LOAD_2D, given))
+
+
+@built_in(
+    "load_image_to_cbuf",
+    {
+        "dst": pointer(Memory.L1),
+        **{member.name: U8 if member.name[:3] in ("top", "bot") else U16 for member in structs.LOAD_IMAGE.fields},
+        "sid": SID,
+    },
+    pipe=Pipe.MTE2,
+    chips=A2_A3,
+)
+def LOAD_IMAGE(m: Machine, dst: Place, **given: Value) -> None:
+    if dst.dtype not in (ir.i8, ir.f16):
+        raise Refusal(f"load_image_to_cbuf takes int8 or float16, not {dst.dtype}")
+    image.LOAD_IMAGE_TO_LOCAL.body(m, dst, _struct_of(structs.LOAD_IMAGE, given))
 
 
 _RESULTS = {
@@ -137,10 +207,13 @@ def _fill(name: str, memory: Memory) -> Api:
 FILLS = [_fill(f"create_{side}_matrix{end}", _MEMORIES[side]) for side in ("cbuf", "ca", "cb") for end in ("", "_bf16")]
 
 
+def _product_params(given: Mapping[str, Value]) -> Ref:
+    return _struct_of(structs.MMAD, {**given, "m": given["rows"], "k": given["depth"], "n": given["cols"]})
+
+
 def _multiply(m: Machine, /, dst: Place, fm: Place, filter: Place, **given: Value) -> None:
     """The upper half of dst's address says where the bias is in its table."""
-    sizes = {"m": given["rows"], "k": given["depth"], "n": given["cols"]}
-    params, result = _struct_of(structs.MMAD, given | sizes), replace(dst, address=dst.address & ir.u32.max)
+    params, result = _product_params(given), replace(dst, address=dst.address & ir.u32.max)
     with ir.if_(params.cmatrix_source & ~params.cmatrix_init_val):
         mmad_calls.MMAD_WITH_BIAS.body(m, result, fm, filter, params, Place(Memory.BT, dst.dtype, dst.address >> 32))
     with ir.else_():
@@ -160,9 +233,29 @@ def _product(name: str, dtype: DType | None) -> Api:
 
 PRODUCTS = [_product("mad", None), _product("mad_s4", ir.i4)]
 
+
+@built_in(
+    "mad_sp",
+    {
+        "dst": pointer(Memory.L0C, dtype=ir.i32),
+        "fm": pointer(Memory.L0A, dtype=ir.i8),
+        "filter": pointer(Memory.L0B, dtype=ir.i8),
+        **dict.fromkeys(("rows", "depth", "cols"), U16),
+        "unit_flag": U8,
+        **dict.fromkeys(("cmatrix_source", "cmatrix_init_val"), BOOL),
+    },
+    pipe=Pipe.M,
+    chips=A2_A3,
+)
+def SPARSE_PRODUCT(m: Machine, /, dst: Place, fm: Place, filter: Place, **given: Value) -> None:
+    mmad_calls.MMAD_WITH_SPARSE.body(m, dst, fm, filter, _product_params(given))
+
+
 _SETTER: dict[str, Any] = {"chips": A2_A3, "inline": True}
 SET_SCALE = built_in("set_quant_pre", {"config": U64}, **_SETTER)(fixpipe_calls.SET_PRE_QUANT_FLAG.body)
-SET_PADDING = built_in("set_padding", {"bits": U64}, **_SETTER)(lambda m, bits: set_padding(m, bits.to(ir.u32), 32))
+SET_PADDING = built_in("set_padding", {"bits": U64}, **_SETTER)(
+    lambda m, bits: m.register(PADDING).set({"word": bits.to(ir.u32), "bits": 0})
+)
 DISABLE_HF32 = built_in("asc_set_fp32_mode", {}, **_SETTER)(lambda m: set_hf32(m, False))
 SET_HF32_ROUNDING = built_in("asc_enable_hf32_trans", {"trans_mode": BOOL}, **_SETTER)(
     mmad_calls.SET_HF32_TRANS_MODE.body

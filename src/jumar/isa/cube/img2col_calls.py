@@ -98,9 +98,8 @@ def _issue(
     padding, bits = m.register(PADDING), max(src.dtype.bits, 8)
     message = f"the padding value was set with {{}} bits, and this load reads its bits as {src.dtype}"
     hint = "give set_load_data_padding_value the dtype of the feature map"
-    m.report(
-        (padding.word != 0) & (padding.bits != bits), "invalid-argument", "warning", message, padding.bits, hint=hint
-    )
+    is_misread = (padding.word != 0) & (padding.bits != 0) & (padding.bits != bits)
+    m.report(is_misread, "invalid-argument", "warning", message, padding.bits, hint=hint)
     word = padding.word if bits == 32 else (padding.word & 0xFFFF) * 0x10001
     m.issue(Img2col(dst, src, *axes, channels, spans[0].joined(), spans[1].joined(), word, boundary, transposed))
 

@@ -22,6 +22,7 @@ def _audit_boundary(m: Machine) -> None:
 
 HF32 = Register("HF32 mode", ir.struct("Hf32", enabled=ir.bool_, ties_away=ir.bool_, site=ir.i32), audit=_audit_hf32)
 PADDING = Register("padding value", ir.struct("Padding", word=ir.u32, bits=ir.i32))
+"""`bits` is the width of the value that was given, or 0 if a built-in set the word itself."""
 BOUNDARY = Register("L1 boundary", ir.struct("Boundary", address=ir.i64, site=ir.i32), audit=_audit_boundary)
 
 

@@ -12,7 +12,7 @@ from jumar import ir
 from jumar.chips import BLOCK_BYTES, Arch, Pipe
 from jumar.ir import DType, Value
 from jumar.isa.footprint import Access, Place, Use
-from jumar.isa.machine import Machine, Number
+from jumar.isa.machine import Machine, Number, Register
 from jumar.isa.operands import FLAG, INT, UB, UINT64, Choice, Operand
 from jumar.isa.records import Api, Refusal
 from jumar.isa.reduce import folds
@@ -35,6 +35,8 @@ from jumar.isa.vector.support import (
 )
 
 TREE_CYCLES = 7
+LAST_EXTREME = Register("last extreme", ir.i64)
+"""Of all the repeats of the last maximum or minimum: its bits, and from bit 32 the index of its first lane."""
 _WIDENED = {ir.i16: ir.i32, ir.u16: ir.u32}
 
 
@@ -140,22 +142,30 @@ class ReduceRepeats(_Reduction):
 
     def meaning(self, m: Machine) -> None:
         enabled = folds.enabled_lanes(self.mask, self.lanes)
+        record = ir.variable(ir.i64.min, ir.i64)
         with ir.loop(self.repeats) as repeat:
             values, result = folds.load_repeat(self.src, repeat), self.result_of(repeat)
             if self.fold is Fold.SUM:
                 result.store(folds.tree_sums(folds.where_enabled(enabled, values).to(result.dtype), 1)[0])
             else:
-                self._store_extreme(result, folds.keys_of(self.fold, values, enabled), enabled)
+                keys = folds.keys_of(self.fold, values, enabled)
+                best = ir.reduce("max", keys)
+                lane = folds.first_lane_with(best, keys, enabled)
+                self._store_extreme(result, best, lane)
+                # The index is inverted, so that the first of equal extremes is the greatest.
+                record.set(ir.maximum(record.get(), best.to(ir.i64) << 32 | ir.u32.max - repeat * self.lanes - lane))
+        if self.fold is not Fold.SUM:
+            dtype = self.src.place.dtype
+            value = folds.values_of(self.fold, (record.get() >> 32).to(ir.signed(dtype.bits)), dtype)
+            m.register(LAST_EXTREME).set(~record.get() << 32 | value.view(ir.unsigned(dtype.bits)).to(ir.i64))
 
-    def _store_extreme(self, result: Place, keys: Value, enabled: Value) -> None:
-        best = ir.reduce("max", keys)
+    def _store_extreme(self, result: Place, best: Value, lane: Value) -> None:
         if self.order is not ReduceOrder.ORDER_ONLY_INDEX:
             value = folds.values_of(self.fold, best, result.dtype)
             result[int(self.order is ReduceOrder.ORDER_INDEX_VALUE)].store(value)
         if self.order is not ReduceOrder.ORDER_ONLY_VALUE:
             bits = 32 if self.order is ReduceOrder.ORDER_ONLY_INDEX else result.dtype.bits
-            index = folds.first_lane_with(best, keys, enabled).to(ir.unsigned(bits))
-            result[int(self.order is ReduceOrder.ORDER_VALUE_INDEX)].store(index)
+            result[int(self.order is ReduceOrder.ORDER_VALUE_INDEX)].store(lane.to(ir.unsigned(bits)))
 
     def cost(self, m: Machine) -> Value:
         return self.repeats.to(ir.f32) * TREE_CYCLES

@@ -5,6 +5,7 @@ Shapes and sizes are as in `vector`. The figures are those of A2 and A3, on ever
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
@@ -76,8 +77,25 @@ def get_cumsum_max_min_tmp_size(
 def get_broadcast_max_min_tmp_size(
     platform: PlatformAscendC, src_shape: Shape, dst_shape: Shape, type_size: int, is_reuse_source: bool = False
 ) -> tuple[int, int]:
-    """The simulated call uses none, so this is the least that a buffer can have. The vendor's asks for more."""
-    return BLOCK_BYTES, BLOCK_BYTES
+    """What the vendor's call asks for. The simulated one uses none."""
+    src, dst = tuple(src_shape), tuple(dst_shape)
+    has_axes = len(src) == len(dst) and len(dst) in (1, 2)
+    if not has_axes or any(a not in (1, b) or b <= 0 for a, b in zip(src, dst, strict=True)):
+        raise ValueError(f"{src} cannot be broadcast to {dst}: both need 1 or 2 axes, and src's are 1 or dst's")
+    if type_size not in (1, 2, 4):
+        raise ValueError(f"type_size is {type_size}, but must be 1, 2 or 4")
+    # Bytes go by way of float16.
+    size = max(type_size, 2)
+    widened = sum(round_up(math.prod(shape) * size, BLOCK_BYTES) for shape in (src, dst)) if type_size == 1 else 0
+    is_plain = src == dst or math.prod(src) == 1
+    if is_plain and not widened:
+        return 0, 0
+    if is_plain or src[1] != 1:
+        return (widened + BLOCK_BYTES,) * 2
+    # Each element of a column first fills a block. Rows that end inside a block are built padded, and then packed.
+    (rows, width), fewest = dst, BLOCK_BYTES // size
+    padded = round_up(width * size, BLOCK_BYTES) if width % fewest else 0
+    return widened + round_up(rows, 8) * BLOCK_BYTES + rows * padded, widened + fewest * (BLOCK_BYTES + padded)
 
 
 def _flash_row_bytes(width: int, type_size: int, statistic_size: int) -> int:

@@ -16,6 +16,7 @@
     }
 
 #include "c_api/jumar/system.h"
+#include "c_api/jumar/registers.h"
 #include "c_api/jumar/copies.h"
 #include "c_api/jumar/cube.h"
 #include "c_api/jumar/forms.h"

@@ -63,6 +63,5 @@ inline void vmrgsort4(__ubuf__ T* dst, __ubuf__ T* const queues[4], uint64_t len
               lengths >> 48, config >> 12 & 1, config >> 8 & 15);
 }
 
-// Neither changes a result: simulated cores find each other without an address, and a preload is only a hint.
-inline void set_ffts_base_addr(uint64_t) {}
+// A preload is only a hint.
 inline void dc_preload(const __gm__ void*, int64_t) {}

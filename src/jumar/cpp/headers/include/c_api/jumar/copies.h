@@ -1,12 +1,12 @@
 // The C API's copies to and from UB.
 #pragma once
 
-// Whole 32-byte blocks: in bursts, or the blocks that `size` bytes fill.
-#define JUMAR_BLOCK_COPY(name, to, from, built_in)                                                                    \
+// Whole 32-byte blocks: in bursts, or the blocks that `size` bytes fill. Any further arguments follow the gaps.
+#define JUMAR_BLOCK_COPY(name, to, from, built_in, ...)                                                               \
     inline void name(to void* dst, from const void* src, uint16_t n_burst, uint16_t len_burst, uint16_t src_gap,      \
                      uint16_t dst_gap)                                                                                \
     {                                                                                                                 \
-        built_in(dst, src, 0, n_burst, len_burst, src_gap, dst_gap);                                                  \
+        built_in(dst, src, 0, n_burst, len_burst, src_gap, dst_gap, ##__VA_ARGS__);                                   \
     }                                                                                                                 \
     inline void name(to void* dst, from const void* src, uint32_t size) { name(dst, src, 1, size / 32, 0, 0); }       \
     JUMAR_SYNC_FORM(name)

@@ -137,6 +137,13 @@ template <typename T> inline void asc_reduce(__ubuf__ T* dst, __ubuf__ T* src, _
     asc_reduce(dst, src, bits, 1, 1, 0, 8, 8);
 }
 JUMAR_SYNC_FORM(asc_reduce)
+// What it keeps is packed, and one repeat's bits lie inside a block, so three of the strides are not used.
+template <typename T>
+inline void asc_squeeze(__ubuf__ T* dst, __ubuf__ T* src0, __ubuf__ T* bits, JUMAR_BINARY_REPEATS)
+{
+    asc_reduce(dst, src0, bits, repeat, src0_block, 0, src0_repeat, src1_repeat);
+}
+JUMAR_SYNC_FORM(asc_squeeze)
 inline int64_t asc_get_rsvd_count() { return get_rsvd_cnt(); }
 
 template <typename T> inline void asc_transpose(__ubuf__ T* dst, __ubuf__ T* src) { vtranspose(dst, src); }

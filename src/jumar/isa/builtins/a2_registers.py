@@ -1,0 +1,126 @@
+"""The built-ins that read and write A2's special registers as whole words."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from jumar import ir
+from jumar.chips import CoreKind
+from jumar.ir import Memory, Ref, Value
+from jumar.isa.builtins.operands import U64, built_in
+from jumar.isa.copy.atomics import STORE_CONFIG
+from jumar.isa.cube import fixpipe_calls, img2col_registers
+from jumar.isa.cube import params as structs
+from jumar.isa.cube.params import FmatrixMode
+from jumar.isa.cube.registers import HF32, set_hf32
+from jumar.isa.footprint import Place
+from jumar.isa.machine import Machine, Register
+from jumar.isa.records import A2_A3, SINCE_A2, Api
+from jumar.isa.reduce.partial import LAST_EXTREME
+from jumar.isa.scalar.system import block_index
+from jumar.isa.vector import mask
+
+_WORD = {"config": U64}
+_READING: dict[str, Any] = {"result": ir.i64, "chips": A2_A3}
+
+
+def field_of(word: Value, first: int, bits: int = 1) -> Value:
+    return word >> first & (1 << bits) - 1
+
+
+def _feature_map(name: str, mode: FmatrixMode) -> Api:
+    def body(m: Machine, config: Value) -> None:
+        """It has 16 bits each for the width and the height, and then a byte for each side's padding."""
+        pads = tuple(field_of(config, first, 8).to(ir.i64) for first in range(32, 64, 8))
+        width, height = (field_of(config, first, 16).to(ir.i64) for first in (0, 16))
+        img2col_registers.SET_FMATRIX.body(m, height, width, pads, mode)
+
+    return built_in(name, _WORD, chips=A2_A3)(body)
+
+
+FEATURE_MAPS = [
+    _feature_map("set_fmatrix", FmatrixMode.FMATRIX_LEFT),
+    _feature_map("set_fmatrix_b", FmatrixMode.FMATRIX_RIGHT),
+]
+SET_BOUNDARY = built_in("set_l1_3d_size", {"boundary": U64}, chips=A2_A3)(
+    lambda m, boundary: img2col_registers.SET_BOUNDARY.body(m, boundary.to(ir.i64))
+)
+
+
+@built_in("set_l3d_rpt", _WORD, chips=A2_A3)
+def SET_REPEAT(m: Machine, config: Value) -> None:
+    stride, times, mode = field_of(config, 0, 16), field_of(config, 16, 8), field_of(config, 24)
+    img2col_registers.SET_REPEAT.body(m, ir.declare(structs.REPEAT, (stride, times, mode)))
+
+
+_FIXPIPE_WORD = Register("fixpipe word", ir.u64)
+_SCALES_UNIT = 128
+
+
+@built_in("set_fpc", _WORD, chips=A2_A3)
+def SET_FIXPIPE(m: Machine, config: Value) -> None:
+    """Its second byte says where the scales are, and its top bit clears the unit flags."""
+    m.register(_FIXPIPE_WORD).set(config)
+    scales = Place(Memory.FB, ir.u64, field_of(config, 8, 8).to(ir.i64) * _SCALES_UNIT)
+    fixpipe_calls.SET_SCALES.body(m, scales, field_of(config, 63) != 0)
+
+
+GET_FIXPIPE = built_in("get_fpc", {}, **_READING)(lambda m: m.register(_FIXPIPE_WORD).get())
+
+
+@built_in("set_st_atomic_cfg", _WORD, chips=A2_A3)
+def SET_STORE_ATOMIC(m: Machine, config: Value) -> None:
+    m.register(STORE_CONFIG).set(((field_of(config, 0, 3), field_of(config, 3, 2)), m.core.site))
+
+
+@built_in("get_st_atomic_cfg", {}, **_READING)
+def GET_STORE_ATOMIC(m: Machine) -> Value:
+    config: Ref = m.register(STORE_CONFIG).config
+    return config.atomic_type.to(ir.i64) | config.atomic_op.to(ir.i64) << 3
+
+
+_HF32_BIT, _HF32_TIES_BIT, _KEEPS_INFINITY_BIT, _COUNTER_BIT = 46, 47, 48, 56
+_NO_EFFECT = 1 << 49 | 1 << 51
+"""The scalar unit's cache of UB, and the order of the fractals in a product."""
+_MODES = 1 << _HF32_BIT | 1 << _HF32_TIES_BIT | 1 << _COUNTER_BIT
+_KEPT_CONTROL = Register("control bits", ir.i64)
+
+
+@built_in("get_ctrl", {}, **_READING)
+def GET_CONTROL(m: Machine) -> Value:
+    hf32, word = m.register(HF32), m.register(_KEPT_CONTROL).get() | 1 << _KEEPS_INFINITY_BIT
+    for bit, is_on in ((_HF32_BIT, hf32.enabled), (_HF32_TIES_BIT, hf32.ties_away), (_COUNTER_BIT, mask.is_counting(m))):
+        word |= is_on.to(ir.i64) << bit
+    return word
+
+
+@built_in("set_ctrl", _WORD, chips=A2_A3)
+def SET_CONTROL(m: Machine, config: Value) -> None:
+    word = config.to(ir.i64)
+    others = (word ^ 1 << _KEEPS_INFINITY_BIT) & ~(_MODES | _NO_EFFECT)
+    message = "set_ctrl changes bit {}, which is not simulated"
+    hint = "start from get_ctrl(), and change only bits 46, 47, 49, 51 and 56"
+    m.require(others == 0, "invalid-argument", message, ir.unary("ctz", others), hint=hint)
+    m.register(_KEPT_CONTROL).set(word & _NO_EFFECT)
+    set_hf32(m, field_of(word, _HF32_BIT) != 0)
+    m.register(HF32).ties_away = field_of(word, _HF32_TIES_BIT) != 0
+    with ir.if_(field_of(word, _COUNTER_BIT) != 0):
+        mask.SET_MASK_COUNT.body(m)
+    with ir.else_():
+        mask.leave_normal_mode(m)
+
+
+@built_in("get_coreid", {}, **_READING)
+def CORE_ID(m: Machine) -> Value:
+    """As if the blocks took the cores of their kind in turn. A card may place them otherwise."""
+    return block_index(m) % ir.select(m.core.kind == CoreKind.AIC, m.chip.cube_cores, m.chip.vector_cores)
+
+
+GET_EXTREME = built_in("get_max_min_cnt", {}, **_READING)(lambda m: m.register(LAST_EXTREME).get())
+
+# Simulated cores find each other without this address, so it is only kept.
+_SYNC_ADDRESS = Register("sync address", ir.u64)
+SET_SYNC_ADDRESS = built_in("set_ffts_base_addr", _WORD, chips=SINCE_A2, inline=True)(
+    lambda m, config: m.register(_SYNC_ADDRESS).set(config)
+)
+GET_SYNC_ADDRESS = built_in("get_ffts_base_addr", {}, **_READING)(lambda m: m.register(_SYNC_ADDRESS).get())
