@@ -156,6 +156,23 @@ def test_types_that_the_chip_refuses(types, message):
     assert message in said
 
 
+def test_a_cube_core_writes_a_c_at_vecin_only_to_global_memory():
+    types, c = (HALF, HALF, MatmulType(asc.TPosition.VECIN, ND, asc.float32)), np.zeros_like(C)
+    on_one_cube[1](A, A, c, WORKSPACE, hand_tiling(64, 64, 64), types)
+    np.testing.assert_array_equal(c, A.astype(np.float32) @ A)
+
+    @asc.jit(matmul_cube_only=True)
+    def kernel(a, c, workspace, tiling: asc.adv.TCubeTiling):
+        matmul = plain_matmul(a, a, c, asc.TPosition.VECIN)
+        asc.adv.register_matmul(asc.TPipe(), workspace, matmul, tiling)
+        matmul.set_tensor_a(tensor(a))
+        matmul.set_tensor_b(tensor(a))
+        matmul.iterate_all(asc.LocalTensor(asc.float32, asc.TPosition.VECIN, 0, 4096))
+
+    _, said, line = failure(lambda: kernel[1](A, c, WORKSPACE, hand_tiling(64, 64, 64)))
+    assert "a cube core has no UB" in said and "iterate_all" in line
+
+
 def test_a_sparse_b_is_transposed():
     @asc.jit(matmul_cube_only=True)
     def kernel(b, workspace, tiling: asc.adv.TCubeTiling):

@@ -89,7 +89,11 @@ _KEPT_CONTROL = Register("control bits", ir.i64)
 @built_in("get_ctrl", {}, **_READING)
 def GET_CONTROL(m: Machine) -> Value:
     hf32, word = m.register(HF32), m.register(_KEPT_CONTROL).get() | 1 << _KEEPS_INFINITY_BIT
-    for bit, is_on in ((_HF32_BIT, hf32.enabled), (_HF32_TIES_BIT, hf32.ties_away), (_COUNTER_BIT, mask.is_counting(m))):
+    for bit, is_on in (
+        (_HF32_BIT, hf32.enabled),
+        (_HF32_TIES_BIT, hf32.ties_away),
+        (_COUNTER_BIT, mask.is_counting(m)),
+    ):
         word |= is_on.to(ir.i64) << bit
     return word
 

@@ -57,7 +57,8 @@ def check_spec(chip: Chip, spec: Spec) -> None:
             _one_of(f"{name}'s format", matrix.format, (CubeFormat.NZ,), f"at {matrix.position.name} it ")
         if matrix.format is CubeFormat.COLUMN_MAJOR:
             _one_of(f"{name}'s position", matrix.position, (TPosition.GM,), "in COLUMN_MAJOR it ")
-        if matrix.memory is Memory.UB and spec.cube_only:
+        # A C at VECIN may still go to a global tensor, so it is refused only where it is written.
+        if matrix.memory is Memory.UB and spec.cube_only and name != "C":
             hint = "leave out matmul_cube_only, so that the kernel has vector cores"
             raise Refusal(f"Matmul: {name} is at {matrix.position.name}, but a cube core has no UB", hint)
         if is_interleaved(matrix) and matrix.format is CubeFormat.NZ:

@@ -96,6 +96,9 @@ def aim_at(m: Machine, matmul: Ref, tensor: Place) -> None:
     """Send the described job's results to this tensor; `collect` brings those for UB the rest of the way."""
     job = matmul.job
     check_matches("C", tensor, spec_of(matmul).c)
+    if tensor.memory is Memory.UB and spec_of(matmul).cube_only:
+        hint = "leave out matmul_cube_only, so that the kernel has vector cores"
+        raise Refusal("Matmul: the tensor for C is in UB, but a cube core has no UB", hint)
     m.in_range("en_atomic", job.atomic, 0, 3)
     if (spec := spec_of(matmul)).a.ib_share and spec.b.ib_share and spec.has_server:
         # The card computes one product for both vector cores. Here each has its own, which only a sum would show.
