@@ -3,6 +3,9 @@
 One kind of mutant loses a call. The other keeps its calls, but the waits and barriers of one line order nothing: that
 also reaches those inside queues and library calls, and those whose loss would simply hang the kernel.
 
+A loop's register accesses share events. So each mutant can also be run with an event for every access: it must then
+have the same findings, and the model is asked about those events.
+
 `python -m tests.sanitizer.mutation [NAME ...]` runs it on every example and operator, which takes minutes.
 """
 
@@ -34,7 +37,9 @@ from jumar.sim.program import Program
 from jumar.sim.run import observers
 from tests.sanitizer.pipe_model import Machine, Op, add_auto_sync
 
-SYNC_WORDS = ("flag", "barrier", "sync_all", "enque", "free_tensor", "get_buf", "rls_buf", "Hccl.wait", "Hccl.commit")
+SYNC_WORDS = (
+    "flag", "barrier", "mem_bar", "sync_all", "enque", "free_tensor", "get_buf", "rls_buf", "Hccl.wait", "Hccl.commit"
+)  # fmt: skip
 USES = {Use.READ: "reads", Use.WRITE: "writes", Use.UPDATE: "writes", Use.ATOMIC: "atomics"}
 PAGE = 4096
 SMALL_MMAD_BYTES = 10 * 1024
@@ -132,8 +137,9 @@ class Trace(observers.Watch):
 
 
 class Tracer(observers.Observer):
-    def __init__(self, is_muted):
-        self.is_muted, self.traces = is_muted, []
+    def __init__(self, is_muted, singly=False):
+        """With `singly`, it asks for what the timeline gets: an event for every access."""
+        self.is_muted, self.traces, self.is_timing = is_muted, [], singly
 
     def begin(self, launch):
         self.traces.append(Trace(launch, self.is_muted))
@@ -151,8 +157,15 @@ def is_wait(events):
     return np.isin(events["kind"], (Kind.ACQUIRE, Kind.BARRIER))
 
 
-def judge(run, dropped=None, muted=None):
-    """`dropped` and `muted` name a call. Gives what became of the mutant, and the traces."""
+def gist_of(findings):
+    """All but their order on one line and the bytes that they quote, which follow the events that first met them."""
+    return sorted(
+        (each.kind, each.severity, each.line, each.core, each.count, each.hint, [other.line for other in each.related])
+        for each in findings
+    )
+
+
+def run_mutant(run, dropped, muted, singly):
     launch, replay, mutants = Program.launch, Detector.replay, {}
 
     def is_muted(owner, events):
@@ -174,20 +187,29 @@ def judge(run, dropped=None, muted=None):
     def replay_mutant(detector, owner, events):
         replay(detector, owner, events[~is_muted(owner, events)])
 
-    tracer = Tracer(is_muted)
+    tracer = Tracer(is_muted, singly)
     with mock.patch.object(Program, "launch", launch_mutant), mock.patch.object(Detector, "replay", replay_mutant):
         with jumar.check() as report, observers.observing(tracer), warnings.catch_warnings(action="ignore"):
             with contextlib.suppress(jumar.KernelError) if dropped else contextlib.nullcontext():
                 run()
+    return report, tracer.traces
+
+
+def judge(run, compares, dropped=None, muted=None):
+    """`dropped` and `muted` name a call. Gives what became of the mutant, and the traces."""
+    report, traces = run_mutant(run, dropped, muted, singly=False)
+    if compares:
+        expected, traces = run_mutant(run, dropped, muted, singly=True)
+        assert gist_of(report.findings) == gist_of(expected.findings), (dropped, muted)
     if report.errors or any(finding.kind == "race" for finding in report.findings):
-        return "flagged", report, tracer.traces
-    is_racy = any(next(trace.model().races(), None) for trace in tracer.traces)
-    return "missed" if is_racy else "safe", report, tracer.traces
+        return "flagged", report, traces
+    is_racy = any(next(trace.model().races(), None) for trace in traces)
+    return "missed" if is_racy else "safe", report, traces
 
 
-def outcomes_of(run):
+def outcomes_of(run, compares):
     """`run` launches small kernels, and does not look at their results."""
-    outcome, report, traces = judge(run)
+    outcome, report, traces = judge(run, compares)
     assert outcome == "safe", f"{outcome}: {report}"
     calls, waits = {}, {}
     for trace in traces:
@@ -202,7 +224,7 @@ def outcomes_of(run):
     mutants += [{"muted": call} for call in waits if call is not None]
     outcomes = Counter()
     for mutant in mutants:
-        outcome = judge(run, **mutant)[0]
+        outcome = judge(run, compares, **mutant)[0]
         assert outcome != "missed", mutant
         outcomes[outcome] += 1
     return outcomes
@@ -250,13 +272,13 @@ def run_of(name):
     return run
 
 
-def outcomes_for(name):
+def outcomes_for(name, compares=False):
     chip = "Ascend910B1" if name in EXAMPLES and not name.startswith("tile_") else "Ascend950PR"
     with mock.patch.object(settings.choices, "script_chip", chip):
-        return outcomes_of(run_of(name))
+        return outcomes_of(run_of(name), compares)
 
 
 if __name__ == "__main__":
     jumar.activate()
     for name in sys.argv[1:] or [*EXAMPLES, *CATALOG]:
-        print(name, dict(outcomes_for(name)), flush=True)
+        print(name, dict(outcomes_for(name, compares=True)), flush=True)

@@ -10,3 +10,7 @@ from tests.sanitizer.mutation import outcomes_for
 )
 def test_no_mutant_is_missed(name):
     assert outcomes_for(name)["flagged"]
+
+
+def test_merged_events_lose_no_finding_of_a_mutant():
+    assert outcomes_for("tile_softmax", compares=True)["flagged"]

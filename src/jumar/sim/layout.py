@@ -34,6 +34,7 @@ QUEUE_WORDS = 2048
 BOUNCE_BYTES = 8 * KB
 """The largest vector that can be loaded or stored."""
 READ_ONLY = 1
+OPEN_EVENTS = 16
 
 
 class State(IntEnum):
@@ -70,6 +71,8 @@ NOTE = struct("Note", message=i64, site=i64, core=i64, count=i64, values=ArrayTy
 QUEUE = struct("Queue", head=i64, tail=i64)
 SLOT = struct("Slot", lock=i64, occupancy=i64, stuck_at=i64, reporting=i64, padding=ArrayType(i64, 4))
 """`reporting` is 1 + the core that stopped in `State.REPORTING`. It goes on first, as if it had not."""
+OPEN_EVENT = struct("OpenEvent", key=i64, statement=i64, low=i64, high=i64, event=pointer(EVENT))
+"""An access event that may still grow, and the bytes that it spans. See `compile.recording`."""
 
 CORE_HEAD = struct(
     "CoreHead",
@@ -81,16 +84,17 @@ CORE_HEAD = struct(
     state=i64, stack_pointer=i64, scheduler=i64,
     cycles=ArrayType(ir.f32, 4),
     queues=ArrayType(QUEUE, len(Pipe)),
-    leak_work=i64, leak_site=i64,
+    leak_work=i64, leak_site=i64, open_count=i64,
 )  # fmt: skip
 """The part of a core that is cleared when its block starts. `stalled` has a bit for each pipe with queued work.
 A core that `is_held` gets no new turn.
 `work` depends on the kernel alone; `attempts` counts the steps round a wait, so that they count as progress too.
-`leak_work` and `leak_site` tell the instruction that last stored uninitialised data to global memory."""
+`leak_work` and `leak_site` tell the instruction that last stored uninitialised data to global memory.
+`open_count` counts the events put in `open_events`, a ring. Any other event, or a suspension, closes them all."""
 
 _CORE_REST = struct(
     "CoreRest",
-    note=NOTE, waits=ArrayType(NOTE, len(Pipe)),
+    open_events=ArrayType(OPEN_EVENT, OPEN_EVENTS), note=NOTE, waits=ArrayType(NOTE, len(Pipe)),
     handler=i64, request_count=i64, reply=i64, request=ArrayType(i64, REQUEST_VALUES),
     registers=ArrayType(u8, REGISTER_BYTES["core"]),
     bounce=ArrayType(u8, BOUNCE_BYTES), bounce_before=ArrayType(u8, BOUNCE_BYTES),

@@ -6,8 +6,8 @@ from jumar import ir
 from jumar.chips import Pipe
 from jumar.ir import Memory, Value, i64
 from jumar.isa.footprint import Access, Use
-from jumar.sim import events, layout
-from jumar.sim.compile import global_memory, strict
+from jumar.sim import layout
+from jumar.sim.compile import global_memory, recording, strict
 from jumar.sim.compile.emitter import Emitter
 from jumar.sim.compile.reach import Reach, reach_of
 from jumar.sim.compile.shadow.rewriting import require_defined
@@ -31,9 +31,11 @@ def touch(m: Emitter, access: Access, in_footprint: bool) -> None:
             host = ir.const(0, i64)
         if m.mode.brief and not in_footprint and place.memory is not Memory.GM:
             with ir.if_(_matters_to_timing(m, access), unlikely=True):
-                _record(m, access, host)
+                recording.record(m, access, host)
+        elif not in_footprint and recording.can_merge(m, access):
+            recording.merge(m, access, host)
         elif m.is_observed:
-            _record(m, access, host)
+            recording.record(m, access, host)
 
 
 def _message(access: Access) -> Value:
@@ -75,18 +77,3 @@ def _matters_to_timing(m: Emitter, access: Access) -> Value:
     """Of the vector pipe's single loads and stores, strided ones may conflict, and the first block's are mapped."""
     matters = (m.core.block == 0) | (m.core.pipe != Pipe.V)
     return matters | (ir.coerce(access.dims[-1][0], i64) > 1) if access.dims else matters
-
-
-def _record(m: Emitter, access: Access, host: Value) -> None:
-    place, event = access.place, m.event(events.Kind.ACCESS)
-    event.memory, event.use = place.memory, ir.select(access.atomic, ir.const(Use.ATOMIC, ir.u8), access.use)
-    event.address, event.host, event.nbytes = place.address, host, access.nbytes
-    for index, (count, stride) in enumerate(((1, 0),) * (events.DIMS - len(access.dims)) + access.dims):
-        event.counts[index], event.strides[index] = count, stride
-    if m.is_checking:
-        event.operand, event.clears = ir.Symbol(access.name.encode() + b"\0"), access.clears
-    event.flags = 0 if access.mask is None else place.dtype.size
-    if access.mask is not None:
-        event.mask[0], event.mask[1] = access.mask
-    elif m.is_timing and place.memory is Memory.GM:
-        event.mask[0] = 0 if place.past_l2 is None else place.past_l2

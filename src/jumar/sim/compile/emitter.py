@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -61,6 +62,8 @@ class Emitter(Machine):
         self._private: dict[Hashable, tuple[Function, Needs]] = {}
         self.needs = Needs()
         self._core: Ref | None = None
+        self.statement_numbers = itertools.count()
+        """Tell apart the accesses of the function that is being built."""
 
     @property
     def core(self) -> Ref:
@@ -71,12 +74,13 @@ class Emitter(Machine):
     def function(self, name: str, types: list[ir.ValueType]) -> Iterator[Function]:
         """Build a function whose first parameter is the core."""
         function = Function(name, tuple(Value(type_) for type_ in (i64, *types)), [])
-        outer, self._core = self._core, Ref(CORE, function.params[0])
+        outer = self._core, self.statement_numbers
+        self._core, self.statement_numbers = Ref(CORE, function.params[0]), itertools.count()
         try:
             with ir.into(function.body):
                 yield function
         finally:
-            self._core = outer
+            self._core, self.statement_numbers = outer
 
     def _once(self, key: Hashable, build: Callable[[], Function]) -> Function:
         key = (self.chip, self.host, self.mode, self.guards, key)
@@ -158,4 +162,6 @@ class Emitter(Machine):
 
 
 def _reserve_event(m: Emitter, kind: Value) -> Value:
+    if m.is_checking:
+        m.core.open_count = 0
     return ir.host_address(event_buffer.reserve(m.core, kind))

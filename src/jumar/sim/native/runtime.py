@@ -37,7 +37,7 @@ def exclusively(core: Ref) -> Iterator[None]:
 
 
 def suspend(core: Ref, state: State) -> None:
-    core.state = state
+    core.state, core.open_count = state, 0
     fibers.switch(core.part("stack_pointer"), core.scheduler, core)
 
 
