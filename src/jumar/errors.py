@@ -21,6 +21,7 @@ Kind = Literal[
     "cache-line",
     "unwritten-output",
     "state",
+    "numeric",
 ]
 Severity = Literal["error", "warning"]
 _Error = TypeVar("_Error", bound=Exception)
@@ -54,15 +55,15 @@ class Finding:
     def __str__(self) -> str:
         where = f"kernel {self.kernel}" + (f", core {self.core}" if self.core else "")
         where += f", rank {self.rank}" if self.rank else ""
-        lines = [f"{self.kind}: {self.message}", *_quote(self.file, self.line, where)]
+        lines = [f"{self.kind}: {self.message}", *quote(self.file, self.line, where)]
         for other in self.related:
-            lines += _quote(other.file, other.line, other.note)
+            lines += quote(other.file, other.line, other.note)
         if self.hint:
             lines.append(f"  hint: {self.hint}")
         return "\n".join(lines)
 
 
-def _quote(file: str, line: int, note: str) -> list[str]:
+def quote(file: str, line: int, note: str) -> list[str]:
     source = sources.line(file, line).strip()
     return [f"  {file}:{line}: {note}", *([f"    {source}"] if source else [])]
 

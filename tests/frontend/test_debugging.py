@@ -118,3 +118,34 @@ def test_the_experimental_tile_language_says_that_it_is_missing(module):
 
 def test_a_tensor_with_no_axes_is_a_number_where_one_is_annotated():
     assert results(guarded, 3, np.array(7)) == [7, 3, 0]
+
+
+@asc.jit
+def formatted(n: int, ratio: float):
+    print(f"{{n}} is {n:04d} or {n:#x}, 5% of {ratio:.2f} and {[n, 'a']}")
+    assert n % 8 == 0, f"{n} is ragged by {n % 8} at {ratio:.1e}"
+
+
+def test_f_strings_show_run_time_values_as_python_would(capsys):
+    formatted[1](16, 0.125)
+    assert capsys.readouterr().out == f"{{n}} is {16:04d} or {16:#x}, 5% of {0.125:.2f} and {[16, 'a']}\n"
+    with pytest.raises(jumar.KernelError) as caught:
+        formatted[1](12, 250.0)
+    assert caught.value.message == f"Assertion failed: 12 is ragged by 4 at {250.0:.1e}"
+    assert "%d is ragged by %d at %.1e" in formatted.compile(1, 1.0).source
+
+
+@asc.jit
+def saving(path: asc.ConstExpr[str]):
+    tile = asc.LocalTensor(asc.int32, asc.TPosition.VECIN, 64, 16)
+    asc.duplicate(tile, asc.int32(asc.get_block_idx()) + 7, 16)
+    tile[8:].to_file(path)
+    asc.dump_tensor(tile, 0, 8)
+
+
+def test_to_file_keeps_the_lowest_cores_tile_and_a_dump_names_its_core_and_line(tmp_path, capsys):
+    saving[4](str(tmp_path / "块.bin"))
+    assert np.fromfile(tmp_path / "块.bin", np.int32).tolist() == [7] * 8
+    assert f"core=aiv3, line=test_debugging.py:{saving.location.line + 5}\n[10, 10," in capsys.readouterr().out
+    with pytest.raises(jumar.KernelError, match=r"to_file cannot write .*No such file"):
+        saving[1](str(tmp_path / "missing" / "tile.bin"))

@@ -83,7 +83,7 @@ def error_of(body):
         ("asc.int8(1000.0)", "asc.int8(1000.0)", "does not fit int8"),
         ("asc.int8(1, saturate=True)", "asc.int8(1, saturate=True)", "takes one number"),
         ("for i in [1]: pass\nelse: pass", "for i in [1]: pass", "cannot have an else"),
-        ("y = f'{n}'", "f'{n}'", "pass it on"),
+        ("y = f'{n:^5}'", "f'{n:^5}'", "cannot be shown"),
     ],
 )
 def test_the_caret_is_under_the_mistake(body, underlined, says):

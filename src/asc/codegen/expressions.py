@@ -17,6 +17,7 @@ from asc.codegen.scalars import bounded, dict_key, truth
 from asc.codegen.scope import RESULT, Join, Scope
 from asc.codegen.session import Session
 from asc.codegen.slots import detached
+from asc.language.basic.debug import Text
 from asc.language.core.array import check_index
 from asc.language.core.constexpr import ConstExpr
 from asc.language.core.dispatch import match_keyword
@@ -211,16 +212,20 @@ class Expressions:
             if all(self.condition(test) for test in generators[0].ifs):
                 yield from self._generate(generators[1:])
 
-    def visit_JoinedStr(self, node: ast.JoinedStr) -> str:
-        return "".join(self.visit(part) for part in node.values)
+    def visit_JoinedStr(self, node: ast.JoinedStr) -> str | Text:
+        parts = [self.visit(part) for part in node.values]
+        return Text.joined(parts) if any(isinstance(part, Text) for part in parts) else "".join(parts)
 
-    def visit_FormattedValue(self, node: ast.FormattedValue) -> str:
-        value = self.visit(node.value)
-        if isinstance(value, Value) and not self.is_in_message:
-            raise Mistake("an f-string cannot show a run-time value", 'pass it on: print("x =", x)')
+    def visit_FormattedValue(self, node: ast.FormattedValue) -> str | Text:
+        value, spec = self.visit(node.value), self.visit(node.format_spec) if node.format_spec else ""
+        if isinstance(spec, Text):
+            raise Mistake("the format of a value must be a constant")
+        if not self.is_in_message and isinstance(value, Value | Text | list | tuple):
+            if (text := Text.of(value, spec)).values:
+                return text
         if node.conversion in _CONVERSIONS:
             value = _CONVERSIONS[node.conversion](value)
-        return format(value, self.visit(node.format_spec) if node.format_spec else "")
+        return format(value, spec)
 
     def visit_BinOp(self, node: ast.BinOp) -> Any:
         return self.note_made(scalars.binary(node.op, self.visit(node.left), self.visit(node.right)))

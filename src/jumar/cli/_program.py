@@ -65,7 +65,9 @@ class Program:
     def _run_native(self) -> int:
         try:
             return _native.run(self.target, self.args, self.compiler_flags)
-        except KeyboardInterrupt:
+        except KeyboardInterrupt as interrupt:
+            for note in getattr(interrupt, "__notes__", ()):
+                say(note)
             return _INTERRUPTED
 
     def _run_main_thread(self) -> int:

@@ -228,8 +228,11 @@ class Machine(ABC):
         """Add to the cost of the running instruction, where that depends on its control flow."""
 
     @abstractmethod
-    def poll(self) -> None:
-        """Call this in each iteration of a loop that a kernel can make long: it lets Ctrl-C and other cores in."""
+    def poll(self, loop: Location | None = None) -> None:
+        """Call this in each iteration of a loop that a kernel can make long: it lets Ctrl-C and other cores in.
+
+        Ctrl-C names the line of the last call, or that of `loop`, which is for the user's own loops.
+        """
 
     @abstractmethod
     def locate(self, location: Location | Value) -> None:

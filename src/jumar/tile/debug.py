@@ -26,14 +26,19 @@ def _printer(importer: Importer, call: Node) -> None:
     texts = [str(arg.value).replace("%", "%%") for arg in call.args[1:] if tir.kind(arg) == "StringImm"]
     numbers = [arg for arg in call.args if tir.kind(arg) != "StringImm"]
     template, values = f"msg='{texts[0]}' BlockIdx=%d", [importer.expr(number) for number in numbers]
-    if numbers:
-        dtype = tir.dtype_of(numbers[-1])
-        template += f": buffer={texts[1]}, index=%d, " if len(numbers) > 1 else ": "
-        template += f"dtype={_C_NAMES.get(dtype, dtype.name)} value={_CONVERSIONS[dtype.kind]}"
-        if tir.is_handle(numbers[-1]) or tir.lanes_of(numbers[-1]) > 1:
-            raise NotSimulated(f"T.print of a {numbers[-1].dtype} is not simulated")
-        values[-1] = arithmetic.cast(values[-1], dtype, ir.f32) if dtype.is_float else values[-1]
-    importer.call(PRINTF, template + "\n", (BLOCK_INDEX(), *values))
+    if not numbers:
+        return importer.call(PRINTF, template + "\n", (BLOCK_INDEX(),))
+    dtype, (*index, value) = tir.dtype_of(numbers[-1]), values
+    if tir.is_handle(numbers[-1]) or (value.lanes and (importer.region != "T.SimdVF" or dtype.bits == 4)):
+        raise NotSimulated(f"T.print of a {numbers[-1].dtype} is not simulated in {importer.region}")
+    template += f": buffer={texts[1]}, index=%d, " if index else ": "
+    template += "lane=%d, " if value.lanes else ""
+    template += f"dtype={_C_NAMES.get(dtype, dtype.name)} value={_CONVERSIONS[dtype.kind]}\n"
+    value = arithmetic.cast(value, dtype, ir.f32) if dtype.is_float else value.to(dtype)
+    if not value.lanes:
+        return importer.call(PRINTF, template, (BLOCK_INDEX(), *index, value))
+    with ir.loop(value.lanes) as lane:
+        importer.call(PRINTF, template, (BLOCK_INDEX(), *index, lane, value[lane]))
 
 
 def _assertion(importer: Importer, call: Node) -> None:

@@ -21,5 +21,5 @@ _EVERYWHERE: dict[str, Handler] = {
 }
 
 SCALAR_UNIT = {**_EVERYWHERE, **scalar_unit.OPERATIONS, **pipes.OPERATIONS, **debug.OPERATIONS, **cube.OPERATIONS}
-SIMD = {**_EVERYWHERE, **simd.OPERATIONS}
+SIMD = {**_EVERYWHERE, **debug.OPERATIONS, **simd.OPERATIONS}
 SIMT = {**_EVERYWHERE, **debug.OPERATIONS, **collectives.OPERATIONS, **random.OPERATIONS, **scalar_unit.THREAD_ATOMICS}

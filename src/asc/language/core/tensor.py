@@ -172,7 +172,7 @@ class LocalTensor(BaseTensor):
         call(printing.DUMP_TENSOR, self, 0, data_len)
 
     def to_file(self, file_name: str) -> None:
-        """For the vendor's CPU debugging build. The simulator refuses it."""
+        """Drain the pipes and save its bytes, for `numpy.fromfile`. A card cannot do this."""
         call(methods.TO_FILE, self, file_name)
 
     def reinterpret_cast(self, dtype: ir.DType) -> LocalTensor:

@@ -241,6 +241,10 @@ class World(ABC):
             self.end(member.rank, result)
         except BaseException as error:
             self.fail(error, member.rank)
+            first, _ = self.failure or (error, None)
+            if isinstance(first, KeyboardInterrupt) and first is not error:
+                for note in getattr(error, "__notes__", ()):  # where this rank's cores were
+                    first.add_note(note)
         finally:
             current.member, settings.thread.rank = None, outer_rank
 

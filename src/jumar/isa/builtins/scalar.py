@@ -104,7 +104,7 @@ def _atomic(op: str) -> Api:
 ATOMICS = {op: _atomic(op) for op in ("add", "max", "min")}
 
 
-@built_in("printf", {"desc": Static(str), "params": Several(Scalar())}, runs_in=Context.SCALAR | Context.SIMT)
+@built_in("printf", {"desc": Static(str), "params": Several(Scalar())}, runs_in=Context.ANY)
 def PRINTF(m: Machine, desc: str, params: tuple[Value, ...]) -> None:
     """If the last value is a bool, it goes with `%s` and shows as a word."""
     if params and params[-1].type is ir.bool_ and "%s" in desc:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import json
 import math
+import os
 import re
 import struct
 import sys
@@ -14,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from jumar import ir
+from jumar import ir, output
 from jumar.chips import Pipe
 from jumar.ir import DType, Memory, Ref, Value
 from jumar.isa.footprint import Access, Place, Use
@@ -133,7 +134,8 @@ def _dump(context: Any, constant: int, address: int, label: int, count: int, ran
         numbers = shown.reshape(shape[:rank])
     text = np.array2string(numbers, separator=", ", threshold=sys.maxsize, max_line_width=120, formatter={"all": str})
     heading = f"DumpTensor: desc={label}, addr={address:#x}, data_type={name}, position={memory}, dump_size={count}"
-    _write(context, f"{heading}\n{text}\n")
+    where = f"core={context.name}, line={os.path.basename(context.location.file)}:{context.location.line}"
+    _write(context, f"{heading}, {where}\n{text}\n")
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,6 +162,30 @@ def dump_tensor(m: Machine, tensor: Place, desc: Value, dump_size: Value, shape_
     shape = (0,) if shape_info is None else (shape_info.shape_dim, *(shape_info.shape[dim] for dim in range(MAX_DIMS)))
     with ir.if_(True) if inspect.core is None else m.only_on(inspect.core):
         m.host_call(_dump, _constant([tensor.memory.name, tensor.dtype.name]), tensor.address, desc, dump_size, *shape)
+
+
+def _save(context: Any, constant: int, address: int, nbytes: int) -> None:
+    memory, path = json.loads(ctypes.string_at(constant))
+    shared = context.launch.shared
+    # The lowest core's stays, so that the file does not depend on which thread came last.
+    if context.id <= shared.setdefault((_save, path), context.id):
+        shared[_save, path] = context.id
+        try:
+            output.save(path, context.view(Memory[memory], address, nbytes).tobytes())
+        except (OSError, ValueError) as error:
+            reason = getattr(error, "strerror", error)
+            raise context.error("invalid-argument", f"to_file cannot write {path!r}: {reason}") from None
+
+
+def to_file(m: Machine, tensor: Place, file_name: str) -> None:
+    """Drain the pipes, and save the tensor's bytes."""
+    assert tensor.end is not None
+    nbytes = ir.maximum(ir.minimum(tensor.end, m.chip.memory_bytes.get(tensor.memory.name, 0)) - tensor.address, 1)
+    inspect = _Inspect(tensor.as_type(ir.u8), nbytes)
+    m.barrier(None)
+    m.issue(inspect)
+    with ir.if_(True) if inspect.core is None else m.only_on(inspect.core):
+        m.host_call(_save, _constant([tensor.memory.name, file_name]), tensor.address, nbytes)
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ from jumar.isa.operands import (
 )
 from jumar.isa.records import NotSimulated, Refusal, Trait, api
 from jumar.isa.scalar import memory as scalar_memory
+from jumar.isa.scalar import printing
 from jumar.isa.signatures import SUBSCRIPT, Signature, Verbatim, method
 from jumar.isa.tensor import static_arrays
 from jumar.isa.tensor.types import (
@@ -273,7 +274,7 @@ def SET_VALUE(m: Machine, tensor: Ref, index: Value, value: Value) -> None:
 
 @api("to_file", Verbatim("{tensor}.ToFile({file_name})", "ToFile"), {"tensor": _LOCAL, "file_name": Static(str)})
 def TO_FILE(m: Machine, tensor: Ref, file_name: str) -> None:
-    raise NotSimulated("to_file only exists in the vendor's CPU debugging build", "copy the tensor to an output")
+    printing.to_file(m, place_of(tensor, m.is_checking), file_name)
 
 
 _TAGGED = 128

@@ -112,7 +112,7 @@ class Lowering:
         kept = ir.keep(node, self.visit)
         if isinstance(kept, nodes.For | nodes.While):
             with ir.into([]) as poll:
-                self.m.poll()
+                self.m.poll(node.location)
             kept.body[:0] = poll
         if isinstance(node, nodes.For):
             require_at(self.m, node, node.step != 0, "invalid-argument", "the step of a range must not be zero")

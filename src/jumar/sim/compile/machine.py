@@ -9,7 +9,7 @@ from typing import Any
 
 from jumar import ir
 from jumar.chips import CoreKind, Pipe
-from jumar.ir import Function, Memory, Ref, Value, i64
+from jumar.ir import Function, Location, Memory, Ref, Value, i64
 from jumar.isa.footprint import Access
 from jumar.isa.machine import CUBE_CLIENT, Machine, Number, Register, Unit
 from jumar.isa.records import Instruction, Refusal
@@ -111,14 +111,16 @@ class Simulator(Emitter):
                     self.routine(_pass_over, ir.coerce(instruction.pipe, i64))
             ir.return_(ir.as_value(True))
 
-    def _tick(self, ticks: int, may_drain: bool) -> None:
+    def _tick(self, ticks: int, may_drain: bool, loop: Location | None = None) -> None:
         now = self.core.work + ticks
         self.core.work = now
         with ir.if_(now > self.core.deadline, unlikely=True):
+            if loop is not None:
+                self.locate(loop)
             runtime.preempt(self.core, may_drain)
 
-    def poll(self) -> None:
-        self._tick(1, may_drain=True)
+    def poll(self, loop: Location | None = None) -> None:
+        self._tick(1, may_drain=True, loop=loop)
 
     def register(self, register: Register) -> Ref:
         offset = layout.registers.offset_of(register)

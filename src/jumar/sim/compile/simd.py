@@ -58,7 +58,7 @@ class RegisterLowering:
                 ir.leave(self._end)
             case nodes.For() | nodes.While() if is_long(node):
                 with ir.into([]) as poll:
-                    self.m.poll()
+                    self.m.poll(node.location)
                 ir.keep(node, self.visit).body[:0] = poll  # type: ignore[attr-defined]
             case _:
                 ir.keep(node, self.visit)

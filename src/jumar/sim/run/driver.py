@@ -52,6 +52,9 @@ class Driver:
             for watch in self.launch.watches:
                 watch.fault(error.finding)
             raise error.with_traceback(None) from None
+        except KeyboardInterrupt as interrupt:
+            interrupt.add_note(faults.whereabouts(self.launch))
+            raise interrupt.with_traceback(None) from None
         finally:
             with contextlib.ExitStack() as endings:
                 # These refer back to the launch, and a cycle would keep its arguments until the next collection.

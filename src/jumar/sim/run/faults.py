@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from jumar.chips import Pipe
-from jumar.errors import Finding, Kind
+from jumar.errors import Finding, Kind, quote
 from jumar.ir import Memory
 from jumar.isa.sync.flags import FLAG_IDS, SLOTS, flag_named
 from jumar.isa.tensor.types import UNBOUND
@@ -105,7 +105,7 @@ def _access(launch: Launch, message: Message, site: int, address: int, low: int,
     return "out-of-bounds", f"{text}; {effect}", "move the ragged tail with data_copy_pad, or pad the argument"
 
 
-def _waits(launch: Launch, core: Any) -> Iterator[tuple[Kind, int, str]]:
+def waits_of(launch: Launch, core: Any) -> Iterator[tuple[Kind, int, str]]:
     """The kind, the site and the words of each thing that a core waits for."""
     if core.handler and core.id in launch.pending:
         yield "deadlock", core.site, f"S waits for {launch.pending[core.id].description}"
@@ -117,17 +117,37 @@ def _waits(launch: Launch, core: Any) -> Iterator[tuple[Kind, int, str]]:
             yield message.kind, note.site, f"{pipe.name} waits for {text}"
 
 
+def _names(launch: Launch, cores: list[int]) -> str:
+    more = f" and {len(cores) - _NAMED_CORES} more" if len(cores) > _NAMED_CORES else ""
+    return ", ".join(map(launch.core_name, cores[:_NAMED_CORES])) + more
+
+
+def whereabouts(launch: Launch) -> str:
+    """At which line each core is, for a launch that is interrupted."""
+    places: dict[tuple[str, int, str], list[int]] = {}
+    for core in sorted(launch.cores(), key=lambda core: core.id):
+        if core.state != State.DONE:
+            for _, site, text in list(waits_of(launch, core)) or [("", core.site, "")]:
+                location = launch.location_of(site)
+                places.setdefault((location.file, location.line, text), []).append(core.id)
+    rank = f" on rank {launch.rank}" if launch.rank else ""
+    done = f"{launch.workspace.state.finished} of its {launch.blocks} blocks had ended"
+    lines = [f"kernel {launch.kernel.name}{rank} was interrupted; {done}"]
+    for (file, line, text), cores in places.items():
+        lines += quote(file, line, ", ".join(filter(None, (_names(launch, cores), text))))
+    return "\n".join(lines)
+
+
 def deadlock(launch: Launch) -> Finding:
     """Who waits for what, with cores that wait for the same thing on the same line folded together."""
     waiting: dict[tuple[Kind, int, str], list[int]] = {}
     for core in sorted(launch.cores(), key=lambda core: core.id):
         if core.state != State.DONE:
-            for wait in _waits(launch, core):
+            for wait in waits_of(launch, core):
                 waiting.setdefault(wait, []).append(core.id)
 
     def words(text: str, cores: list[int]) -> str:
-        more = f" and {len(cores) - _NAMED_CORES} more" if len(cores) > _NAMED_CORES else ""
-        return f"on {', '.join(map(launch.core_name, cores[:_NAMED_CORES]))}{more}, {text}"
+        return f"on {_names(launch, cores)}, {text}"
 
     ((kind, site, text), cores), *others = sorted(waiting.items(), key=lambda item: item[0][0] == "deadlock")
     message, state = f"nothing can proceed: {words(text, cores)}", launch.workspace.state

@@ -161,7 +161,7 @@ class WarpLowering:
 
     def _iteration(self, loop: nodes.For | nodes.While) -> None:
         if is_long(loop):
-            self.m.poll()
+            self.m.poll(loop.location)
         self._statements(loop.body)
 
     # Variables
