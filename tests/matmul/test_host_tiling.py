@@ -116,6 +116,23 @@ def test_an_outer_product_takes_all_of_k_and_two_blocks_of_l0c():
     assert 2 * t.base_m * t.base_n * 4 <= 128 * KB
 
 
+@pytest.mark.parametrize("shape", [(256, 512, 192), (5000, 300, 700), (40, 9000, 3000), (1, 1, 1)])
+def test_n_buffer_33_keeps_three_by_three_blocks_of_a_in_l1(shape):
+    tiling = tiler(*shape, cores=24)
+    tiling.set_matmul_config_params(schedule_type=host.ScheduleType.N_BUFFER_33)
+    t = solve(tiling)
+    assert t.step_m == math.ceil(t.single_core_m / t.base_m) <= 3
+    assert t.step_k_a == t.step_k_b == math.ceil(t.single_core_k / t.base_k) <= 3
+    assert (t.depth_a1 * t.base_m + t.depth_b1 * t.base_n) * t.base_k * 2 <= 512 * KB
+
+
+def test_n_buffer_33_fails_for_an_a_that_l1_cannot_hold():
+    tiling = tiler(4096, 64, 4096, cores=2)
+    tiling.set_matmul_config_params(schedule_type=host.ScheduleType.N_BUFFER_33)
+    with pytest.warns(host.TilingWarning, match="3 by 3"):
+        assert tiling.get_tiling(asc.adv.TCubeTiling()) == -1
+
+
 def test_a_part_of_larger_matrices():
     tiling = tiler(-1, -1, 60)
     tiling.set_org_shape(100, 200, 64, 80)

@@ -1,6 +1,6 @@
 """The host's own enumerations, with the vendor's values.
 
-Three share a name with a kernel's. They are other classes in pyasc too, and only `ScheduleType` has the same members.
+Three share a name with a kernel's. They are other classes in pyasc too, and have other members.
 """
 
 from enum import IntEnum
@@ -97,6 +97,7 @@ class DequantType(IntEnum):
 class ScheduleType(IntEnum):
     INNER_PRODUCT = 0
     OUTER_PRODUCT = 1
+    N_BUFFER_33 = 2
 
 
 class CoreMemType(IntEnum):

@@ -206,6 +206,7 @@ class MatmulApiTilingBase:
         if not isinstance(given, MatmulConfigParams):
             given = MatmulConfigParams(*args, **{name.removesuffix("_in"): value for name, value in kwargs.items()})
         self._problem.outer_product = ScheduleType(given.schedule_type) is ScheduleType.OUTER_PRODUCT
+        self._problem.holds_a = ScheduleType(given.schedule_type) is ScheduleType.N_BUFFER_33
         self._is_mdl = given.mm_config_type == 1
         self.set_traverse(given.traverse)
 

@@ -35,6 +35,7 @@ LARGEST_BASE_K = 1024
 LONGEST_LOAD = 16384
 """The most rows that one copy into L1 takes."""
 INSTRUCTION_OVERHEAD_ROWS = 32
+HELD_BLOCKS = 3
 
 
 class Shape(NamedTuple):
@@ -116,6 +117,10 @@ def _single_shape(problem: Problem) -> Shape:
         _single_sizes(problem.k, problem.k_unit, cores if problem.split_k else 1),
     )
     shapes = [Shape(*shape) for shape in product(*sizes)]
+    if problem.holds_a:
+        shapes = [shape for shape in shapes if _pieces(problem, shape) <= cores and _can_hold_a(problem, shape)]
+        if not shapes:
+            raise NoTiling("N_BUFFER_33 needs a core's share of A in 3 by 3 base blocks, and no such block fits")
     whole = Shape(*(axis.extent for axis in problem.axes))
     # The vendor gives a small product to one core, and a kernel that keeps an operand in L1 may count on that.
     is_resident = problem.a.in_l1 or problem.b.in_l1
@@ -174,6 +179,20 @@ def _base_sizes(axis: Axis, single: int, unit: int, largest: int) -> list[int]:
     return [size for size in sizes if choice.allows(size)] or [sizes[-1] if sizes[-1] < (choice.least or 0) else unit]
 
 
+def _base_choices(problem: Problem, single: Shape) -> tuple[list[int], list[int], list[int]]:
+    ms = _base_sizes(problem.m, single.m, problem.m_unit, LARGEST_BASE)
+    ns = _base_sizes(problem.n, single.n, problem.n_unit, LARGEST_BASE)
+    ks = _base_sizes(problem.k, single.k, problem.k_unit, LARGEST_BASE_K)
+    if problem.holds_a:
+        return [m for m in ms if HELD_BLOCKS * m >= single.m], ns, [k for k in ks if HELD_BLOCKS * k >= single.k]
+    return ms, ns, ks
+
+
+def _can_hold_a(problem: Problem, single: Shape) -> bool:
+    ms, ns, ks = _base_choices(problem, single)
+    return bool(ms and ks) and not any(_overflows(problem, single, Shape(ms[0], ns[0], ks[0])))
+
+
 def _block_bytes(problem: Problem, base: Shape) -> tuple[int, int]:
     k = round_up(base.k, FRACTAL_SIDE)
     return (
@@ -200,6 +219,8 @@ def _overflows(problem: Problem, single: Shape, base: Shape) -> Iterator[str]:
     """The memories that cannot hold even one such block."""
     a_block, b_block = _block_bytes(problem, base)
     staged = (not problem.a.in_l1) * a_block + (not problem.b.in_l1) * b_block
+    if problem.holds_a:
+        staged = ceil_div(single.k, base.k) * (ceil_div(single.m, base.m) * a_block + 2 * b_block)
     needs = {
         "L0A": a_block,
         "L0B": b_block,
@@ -215,9 +236,7 @@ def _overflows(problem: Problem, single: Shape, base: Shape) -> Iterator[str]:
 
 
 def _base_shape(problem: Problem, single: Shape) -> Shape:
-    ms = _base_sizes(problem.m, single.m, problem.m_unit, LARGEST_BASE)
-    ns = _base_sizes(problem.n, single.n, problem.n_unit, LARGEST_BASE)
-    ks = _base_sizes(problem.k, single.k, problem.k_unit, LARGEST_BASE_K)
+    ms, ns, ks = _base_choices(problem, single)
 
     def fits(base: Shape) -> bool:
         return not any(_overflows(problem, single, base))
@@ -261,6 +280,8 @@ def _caches(problem: Problem, single: Shape, base: Shape) -> tuple[Cache, Cache,
                 yield Cache(1, blocks.k, 2)
 
     def candidates() -> Iterator[tuple[Cache, Cache]]:
+        if problem.holds_a:
+            yield Cache(blocks.m, blocks.k, 1), Cache(1, blocks.k, 2)
         yield from product(whole_k(blocks.m), whole_k(blocks.n))
         steps = range(min(blocks.k, LONGEST_LOAD // base.k), 0, -1)
         for step_k in sorted(steps, key=lambda step: problem.a.bytes(step * base.k) % GM_REQUEST_BYTES != 0):

@@ -101,6 +101,8 @@ class Problem:
     has_scale_vector: bool = False
     sparse: bool = False
     outer_product: bool = False
+    holds_a: bool = False
+    """With `N_BUFFER_33`, a core's share of A is at most 3 by 3 base blocks, which all stay in L1."""
     traverse: MatrixTraverse = MatrixTraverse.NOSET
 
     @property
