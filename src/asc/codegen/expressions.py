@@ -13,6 +13,7 @@ from asc.codegen import scalars
 from asc.codegen.dependencies import ABSENT
 from asc.codegen.errors import CodegenError, Mistake, Unsupported, located
 from asc.codegen.function import Function
+from asc.codegen.marks import mark_breakpoint
 from asc.codegen.scalars import bounded, dict_key, truth
 from asc.codegen.scope import RESULT, Join, Scope
 from asc.codegen.session import Session
@@ -306,9 +307,16 @@ class Expressions:
             if len(args) != 1 or kwargs:
                 raise TypeError(f"asc.{function} takes one number, by position")
             return number(args[0], function)
+        if function is breakpoint:
+            return self._breakpoint()
         if not callable(function):
             raise TypeError(f"{describe(function)} cannot be called")
         return self._call_python(function, args, kwargs)
+
+    def _breakpoint(self) -> None:
+        self.session.has_breakpoint = True
+        if self.session.is_marking:
+            mark_breakpoint(self.scope)
 
     def _keywords(self, keywords: list[ast.keyword]) -> dict[str, Any]:
         kwargs: dict[str, Any] = {}

@@ -86,6 +86,17 @@ class Function:
         return Liveness(self.node.body)
 
     @cached_property
+    def line_starts(self) -> dict[ast.stmt, int]:
+        """The statements that the debugger stops at, each with its last line. A loop on one line stops in its body."""
+        starts: dict[int, ast.stmt] = {}
+        statements = (node for node in ast.walk(self.node) if isinstance(node, ast.stmt) and node is not self.node)
+        for node in sorted(statements, key=lambda node: (node.lineno, node.col_offset)):
+            is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+            if not is_docstring and isinstance(starts.get(node.lineno), ast.For | ast.While | ast.With | None):
+                starts[node.lineno] = node
+        return {node: 0 if hasattr(node, "body") else node.end_lineno or 0 for node in starts.values()}
+
+    @cached_property
     def local_names(self) -> frozenset[str]:
         return frozenset(self.fn.__code__.co_varnames + self.fn.__code__.co_cellvars)
 

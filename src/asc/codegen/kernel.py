@@ -47,12 +47,14 @@ def trace_kernel(
     constants: Mapping[str, Any],
     codegen: CodegenOptions,
     options: CompileOptions,
+    is_marking: bool = False,
 ) -> tuple[ir.Kernel, Dependencies]:
     """The kernel for parameters of these types and constants of these values, and what else it depends on."""
     inference = Inference()
     for _ in range(_MAX_PASSES):
         inference.begin_pass()
         session = Session(inference, codegen.capture_exceptions, codegen.custom_builtins)
+        session.is_marking = is_marking
         try:
             with tracing(Trace(options)) as trace, ir.into(trace.body), ir.at(function.location):
                 params = _trace_body(function, session, types, constants)
@@ -73,7 +75,10 @@ def trace_kernel(
     extras = {"defines": trace.defines, "includes": trace.includes, "preamble": trace.preamble, "hccl_groups": groups}
     kernel_type = options.kernel_type or inferred(ir.walk(body))
     kernel = ir.Kernel(function.name, params, body, kernel_type, function.location, bool(options.auto_sync), extras)
-    if options.hccl_groups:
+    kernel.options["has_breakpoint"] = session.has_breakpoint
+    if not is_marking:
+        kernel.marked = lambda: trace_kernel(function, types, constants, codegen, options, is_marking=True)[0]
+    if options.hccl_groups and not is_marking:
         from jumar.library.collectives.context import with_contexts
 
         kernel = with_contexts(kernel, len(options.hccl_groups))

@@ -34,6 +34,9 @@ class Session:
         self.dependencies = Dependencies()
         self.region = self.outermost = object()
         """The innermost branch or loop that is only decided at run time."""
+        self.is_marking = False
+        """This pass is for the debugger."""
+        self.has_breakpoint = False
         self.depth = 0
         self._statements = 0
         self._made: dict[int, _Made] = {}

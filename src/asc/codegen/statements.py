@@ -15,6 +15,7 @@ from asc.codegen.errors import CodegenError, Mistake, Unsupported
 from asc.codegen.expressions import CONTAINERS, Expressions
 from asc.codegen.function import Function
 from asc.codegen.liveness import Names, assigned_names
+from asc.codegen.marks import mark
 from asc.codegen.scope import RESULT, Join, label
 from asc.codegen.session import MAX_HELPER_DEPTH, Session
 from asc.codegen.slots import detached
@@ -65,6 +66,8 @@ class Statements(Expressions):
         """Trace a block, and say whether its end is reached."""
         for statement in body:
             self.visit(statement, lambda _: self.session.count_statement())
+            if self.session.is_marking and statement in self.function.line_starts:
+                self.visit(statement, lambda node: mark(self.scope, self.function.line_starts[node]))
             if self.visit(statement):
                 return False
         return True

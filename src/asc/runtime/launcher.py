@@ -73,7 +73,13 @@ class Launcher:
         if simulation is None:
             kind = _SimulatedSource if settings.via_source() or _has_inline_code(compiled.kernel) else _Simulation
             simulation = compiled.programs[key] = kind(compiled, chip)
-        simulation.launch(self.options.core_num, arguments)
+        if compiled.kernel.options["has_breakpoint"] and os.environ.get("PYTHONBREAKPOINT") != "0":
+            from jumar.debugger.session import attached
+
+            with attached():
+                simulation.launch(self.options.core_num, arguments)
+        else:
+            simulation.launch(self.options.core_num, arguments)
 
 
 def _given_params(kernel: ir.Kernel) -> tuple[ir.Value | ir.Var, ...]:

@@ -94,7 +94,7 @@ def through_source(kernel: ir.Kernel, chip: Chip, compiler_options: Sequence[str
             node.title = ""
             if node.api is SET_CONTEXT and node.location == kernel.location:
                 node.api = RECEIVE_CONTEXT
-    return replace(result, auto_sync=kernel.auto_sync, options=kernel.options)
+    return replace(result, auto_sync=kernel.auto_sync, options=kernel.options, marked=None)
 
 
 def arguments_for(kernel: ir.Kernel, values: Sequence[Any]) -> list[Any]:

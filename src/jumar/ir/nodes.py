@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -190,6 +190,17 @@ class VectorFunction(Node):
 
 
 @dataclass(eq=False)
+class Mark(Node):
+    """One of the user's statements starts here. Only a kernel from `Kernel.marked` has these."""
+
+    variables: dict[str, Any]
+    """What each of the user's names stands for, as `jumar.ir.marks` describes it."""
+    last_line: int = 0
+    """Of a statement that has several."""
+    is_breakpoint: bool = False
+
+
+@dataclass(eq=False)
 class Leave(Node):
     label: object
 
@@ -266,6 +277,8 @@ class Kernel:
     """What that memory starts with on every core. The rest of it starts unwritten."""
     refuses_when_reached: bool = False
     """A call that the chip refuses is a fault only if it is reached. C++ keeps branches that no launch takes."""
+    marked: Callable[[], Kernel | None] | None = None
+    """Translates the kernel again, with a `Mark` before each statement, for the debugger."""
 
 
 def blocks_of(node: Node) -> tuple[Block, ...]:

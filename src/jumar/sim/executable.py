@@ -20,6 +20,8 @@ class Demands(Protocol):
     is_checking: bool
     is_timing: bool
     is_brief: bool
+    is_debugging: bool
+    is_numeric: bool
 
 
 @dataclass(frozen=True)
@@ -29,13 +31,18 @@ class Mode:
     checking: bool = False
     timing: bool = False
     brief: bool = False
+    debugging: bool = False
+    numerics: bool = False
 
     @classmethod
     def serving(cls, observers: Sequence[Demands]) -> Mode:
         return cls(
-            checking=any(observer.is_checking for observer in observers),
+            # The debugger needs to know which bytes are unwritten, and cores that take the same turns in every run.
+            checking=any(observer.is_checking or observer.is_debugging for observer in observers),
             timing=any(observer.is_timing for observer in observers),
             brief=bool(observers) and all(observer.is_brief for observer in observers),
+            debugging=any(observer.is_debugging for observer in observers),
+            numerics=any(observer.is_numeric for observer in observers),
         )
 
 

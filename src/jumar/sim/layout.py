@@ -223,6 +223,10 @@ class RegisterFile:
             self._place(register)
         return ir.Symbol(self._symbols[register]).to(i64)
 
+    def placed(self, register: Register) -> int:
+        """The offset itself, for Python. Some kernel must have used the register."""
+        return self.offsets[self._symbols[register]]
+
     def _place(self, register: Register) -> None:
         symbol = "jumar_register_" + re.sub("[^A-Za-z0-9]", "_", register.name)
         if symbol in self.offsets:

@@ -20,6 +20,7 @@ from jumar.sim.compile.llvm import jit
 from jumar.sim.compile.llvm.target import native
 from jumar.sim.compile.lowering import Lowering, argument_layout
 from jumar.sim.compile.machine import Simulator
+from jumar.sim.compile.probes import Probe, ProbedSimulator
 from jumar.sim.executable import Executable, Mode
 from jumar.sim.layout import LAUNCH, Outcome
 from jumar.sim.run import observers, workspace
@@ -47,9 +48,22 @@ def check_legality(kernel: Kernel, chip: Chip) -> None:
         Lowering(kernel, Simulator(chip, native().host, _PLAIN, kernel.location), legality_only=True).functions()
 
 
-def lower(kernel: Kernel, chip: Chip, mode: Mode, compiler: jit.Compiler) -> tuple[list[jit.Unit], list[Site]]:
+def _instrumented(kernel: Kernel, mode: Mode) -> tuple[Kernel, list[Probe]]:
+    probes: list[Probe] = []
+    if mode.debugging:
+        from jumar.sim.compile import debugging
+
+        kernel = debugging.with_statements(kernel)
+        probes.append(debugging.Watchpoints())
+    return kernel, probes
+
+
+def lower(
+    kernel: Kernel, chip: Chip, mode: Mode, compiler: jit.Compiler, probes: Sequence[Probe] = ()
+) -> tuple[list[jit.Unit], list[Site]]:
     """The LLVM of a kernel's entry and exit."""
-    machine = Simulator(chip, compiler.target.host, mode, kernel.location)
+    machine = ProbedSimulator(chip, compiler.target.host, mode, kernel.location)
+    machine.probes = probes
     lowering = Lowering(kernel, machine)
     units = [compiler.unit_of(function) for function in lowering.functions()]
     if stages.is_dumping():
@@ -77,7 +91,8 @@ def _fitted_to(chip: Chip, kernel: Kernel) -> Kernel:
 
 def _compile(kernel: Kernel, chip: Chip, mode: Mode) -> Executable:
     linker, kind = jit.linker(), kernel.kernel_type
-    (entry, exit_), sites = lower(kernel, chip, mode, linker.compiler)
+    kernel, probes = _instrumented(kernel, mode)
+    (entry, exit_), sites = lower(kernel, chip, mode, linker.compiler, probes)
     work = libraries.native_work()
     image = linker.link([entry, exit_])
     fixed = {
@@ -158,7 +173,7 @@ class Program:
             else:
                 _ALLOCATION(header, row, buffer.address or 1, buffer.nbytes, 0, not buffer.writable)
                 values[index] = (len(buffers) << registry.ID_SHIFT) + registry.ORIGIN
-            if buffer.allocation and not (mode.checking or buffer.allocation.written):
+            if buffer.allocation and not (buffer.allocation.written or any(each.is_checking for each in watching)):
                 buffer.mark_written()  # nobody follows its bytes through this launch
         for index in self._bfloats:
             values[index] = int.from_bytes(ir.float_bytes(values[index], ir.bf16), "little")

@@ -47,7 +47,7 @@ class SimulatedAdapter(BaseKernelAdapter):
         origin = Origin(name, location, lowered.extents(), fast_math)
         with locks.compiling:
             self._launchers = {
-                str(symbol.name_hint): _Launcher(Program(import_kernel(kernel, origin), chip), kernel)
+                str(symbol.name_hint): _Launcher(Program(import_kernel(kernel, origin, function), chip), kernel)
                 for symbol, kernel in lowered.device_mod.functions.items()
             }
         with refused_at(name, location):

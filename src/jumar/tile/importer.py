@@ -59,6 +59,8 @@ class Importer:
 
     def statement(self, node: Node) -> None:
         with self.inside(node):
+            if self.origin.marks:
+                self.origin.marks.before(self, node)
             self._dispatch(_STATEMENTS, node)
 
     @contextmanager
@@ -293,7 +295,7 @@ def choose(condition: Value, then: Callable[[], Value], otherwise: Callable[[], 
 def _only_if(taken: Callable[[], Value], side: Callable[[], Value]) -> Value:
     with ir.into([]) as block:
         value = side()
-    if all(map(_is_harmless, block)):
+    if all(map(is_harmless, block)):
         ir.current_block().extend(block)
         return value
     result = ir.declare(value.type)
@@ -303,7 +305,7 @@ def _only_if(taken: Callable[[], Value], side: Callable[[], Value]) -> Value:
     return result.get()
 
 
-def _is_harmless(node: ir.Node) -> bool:
+def is_harmless(node: ir.Node) -> bool:
     if isinstance(node, nodes.Call):
         return bool(node.api.pure)
     return isinstance(node, nodes.Compute | nodes.Read) and not may_divide_by_zero(node)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from jumar import ir
@@ -14,6 +15,7 @@ from jumar.isa.records import Api, NotSimulated
 from jumar.library.kernel_type import for_cores
 from jumar.tile import operations, tir
 from jumar.tile.importer import Importer, vector_of
+from jumar.tile.marks import Marks
 from jumar.tile.simt.importer import ThreadImporter
 from jumar.tile.storage import Origin
 from jumar.tile.tir import Node
@@ -32,7 +34,14 @@ _INDICES = {"blockIdx.x": scalar.BLOCK_INDEX, "cthread": scalar.SUB_BLOCK_INDEX}
 _CORES = {"CUBE": CoreKind.AIC, "VECTOR": CoreKind.AIV}
 
 
-def import_kernel(function: Node, origin: Origin) -> ir.Kernel:
+def import_kernel(function: Node, origin: Origin, written: Node) -> ir.Kernel:
+    """`written` is the function that the user wrote, before TileLang lowered it."""
+    kernel = _imported(function, origin)
+    kernel.marked = lambda: _imported(function, replace(origin, marks=Marks(written, function)))
+    return kernel
+
+
+def _imported(function: Node, origin: Origin) -> ir.Kernel:
     importer = KernelImporter(origin, function.body)
     params = tuple(Value(_parameter_type(param), str(param.name)) for param in function.params)
     with ir.into([]) as body, ir.at(origin.location):
@@ -101,6 +110,11 @@ class KernelImporter(Importer):
                 raise NotSimulated(f"{node.node.thread_tag} is not a dimension of an Ascend launch")
             self.values[tir.key(variable)] = ir.coerce(index() if index else 0, tir.type_of(variable))
         super().attribute(node)
+
+    def iteration(self, loop: Node) -> None:
+        if self.origin.marks:
+            self.origin.marks.iteration(self, loop)
+        super().iteration(loop)
 
     def evaluate(self, node: Node) -> None:
         if tir.is_call(node.value, *_WHOLE_FUNCTIONS):

@@ -39,15 +39,15 @@ def restore_lines(before: Node, after: Node) -> None:
 
 def restore_unrolled_lines(before: Node, after: Node) -> None:
     """The bindings in a loop's second and later copies are made anew. They come in the order of the first copy's."""
-    kept = {tir.key(node.loop_var) for node in _statements(after) if tir.kind(node) == "For"}
+    kept = {tir.key(node.loop_var) for node in statements_in(after) if tir.kind(node) == "For"}
 
     def bindings(node: Node) -> list[Node]:
-        found = [node] if tir.kind(node) == "Bind" else [each for part in _parts(node) for each in bindings(part)]
+        found = [node] if tir.kind(node) == "Bind" else [each for part in parts_of(node) for each in bindings(part)]
         if tir.kind(node) == "For" and tir.key(node.loop_var) not in kept:
             return found * _trip_count(node)
         return found
 
-    old, new = bindings(before), [node for node in _statements(after) if tir.kind(node) == "Bind"]
+    old, new = bindings(before), [node for node in statements_in(after) if tir.kind(node) == "Bind"]
     if len(old) == len(new):
         for source, binding in zip(old, new, strict=True):
             if get_stmt_span(binding) is None and (span := get_stmt_span(source)) is not None:
@@ -59,7 +59,7 @@ def _trip_count(loop: Node) -> int:
     return len(range(0, int(simplify(loop.extent)), 1 if loop.step is None else int(simplify(loop.step))))
 
 
-def _parts(statement: Node) -> list[Node]:
+def parts_of(statement: Node) -> list[Node]:
     name = tir.kind(statement)
     if name in _LEAVES:
         return []
@@ -69,16 +69,16 @@ def _parts(statement: Node) -> list[Node]:
     return [part for part in parts if part is not None]
 
 
-def _statements(root: Node) -> Iterator[Node]:
+def statements_in(root: Node) -> Iterator[Node]:
     """In the order of the text. Unlike `tir.find`, this meets a shared statement each time, and no expression."""
     pending = [root]
     while pending:
         yield (statement := pending.pop())
-        pending += reversed(_parts(statement))
+        pending += reversed(parts_of(statement))
 
 
 def _leaves(root: Node) -> list[Node]:
-    return [statement for statement in _statements(root) if tir.kind(statement) in _LEAVES]
+    return [statement for statement in statements_in(root) if tir.kind(statement) in _LEAVES]
 
 
 def _buffers(statement: Node) -> set[str]:

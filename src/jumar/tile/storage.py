@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from jumar import ir
 from jumar.ir import Extent, Location, Ref, Value, ValueType
@@ -22,6 +23,8 @@ class Origin:
     location: Location
     extents: Extents
     fast_math: bool
+    marks: Any = None
+    """For the debugger: a `jumar.tile.marks.Marks`."""
 
 
 @dataclass(frozen=True, eq=False)

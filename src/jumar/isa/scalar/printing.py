@@ -50,6 +50,13 @@ class _Output:
         encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
         sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
         sys.stdout.flush()
+        self.texts.clear()
+
+
+def flush_output(launch: Any) -> None:
+    """Show what the cores have printed so far."""
+    if _Output in launch.shared:
+        launch.shared[_Output].show(False)
 
 
 def _write(context: Any, text: str) -> None:

@@ -68,7 +68,13 @@ def with_contexts(kernel: ir.Kernel, groups: int) -> ir.Kernel:
         for index, context in enumerate(contexts):
             RECEIVE_CONTEXT(index, context)
     kernel_type = _MIXED.get(kernel.kernel_type, kernel.kernel_type)
-    return replace(kernel, params=contexts + kernel.params, body=prologue + kernel.body, kernel_type=kernel_type)
+
+    def marked() -> ir.Kernel | None:
+        again = kernel.marked and kernel.marked()
+        return again and with_contexts(again, groups)
+
+    params, body = contexts + kernel.params, prologue + kernel.body
+    return replace(kernel, params=params, body=body, kernel_type=kernel_type, marked=marked)
 
 
 def read_field(m: Machine, context: Value, name: str) -> Value:

@@ -38,7 +38,7 @@ class Driver:
 
     def run(self, observers: list[Observer], started: bool) -> None:
         """`started` says that the native side has begun already, in the hope of ending without Python."""
-        completed = False
+        completed, self.launch.is_checked = False, any(observer.is_checking for observer in observers)
         try:
             if not started:
                 self.launch.executable.work(self.launch.workspace.address, -1, -1)

@@ -45,6 +45,7 @@ class Launch:
         self.workspace, self.blocks, self.buffers, self.rank = workspace, blocks, buffers, rank
         self.pending: dict[int, Pending] = {}
         self.watches: list[Watch] = []
+        self.is_checked = False
         self.shared: dict[Any, Any] = {}
         """For handlers to keep what belongs to this launch."""
         self.on_end: list[Callable[[bool], None]] = []
@@ -94,8 +95,9 @@ class Launch:
     def note(self, finding: Finding) -> None:
         """Something that does not stop the launch: a finding under the sanitizer, and otherwise a warning."""
         finding = worded_for(self.kernel, finding)
-        if self.executable.mode.checking:
+        if self.is_checked:
             for watch in self.watches:
                 watch.note(finding)
-        else:
+        elif not self.executable.mode.checking or finding.kind == "out-of-bounds":
+            # The debugger runs the sanitizer's code, and shows none of its findings but the overruns.
             self._warn(finding)

@@ -18,6 +18,10 @@ class Observer:
     is_timing = False
     is_brief = False
     """It can do without the accesses that `checks.touch` leaves out, and may consume events on another thread."""
+    is_debugging = False
+    """It needs the statements and the halts of `jumar.sim.stops`."""
+    is_numeric = False
+    """It needs the operations of `jumar.sim.operations`."""
 
     def begin(self, launch: Launch) -> Watch:
         raise NotImplementedError
