@@ -75,7 +75,7 @@ def rewritten(source: bytes) -> bytes:
         return source
     code = _NOT_CODE.sub(lambda found: _blank(found[0]), source)
     # `__ubuf__ float tile[64];` in a function: clang gives only a static variable an address space.
-    edits = [(found.start(1), found.start(1), b"static ") for found in _LOCAL_ARRAY.finditer(code)]
+    edits = [(found.start(1), found.start(1), _storage(code, found.end())) for found in _LOCAL_ARRAY.finditer(code)]
     # `[host, aicore]` says where a function runs, and here every function may run anywhere.
     edits += [(*found.span(1), _blank(found[1])) for found in _EXECUTION_SPACE.finditer(code)]
     # `kernel<<<blocks>>>(x)` becomes `kernel(x), jumar::launch(blocks)`. On the host, a call only keeps its arguments.
@@ -88,6 +88,12 @@ def rewritten(source: bytes) -> bytes:
         pieces += [source[position:start], text]
         position = stop
     return b"".join([*pieces, source[position:]])
+
+
+def _storage(code: bytes, start: int) -> bytes:
+    """No constructor takes an object in an address space, so an array with no initialiser must not call one."""
+    is_bare = re.compile(rb"[^;={]*;").match(code, start)
+    return b"static __attribute__((loader_uninitialized)) " if is_bare else b"static "
 
 
 def _closing(code: bytes, start: int) -> int | None:

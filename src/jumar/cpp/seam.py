@@ -480,7 +480,9 @@ def crossings_of(name: str, operand: operands.Operand) -> list[Crossing]:
             each_memory = (replace(operand, memories=(memory,)) for memory in operand.memories)
             return [RawPointer(name, each, "" if operand.dtype else element) for each in each_memory]
         case operands.Address():
-            return [Address(name, operand)]
+            return [Address(name, operand, element if isinstance(operand, operands.TypedAddress) else "")]
+        case operands.StructVariants():
+            return [Fields(name, operands.Struct(variant)) for variant in operand.variants]
         case operands.Struct() if objects.kinds_of(operand):
             return [Object(name, operand)]
         case operands.Struct() if isinstance(operand.type, StructType | operands.StructTemplate):

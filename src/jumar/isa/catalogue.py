@@ -16,16 +16,17 @@ def modules_in(package: str, names: str) -> list[str]:
 
 MODULES = (
     *modules_in("jumar.isa.builtins", "a2_cube a2_registers copies cube functions rearrange scalar sync vector"),
-    *modules_in("jumar.isa.copy", "atomics calls"),
+    *modules_in("jumar.isa.builtins", "a950_registers results"),
+    *modules_in("jumar.isa.copy", "atomics calls loop_mode nd_dma"),
     *modules_in("jumar.isa.cube", "copy_forms fixpipe_calls image"),
     *modules_in("jumar.isa.cube", "img2col_calls img2col_registers load_calls mmad_calls"),
     *modules_in("jumar.isa.reduce", "partial total"),
     *modules_in("jumar.isa.reorder", "broadcast compress copy indexed merge sort transpose"),
-    *modules_in("jumar.isa.scalar", "arithmetic language memory printing system"),
+    *modules_in("jumar.isa.scalar", "arithmetic atomics language memory printing system"),
     *modules_in("jumar.isa.simd", "builtins"),
     *modules_in("jumar.isa.simd.builtins", "compute memory rearrange"),
     *modules_in("jumar.isa.simt", "random threads"),
-    *modules_in("jumar.isa.sync", "cross_core flags group_barrier memory"),
+    *modules_in("jumar.isa.sync", "cross_core flags group_barrier memory mutexes"),
     *modules_in("jumar.isa.tensor", "lists methods shape_info static_arrays"),
     *modules_in("jumar.isa.vector", "arithmetic bilinear casts comparisons dequantize mask selection"),
 )

@@ -245,6 +245,11 @@ class Address(Operand):
 
 
 @dataclass(frozen=True)
+class TypedAddress(Address):
+    """One whose element type matters to the call."""
+
+
+@dataclass(frozen=True)
 class StructTemplate:
     """A vendor's struct with one template parameter, a dtype."""
 
@@ -276,6 +281,13 @@ class Struct(Operand):
         if isinstance(self.type, type):
             return f"a {getattr(self.type, 'title', self.type.__name__.removesuffix('Type'))}"
         return f"a {getattr(self.type, 'name', self.type)}"
+
+
+@dataclass(frozen=True)
+class StructVariants(Struct):
+    """A vendor's struct template whose instances have different fields. `type` is its name."""
+
+    variants: tuple[StructType, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from jumar import ir
 from jumar.ir import Memory
-from jumar.isa.builtins import cube
+from jumar.isa.builtins import cube, results
 from jumar.isa.cube.fractals import c0
 from jumar.isa.records import Api
 from jumar.library.l1_gemm import L1_GEMM
@@ -63,8 +63,8 @@ OPERATIONS: dict[str, Handler] = {
     "tl.ascend_load_cbuf_to_cb": _bound(cube.LOAD[Memory.L0B]),
     "tl.ascend_load_ca_sf": _bound(cube.LOAD_SCALES[Memory.L0A]),
     "tl.ascend_load_cb_sf": _bound(cube.LOAD_SCALES[Memory.L0B]),
-    "tl.ascend_copy_matrix_cc_to_gm": _bound(cube.L0C_TO_GM, f"{_RESULTS} l2_cache_ctl {_FIXPIPE}"),
-    "tl.ascend_copy_matrix_cc_to_ub": _bound(cube.L0C_TO_UB, f"{_RESULTS} dual_dst_ctl sub_block {_FIXPIPE}"),
+    "tl.ascend_copy_matrix_cc_to_gm": _bound(results.L0C_TO_GM, f"{_RESULTS} l2_cache_ctl {_FIXPIPE}"),
+    "tl.ascend_copy_matrix_cc_to_ub": _bound(results.L0C_TO_UB, f"{_RESULTS} dual_dst_ctl sub_block {_FIXPIPE}"),
     "tl.ascend_copy_ubuf_to_cbuf": _bound(cube.UB_TO_L1),
     "tl.ascend_nd2nz_post_copy": _columns_to_l1,
     "tl.ascend_mad": _bound(cube.MAD),

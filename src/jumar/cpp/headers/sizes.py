@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from jumar.chips import BLOCK_BYTES, MESSAGE_BYTES, REPEAT_BYTES, Arch, chip_named
+from jumar.isa import control
 
 _CHIPS = {2201: "Ascend910B1", 3510: "Ascend950PR", 2002: "Ascend310P"}
 """One for each value of `__NPU_ARCH__`."""
@@ -12,6 +13,7 @@ _SCRATCH_BYTES = 8 << 10
 
 
 def constants() -> Iterator[str]:
+    yield f"#define JUMAR_CONTROL_AT_START {control.AT_START:#x}ll"
     yield "namespace AscendC {"
     yield f"inline constexpr uint16_t ONE_BLK_SIZE = {BLOCK_BYTES};"
     yield f"inline constexpr int32_t ONE_REPEAT_BYTE_SIZE = {REPEAT_BYTES};"

@@ -35,9 +35,12 @@ def _in_namespace(name: str, text: str) -> str:
 def scalar_types() -> Iterator[str]:
     for qualifier, memory in QUALIFIERS.items():
         yield f"#define {qualifier} __attribute__((address_space({SPACE_OF[memory]})))"
+    yield '#include "jumar/small_floats.h"'
     dtypes = [dtype for dtype in seam.DTYPES if dtype is not ir.bool_]
     for dtype in dtypes:
-        if dtype.bits < 8 or (dtype.is_float and dtype.bits == 8):
+        if dtype.is_float and dtype.bits <= 8:
+            yield f"JUMAR_FLOAT{dtype.bits}({dtype.cpp})"
+        elif dtype.bits < 8:
             yield _in_namespace(dtype.cpp, "struct # { uint8_t bits; };")
     for name, dtype in ({each.cpp: each for each in dtypes} | _SAME_BITS).items():
         yield f"template <> struct jumar::Code<{name}> {{ static constexpr int value = {seam.DTYPES.index(dtype)}; }};"
@@ -79,7 +82,7 @@ def structs_in(declarations: Iterable[Declaration]) -> list[StructType]:
             if isinstance(crossing, seam.Fields) and not declaration.is_spread(crossing.name):
                 found.append(crossing.type_with(ELEMENT))
         found.append(None if callable(declaration.api.result) else declaration.result)
-    structs = (struct for each in found for struct in _structs_of(each))
+    structs = (struct for each in found for struct in _structs_of(each) if struct.name not in unmentioned.WRITTEN)
     return list({struct.cpp.partition("<")[0]: struct for struct in structs}.values())
 
 

@@ -15,6 +15,8 @@ ENUMS: tuple[type[Enum], ...] = (
     Hardware,
 )
 STRUCTS: tuple[StructType, ...] = ()
+WRITTEN = ("FixpipeParamsArch3510",)
+"""The structs that records do mention, but that are written by hand."""
 SYNONYMS: dict[str, Enum] = {"LCM": TPosition.VECCALC, "SHM": TPosition.SPM}
 """Second names of enums' members."""
 SECOND_NAMES = {

@@ -1,4 +1,7 @@
-"""The built-ins of A2's cube core. Most take one by one what an Ascend C call takes as a struct."""
+"""The built-ins of A2's cube core. Most take one by one what an Ascend C call takes as a struct.
+
+The 950 shares those for img2col, for filling L1, and for its modes.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +26,7 @@ from jumar.isa.enums import renumbered
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.operands import Operand, Scalar
-from jumar.isa.records import A2_A3, Api, Refusal
+from jumar.isa.records import A2_A3, SINCE_A2, Api, Refusal
 
 _MEMORIES = {
     "gm": Memory.GM, "cbuf": Memory.L1, "ca": Memory.L0A, "cb": Memory.L0B, "cc": Memory.L0C, "fbuf": Memory.FB,
@@ -97,7 +100,7 @@ def _loads() -> Iterator[Api]:
 def _img2col(side: str, suffix: str, dtype: DType | None) -> Api:
     def body(m: Machine, dst: Place, src: Place, **given: Value) -> None:
         params = _struct_of(structs.load_3d_v2(ir.i32), given)
-        img2col_calls.LOAD_3D_V2.body(m, dst, src, params, is_set_fmatrix=False, is_set_padding=False)
+        img2col_calls.LOAD_3D_WITH_STRIDE.body(m, dst, src, params, is_set_fmatrix=False, is_set_padding=False)
 
     operands = {
         "dst": pointer(_MEMORIES[side], dtype=dtype),
@@ -107,7 +110,9 @@ def _img2col(side: str, suffix: str, dtype: DType | None) -> Api:
         **dict.fromkeys(("filter_size_w", "filter_size_h", "en_transpose", "f_matrix_ctrl"), BOOL),
         "channel_size": U16,
     }
-    return built_in(f"img2colv2_cbuf_to_{side}{suffix}", operands, pipe=Pipe.MTE1, chips=A2_A3)(body)
+    return built_in(f"img2colv2_cbuf_to_{side}{suffix}", operands, pipe=Pipe.MTE1, chips=A2_A3 if dtype else SINCE_A2)(
+        body
+    )
 
 
 IMG2COL = [_img2col("ca", "", None), _img2col("ca", "_s4", ir.i4), _img2col("cb", "", None)]
@@ -201,10 +206,12 @@ def _fill(name: str, memory: Memory) -> Api:
         m.issue(Fill(dst, runs, length * unit, (length + gap) * unit, word_of(value)))
 
     operands = {"dst": pointer(memory), "config": U64, "value": Scalar()}
-    return built_in(name, operands, pipe=Pipe.MTE2 if memory is Memory.L1 else Pipe.MTE1, chips=A2_A3)(body)
+    pipe, chips = (Pipe.MTE2, SINCE_A2) if memory is Memory.L1 else (Pipe.MTE1, A2_A3)
+    return built_in(name, operands, pipe=pipe, chips=chips)(body)
 
 
 FILLS = [_fill(f"create_{side}_matrix{end}", _MEMORIES[side]) for side in ("cbuf", "ca", "cb") for end in ("", "_bf16")]
+FILLS += [_fill(f"create_cbuf_matrix_{end}", Memory.L1) for end in ("h", "ui")]
 
 
 def _product_params(given: Mapping[str, Value]) -> Ref:
@@ -251,7 +258,7 @@ def SPARSE_PRODUCT(m: Machine, /, dst: Place, fm: Place, filter: Place, **given:
     mmad_calls.MMAD_WITH_SPARSE.body(m, dst, fm, filter, _product_params(given))
 
 
-_SETTER: dict[str, Any] = {"chips": A2_A3, "inline": True}
+_SETTER: dict[str, Any] = {"chips": SINCE_A2, "inline": True}
 SET_SCALE = built_in("set_quant_pre", {"config": U64}, **_SETTER)(fixpipe_calls.SET_PRE_QUANT_FLAG.body)
 SET_PADDING = built_in("set_padding", {"bits": U64}, **_SETTER)(
     lambda m, bits: m.register(PADDING).set({"word": bits.to(ir.u32), "bits": 0})

@@ -1,4 +1,4 @@
-"""The built-ins that read and write A2's special registers as whole words."""
+"""The built-ins that read and write A2's special registers as whole words. The 950 has many of them too."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Any
 from jumar import ir
 from jumar.chips import CoreKind
 from jumar.ir import Memory, Ref, Value
-from jumar.isa.builtins.operands import U64, built_in
+from jumar.isa.builtins.operands import U64, built_in, field_of
 from jumar.isa.copy.atomics import STORE_CONFIG
 from jumar.isa.cube import fixpipe_calls, img2col_registers
 from jumar.isa.cube import params as structs
@@ -22,10 +22,7 @@ from jumar.isa.vector import mask
 
 _WORD = {"config": U64}
 _READING: dict[str, Any] = {"result": ir.i64, "chips": A2_A3}
-
-
-def field_of(word: Value, first: int, bits: int = 1) -> Value:
-    return word >> first & (1 << bits) - 1
+_READING_SINCE: dict[str, Any] = {**_READING, "chips": SINCE_A2}
 
 
 def _feature_map(name: str, mode: FmatrixMode) -> Api:
@@ -35,7 +32,7 @@ def _feature_map(name: str, mode: FmatrixMode) -> Api:
         width, height = (field_of(config, first, 16).to(ir.i64) for first in (0, 16))
         img2col_registers.SET_FMATRIX.body(m, height, width, pads, mode)
 
-    return built_in(name, _WORD, chips=A2_A3)(body)
+    return built_in(name, _WORD, chips=SINCE_A2)(body)
 
 
 FEATURE_MAPS = [
@@ -47,17 +44,18 @@ SET_BOUNDARY = built_in("set_l1_3d_size", {"boundary": U64}, chips=A2_A3)(
 )
 
 
-@built_in("set_l3d_rpt", _WORD, chips=A2_A3)
+@built_in("set_l3d_rpt", _WORD, chips=SINCE_A2)
 def SET_REPEAT(m: Machine, config: Value) -> None:
     stride, times, mode = field_of(config, 0, 16), field_of(config, 16, 8), field_of(config, 24)
-    img2col_registers.SET_REPEAT.body(m, ir.declare(structs.REPEAT, (stride, times, mode)))
+    repeats = ir.declare(structs.REPEAT_WITH_STRIDE, (stride, times, mode, field_of(config, 32, 16)))
+    (img2col_registers.SET_REPEAT_WITH_STRIDE if m.chip.is_950 else img2col_registers.SET_REPEAT).body(m, repeats)
 
 
 _FIXPIPE_WORD = Register("fixpipe word", ir.u64)
 _SCALES_UNIT = 128
 
 
-@built_in("set_fpc", _WORD, chips=A2_A3)
+@built_in("set_fpc", _WORD, chips=SINCE_A2)
 def SET_FIXPIPE(m: Machine, config: Value) -> None:
     """Its second byte says where the scales are, and its top bit clears the unit flags."""
     m.register(_FIXPIPE_WORD).set(config)
@@ -65,15 +63,15 @@ def SET_FIXPIPE(m: Machine, config: Value) -> None:
     fixpipe_calls.SET_SCALES.body(m, scales, field_of(config, 63) != 0)
 
 
-GET_FIXPIPE = built_in("get_fpc", {}, **_READING)(lambda m: m.register(_FIXPIPE_WORD).get())
+GET_FIXPIPE = built_in("get_fpc", {}, **_READING_SINCE)(lambda m: m.register(_FIXPIPE_WORD).get())
 
 
-@built_in("set_st_atomic_cfg", _WORD, chips=A2_A3)
+@built_in("set_st_atomic_cfg", _WORD, chips=SINCE_A2)
 def SET_STORE_ATOMIC(m: Machine, config: Value) -> None:
     m.register(STORE_CONFIG).set(((field_of(config, 0, 3), field_of(config, 3, 2)), m.core.site))
 
 
-@built_in("get_st_atomic_cfg", {}, **_READING)
+@built_in("get_st_atomic_cfg", {}, **_READING_SINCE)
 def GET_STORE_ATOMIC(m: Machine) -> Value:
     config: Ref = m.register(STORE_CONFIG).config
     return config.atomic_type.to(ir.i64) | config.atomic_op.to(ir.i64) << 3
@@ -114,7 +112,7 @@ def SET_CONTROL(m: Machine, config: Value) -> None:
         mask.leave_normal_mode(m)
 
 
-@built_in("get_coreid", {}, **_READING)
+@built_in("get_coreid", {}, **_READING_SINCE)
 def CORE_ID(m: Machine) -> Value:
     """As if the blocks took the cores of their kind in turn. A card may place them otherwise."""
     return block_index(m) % ir.select(m.core.kind == CoreKind.AIC, m.chip.cube_cores, m.chip.vector_cores)
@@ -127,4 +125,4 @@ _SYNC_ADDRESS = Register("sync address", ir.u64)
 SET_SYNC_ADDRESS = built_in("set_ffts_base_addr", _WORD, chips=SINCE_A2, inline=True)(
     lambda m, config: m.register(_SYNC_ADDRESS).set(config)
 )
-GET_SYNC_ADDRESS = built_in("get_ffts_base_addr", {}, **_READING)(lambda m: m.register(_SYNC_ADDRESS).get())
+GET_SYNC_ADDRESS = built_in("get_ffts_base_addr", {}, **_READING_SINCE)(lambda m: m.register(_SYNC_ADDRESS).get())

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
 from jumar import ir
-from jumar.chips import BLOCK_BYTES, Pipe
+from jumar.chips import BLOCK_BYTES, Arch, Pipe
 from jumar.ir import DType, Memory, Value
-from jumar.isa.builtins.operands import BOOL, U8, U16, U32, U64, Ignored, built_in, pointer, short_name
-from jumar.isa.copy import atomics, calls, dma
+from jumar.isa.builtins.operands import BOOL, U8, U16, U32, U64, Ignored, built_in, field_of, pointer, short_name
+from jumar.isa.copy import atomics, calls, dma, loop_mode, nd_dma
 from jumar.isa.footprint import Place, Use, round_to_blocks
 from jumar.isa.machine import Machine
 from jumar.isa.records import A2_A3, SINCE_A2, Api
@@ -37,7 +38,8 @@ def _copy(
     m: Machine, dst: Place, src: Place, count: Value, nbytes: Value, dst_stride: Value, src_stride: Value
 ) -> None:
     _check_pieces(m, count, nbytes, dst_stride if src.memory is Memory.GM else src_stride)
-    dma.copy(m, dst, src, nbytes, count, dst_stride, src_stride)
+    with loop_mode.passes(m, dst, src) as places:
+        dma.copy(m, *places, nbytes, count, dst_stride, src_stride)
 
 
 def _padded_copy(
@@ -52,32 +54,33 @@ def _padded_copy(
 ) -> None:
     left, right, with_value = padding[0] * dst.dtype.size, padding[1] * dst.dtype.size, padding[2]
     packed, padded = _check_pieces(m, count, nbytes, dst_stride), ir.round_up(left + nbytes + right, BLOCK_BYTES)
-    with ir.if_((padded == nbytes) | packed):
-        dma.copy(m, dst, src, nbytes, count, dst_stride, src_stride)
-    with ir.else_():
-        filler = ir.select(with_value, dma.Filler.VALUE, dma.Filler.FIRST_ELEMENT).to(ir.i64)
-        bits = m.register(dma.PAD_VALUE).bits.to(ir.i64)
-        m.issue(dma.PaddedCopy(dst, src, count, nbytes, dst_stride, src_stride, left, padded, filler, bits))
+    filler = ir.select(with_value, dma.Filler.VALUE, dma.Filler.FIRST_ELEMENT).to(ir.i64)
+    bits = m.register(dma.PAD_VALUE).bits.to(ir.i64)
+    with loop_mode.passes(m, dst, src) as places:
+        with ir.if_((padded == nbytes) | packed & ~with_value):
+            dma.copy(m, *places, nbytes, count, dst_stride, src_stride)
+        with ir.else_():
+            with ir.if_(packed):
+                m.issue(dma.compact_copy(*places, count, nbytes, src_stride, filler, bits))
+            with ir.else_():
+                m.issue(dma.PaddedCopy(*places, count, nbytes, dst_stride, src_stride, left, padded, filler, bits))
 
 
-@built_in(
-    "copy_gm_to_ubuf_align_v2",
-    {
-        "dst": pointer(Memory.UB),
-        "src": pointer(Memory.GM),
-        "sid": SID,
-        "n_burst": U16,
-        "len_burst": U32,
-        "left_padding": U8,
-        "right_padding": U8,
-        "constant_padding": BOOL,
-        "l2_cache_ctl": U8,
-        "src_stride": U64,
-        "dst_stride": U32,
-    },
-    pipe=Pipe.MTE2,
-    inline=True,
-)
+_PIECES_IN = {
+    "src": pointer(Memory.GM),
+    "sid": SID,
+    "n_burst": U16,
+    "len_burst": U32,
+    "left_padding": U8,
+    "right_padding": U8,
+    "constant_padding": BOOL,
+    "l2_cache_ctl": U8,
+    "src_stride": U64,
+    "dst_stride": U32,
+}
+
+
+@built_in("copy_gm_to_ubuf_align_v2", {"dst": pointer(Memory.UB), **_PIECES_IN}, pipe=Pipe.MTE2, inline=True)
 def GM_TO_UB(
     m: Machine,
     dst: Place,
@@ -98,6 +101,11 @@ def GM_TO_UB(
         m.routine(_copy, dst.as_type(ir.u8), src.as_type(ir.u8), *shape)
     else:
         m.routine(_padded_copy, dst, src, *shape, (left_padding, right_padding, constant_padding))
+
+
+GM_TO_L1 = built_in("copy_gm_to_cbuf_align_v2", {"dst": pointer(Memory.L1), **_PIECES_IN}, pipe=Pipe.MTE2, inline=True)(
+    GM_TO_UB.body
+)
 
 
 @built_in(
@@ -129,7 +137,7 @@ def UB_TO_GM(
     m.routine(_copy, with_cache_control(dst, l2_cache_ctl), src, n_burst, len_burst, dst_stride, src_stride)
 
 
-def _of_blocks(name: str, target: Memory, source: Memory, pipe: Pipe) -> Api:
+def _of_blocks(name: str, target: Memory, source: Memory, pipe: Pipe, chips: Collection[Arch] = A2_A3) -> Api:
     """Lengths and gaps count 32-byte blocks."""
     shape = ("n_burst", "len_burst", "src_gap", "dst_gap")
 
@@ -138,13 +146,13 @@ def _of_blocks(name: str, target: Memory, source: Memory, pipe: Pipe) -> Api:
         calls.copy_strided(m, dst, src, ir.declare(calls.COPY_PARAMS, tuple(given[each] for each in shape)))
 
     operands = {"dst": pointer(target, dtype=ir.u8), "src": pointer(source, dtype=ir.u8), "sid": SID}
-    return built_in(name, {**operands, **dict.fromkeys(shape, U16)}, pipe=pipe, chips=A2_A3)(body)
+    return built_in(name, {**operands, **dict.fromkeys(shape, U16)}, pipe=pipe, chips=chips)(body)
 
 
 BLOCK_COPIES = [
     _of_blocks("copy_gm_to_ubuf", Memory.UB, Memory.GM, Pipe.MTE2),
     _of_blocks("copy_ubuf_to_gm", Memory.GM, Memory.UB, Pipe.MTE3),
-    _of_blocks("copy_ubuf_to_ubuf", Memory.UB, Memory.UB, Pipe.V),
+    _of_blocks("copy_ubuf_to_ubuf", Memory.UB, Memory.UB, Pipe.V, SINCE_A2),
 ]
 
 
@@ -189,6 +197,34 @@ BYTE_COPIES = [
     ]
     for word in (ir.u8, ir.u16, ir.u32)
 ]
+
+
+def _nd_copy(word: DType) -> Api:
+    def body(m: Machine, dst: Place, src: Place, constant_padding: Value, l2_cache_ctl: Value, **given: Value) -> None:
+        state = m.register(nd_dma.SETTINGS)
+        pads = [(given["left_padding"], given["right_padding"])]
+        pads += ((field_of(state.pads, first, 8), field_of(state.pads, first + 8, 8)) for first in range(0, 64, 16))
+        dims = []
+        for number, (left, right) in enumerate(pads):
+            strides = state.strides[number]
+            steps = field_of(strides, nd_dma.DST_BITS, nd_dma.SRC_BITS), field_of(strides, 0, nd_dma.DST_BITS)
+            dims.append(nd_dma.Dimension(given[f"loop{number}_size"], *steps, left, right))
+        nd_dma.copy(m, dst, with_cache_control(src, l2_cache_ctl), dims, state.pad_value, ~constant_padding)
+
+    operands = {
+        "dst": pointer(Memory.UB, dtype=word),
+        "src": pointer(Memory.GM, dtype=word),
+        "sid": SID,
+        **{f"loop{number}_size": U32 for number in range(nd_dma.DIMS)},
+        "left_padding": U8,
+        "right_padding": U8,
+        "constant_padding": BOOL,
+        "l2_cache_ctl": U8,
+    }
+    return built_in(f"nddma_out_to_ub_b{word.bits}", operands, pipe=Pipe.MTE2)(body)
+
+
+ND_COPIES = [_nd_copy(word) for word in (ir.u8, ir.u16, ir.u32)]
 
 
 @built_in("set_mov_pad_val", {"bits": U64}, chips=SINCE_A2, inline=True)

@@ -1,35 +1,35 @@
-"""The cube core's copies, loads and products."""
+"""The 950's cube core: its copies, loads and products."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, Pipe
-from jumar.ir import Memory, Number, Value
+from jumar.ir import DType, Memory, Value
 from jumar.isa.builtins.copies import SID, with_cache_control
-from jumar.isa.builtins.operands import BOOL, I32, U8, U16, U32, U64, Constant, Ignored, Off, Tag, built_in, pointer
-from jumar.isa.copy import dma
+from jumar.isa.builtins.operands import BOOL, I32, U8, U16, U32, U64, Off, Tag, built_in, pointer
+from jumar.isa.copy import dma, loop_mode
+from jumar.isa.copy.calls import COPY_PARAMS, copy_strided
 from jumar.isa.cube import nd2nz
-from jumar.isa.cube.fixpipe import MAX_COLUMNS, MAX_ROWS, CO2Layout, fixpipe
-from jumar.isa.cube.fractals import ROWS, Batch, tiled
-from jumar.isa.cube.load_calls import load_grid
-from jumar.isa.cube.loads import MAX_FILL, MAX_STEP, Fill, ScaleLoad, scales_of, word_of
+from jumar.isa.cube.fractals import Batch, tiled
+from jumar.isa.cube.load_calls import LOAD_WITH_TRANSPOSE_V2, load_grid, load_scales
+from jumar.isa.cube.loads import MAX_FILL, SCALE_SHRINK, Fill, scales_of, word_of
 from jumar.isa.cube.mmad import MAX_SIDE, mmad
-from jumar.isa.cube.mmad_calls import check_types, left_operand
-from jumar.isa.cube.packing import SCALE_SPAN
+from jumar.isa.cube.mmad_calls import check_product, left_operand
+from jumar.isa.cube.params import LOAD_TRANSPOSE_V2
 from jumar.isa.cube.registers import HF32, set_hf32
-from jumar.isa.cube.unit_flags import Region, in_turn
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Register
+from jumar.isa.operands import Choice, Operand
 from jumar.isa.records import SINCE_A2, Api, NotSimulated
-from jumar.isa.signatures import Packed, builtin
 
 _NZ_FIELDS = ("nd_num", "loop2_dst_stride", "loop3_dst_stride", "loop4_dst_stride")
 NZ_PARAMETERS = Register("ND to NZ parameters", ir.struct("NzParameters", **dict.fromkeys(_NZ_FIELDS, ir.i64)))
-_SPLIT_ROWS, _SPLIT_COLUMNS = 1, 2
-_SWITCH = Constant(ir.bool_)
-_L1 = pointer(Memory.L1)
+_SWITCH = Choice(bool)
+_L1, _L1_BYTES = pointer(Memory.L1), pointer(Memory.L1, dtype=ir.u8)
+_BURSTS = dict.fromkeys(("n_burst", "len_burst", "src_gap", "dst_gap"), U16)
 _SIDES = {"ca": Memory.L0A, "cb": Memory.L0B}
 
 
@@ -81,13 +81,10 @@ def _to_nz(name: str, transposed: bool) -> Api:
 
 
 ND_TO_NZ, DN_TO_NZ = _to_nz("nd2nz", False), _to_nz("dn2nz", True)
-_FILL_CONFIG = Packed("asc_fill_value_config", {name: name for name in ("repeat", "blk_num", "dst_gap")})
 
 
 @built_in(
-    builtin("asc_fill_l1", parameters=("dst", "value", _FILL_CONFIG)),
-    {"dst": _L1, "value": U32, **dict.fromkeys(_FILL_CONFIG.members, U16)},
-    pipe=Pipe.MTE2,
+    "asc_fill_l1", {"dst": _L1, "value": U32, **dict.fromkeys(("repeat", "blk_num", "dst_gap"), U16)}, pipe=Pipe.MTE2
 )
 def FILL_L1(m: Machine, dst: Place, value: Value, repeat: Value, blk_num: Value, dst_gap: Value) -> None:
     for name, number in (("the number of runs", repeat), ("the blocks in a run", blk_num), ("the gap", dst_gap)):
@@ -111,35 +108,57 @@ def load_fractals(
     load_grid(m, _plain(dst), _plain(src), (m_start, k_start), (m_step, k_step), src_stride, dst_stride, transpose)
 
 
-def load_scales(
-    m: Machine,
-    dst: Place,
-    src: Place,
-    m_start: Value,
-    k_start: Value,
-    m_step: Value,
-    k_step: Value,
-    src_stride: Value,
-    dst_stride: Value,
-) -> None:
-    """`dst` is the operand that the scales belong to. C++ passes a sixteenth of its address."""
-    m.in_range("the groups of 16 rows", m_step, 0, MAX_STEP)
-    m.in_range("the pairs of scales", k_step, 0, MAX_STEP)
-    first = src.at((m_start * src_stride + k_start) * BLOCK_BYTES).as_type(ir.e8m0)
-    m.issue(ScaleLoad(scales_of(dst), first, m_step, k_step, src_stride * BLOCK_BYTES, dst_stride * BLOCK_BYTES))
+def _load_scales(m: Machine, dst: Place | Value, src: Place, memory: Memory, **grid: Value) -> None:
+    """`dst` is the operand that the scales belong to, or a sixteenth of its address."""
+    scales = scales_of(dst if isinstance(dst, Place) else Place(memory, ir.u8, dst * SCALE_SHRINK))
+    start, counts = (grid["m_start"], grid["k_start"]), (grid["m_step"], grid["k_step"])
+    load_scales(m, scales, src, start, counts, grid["src_stride"], grid["dst_stride"])
 
 
-_GRID = {"src": _L1, "m_start": U16, "k_start": U16, "m_step": U8, "k_step": U8, "src_stride": I32, "dst_stride": U16}
-LOAD = {
-    memory: built_in(f"load_cbuf_to_{side}", {"dst": pointer(memory), **_GRID, "transpose": _SWITCH}, pipe=Pipe.MTE1)(
-        load_fractals
-    )
-    for side, memory in _SIDES.items()
-}
-LOAD_SCALES = {
-    memory: built_in(f"load_cbuf_to_{side}_mx", {"dst": pointer(memory), **_GRID}, pipe=Pipe.MTE1)(load_scales)
-    for side, memory in _SIDES.items()
-}
+_GRID = {"m_start": U16, "k_start": U16, "m_step": U8, "k_step": U8, "src_stride": I32, "dst_stride": U16}
+
+
+def _loads(suffix: str, dtype: DType | None) -> dict[Memory, Api]:
+    rest = {"src": pointer(Memory.L1, dtype=dtype), **_GRID, "transpose": _SWITCH}
+    return {
+        memory: built_in(f"load_cbuf_to_{side}{suffix}", {"dst": pointer(memory, dtype=dtype), **rest}, pipe=Pipe.MTE1)(
+            load_fractals
+        )
+        for side, memory in _SIDES.items()
+    }
+
+
+def _scale_load(side: str, dst: Operand) -> Api:
+    declare = built_in(f"load_cbuf_to_{side}_mx", {"dst": dst, "src": _L1_BYTES, **_GRID}, pipe=Pipe.MTE1)
+    return declare(lambda m, **operands: _load_scales(m, memory=_SIDES[side], **operands))
+
+
+LOAD, LOAD_NIBBLES = _loads("", None), _loads("_s4", ir.i4)
+LOAD_SCALES = {memory: _scale_load(side, pointer(memory)) for side, memory in _SIDES.items()}
+LOAD_SCALES_BY_ADDRESS = [_scale_load(side, U64) for side in _SIDES]
+
+
+@built_in(
+    "load_cbuf_to_cb_transpose",
+    {
+        "dst": pointer(Memory.L0B),
+        "src": _L1,
+        "start_index": U16,
+        "repeat_times": U8,
+        "src_stride": U16,
+        "dst_gap": U16,
+        "addr_mode": U8,
+        "dst_frac_gap": U16,
+        "src_frac_gap": U16,
+    },
+    pipe=Pipe.MTE1,
+)
+def LOAD_SQUARES(m: Machine, dst: Place, src: Place, **given: Value) -> None:
+    LOAD_WITH_TRANSPOSE_V2.body(m, dst, src, ir.declare(LOAD_TRANSPOSE_V2, given))
+
+
+def _copy_bursts(m: Machine, dst: Place, src: Place, bursts: dict[str, Value]) -> None:
+    copy_strided(m, dst, src, ir.declare(COPY_PARAMS, tuple(bursts[name] for name in _BURSTS)))
 
 
 @built_in(
@@ -148,7 +167,7 @@ LOAD_SCALES = {
         "dst": pointer(Memory.L1, dtype=ir.u8),
         "src": pointer(Memory.UB, dtype=ir.u8),
         "sid": SID,
-        **dict.fromkeys(("n_burst", "len_burst", "src_gap", "dst_gap"), U16),
+        **_BURSTS,
     },
     pipe=Pipe.MTE3,
 )
@@ -159,93 +178,52 @@ def UB_TO_L1(
     dma.copy(m, dst, src, len_burst * BLOCK_BYTES, n_burst, *strides)
 
 
-def _check_results(m: Machine, dst: Place, src: Place, cols: Value, rows: Value) -> None:
-    if dst.dtype is not src.dtype and not (src.dtype is ir.f32 and dst.dtype in (ir.f16, ir.bf16, ir.e4m3)):
-        raise NotSimulated(f"a copy out of L0C from {src.dtype} to {dst.dtype} needs a scale, which is not simulated")
-    m.in_range("the number of columns", cols, 0, MAX_COLUMNS)
-    m.in_range("the number of rows", rows, 0, MAX_ROWS)
+@built_in(
+    "copy_cbuf_to_ubuf",
+    {"dst": pointer(Memory.UB, dtype=ir.u8), "src": _L1_BYTES, "sub_block": BOOL, **_BURSTS},
+    pipe=Pipe.MTE1,
+)
+def L1_TO_UB(m: Machine, dst: Place, src: Place, sub_block: Value, **bursts: Value) -> None:
+    _copy_bursts(m, dma.in_ub_of(sub_block.to(ir.i64), dst), src, bursts)
 
 
-def _layout(as_rows: bool) -> CO2Layout:
-    return CO2Layout.ROW_MAJOR if as_rows else CO2Layout.NZ
+@built_in("copy_cbuf_to_fbuf", {"dst": pointer(Memory.FB, dtype=ir.u8), "src": _L1_BYTES, **_BURSTS}, pipe=Pipe.FIX)
+def L1_TO_SCALES(m: Machine, dst: Place, src: Place, **bursts: Value) -> None:
+    _copy_bursts(m, dst, src, bursts)
 
 
-_RESULTS = {"src": pointer(Memory.L0C), "sid": SID, "n_size": U16, "m_size": U16, "dst_stride": U32, "src_stride": U16}
-_LATER_SWITCHES = "quant_post relu_post clip_relu_post loop_enhance_en eltwise_op eltwise_antq_en loop_enhance_merge_en"
-_FIXPIPE = {
-    "clip_relu_pre": Off(ir.u8),
-    "unit_flag": U8,
-    # The two dtypes settle the conversion.
-    "quant_pre": Ignored(ir.u64),
-    "relu_pre": U8,
-    "split_en": Off(ir.bool_),
-    "nz2nd_en": _SWITCH,
-    **dict.fromkeys([*_LATER_SWITCHES.split(), "c0_pad_en", "wino_post_en", "broadcast_en", "nz2dn_en"], Off(ir.u8)),
-}
+@built_in("copy_cbuf_to_bt", {"dst": U64, "src": _L1, "widens": _SWITCH, **_BURSTS}, pipe=Pipe.MTE1)
+def L1_TO_BIASES(m: Machine, dst: Value, src: Place, widens: bool, **bursts: Value) -> None:
+    """The table has 32 bits for each bias. bfloat16 always widens, and float16 has to."""
+    if src.dtype is ir.f16 and not widens:
+        raise NotSimulated("a copy of float16 to the bias table is only simulated when it converts them")
+    _copy_bursts(m, Place(Memory.BT, ir.f32 if src.dtype.bits == 16 else src.dtype, dst), src, bursts)
 
 
 @built_in(
-    "copy_matrix_cc_to_gm", {"dst": pointer(Memory.GM), **_RESULTS, "l2_cache_ctl": U8, **_FIXPIPE}, pipe=Pipe.FIX
+    "copy_gm_to_cbuf_v2",
+    {
+        "dst": _L1_BYTES,
+        "src": pointer(Memory.GM, dtype=ir.u8),
+        "sid": SID,
+        "n_burst": U32,
+        "len_burst": U32,
+        "pad_func_mode": Off(ir.u8),
+        "l2_cache_ctl": U8,
+        "src_stride": U64,
+        "dst_stride": U32,
+    },
+    pipe=Pipe.MTE2,
 )
-def L0C_TO_GM(
-    m: Machine,
-    dst: Place,
-    src: Place,
-    n_size: Value,
-    m_size: Value,
-    dst_stride: Value,
-    src_stride: Value,
-    l2_cache_ctl: Value,
-    unit_flag: Value,
-    relu_pre: Value,
-    nz2nd_en: bool,
-    **ignored: Any,
+def GM_TO_L1(
+    m: Machine, dst: Place, src: Place, n_burst: Value, len_burst: Value, l2_cache_ctl: Value, **given: Value
 ) -> None:
-    _check_results(m, dst, src, n_size, m_size)
-    dst, pitch, layout = with_cache_control(dst, l2_cache_ctl), dst.bytes_of(dst_stride), _layout(nz2nd_en)
-    fixpipe(m, dst, src, m_size, n_size, src_stride, pitch, layout=layout, relu=relu_pre != 0, unit_flag=unit_flag)
-
-
-@built_in(
-    "copy_matrix_cc_to_ub",
-    {"dst": pointer(Memory.UB), **_RESULTS, "dual_dst_ctl": Constant(ir.u8), "sub_block": U8, **_FIXPIPE},
-    pipe=Pipe.FIX,
-)
-def L0C_TO_UB(
-    m: Machine,
-    dst: Place,
-    src: Place,
-    n_size: Value,
-    m_size: Value,
-    dst_stride: Value,
-    src_stride: Value,
-    dual_dst_ctl: int,
-    sub_block: Value,
-    unit_flag: Value,
-    relu_pre: Value,
-    nz2nd_en: bool,
-    **ignored: Any,
-) -> None:
-    rows, cols, pitch, layout = m_size, n_size, dst.bytes_of(dst_stride), _layout(nz2nd_en)
-    _check_results(m, dst, src, cols, rows)
-    m.in_range("the vector core", sub_block, 0, 1)
-
-    def copy(to: Number, source: Place, part_rows: Value, part_cols: Value) -> None:
-        target = dma.in_ub_of(to, dst)
-        fixpipe(m, target, source, part_rows, part_cols, src_stride, pitch, layout=layout, relu=relu_pre != 0)
-
-    with ir.if_((rows > 0) & (cols > 0)), in_turn(m, Pipe.FIX, Region(src, rows, cols, src_stride), unit_flag):
-        if dual_dst_ctl == _SPLIT_ROWS:
-            m.require(rows % 2 == 0, "invalid-argument", "{} rows cannot be split between the vector cores", rows)
-            with ir.loop(2) as half:
-                copy(half, src[half * (rows // 2) * ROWS], rows // 2, cols)
-        elif dual_dst_ctl == _SPLIT_COLUMNS:
-            message = "{} columns cannot be split between the vector cores; that takes a multiple of 32"
-            m.require(cols % (2 * ROWS) == 0, "invalid-argument", message, cols)
-            with ir.loop(2) as half:
-                copy(half, src[half * (cols // 2) * src_stride], rows, cols // 2)
-        else:
-            copy(sub_block, src, rows, cols)
+    """The length and the strides count blocks."""
+    m.in_range("n_burst", n_burst, 0, dma.MAX_PIECES)
+    m.in_range("len_burst", len_burst, 0, dma.MAX_PIECE_BYTES // BLOCK_BYTES)
+    m.in_range("src_stride", given["src_stride"], 0, (1 << loop_mode.GLOBAL_BITS) - 1)
+    strides = given["dst_stride"] * BLOCK_BYTES, given["src_stride"] * BLOCK_BYTES
+    dma.copy(m, dst, with_cache_control(src, l2_cache_ctl), len_burst * BLOCK_BYTES, n_burst, *strides)
 
 
 def multiply(
@@ -258,18 +236,20 @@ def multiply(
     cols: Value,
     unit_flag: Value,
     disable_gemv: Value,
+    from_bias_table: bool,
     c_init: Value,
     scaled: bool = False,
-    **ignored: Any,
 ) -> None:
-    check_types(m.chip, dst, fm, filter, scaled)
+    """The upper half of dst's address says where the bias is in its table."""
     for name, size in (("M", rows), ("K", depth), ("N", cols)):
         m.in_range(name, size, 0, MAX_SIDE)
-    if scaled:
-        message = f"K is {{}}, but with block scales it must be a multiple of {2 * SCALE_SPAN}"
-        m.require(depth % (2 * SCALE_SPAN) == 0, "invalid-argument", message, depth)
+    check_product(m, dst, fm, filter, depth, scaled)
     left, right = left_operand(m.chip, fm, rows, depth, ~disable_gemv), tiled(m.chip, filter, cols, depth)
-    mmad(m, dst, left, right, rows, cols, depth, accumulate=~c_init, unit_flag=unit_flag, scaled=scaled)
+    start: dict[str, Any] = {"accumulate": ~c_init}
+    if from_bias_table:
+        start = {"bias": Place(Memory.BT, dst.dtype, dst.address >> 32), "use_bias": ~c_init}
+        dst = replace(dst, address=dst.address & ir.u32.max)
+    mmad(m, dst, left, right, rows, cols, depth, unit_flag=unit_flag, scaled=scaled, **start)
 
 
 def _multiply_scaled(m: Machine, **operands: Any) -> None:
@@ -285,7 +265,7 @@ _PRODUCT = {
     "cols": U16,
     "unit_flag": U8,
     "disable_gemv": BOOL,
-    "from_bias_table": Off(ir.bool_),
+    "from_bias_table": _SWITCH,
     "c_init": BOOL,
 }
 MAD = built_in("mad", _PRODUCT, pipe=Pipe.M)(multiply)

@@ -12,7 +12,8 @@ from jumar.isa import numerics
 from jumar.isa.builtins.operands import built_in, unspelt
 from jumar.isa.machine import Machine
 from jumar.isa.operands import FLAG, Scalar, Static
-from jumar.isa.records import Api, Arguments, Context
+from jumar.isa.records import WHOLE_CHIPS, Api, Arguments, Context
+from jumar.isa.signatures import builtin
 
 Function = Callable[..., Value]
 
@@ -132,3 +133,29 @@ def CONVERT(m: Machine, x: Value, source: DType, target: DType, saturate: bool) 
         return value.to(target)
     wide = value.to(ir.f32)
     return ir.select(wide != wide, _NAN_CODE, numerics.narrow(wide, target, saturate=True))
+
+
+_SMALL_FLOAT: dict[str, Any] = {**LANEWISE, "chips": WHOLE_CHIPS}
+
+
+@built_in(
+    builtin("jumar_widen", "dtype"),
+    {"bits": Scalar(ir.u8), "dtype": Static(DType)},
+    result=lambda args: _shaped_like(args["bits"], ir.f32),
+    **_SMALL_FLOAT,
+)
+def WIDEN(m: Machine, bits: Value, dtype: DType) -> Value:
+    """C++'s conversion of an 8-bit float."""
+    return numerics.widen(bits.to(ir.u8), dtype)
+
+
+@built_in(
+    builtin("jumar_narrow", "dtype"),
+    {"x": Scalar(ir.f32), "dtype": Static(DType)},
+    result=lambda args: _shaped_like(args["x"], ir.u8),
+    **_SMALL_FLOAT,
+)
+def NARROW(m: Machine, x: Value, dtype: DType) -> Value:
+    """C++'s conversion to an 8-bit float, which saturates as the vector unit's does."""
+    rounding = numerics.Rounding.ROUND if dtype is ir.hif8 else numerics.Rounding.RINT
+    return numerics.narrow(x, dtype, rounding, saturate=True).view(ir.u8)

@@ -35,6 +35,11 @@ def short_name(dtype: DType) -> str:
     return "bf16" if dtype is ir.bf16 else f"{'f' if dtype.is_float else 's' if dtype.is_signed else 'u'}{dtype.bits}"
 
 
+def field_of(word: Value, first: int, bits: int = 1) -> Value:
+    """Of a register's word."""
+    return word >> first & (1 << bits) - 1
+
+
 class RawPointer(NamedTuple):
     """A pointer argument. `address` is an int64, and `extent` the buffer that it points into, if that is known."""
 
@@ -107,6 +112,14 @@ class Constant(Scalar):
         if not isinstance(arg, ir.Const):
             raise NotSimulated("this call has a mode that is only simulated when it is a constant")
         return arg.value
+
+
+@dataclass(frozen=True)
+class Folded(Scalar):
+    """One that the body gets as a Python number if it is a constant, so that less is compiled."""
+
+    def for_body(self, arg: Value, m: Machine) -> Any:
+        return arg.value if isinstance(arg, ir.Const) else super().for_body(arg, m)
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from jumar import ir
 from jumar.chips import CoreKind
 from jumar.ir import Memory, Value
 from jumar.isa.builtins.operands import I16, I64, ROUNDINGS, U64, Constant, built_in, pointer, short_name, unspelt
-from jumar.isa.footprint import Place, Use
+from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.operands import FLAG, Scalar, Several, Static
 from jumar.isa.records import SINCE_A2, Api, Context, Trait
-from jumar.isa.scalar import arithmetic, memory, printing, system
+from jumar.isa.scalar import arithmetic, atomics, memory, printing, system
 
 _THREAD_CACHE_BYTES = 32 << 10
 _ANYWHERE, _GLOBAL, _ELEMENT = pointer(*Memory), pointer(Memory.GM), Scalar()
@@ -93,10 +93,7 @@ def CLEAN_AND_INVALID(m: Machine, self: Place, entire: int, target: int) -> None
 
 def _atomic(op: str) -> Api:
     def atomic(m: Machine, self: Place, value: Value) -> Value:
-        old = ir.declare(self.dtype)
-        with ir.if_(memory.reach(m, self, Use.ATOMIC, self.dtype.size, Trait.UNCACHED)):
-            old.set(ir.atomic(op, self.memory, self.address, value.to(self.dtype)))
-        return old.get()
+        return atomics.update(m, op, self, value)
 
     return built_in(f"asc_atomic_{op}", {"self": _ANYWHERE, "value": _ELEMENT}, result=_element_type)(atomic)
 

@@ -12,7 +12,7 @@ from jumar.isa.builtins.operands import I32, I64, U8, U64, Ignored, built_in
 from jumar.isa.machine import Machine
 from jumar.isa.operands import Static
 from jumar.isa.records import A2_A3, SINCE_A2, Api
-from jumar.isa.sync import cross_core, flags
+from jumar.isa.sync import cross_core, flags, mutexes
 from jumar.isa.sync.flags import PipeID
 
 _PIPE = Static(PipeID)
@@ -46,7 +46,7 @@ def _cross_core(verb: str, action: Callable[..., None], mode: int, **options: An
 
 def _mutex(name: str, action: Callable[..., None]) -> Api:
     def body(m: Machine, pipe: PipeID, mutex_id: Value, **ignored: Any) -> None:
-        m.routine(action, _pipe(pipe), mutex_id)
+        mutexes.on_pipe(m, action, pipe, mutex_id)
 
     return built_in(name, {"pipe": _PIPE, "mutex_id": U8, "mode": Ignored(ir.bool_)}, inline=True)(body)
 
@@ -87,3 +87,8 @@ def CROSS_CORE_SYNC(m: Machine, pipe: PipeID, config: Value) -> None:
 @built_in("wait_flag_dev", {"flag_id": I64}, chips=A2_A3, needs_sync_hardware=True)
 def WAIT_CROSS_CORE(m: Machine, flag_id: Value) -> None:
     cross_core.CROSS_CORE_WAIT_FLAG.body(m, flag_id)
+
+
+@built_in("wait_flag_dev", {"pipe": _PIPE, "flag_id": I64})
+def WAIT_ON_PIPE(m: Machine, pipe: PipeID, flag_id: Value) -> None:
+    cross_core.CROSS_CORE_WAIT_FLAG.body(m, flag_id, pipe=pipe)

@@ -15,6 +15,8 @@ from jumar.isa.operands import Static
 from jumar.isa.records import SINCE_A2, WHOLE_CHIPS, Api, Refusal, api
 from jumar.isa.signatures import Signature
 
+DTYPE_CODES = {ir.f32: 1, ir.f16: 2, ir.i16: 3, ir.i32: 4, ir.i8: 5, ir.bf16: 6}
+"""As the control register has them."""
 DTYPES = (ir.i8, ir.i16, ir.i32, ir.f16, ir.bf16, ir.f32)
 _INFERENCE_DTYPES = (ir.i16, ir.f16, ir.f32)
 STAGING_BYTES = 4096
@@ -41,7 +43,8 @@ def _audit_store_config(m: Machine) -> None:
 
 
 # The dtype is kept as the routine that combines it, so a kernel with no atomics compiles none.
-MODE = Register("atomic mode", ir.struct("AtomicMode", operation=i64, routine=i64, site=ir.i32), audit=_audit_mode)
+_MODE = ir.struct("AtomicMode", operation=i64, routine=i64, site=ir.i32, dtype_code=ir.i32)
+MODE = Register("atomic mode", _MODE, audit=_audit_mode)
 STORE_ATOMIC_CONFIG = ir.struct("StoreAtomicConfig", atomic_type=ir.u16, atomic_op=ir.u16)
 STORE_CONFIG = Register(
     "store atomic", ir.struct("StoreAtomic", config=STORE_ATOMIC_CONFIG, site=ir.i32), audit=_audit_store_config
@@ -91,7 +94,7 @@ def set_mode(m: Machine, operation: Combine | None, dtype: DType | None = None) 
         if dtype not in DTYPES:
             raise Refusal(f"atomic copies do not take {dtype}; they take {', '.join(map(str, DTYPES))}")
         word = ir.const(0, i64)
-        mode.routine = m.address_of(_combine, word, word, word, dtype)
+        mode.routine, mode.dtype_code = m.address_of(_combine, word, word, word, dtype), DTYPE_CODES[dtype]
 
 
 def write_global(m: Machine, dst: Place, src: Place, nbytes: Number, mode: AtomicMode | None) -> None:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cache
+from typing import Any
 
 from jumar import ir
-from jumar.chips import BLOCK_BYTES, Pipe
+from jumar.chips import BLOCK_BYTES, Arch, Pipe
 from jumar.ir import DType, Field, Memory, Ref, StructType, Value, i64, u8, u16, u32
-from jumar.isa.copy import dma
+from jumar.isa.copy import dma, loop_mode
 from jumar.isa.copy.dma import PAD_VALUE, Filler
 from jumar.isa.footprint import Place, round_to_blocks
 from jumar.isa.machine import Machine, Number
@@ -20,6 +23,7 @@ from jumar.isa.operands import (
     UB_OBJECT,
     UINT32,
     Counted,
+    Operand,
     Scalar,
     Static,
     Struct,
@@ -38,6 +42,13 @@ MAX_PIECES = 4095
 _MAX_GLOBAL_GAP_950 = (1 << 40) - 1
 _MAX_ROWS = 1 << 24
 """Far more than UB holds. A sliced copy's count stops here, so that it cannot wrap."""
+
+
+class PaddingMode(IntEnum):
+    """In the 950's `Compact` mode, the pieces of a padded copy lie in UB with no gaps between them."""
+
+    Normal = 0
+    Compact = 1
 
 
 COPY_PARAMS = vendor_struct(
@@ -119,7 +130,8 @@ def _copy_blocks(
             m.advise((place.address & dst.dtype.size - 1 == 0) | (count * length == 0), "misaligned", message)
     nbytes = length * BLOCK_BYTES
     dst_stride, src_stride = ((length + gap) * BLOCK_BYTES for gap in (dst_gap, src_gap))
-    dma.copy(m, dst, src, nbytes, count, dst_stride, src_stride)
+    with loop_mode.passes(m, dst, src) as places:
+        dma.copy(m, *places, nbytes, count, dst_stride, src_stride)
 
 
 def _copy_to_table(
@@ -213,9 +225,11 @@ def _copy_slices(
         dma.copy(m, target.row(row), source.row(row), nbytes, pieces, nbytes + target.gap(), nbytes + source.gap())
 
 
-def _pad_geometry(m: Machine, dst: Place, src: Place, params: Ref) -> tuple[Value, Value, Value, Value]:
+def _pad_geometry(m: Machine, dst: Place, src: Place, params: Ref, mode: PaddingMode) -> tuple[Value, ...]:
     """The count, the length and the two gaps, in bytes."""
     _check_pair(m, dst, src)
+    if mode is PaddingMode.Compact and not m.chip.is_950:
+        raise Refusal(f"{m.chip.name} does not have PaddingMode.Compact; these chips do: {Arch.A950.value}")
     count, nbytes = params.block_count.to(i64), params.block_len.to(i64)
     m.in_range("block_count", count, 0, MAX_PIECES)
     m.in_range("block_len", nbytes, 0, dma.MAX_PIECE_BYTES, hint="it counts bytes")
@@ -251,7 +265,8 @@ def _filler_of(m: Machine, dtype: DType, pad_params: Ref, pads: Value) -> tuple[
     with ir.if_(pad_params.is_pad):
         _keep_pad_value(m, _bits_of(pad_params.padding_value), dtype)
     filler = ir.select(pad_params.is_pad | register.is_set, ir.const(Filler.VALUE, i64), Filler.ARBITRARY)
-    filler, bits = ir.select(pads == 0, Filler.FIRST_ELEMENT, filler), register.bits.to(i64)
+    repeats_first = (pads == 0) & ~(pad_params.is_pad & m.chip.is_950)
+    filler, bits = ir.select(repeats_first, Filler.FIRST_ELEMENT, filler), register.bits.to(i64)
     is_other = (register.width != dtype.bits) | (register.is_float != bool(dtype.is_float))
     message = f"the pad value was set as another type, and this copy reads its bits as {dtype}"
     hint = "give set_pad_value the tensor's dtype, with asc.number(value, dtype)"
@@ -259,8 +274,10 @@ def _filler_of(m: Machine, dtype: DType, pad_params: Ref, pads: Value) -> tuple[
     return filler, bits
 
 
-def _pad_in(m: Machine, dst: Place, src: Place, data_copy_params: Ref, pad_params: Ref) -> None:
-    count, nbytes, dst_gap, src_gap = _pad_geometry(m, dst, src, data_copy_params)
+def _pad_in(
+    m: Machine, dst: Place, src: Place, data_copy_params: Ref, pad_params: Ref, mode: PaddingMode = PaddingMode.Normal
+) -> None:
+    count, nbytes, dst_gap, src_gap = _pad_geometry(m, dst, src, data_copy_params, mode)
     value, size = pad_params.padding_value, dst.dtype.size
     if pad_params.type.name != PAD_PARAMS.name and value.dtype is not dst.dtype:
         raise Refusal(f"pad_params is for {value.dtype}, but the tensors hold {dst.dtype}")
@@ -272,15 +289,19 @@ def _pad_in(m: Machine, dst: Place, src: Place, data_copy_params: Ref, pad_param
     filler, bits = _filler_of(m, dst.dtype, pad_params, left + right)
     padded = round_to_blocks(nbytes + (left + right) * size)
     word = ir.unsigned(8 * size)
-    dst, src = dst.as_type(word), src.as_type(word)
-    m.issue(
-        dma.PaddedCopy(dst, src, count, nbytes, padded + dst_gap, nbytes + src_gap, left * size, padded, filler, bits)
-    )
+    with loop_mode.passes(m, dst.as_type(word), src.as_type(word)) as places:
+        if mode is PaddingMode.Compact:
+            m.issue(dma.compact_copy(*places, count, nbytes, nbytes + src_gap, filler, bits))
+        else:
+            strides = padded + dst_gap, nbytes + src_gap
+            m.issue(dma.PaddedCopy(*places, count, nbytes, *strides, left * size, padded, filler, bits))
 
 
-def _pad_out(m: Machine, dst: Place, src: Place, data_copy_params: Ref) -> None:
-    count, nbytes, dst_gap, src_gap = _pad_geometry(m, dst, src, data_copy_params)
-    dma.copy(m, dst, src, nbytes, count, nbytes + dst_gap, round_to_blocks(nbytes) + src_gap)
+def _pad_out(m: Machine, dst: Place, src: Place, data_copy_params: Ref, mode: PaddingMode = PaddingMode.Normal) -> None:
+    count, nbytes, dst_gap, src_gap = _pad_geometry(m, dst, src, data_copy_params, mode)
+    src_stride = nbytes if mode is PaddingMode.Compact else round_to_blocks(nbytes) + src_gap
+    with loop_mode.passes(m, dst, src) as places:
+        dma.copy(m, *places, nbytes, count, nbytes + dst_gap, src_stride)
 
 
 _LOCAL = Tensor(LocalTensorType)
@@ -310,27 +331,42 @@ DATA_COPY = [
     for dst, src, pipe in ((UB_OBJECT, GM_OBJECT, Pipe.MTE2), (GM_OBJECT, UB_OBJECT, Pipe.MTE3))
 ]
 
-DATA_COPY_PAD = [
-    Api(
-        "data_copy_pad",
-        Signature("DataCopyPad"),
-        {"dst": local(Memory.UB, Memory.L1), "src": GM, "data_copy_params": Struct(params), "pad_params": Struct(pad)},
-        _pad_in,
-        pipe=Pipe.MTE2,
-        chips=SINCE_A2,
-    )
-    for params, pad in ((COPY_EXT_PARAMS, PAD_EXT_PARAMS), (COPY_PARAMS, PAD_PARAMS))
-] + [
-    Api(
-        "data_copy_pad",
-        Signature("DataCopyPad"),
-        {"dst": GM, "src": UB, "data_copy_params": Struct(params)},
-        _pad_out,
-        pipe=Pipe.MTE3,
-        chips=SINCE_A2,
-    )
-    for params in (COPY_EXT_PARAMS, COPY_PARAMS)
+_PADS = ((COPY_EXT_PARAMS, PAD_EXT_PARAMS), (COPY_PARAMS, PAD_PARAMS))
+_PADDED_FORMS: list[tuple[dict[str, Operand], Callable[..., None], Pipe]] = [
+    *(
+        (
+            {
+                "dst": local(Memory.UB, Memory.L1),
+                "src": GM,
+                "data_copy_params": Struct(params),
+                "pad_params": Struct(pad),
+            },
+            _pad_in,
+            Pipe.MTE2,
+        )
+        for params, pad in _PADS
+    ),
+    *(({"dst": GM, "src": UB, "data_copy_params": Struct(params)}, _pad_out, Pipe.MTE3) for params, _ in _PADS),
 ]
+DATA_COPY_PAD = [
+    Api("data_copy_pad", Signature("DataCopyPad", template), operands | mode, body, pipe=pipe, chips=SINCE_A2)
+    for template, mode in (((), {}), ((TypeOf("dst"), "mode"), {"mode": Static(PaddingMode)}))
+    for operands, body, pipe in _PADDED_FORMS
+]
+
+
+def _l1_to_ub(name: str, kind: Operand, copy: Callable[..., None]) -> Api:
+    def body(m: Machine, dst: Place, src: Place, sub_block_id: int, **extent: Any) -> None:
+        if sub_block_id not in (0, 1):
+            raise Refusal(f"sub_block_id is {sub_block_id}, but must be 0 or 1")
+        copy(m, dma.in_ub_of(sub_block_id, dst), src, *extent.values())
+
+    signature = Signature("DataCopyL1ToUB", (TypeOf("dst"), "sub_block_id"))
+    operands = {"dst": UB, "src": local(Memory.L1), name: kind, "sub_block_id": Static(int)}
+    return Api("data_copy_l1_to_ub", signature, operands, body, {"sub_block_id": 0}, pipe=Pipe.MTE1, chips=(Arch.A950,))
+
+
+L1_TO_UB = [_l1_to_ub("count", UINT32, _copy_counted), _l1_to_ub("repeat_params", Struct(COPY_PARAMS), copy_strided)]
 
 
 @api(

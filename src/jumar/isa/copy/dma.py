@@ -11,7 +11,7 @@ from jumar import ir
 from jumar.chips import BLOCK_BYTES, Arch, Chip, CoreKind, Pipe
 from jumar.ir import Memory, Value, i64
 from jumar.isa.copy import atomics
-from jumar.isa.footprint import Access, Place, Use
+from jumar.isa.footprint import Access, Place, Use, round_to_blocks
 from jumar.isa.machine import Machine, Number, Register
 from jumar.isa.records import Instruction, Refusal, core_with
 
@@ -133,6 +133,7 @@ class Filler(IntEnum):
 class PaddedCopy(Instruction):
     """From global memory: each piece is `left` bytes of filler, the data, and filler up to `padded` bytes.
 
+    If it is `compact`, the pieces follow each other with no gap, and only the last is padded, to a whole block.
     `filler` is a `Filler`, and `bits` the value's pattern in its low bits. All are int64, and sizes are in bytes.
     """
 
@@ -146,20 +147,34 @@ class PaddedCopy(Instruction):
     padded: Value
     filler: Value
     bits: Value
+    compact: bool = False
     pipe = Pipe.MTE2
 
     def footprint(self, m: Machine) -> Iterator[Access]:
         yield Access(self.src, Use.READ, self.nbytes, ((self.count, self.src_stride),), name="src")
-        pieces = ((self.count, self.dst_stride),)
+        pieces = () if self.compact else ((self.count, self.dst_stride),)
         yield Access(self.dst, Use.WRITE, self.padded, pieces, BLOCK_BYTES, when=self.nbytes > 0, name="dst")
 
     def meaning(self, m: Machine) -> None:
-        word = ir.unsigned(max(self.dst.dtype.bits, 8))
         with ir.loop(ir.select(self.nbytes > 0, self.count, 0)) as piece:
             dst = self.dst.at(piece * self.dst_stride)
             dst.at(self.left).copy_from(self.src.at(piece * self.src_stride), self.nbytes)
-            with ir.if_((self.filler != Filler.ARBITRARY) & (self.padded > self.nbytes)):
-                value = ir.select(self.filler == Filler.VALUE, self.bits.to(word), dst.load(word, self.left))
-                for start, stop in ((0, self.left), (self.left + self.nbytes, self.padded)):
-                    with ir.loop(start, stop - (word.size - 1), word.size) as offset:
-                        dst.store(value, offset)
+            if not self.compact:
+                self._pad(dst, self.nbytes)
+        if self.compact:
+            self._pad(self.dst, self.count * self.nbytes)
+
+    def _pad(self, dst: Place, nbytes: Value) -> None:
+        word = ir.unsigned(max(self.dst.dtype.bits, 8))
+        with ir.if_((self.filler != Filler.ARBITRARY) & (self.padded > nbytes)):
+            value = ir.select(self.filler == Filler.VALUE, self.bits.to(word), dst.load(word, self.left))
+            for start, stop in ((0, self.left), (self.left + nbytes, self.padded)):
+                with ir.loop(start, stop - (word.size - 1), word.size) as offset:
+                    dst.store(value, offset)
+
+
+def compact_copy(
+    dst: Place, src: Place, count: Value, nbytes: Value, src_stride: Value, filler: Value, bits: Value
+) -> PaddedCopy:
+    padded = round_to_blocks(count * nbytes)
+    return PaddedCopy(dst, src, count, nbytes, nbytes, src_stride, ir.const(0, i64), padded, filler, bits, True)

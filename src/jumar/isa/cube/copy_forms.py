@@ -45,18 +45,19 @@ def _nd2nz(m: Machine, dst: Place, src: Place, intri_params: Ref, src_pitch: Val
         dst, src = dst.as_type(ir.u8), src.as_type(ir.u8)
     longest = ir.i32.max if m.chip.is_950 else 65535
     matrices = MAX_MATRICES if src.memory is Memory.GM else (1, 1)
-    count, rows, cols, src_matrix, line, column_stride, row_stride, dst_matrix = in_ranges(
-        m,
-        intri_params,
-        nd_num=matrices,
-        n_value=MAX_ROWS,
-        d_value=max_columns(m.chip),
-        src_nd_matrix_stride=longest,
-        src_d_value=(1, longest),
-        dst_nz_c0_stride=(1, 16384),
-        dst_nz_n_stride=(1, 16384),
-        dst_nz_matrix_stride=longest,
-    )
+    transposed = intri_params.type.name == structs.DN2NZ.name
+    order = "dn" if transposed else "nd"
+    limits: dict[str, int | tuple[int, int]] = {
+        f"{order}_num": matrices,
+        "n_value": MAX_ROWS,
+        "d_value": max_columns(m.chip),
+        f"src_{order}_matrix_stride": longest,
+        "src_d_value": (1, longest),
+        "dst_nz_c0_stride": (1, 16384),
+        "dst_nz_n_stride": (1, 16384),
+        "dst_nz_matrix_stride": longest,
+    }
+    count, rows, cols, src_matrix, line, column_stride, row_stride, dst_matrix = in_ranges(m, intri_params, **limits)
     batch = Batch(count, src.bytes_of(src_matrix), dst.bytes_of(dst_matrix))
     message = "dst_nz_matrix_stride is {} elements, but must be a whole number of 32-byte blocks"
     m.require((count < 2) | (batch.dst_pitch % BLOCK_BYTES == 0), "misaligned", message, dst_matrix)
@@ -65,7 +66,9 @@ def _nd2nz(m: Machine, dst: Place, src: Place, intri_params: Ref, src_pitch: Val
         flags.order(m, Pipe.V, Pipe.MTE3)
     if m.chip.arch is Arch.INFERENCE and dst.memory is Memory.L1:
         api_scratch.borrow(m)  # This chip rearranges the rows in UB, on their way.
-    m.issue(Nd2Nz(dst, src, rows, cols, pitch, column_stride * BLOCK_BYTES, row_stride * BLOCK_BYTES, batch))
+    m.issue(
+        Nd2Nz(dst, src, rows, cols, pitch, column_stride * BLOCK_BYTES, row_stride * BLOCK_BYTES, batch, transposed)
+    )
 
 
 @move(
@@ -143,6 +146,16 @@ DATA_COPY_FORMS: list[Api] = [
         targets=(Memory.L1, Memory.UB),
     )(_nd2nz),
     move(*_TO_NZ, {"dst": local(), "src": local(), "intri_params": Struct(structs.ND2NZ)}, **_UB_TO_L1)(_nd2nz),
+    move(
+        "data_copy",
+        "a DN to NZ copy",
+        _COPY,
+        {"dst": local(), "src": GM, "intri_params": Struct(structs.DN2NZ)},
+        pipe=Pipe.MTE2,
+        dtypes={Arch.A950: _DTYPES[Arch.A950]},
+        sources=(Memory.GM,),
+        targets=(Memory.L1,),
+    )(_nd2nz),
     _NZ2ND,
     COPY_RESULTS,
     _ENHANCED,

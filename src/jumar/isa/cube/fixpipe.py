@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from jumar import ir
@@ -11,6 +11,7 @@ from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import SCRATCH_BYTES, DType, Memory, Value
 from jumar.isa import numerics
 from jumar.isa.copy.atomics import AtomicMode, read_mode, write_global
+from jumar.isa.copy.dma import in_ub_of
 from jumar.isa.cube.fractals import ONE_MATRIX, ROWS, Batch, index, require_room, scratch, widen_fields
 from jumar.isa.cube.unit_flags import Region, in_turn
 from jumar.isa.footprint import Access, Place, Use
@@ -192,6 +193,37 @@ class Fixpipe(Instruction):
         return results.to(ir.f32) * (self.dst.dtype.size / _BYTES_PER_CYCLE)
 
 
+class Halving(IntEnum):
+    NONE = 0
+    ROWS = 1
+    COLUMNS = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Receivers:
+    """Which vector cores get results in their UB: each a half, as `halving` says, or else `sub_block` all."""
+
+    halving: Value
+    sub_block: Value
+
+    def share(self, m: Machine, whole: Fixpipe) -> None:
+        m.in_range("dual_dst_ctl", self.halving, 0, max(Halving))
+        m.in_range("the vector core", self.sub_block, 0, 1)
+        src, by_rows, by_columns = whole.src, self.halving == Halving.ROWS, self.halving == Halving.COLUMNS
+        rows, cols = index(src.rows), index(src.cols)
+        message = "{} rows cannot be split between the vector cores"
+        m.require(~by_rows | (rows % 2 == 0), "invalid-argument", message, rows)
+        message = "{} columns cannot be split between the vector cores; that takes a multiple of 32"
+        m.require(~by_columns | (cols % (2 * ROWS) == 0), "invalid-argument", message, cols)
+        rows, cols, is_halved = rows >> by_rows.to(ir.i64), cols >> by_columns.to(ir.i64), by_rows | by_columns
+        with ir.loop(ir.select(is_halved, index(2), 1)) as half:
+            top, left = ir.select(by_rows, half * rows, 0), ir.select(by_columns, half * cols, 0)
+            part = Region(src.place[top * ROWS + left * src.pitch_rows], rows, cols, src.pitch_rows)
+            dst = in_ub_of(ir.select(is_halved, half, index(self.sub_block)), whole.dst)
+            scale = whole.scale[left] if isinstance(whole.scale, Place) else whole.scale
+            m.issue(replace(whole, dst=dst, src=part, scale=scale))
+
+
 def fixpipe(
     m: Machine,
     dst: Place,
@@ -208,15 +240,19 @@ def fixpipe(
     batch: Batch = ONE_MATRIX,
     split: bool = False,
     row_step: Value | None = None,
+    receivers: Receivers | None = None,
 ) -> None:
-    """Issue one fixpipe."""
+    """Issue one fixpipe. One into UB needs its `receivers`."""
     strip = strip_width(dst.dtype, split) if layout is CO2Layout.NZ else None
     region = Region(src, rows, cols, src_rows)
     atomic = read_mode(m) if dst.memory is Memory.GM else None
     word = scale.to(ir.u64) if isinstance(scale, Value) else scale
     transposes = layout is CO2Layout.COLUMN_MAJOR
     relu = ir.coerce(relu, ir.bool_)
-    instruction = Fixpipe(dst, region, dst_pitch, strip, word, relu, batch, atomic, transposes, row_step)
+    whole = Fixpipe(dst, region, dst_pitch, strip, word, relu, batch, atomic, transposes, row_step)
     with ir.if_((index(rows) > 0) & (index(cols) > 0) & (index(batch.count) > 0)):
         with in_turn(m, Pipe.FIX, region, unit_flag, batch):
-            m.issue(instruction)
+            if receivers is None:
+                m.issue(whole)
+            else:
+                receivers.share(m, whole)

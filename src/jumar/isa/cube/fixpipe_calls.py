@@ -2,26 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, Arch, Pipe
 from jumar.ir import Memory, Ref, Value
 from jumar.isa.cube import params as structs
-from jumar.isa.cube.fixpipe import MAX_COLUMNS, MAX_ROWS, CO2Layout, fixpipe
-from jumar.isa.cube.fractals import ONE_MATRIX, RESULT_ROW, ROWS, Batch
+from jumar.isa.cube.fixpipe import MAX_COLUMNS, MAX_ROWS, CO2Layout, Receivers, fixpipe
+from jumar.isa.cube.fractals import ONE_MATRIX, RESULT_ROW, ROWS, Batch, index
 from jumar.isa.cube.params import QuantModes, in_ranges
 from jumar.isa.cube.support import B8, SWITCH, WITH_FIXPIPE, move, on
 from jumar.isa.cube.unit_flags import ClearUnitFlags
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Number, Register
-from jumar.isa.operands import FLAG, UINT64, Scalar, Static, Struct, Tensor, local
-from jumar.isa.records import Refusal, api
+from jumar.isa.operands import FLAG, UINT64, Operand, Scalar, Static, Struct, StructVariants, Tensor, local
+from jumar.isa.records import Api, Refusal, api
 from jumar.isa.signatures import Packed, Signature, types_of
 
 _ARCH_3510 = "FixpipeParamsArch3510"
-_STATE = Register(
+STATE = Register(
     "fixpipe",
     ir.struct(
         "FixpipeState",
@@ -31,33 +34,66 @@ _STATE = Register(
         extra_matrices=ir.i64,
         src_nd_pitch=ir.i64,
         dst_nd_stride=ir.i64,
+        row_step=ir.i64,
     ),
 )
 
-# For each pair of types: the mode with no scale or with one, and the mode with a scale for each column.
-_MODES: dict[tuple[ir.DType, ir.DType], tuple[QuantModes, QuantModes | None]] = {
-    (ir.f32, ir.f32): (QuantModes.NoQuant, None),
-    (ir.i32, ir.i32): (QuantModes.NoQuant, None),
-    (ir.f32, ir.f16): (QuantModes.F322F16, None),
-    (ir.f32, ir.bf16): (QuantModes.F322BF16, None),
-    (ir.i32, ir.f16): (QuantModes.DEQF16, QuantModes.VDEQF16),
-    **{(ir.f32, byte): (QuantModes.QF322B8_PRE, QuantModes.VQF322B8_PRE) for byte in B8},
-    **{(ir.i32, byte): (QuantModes.REQ8, QuantModes.VREQ8) for byte in B8},
+_Q = QuantModes
+Conversions = dict[tuple[ir.DType, ir.DType], tuple[QuantModes, ...]]
+_CONVERSIONS: Conversions = {
+    (ir.f32, ir.f32): (_Q.NoQuant,),
+    (ir.i32, ir.i32): (_Q.NoQuant,),
+    (ir.f32, ir.f16): (_Q.F322F16,),
+    (ir.f32, ir.bf16): (_Q.F322BF16,),
+    (ir.i32, ir.f16): (_Q.DEQF16, _Q.VDEQF16),
+    **{(ir.f32, byte): (_Q.QF322B8_PRE, _Q.VQF322B8_PRE) for byte in B8},
+    **{(ir.i32, byte): (_Q.REQ8, _Q.VREQ8) for byte in B8},
 }
+_CONVERSIONS_950: Conversions = {
+    **_CONVERSIONS,
+    (ir.f32, ir.f32): (_Q.NoQuant, _Q.QF322F32_PRE, _Q.VQF322F32_PRE),
+    (ir.f32, ir.f16): (_Q.F322F16, _Q.QF322F16_PRE, _Q.VQF322F16_PRE),
+    (ir.f32, ir.bf16): (_Q.F322BF16, _Q.QF322BF16_PRE, _Q.VQF322BF16_PRE),
+    (ir.i32, ir.bf16): (_Q.QS322BF16_PRE, _Q.VQS322BF16_PRE),
+    (ir.f32, ir.e4m3): (_Q.QF322FP8_PRE, _Q.VQF322FP8_PRE),
+    (ir.f32, ir.hif8): (_Q.QF322HIF8_PRE, _Q.VQF322HIF8_PRE),
+}
+_UNSCALED = (_Q.NoQuant, _Q.F322F16, _Q.F322BF16)
 _RESULTS = (ir.f32, ir.i32, ir.f16, ir.bf16, *B8)
+_ON_950 = on((Arch.A950,), *_RESULTS, ir.e4m3, ir.hif8)
 _PATH: dict[str, Any] = {
     "pipe": Pipe.FIX,
     "sources": (Memory.L0C,),
     "targets": (Memory.GM, Memory.L1),
-    "dtypes": on(WITH_FIXPIPE, *_RESULTS),
+    "dtypes": on(WITH_FIXPIPE, *_RESULTS) | _ON_950,
 }
 
 
-def _modes(dst: Place, src: Place) -> tuple[QuantModes, QuantModes | None]:
-    if (src.dtype, dst.dtype) not in _MODES:
-        have = ", ".join(f"{a} to {b}" for a, b in _MODES)
+def modes_of(m: Machine, dst: Place, src: Place) -> tuple[QuantModes, ...]:
+    conversions = _CONVERSIONS_950 if m.chip.is_950 else _CONVERSIONS
+    if (src.dtype, dst.dtype) not in conversions:
+        have = ", ".join(f"{a} to {b}" for a, b in conversions)
         raise Refusal(f"the fixpipe cannot turn {src.dtype} into {dst.dtype}; it turns {have}")
-    return _MODES[src.dtype, dst.dtype]
+    return conversions[src.dtype, dst.dtype]
+
+
+def _is_per_column(mode: QuantModes) -> bool:
+    return mode.name.startswith("V")
+
+
+def scale_in_registers(m: Machine, mode: QuantModes) -> Value | Place | None:
+    state = m.register(STATE)
+    if not _is_per_column(mode):
+        return None if mode in _UNSCALED else state.scale
+    m.require(state.has_scales, "invalid-argument", f"{mode.name} needs its scales: call set_fix_pipe_config first")
+    return Place(Memory.FB, ir.u64, state.scales_at)
+
+
+def require_mode(m: Machine, holds: Value | bool, dst: Place, src: Place, modes: Sequence[QuantModes]) -> None:
+    names = " or ".join(f"QuantModes.{mode.name}" for mode in modes)
+    message = f"quant_pre must be {names} here, to turn {src.dtype} into {dst.dtype}"
+    hint = "the modes that start with V, and only they, take a tensor of scales"
+    m.require(holds, "invalid-argument", message, hint=hint)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +107,16 @@ class _Request:
     split: Value
     unit_flag: Number
     matrices: Batch
+    receivers: Receivers | None = None
+
+    def require_one_of(self, m: Machine, modes: Sequence[QuantModes], also: Value | bool = False) -> None:
+        holds = reduce(or_, (self.params.quant_pre == int(mode) for mode in modes))
+        require_mode(m, holds | also, self.dst, self.src, modes)
+
+    def issue_from_registers(self, m: Machine, layout: CO2Layout, modes: Sequence[QuantModes]) -> None:
+        for mode in modes:
+            with ir.if_(self.params.quant_pre == int(mode)):
+                self.issue(m, layout, scale_in_registers(m, mode))
 
     def _row_step(self, m: Machine) -> Value:
         (step,) = in_ranges(m, self.params, src_nz_c0_stride=(1, 65535))
@@ -78,11 +124,8 @@ class _Request:
         m.advise((step == 1) | (self.unit_flag == 0), "invalid-argument", message, step)
         return step
 
-    def issue(self, m: Machine, layout: CO2Layout, mode: QuantModes, scale: Value | Place | None) -> None:
+    def issue(self, m: Machine, layout: CO2Layout, scale: Value | Place | None) -> None:
         dst, src, params = self.dst, self.src, self.params
-        message = f"quant_pre must be QuantModes.{mode.name} here, to turn {src.dtype} into {dst.dtype}"
-        hint = "the modes that start with V, and only they, take a tensor of scales"
-        m.require(params.quant_pre == int(mode), "invalid-argument", message, hint=hint)
         as_rows = layout is not CO2Layout.NZ
         if as_rows and dst.memory is Memory.L1 and not m.chip.is_950:
             m.require(False, "invalid-argument", f"on {m.chip.name}, results go to L1 only in the NZ layout")
@@ -114,6 +157,7 @@ class _Request:
                 batch=batch,
                 split=split,
                 row_step=row_step,
+                receivers=self.receivers,
             )
 
         with ir.if_(self.split):
@@ -123,6 +167,11 @@ class _Request:
                 m.require(False, "invalid-argument", "channel splitting needs float32 results, NZ and global memory")
         with ir.else_():
             run(False, self.matrices if as_rows else ONE_MATRIX)
+
+
+def matrices_in_registers(m: Machine, dst: Place) -> Batch:
+    state = m.register(STATE)
+    return Batch(state.extra_matrices + 1, state.src_nd_pitch, dst.bytes_of(state.dst_nd_stride))
 
 
 def _matrices(m: Machine, dst: Place, params: Ref, layout: CO2Layout) -> Batch:
@@ -146,49 +195,77 @@ def _matrices_3510(m: Machine, dst: Place, params: Ref, layout: CO2Layout) -> Ba
     return Batch(count, src_stride * RESULT_ROW, dst.bytes_of(dst_stride))
 
 
+def _receivers(dst: Place, params: Ref, is_to_ub: bool) -> Receivers | None:
+    if params.type.name != _ARCH_3510:
+        return Receivers(index(0), index(0)) if dst.memory is Memory.UB else None
+    if dst.memory is not Memory.GM and is_to_ub != (dst.memory is Memory.UB):
+        raise Refusal(f"fixpipe: dst is in {dst.memory.name}, but the config's isToUB is {str(is_to_ub).lower()}")
+    return Receivers(index(params.dual_dst_ctl), index(params.sub_block_id)) if dst.memory is Memory.UB else None
+
+
 def _fixpipe(
-    m: Machine, dst: Place, src: Place, params: Ref, config: CO2Layout, cbuf_workspace: Place | None = None
+    m: Machine,
+    dst: Place,
+    src: Place,
+    params: Ref,
+    config: CO2Layout,
+    is_to_ub: bool = False,
+    cbuf_workspace: Place | None = None,
 ) -> None:
-    single, per_column = _modes(dst, src)
+    modes = modes_of(m, dst, src)
+    per_column = [mode for mode in modes if _is_per_column(mode)]
     matrices = (_matrices_3510 if params.type.name == _ARCH_3510 else _matrices)(m, dst, params, config)
-    request = _Request(dst, src, params, params.relu_en, params.is_channel_split, params.unit_flag, matrices)
+    switches = params.relu_en, params.is_channel_split, params.unit_flag
+    request = _Request(dst, src, params, *switches, matrices, _receivers(dst, params, is_to_ub))
     # The vendor's call starts with a barrier, and passes its settings through the registers that `data_copy` reads.
     m.barrier(Pipe.FIX)
-    state = m.register(_STATE)
+    state = m.register(STATE)
     if config is CO2Layout.ROW_MAJOR:
         state.extra_matrices, state.src_nd_pitch = matrices.count - 1, matrices.src_pitch
         state.dst_nd_stride = params.dst_nd_stride
-    if cbuf_workspace is None and per_column is None:
-        request.issue(m, config, single, None)
-    elif cbuf_workspace is None and per_column is not None:
-        # With no workspace, a scale for each column comes from where `set_fix_pipe_config` has pointed.
-        with ir.if_(state.has_scales & (params.quant_pre == int(per_column))):
-            request.issue(m, config, per_column, Place(Memory.FB, ir.u64, state.scales_at))
-        with ir.else_():
-            state.scale = params.deq_scalar
-            request.issue(m, config, single, params.deq_scalar)
-    elif per_column is None or cbuf_workspace is None:
+    if cbuf_workspace is None:
+        # A scale for each column then comes from where `set_fix_pipe_config` has pointed.
+        has_table = bool(per_column) and state.has_scales & (params.quant_pre == int(per_column[0]))
+        request.require_one_of(m, [mode for mode in modes if mode not in per_column], also=has_table)
+        for mode in modes:
+            if mode not in (*_UNSCALED, *per_column):
+                with ir.if_(params.quant_pre == int(mode)):
+                    state.scale = params.deq_scalar
+        request.issue_from_registers(m, config, modes)
+    elif not per_column:
         raise Refusal(f"fixpipe takes no cbuf_workspace to turn {src.dtype} into {dst.dtype}")
     elif cbuf_workspace.dtype is not ir.u64:
         raise Refusal(f"fixpipe: cbuf_workspace holds {cbuf_workspace.dtype}, but must hold uint64")
     else:
-        request.issue(m, config, per_column, cbuf_workspace)
+        request.require_one_of(m, per_column)
+        request.issue(m, config, cbuf_workspace)
 
 
-_FIXPIPE = Signature("Fixpipe", (*types_of("dst", "src"), Packed("FixpipeConfig", {"format": "config"})))
-
-
-FIXPIPE_FORMS = [
-    move(
+def _form(params: Operand, workspace: dict[str, Operand], config: dict[str, str], **options: Any) -> Api:
+    """`config` maps the members of the template's struct to operands."""
+    switches = {"config": Static(CO2Layout), "is_to_ub": FLAG}
+    return move(
         "fixpipe",
         "a fixpipe",
-        _FIXPIPE,
-        {"dst": Tensor(), "src": local(), **workspace, "params": Struct(params), "config": Static(CO2Layout)},
-        defaults={"config": CO2Layout.ROW_MAJOR},
-        **_PATH | {"dtypes": on(chips, *_RESULTS)},
+        Signature("Fixpipe", (*types_of("dst", "src"), Packed("FixpipeConfig", config))),
+        {
+            "dst": Tensor(),
+            "src": local(),
+            **workspace,
+            "params": params,
+            **{name: switches[name] for name in config.values()},
+        },
+        defaults={name: {"config": CO2Layout.ROW_MAJOR, "is_to_ub": False}[name] for name in config.values()},
+        other_targets={Arch.A950: (Memory.GM, Memory.L1, Memory.UB)},
+        **_PATH | options,
     )(_fixpipe)
-    for params, chips in ((structs.FIXPIPE, WITH_FIXPIPE), (_ARCH_3510, (Arch.A950,)))
-    for workspace in ({}, {"cbuf_workspace": local(Memory.L1)})
+
+
+_WORKSPACES: tuple[dict[str, Operand], ...] = ({}, {"cbuf_workspace": local(Memory.L1)})
+_LAYOUTS = StructVariants(_ARCH_3510, tuple(map(structs.fixpipe_3510, CO2Layout)))
+FIXPIPE_FORMS = [
+    *(_form(Struct(structs.FIXPIPE), each, {"format": "config"}) for each in _WORKSPACES),
+    *(_form(_LAYOUTS, each, {"format": "config", "isToUB": "is_to_ub"}, dtypes=_ON_950) for each in _WORKSPACES),
 ]
 
 
@@ -200,32 +277,21 @@ FIXPIPE_FORMS = [
     **_PATH,
 )
 def COPY_RESULTS(m: Machine, dst: Place, src: Place, intri_params: Ref) -> None:
-    params, state = intri_params, m.register(_STATE)
-    single, per_column = _modes(dst, src)
+    params, modes = intri_params, modes_of(m, dst, src)
     (relu,) = in_ranges(m, params, relu_pre=1)
-    matrices = Batch(state.extra_matrices + 1, state.src_nd_pitch, dst.bytes_of(state.dst_nd_stride))
-    request = _Request(dst, src, params, relu == 1, params.channel_split, params.unit_flag, matrices)
-
-    def in_layout(layout: CO2Layout) -> None:
-        if per_column is None:
-            request.issue(m, layout, single, None)
-            return
-        with ir.if_(params.quant_pre == int(per_column)):
-            message = f"{per_column.name} needs its scales: call set_fix_pipe_config first"
-            m.require(state.has_scales, "invalid-argument", message)
-            request.issue(m, layout, per_column, Place(Memory.FB, ir.u64, state.scales_at))
-        with ir.else_():
-            request.issue(m, layout, single, state.scale)
-
+    request = _Request(
+        dst, src, params, relu == 1, params.channel_split, params.unit_flag, matrices_in_registers(m, dst)
+    )
+    request.require_one_of(m, modes)
     with ir.if_(params.nz2nd_en):
-        in_layout(CO2Layout.ROW_MAJOR)
+        request.issue_from_registers(m, CO2Layout.ROW_MAJOR, modes)
     with ir.else_():
-        in_layout(CO2Layout.NZ)
+        request.issue_from_registers(m, CO2Layout.NZ, modes)
 
 
 @api("set_fix_pipe_pre_quant_flag", Signature("SetFixpipePreQuantFlag"), {"config": UINT64}, chips=WITH_FIXPIPE)
 def SET_PRE_QUANT_FLAG(m: Machine, config: Value) -> None:
-    m.register(_STATE).scale = config
+    m.register(STATE).scale = config
 
 
 @api(
@@ -242,7 +308,7 @@ def SET_SCALES(m: Machine, quant_pre: Place, is_unit_flag: Value | bool = False,
     has_scales = quant_pre.memory is Memory.FB and not set_relu
     if has_scales and quant_pre.dtype is not ir.u64:
         raise Refusal(f"set_fix_pipe_config: quant_pre holds {quant_pre.dtype}, but must hold uint64")
-    state = m.register(_STATE)
+    state = m.register(STATE)
     state.scales_at, state.has_scales = quant_pre.address, has_scales
     with ir.if_(is_unit_flag):
         m.issue(ClearUnitFlags())
@@ -261,13 +327,13 @@ def SET_SLOPES_AND_SCALES(m: Machine, relu_pre: Place, quant_pre: Place, is_unit
 @api(
     "set_fix_pipe_nz2nd_flag",
     Signature("SetFixpipeNz2ndFlag"),
-    {"nd_num": Scalar(ir.u16), "src_nd_stride": Scalar(ir.u16), "dst_nd_stride": Scalar(ir.u16)},
+    {"nd_num": Scalar(ir.u16), "src_nd_stride": Scalar(ir.u16), "dst_nd_stride": Scalar(ir.u32)},
     chips=WITH_FIXPIPE,
 )
 def SET_NZ2ND_FLAG(m: Machine, nd_num: Value, src_nd_stride: Value, dst_nd_stride: Value) -> None:
     m.in_range("nd_num", nd_num, 1, 65535)
     m.in_range("src_nd_stride", src_nd_stride, 0, 65535 if m.chip.is_950 else 512)
-    m.in_range("dst_nd_stride", dst_nd_stride, 0, 65535)
-    state = m.register(_STATE)
+    m.in_range("dst_nd_stride", dst_nd_stride, 0, ir.u32.max if m.chip.is_950 else 65535)
+    state = m.register(STATE)
     state.extra_matrices, state.dst_nd_stride = nd_num - 1, dst_nd_stride
     state.src_nd_pitch = src_nd_stride * (RESULT_ROW if m.chip.is_950 else ROWS * RESULT_ROW)

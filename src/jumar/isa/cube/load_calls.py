@@ -10,14 +10,40 @@ from jumar.ir import DType, Memory, Ref, Value
 from jumar.isa import numerics
 from jumar.isa.cube import params as structs
 from jumar.isa.cube.fractals import FRACTAL, ROWS, Tiled, c0, square
-from jumar.isa.cube.loads import INDEX_FRACTAL, MAX_FILL, MAX_STEP, Fill, FractalLoad, IndexLoad, grid_load, word_of
+from jumar.isa.cube.loads import (
+    INDEX_FRACTAL,
+    MAX_FILL,
+    MAX_STEP,
+    Fill,
+    FractalLoad,
+    IndexLoad,
+    Pair,
+    ScaleLoad,
+    grid_load,
+    scales_of,
+    word_of,
+)
 from jumar.isa.cube.params import in_ranges
-from jumar.isa.cube.support import B8, B16, B32, FLOAT16S, FP4, FP8, L0, LIKE_A2, WITH_FIXPIPE, move, on, same_dtype
+from jumar.isa.cube.support import (
+    B8,
+    B16,
+    B32,
+    FLOAT16S,
+    FP4,
+    FP8,
+    L0,
+    LIKE_A2,
+    MIXABLE_FP8,
+    WITH_FIXPIPE,
+    move,
+    on,
+    same_dtype,
+)
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Number
 from jumar.isa.operands import GM, Operand, Struct, StructTemplate, local
 from jumar.isa.records import A2_A3, Api, NotSimulated, Refusal, api
-from jumar.isa.signatures import Signature
+from jumar.isa.signatures import Signature, types_of
 
 _LOAD = Signature("LoadData")
 _DTYPES_2D = {
@@ -90,6 +116,26 @@ def _load_2d_v2(m: Machine, dst: Place, src: Place, params: Ref) -> None:
         load_grid(m, *grid, transposed=False)
 
 
+def load_scales(
+    m: Machine, dst: Place, src: Place, start: Pair, counts: Pair, src_stride: Number, dst_stride: Number
+) -> None:
+    """Block scales, in (groups of 16 rows, pairs of scales). The strides lead to the next group, in pairs."""
+    m.in_range("the groups of 16 rows", counts[0], 0, MAX_STEP)
+    m.in_range("the pairs of scales", counts[1], 0, MAX_STEP)
+    first = src.at((start[0] * src_stride + start[1]) * BLOCK_BYTES).as_type(ir.e8m0)
+    m.issue(ScaleLoad(dst, first, *counts, src_stride * BLOCK_BYTES, dst_stride * BLOCK_BYTES))
+
+
+def _load_with_scales(m: Machine, dst: Place, src: Place, src_mx: Place, params: Ref, mx_params: Ref) -> None:
+    if src_mx.dtype is not ir.e8m0:
+        raise Refusal(f"load_data: src_mx holds {src_mx.dtype}, but must hold {ir.e8m0}")
+    _load_2d_v2(m, dst, src, params)
+    top, left, groups, pairs, *strides = in_ranges(
+        m, mx_params, **{member.name: 65535 for member in structs.LOAD_SCALES.fields}
+    )
+    load_scales(m, scales_of(dst), src_mx, (top, left), (groups, pairs), *strides)
+
+
 def _operands(struct: ir.StructType, src: Operand | None = None) -> dict[str, Operand]:
     return {"dst": local(), "src": src or local(), "params": Struct(struct)}
 
@@ -112,6 +158,20 @@ LOAD_2D_FORMS: list[Api] = [
     move(*_FROM_GM, _operands(structs.LOAD_2D_V2, GM), dtypes=_DTYPES_950, targets=(Memory.L1,), **_GM_PATH)(
         _load_2d_v2
     ),
+    move(
+        "load_data",
+        "a 2D load with block scales",
+        Signature("LoadData", types_of("src", "dst")),
+        {
+            "dst": local(),
+            "src": local(),
+            "src_mx": local(Memory.L1),
+            "params": Struct(structs.LOAD_2D_V2),
+            "mx_params": Struct(structs.LOAD_SCALES),
+        },
+        pipe=Pipe.MTE1,
+        dtypes=on((Arch.A950,), *FP4, *MIXABLE_FP8),
+    )(_load_with_scales),
 ]
 
 

@@ -1,13 +1,17 @@
-"""`mmad`, its sparse form, and the switches that govern it."""
+"""`mmad`, its block-scaled and sparse forms, and the switches that govern it."""
 
 from __future__ import annotations
+
+from typing import Any
 
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, Arch, Chip, Pipe
 from jumar.ir import DType, Memory, Ref, Value
+from jumar.isa import control
 from jumar.isa.cube import params as structs
 from jumar.isa.cube.fractals import ROWS, Tiled, index, tiled
 from jumar.isa.cube.mmad import MAX_SIDE, mmad
+from jumar.isa.cube.packing import SCALE_SPAN
 from jumar.isa.cube.params import in_ranges
 from jumar.isa.cube.registers import HF32, set_hf32
 from jumar.isa.cube.support import FP4, LIKE_A2, MIXABLE_FP8, SWITCH, WITH_FIXPIPE
@@ -48,9 +52,24 @@ def left_operand(chip: Chip, fm: Place, rows: Value, depth: Value, gemv: Value) 
     return Tiled(fm, matrix.row_step, ir.select(gemv & (rows == 1), index(BLOCK_BYTES), matrix.k_step))
 
 
-def _mmad(m: Machine, dst: Place, fm: Place, filter: Place, params: Ref, bias: Place | None) -> None:
-    check_types(m.chip, dst, fm, filter)
+def check_product(m: Machine, dst: Place, fm: Place, filter: Place, depth: Value, scaled: bool) -> None:
+    check_types(m.chip, dst, fm, filter, scaled)
+    if scaled:
+        message = f"K is {{}}, but with block scales it must be a multiple of {2 * SCALE_SPAN}"
+        m.require(depth % (2 * SCALE_SPAN) == 0, "invalid-argument", message, depth)
+    elif fm.dtype is filter.dtype is ir.e4m3:
+        message = f"the control register asks to multiply {ir.e4m3} as {ir.hif8}, which is not simulated"
+        is_other = control.is_set(control.read(m), control.Bit.E4M3_AS_HIFLOAT8)
+        m.require(~is_other, "invalid-argument", message, hint=f"give the operands as {ir.hif8}")
+
+
+def _mmad(
+    m: Machine, dst: Place, fm: Place, filter: Place, params: Ref, bias: Place | None = None, scaled: bool = False
+) -> None:
+    """4-bit floats always have block scales."""
+    scaled = scaled or (m.chip.is_950 and fm.dtype in FP4)
     rows, cols, depth = in_ranges(m, params, m=MAX_SIDE, n=MAX_SIDE, k=MAX_SIDE)
+    check_product(m, dst, fm, filter, depth, scaled)
     laid_out = depth
     if m.chip.arch not in A2_A3:
         m.advise(~params.k_direction_align, "invalid-argument", f"k_direction_align is ignored on {m.chip.name}")
@@ -85,6 +104,7 @@ def _mmad(m: Machine, dst: Place, fm: Place, filter: Place, params: Ref, bias: P
         bias=table,
         use_bias=~fresh & from_table,
         unit_flag=params.unit_flag,
+        scaled=scaled,
     )
 
 
@@ -106,6 +126,22 @@ MMAD_WITH_BIAS = api(
     pipe=Pipe.M,
     dtypes={arch: _RESULTS[arch] for arch in WITH_FIXPIPE},
 )(_mmad)
+
+
+def _mmad_mx(m: Machine, **operands: Any) -> None:
+    _mmad(m, **operands, scaled=True)
+
+
+MMAD_MX = [
+    api(
+        "mmad_mx",
+        Signature("MmadMx"),
+        {**_TENSORS, **bias, "params": Struct(structs.MMAD)},
+        pipe=Pipe.M,
+        dtypes={Arch.A950: (ir.f32,)},
+    )(_mmad_mx)
+    for bias in ({}, {"bias": local(Memory.BT, Memory.L0C)})
+]
 
 
 @api(

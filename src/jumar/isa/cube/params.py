@@ -31,6 +31,18 @@ class QuantModes(IntEnum):
     VQF322B8_PRE = 6
     REQ8 = 7
     VREQ8 = 8
+    QF322F16_PRE = 9
+    VQF322F16_PRE = 10
+    QF322BF16_PRE = 11
+    VQF322BF16_PRE = 12
+    QF322F32_PRE = 13
+    VQF322F32_PRE = 14
+    QS322BF16_PRE = 15
+    VQS322BF16_PRE = 16
+    QF322FP8_PRE = 17
+    VQF322FP8_PRE = 18
+    QF322HIF8_PRE = 19
+    VQF322HIF8_PRE = 20
 
     @property
     def cpp(self) -> str:
@@ -171,6 +183,15 @@ LOAD_2D_V2 = _vendor(
     dst_stride=_u16(),
     if_transpose=False,
     sid=_u8(),
+)
+LOAD_SCALES = _vendor(
+    "LoadData2DMxParams",
+    x_start_position=_u16(),
+    y_start_position=_u16(),
+    x_step=_u8(),
+    y_step=_u8(),
+    src_stride=_u16(),
+    dst_stride=_u16(),
 )
 LOAD_TRANSPOSE = _vendor(
     "LoadData2dTransposeParams",
@@ -321,7 +342,8 @@ _SEVERAL_MATRICES: dict[str, dict[str, Field]] = {
 @cache
 def fixpipe_3510(layout: Enum) -> StructType:
     shared = [member for member in FIXPIPE.fields if member.name not in _SEVERAL_MATRICES["ROW_MAJOR"]]
-    fields = (*shared, *(_field(*item) for item in _SEVERAL_MATRICES[layout.name].items()))
+    more = _SEVERAL_MATRICES[layout.name] | {"dual_dst_ctl": _u8(), "sub_block_id": False}
+    fields = (*shared, *(_field(*item) for item in more.items()))
     cpp = f"AscendC::FixpipeParamsArch3510<AscendC::CO2Layout::{layout.name}>"
     return MemberwiseStruct("FixpipeParamsArch3510", fields, cpp)
 
@@ -337,6 +359,17 @@ ND2NZ = _vendor(
     dst_nz_c0_stride=_u16(),
     dst_nz_n_stride=_u16(),
     dst_nz_matrix_stride=_U32_ON_950,
+)
+DN2NZ = _vendor(
+    "Dn2NzParams",
+    dn_num=_u16(),
+    n_value=_u16(),
+    d_value=_u32(),
+    src_dn_matrix_stride=_declared("uint64_t"),
+    src_d_value=_declared("uint64_t"),
+    dst_nz_c0_stride=_u16(),
+    dst_nz_n_stride=_u16(),
+    dst_nz_matrix_stride=_u32(),
 )
 NZ2ND = _vendor(
     "Nz2NdParamsFull",

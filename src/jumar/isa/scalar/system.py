@@ -8,7 +8,8 @@ from enum import IntEnum
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, Arch, CoreKind, Pipe
 from jumar.ir import Field, Memory, Ref, Value, i32, i64
-from jumar.isa.copy import atomics
+from jumar.isa import control
+from jumar.isa.copy import atomics, loop_mode
 from jumar.isa.copy.atomics import STORE_CONFIG
 from jumar.isa.cube.registers import BOUNDARY, HF32, PADDING
 from jumar.isa.footprint import Access, Use
@@ -85,6 +86,9 @@ def reset_core_state(m: Machine) -> None:
         m.register(HF32).set({"enabled": False, "ties_away": False})
         m.register(STORE_CONFIG).config = (AtomicDtype.ATOMIC_NONE, AtomicOp.ATOMIC_SUM)
         set_half_scale(m, ir.const(1, ir.f16))
+        control.reset(m)
+        for path in (loop_mode.INTO_UB, loop_mode.OUT_OF_UB):
+            loop_mode.set_sizes(m, path, (1, 1))
 
 
 @api("init_soc_state", Signature("InitSocState"), {})

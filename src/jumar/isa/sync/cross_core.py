@@ -190,10 +190,13 @@ def check_counters(m: Machine) -> None:
             counters = m.register(COUNTERS)[row][flag_id]
             with ir.if_(counters.sets[index] > 0):
                 first, last = _partners(m, row, index)
-                sets, waits = counters.sets[index], ir.minimum(counters.waits[first], counters.waits[last])
+                sets, waits = counters.sets[index], (counters.waits[first], counters.waits[last])
                 m.locate(counters.sites[index])
                 message = "cross-core flag {} is set {} times but waited for {} times; the rest reaches the next kernel"
-                m.require(sets <= waits, "flag", message, flag_id, sets, waits, hint="pair each set with a wait")
+                most, least, hint = ir.maximum(*waits), ir.minimum(*waits), "pair each set with a wait"
+                m.require(sets <= most, "flag", message, flag_id, sets, most, hint=hint)
+                # The vendor's own examples let only one of the two vector cores wait.
+                m.report(sets > least, "flag", "warning", f"on one core, {message}", flag_id, sets, least, hint=hint)
 
 
 _OPERANDS = {"flag_id": UINT16, "mode_id": Static(int), "pipe": Static(PipeID)}
@@ -213,12 +216,12 @@ def CROSS_CORE_SET_FLAG(m: Machine, flag_id: Value, mode_id: int, pipe: PipeID) 
             f"a cross-core flag cannot be set from {pipe.name}", "name the pipe that wrote the data, such as PIPE_MTE3"
         )
     set_flag(m, mode_id, pipe.pipe, flag_id)
-    if not m.chip.is_950 and mode_id in _MEETINGS:
+    if mode_id in _MEETINGS:
         m.register(_JOINED)[flag_id & IDS - 1][mode_id] += 1
 
 
-def _wait_in_any_mode(m: Machine, named_mode: int, flag_id: Value) -> None:
-    """Before the 950 a wait has no mode. It takes that of its core's open set in mode 0 or 1, or else mode 2."""
+def _wait_in_any_mode(m: Machine, named_mode: int, pipe: Pipe, flag_id: Value) -> None:
+    """A wait has no mode, apart from mode 4. It takes that of its core's open set in mode 0 or 1, or else mode 2."""
     _check_mode(m, named_mode)
     joined = m.register(_JOINED)[flag_id & IDS - 1]
     has_both_kinds = (m.core.cube_cores > 0) & (m.core.vector_cores > 0)
@@ -227,7 +230,7 @@ def _wait_in_any_mode(m: Machine, named_mode: int, flag_id: Value) -> None:
         meant = ir.select(joined[mode] > 0, mode, meant)
     for mode in (*_MEETINGS, CUBE_AND_VECTORS):
         with ir.if_(meant == mode):
-            wait_flag(m, mode, Pipe.S, flag_id)
+            wait_flag(m, mode, pipe, flag_id)
             if mode in _MEETINGS:
                 joined[mode] -= 1
 
@@ -240,10 +243,11 @@ def _wait_in_any_mode(m: Machine, named_mode: int, flag_id: Value) -> None:
     needs_sync_hardware=True,
 )
 def CROSS_CORE_WAIT_FLAG(m: Machine, flag_id: Value, mode_id: int = 0, pipe: PipeID = PipeID.PIPE_S) -> None:
-    if m.chip.is_950:
-        wait_flag(m, mode_id, pipe.pipe or Pipe.S, flag_id)
+    stalled = (pipe.pipe or Pipe.S) if m.chip.is_950 else Pipe.S
+    if mode_id == CUBE_AND_ONE:
+        wait_flag(m, mode_id, stalled, flag_id)
     else:
-        _wait_in_any_mode(m, mode_id, flag_id)
+        _wait_in_any_mode(m, mode_id, stalled, flag_id)
 
 
 def sync_all(m: Machine, is_aiv_only: bool = True) -> None:

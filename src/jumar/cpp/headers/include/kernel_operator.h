@@ -17,3 +17,6 @@
 #include "jumar/hccl.h"
 #include "jumar/forwarding.h"
 #include "jumar/library.h"
+#if JUMAR_NPU_ARCH == 3510
+#include "jumar/a950.h"
+#endif

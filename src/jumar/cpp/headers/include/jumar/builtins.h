@@ -63,5 +63,15 @@ inline void vmrgsort4(__ubuf__ T* dst, __ubuf__ T* const queues[4], uint64_t len
               lengths >> 48, config >> 12 & 1, config >> 8 & 15);
 }
 
+#if JUMAR_NPU_ARCH == 3510
+enum QuantMode_post { NoConv };
+#define set_intra_block asc_sync_intra_arrive
+#define wait_intra_block asc_sync_intra_wait
+inline void set_pad_val_outtoub(uint64_t bits) { set_mov_pad_val(bits); }
+inline void set_pad_val_outtol1(uint64_t bits) { set_mov_pad_val(bits); }
+// The simulator's copies read global memory itself, so there is no cache of theirs to drop.
+inline void nd_dma_dci() {}
+#endif
+
 // A preload is only a hint.
 inline void dc_preload(const __gm__ void*, int64_t) {}

@@ -9,6 +9,14 @@ constexpr uint32_t Ceil(uint32_t n, uint32_t step) { return DivCeil(n, step); }
 constexpr uint32_t ConstCeil(uint32_t n, uint32_t step) { return DivCeil(n, step); }
 constexpr uint32_t AlignUp(uint32_t n, uint32_t step) { return Std::ceil_align(n, step); }
 constexpr int32_t CeilDivision(int32_t n, int32_t step) { return step ? Std::ceil_division(n, step) : 0; }
+template <typename T> constexpr T CeilAlign(T n, T step) { return step ? Std::ceil_align(n, step) : 0; }
+
+// The elements across a fractal. The vendor counts 16 for every type that its chip's cube has no other width for.
+template <typename T> constexpr int32_t AuxGetC0Size()
+{
+    constexpr bool is_known = JUMAR_NPU_ARCH == 3510 ? sizeof(T) == 1 : Std::is_one_of_v<T, int8_t, int4b_t>;
+    return is_known || sizeof(T) == 4 ? 8 * ONE_BLK_SIZE / SizeOfBits<T>::value : BLOCK_CUBE;
+}
 
 inline float Cast(const bfloat16_t& x) { return float(x); }
 inline bfloat16_t Cast(const float& x) { return bfloat16_t(x); }

@@ -64,7 +64,7 @@ using TrueType = BoolInst<true>;
 using FalseType = BoolInst<false>;
 template <typename T, typename U> struct IsSameType : BoolInst<Std::is_same_v<T, U>> {};
 template <typename T> struct SizeOfBits {
-    static constexpr uint32_t value = Std::is_same_v<T, int4b_t> ? 4 : 8 * sizeof(T);
+    static constexpr uint32_t value = Std::is_one_of_v<T, int4b_t, fp4x2_e2m1_t, fp4x2_e1m2_t> ? 4 : 8 * sizeof(T);
 };
 template <bool condition, typename Then, typename Else> struct Conditional : Std::conditional<condition, Then, Else> {};
 template <typename... Items> struct Tuple {};

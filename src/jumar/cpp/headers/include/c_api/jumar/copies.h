@@ -1,15 +1,6 @@
 // The C API's copies to and from UB.
 #pragma once
 
-// Whole 32-byte blocks: in bursts, or the blocks that `size` bytes fill. Any further arguments follow the gaps.
-#define JUMAR_BLOCK_COPY(name, to, from, built_in, ...)                                                               \
-    inline void name(to void* dst, from const void* src, uint16_t n_burst, uint16_t len_burst, uint16_t src_gap,      \
-                     uint16_t dst_gap)                                                                                \
-    {                                                                                                                 \
-        built_in(dst, src, 0, n_burst, len_burst, src_gap, dst_gap, ##__VA_ARGS__);                                   \
-    }                                                                                                                 \
-    inline void name(to void* dst, from const void* src, uint32_t size) { name(dst, src, 1, size / 32, 0, 0); }       \
-    JUMAR_SYNC_FORM(name)
 JUMAR_BLOCK_COPY(asc_copy_gm2ub, __ubuf__, __gm__, copy_gm_to_ubuf)
 JUMAR_BLOCK_COPY(asc_copy_ub2gm, __gm__, __ubuf__, copy_ubuf_to_gm)
 JUMAR_BLOCK_COPY(asc_copy_ub2ub, __ubuf__, __ubuf__, copy_ubuf_to_ubuf)
@@ -35,11 +26,3 @@ JUMAR_BLOCK_COPY(asc_copy_ub2ub, __ubuf__, __ubuf__, copy_ubuf_to_ubuf)
     JUMAR_SYNC_FORM(name)
 JUMAR_BYTE_COPY(asc_copy_gm2ub_align, __ubuf__, __gm__, copy_gm_to_ubuf_align)
 JUMAR_BYTE_COPY(asc_copy_ub2gm_align, __gm__, __ubuf__, copy_ubuf_to_gm_align)
-
-template <typename T> inline void asc_set_copy_pad_val(T value)
-{
-    static_assert(sizeof(T) <= 4, "a pad value has at most 32 bits");
-    uint32_t bits = 0;
-    __builtin_memcpy(&bits, &value, sizeof(T));
-    set_mov_pad_val(bits);
-}

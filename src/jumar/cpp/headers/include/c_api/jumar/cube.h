@@ -40,15 +40,6 @@ inline void asc_copy_gm2l1_nd2nz(__cbuf__ T* dst, __gm__ const T* src, uint16_t 
 }
 JUMAR_SYNC_FORM(asc_copy_gm2l1_nd2nz)
 
-#define JUMAR_IMG2COL(name, to, built_in)                                                                             \
-    template <typename T>                                                                                             \
-    inline void name(to T* dst, __cbuf__ T* src, uint16_t columns, uint16_t rows, uint16_t left, uint16_t top,        \
-                     uint8_t stride_w, uint8_t stride_h, uint8_t filter_w, uint8_t filter_h, uint8_t dilation_w,      \
-                     uint8_t dilation_h, bool is_wide, bool is_high, bool transposes, bool uses_b, uint16_t channels) \
-    {                                                                                                                 \
-        built_in(dst, src, columns, rows, left, top, stride_w, stride_h, filter_w, filter_h, dilation_w, dilation_h,  \
-                 is_wide, is_high, transposes, uses_b, channels);                                                     \
-    }
 JUMAR_IMG2COL(asc_copy_l12l0a, __ca__, img2colv2_cbuf_to_ca)
 JUMAR_IMG2COL(asc_copy_l12l0b, __cb__, img2colv2_cbuf_to_cb)
 
@@ -91,13 +82,6 @@ inline void asc_load_image_to_cbuf(__cbuf__ T* dst, uint16_t width, uint16_t hei
 }
 JUMAR_SYNC_FORM(asc_load_image_to_cbuf)
 
-// The value's own type says how wide the pattern is, whatever dst holds.
-#define JUMAR_FILL(name, to, built_in)                                                                                \
-    template <typename T, typename V> inline void name(to T* dst, V value, const asc_fill_value_config& runs)         \
-    {                                                                                                                 \
-        built_in(dst, runs.config, value);                                                                            \
-    }                                                                                                                 \
-    JUMAR_SYNC_FORM(name)
 JUMAR_FILL(asc_fill_l0a, __ca__, create_ca_matrix)
 JUMAR_FILL(asc_fill_l0b, __cb__, create_cb_matrix)
 JUMAR_FILL(asc_fill_l1, __cbuf__, create_cbuf_matrix)
@@ -112,21 +96,6 @@ inline void asc_copy_l12bt(uint64_t dst, __cbuf__ const void* src, uint32_t size
     copy_cbuf_to_bt(dst, src, 0, 1, size / 32, 0, 0);
 }
 JUMAR_SYNC_FORM(asc_copy_l12bt)
-
-inline void asc_copy_l12fb(__fbuf__ void* dst, __cbuf__ const void* src, uint16_t n_burst, uint16_t len_burst,
-                           uint16_t src_gap, uint16_t dst_gap)
-{
-    copy_cbuf_to_fbuf(dst, src, n_burst, len_burst, src_gap, dst_gap);
-}
-inline void asc_copy_l12fb(__fbuf__ void* dst, __cbuf__ const void* src, uint32_t size)
-{
-    copy_cbuf_to_fbuf(dst, src, 1, size / 32, 0, 0);
-}
-JUMAR_SYNC_FORM(asc_copy_l12fb)
-
-// These order the fractals within one product, which changes no result.
-inline void asc_set_mmad_direction_m() {}
-inline void asc_set_mmad_direction_n() {}
 
 #define JUMAR_PRODUCT(name, built_in)                                                                                 \
     template <typename C, typename T>                                                                                 \
@@ -163,7 +132,6 @@ JUMAR_SYNC_FORM(asc_mmad_sparse)
 JUMAR_RESULT_COPY(asc_copy_l0c2gm, __gm__, copy_matrix_cc_to_gm)
 JUMAR_RESULT_COPY(asc_copy_l0c2l1, __cbuf__, copy_matrix_cc_to_cbuf)
 
-inline void asc_set_l0c_copy_prequant(uint64_t config) { set_quant_pre(config); }
 inline void asc_set_l0c_copy_params(uint16_t matrices, uint16_t src_stride, uint16_t dst_stride)
 {
     set_nd_para(matrices | uint64_t(src_stride) << 16 | uint64_t(dst_stride) << 32);

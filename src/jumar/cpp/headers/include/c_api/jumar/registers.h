@@ -33,7 +33,6 @@ inline void asc_set_store_atomic_config_v1(uint16_t type, uint16_t op) { set_st_
 inline void asc_set_l13d_fmatrix(const asc_l13d_fmatrix_config& map) { set_fmatrix(map.config); }
 inline void asc_set_l13d_fmatrix_b(const asc_l13d_fmatrix_config& map) { set_fmatrix_b(map.config); }
 inline void asc_set_l13d_rpt(const asc_load3d_v2_config& repeats) { set_l3d_rpt(repeats.config); }
-inline void asc_set_l13d_size(uint64_t boundary) { set_l1_3d_size(boundary); }
 // Anything but a 16-bit number is taken as a byte, which is doubled.
 template <typename T> inline void asc_set_l13d_padding(T value)
 {
@@ -53,6 +52,9 @@ inline uint64_t asc_get_l0c2gm_relu() { return uint8_t(get_fpc()); }
 inline uint64_t asc_get_l0c2gm_prequant() { return uint8_t(get_fpc() >> 8); }
 inline uint64_t asc_get_l0c2gm_unitflag() { return get_fpc() < 0; }
 
+#if JUMAR_NPU_ARCH == 2201
+inline void asc_set_l13d_size(uint64_t boundary) { set_l1_3d_size(boundary); }
+
 template <typename T> inline void asc_get_reduce_max_cnt(T& value, uint32_t& index)
 {
     static_assert(__is_same(T, half) || __is_same(T, float), "the value is a half or a float");
@@ -64,3 +66,4 @@ template <typename T> inline void asc_get_reduce_min_cnt(T& value, uint32_t& ind
 {
     asc_get_reduce_max_cnt(value, index);
 }
+#endif

@@ -39,6 +39,13 @@ inline void asc_sync_mte3(int id) { jumar::c_api::after_copies(PIPE_MTE3, PIPE_M
 #define asc_sync_notify set_flag
 #define asc_sync_wait wait_flag
 #define asc_sync_data_barrier dsb
+#if JUMAR_NPU_ARCH == 3510
+// The calls between cores are built-ins here.
+enum ascMutexExecuteMode { ASC_LOCK_BLOCK, ASC_LOCK_NON_BLOCK };
+#define asc_lock get_buf
+#define asc_unlock rls_buf
+constexpr int64_t asc_get_vf_len() { return 256; }
+#else
 inline void asc_sync_inter_arrive(pipe_t pipe, uint16_t id) { jumar::c_api::arrive(0, pipe, id); }
 inline void asc_sync_subblock_arrive(pipe_t pipe, uint16_t id) { jumar::c_api::arrive(1, pipe, id); }
 inline void asc_sync_block_arrive(pipe_t pipe, uint16_t id) { jumar::c_api::arrive(2, pipe, id); }
@@ -46,6 +53,7 @@ inline void asc_sync_block_arrive(pipe_t pipe, uint16_t id) { jumar::c_api::arri
 inline void asc_sync_inter_wait(pipe_t, int64_t id) { wait_flag_dev(id); }
 inline void asc_sync_subblock_wait(pipe_t, int64_t id) { wait_flag_dev(id); }
 inline void asc_sync_block_wait(pipe_t, int64_t id) { wait_flag_dev(id); }
+#endif
 
 inline int64_t asc_get_block_idx() { return get_block_idx(); }
 inline int64_t asc_get_block_num() { return get_block_num(); }
