@@ -249,18 +249,13 @@ def waits_in_one_mode(y, mode: asc.ConstExpr[int]):
         out.set_value((30 + me) * 16, out.get_value((25 - me) * 16))
 
 
-@pytest.mark.parametrize("mode", [0, 1, 2])
-def test_a_wait_on_a2_takes_the_set_whatever_mode_it_names(mode):
+@pytest.mark.parametrize(("chip", "mode"), [*(("Ascend910B1", mode) for mode in range(3)), ("Ascend950PR", 0)])
+def test_a_wait_takes_the_set_whatever_mode_it_names(use_chip, chip, mode):
+    use_chip(chip)
     y = np.zeros((40, 16), np.int32)
     waits_in_one_mode[3](y, mode)
     doubled = [(core // 2 + 1) * 2 + core for core in range(6)]
     assert y[30:36, 0].tolist() == [doubled[(5 - core) ^ 1] for core in range(6)]
-
-
-def test_a_wait_on_the_950_keeps_to_its_mode(use_chip):
-    use_chip("Ascend950PR")
-    with fault("deadlock", "wait_flag", "flag 3 of mode 0"):
-        waits_in_one_mode[3](np.zeros((40, 16), np.int32), 0)
 
 
 def test_the_workspace_in_ub_holds_int32():

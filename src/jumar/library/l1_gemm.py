@@ -79,5 +79,5 @@ def L1_GEMM(
         flags.lock(m, Pipe.M, first_mutex + half)
         flag = ir.select((unit_flag == HAND_OVER) & ((number + 1) * step < depth), KEEP, unit_flag)
         starts = fresh & (number == 0)
-        multiply(m, dst, left, right, rows, step, cols, flag, ir.as_value(True), starts, a_scales is not None)
+        multiply(m, dst, left, right, rows, step, cols, flag, ir.as_value(True), False, starts, a_scales is not None)
         flags.unlock(m, Pipe.M, first_mutex + half)
