@@ -100,7 +100,7 @@ def test_a_bad_address_stops_the_launch_at_its_line(body, faults):
     [
         (lambda x: S.vshls(x, 1), "vshl does not take float32; it takes int8"),
         (lambda x: S.vadd(x, S.vci(0, "int32")), "one dtype, not float32 and int32"),
-        (lambda x: S.vabs(x, pset(32, "PAT_VL5")), "no predicate pattern 'PAT_VL5'; there are PAT_ALL"),
+        (lambda x: S.vabs(x, pset(32, "PAT_VL5")), "pattern is PAT_VL5, but must be one of PAT_ALL"),
     ],
 )
 def test_what_the_card_would_not_compile_is_refused(instruction, message):

@@ -11,7 +11,7 @@ from jumar import ir
 from jumar.ir import DType, Value
 from jumar.isa import numerics
 from jumar.isa.machine import Machine
-from jumar.isa.numerics import flush_denormals
+from jumar.isa.numerics import Rounding, flush_denormals
 from jumar.isa.records import Refusal
 from jumar.isa.simd.registers import DUAL_ISSUE, active, bits_of, lanes_of, masked, predicate_of, register_of
 from jumar.isa.vector import operations
@@ -117,6 +117,7 @@ EXP_OF_DIFFERENCE = Lanewise("vexpdif", _exp_of_difference, is_special=True)
 
 # Library routines, which correct the last bit or keep subnormals.
 EXACT_DIVIDE = Lanewise("vdiv", DIVIDE.on_floats, is_special=True, fixups=22)
+GRADUAL_DIVIDE = Lanewise("vdiv", operations.divide, is_special=True, fixups=60)
 GRADUAL_EXP = Lanewise("vexp", operations.exp, is_special=True, fixups=8)
 GRADUAL_LN = Lanewise("vln", operations.ln, is_special=True, fixups=10)
 GRADUAL_SQRT = Lanewise("vsqrt", operations.sqrt, is_special=True, fixups=24)
@@ -125,7 +126,7 @@ UNARY = (ABSOLUTE, NEGATE, RELU, EXP, LN, SQRT, NOT)
 WITH_SCALAR = (ADD, MULTIPLY, MAXIMUM, MINIMUM)
 BINARY = (*WITH_SCALAR, SUBTRACT, DIVIDE, DISTANCE, EXP_OF_DIFFERENCE, LEAKY_RELU, AND, OR, XOR)
 SHIFTS = (SHIFT_LEFT, SHIFT_RIGHT)
-PRECISE = (EXACT_DIVIDE, GRADUAL_EXP, GRADUAL_LN, GRADUAL_SQRT)
+PRECISE = {"exact": (EXACT_DIVIDE,), "gradual": (GRADUAL_DIVIDE, GRADUAL_EXP, GRADUAL_LN, GRADUAL_SQRT)}
 
 
 def broadcast(scalar: Value) -> Value:
@@ -146,6 +147,14 @@ def ramp(m: Machine, start: Value, descending: bool) -> Value:
     if dtype.is_float:
         return numerics.narrow(_widened(start) + ir.const(steps, ir.f32), dtype)
     return start + ir.const(steps, dtype)
+
+
+def round_to_whole(m: Machine, source: Value, rounding: Rounding, predicate: Value, old: Value | None) -> Value:
+    def rounded(value: Value) -> Value:
+        wide = _widened(value)
+        return numerics.narrow(ir.binary("copysign", numerics.round_integral(wide, rounding), wide), value.dtype)
+
+    return Lanewise("vtrc", rounded)(m, source, predicate=predicate, old=old)
 
 
 def compare(m: Machine, relation: str, a: Value, b: Value, predicate: Value) -> Value:

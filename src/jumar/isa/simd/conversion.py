@@ -15,13 +15,19 @@ from jumar.isa.simd.registers import DUAL_ISSUE, active, bits_of, blend, registe
 _FULL_RATE = {ir.f16, ir.bf16, ir.f32}
 
 
+def _has_saturation(source: DType, target: DType) -> bool:
+    if target.is_float:
+        return source.is_float and (4 < target.bits < source.bits or (source, target) == (ir.bf16, ir.f16))
+    return (source, target) != (ir.f16, ir.i32) if source.is_float else target.bits < source.bits
+
+
 @dataclass(frozen=True)
 class Conversion:
     source: DType
     target: DType
     rounding: Rounding = Rounding.RINT
     saturate: bool | None = None
-    """None where the instruction has no such switch."""
+    """None where the instruction has no such switch. One that is given there is ignored."""
     part: int = 0
 
     def __call__(self, m: Machine, register: Value, predicate: Value, old: Value | None = None) -> Value:
@@ -45,8 +51,15 @@ class Conversion:
     def _check(self) -> None:
         if self.rounding is Rounding.ODD and (self.source, self.target) != (ir.f32, ir.f16):
             raise Refusal(f"vcvt rounds to odd only from float32 to float16, not from {self.source} to {self.target}")
-        if self.target.is_float and self.target.bits == 8 and self.rounding is not Rounding.RINT:
+        if self.target is ir.hif8 and self.rounding not in (Rounding.ROUND, Rounding.HYBRID):
+            raise Refusal(f"vcvt to {self.target} rounds only with ROUND_A or ROUND_H")
+        if self.target is not ir.hif8 and self.rounding is Rounding.HYBRID:
+            raise Refusal(f"vcvt has hybrid rounding only to {ir.hif8}, not to {self.target}")
+        if self.target in (ir.e4m3, ir.e5m2, ir.e8m0) and self.rounding is not Rounding.RINT:
             raise Refusal(f"vcvt to {self.target} rounds only to nearest even, which is ROUND_R")
+        narrow, wide = sorted((self.source.bits, self.target.bits))
+        if self.part >= wide // narrow:
+            raise Refusal(f"vcvt from {self.source} to {self.target} has {wide // narrow} parts, and no part {self.part}")
 
     def _unit_bits(self, dtype: DType) -> int:
         return dtype.bits * (2 if 4 in (self.source.bits, self.target.bits) else 1)
@@ -61,7 +74,9 @@ class Conversion:
         if self.source.bits == 4:
             elements = numerics.unpack_nibbles(elements)
         # With no switch, only targets that have no infinity to overflow into saturate.
-        saturate = self.target.bits == 4 or not self.target.is_float if self.saturate is None else self.saturate
+        saturate = self.target.bits == 4 or not self.target.is_float
+        if self.saturate is not None and _has_saturation(self.source, self.target):
+            saturate = self.saturate
         wrap = not saturate and self.target.is_integer
         result = numerics.convert(elements, self.source, self.target, self.rounding, saturate, wrap=wrap)
         return numerics.pack_nibbles(result) if self.target.bits == 4 else bits_of(result)

@@ -37,7 +37,7 @@ def deinterleave(m: Machine, a: Value, b: Value) -> tuple[Value, Value]:
 
 def pack(m: Machine, source: Value, high: bool) -> Value:
     """The low half of each lane's bits, in one half of the register."""
-    check_dtype("vpack", source.dtype, (ir.i16, ir.u16, ir.i32, ir.u32, ir.f32))
+    check_dtype("vpack", source.dtype, (ir.i16, ir.u16, ir.i32, ir.u32, ir.f32, ir.i64, ir.u64))
     m.spend(1)
     return padded(bits_of(source).to(ir.unsigned(source.dtype.bits // 2)), high)
 

@@ -38,7 +38,7 @@ def total(m: Machine, source: Value, predicate: Value, old: Value | None = None)
 
 
 def block_totals(m: Machine, source: Value, predicate: Value, old: Value | None = None) -> Value:
-    check_dtype("vcgadd", source.dtype, (ir.f16, ir.f32, ir.i32, ir.u32))
+    check_dtype("vcgadd", source.dtype, (ir.f16, ir.f32, ir.i16, ir.u16, ir.i32, ir.u32))
     return _first_lanes(_sums(m, "vcgadd", source, predicate, BLOCKS), old)
 
 

@@ -22,12 +22,12 @@ def spend_store(m: Machine, cycles: float) -> None:
     m.spend(cycles * DUAL_ISSUE, Unit.LOAD)
 
 
-def _read(m: Machine, place: Place, nbytes: int) -> None:
+def read(m: Machine, place: Place, nbytes: int, align: int = BLOCK_BYTES) -> None:
     reach: Value | int = nbytes
     if m.is_checking and place.end is not None:
         # A load has no predicate, so it has to overhang a buffer's last elements. That is neither a fault nor a race.
         reach = ir.select(place.address < place.end, ir.minimum(place.end - place.address, nbytes), nbytes)
-    m.touch(Access(place, Use.READ, reach, align=min(nbytes, BLOCK_BYTES), name="src"))
+    m.touch(Access(place, Use.READ, reach, align=min(nbytes, align), name="src"))
     m.spend(DUAL_ISSUE if nbytes <= REGISTER_BYTES else 1, Unit.LOAD)
 
 
@@ -71,13 +71,13 @@ def load(m: Machine, place: Place, dtype: DType, distribution: Distribution) -> 
     raw = ir.unsigned(register.dtype.bits)[distribution.elements(register.lanes)]
     if distribution.arrange is _extend and raw.lanes < lanes_of(64):
         raise Refusal(f"vld cannot unpack {dtype}: a lane would have more than 64 bits")
-    _read(m, place, raw.size)
+    read(m, place, raw.size)
     return distribution.arrange(place.load(raw), register.lanes).view(register)
 
 
 def load_pair(m: Machine, place: Place, dtype: DType) -> tuple[Value, Value]:
     """The even and the odd elements of two registers' worth."""
-    _read(m, place, 2 * REGISTER_BYTES)
+    read(m, place, 2 * REGISTER_BYTES)
     return unwoven(place.load(register_of(dtype)), place.load(register_of(dtype), REGISTER_BYTES))
 
 
@@ -143,9 +143,21 @@ def store_blocks(m: Machine, place: Place, register: Value, predicate: Value, pi
         place.store(elements[lanes], pitch * block, chosen[lanes])
 
 
+def load_blocks(m: Machine, place: Place, predicate: Value, pitch: Value) -> Value:
+    """Blocks that lie `pitch` bytes apart. One in which no lane is active is not read, and gives zeros."""
+    m.spend(2, Unit.LOAD)
+    blocks = []
+    for block in range(BLOCKS):
+        is_wanted = ir.reduce("or", predicate[block * BLOCK_BYTES : (block + 1) * BLOCK_BYTES].view(ir.u64)) != 0
+        there = place.at(pitch * block)
+        m.touch(Access(there, Use.READ, BLOCK_BYTES, align=BLOCK_BYTES, when=is_wanted, name="src"))
+        blocks.append(ir.select(is_wanted, there.load(ir.u8[BLOCK_BYTES]), 0))
+    return ir.concat(blocks)
+
+
 def load_predicate(m: Machine, place: Place, distribution: Distribution) -> Value:
     bits = ir.bool_[distribution.elements(REGISTER_BYTES)]
-    _read(m, place, bits.size)
+    read(m, place, bits.size)
     return distribution.arrange(place.load(bits).to(ir.u8), REGISTER_BYTES)
 
 

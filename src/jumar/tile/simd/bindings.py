@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import partial
 from typing import Any
 
@@ -13,6 +14,7 @@ from jumar.tile.simd.calls import Binding, Call
 
 _EXACT, _GRADUAL = 1, 2
 """The codes of TileLang's `precision` annotation; 0 is the bare instruction."""
+_WORDS = {_EXACT: "exact", _GRADUAL: "gradual"}
 _PRECISIONS = {"vdiv": _EXACT, "vexp": _GRADUAL, "vln": _GRADUAL, "vsqrt": _GRADUAL}
 _CPP_TYPES = {dtype.cpp: dtype for dtype in (ir.f16, ir.bf16, ir.f32)}
 _SAME = """
@@ -40,7 +42,7 @@ def _special(name: str, call: Call) -> Any:
     default = _EXACT if name == "vdiv" and not call.importer.origin.fast_math else 0
     precision = int(call.node.annotations.get("precision", default))
     is_precise = call.dtype_of(0) is ir.f32 and precision == _PRECISIONS[name]
-    return call.in_order((compute.ROUTINES if is_precise else INSTRUCTIONS)[name])
+    return call.in_order(compute.ROUTINES[f"{name}_{_WORDS[precision]}"] if is_precise else INSTRUCTIONS[name])
 
 
 def _logic(op: str, call: Call) -> Any:
@@ -50,7 +52,7 @@ def _logic(op: str, call: Call) -> Any:
 
 def _convert(call: Call) -> Any:
     """Which switches a conversion has, and their order, depend on its dtypes."""
-    record, switches = INSTRUCTIONS["vcvt"], dict.fromkeys(INSTRUCTIONS["vcvt"].defaults)
+    record, switches = INSTRUCTIONS["vcvt"], dict.fromkeys(("rounding", "saturation", "part"))
     for flag in call.flags[:-1]:
         name = next((name for name in switches if flag in record.operands[name].meanings), None)  # type: ignore[attr-defined]
         if name is None:
@@ -74,33 +76,40 @@ def _pair_get(call: Call) -> Any:
     return pair[call.constant(1)]
 
 
+def _distribution(call: Call, position: int, dtype: ir.DType) -> str:
+    """TileLang takes the family from the name, and the width from the register. Only a packing store has its own."""
+    name = str(call.constant(position))
+    return re.sub(r"^(?!PK)(\w+_B)(8|16|32)$", rf"\g<1>{dtype.bits}", name)
+
+
 def _load(call: Call) -> Any:
     """With a third operand it also gives the pointer, moved on by so many elements."""
     base = call.pointer(0).as_type(register_of(call.dtype).dtype)
-    register = INSTRUCTIONS["vlds"](call.dst(), base, 0, call.constant(1))
+    dist = _distribution(call, 1, base.dtype)
+    register = INSTRUCTIONS["vlds"](call.dst(), base, 0, "NORM" if dist.startswith("NORM_B") else dist)
     return [register, base.plus(call.scalar(2))] if len(call.operands) > 2 else register
 
 
 def _load_pair(call: Call) -> Any:
     base = call.pointer(0).as_type(register_of(call.dtype).dtype)
     offset = call.scalar(2) if len(call.operands) > 2 else 0
-    return INSTRUCTIONS["vlds pair"](base, offset, f"DINTLV_B{min(base.dtype.bits, 32)}")
+    return INSTRUCTIONS["vlds pair"](base, offset, f"DINTLV_B{base.dtype.bits}")
 
 
 def _store(call: Call) -> None:
     base, register, mask = call.pointer(0), call.register(1), call.predicate(2)
-    INSTRUCTIONS["vsts"](register, base, 0, call.constant(3), mask)
+    INSTRUCTIONS["vsts"](register, base, 0, _distribution(call, 3, register.dtype), mask)
 
 
 def _store_pair(call: Call) -> None:
     base, even, odd = call.pointer(0), call.register(1), call.register(2)
-    INSTRUCTIONS["vsts pair"](even, odd, base, 0, f"INTLV_B{min(even.dtype.bits, 32)}")
+    INSTRUCTIONS["vsts pair"](even, odd, base, 0, f"INTLV_B{even.dtype.bits}")
 
 
 def _store_blocks(call: Call) -> Any:
-    register, base, update = call.register(0), call.pointer(1), "POST_UPDATE" if "POST_UPDATE" in call.flags else None
-    address = INSTRUCTIONS["vsstb"](register, base, call.scalar(2), call.predicate(3), update)
-    return base._replace(address=address) if update else None
+    register, base, stride, updates = call.register(0), call.pointer(1), call.scalar(2), "POST_UPDATE" in call.flags
+    INSTRUCTIONS["vsstb"](register, base, stride >> 16 << 16 if updates else stride, call.predicate(3))
+    return base.at(memory.block_strides(stride)[1]) if updates else None
 
 
 def _store_predicate(call: Call) -> None:

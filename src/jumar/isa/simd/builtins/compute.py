@@ -8,28 +8,32 @@ from typing import Any
 
 from jumar import ir
 from jumar.ir import DType, Value
-from jumar.isa.builtins.operands import I16, U32, Tag
+from jumar.isa.builtins.operands import I16, I64, U32, Tag
 from jumar.isa.machine import Machine
 from jumar.isa.numerics import Rounding
-from jumar.isa.operands import Operand, Scalar, Static
+from jumar.isa.operands import Operand, Scalar
 from jumar.isa.records import Arguments
 from jumar.isa.signatures import builtin
 from jumar.isa.simd import arithmetic, predicates
 from jumar.isa.simd.arithmetic import Lanewise, broadcast
 from jumar.isa.simd.builtins.table import (
     MASK,
+    MASK_WORDS,
     MODE,
+    PART,
     REGISTER,
     TWO,
     TWO_MASKS,
+    ElementOf,
     Table,
     Vector,
     like_sources,
     replacing,
 )
 from jumar.isa.simd.conversion import Conversion
-from jumar.isa.simd.registers import PREDICATE
+from jumar.isa.simd.registers import PREDICATE, REGISTER_BYTES, active, bits_of, lanes_of, predicate_of, spill
 
+_ALL = predicates.pattern("PAT_ALL", 8)
 INSTRUCTIONS = Table()
 ROUTINES = Table()
 """The slower forms of an instruction, which correct the last bit or keep subnormals."""
@@ -84,8 +88,20 @@ _FORMS: list[tuple[Callable[..., Any], dict[str, Operand], dict[str, Lanewise]]]
 for _arrange, _sources, _members in _FORMS:
     for _name, _instruction in _members.items():
         INSTRUCTIONS.add(_name, _lanewise(_instruction, _arrange), dst=REGISTER, **_sources, mask=MASK, mode=MODE)
-for _routine in arithmetic.PRECISE:
-    ROUTINES.add_routine(INSTRUCTIONS[_routine.name], _lanewise(_routine, _as_given))
+for _precision, _routines in arithmetic.PRECISE.items():
+    for _routine in _routines:
+        _like = INSTRUCTIONS[_routine.name]
+        ROUTINES.add_routine(f"{_routine.name}_{_precision}", _like, _lanewise(_routine, _as_given))
+
+
+def _move(m: Machine, dst: Value, src: Value, mask: Value | None = None, merges: bool = False) -> Value:
+    return arithmetic.MOVE(m, src, predicate=_ALL if mask is None else mask, old=dst if merges else None)
+
+
+_UNMASKED = {"defaults": {"mask": None}}
+INSTRUCTIONS.add("vmov", _move, _UNMASKED, dst=REGISTER, src=Vector("dst"), mask=MASK, mode=MODE)
+INSTRUCTIONS.add("pmov", _move, _UNMASKED, dst=MASK, src=MASK, mask=MASK)
+INSTRUCTIONS.add("vbr", lambda m, dst, value: _move(m, dst, broadcast(value)), dst=REGISTER, value=Scalar("dst"))
 
 
 def _compare(relation: str, m: Machine, dst: Value, first: Value, second: Value, mask: Value) -> Value:
@@ -127,25 +143,83 @@ def _convert(m: Machine, source: DType, target: DType, dst: Value, src: Value, m
     return conversion(m, src, mask, dst if merges else None)
 
 
-_ROUNDINGS = Rounding.RINT, Rounding.ROUND, Rounding.FLOOR, Rounding.CEIL, Rounding.TRUNC, Rounding.ODD
+_ROUNDINGS = Rounding.RINT, Rounding.ROUND, Rounding.FLOOR, Rounding.CEIL, Rounding.TRUNC, Rounding.ODD, Rounding.HYBRID
 _SWITCHES = {
-    "rounding": Tag({f"ROUND_{letter}": rounding for letter, rounding in zip("RAFCZO", _ROUNDINGS, strict=True)}),
+    "rounding": Tag({f"ROUND_{letter}": rounding for letter, rounding in zip("RAFCZOH", _ROUNDINGS, strict=True)}),
     "saturation": Tag({"RS_ENABLE": True, "RS_DISABLE": False}),
-    "part": Tag({"PART_EVEN": 0, "PART_ODD": 1, **{f"PART_P{part}": part for part in range(4)}}),
+    "part": Tag({**PART.meanings, **{f"PART_P{part}": part for part in range(4)}}),
 }
-# Which switches a conversion has depends on its dtypes. Those are given too, as 4-bit elements are held as bytes.
+# Which switches a conversion has depends on its dtypes.
 INSTRUCTIONS.add(
     "vcvt",
     _convert,
-    {"signature": builtin("vcvt", "source", "target"), "defaults": dict.fromkeys(_SWITCHES)},
-    source=Static(DType),
-    target=Static(DType),
+    {
+        "signature": builtin("vcvt", parameters=("dst", "src", "mask", *_SWITCHES, "mode")),
+        "defaults": dict.fromkeys(_SWITCHES),
+    },
+    source=ElementOf(register="src"),
+    target=ElementOf(register="dst"),
     dst=REGISTER,
     src=REGISTER,
     mask=MASK,
     **_SWITCHES,
     mode=MODE,
 )
+INSTRUCTIONS.add(
+    "vtrc",
+    lambda m, dst, src, rounding, mask, merges: arithmetic.round_to_whole(m, src, rounding, mask, dst if merges else None),
+    dst=REGISTER,
+    src=Vector("dst"),
+    rounding=Tag(dict(list(_SWITCHES["rounding"].meanings.items())[:5])),
+    mask=MASK,
+    mode=MODE,
+)
+
+
+def _multiply_and_narrow(m: Machine, dst: Value, src: Value, value: Value, mask: Value, part: int) -> Value:
+    arithmetic.check_dtype("vmulscvt", src.dtype, (ir.f32,))
+    return Conversion(ir.f32, ir.f16, Rounding.ROUND, part=part)(m, src * broadcast(value), mask)
+
+
+def _exp_of_difference(m: Machine, dst: Value, first: Value, second: Value, mask: Value, part: int) -> Value:
+    """The result is float32. Of float16 sources it takes the even or the odd lanes."""
+    arithmetic.check_dtype("vexpdif", first.dtype, (ir.f16, ir.f32))
+    if first.dtype is ir.f16:
+        first, second = (each[part::2].to(ir.f32) for each in (first, second))
+        mask = predicate_of(active(mask, 16)[part::2])
+    return arithmetic.EXP_OF_DIFFERENCE(m, first, second, predicate=mask)
+
+
+INSTRUCTIONS.add("vmulscvt", _multiply_and_narrow, dst=REGISTER, src=REGISTER, value=Scalar("src"), mask=MASK, part=PART)
+INSTRUCTIONS.add("vexpdif part", _exp_of_difference, dst=REGISTER, **TWO, mask=MASK, part=PART)
+
+
+def _predicate_in(m: Machine, dst: Value, src: Value, part: Value) -> Value:
+    """A register holds as many packed predicates as its elements have bits."""
+    bits = src.dtype.bits
+    arithmetic.check_dtype("movvp", bits_of(src).dtype, (ir.u16, ir.u32))
+    m.in_range("offset", part, 0, bits - 1)
+    packed = ir.u8[REGISTER_BYTES // bits]
+    return predicates.from_bits(m, spill(0, src).load(packed, part * packed.size), bits)
+
+
+def _predicate_of_mask(bits: int, m: Machine, low: Value, high: Value) -> Value:
+    words = ir.insert(ir.splat(low, 2), 1, high)
+    return predicates.from_bits(m, words[: lanes_of(bits) // 64], bits)
+
+
+INSTRUCTIONS.add("movvp", _predicate_in, dst=MASK, src=REGISTER, part=I16)
+for _bits in (16, 32):
+    INSTRUCTIONS.add(
+        f"movp_b{_bits}",
+        partial(_predicate_of_mask, _bits),
+        {
+            "result": PREDICATE,
+            "signature": builtin(f"movp_b{_bits}", parameters=()),
+            "defaults": dict.fromkeys(MASK_WORDS),
+        },
+        **dict.fromkeys(MASK_WORDS, I64),
+    )
 
 for _bits in predicates.WIDTHS:
     for _name in ("pset", "pge"):
@@ -153,7 +227,7 @@ for _bits in predicates.WIDTHS:
             f"{_name}_b{_bits}",
             lambda m, pattern, bits=_bits: predicates.pattern(pattern, bits),
             {"result": PREDICATE, "pure": True},
-            pattern=Static(str),
+            pattern=Tag({name: name for name in predicates.PATTERNS}),
         )
     INSTRUCTIONS.add(f"plt_b{_bits}", partial(predicates.first, bits=_bits), {"result": PREDICATE}, count=U32)
 for _op in ("and", "or", "xor"):

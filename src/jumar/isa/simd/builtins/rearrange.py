@@ -10,7 +10,7 @@ from jumar import ir
 from jumar.ir import Value
 from jumar.isa.builtins.operands import Tag
 from jumar.isa.machine import Machine
-from jumar.isa.simd import permutation, predicates, reduction
+from jumar.isa.simd import permutation, predicates, reduction, unaligned
 from jumar.isa.simd.builtins.table import (
     HALF,
     MASK,
@@ -22,6 +22,7 @@ from jumar.isa.simd.builtins.table import (
     like_sources,
     replacing,
 )
+from jumar.isa.simd.registers import active
 
 INSTRUCTIONS = Table()
 
@@ -45,7 +46,24 @@ for _name, _cumulative in (("dhistv2", False), ("chistv2", True)):
     _histogram = partial(reduction.histogram, cumulative=_cumulative)
     INSTRUCTIONS.add(_name, _histogram, dst=REGISTER, src=REGISTER, mask=MASK, bins=Tag({"Bin_N0": 0, "Bin_N1": 1}))
 INSTRUCTIONS.add("vusqz", lambda m, dst, mask: reduction.count_before(m, mask, dst.dtype), dst=REGISTER, mask=MASK)
-INSTRUCTIONS.add("vsqz", replacing(permutation.squeeze), dst=REGISTER, src=REGISTER, mask=MASK)
+
+
+def _squeeze(m: Machine, dst: Value, src: Value, mask: Value, counts: bool | None) -> Value:
+    if counts:
+        kept = ir.reduce("add", active(mask, src.dtype.bits).to(ir.u16))
+        m.register(unaligned.SQUEEZED).waiting = kept.to(ir.i64) * src.dtype.size
+    return permutation.squeeze(m, src, mask)
+
+
+INSTRUCTIONS.add(
+    "vsqz",
+    _squeeze,
+    {"defaults": {"store": None}},
+    dst=REGISTER,
+    src=REGISTER,
+    mask=MASK,
+    store=Tag({"MODE_NO_STORED": False, "MODE_STORED": True}),
+)
 INSTRUCTIONS.add("vselr", replacing(permutation.look_up), dst=REGISTER, src=REGISTER, index=REGISTER)
 INSTRUCTIONS.add(
     "vdup lane",
