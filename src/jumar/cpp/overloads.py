@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from itertools import product
 from typing import Any
 
-from jumar.cpp import seam
+from jumar.cpp import registers, seam
 from jumar.cpp.seam import Crossing, Words
 from jumar.ir import Value
 from jumar.isa.records import Api, Arguments
@@ -81,7 +81,7 @@ def overloads_of(api: Api) -> list[Overload]:
     choices = []
     for name, operand in api.operands.items():
         if name in carried or name not in api.defaults:
-            crossings: list[Any] = seam.crossings_of(name, operand)
+            crossings: list[Any] = registers.crossings_of(name, operand) or seam.crossings_of(name, operand)
             if name == signature.receiver:
                 crossings = [replace(crossing, element=crossing.element and "T") for crossing in crossings]
             is_optional = api.defaults.get(name, 0) is None and (name in parameters or name in signature.template)

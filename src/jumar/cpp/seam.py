@@ -41,6 +41,9 @@ class Words(Protocol):
     def pointer(self) -> tuple[Value, ir.Extent | None]:
         """An address, and the static array that it points into, if that is known."""
 
+    def register(self) -> Value:
+        """The bytes of one of the 950's registers."""
+
     def constant(self) -> int: ...
 
     def string(self) -> str: ...

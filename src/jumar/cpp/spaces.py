@@ -16,3 +16,5 @@ _FIRST = 11
 """Some targets give lower numbers a meaning of their own."""
 MEMORY_OF_SPACE = dict(enumerate(QUALIFIERS.values(), _FIRST))
 SPACE_OF = {memory: space for space, memory in MEMORY_OF_SPACE.items()}
+PORT_SPACE = _FIRST + len(QUALIFIERS)
+"""Of the pointers through which the 950's registers cross to a call. It is no memory."""

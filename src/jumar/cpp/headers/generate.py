@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from jumar.chips import KernelType
 from jumar.cpp import seam
-from jumar.cpp.headers import hccl, matmul, sizes, types
+from jumar.cpp.headers import hccl, matmul, registers, sizes, types
 from jumar.cpp.headers.aliases import ALIASES
 from jumar.cpp.headers.declarations import Declaration
 from jumar.cpp.headers.unmentioned import SECOND_NAMES
@@ -15,6 +15,7 @@ from jumar.cpp.host.api.tilers import tiling_structs
 from jumar.cpp.host.api.writing import host_headers
 from jumar.cpp.overloads import overloads_of
 from jumar.ir import Memory
+from jumar.isa.enums import cpp_enum
 from jumar.isa.records import Context
 from jumar.isa.tensor.methods import hardware_of
 from jumar.isa.tensor.types import MEMORY_OF, TPosition, global_tensor, local_tensor
@@ -44,7 +45,10 @@ def generate() -> dict[str, str]:
             parts[_file_of(declaration)].append(text)
     structs = types.structs_in(declarations)
     parts["scalar_types.h"] += types.scalar_types()
-    parts["enums.h"] += (*map(types.enum, types.enums_in(declarations, structs)), *_kernel_types())
+    enums = types.enums_in(declarations, structs)
+    parts["enums.h"] += (*map(types.enum, enums), *_kernel_types())
+    parts["register_types.h"] += registers.types({cpp_enum(each).name.removeprefix("::") for each in enums})
+    parts["register_builtins.h"] += registers.built_ins()
     parts["structs.h"].append('#include "kernel_tiling/kernel_tiling.h"')
     others = (each for each in structs if each.cpp not in tiling_structs())
     parts["structs.h"] += (types.struct(each, parts.pop(f"{each.name}.inc", [])) for each in others)

@@ -58,6 +58,7 @@ def enums_in(declarations: Iterable[Declaration], structs: Iterable[StructType])
 def enum(cls: type[Enum]) -> str:
     name, is_scoped, values = cpp_enum(cls)
     values |= {other: member.value for other, member in unmentioned.SYNONYMS.items() if type(member) is cls}
+    values |= unmentioned.MORE_MEMBERS.get(cls, {})
     members = ", ".join(f"{member} = {value}" for member, value in values.items())
     base = "uint8_t" if all(0 <= value <= 255 for value in values.values()) else "int32_t"
     return _in_namespace(name, f"enum {'class ' if is_scoped else ''}# : {base} {{ {members} }};")

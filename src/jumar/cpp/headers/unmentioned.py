@@ -7,6 +7,7 @@ from enum import Enum
 from jumar.ir import StructType
 from jumar.isa.tensor.methods import Hardware
 from jumar.isa.tensor.types import TPosition
+from jumar.isa.vector.casts import RoundMode
 from jumar.library.collectives.vocabulary import CoreType, HcclServerType
 
 ENUMS: tuple[type[Enum], ...] = (
@@ -19,6 +20,8 @@ WRITTEN = ("FixpipeParamsArch3510",)
 """The structs that records do mention, but that are written by hand."""
 SYNONYMS: dict[str, Enum] = {"LCM": TPosition.VECCALC, "SHM": TPosition.SPM}
 """Second names of enums' members."""
+MORE_MEMBERS: dict[type[Enum], dict[str, int]] = {RoundMode: {"UNKNOWN": 255}}
+"""Those that no record takes."""
 SECOND_NAMES = {
     "ArithProgression": "Arange",
     "CastDeq": "CastDequant",

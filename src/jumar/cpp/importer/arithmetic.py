@@ -6,16 +6,19 @@ from collections.abc import Callable
 from typing import Any
 
 from jumar import ir
-from jumar.cpp.llvm.model import Scalar, Type
-from jumar.ir import DType, Value
+from jumar.cpp.llvm.model import REGISTER, Scalar, Type
+from jumar.ir import Value
 from jumar.isa.records import NotSimulated
 
 _OPERATIONS = {"udiv": "div", "sdiv": "div", "urem": "rem", "srem": "rem", "lshr": "shr", "ashr": "shr"}
 _UNSIGNED = ("udiv", "urem", "lshr")
 
 
-def dtype_of(type_: Type) -> DType:
+def dtype_of(type_: Type) -> Any:
+    """A register is held as a vector of bytes, and all else has a dtype."""
     assert isinstance(type_, Scalar)
+    if type_ == REGISTER:
+        return ir.u8[REGISTER.size]
     if type_.bits > 64:
         raise NotSimulated("the scalar unit has no 128-bit integers and no long double")
     return type_.float_type or (ir.bool_ if type_.bits == 1 else ir.signed(type_.size * 8))

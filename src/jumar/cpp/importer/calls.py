@@ -18,9 +18,10 @@ from jumar.cpp.importer.locations import Locations
 from jumar.cpp.importer.memory import GLOBAL, Accesses, Pointer
 from jumar.cpp.importer.structure import Structure
 from jumar.cpp.importer.values import Held, Values
-from jumar.cpp.llvm.model import POINTER, VOID, Function, Instruction, Operand, Scalar
+from jumar.cpp.llvm.model import POINTER, REGISTER, VOID, Function, Instruction, Operand, Scalar
 from jumar.cpp.llvm.reader import Module
 from jumar.cpp.overloads import overloads_of
+from jumar.cpp.spaces import PORT_SPACE
 from jumar.ir import DType, Ref, StructType, Value
 from jumar.isa.builtins.operands import RawPointer
 from jumar.isa.records import NotSimulated, Refusal
@@ -30,9 +31,10 @@ from jumar.isa.scalar.system import SET_SYS_WORKSPACE
 from jumar.library import catalogue
 from jumar.library.buffers.pools import TPIPE
 
+PORT = Scalar(64, space=PORT_SPACE)
 _IGNORED = ("@llvm.lifetime.", "@llvm.invariant.", "@llvm.prefetch", "@llvm.stack", "@llvm.donothing", "@__cxa_atexit")
 _INTRINSIC = re.compile(r"@llvm\.(.*?)(?:\.(?:[ifp]|bf)\d+)*")
-_OURS = re.compile(r"@(?:jumar_|_ZN5jumar6)(call|type|create|release|kernel_type|result)(?:I.*)?")
+_OURS = re.compile(r"@(?:jumar_|_ZN5jumar6)(call|type|create|release|kernel_type|result|port)(?:I.*)?")
 _ALLOCATION = re.compile(r"@(_Zn[wa]m.*|_Zd[la]Pv.*|malloc|calloc|realloc|free)")
 _LIBM = {"fabs": "fabs", "fmin": "minnum", "fmax": "maxnum", "abs": "abs", "labs": "abs", "llabs": "abs"}
 
@@ -181,6 +183,9 @@ class Calls:
     def _type(self, call: Instruction, *constants: Operand) -> Value:
         return ir.const(0, ir.i32)
 
+    def _port(self, call: Instruction) -> None:
+        """It stands for nothing until a register is stored through it."""
+
     def _kernel_type(self, call: Instruction, name: Operand) -> None:
         self.kernel_type = KernelType[str(self.module.string_named(name.value))]
 
@@ -214,6 +219,8 @@ class Calls:
     def _result(self, call: Instruction, outputs: Operand, index: Operand) -> Held:
         value, type_ = self.operands.held(outputs)[index.value], call.type
         assert isinstance(type_, Scalar)
+        if type_ == PORT:
+            return value.view(arithmetic.dtype_of(REGISTER))
         if type_.space is not None:
             return Pointer(value.to(ir.i64), type_.space, None if type_.space else GLOBAL)
         dtype = arithmetic.dtype_of(type_)
@@ -257,6 +264,9 @@ class _Words:
         held = self._calls.operands.held(next(self._words))
         assert isinstance(held, Pointer)
         return held.address, held.array
+
+    def register(self) -> Value:
+        return self._calls.operands.number(next(self._words))
 
     def constant(self) -> int:
         value = self._calls.operands.number(next(self._words))

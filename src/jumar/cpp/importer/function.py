@@ -10,8 +10,9 @@ from typing import Any, TypeVar
 
 from jumar import ir
 from jumar.cpp.importer import arithmetic, memory, storage
-from jumar.cpp.importer.calls import Calls
+from jumar.cpp.importer.calls import PORT, Calls
 from jumar.cpp.importer.control import ControlFlow
+from jumar.cpp.importer.iterations import with_counters
 from jumar.cpp.importer.locations import Locations
 from jumar.cpp.importer.memory import Accesses, Pointer
 from jumar.cpp.importer.regions import outlined
@@ -210,9 +211,13 @@ class FunctionImporter:
     def _load(self, load: Instruction, pointer: Operand) -> Held:
         if isinstance(pointer.value, str) and pointer.value in _REGISTERS:
             return _REGISTERS[pointer.value]().to(arithmetic.dtype_of(load.type))
+        if pointer.type == PORT:
+            return self.held(pointer)
         return self.load(self.held(pointer), load.type, load.detail)
 
     def _store(self, store: Instruction, stored: Operand, pointer: Operand) -> None:
+        if pointer.type == PORT:
+            return self.values.define(pointer.value, self.held(stored))
         scalars = self._scalars_at(self.held(pointer), stored.type, store.detail)
         for scalar, value in zip(scalars, numbers_in(self.held(stored)), strict=True):
             self.accesses.store(*scalar, value)
@@ -245,7 +250,7 @@ class FunctionImporter:
         declarations: ir.Block = []
         self.accesses.scalar_code = ir.current_block()
         with self.values.vector_function(declarations), self.values.inside(code := []):
-            ControlFlow(Structure(instruction.detail), self.values, self).build()
+            ControlFlow(Structure(with_counters(instruction.detail)), self.values, self).build()
         self._vector_functions.append((ir.emit(nodes.VectorFunction(code, self.threads)), declarations))
         self.accesses.scalar_code, self.threads = None, ()
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from jumar import ir
 from jumar.cpp.importer import arithmetic
-from jumar.cpp.llvm.model import Scalar
+from jumar.cpp.llvm.model import REGISTER, Scalar
 from jumar.cpp.spaces import MEMORY_OF_SPACE
 from jumar.ir import Memory, Value, i64
 from jumar.isa.records import NotSimulated
@@ -63,7 +63,9 @@ class Accesses:
         self.scalar_code: ir.Block | None = None
         """Inside a vector function, the code that runs just before it."""
 
-    def undefined(self, dtype: ir.DType) -> Value:
+    def undefined(self, dtype: ir.DType | ir.VectorType) -> Value:
+        if isinstance(dtype, ir.VectorType):
+            return ir.splat(self.undefined(dtype.dtype), dtype.lanes)
         with ir.into(ir.current_block() if self.scalar_code is None else self.scalar_code):
             return ir.load(Memory.PRIVATE, self._undefined, ir.i8 if dtype is ir.bool_ else dtype).to(dtype)
 
@@ -113,7 +115,7 @@ class Accesses:
 
         def access(memory: Memory, address: Value) -> None:
             for at, piece in pieces:
-                ir.store(memory, address + at, (value >> 8 * at if at else value).to(piece))
+                ir.store(memory, address + at, value if value.lanes else (value >> 8 * at if at else value).to(piece))
 
         self._in_each_memory(pointer, _stored_bytes(type_), access)
 
@@ -146,7 +148,7 @@ def _pieces(type_: Scalar, alignment: int, pointer: Pointer) -> list[tuple[int, 
     if pointer.origin is not None and pointer.origin.memory is Memory.PRIVATE:
         alignment = nbytes
     size = min(alignment if alignment < nbytes else nbytes, nbytes & -nbytes)
-    if size == type_.size and dtype is not ir.bool_:
+    if type_ == REGISTER or (size == type_.size and dtype is not ir.bool_):
         return [(0, dtype)]
     return [(at, ir.unsigned(8 * size)) for at in range(0, nbytes, size)]
 
@@ -154,7 +156,7 @@ def _pieces(type_: Scalar, alignment: int, pointer: Pointer) -> list[tuple[int, 
 def _joined(parts: list[Value], type_: Scalar) -> Value:
     dtype = arithmetic.dtype_of(type_)
     if len(parts) == 1:
-        return parts[0].to(dtype)
+        return parts[0] if type_ == REGISTER else parts[0].to(dtype)
     bits = ir.const(0, ir.signed(dtype.bits))
     for index, part in enumerate(parts):
         bits |= part.to(bits.dtype) << index * part.dtype.bits

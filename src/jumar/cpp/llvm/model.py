@@ -24,7 +24,7 @@ class Scalar:
 
     @property
     def alignment(self) -> int:
-        return min(self.size, 16)
+        return self.size if self == REGISTER else min(self.size, 16)
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,8 @@ class Struct:
 Type = Scalar | Sequence | Struct
 VOID = Struct(())
 POINTER = Scalar(64, space=0)
+REGISTER = Scalar(2048)
+"""One of the 950's, which is a vector of 32 words to LLVM. It is only ever moved as a whole."""
 
 
 def parts_of(type_: Sequence | Struct) -> list[tuple[int, Type]]:

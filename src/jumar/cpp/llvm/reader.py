@@ -12,6 +12,7 @@ from jumar import ir
 from jumar.cpp.llvm.annotations import NAME
 from jumar.cpp.llvm.debug_info import DebugInfo, unescaped
 from jumar.cpp.llvm.model import (
+    REGISTER,
     VOID,
     BasicBlock,
     Function,
@@ -166,7 +167,8 @@ class _Parser:
             return Struct(members, is_packed=word == "<" and self.takes(">"))
         if word in "[<":
             length, _, element, _ = int(self.take()), self.take(), self.type(), self.take()
-            return Sequence(element, length, is_vector=word == "<")
+            is_register = (word, length, element) == ("<", 32, Scalar(64))
+            return REGISTER if is_register else Sequence(element, length, is_vector=word == "<")
         return VOID if word == "void" else Scalar(128)
 
     def operand(self) -> Operand:

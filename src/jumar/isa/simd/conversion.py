@@ -59,7 +59,9 @@ class Conversion:
             raise Refusal(f"vcvt to {self.target} rounds only to nearest even, which is ROUND_R")
         narrow, wide = sorted((self.source.bits, self.target.bits))
         if self.part >= wide // narrow:
-            raise Refusal(f"vcvt from {self.source} to {self.target} has {wide // narrow} parts, and no part {self.part}")
+            raise Refusal(
+                f"vcvt from {self.source} to {self.target} has {wide // narrow} parts, and no part {self.part}"
+            )
 
     def _unit_bits(self, dtype: DType) -> int:
         return dtype.bits * (2 if 4 in (self.source.bits, self.target.bits) else 1)

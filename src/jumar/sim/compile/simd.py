@@ -12,6 +12,8 @@ from jumar.isa.builtins.operands import RawPointer
 from jumar.isa.footprint import Access, Use
 from jumar.isa.machine import Machine, Unit
 from jumar.isa.records import Api, Context, NotSimulated
+from jumar.isa.simd.builtins.table import MASK_WORDS
+from jumar.isa.vector.mask import read_mask
 from jumar.sim.compile.statement_checks import check_operands
 
 Refusing = Callable[[Any, Callable[[Any], None]], None]
@@ -29,6 +31,25 @@ def is_long(loop: nodes.For | nodes.While) -> bool:
 
 def body_arguments(m: Machine, api: Api, args: Mapping[str, Any]) -> dict[str, Any]:
     return {name: None if arg is None else api.operands[name].for_body(arg, m) for name, arg in args.items()}
+
+
+def with_mask_register(m: Machine, body: ir.Block) -> ir.Block:
+    """Give the calls that read the scalar unit's mask register what it holds now, before the function is issued."""
+
+    def reads_it(node: ir.Node) -> bool:
+        return isinstance(node, nodes.Call) and MASK_WORDS[0] in node.args
+
+    if not any(map(reads_it, ir.walk(body))):
+        return body
+    words = dict(zip(MASK_WORDS, read_mask(m).words, strict=True))
+
+    def visit(node: Any) -> None:
+        if reads_it(node):
+            ir.current_block().append(replace(node, args=words))
+        else:
+            ir.keep(node, visit)
+
+    return ir.rewrite(body, visit)
 
 
 class RegisterLowering:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from jumar import ir
 from jumar.chips import Arch, Pipe
@@ -11,7 +11,7 @@ from jumar.ir import Value, Var, nodes
 from jumar.ir.usage import free_symbols, operands_of
 from jumar.isa.machine import Machine
 from jumar.isa.records import Instruction, NotSimulated, Refusal, Trait
-from jumar.sim.compile.simd import Refusing, RegisterLowering
+from jumar.sim.compile.simd import Refusing, RegisterLowering, with_mask_register
 from jumar.sim.compile.simt.block import BlockLowering
 
 Lower = Callable[[Machine, tuple[Value, ...]], None]
@@ -37,6 +37,7 @@ def issue(m: Machine, node: nodes.VectorFunction, kernel: ir.Kernel, refusing: R
     """`refusing(statement, lower)` lowers a statement of the body, and deals with a `Refusal` at its line."""
     if m.chip.arch is not Arch.A950:
         raise Refusal(f"{m.chip.name} does not have vector functions; these chips do: {Arch.A950.value}")
+    node = replace(node, body=with_mask_register(m, node.body))
     free = free_symbols([node])
     for symbol in free:
         if isinstance(symbol.type, ir.ArrayType | ir.StructType):

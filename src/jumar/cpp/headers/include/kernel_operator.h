@@ -19,4 +19,5 @@
 #include "jumar/library.h"
 #if JUMAR_NPU_ARCH == 3510
 #include "jumar/a950.h"
+#include "jumar/reg.h"
 #endif

@@ -167,7 +167,9 @@ INSTRUCTIONS.add(
 )
 INSTRUCTIONS.add(
     "vtrc",
-    lambda m, dst, src, rounding, mask, merges: arithmetic.round_to_whole(m, src, rounding, mask, dst if merges else None),
+    lambda m, dst, src, rounding, mask, merges: arithmetic.round_to_whole(
+        m, src, rounding, mask, dst if merges else None
+    ),
     dst=REGISTER,
     src=Vector("dst"),
     rounding=Tag(dict(list(_SWITCHES["rounding"].meanings.items())[:5])),
@@ -190,7 +192,9 @@ def _exp_of_difference(m: Machine, dst: Value, first: Value, second: Value, mask
     return arithmetic.EXP_OF_DIFFERENCE(m, first, second, predicate=mask)
 
 
-INSTRUCTIONS.add("vmulscvt", _multiply_and_narrow, dst=REGISTER, src=REGISTER, value=Scalar("src"), mask=MASK, part=PART)
+INSTRUCTIONS.add(
+    "vmulscvt", _multiply_and_narrow, dst=REGISTER, src=REGISTER, value=Scalar("src"), mask=MASK, part=PART
+)
 INSTRUCTIONS.add("vexpdif part", _exp_of_difference, dst=REGISTER, **TWO, mask=MASK, part=PART)
 
 

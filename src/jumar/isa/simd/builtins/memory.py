@@ -35,7 +35,7 @@ def _family(name: str, member: Any) -> dict[str, Any]:
     return {f"{name}_B{bits}": (member, bits) for bits in predicates.WIDTHS}
 
 
-_LOADS = {
+LOADS = {
     "NORM": (transfer.CONTIGUOUS, None),
     "BLK": (transfer.BLOCK, None),
     **_family("BRC", transfer.ELEMENT),
@@ -47,9 +47,9 @@ _LOADS = {
 }
 _PACKINGS = {"PK_B16": (8, 16), "PK_B32": (16, 32), "PK_B64": (32, 64), "PK4_B32": (8, 32)}
 """How many bits of a lane are stored, and how many it has."""
-_STORES = {**_family("NORM", None), **_family("ONEPT", "first"), **_PACKINGS}
+STORES = {**_family("NORM", None), **_family("ONEPT", "first"), **_PACKINGS}
 _SIDES = ("VST", "VLD", "ST", "LD")
-_BARRIERS = {
+BARRIERS = {
     **{f"{a}_{b}": "ST" in a and "LD" in b for a in _SIDES for b in _SIDES if "ST" in a + b},
     **dict.fromkeys(("VV_ALL", "VS_ALL", "SV_ALL"), True),
 }
@@ -109,7 +109,7 @@ def _gather_blocks(m: Machine, dst: Value, base: Place, offsets: Value, mask: Va
 
 
 _AT: dict[str, Operand] = {"base": UB, "offset": I32}
-INSTRUCTIONS.add("vlds", _load, dst=REGISTER, **_AT, dist=Tag(_LOADS))
+INSTRUCTIONS.add("vlds", _load, dst=REGISTER, **_AT, dist=Tag(LOADS))
 INSTRUCTIONS.add_pair(
     "vlds pair",
     _load_pair,
@@ -117,7 +117,7 @@ INSTRUCTIONS.add_pair(
     **_AT,
     dist=Tag(_family("DINTLV", None)),
 )
-INSTRUCTIONS.add("vsts", _store, src=REGISTER, **_AT, dist=Tag(_STORES), mask=MASK)
+INSTRUCTIONS.add("vsts", _store, src=REGISTER, **_AT, dist=Tag(STORES), mask=MASK)
 INSTRUCTIONS.add(
     "vsts pair",
     _store_pair,
@@ -152,7 +152,7 @@ INSTRUCTIONS.add(
     **_AT,
     dist=Tag({"NORM": False, "PK": True}),
 )
-INSTRUCTIONS.add("mem_bar", _barrier, kind=Tag(_BARRIERS))
+INSTRUCTIONS.add("mem_bar", _barrier, kind=Tag(BARRIERS))
 
 TO_FRACTALS = unspelt(
     "to fractals", {"dst": UB, "src": UB, **dict.fromkeys(("rows", "columns", "pitch"), Static(int))}, **IN_REGISTERS

@@ -98,3 +98,6 @@ template <typename T> constexpr T convert_from_bytes(const uint8_t* bytes)
 #include "jumar/generated/builtins.h"
 #include "jumar/builtins.h"
 #include "jumar/vector_functions.h"
+#if JUMAR_NPU_ARCH == 3510
+#include "jumar/registers.h"
+#endif
