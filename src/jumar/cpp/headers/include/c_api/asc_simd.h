@@ -21,6 +21,9 @@
 #if JUMAR_NPU_ARCH == 3510
 #include "c_api/jumar/a950_copies.h"
 #include "c_api/jumar/a950_cube.h"
+#include "c_api/jumar/reg_compute.h"
+#include "c_api/jumar/reg_memory.h"
+#include "c_api/jumar/reg_conversions.h"
 #else
 #include "c_api/jumar/copies.h"
 #include "c_api/jumar/cube.h"
