@@ -8,9 +8,11 @@ from __future__ import annotations
 from jumar import ir
 from jumar.chips import Pipe
 from jumar.ir import Memory, Value
-from jumar.isa.builtins.cube import load_fractals, load_scales, multiply
+from jumar.isa.builtins.cube import load_fractals, multiply
 from jumar.isa.builtins.operands import BOOL, I32, Constant, pointer, unspelt
 from jumar.isa.cube.fractals import ROWS, c0, index
+from jumar.isa.cube.load_calls import load_scales
+from jumar.isa.cube.loads import scales_of
 from jumar.isa.cube.packing import SCALE_SPAN
 from jumar.isa.cube.unit_flags import HAND_OVER, KEEP
 from jumar.isa.footprint import Place
@@ -74,7 +76,9 @@ def L1_GEMM(
         if a_scales is not None and b_scales is not None:
             pairs = step // (2 * SCALE_SPAN)
             for operand, source, groups in ((left, a_scales, a_groups), (right, b_scales, b_groups)):
-                load_scales(m, operand, source, index(0), first_pair + number * pairs, groups, pairs, pitch, pairs)
+                load_scales(
+                    m, scales_of(operand), source, (0, first_pair + number * pairs), (groups, pairs), pitch, pairs
+                )
         flags.unlock(m, Pipe.MTE1, first_mutex + half)
         flags.lock(m, Pipe.M, first_mutex + half)
         flag = ir.select((unit_flag == HAND_OVER) & ((number + 1) * step < depth), KEEP, unit_flag)
