@@ -15,6 +15,7 @@ Usage: jumar-cc [OPTIONS] FILE...
 
 Options:
   --npu-arch=dav-2201   The chips to compile for.
+  --enable-simt         The kernels are pure SIMT, and are launched with threads.
   -c                    Compile to an object, and do not link.
   -dc                   As -c, and kernels may call the functions of other such files.
   -o FILE               The output.

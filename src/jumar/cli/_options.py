@@ -16,6 +16,7 @@ from jumar.chips import chip_named
 from jumar.cli._native import SOURCES
 from jumar.cli._program import Program
 from jumar.cli._ranks import own_file, torchrun_rank
+from jumar.cpp.grids import PURE_SIMT
 
 _PROGRAMS = "`script.py` or `-m module`, or `file.asc` or an executable"
 
@@ -86,16 +87,19 @@ def program_command(function: Callable[..., int]) -> click.Command:
     @click.option("-m", "is_module", is_flag=True, help="PROGRAM is a module, as with `python -m`.")
     @click.option("-D", "defines", metavar="NAME[=VALUE]", multiple=True, help="Define a macro, for Ascend C.")
     @click.option("-I", "includes", metavar="DIR", multiple=True, help="Look for headers here too, for Ascend C.")
+    @click.option("--enable-simt", "is_simt", is_flag=True, help="The kernels are pure SIMT, for Ascend C.")
     @click.argument("target", metavar="PROGRAM")
     @click.argument("args", nargs=-1, type=click.UNPROCESSED)
     @functools.wraps(function)
     def command(target: str, args: tuple[str, ...], is_module: bool, **options: Any) -> None:
         flags = [f"-D{each}" for each in options.pop("defines")]
         flags += [f"-I{os.path.abspath(each)}" for each in options.pop("includes")]
+        if options.pop("is_simt"):
+            flags.append(PURE_SIMT)
         if not is_module and not os.path.exists(target):
             raise click.UsageError(f"there is no script {target!r}; PROGRAM is {_PROGRAMS}")
         if flags and (is_module or not target.endswith(SOURCES)):
-            raise click.UsageError(f"-D and -I are for a source file of Ascend C, which {target!r} is not")
+            raise click.UsageError(f"-D, -I and --enable-simt are for Ascend C source, which {target!r} is not")
         sys.exit(function(Program(target, args, is_module, tuple(flags)), **options))
 
     return command

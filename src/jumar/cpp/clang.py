@@ -13,6 +13,7 @@ from pathlib import Path
 from jumar.chips import Arch, CoreKind
 from jumar.cpp import headers
 from jumar.cpp.diagnostics import explained
+from jumar.cpp.grids import simt_problem
 from jumar.cpp.rewriting import rewritten, without_device_bodies
 from jumar.errors import CompileError
 
@@ -110,6 +111,8 @@ def to_llvm(unit: Unit, core: CoreKind | None, folder: Path, *flags: str) -> tup
 
     Gives the LLVM text's file, and the user's files that went into it with what they held.
     """
+    if problem := simt_problem(unit.flags, unit.arch):
+        raise CompileError(f"{unit.path}: {problem}")
     ours = headers.include_folders(folder)
     main = folder / "unit.cpp"
     main.write_text(unit.appended + "\n", encoding="utf-8")

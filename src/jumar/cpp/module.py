@@ -13,6 +13,7 @@ from jumar import settings
 from jumar.chips import Chip, CoreKind, chip_named
 from jumar.cpp.clang import Unit
 from jumar.cpp.compiled import device_code
+from jumar.cpp.grids import PURE_SIMT
 from jumar.cpp.kernel import Kernel, kernels_in
 from jumar.cpp.llvm.annotations import INSTANCE
 from jumar.errors import bad_argument
@@ -92,9 +93,11 @@ def load(
     include_dirs: Iterable[StrPath] = (),
     defines: Mapping[str, Any] | None = None,
     chip: str | None = None,
+    enable_simt: bool = False,
 ) -> Module:
     """Compile an Ascend C file, or several, and give their kernels: `module.add[blocks](x, y, z)`.
 
+    With `enable_simt` they are pure SIMT kernels: `module.add[blocks, threads](x, y, z)`.
     A compile error raises `jumar.CompileError`, with clang's message.
     """
     paths = [os.path.abspath(each) for each in ([path] if isinstance(path, str | os.PathLike) else path)]
@@ -104,5 +107,5 @@ def load(
         if not os.path.isfile(each):
             raise bad_argument(FileNotFoundError(f"there is no file {each!r} to load"))
     target = settings.chip(settings.ASC_CHIP) if chip is None else chip_named(chip)
-    flags = flags_for(include_dirs, defines or {})
+    flags = flags_for(include_dirs, defines or {}) + ((PURE_SIMT,) if enable_simt else ())
     return Module([Unit(each, target.arch, flags) for each in paths], target)

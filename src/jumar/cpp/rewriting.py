@@ -15,8 +15,8 @@ _EXECUTION_SPACE = re.compile(
     rb"(?:\binline|__|^|>)[ \t]*(\[\s*(?:host\s*,\s*aicore|aicore(?:\s*,\s*host)?)\s*\])", re.M
 )
 _LOCAL_ARRAY = re.compile(
-    rb"(?:[;{}]|^\s*#.*[^\\\r\n]\r?$)[\s\\]*((?:(?:alignas|__align__)\([^()]*\)\s*)?(?:%b)\s+[\w:<>, ]+\s\w+\s*\[)"
-    % "|".join(QUALIFIERS).encode(),
+    rb"(?:(?<=[;{}])|^\s*#.*[^\\\r\n]\r?$)[\s\\]*(?:(?:alignas|__align__)\([^()]*\)\s*)?"
+    rb"(static\s+|extern\s+)?((?:volatile\s+)?)(%b)\s+[\w:<>, ]+\s\w+\s*(?=[\[;])" % "|".join(QUALIFIERS).encode(),
     re.MULTILINE,
 )
 
@@ -75,7 +75,7 @@ def rewritten(source: bytes) -> bytes:
         return source
     code = _NOT_CODE.sub(lambda found: _blank(found[0]), source)
     # `__ubuf__ float tile[64];` in a function: clang gives only a static variable an address space.
-    edits = [(found.start(1), found.start(1), _storage(code, found.end())) for found in _LOCAL_ARRAY.finditer(code)]
+    edits = [(found.start(2), found.start(2), _storage(code, found)) for found in _LOCAL_ARRAY.finditer(code)]
     # `[host, aicore]` says where a function runs, and here every function may run anywhere.
     edits += [(*found.span(1), _blank(found[1])) for found in _EXECUTION_SPACE.finditer(code)]
     # `kernel<<<blocks>>>(x)` becomes `kernel(x), jumar::launch(blocks)`. On the host, a call only keeps its arguments.
@@ -90,10 +90,11 @@ def rewritten(source: bytes) -> bytes:
     return b"".join([*pieces, source[position:]])
 
 
-def _storage(code: bytes, start: int) -> bytes:
+def _storage(code: bytes, declaration: re.Match[bytes]) -> bytes:
     """No constructor takes an object in an address space, so an array with no initialiser must not call one."""
-    is_bare = re.compile(rb"[^;={]*;").match(code, start)
-    return b"static __attribute__((loader_uninitialized)) " if is_bare else b"static "
+    is_bare = re.compile(rb"[^;={]*;").match(code, declaration.end())
+    storage = b"" if declaration[1] else b"static " + b"__attribute__((loader_uninitialized)) " * bool(is_bare)
+    return storage + b"JUMAR_IN_UB " * (declaration[3] == b"__ubuf__")
 
 
 def _closing(code: bytes, start: int) -> int | None:

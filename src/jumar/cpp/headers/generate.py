@@ -63,7 +63,7 @@ def generate() -> dict[str, str]:
 def _declarations() -> Iterator[Declaration]:
     seen = set()
     for api in catalogue.records():
-        if Context.SCALAR not in api.runs_in:
+        if api.runs_in is Context.SIMD:
             continue
         for number, overload in enumerate(overloads_of(api)):
             declaration = Declaration(overload, number)

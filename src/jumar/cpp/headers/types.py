@@ -12,7 +12,7 @@ from jumar.ascendc.structs import member_name
 from jumar.cpp import seam
 from jumar.cpp.headers import unmentioned
 from jumar.cpp.headers.declarations import Declaration, type_name
-from jumar.cpp.spaces import QUALIFIERS, SPACE_OF
+from jumar.cpp.spaces import QUALIFIERS, SPACE_OF, tag_of
 from jumar.ir import ArrayType, Field, StructType
 from jumar.isa.enums import cpp_enum
 from jumar.isa.members import DeclaredField
@@ -36,6 +36,8 @@ def scalar_types() -> Iterator[str]:
     for qualifier, memory in QUALIFIERS.items():
         yield f"#define {qualifier} __attribute__((address_space({SPACE_OF[memory]})))"
     yield '#include "jumar/small_floats.h"'
+    for memory in (ir.Memory.UB, ir.Memory.PRIVATE):
+        yield f"namespace jumar {{ inline constexpr uint64_t {memory.name.lower()}_tag = {tag_of(memory)}; }}"
     dtypes = [dtype for dtype in seam.DTYPES if dtype is not ir.bool_]
     for dtype in dtypes:
         if dtype.is_float and dtype.bits <= 8:

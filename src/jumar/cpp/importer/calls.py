@@ -23,6 +23,7 @@ from jumar.cpp.llvm.reader import Module
 from jumar.cpp.overloads import overloads_of
 from jumar.cpp.spaces import PORT_SPACE
 from jumar.ir import DType, Ref, StructType, Value
+from jumar.isa.builtins import scalar
 from jumar.isa.builtins.operands import RawPointer
 from jumar.isa.records import NotSimulated, Refusal
 from jumar.isa.scalar import printing
@@ -110,11 +111,13 @@ class Calls:
             return self._annotated(*call.operands[:2])
         if name == "@__ubsan_handle_implicit_conversion":
             return self._conversion(*call.operands)
+        if name == "@clock":
+            return scalar.CYCLE()
         if name in ("@llvm.trap", "@abort", "@__assert_fail", "@printf"):
             return self._printf(*call.operands) if name == "@printf" else self._fail(*call.operands[:1])
         intrinsic = found[1] if (found := _INTRINSIC.fullmatch(name)) else _LIBM.get(name[1:].removesuffix("f"), "")
         if intrinsic.startswith("mem") or name in ("@memcpy", "@memmove", "@memset"):
-            return self._bytes("set" in name, *call.operands[:3])
+            return self._bytes(name, *call.operands)
         if intrinsic == "threadlocal.address":
             return self.operands.held(call.operands[0])
         if intrinsic in arithmetic.INTRINSICS:
@@ -136,12 +139,13 @@ class Calls:
             f"the kernel calls {title}, which this file does not define and the simulator does not have"
         )
 
-    def _bytes(self, is_fill: bool, target: Operand, source: Operand, count: Operand) -> Pointer:
+    def _bytes(self, name: str, target: Operand, source: Operand, count: Operand, *aligned: Operand) -> Pointer:
         pointer, nbytes = self.operands.held(target), self.operands.number(count).to(ir.i64)
-        if is_fill:
-            self.accesses.fill(pointer, self.operands.number(source).to(ir.u8), nbytes)
+        alignment = aligned[0].value if aligned else 1
+        if "set" in name:
+            self.accesses.fill(pointer, self.operands.number(source).to(ir.u8), nbytes, alignment)
         else:
-            self.accesses.copy(pointer, self.operands.held(source), nbytes)
+            self.accesses.copy(pointer, self.operands.held(source), nbytes, alignment, "move" in name)
         return pointer
 
     def _annotated(self, variable: Operand, annotation: Operand) -> None:
@@ -162,7 +166,7 @@ class Calls:
             for each in given
         ]
         text, numbers = printing.with_strings(text, values)
-        printing.PRINTF(text, tuple(numbers))
+        (printing.PRINTF if self.accesses.scalar_code is None else scalar.PRINTF)(text, tuple(numbers))
         return ir.const(0, ir.i32)
 
     def _conversion(self, table: Operand, before: Operand, after: Operand) -> None:

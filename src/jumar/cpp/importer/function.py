@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import reduce
+from functools import cached_property, reduce
 from operator import or_
 from typing import Any, TypeVar
 
@@ -15,11 +15,15 @@ from jumar.cpp.importer.control import ControlFlow
 from jumar.cpp.importer.iterations import with_counters
 from jumar.cpp.importer.locations import Locations
 from jumar.cpp.importer.memory import Accesses, Pointer
-from jumar.cpp.importer.regions import outlined
+from jumar.cpp.importer.regions import as_threads, outlined
 from jumar.cpp.importer.structure import Structure
+from jumar.cpp.importer.threads import ThreadCalls
+from jumar.cpp.importer.tidying import tidied
+from jumar.cpp.importer.uses import Use, uses_in
 from jumar.cpp.importer.values import Held, Values, assembled, dtypes_in, numbers_in
+from jumar.cpp.importer.vector_memory import RegisterAccesses, ThreadAccesses, Variable
 from jumar.cpp.llvm.annotations import ENTER, LEAVE
-from jumar.cpp.llvm.model import BasicBlock, Function, Instruction, Operand, Scalar, Special, Type, parts_of
+from jumar.cpp.llvm.model import BasicBlock, Function, Instruction, Operand, Scalar, Sequence, Special, Type, parts_of
 from jumar.cpp.llvm.reader import BINARY, CASTS, Module
 from jumar.cpp.spaces import MEMORY_OF_SPACE
 from jumar.ir import Location, Memory, Value, Var, i64, nodes
@@ -32,6 +36,7 @@ T = TypeVar("T")
 
 _REGISTERS = {"@block_idx": BLOCK_INDEX, "@block_num": GET_BLOCK_NUM}
 """The compiler's built-in variables."""
+_LANEWISE = (BINARY | CASTS | {"icmp", "fcmp", "fneg", "select"}) - {"bitcast"}
 _NOT_SIMULATED = {
     "va_arg": "a function with a variable number of arguments",
     "atomicrmw": "a C++ atomic",
@@ -49,11 +54,27 @@ class RefusedAt(Exception):
 
 
 class FunctionImporter:
-    def __init__(self, module: Module, function: Function, globals_: storage.Globals, locations: Locations) -> None:
+    """`threads` are those of a pure SIMT kernel, along each dimension."""
+
+    def __init__(
+        self,
+        module: Module,
+        function: Function,
+        globals_: storage.Globals,
+        locations: Locations,
+        threads: tuple[int, ...] = (),
+    ) -> None:
         self.module, self.function, self.globals, self.locations = module, function, globals_, locations
         self.values = Values()
         self.structure = Structure(function.blocks)
-        self._offsets, self.stack_end = storage.stack_offsets(self.structure, globals_.stack_start)
+        self._blocks = as_threads(function.blocks, threads) if threads else outlined(function.blocks)
+        instructions = (each for block in self._blocks.values() for each in block.instructions)
+        functions = [each for each in instructions if each.op == "vector_function"]
+        self.has_threads = any(each.operands for each in functions)
+        inner = (block for each in functions for block in each.detail.values())
+        # A vector function may run when the scalar unit has long gone on, so its variables share no bytes.
+        lasting = uses_in(inner, function)
+        self._offsets, self.stack_end = storage.stack_offsets(self.structure, globals_.stack_start, lasting)
         casts = (each for each in function.definitions.values() if each.op == "addrspacecast")
         spaces = {getattr(each.operands[0].type, "space", 0) for each in casts}
         escaped = [memory for space, memory in MEMORY_OF_SPACE.items() if space in spaces]
@@ -61,8 +82,7 @@ class FunctionImporter:
         self.calls = Calls(self, module, function, self.structure, self.values, self.accesses, locations)
         self._phis: dict[str, list[Var]] = {}
         self._vector_functions: list[tuple[nodes.VectorFunction, ir.Block]] = []
-        self.threads: tuple[Value, ...] = ()
-        """Inside a SIMT function, how many it has along each dimension."""
+        self.thread_calls = ThreadCalls(self.calls)
 
     def reserve(self, nbytes: int) -> Pointer:
         """More of the stack, for as long as the kernel runs."""
@@ -74,13 +94,11 @@ class FunctionImporter:
         with self.values.inside(code):
             for name, held in arguments.items():
                 self.values.define(name, held)
-            blocks = outlined(self.function.blocks)
-            ControlFlow(
-                self.structure if blocks is self.function.blocks else Structure(blocks), self.values, self
-            ).build()
+            structure = self.structure if self._blocks is self.function.blocks else Structure(self._blocks)
+            ControlFlow(structure, self.values, self).build()
         self.values.finish()
         for function, declarations in self._vector_functions:
-            function.body[:0] = declarations
+            function.body = tidied(function.body, declarations)
         return self.values.declarations + code
 
     def location_of(self, instruction: Instruction) -> Location:
@@ -129,6 +147,8 @@ class FunctionImporter:
         type_, value = operand
         if isinstance(value, str):
             return self.values[value] if value[0] == "%" else self.globals.pointer_to(self.module, value)
+        if isinstance(value, Value | Pointer):
+            return value
         if isinstance(value, Instruction):
             return self.translate(value)
         if isinstance(value, tuple):
@@ -147,6 +167,8 @@ class FunctionImporter:
 
     def translate(self, instruction: Instruction) -> Held:
         op, operands = instruction.op, instruction.operands
+        if op in _LANEWISE and _is_lanewise(instruction):
+            return tuple(map(self.translate, self._lanes_of(instruction)))
         if op in BINARY:
             return arithmetic.binary(op, instruction.type, *map(self.number, operands))
         if op in CASTS:
@@ -157,15 +179,20 @@ class FunctionImporter:
             return handler(instruction, *operands)
         raise NotSimulated(f"a kernel cannot hold {_NOT_SIMULATED.get(op, f'the LLVM instruction {op}')}")
 
+    def _lanes_of(self, instruction: Instruction) -> Iterator[Instruction]:
+        """The same operation on each lane of short vectors, such as `float2`."""
+        type_ = getattr(instruction.type, "element", instruction.type)
+        columns = ([Operand(each.type.element, lane) for lane in self.held(each)] for each in instruction.operands)  # type: ignore[union-attr]
+        return (replace(instruction, type=type_, operands=list(lanes)) for lanes in zip(*columns, strict=True))
+
     def _cast(self, cast: Instruction) -> Held:
         (operand,), target = cast.operands, cast.type
         source = operand.type
         if not (isinstance(source, Scalar) and isinstance(target, Scalar)):
             return _reinterpreted(self.held(operand), target)
-        value = self.number(operand)
         if cast.op == "addrspacecast":
-            return Pointer(memory.change_space(value, source.space or 0, target.space or 0), target.space or 0)
-        value = arithmetic.cast(cast.op, source, target, value)
+            return memory.in_space(self.held(operand), target.space or 0)
+        value = arithmetic.cast(cast.op, source, target, self.number(operand))
         return value if target.space is None else Pointer(value, target.space)
 
     def _icmp(self, compare: Instruction, left: Operand, right: Operand) -> Value:
@@ -190,7 +217,7 @@ class FunctionImporter:
     def _alloca(self, alloca: Instruction, length: Operand | None = None) -> Pointer:
         if length is not None:
             raise Refusal("an array on the stack must have a constant length")
-        return storage.on_stack(self._offsets[alloca.result], alloca.detail.size)
+        return storage.on_stack(self._offsets[alloca.result], alloca.detail.size, alloca.result[1:].partition(".")[0])
 
     def _getelementptr(self, instruction: Instruction, base: Operand, *indices: Operand) -> Pointer:
         pointer = self.held(base)
@@ -240,19 +267,41 @@ class FunctionImporter:
 
     def _call(self, call: Instruction, *arguments: Operand) -> Held:
         if call.detail not in (ENTER, LEAVE):
-            return self.calls.translate(call)
-        if call.detail == ENTER and (self.threads or arguments[1:]):
+            return (self.thread_calls if self.thread_calls.takes(call) else self.calls).translate(call)
+        if call.detail == ENTER and (self.thread_calls.counts or arguments[1:]):
             raise Refusal("a vector function cannot start another, unless both work on registers")
         return None
 
     def _vector_function(self, instruction: Instruction, *counts: Operand) -> None:
-        self.threads = tuple(self.number(count).to(ir.u32) for count in counts)
+        threads = tuple(self.number(count).to(ir.u32) for count in counts)
+        outer, variables = self.accesses, list(self._variables_in(instruction.detail))
+        inner = (ThreadAccesses if threads else RegisterAccesses)(outer, variables)
+        self.accesses = self.calls.accesses = inner
+        self.thread_calls.counts = threads
         declarations: ir.Block = []
-        self.accesses.scalar_code = ir.current_block()
-        with self.values.vector_function(declarations), self.values.inside(code := []):
+        code: ir.Block = []
+        with self.values.vector_function(declarations), self.values.inside(code):
+            if isinstance(inner, ThreadAccesses):
+                inner.take_copies(variables)
             ControlFlow(Structure(with_counters(instruction.detail)), self.values, self).build()
-        self._vector_functions.append((ir.emit(nodes.VectorFunction(code, self.threads)), declarations))
-        self.accesses.scalar_code, self.threads = None, ()
+        self._vector_functions.append((ir.emit(nodes.VectorFunction(code, threads)), declarations))
+        self.accesses = self.calls.accesses = outer
+        self.thread_calls.counts = ()
+
+    def _variables_in(self, blocks: dict[str, BasicBlock]) -> Iterator[Variable]:
+        for name, use in uses_in(blocks.values(), self.function).items():
+            if name[0] == "@":
+                if (pointer := self.globals.placed(self.module, name)) is not None:
+                    is_constant = getattr(self.module.global_named(name), "is_constant", False)
+                    yield Variable(pointer, use, is_global=True, is_constant=is_constant)
+            elif (definition := self.function.definitions.get(name)) is None:
+                yield Variable(self.values[name], use)
+            elif definition.op == "alloca":
+                yield Variable(self._alloca(definition), use, is_set_outside=name in self._used_outside)
+
+    @cached_property
+    def _used_outside(self) -> dict[str, Use]:
+        return uses_in(self._blocks.values(), self.function)
 
     def _asm(self, instruction: Instruction) -> None:
         if instruction.detail.strip():
@@ -260,6 +309,10 @@ class FunctionImporter:
 
     def _unreachable(self, instruction: Instruction) -> None:
         FAIL("the kernel went on where C++ says that it cannot")
+
+
+def _is_lanewise(instruction: Instruction) -> bool:
+    return all(isinstance(operand.type, Sequence) for operand in instruction.operands)
 
 
 def _lane(index: Operand) -> int:
@@ -275,11 +328,11 @@ def _with_part(aggregate: tuple[Any, ...], path: list[int], part: Held) -> Held:
 
 def _reinterpreted(held: Held, target: Type) -> Held:
     """A small vector as a number, or the reverse. They are how the host's calling convention passes small structs."""
-    if target.size > 8:
-        raise NotSimulated("the scalar unit has no arithmetic on vector types")
-    word, shift = ir.const(0, ir.u64), 0
+    words, position = [ir.const(0, ir.u64)] * -(-target.size // 8), 0
     for value in numbers_in(held):
-        word, shift = word | value.view(ir.unsigned(value.dtype.bits)).to(ir.u64) << shift, shift + value.dtype.bits
-    dtypes = list(dtypes_in(target))
-    parts = ((word >> lane * dtype.bits).to(ir.unsigned(dtype.bits)).view(dtype) for lane, dtype in enumerate(dtypes))
-    return assembled(target, parts)
+        words[position // 64] |= value.view(ir.unsigned(value.dtype.bits)).to(ir.u64) << position % 64
+        position += value.dtype.bits
+    places = ((dtype, *divmod(lane * dtype.bits, 64)) for lane, dtype in enumerate(dtypes_in(target)))
+    return assembled(
+        target, ((words[word] >> shift).to(ir.unsigned(dtype.bits)).view(dtype) for dtype, word, shift in places)
+    )

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from jumar import ir
 from jumar.chips import STACK_BYTES, CoreKind, KernelType, Pipe
 from jumar.cpp.compiled import DeviceCode
+from jumar.cpp.grids import BlockShape
 from jumar.cpp.importer.function import FunctionImporter, RefusedAt
 from jumar.cpp.importer.locations import Locations
 from jumar.cpp.importer.memory import GLOBAL, Pointer
@@ -17,6 +18,7 @@ from jumar.cpp.llvm.model import Function, Scalar
 from jumar.cpp.parameters import Parameter, parameters_of
 from jumar.errors import KernelError
 from jumar.ir import Location, Value, Var, nodes
+from jumar.isa.builtins.scalar import RESERVE
 from jumar.isa.records import Refusal
 from jumar.isa.scalar.system import IS_AIC
 from jumar.isa.tensor import static_arrays
@@ -46,11 +48,15 @@ def import_kernel(
     name: str,
     location: Location,
     kernel_type: KernelType | None = None,
+    shape: BlockShape | None = None,
 ) -> Imported:
-    """`kernel_type` is for a source that leaves its type to the compiler's options."""
+    """`kernel_type` is for a source that leaves its type to the compiler's options.
+
+    A pure SIMT kernel needs a `shape`. It gains two parameters after its own: its blocks along x and along y.
+    """
     try:
         with ir.at(location):
-            importer = _KernelImporter(code_for, symbol, location)
+            importer = _KernelImporter(code_for, symbol, location, shape)
             importer.kernel_type = kernel_type or importer.kernel_type
             return importer.imported(name)
     except (Refusal, RefusedAt) as error:
@@ -59,15 +65,20 @@ def import_kernel(
 
 
 class _KernelImporter:
-    def __init__(self, code_for: Callable[[CoreKind], DeviceCode], symbol: str, location: Location) -> None:
+    def __init__(
+        self, code_for: Callable[[CoreKind], DeviceCode], symbol: str, location: Location, shape: BlockShape | None
+    ) -> None:
         self.code_for, self.symbol, self.location = code_for, symbol, location
         self.code = code_for(CoreKind.AIV)
         self.function = self.code.module.function(symbol)
         self.parameters = parameters_of(self.function, self.code.module.debug)
         self.params = tuple(map(_ir_parameter, self.parameters))
-        self.globals = Globals()
+        self.shape = shape
+        self.grid = (Value(ir.i64, "blocks_x"), Value(ir.i64, "blocks_y")) if shape else ()
+        self.globals = Globals(shape and shape.dynamic_bytes)
         self.private_bytes = 0
         self.kernel_type = next(filter(None, map(_ANNOTATED.get, self.code.kernels[symbol])), None)
+        self.kernel_type = KernelType.AIV_ONLY if shape else self.kernel_type
 
     def imported(self, name: str) -> Imported:
         passes = [(self.code, self.function)]
@@ -86,17 +97,23 @@ class _KernelImporter:
         else:
             with ir.into([]) as body:
                 ir.emit(nodes.If(IS_AIC(), bodies[1], bodies[0]))
-        kernel = ir.Kernel(name, self.params, body, kernel_type, self.location, options={"language": "cpp"})
+        kernel = ir.Kernel(name, self.params + self.grid, body, kernel_type, self.location, options={"language": "cpp"})
         kernel.private_bytes, kernel.private_data = self.private_bytes, bytes(self.globals.data)
         kernel.refuses_when_reached = True
         return Imported(kernel, self.parameters)
 
     def _body(self, code: DeviceCode, function: Function) -> ir.Block:
         locations = Locations(code.module.debug, code.files.__contains__, self.location)
-        importer = FunctionImporter(code.module, function, self.globals, locations)
+        importer = FunctionImporter(
+            code.module, function, self.globals, locations, self.shape.threads if self.shape else ()
+        )
+        importer.thread_calls.grid = self.grid
         with ir.into([]) as prologue:
             for memory, nbytes in self.globals.local_bytes(code.module).items():
                 static_arrays.DECLARE(memory, nbytes)
+            if importer.has_threads:
+                static = self.globals.local_bytes(code.module).get(ir.Memory.UB, 0)
+                RESERVE(ir.Memory.UB, static + (self.shape.dynamic_bytes if self.shape else 0), has_threads=True)
             arguments: dict[str, Held] = {}
             for parameter, param in zip(parameters_of(function, code.module.debug), self.params, strict=True):
                 arguments |= _received(importer, parameter, param)

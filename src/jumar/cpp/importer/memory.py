@@ -7,22 +7,15 @@ top bits tell which: an address in global memory names its allocation there, and
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from jumar import ir
 from jumar.cpp.importer import arithmetic
 from jumar.cpp.llvm.model import REGISTER, Scalar
-from jumar.cpp.spaces import MEMORY_OF_SPACE
+from jumar.cpp.spaces import MEMORY_OF_SPACE, TAG_SHIFT, tag_of
 from jumar.ir import Memory, Value, i64
 from jumar.isa.records import NotSimulated
 from jumar.isa.scalar.language import IN_OBJECT
-
-_TAG_SHIFT = 40
-
-
-def tag_of(memory: Memory) -> int:
-    """What a plain pointer adds to an address in this memory."""
-    return (1 << 22 | memory) << _TAG_SHIFT
 
 
 @dataclass(frozen=True)
@@ -32,6 +25,7 @@ class Origin:
     memory: Memory
     start: int = 0
     size: int | None = None
+    name: str = field(default="", compare=False)
 
 
 GLOBAL = Origin(Memory.GM)
@@ -47,11 +41,19 @@ class Pointer:
     array: ir.Extent | None = None
     """The static array of a local memory that it points into, if that is known."""
 
+    @property
+    def is_private(self) -> bool:
+        return self.origin is not None and self.origin.memory is Memory.PRIVATE
 
-def change_space(address: Value, source: int, target: int) -> Value:
-    if source:
-        return address if target else address + tag_of(MEMORY_OF_SPACE[source])
-    return address & (1 << _TAG_SHIFT) - 1 if target else address
+
+def in_space(pointer: Pointer, space: int) -> Pointer:
+    address, array = pointer.address, pointer.array
+    if pointer.space and not space:
+        memory = MEMORY_OF_SPACE[pointer.space]
+        return Pointer(address + tag_of(memory), 0, Origin(memory), array)
+    if space in MEMORY_OF_SPACE and pointer.origin == Origin(MEMORY_OF_SPACE[space]):
+        return Pointer(address - tag_of(MEMORY_OF_SPACE[space]), space, array=array)
+    return Pointer(address if pointer.space else address & (1 << TAG_SHIFT) - 1, space)
 
 
 class Accesses:
@@ -59,7 +61,9 @@ class Accesses:
     that a plain pointer may lead to."""
 
     def __init__(self, undefined: int, tagged: list[Memory]) -> None:
-        self._undefined, self._tagged = undefined, tagged
+        self.undefined_word, self.tagged = undefined, tagged
+        self.aligns_private = False
+        """Whether an access to private memory must be aligned, as any other must."""
         self.scalar_code: ir.Block | None = None
         """Inside a vector function, the code that runs just before it."""
 
@@ -67,9 +71,9 @@ class Accesses:
         if isinstance(dtype, ir.VectorType):
             return ir.splat(self.undefined(dtype.dtype), dtype.lanes)
         with ir.into(ir.current_block() if self.scalar_code is None else self.scalar_code):
-            return ir.load(Memory.PRIVATE, self._undefined, ir.i8 if dtype is ir.bool_ else dtype).to(dtype)
+            return ir.load(Memory.PRIVATE, self.undefined_word, ir.i8 if dtype is ir.bool_ else dtype).to(dtype)
 
-    def _in_each_memory(self, pointer: Pointer, nbytes: Value | int, access: Callable[[Memory, Value], None]) -> None:
+    def in_each_memory(self, pointer: Pointer, nbytes: Value | int, access: Callable[[Memory, Value], None]) -> None:
         address, origin = pointer.address, pointer.origin
         if pointer.space:
             if pointer.space not in MEMORY_OF_SPACE:
@@ -79,9 +83,9 @@ class Accesses:
             return access(MEMORY_OF_SPACE[pointer.space], address)
         if origin is None:
             with ir.scope() as done:
-                for memory in self._tagged:
+                for memory in self.tagged:
                     # An address just before the memory's start still counts as its own.
-                    with ir.if_((address + (1 << _TAG_SHIFT - 1)) >> _TAG_SHIFT == tag_of(memory) >> _TAG_SHIFT):
+                    with ir.if_((address + (1 << TAG_SHIFT - 1)) >> TAG_SHIFT == tag_of(memory) >> TAG_SHIFT):
                         access(memory, address - tag_of(memory))
                         ir.leave(done)
                 access(Memory.GM, address)
@@ -97,7 +101,7 @@ class Accesses:
         dtype = arithmetic.dtype_of(type_)
         if pointer.origin is UNDEFINED:
             return self.undefined(dtype)
-        pieces, loaded = _pieces(type_, alignment, pointer), []
+        pieces, loaded = self._pieces(type_, alignment, pointer), []
 
         def access(memory: Memory, address: Value) -> None:
             loaded.append(_joined([ir.load(memory, address + at, piece) for at, piece in pieces], type_))
@@ -105,11 +109,11 @@ class Accesses:
                 result.set(loaded[-1])
 
         result = ir.declare(dtype) if pointer.origin is None and not pointer.space else None
-        self._in_each_memory(pointer, _stored_bytes(type_), access)
+        self.in_each_memory(pointer, _stored_bytes(type_), access)
         return loaded[0] if result is None else result.get()
 
     def store(self, pointer: Pointer, type_: Scalar, alignment: int, value: Value) -> None:
-        pieces = _pieces(type_, alignment, pointer)
+        pieces = self._pieces(type_, alignment, pointer)
         if value.dtype.is_float and len(pieces) > 1:
             value = value.view(ir.signed(type_.bits))
 
@@ -117,19 +121,29 @@ class Accesses:
             for at, piece in pieces:
                 ir.store(memory, address + at, value if value.lanes else (value >> 8 * at if at else value).to(piece))
 
-        self._in_each_memory(pointer, _stored_bytes(type_), access)
+        self.in_each_memory(pointer, _stored_bytes(type_), access)
 
-    def fill(self, pointer: Pointer, byte: Value, nbytes: Value) -> None:
-        self._in_each_memory(pointer, nbytes, lambda memory, address: ir.fill(memory, address, byte, nbytes))
+    def _pieces(self, type_: Scalar, alignment: int, pointer: Pointer) -> list[tuple[int, ir.DType]]:
+        return _pieces(type_, _stored_bytes(type_) if pointer.is_private and not self.aligns_private else alignment)
 
-    def copy(self, target: Pointer, source: Pointer, nbytes: Value) -> None:
+    def atomic(self, op: str, pointer: Pointer, value: Value, expected: Value | None) -> Value:
+        old = ir.declare(value.type)
+        self.in_each_memory(pointer, value.type.size, lambda *at: old.set(ir.atomic(op, *at, value, expected)))
+        return old.get()
+
+    def fill(self, pointer: Pointer, byte: Value, nbytes: Value, alignment: int = 1) -> None:
+        self.in_each_memory(pointer, nbytes, lambda memory, address: ir.fill(memory, address, byte, nbytes))
+
+    def copy(
+        self, target: Pointer, source: Pointer, nbytes: Value, alignment: int = 1, may_overlap: bool = True
+    ) -> None:
         if source.origin is UNDEFINED:
             return self.fill(target, self.undefined(ir.u8), nbytes)
 
         def into(memory: Memory, address: Value) -> None:
-            self._in_each_memory(source, nbytes, lambda other, start: ir.copy(memory, address, other, start, nbytes))
+            self.in_each_memory(source, nbytes, lambda other, start: ir.copy(memory, address, other, start, nbytes))
 
-        self._in_each_memory(target, nbytes, into)
+        self.in_each_memory(target, nbytes, into)
 
 
 def _require_inside(offset: Value, nbytes: Value | int, size: int) -> None:
@@ -142,11 +156,9 @@ def _stored_bytes(type_: Scalar) -> int:
     return (type_.bits + 7) // 8
 
 
-def _pieces(type_: Scalar, alignment: int, pointer: Pointer) -> list[tuple[int, ir.DType]]:
+def _pieces(type_: Scalar, alignment: int) -> list[tuple[int, ir.DType]]:
     """The offset and the dtype of each access. A packed struct's member takes several, as it does on the card."""
     nbytes, dtype = _stored_bytes(type_), arithmetic.dtype_of(type_)
-    if pointer.origin is not None and pointer.origin.memory is Memory.PRIVATE:
-        alignment = nbytes
     size = min(alignment if alignment < nbytes else nbytes, nbytes & -nbytes)
     if type_ == REGISTER or (size == type_.size and dtype is not ir.bool_):
         return [(0, dtype)]

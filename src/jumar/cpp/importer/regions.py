@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from jumar.cpp.llvm.annotations import ENTER, LEAVE
-from jumar.cpp.llvm.model import VOID, BasicBlock, Instruction
+from jumar.cpp.llvm.model import VOID, BasicBlock, Instruction, Operand, Scalar
 
 Blocks = dict[str, BasicBlock]
 
@@ -27,6 +27,12 @@ def outlined(blocks: Blocks) -> Blocks:
             outer[label] = _with_function(block, blocks) if _ends_with(block) > 0 else block
             waiting += outer[label].successors
     return outer
+
+
+def as_threads(blocks: Blocks, threads: tuple[int, ...]) -> Blocks:
+    """All of a pure SIMT kernel is one vector function."""
+    function = Instruction("vector_function", VOID, [Operand(Scalar(32), count) for count in threads], blocks)
+    return {"": BasicBlock("", [function, Instruction("ret", VOID, [])])}
 
 
 def _depth_change(instruction: Instruction) -> int:

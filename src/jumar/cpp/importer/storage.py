@@ -4,19 +4,30 @@ arrays in the local memory that they name."""
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, STACK_BYTES
 from jumar.cpp.importer import memory
 from jumar.cpp.importer.arithmetic import dtype_of
-from jumar.cpp.importer.memory import Origin, Pointer, tag_of
+from jumar.cpp.importer.memory import Origin, Pointer
 from jumar.cpp.importer.structure import Structure
 from jumar.cpp.llvm.annotations import UNDEFINED
-from jumar.cpp.llvm.model import Function, Instruction, Operand, Scalar, Sequence, Special, Struct, Type, parts_of
+from jumar.cpp.llvm.model import (
+    Function,
+    Global,
+    Instruction,
+    Operand,
+    Scalar,
+    Sequence,
+    Special,
+    Struct,
+    Type,
+    parts_of,
+)
 from jumar.cpp.llvm.reader import Module
-from jumar.cpp.spaces import MEMORY_OF_SPACE
+from jumar.cpp.spaces import MEMORY_OF_SPACE, SPACE_OF, tag_of
 from jumar.ir import Memory
 from jumar.isa.records import NotSimulated
 
@@ -30,14 +41,17 @@ def _aligned(offset: int, alignment: int = _ALIGNMENT) -> int:
     return offset + -offset % alignment
 
 
-def on_stack(offset: int, size: int) -> Pointer:
-    return Pointer(ir.const(tag_of(Memory.PRIVATE) + offset, ir.i64), 0, Origin(Memory.PRIVATE, offset, size))
+def on_stack(offset: int, size: int, name: str = "") -> Pointer:
+    return Pointer(ir.const(tag_of(Memory.PRIVATE) + offset, ir.i64), 0, Origin(Memory.PRIVATE, offset, size, name))
 
 
 class Globals:
     """The globals of one kernel. Each core has a copy of its own, as with `__BLOCK_LOCAL__`."""
 
-    def __init__(self) -> None:
+    def __init__(self, dynamic_bytes: int | None = None) -> None:
+        """`dynamic_bytes` is the size of an `extern` array of UB, if the launch has said."""
+        self._dynamic_bytes = dynamic_bytes
+        self._dynamic: dict[tuple[Module, str], None] = {}
         self.data = bytearray()
         self._pointers: dict[tuple[Module, str], Pointer] = {}
         self._tops: defaultdict[tuple[Module, int], int] = defaultdict(int)
@@ -61,6 +75,8 @@ class Globals:
             for each in block.instructions:
                 reads_strings = each.op == "call" and not str(each.detail).startswith("@llvm.mem")
                 self._place_in(module, each.operands, skips_strings=reads_strings)
+        for _, name in filter(lambda key: key[0] is module, self._dynamic):
+            self._place_locally(module, name)
 
     def _place_in(self, module: Module, operands: Iterable[Operand], skips_strings: bool) -> None:
         for _, value in operands:
@@ -74,6 +90,9 @@ class Globals:
             self._place(module, name)
         return self._pointers[module, name]
 
+    def placed(self, module: Module, name: str) -> Pointer | None:
+        return self._pointers.get((module, name))
+
     def _place(self, module: Module, name: str) -> None:
         variable = module.global_named(name)
         if name == UNDEFINED or variable is None:
@@ -81,12 +100,10 @@ class Globals:
             self._pointers[module, name] = Pointer(ir.const(1, ir.i64), 0, memory.UNDEFINED if variable else None)
             return
         size = variable.type.size
-        if variable.space in MEMORY_OF_SPACE:
-            start = self._tops[module, variable.space]
-            self._tops[module, variable.space] = _aligned(start + size, BLOCK_BYTES)
-            title = module.debug.node(module.debug.node(variable.debug).get("var", "")).get("name", "")
-            array = ir.Extent(title, start, size) if size else None
-            self._pointers[module, name] = Pointer(ir.const(start, ir.i64), variable.space, array=array)
+        if variable.space in MEMORY_OF_SPACE or variable.is_in_ub:
+            self._place_locally(module, name)
+            if not size:  # It is placed again, after all the static arrays.
+                self._dynamic[module, name] = None
             return
         if variable.initial is None:
             self._pointers[module, name] = Pointer(ir.const(0, ir.i64))
@@ -96,9 +113,20 @@ class Globals:
             message = f"the kernel's global variables and constant tables take more than {MAX_GLOBAL_BYTES} bytes"
             raise NotSimulated(message, "pass a large table as an argument")
         self.data += bytes(start + size - len(self.data))
-        self._pointers[module, name] = on_stack(start, size)
+        self._pointers[module, name] = on_stack(start, size, _title(module, variable))
         for offset, chunk in self._chunks(module, variable.initial, start):
             self.data[offset : offset + len(chunk)] = chunk
+
+    def _place_locally(self, module: Module, name: str) -> None:
+        variable = module.global_named(name)
+        assert variable is not None
+        space, size = variable.space or SPACE_OF[Memory.UB], variable.type.size
+        start = self._tops[module, space]
+        self._tops[module, space] = _aligned(start + size, BLOCK_BYTES)
+        nbytes = size or self._dynamic_bytes
+        array = None if nbytes is None else ir.Extent(_title(module, variable) or "the dynamic array", start, nbytes)
+        pointer = Pointer(ir.const(start, ir.i64), space, array=array)
+        self._pointers[module, name] = pointer if variable.space else memory.in_space(pointer, 0)
 
     def _chunks(self, module: Module, constant: Operand, offset: int) -> Iterator[tuple[int, bytes]]:
         type_, value = constant
@@ -121,6 +149,10 @@ class Globals:
         return first + sum(steps_of(value.detail, indices)) if value.op == "getelementptr" else first
 
 
+def _title(module: Module, variable: Global) -> str:
+    return module.debug.node(module.debug.node(variable.debug).get("var", "")).get("name", "")
+
+
 def _is_for_calls(module: Module, name: str) -> bool:
     return module.string_named(name) is not None or name[1:].isdigit()  # clang's sanitizer numbers its tables
 
@@ -138,8 +170,11 @@ def steps_of(indexed: Type, indices: list[Any]) -> Iterator[Any]:
             type_ = type_.element
 
 
-def stack_offsets(structure: Structure, first: int) -> tuple[dict[str, int], int]:
-    """The offset of each `alloca`, from `first` on, and the end of them all. Those that never live together share."""
+def stack_offsets(structure: Structure, first: int, lasting: Container[str] = ()) -> tuple[dict[str, int], int]:
+    """The offset of each `alloca`, from `first` on, and the end of them all. Those that never live together share.
+
+    The `lasting` ones live for ever.
+    """
     sizes: dict[str, int] = {}
     spans: dict[str, tuple[tuple[int, int], tuple[int, int]]] = {}
     for number, block in enumerate(structure.blocks):
@@ -147,6 +182,8 @@ def stack_offsets(structure: Structure, first: int) -> tuple[dict[str, int], int
             if each.op == "alloca":
                 sizes[each.result] = each.detail.size
             elif each.op == "call" and str(each.detail).startswith("@llvm.lifetime."):
+                if each.operands[0].value in lasting:
+                    continue
                 name = each.operands[0].value
                 begun = spans[name][0] if name in spans else (number, index)
                 spans[name] = begun, (number, index) if "end" in each.detail else (len(structure.blocks), 0)

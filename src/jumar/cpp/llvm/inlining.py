@@ -9,12 +9,22 @@ from __future__ import annotations
 import re
 import sys
 from collections import Counter
-from collections.abc import Collection
 from graphlib import CycleError, TopologicalSorter
 from itertools import count
 from pathlib import Path
 
-from jumar.cpp.llvm.annotations import ENTER, LEAVE, NAME, SIMD, UNDEFINED, annotations_in, with_annotations
+from jumar.cpp.llvm.annotations import (
+    BOUND,
+    ENTER,
+    LEAVE,
+    NAME,
+    SIMD,
+    SIMT,
+    UNDEFINED,
+    annotations_in,
+    launch_bound,
+    with_annotations,
+)
 from jumar.cpp.llvm.function_pointers import with_direct_calls
 
 MAX_INSTRUCTIONS = 20_000_000
@@ -51,17 +61,20 @@ def _without_patterns(text: str) -> str:
     return f"{text}\n{UNDEFINED} = external global [{1 << 30} x i8], align 64\n"
 
 
-def _with_marked_calls(text: str, functions: Collection[str]) -> str:
-    """Put each call of these SIMD functions between `ENTER` and `LEAVE`."""
-    if not functions:
+def _with_marked_calls(text: str) -> str:
+    """Put each call of a SIMD function between `ENTER` and `LEAVE`, and `BOUND` before each of a SIMT function."""
+    if not re.search(rf'c"jumar\.({SIMD}|{SIMT})', text):
         return text
+    simd = annotations_in(text, SIMD)
+    bounds = {name: launch_bound(words) for name, words in annotations_in(text, SIMT).items()}
 
     def marked(call: re.Match[str]) -> str:
-        if call[1] not in functions:
-            return call[0]
-        return f"  call void (i32, ...) {ENTER}(i32 0){call[2]}\n{call[0]}\n  call void {LEAVE}(){call[2]}"
+        line, callee, place = call[0], call[1], call[2]
+        if callee in simd:
+            return f"  call void (i32, ...) {ENTER}(i32 0){place}\n{line}\n  call void {LEAVE}(){place}"
+        return f"  call void {BOUND}(i32 {bounds[callee]}){place}\n{line}" if callee in bounds else line
 
-    marks = {ENTER: "i32, ...", LEAVE: ""}
+    marks = {ENTER: "i32, ...", LEAVE: "", BOUND: "i32"}
     missing = [name for name in marks if not re.search(rf"^declare .*{name}\(", text, re.MULTILINE)]
     return _CALL.sub(marked, text) + "".join(f"\ndeclare void {name}({marks[name]}) convergent" for name in missing)
 
@@ -122,7 +135,7 @@ def main(source: str, target: str) -> int:
     annotations = annotations_in(text)
     if _largest_size(text, list(annotations)) > MAX_INSTRUCTIONS:
         return TOO_LARGE
-    text = _with_marked_calls(text, annotations_in(text, SIMD))
+    text = _with_marked_calls(text)
     text = inlined(_without_patterns(_UNWANTED.sub("", text)), list(annotations))
     if (direct := with_direct_calls(text)) != text:
         if _largest_size(direct, list(annotations)) > MAX_INSTRUCTIONS:

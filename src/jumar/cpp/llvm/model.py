@@ -141,3 +141,5 @@ class Global:
     space: int
     is_constant: bool
     debug: str
+    is_in_ub: bool = False
+    """It is in UB although it has the default address space, as in a pure SIMT kernel."""

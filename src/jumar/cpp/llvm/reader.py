@@ -6,10 +6,11 @@ import re
 import struct
 from collections.abc import Callable
 from functools import cache
+from itertools import pairwise
 from typing import Any, TypeVar
 
 from jumar import ir
-from jumar.cpp.llvm.annotations import NAME
+from jumar.cpp.llvm.annotations import NAME, UB_SECTION
 from jumar.cpp.llvm.debug_info import DebugInfo, unescaped
 from jumar.cpp.llvm.model import (
     REGISTER,
@@ -73,7 +74,8 @@ class Module:
         type_ = parser.type()
         initial = None if found[1].startswith("extern") else Operand(type_, parser.value(type_))
         debug = re.search(r"!dbg (!\d+)$", text)
-        return Global(type_, initial, int(space[1]) if space else 0, found[2] == "constant", debug[1] if debug else "")
+        number, is_in_ub = int(space[1]) if space else 0, f', section "{UB_SECTION}"' in text
+        return Global(type_, initial, number, found[2] == "constant", debug[1] if debug else "", is_in_ub)
 
     def string_named(self, name: Any) -> str | None:
         """The text of a string literal, if that is what an operand's value names."""
@@ -312,7 +314,12 @@ class _Parser:
         callee = self.value(VOID)
         if isinstance(callee, str) and callee.startswith(("@llvm.experimental.noalias", "@llvm.assume")):
             return Instruction("nothing", VOID, [])
-        return Instruction("call", type_, self.listed("(", self.operand, ")"), callee)
+        operands = self.listed("(", self.operand, ")")
+        if isinstance(callee, str) and callee.startswith("@llvm.mem"):
+            # What both pointers are aligned to takes the place of the last argument, which says `volatile`.
+            alignments = (int(after) for token, after in pairwise(self.tokens) if token == "align")
+            operands[3:] = [Operand(Scalar(64), min(alignments, default=1))]
+        return Instruction("call", type_, operands, callee)
 
 
 def _plain_result(op: str, operands: list[Operand]) -> Type:

@@ -7,13 +7,14 @@ from collections.abc import Callable
 from typing import Any
 
 from jumar import ir
+from jumar.chips import Arch
 from jumar.ir import DType, Value, ValueType
 from jumar.isa import numerics
 from jumar.isa.builtins.operands import built_in, unspelt
 from jumar.isa.machine import Machine
 from jumar.isa.operands import FLAG, Scalar, Static
 from jumar.isa.records import WHOLE_CHIPS, Api, Arguments, Context
-from jumar.isa.signatures import builtin
+from jumar.isa.signatures import Verbatim, builtin
 
 Function = Callable[..., Value]
 
@@ -22,15 +23,19 @@ _NAN_CODE = 0x7F
 """A NaN in both of the signed 8-bit floats."""
 
 
-def libm(name: str) -> Function:
-    """The host's function, in double precision so that the rounded result is the same on every host."""
+def libm(name: str, first: DType = ir.f64) -> Function:
+    """The host's function, in double precision so that the rounded result is the same on every host.
+
+    `first` is the type of its first parameter.
+    """
 
     def function(*operands: Value) -> Value:
-        type_ = ir.common_type(*operands)
+        type_ = ir.common_type(*operands[first is not ir.f64 :])
         wide = [ir.coerce(operand, type_).to(ir.f64) for operand in operands]
+        wide[0] = wide[0].to(first)
         if not wide[0].lanes:
             return ir.coerce(ir.invoke(name, *wide, returns=ir.f64), type_)
-        result = ir.declare(wide[0].type)
+        result = ir.declare(wide[-1].type)
         with ir.loop(wide[0].lanes) as lane:
             result.set(ir.insert(result.get(), lane, ir.invoke(name, *(x[lane] for x in wide), returns=ir.f64)))
         return ir.coerce(result.get(), type_)
@@ -96,19 +101,27 @@ def _shaped_like(value: Value, dtype: DType) -> ValueType:
     return dtype[value.lanes] if value.lanes else dtype
 
 
-def _record(name: str, function: Function, parameters: str, returns: DType | None = None) -> Api:
+def function_record(name: str, function: Function, parameters: str, returns: DType | None = None) -> Api:
     def result(args: Arguments) -> ValueType:
-        return _shaped_like(args["x"], returns) if returns else ir.common_type(*args.values())
+        floats = (value for parameter, value in args.items() if parameter != "n")
+        return _shaped_like(args["x"], returns) if returns else ir.common_type(*floats)
 
-    declare = built_in(name, dict.fromkeys(parameters, Scalar()), result=result, **LANEWISE)
-    return declare(lambda m, **operands: function(*operands.values()))
+    # C's library declares these, so our headers do not.
+    arguments = ", ".join(f"{{{parameter}}}" for parameter in parameters)
+    spelling = None if "." in name else Verbatim(f"{name}{'' if name in _TESTS else 'f'}({arguments})", name)
+
+    def body(m: Machine, **operands: Value) -> Value:
+        return function(*operands.values())
+
+    operands = dict.fromkeys(parameters, Scalar())
+    return Api(name, spelling, operands, body, result=result, chips=(Arch.A950,), **LANEWISE)
 
 
 FUNCTIONS = {
-    **{name: _record(name, function, "x") for name, function in _OF_ONE.items()},
-    **{name: _record(name, function, "xy") for name, function in _OF_TWO.items()},
-    **{name: _record(name, function, "x", ir.bool_) for name, function in _TESTS.items()},
-    "fma": _record("fma", _widened(ir.fma), "xyz"),
+    **{name: function_record(name, function, "x") for name, function in _OF_ONE.items()},
+    **{name: function_record(name, function, "xy") for name, function in _OF_TWO.items()},
+    **{name: function_record(name, function, "x", ir.bool_) for name, function in _TESTS.items()},
+    "fma": function_record("fma", _widened(ir.fma), "xyz"),
 }
 
 

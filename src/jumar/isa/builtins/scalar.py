@@ -28,7 +28,7 @@ SUB_BLOCK_INDEX = built_in("get_subblockid", {}, result=ir.i64, **_QUERY)(lambda
 BLOCK_COUNT = built_in("get_block_num", {}, result=ir.i64, **_QUERY)(system.GET_BLOCK_NUM.body)
 SUB_BLOCK_COUNT = built_in("get_subblockdim", {}, result=ir.i64, **_QUERY)(system.GET_SUB_BLOCK_NUM.body)
 _READING: dict[str, Any] = {"result": ir.i64, "inline": True, "chips": SINCE_A2}
-CYCLE = built_in("get_sys_cnt", {}, **_READING)(system.GET_SYSTEM_CYCLE.body)
+CYCLE = built_in("get_sys_cnt", {}, runs_in=Context.SCALAR | Context.SIMT, **_READING)(system.GET_SYSTEM_CYCLE.body)
 PROGRAM_COUNTER = built_in("get_pc", {}, **_READING)(system.GET_PROGRAM_COUNTER.body)
 PRELOAD_STATUS = built_in("get_icache_prl_st", {}, **_READING)(memory.ICACHE_PRELOAD_STATUS.body)
 PRELOAD = built_in("icache_preload", {"pre_fetch_len": I64}, chips=SINCE_A2)(memory.ICACHE_PRELOAD.body)

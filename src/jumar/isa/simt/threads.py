@@ -13,7 +13,7 @@ from jumar.chips import Arch, Pipe
 from jumar.errors import Kind
 from jumar.ir import Value
 from jumar.isa.builtins import functions
-from jumar.isa.builtins.operands import BOOL, I32, built_in, unspelt
+from jumar.isa.builtins.operands import BOOL, I32, I64, unspelt
 from jumar.isa.machine import Machine
 from jumar.isa.operands import Operand, Scalar, Several, Static
 from jumar.isa.records import Api, Arguments, Context
@@ -37,7 +37,10 @@ class WarpApi(Api):
 
 
 def _for_warp(name: str, body: Callable[..., Any], result: Any, **operands: Operand) -> Api:
-    return WarpApi(name, builtin(name), operands, body, result=result, chips=(Arch.A950,), **_IN_THREADS)
+    """The compiler's own name for `asc_any` is `__any`."""
+    return WarpApi(
+        name, builtin(name.replace("asc_", "__")), operands, body, result=result, chips=(Arch.A950,), **_IN_THREADS
+    )
 
 
 def _shapes_the_loops(m: Machine, **operands: Any) -> None:
@@ -54,8 +57,15 @@ def _value_type(args: Arguments) -> ir.Type:
 
 THREAD_INDEX = unspelt("threadIdx", {"axis": Static(int)}, result=ir.u32, pure=True, **_IN_THREADS)(_shapes_the_loops)
 THREAD_COUNT = unspelt("blockDim", {"axis": Static(int)}, result=ir.u32, pure=True, **_IN_THREADS)(_shapes_the_loops)
-BARRIER = built_in("asc_syncthreads", {}, **_IN_THREADS)(_shapes_the_loops)
+LANE_INDEX = unspelt("laneid", {}, result=ir.u32, pure=True, **_IN_THREADS)(_shapes_the_loops)
+BARRIER = Api("asc_syncthreads", builtin("__sync_workitems"), {}, _shapes_the_loops, chips=(Arch.A950,), **_IN_THREADS)
 FENCES = {name: _for_warp(f"asc_{name}", _in_step, None) for name in ("threadfence", "threadfence_block")}
+
+
+@unspelt("launch bound", {"threads": I64, "most": Static(int)}, inline=True)
+def WITHIN_BOUND(m: Machine, threads: Value, most: int) -> None:
+    message = f"this function is started with {{}} threads, but its launch bound is {most}"
+    m.require(threads <= most, "invalid-argument", message, threads, hint="declare it with __launch_bounds__(threads)")
 
 
 def require(

@@ -71,6 +71,8 @@ class RegisterLowering:
                 self.refusing(node, self._call)
             case nodes.Load() | nodes.Store():
                 self.refusing(node, self._access)
+            case nodes.Fill(memory=Memory.PRIVATE) | nodes.Copy(memory=Memory.PRIVATE, source_memory=Memory.PRIVATE):
+                ir.current_block().append(node)
             case nodes.Atomic() | nodes.Copy() | nodes.Fill() | nodes.Invoke():
                 self.refusing(node, _refuse)
             case nodes.Read() if node.ref.root in self._fields:
@@ -101,6 +103,8 @@ class RegisterLowering:
                 self._constants[node.result] = result
 
     def _access(self, node: nodes.Load | nodes.Store) -> None:
+        if node.memory is Memory.PRIVATE:  # an array of registers or of numbers, whose index C++ has checked
+            return ir.current_block().append(node)
         if node.address.lanes or node.mask is not None or node.memory not in (Memory.GM, Memory.UB):
             raise NotSimulated("in a register function, a plain access reaches only adjacent elements of UB or GM")
         is_load = isinstance(node, nodes.Load)

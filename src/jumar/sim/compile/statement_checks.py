@@ -21,11 +21,15 @@ def check_operands(m: Machine, node: ir.Node, is_cpp: bool = False) -> None:
                 require_at(m, node, fine, "invalid-argument", "division by zero")
                 return
             with ir.if_(~fine, unlikely=True):
-                m.locate(node.location)
-                m.report(True, "invalid-argument", "warning", "division by zero, which gives 0 here")
+                warn_of_division(m, node.location)
         return
     for ref in references_in(node):
         _check_indices(m, node, ref)
+
+
+def warn_of_division(m: Machine, location: ir.Location) -> None:
+    m.locate(location)
+    m.report(True, "invalid-argument", "warning", "division by zero, which gives 0 here")
 
 
 def require_at(m: Machine, node: ir.Node, condition: Value, kind: Kind, message: str, *values: Any) -> None:

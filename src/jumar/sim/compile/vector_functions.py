@@ -13,6 +13,9 @@ from jumar.isa.machine import Machine
 from jumar.isa.records import Instruction, NotSimulated, Refusal, Trait
 from jumar.sim.compile.simd import Refusing, RegisterLowering, with_mask_register
 from jumar.sim.compile.simt.block import BlockLowering
+from jumar.sim.layout import QUEUE_WORDS
+
+MAX_CAPTURES = QUEUE_WORDS // 2
 
 Lower = Callable[[Machine, tuple[Value, ...]], None]
 
@@ -42,6 +45,9 @@ def issue(m: Machine, node: nodes.VectorFunction, kernel: ir.Kernel, refusing: R
     for symbol in free:
         if isinstance(symbol.type, ir.ArrayType | ir.StructType):
             raise NotSimulated(f"the local array or struct {symbol.label} cannot be used inside a vector function")
+
+    if len(free) > MAX_CAPTURES:
+        raise NotSimulated(f"this vector function takes {len(free)} values, and the most is {MAX_CAPTURES}")
 
     def lower(m: Machine, captures: tuple[Value, ...]) -> None:
         with ir.at(node.location):

@@ -1,6 +1,10 @@
 // Ascend C's basic API and its vector library.
 #pragma once
 
+#ifdef __NPU_COMPILER_INTERNAL_PURE_SIMT__
+#error "kernel_operator.h is not for pure SIMT kernels; leave out --enable-simt, or include simt_api/asc_simt.h"
+#endif
+
 #include "jumar/standard.h"
 #include "jumar/layout.h"
 #include "jumar/constants.h"
@@ -20,4 +24,6 @@
 #if JUMAR_NPU_ARCH == 3510
 #include "jumar/a950.h"
 #include "jumar/reg.h"
+#include "simt_api/asc_simt.h"
+#include "simt_api/jumar/namespace.h"
 #endif

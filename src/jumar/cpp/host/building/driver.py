@@ -13,6 +13,7 @@ from pathlib import Path
 from jumar import output, settings
 from jumar.chips import Arch, chip_named
 from jumar.cpp.clang import Unit
+from jumar.cpp.grids import PURE_SIMT
 from jumar.cpp.host.building import linking, objects
 from jumar.cpp.host.targets import DEFAULT_CHIPS
 
@@ -25,7 +26,7 @@ _LANGUAGE = re.compile(
 )
 _HOST = re.compile(r"-O[23s]|-f(no-)?(stack-protector|visibility|omit-frame-pointer).*")
 _NO_EFFECT = re.compile(
-    r"--?(cce|asc|npu)-.*|--(enable-simt|gcc-toolchain=.*|sanitizer|run-mode=.*)|-Xhost-(start|end)"
+    r"--?(cce|asc|npu)-.*|--(gcc-toolchain=.*|sanitizer|run-mode=.*)|-Xhost-(start|end)"
     r"|-(O.*|g.*|W.*|f.*|m.*|std=.*|pipe|pedantic.*|MP|v)"
 )
 """They tune the vendor's code generator, or ask for warnings, which are its business."""
@@ -113,6 +114,8 @@ def _parsed(arguments: Sequence[str]) -> _Job:
             _take_file(job, word)
         elif word in ("-c", "-dc", "-MD", "-MMD"):
             job.options[word] = ""
+        elif word == "--enable-simt":
+            job.flags.append(PURE_SIMT)
         elif word == "--asc-aicore-lang":
             job.options["-x"] = "asc"
         elif _LINKER.fullmatch(word):

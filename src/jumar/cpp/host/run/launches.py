@@ -11,6 +11,7 @@ import numpy as np
 from jumar import ir
 from jumar.chips import CoreKind
 from jumar.cpp.compiled import DeviceCode
+from jumar.cpp.grids import Grid
 from jumar.cpp.host.api.memory import is_on_device
 from jumar.cpp.host.api.session import Session
 from jumar.cpp.host.api.status import AclError, Status
@@ -98,7 +99,7 @@ class Launches:
                 return np.array(number).astype(_numpy_type(type_)).item()
         raise AclError(Status.RT_PARAM_INVALID, f"argument '{parameter.name}' does not have its parameter's type")
 
-    def launch(self, kernel: Kernel, blocks: int, values: Sequence[Any]) -> None:
+    def launch(self, kernel: Kernel, blocks: int | Grid, values: Sequence[Any]) -> None:
         parameters = kernel.imported.parameters
         pointers = {index: each.name for index, each in enumerate(parameters) if isinstance(each.type, ir.Pointer)}
         arguments = [

@@ -17,6 +17,7 @@ from functools import cache, partial
 from typing import Any
 
 from jumar import __version__, settings
+from jumar.cpp.grids import BlockShape, Grid
 from jumar.cpp.host.api import acl
 from jumar.cpp.host.api.memory import is_on_device
 from jumar.cpp.host.api.session import Session, Stream, Thread
@@ -51,6 +52,7 @@ class Server:
             "crash": self._report_crash,
             "prepare": self._prepare,
             "launch": self._launch_prepared,
+            "launch_threads": self._launch_threads,
             "launch_list": self._launch_list,
         }
 
@@ -139,7 +141,10 @@ class Server:
         except (AclError, KernelError) as error:
             return error
 
-    def _launch_prepared(self, blocks: int, stream: int) -> int:
+    def _launch_threads(self, stream: int, dynamic_bytes: int, *counts: int) -> int:
+        return self._launch_prepared(Grid(counts[:3], BlockShape(counts[3:], dynamic_bytes)), stream)
+
+    def _launch_prepared(self, blocks: int | Grid, stream: int) -> int:
         no_kernel = AclError(Status.RT_PARAM_INVALID, "only a __global__ function can be launched")
         return self._submit(self._prepared.pop(self.session.thread, no_kernel), blocks, stream)
 
@@ -147,7 +152,7 @@ class Server:
         bound = self._bound(descriptor, partial(self._launches.from_list, address=arguments, count=count))
         return self._submit(bound, blocks, stream)
 
-    def _submit(self, bound: _Bound | Exception, blocks: int, stream: int) -> int:
+    def _submit(self, bound: _Bound | Exception, blocks: int | Grid, stream: int) -> int:
         name = "kernel" if isinstance(bound, Exception) else bound[0].name
         try:
             self.session.stream(stream).submit(name, partial(self._launch, bound, blocks))
@@ -157,7 +162,7 @@ class Server:
             return self._remember(error)
         return 0
 
-    def _launch(self, bound: _Bound | Exception, blocks: int, stream: Stream) -> None:
+    def _launch(self, bound: _Bound | Exception, blocks: int | Grid, stream: Stream) -> None:
         try:
             try:
                 if isinstance(bound, Exception):

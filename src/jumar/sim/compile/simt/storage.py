@@ -90,11 +90,11 @@ class Storage:
             self.variables[var] = self._array(nbytes, chunk, var in phases.lasting)
         self._lay_out_private(list(_private_accesses(phases.body)), kernel)
 
-    def private(self, access: Access) -> tuple[Extent, ThreadArray]:
-        """The part of private memory that an access must stay in."""
+    def private(self, access: Access) -> tuple[Extent, ThreadArray | None]:
+        """The part of private memory that an access must stay in. If no thread writes it, they all read the core's."""
         extent = self._whole or access.extent
         assert extent is not None
-        return extent, self._private[extent]
+        return extent, self._private.get(extent)
 
     def _lay_out_private(self, accesses: list[tuple[Access, object]], kernel: ir.Kernel) -> None:
         """Each of the user's arrays gets a layout that suits its accesses, if every access says which it reaches."""
@@ -109,8 +109,11 @@ class Storage:
             chunk = max(math.gcd(run * dtype.size, self._multiple(access.address), extent.start or 0), dtype.size)
             chunks[extent] = math.gcd(chunks.get(extent, 0), chunk)
             phases.setdefault(extent, set()).add(phase)
+        written = {self._whole or access.extent for access, _ in accesses if isinstance(access, nodes.Store)}
         for extent, chunk in chunks.items():
-            if (extent.start or 0) < len(kernel.private_data):
+            if extent not in written and (extent.start or 0) + (extent.nbytes or 0) <= kernel.private_bytes:
+                continue
+            if self._whole and kernel.private_data:
                 raise NotSimulated("a thread's access to data that the kernel's stack starts with is not simulated")
             lasts = len(phases[extent]) > 1 or None in phases[extent]
             self._private[extent] = self._array(extent.nbytes or 0, chunk, lasts)

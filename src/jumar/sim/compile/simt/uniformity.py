@@ -95,7 +95,7 @@ class _Analysis:
 
 def _differs_by_itself(node: ir.Node) -> bool:
     if isinstance(node, nodes.Call):
-        return not node.api.pure or node.api is threads.THREAD_INDEX
+        return not node.api.pure or node.api is threads.THREAD_INDEX or node.api is threads.LANE_INDEX
     if isinstance(node, nodes.Compute):
         return any(arg.lanes for arg in node.args)
     return isinstance(node, nodes.Atomic) or (isinstance(node, nodes.Load) and node.memory is Memory.PRIVATE)

@@ -19,6 +19,7 @@ from jumar.isa.records import Api, Context, NotSimulated, Refusal
 from jumar.isa.simt import threads
 from jumar.isa.simt.lanes import WARP, Mask, any_of, both, filled, repeated
 from jumar.sim.compile.simd import Refusing, body_arguments, is_long
+from jumar.sim.compile.simt import affine
 from jumar.sim.compile.simt.affine import Affine, constant
 from jumar.sim.compile.simt.exits import is_before
 from jumar.sim.compile.simt.fission import Vote
@@ -26,6 +27,7 @@ from jumar.sim.compile.simt.memory import Spread
 from jumar.sim.compile.simt.storage import Storage, ThreadArray, moved_by, shape_of
 from jumar.sim.compile.simt.uniformity import varying_in
 from jumar.sim.compile.simt.values import Warp, WarpValues, limit_of
+from jumar.sim.compile.statement_checks import warn_of_division
 
 _FLOAT_LANES_PER_CYCLE = 64
 _FREE = ("copy", "splat", "insert")
@@ -33,7 +35,8 @@ _FREE = ("copy", "splat", "insert")
 
 
 class WarpLowering:
-    def __init__(self, m: Machine, refusing: Refusing, warp: Warp, storage: Storage) -> None:
+    def __init__(self, m: Machine, refusing: Refusing, warp: Warp, storage: Storage, is_cpp: bool) -> None:
+        self.is_cpp = is_cpp
         self.m, self.refusing, self.warp, self.storage = m, refusing, warp, storage
         self.values = WarpValues(warp.limits)
         self.mask: Mask = None
@@ -61,7 +64,7 @@ class WarpLowering:
         match node:
             case nodes.Compute():
                 if may_divide_by_zero(node):
-                    self._require(self.values[node.args[1]] != 0, "invalid-argument", "division by zero")
+                    self._check_divisor(self.values[node.args[1]])
                 self.values.compute(node)
                 if node.op not in _FREE:
                     self._spend(node.result)
@@ -87,6 +90,12 @@ class WarpLowering:
             dtype, width = shape_of(result.type)
             if dtype.is_float:
                 self.m.spend(WARP * width / _FLOAT_LANES_PER_CYCLE)
+
+    def _check_divisor(self, divisor: Value) -> None:
+        if not self.is_cpp:
+            return self._require(divisor != 0, "invalid-argument", "division by zero")
+        with ir.if_(any_of(both(self.mask, divisor == 0)) if divisor.lanes else divisor == 0, unlikely=True):
+            warn_of_division(self.m, ir.current_location())
 
     def _require(self, condition: Value, kind: Any, message: str, *values: Value | int) -> None:
         if not (isinstance(condition, ir.Const) and condition.value is True):
@@ -233,6 +242,8 @@ class WarpLowering:
         stored = self.values[node.value] if isinstance(node, nodes.Store) else None
         if node.memory is Memory.PRIVATE:
             array, offset = self._in_private(node)
+            if array is None:
+                return self.values.bind(moved_by(node), _from_core(offset, dtype, width))
             if stored is not None:
                 return array.store(self.warp.number, stored, self.mask, width, offset)
             self.values.bind(moved_by(node), array.load(self.warp.number, dtype, width, offset))
@@ -242,8 +253,11 @@ class WarpLowering:
         else:
             self.values.bind(moved_by(node), self._spread(node, dtype, width).load(self.m, self.mask).to(dtype))
 
-    def _in_private(self, node: nodes.Load | nodes.Store) -> tuple[ThreadArray, Value]:
-        """The offset is in bytes: of the first lane, or of each if the threads' or the lanes' differ."""
+    def _in_private(self, node: nodes.Load | nodes.Store) -> tuple[ThreadArray | None, Value]:
+        """The offset is in bytes: of the first lane, or of each if the threads' or the lanes' differ.
+
+        With no array, it is an address in the core's own private memory.
+        """
         (extent, array), (dtype, width) = self.storage.private(node), shape_of(moved_by(node).type)
         run = 1 if node.address.lanes else width
         form = self.values.affine(node.address)
@@ -251,11 +265,13 @@ class WarpLowering:
             offset = form.value(ir.i64) - (extent.start or 0)
         else:
             offset = filled(self.values[node.address], width // run) - (extent.start or 0)
-        room = array.nbytes - run * dtype.size
+        nbytes = extent.nbytes or 0
+        room = nbytes - run * dtype.size
         name = extent.name.replace("{", "{{").replace("}", "}}")
-        message = f"{name} has {array.nbytes // dtype.size} elements in each thread, but the index is {{}}"
+        message = f"{name} has {nbytes // dtype.size} elements in each thread, but the index is {{}}"
         self._require((offset >= 0) & (offset <= room), "out-of-bounds", message, offset >> dtype.size.bit_length() - 1)
-        return array, _each_lane(ir.clamp(offset, 0, room), dtype, run) if offset.lanes else offset
+        offset = _each_lane(ir.clamp(offset, 0, room), dtype, run) if offset.lanes else offset
+        return array, offset if array else offset + (extent.start or 0)
 
     def _spread(self, node: nodes.Load | nodes.Store | nodes.Atomic, dtype: ir.DType, width: int) -> Spread:
         self.m.locate(node.location)
@@ -309,6 +325,10 @@ class WarpLowering:
             if isinstance(index, Affine):
                 return self.values.bind(result, index.value(result.dtype), index)
             return self.values.bind(result, index.to(result.dtype))
+        if api is threads.LANE_INDEX:
+            assert isinstance(result, Value)
+            lanes = affine.constants(np.arange(WARP)[:, None])
+            return self.values.bind(result, lanes.value(result.dtype), lanes)
         given = self._arguments(tuple(node.args.values()))
 
         def run(*args: Any, **context: Any) -> Any:
@@ -327,6 +347,12 @@ class WarpLowering:
         elif result is not None:
             self.values.bind(result, value.to(shape_of(result.type)[0]))
             self._spend(result)
+
+
+def _from_core(address: Value, dtype: ir.DType, width: int) -> Value:
+    if address.lanes or width == 1:
+        return ir.load(Memory.PRIVATE, address, dtype[address.lanes] if address.lanes else dtype)
+    return ir.shuffle(ir.load(Memory.PRIVATE, address, dtype[width]), list(range(width)) * WARP)
 
 
 def _each_lane(starts: Value, dtype: ir.DType, run: int) -> Value:

@@ -20,6 +20,8 @@
 #define __align__(bytes) __attribute__((aligned(bytes)))
 // Global memory has the default address space, because string literals must convert to it.
 #define __gm__
+// It is put before each variable that the source declares in UB.
+#define JUMAR_IN_UB
 #define GM_ADDR uint8_t*
 
 using half = _Float16;
@@ -76,12 +78,18 @@ template <typename T> inline void fetch(T& target, int call, int index)
 }
 
 // `kernel<<<blocks, l2, stream>>>(x)` is rewritten to `kernel(x), jumar::launch(blocks, l2, stream)`.
+#ifndef __NPU_COMPILER_INTERNAL_PURE_SIMT__
 extern "C" void jumar_launch(uint32_t blocks, void* stream);
 template <typename Second = decltype(nullptr)>
 inline void launch(uint32_t blocks, Second = nullptr, const void* stream = nullptr)
 {
     jumar_launch(blocks, const_cast<void*>(stream));
 }
+template <typename Blocks, typename Threads> inline void launch(Blocks, Threads, size_t, const void*)
+{
+    static_assert(sizeof(Blocks) == 0, "a launch has four settings only for a pure SIMT kernel; use --enable-simt");
+}
+#endif
 
 }  // namespace jumar
 
@@ -100,4 +108,5 @@ template <typename T> constexpr T convert_from_bytes(const uint8_t* bytes)
 #include "jumar/vector_functions.h"
 #if JUMAR_NPU_ARCH == 3510
 #include "jumar/registers.h"
+#include "jumar/threads.h"
 #endif

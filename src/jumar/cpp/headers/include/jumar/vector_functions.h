@@ -5,7 +5,8 @@
 #define __simd_vf__ JUMAR_NOTE("simd")
 #define __simd_callee__
 #define __no_simd_vf_fusion__
-#define __simt_vf__
+#define __simt_vf__ JUMAR_NOTE("simt")
+#define __callee__
 #define __simt_callee__
 #define __VEC_SCOPE__ if (::jumar::RegisterScope jumar_scope; true)
 

@@ -205,6 +205,15 @@ void jumar_launch(uint32_t blocks, void* stream)
     jumar_host_request("launch", (int64_t[]){blocks, (int64_t)stream}, 2);
 }
 
+// `shapes` are the blocks and then the threads, each along x, y and z.
+void jumar_host_launch_threads(const uint32_t* shapes, size_t dynamic_bytes, void* stream)
+{
+    fflush(stdout);
+    int64_t words[8] = {(int64_t)stream, (int64_t)dynamic_bytes};
+    for (int axis = 0; axis < 6; ++axis) words[2 + axis] = shapes[axis];
+    jumar_host_request("launch_threads", words, 8);
+}
+
 void jumar_host_refuse_device_call(void)
 {
     fflush(stdout);
