@@ -63,7 +63,7 @@ class Parameter:
 
 def parameters_of(function: Function, debug: DebugInfo) -> list[Parameter]:
     subprogram = debug.node(function.subprogram)
-    types = [_type_of(debug, name) for name in debug.items(debug.node(subprogram["type"])["types"])[1:]]
+    types = [type_of(debug, name) for name in debug.items(debug.node(subprogram["type"])["types"])[1:]]
     variables = map(debug.node, debug.items(subprogram.get("retainedNodes", "")))
     names = {int(variable["arg"]): variable.get("name") for variable in variables if "arg" in variable}
     waiting, parameters = list(function.parameters), []
@@ -96,14 +96,14 @@ def _number(node: dict[str, str]) -> ir.DType | None:
     return ir.signed(bits) if "_signed" in encoding else ir.unsigned(bits)
 
 
-def _type_of(debug: DebugInfo, name: str) -> CType:
+def type_of(debug: DebugInfo, name: str) -> CType:
     node = _bare(debug, name)
     tag = node.get("tag", "").removeprefix("DW_TAG_")
     if tag in ("pointer_type", "reference_type"):
         return ir.Pointer(_number(_bare(debug, node.get("baseType", ""))))
     if tag == "array_type":
         lengths = (int(debug.node(each).get("count", 0)) for each in debug.items(node["elements"]))
-        return Array(_type_of(debug, node["baseType"]), max(prod(lengths), 0))
+        return Array(type_of(debug, node["baseType"]), max(prod(lengths), 0))
     if tag in ("structure_type", "class_type", "union_type"):
         return Struct(node.get("name", "struct"), int(node.get("size", 8)) // 8, tuple(_members(debug, node)))
     if (dtype := _number(node)) is None:
@@ -122,5 +122,5 @@ def _members(debug: DebugInfo, struct: dict[str, str], start: int = 0) -> list[M
             members += _members(debug, _bare(debug, node["baseType"]), offset)
         else:
             bits = int(node["size"]) if "BitField" in flags else 0
-            members.append(Member(node["name"], offset, _type_of(debug, node["baseType"]), bits))
+            members.append(Member(node["name"], offset, type_of(debug, node["baseType"]), bits))
     return members

@@ -43,6 +43,9 @@ class Checker(Observer):
     def refused(self, finding: Finding) -> None:
         self.report.add(finding, is_fault=True)
 
+    def note(self, finding: Finding) -> None:
+        self.report.add(finding)
+
 
 class _CheckedLaunch(Watch):
     def __init__(self, launch: Launch, detector: Detector, turns: Turns, report: Report) -> None:

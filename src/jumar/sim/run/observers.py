@@ -29,6 +29,9 @@ class Observer:
     def refused(self, finding: Finding) -> None:
         """A kernel that the chip refuses, so that no launch began."""
 
+    def note(self, finding: Finding) -> None:
+        """Something that is wrong with a launch before it begins, and does not stop it."""
+
 
 active: list[Observer] = []
 

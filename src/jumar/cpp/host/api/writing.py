@@ -8,7 +8,7 @@ from enum import Enum
 
 from jumar import ir
 from jumar.ascendc.structs import member_name
-from jumar.cpp.host.api import acl, tilers
+from jumar.cpp.host.api import acl, graph, tilers
 from jumar.cpp.host.api.status import Status
 from jumar.library.tiling import enums
 
@@ -24,9 +24,29 @@ _MATMUL_ENUMS = (
 _ALIASES = {
     "acl/acl.h": "acl/acl_base.h acl/acl_base_rt.h acl/acl_rt.h runtime/rt_ffts.h",
     "graph/types.h": "graph/tensor.h",
-    "tiling/platform/platform_ascendc.h": "utils/tiling/platform/platform_ascendc.h platform/soc_spec.h",
+    "tiling/platform/platform_ascendc.h": """utils/tiling/platform/platform_ascendc.h platform/soc_spec.h
+        platform/platform_ascendc.h""",
     "tiling/tiling_api.h": """adv_api/tiling_api.h lib/matmul/matmul_tiling.h lib/matmul/bmm_tiling.h
         tiling/matmul/matmul_tiling.h tiling/matmul/bmm_tiling.h tiling/hccl/hccl_tiling.h""",
+    "jumar/host/operator/contexts.h": """exe_graph/runtime/tiling_context.h exe_graph/runtime/tiling_parse_context.h
+        exe_graph/runtime/infer_shape_context.h exe_graph/runtime/infer_datatype_context.h
+        exe_graph/runtime/infer_shape_range_context.h exe_graph/runtime/extended_kernel_context.h
+        exe_graph/runtime/tiling_data.h platform/platform_info.h platform/platform_infos_def.h""",
+    "jumar/host/operator/tensors.h": """exe_graph/runtime/shape.h exe_graph/runtime/storage_shape.h
+        exe_graph/runtime/tensor.h exe_graph/runtime/runtime_attrs.h exe_graph/runtime/continuous_vector.h
+        graph/utils/type_utils.h graph/ascend_string.h graph/ge_error_codes.h""",
+    "jumar/host/operator/functions.h": "register/op_impl_registry.h register/device_op_impl_registry.h",
+    "jumar/host/operator/definition.h": "register/op_def_registry.h register/op_def.h",
+    "jumar/host/operator/prototypes.h": "graph/operator_reg.h",
+    "jumar/host/operator/groups.h": "hcom/hcom_topo_info.h",
+    "jumar/host/operator/helpers.h": "util/math_util.h util/shape_util.h",
+    "jumar/host/operator/log.h": """toolchain/slog.h base/alog_pub.h base/dlog_pub.h base/err_msg.h base/log_types.h
+        log/error_code.h""",
+    "jumar/host/operator/op_log.h": "log/log.h",
+    "jumar/host/operator/ops_log.h": "log/ops_log.h error/ops_error.h",
+    "jumar/host/operator/both_logs.h": "err/ops_err.h",
+    "jumar/host/operator/template_keys.h": """ascendc/host_api/tiling/template_argument.h tiling/template_argument.h
+        utils/tiling/template_argument.h""",
 }
 
 
@@ -44,6 +64,14 @@ def host_headers() -> dict[str, str]:
     parts["matmul_enums.h"] += (
         f"enum class {name} : int32_t {_members(getattr(enums, name))};" for name in _MATMUL_ENUMS
     )
+    for enum, prefix in ((graph.DataType, "DT_"), (graph.Format, "FORMAT_")):
+        parts["graph_enums.h"].append(f"enum C_{enum.__name__} {_members(enum, f'C_{prefix}')};")
+        parts["graph_enums.h"].append(f"namespace ge {{ enum {enum.__name__} {_members(enum, prefix)}; }}")
+        parts["graph_macros.h"] += (f"#define {prefix}{each.name} {each:d}" for each in enum)
+        listed = ", ".join(f'{{{each:d}, "{each.name}"}}' for each in enum)
+        parts["graph_names.h"].append(f"const std::map<int, std::string> {enum.__name__.lower()}_names{{{listed}}};")
+    listed = ", ".join(f"{{{each:d}, {bits}}}" for each, bits in graph.BITS.items())
+    parts["graph_names.h"].append(f"const std::map<int, int> datatype_bits{{{listed}}};")
     for request, entry in tilers.served().items():
         parts[f"{entry.owner or 'tiling_functions'}.h"].append(_forwarder(request, entry))
     for name, layout in tilers.tiling_structs().items():

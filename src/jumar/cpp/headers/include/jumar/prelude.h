@@ -26,6 +26,8 @@
 
 using half = _Float16;
 using bfloat16_t = __bf16;
+using float16_t = half;
+using float32_t = float;
 enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
 
 #ifdef __NPU_HOST__

@@ -7,9 +7,17 @@
 #include <string>
 #include <vector>
 
+#include "jumar/host/tiling_types.h"
 #include "securec.h"
 
 namespace jumar::host {
+
+// An operator's build pads each tiling to 8 bytes, for the host and the kernel alike.
+#ifdef JUMAR_OPERATOR
+#define JUMAR_TILING_ALIGNMENT alignas(8)
+#else
+#define JUMAR_TILING_ALIGNMENT
+#endif
 
 template <typename Fields> struct TilingData {
     size_t GetDataSize() const { return sizeof(Fields); }
@@ -20,13 +28,14 @@ template <typename Fields> struct TilingData {
             std::fprintf(stderr, "jumar: SaveToBuffer failed: %zu bytes do not fit in %zu\n", sizeof(Fields), capacity);
             return;
         }
+        note_tiling(buffer, name_in<Fields>());
         std::memcpy(buffer, static_cast<const Fields*>(this), capacity < sizeof(Fields) ? capacity : sizeof(Fields));
     }
 };
 
 }  // namespace jumar::host
 
-#define BEGIN_TILING_DATA_DEF(name) struct name : ::jumar::host::TilingData<name> {
+#define BEGIN_TILING_DATA_DEF(name) struct JUMAR_TILING_ALIGNMENT name : ::jumar::host::TilingData<name> {
 #define END_TILING_DATA_DEF };
 #define TILING_DATA_FIELD_DEF(type, name)            \
     type name##_{};                                  \
@@ -37,5 +46,5 @@ template <typename Fields> struct TilingData {
     void set_##name(const type* values) { std::memmove(name##_, values, sizeof name##_); } \
     type* get_##name() { return name##_; }
 #define TILING_DATA_FIELD_DEF_STRUCT(type, name) alignas(8) type name;
-// Only an operator project's build reads this.
-#define REGISTER_TILING_DATA_CLASS(operator_name, name)
+#define REGISTER_TILING_DATA_CLASS(user, name) \
+    JUMAR_AT_START = ::jumar::host::register_tiling(#user, ::jumar::host::name_in<name>());

@@ -10,6 +10,16 @@
 #include "register/tilingdata_base.h"
 #include "tiling/platform/platform_ascendc.h"
 
+// A file with kernels has these already. The vendor's `half` is as here, so its size is 8 in a tiling function.
+#ifndef __CCE__
+namespace matmul_tiling {
+using half = double;
+}
+namespace AscendC {
+inline constexpr uint32_t BLOCK_CUBE = 16, ONE_BLK_SIZE = 32;
+}
+#endif
+
 namespace optiling {
 #include "jumar/host/generated/host_tilings.h"
 }
@@ -32,6 +42,14 @@ struct MatmulConfigParams {
     {}
 };
 
+struct PlatformInfo {
+    platform_ascendc::SocVersion socVersion;
+    uint64_t l1Size = 0, l0CSize = 0, ubSize = 0, l0ASize = 0, l0BSize = 0;
+};
+
+#define JUMAR_FROM_SIZES(Tiler) \
+    explicit Tiler(const PlatformInfo& sizes) : Tiler() { SetBufferSpace(sizes.l1Size, sizes.l0CSize, sizes.ubSize); }
+
 struct MatmulApiTilingBase : ::jumar::host::Object {
 #include "jumar/host/generated/MatmulApiTilingBase.h"
 
@@ -43,14 +61,17 @@ struct MatmulApiTilingBase : ::jumar::host::Object {
 
 struct MatmulApiTiling : MatmulApiTilingBase {
 #include "jumar/host/generated/MatmulApiTiling.h"
+    JUMAR_FROM_SIZES(MatmulApiTiling)
 };
 
 struct MultiCoreMatmulTiling : MatmulApiTilingBase {
 #include "jumar/host/generated/MultiCoreMatmulTiling.h"
+    JUMAR_FROM_SIZES(MultiCoreMatmulTiling)
 };
 
 struct BatchMatmulTiling : MatmulApiTilingBase {
 #include "jumar/host/generated/BatchMatmulTiling.h"
+    JUMAR_FROM_SIZES(BatchMatmulTiling)
 };
 
 }  // namespace matmul_tiling
