@@ -8,17 +8,16 @@ from jumar import ir
 from jumar.chips import CoreKind
 from jumar.ir import Memory, Ref, Value
 from jumar.isa.builtins.operands import U64, built_in, field_of
+from jumar.isa.control import Bit
 from jumar.isa.copy.atomics import STORE_CONFIG
 from jumar.isa.cube import fixpipe_calls, img2col_registers
 from jumar.isa.cube import params as structs
 from jumar.isa.cube.params import FmatrixMode
-from jumar.isa.cube.registers import HF32, set_hf32
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Register
 from jumar.isa.records import A2_A3, SINCE_A2, Api
 from jumar.isa.reduce.partial import LAST_EXTREME
 from jumar.isa.scalar.system import block_index
-from jumar.isa.vector import mask
 
 _WORD = {"config": U64}
 _READING: dict[str, Any] = {"result": ir.i64, "chips": A2_A3}
@@ -77,39 +76,24 @@ def GET_STORE_ATOMIC(m: Machine) -> Value:
     return config.atomic_type.to(ir.i64) | config.atomic_op.to(ir.i64) << 3
 
 
-_HF32_BIT, _HF32_TIES_BIT, _KEEPS_INFINITY_BIT, _COUNTER_BIT = 46, 47, 48, 56
+_KEEPS_INFINITY = 1 << Bit.FLOATS_OVERFLOW
 _NO_EFFECT = 1 << 49 | 1 << 51
 """The scalar unit's cache of UB, and the order of the fractals in a product."""
-_MODES = 1 << _HF32_BIT | 1 << _HF32_TIES_BIT | 1 << _COUNTER_BIT
+_MODES = 1 << Bit.HF32 | 1 << Bit.HF32_TIES_AWAY | 1 << Bit.MASK_COUNTS
 _KEPT_CONTROL = Register("control bits", ir.i64)
 
 
-@built_in("get_ctrl", {}, **_READING)
-def GET_CONTROL(m: Machine) -> Value:
-    hf32, word = m.register(HF32), m.register(_KEPT_CONTROL).get() | 1 << _KEEPS_INFINITY_BIT
-    for bit, is_on in (
-        (_HF32_BIT, hf32.enabled),
-        (_HF32_TIES_BIT, hf32.ties_away),
-        (_COUNTER_BIT, mask.is_counting(m)),
-    ):
-        word |= is_on.to(ir.i64) << bit
-    return word
+def read_control(m: Machine) -> Value:
+    """The control register, but for the modes that have registers of their own here."""
+    return m.register(_KEPT_CONTROL).get() | _KEEPS_INFINITY
 
 
-@built_in("set_ctrl", _WORD, chips=A2_A3)
-def SET_CONTROL(m: Machine, config: Value) -> None:
-    word = config.to(ir.i64)
-    others = (word ^ 1 << _KEEPS_INFINITY_BIT) & ~(_MODES | _NO_EFFECT)
+def write_control(m: Machine, word: Value) -> None:
+    others = (word ^ _KEEPS_INFINITY) & ~(_MODES | _NO_EFFECT)
     message = "set_ctrl changes bit {}, which is not simulated"
     hint = "start from get_ctrl(), and change only bits 46, 47, 49, 51 and 56"
     m.require(others == 0, "invalid-argument", message, ir.unary("ctz", others), hint=hint)
     m.register(_KEPT_CONTROL).set(word & _NO_EFFECT)
-    set_hf32(m, field_of(word, _HF32_BIT) != 0)
-    m.register(HF32).ties_away = field_of(word, _HF32_TIES_BIT) != 0
-    with ir.if_(field_of(word, _COUNTER_BIT) != 0):
-        mask.SET_MASK_COUNT.body(m)
-    with ir.else_():
-        mask.leave_normal_mode(m)
 
 
 @built_in("get_coreid", {}, **_READING_SINCE)

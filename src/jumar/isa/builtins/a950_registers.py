@@ -1,13 +1,14 @@
-"""The built-ins that read and write the 950's special registers as whole words."""
+"""The built-ins that read and write the 950's special registers as whole words. A2 shares `ctrl`'s."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
 from jumar import ir
+from jumar.chips import Arch
 from jumar.ir import Value
 from jumar.isa import control
-from jumar.isa.builtins import cube
+from jumar.isa.builtins import a2_registers, cube
 from jumar.isa.builtins.operands import U64, built_in, field_of
 from jumar.isa.control import Bit
 from jumar.isa.copy import atomics, loop_mode, nd_dma
@@ -15,7 +16,7 @@ from jumar.isa.copy.loop_mode import GLOBAL_BITS, LOCAL_BITS
 from jumar.isa.cube import fixpipe_calls
 from jumar.isa.cube.registers import HF32, set_hf32
 from jumar.isa.machine import Machine
-from jumar.isa.records import Api
+from jumar.isa.records import A2_A3, Api
 from jumar.isa.vector import mask
 
 _ATOMIC_TYPE, _ATOMIC_OPERATION = (6, 3), (9, 2)
@@ -27,15 +28,18 @@ def _setter(name: str) -> Callable[[Callable[[Machine, Value], None]], Api]:
     return built_in(f"set_{name}", {"config": U64})
 
 
-@built_in("get_ctrl", {}, result=ir.i64)
+@built_in("get_ctrl", {}, result=ir.i64, chips=(*A2_A3, Arch.A950))
 def GET_CONTROL(m: Machine) -> Value:
-    word, hf32, atomic = control.read(m), m.register(HF32), m.register(atomics.MODE)
+    word = control.read(m) if m.chip.is_950 else a2_registers.read_control(m)
+    hf32, atomic = m.register(HF32), m.register(atomics.MODE)
     for bit, is_on in (
         (Bit.HF32, hf32.enabled),
         (Bit.HF32_TIES_AWAY, hf32.ties_away),
         (Bit.MASK_COUNTS, mask.is_counting(m)),
     ):
         word |= is_on.to(ir.i64) << bit
+    if not m.chip.is_950:
+        return word
     fields = atomic.dtype_code.to(ir.i64) << _ATOMIC_TYPE[0] | atomic.operation - 1 << _ATOMIC_OPERATION[0]
     return ir.select(atomic.operation != 0, word & ~(0b11 << _ATOMIC_OPERATION[0]) | fields, word)
 
@@ -50,12 +54,15 @@ def _set_atomic_mode(m: Machine, code: Value, operation: Value) -> None:
             m.register(atomics.MODE).operation = operation + 1
 
 
-@_setter("ctrl")
+@built_in("set_ctrl", {"config": U64}, chips=(*A2_A3, Arch.A950))
 def SET_CONTROL(m: Machine, config: Value) -> None:
-    message = "the control register asks for saturating integer arithmetic, which is not simulated"
-    m.require(~control.is_set(config, Bit.INTEGERS_SATURATE), "invalid-argument", message)
-    control.write(m, config & ~_KEPT_ELSEWHERE)
-    _set_atomic_mode(m, field_of(config, *_ATOMIC_TYPE), field_of(config, *_ATOMIC_OPERATION))
+    if m.chip.is_950:
+        message = "the control register asks for saturating integer arithmetic, which is not simulated"
+        m.require(~control.is_set(config, Bit.INTEGERS_SATURATE), "invalid-argument", message)
+        control.write(m, config & ~_KEPT_ELSEWHERE)
+        _set_atomic_mode(m, field_of(config, *_ATOMIC_TYPE), field_of(config, *_ATOMIC_OPERATION))
+    else:
+        a2_registers.write_control(m, config.to(ir.i64))
     set_hf32(m, control.is_set(config, Bit.HF32))
     m.register(HF32).ties_away = control.is_set(config, Bit.HF32_TIES_AWAY)
     with ir.if_(control.is_set(config, Bit.MASK_COUNTS)):
