@@ -125,6 +125,8 @@ class Instruction:
     """What it is reported as, if it waits for ever."""
     is_costly = False
     """It computes much for each byte, so the sanitizer first looks whether it has any uninitialised data to follow."""
+    is_self_contained = False
+    """Its result depends only on its operands and its footprint, so the sanitizer skips it when those are defined."""
     runs_user_code = False
     """The branches in its meaning are the user's own, so uninitialised data must not decide them."""
 

@@ -14,7 +14,7 @@ from functools import cache
 from typing import Annotated, Any
 
 from jumar import ir
-from jumar.chips import CHIPS, KernelType, Pipe
+from jumar.chips import BLOCK_BYTES, CHIPS, KernelType, Pipe
 from jumar.ir import ArrayType, Memory, StructType, array_pointer, bool_, i64, pointer, struct, u8
 from jumar.isa.machine import Register
 from jumar.sim import registry
@@ -142,7 +142,8 @@ _PRIVATE_START = 4 * CORE_STRIDE
 PRIVATE_STRIDE = 2 * ir.PRIVATE_BYTES
 """From one core's private memory to the next one's."""
 ARENA_BYTES = _PRIVATE_START + 4 * PRIVATE_STRIDE
-"""Under the sanitizer each arena is followed by its shadow, of the same size."""
+SHADOWED_ARENA_BYTES = 2 * ARENA_BYTES + ARENA_BYTES // BLOCK_BYTES
+"""Under the sanitizer each arena is followed by its shadow, of the same size, and by the summary of that."""
 BLOCK_REGISTERS = CORES_PER_BLOCK * CORE_STRIDE
 SLACK = 64 * KB
 """Room after each window, so that a vector that starts inside one stays inside the arena."""
@@ -196,6 +197,17 @@ def watermark_of(window: ir.Value) -> ir.Ref:
     """For the window that starts at this host address."""
     watermark: ir.Ref = ir.pointee(i64, window + WATERMARK)
     return watermark
+
+
+def summary_of(arena: ir.Value, host: ir.Value) -> ir.Value:
+    """The address of the byte that sums up the shadow of a block of the arena. See `compile.shadow.summary`."""
+    return arena + 2 * ARENA_BYTES + (host - arena >> BLOCK_BYTES.bit_length() - 1)
+
+
+def mark_summary(arena: ir.Value, low: ir.Value, high: ir.Value) -> None:
+    """The bytes between these host addresses may be undefined."""
+    first = summary_of(arena, low)
+    ir.fill(Memory.HOST, first, 1, summary_of(arena, high + BLOCK_BYTES - 1) - first)
 
 
 _REGISTERS_START = {

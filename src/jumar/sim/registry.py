@@ -80,7 +80,7 @@ class Allocation:
         with _lock:
             if offset == 0 and _dense_bytes(sizes, strides, itemsize) == self.nbytes:
                 self.written = True
-                _words[self.id * _ROW_WORDS + _FLAGS] = 0
+                _words[self.id * _ROW_WORDS + _FLAGS] = _words[self.id * _ROW_WORDS + _SHADOW] = 0
                 self._pending.clear()
                 if self._unwritten is not None:
                     self._unwritten.fill(0)

@@ -63,6 +63,7 @@ class FractalLoad(Instruction):
     transposed: bool = False
     src_inner: Number = 0
     dst_inner: Number = 0
+    is_self_contained = True
 
     def __post_init__(self) -> None:
         widen_fields(self, "counts", "src_steps", "dst_steps", "src_inner", "dst_inner")

@@ -52,6 +52,7 @@ class Nd2Nz(Instruction):
     row_pitch: Number = BLOCK_BYTES
     batch: Batch = ONE_MATRIX
     transposed: bool = False
+    is_self_contained = True
 
     def __post_init__(self) -> None:
         widen_fields(self, "rows", "cols", "src_pitch", "column_pitch", "row_pitch")

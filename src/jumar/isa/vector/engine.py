@@ -105,6 +105,7 @@ class Contiguous(VectorInstruction):
     work: Work
     count: Value
     traits = Trait.ELEMENTWISE
+    is_self_contained = True
 
     def footprint(self, m: Machine) -> Iterator[Access]:
         return self.work.accesses(lambda stream, use: stream.dense_access(use, self.count))

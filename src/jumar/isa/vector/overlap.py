@@ -51,7 +51,7 @@ class _Grid:
         return self.address + repeat * self.repeat_stride + block * self.block_stride
 
     def end(self, reach: Reach) -> Value:
-        return self.at(reach.repeats - 1, BLOCKS_PER_REPEAT - 1) + BLOCK_BYTES
+        return self.at(reach.repeats - 1, ir.ceil_div(reach.lanes, self.per_block) - 1) + BLOCK_BYTES
 
     @contextmanager
     def blocks(self, reach: Reach, repeat: Value) -> Iterator[tuple[Value, Value]]:

@@ -91,7 +91,8 @@ def _merge(slot: Ref, node: Ref) -> None:
             heap.delete(node)
 
 
-def _replace(detector: Ref, slot: Ref, before: Ref, low: Value, high: Value) -> None:
+def _advance(detector: Ref, before: Ref, slots: Value, low: Value, high: Value) -> Ref:
+    """Gives the history that takes the place of `before` in so many slots."""
     with ir.if_(before.serial != detector.serial, unlikely=True):
         history.follow(detector, before)
     with ir.if_(before.first_conflict < before.last_conflict, unlikely=True):
@@ -102,9 +103,22 @@ def _replace(detector: Ref, slot: Ref, before: Ref, low: Value, high: Value) -> 
     with ir.if_(detector.reading != polling.Reading.ORDINARY, unlikely=True):
         polling.observe(detector, before, low, high)
     following = before.following
-    _Content.put_history(slot, following)
-    history.retain(following)
-    history.release(before)
+    history.retain(following, slots)
+    history.release(before, slots)
+    return following
+
+
+def _replace(detector: Ref, node: Ref, first: Value, stop: Value, shift: Value) -> Value:
+    """Change the history of a node's slot `first`, and of those up to `stop` that share it. Gives the next slot."""
+    content, end = _Content(node[first & FAN - 1]), ir.variable(first + 1)
+    # A poll follows each store by the bytes that it changed, so it takes one slot at a time.
+    limit = ir.select(detector.reading == polling.Reading.ORDINARY, stop, first)
+    with ir.while_(lambda: (end.get() < limit) & (_Content(node[end.get() & FAN - 1]).word == content.word)):
+        end.set(end.get() + 1)
+    following = _advance(detector, content.history, end.get() - first, first << shift, end.get() << shift)
+    with ir.loop(first, end.get()) as index:
+        _Content.put_history(node[index & FAN - 1], following)
+    return end.get()
 
 
 def narrowed(detector: Ref, slot: Ref, bits: Value, low: Value, high: Value) -> tuple[Ref, Value]:
@@ -124,13 +138,15 @@ def visit(detector: DetectorRef, start: SlotRef, start_bits: Value, low: Value, 
     """Apply the current access to a run of bytes, which lies within the slot `start`."""
     slot, bits = narrowed(detector, start, start_bits, low, high)
     node, shift = _node_in(detector, slot), bits - LEVEL_BITS
-    with ir.loop(low >> shift, (high - 1 >> shift) + 1) as index:
+    cursor = ir.variable(low >> shift)
+    with ir.while_(lambda: cursor.get() << shift < high):
+        index = cursor.get()
         child, begin, end = node[index & FAN - 1], index << shift, index + 1 << shift
-        content = _Content(child)
-        with ir.if_(~content.is_node & (low <= begin) & (end <= high)):
-            _replace(detector, child, content.history, begin, end)
+        with ir.if_(~_Content(child).is_node & (low <= begin) & (end <= high)):
+            cursor.set(_replace(detector, node, index, high >> shift, shift))
         with ir.else_():
             visit(detector, child, shift, ir.maximum(low, begin), ir.minimum(high, end))
+            cursor.set(index + 1)
     with ir.if_((high & _size(bits) - 1) == 0):
         _merge(slot, node)
 

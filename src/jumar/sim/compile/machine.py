@@ -19,7 +19,7 @@ from jumar.sim.compile.emitter import Emitter
 from jumar.sim.compile.reach import reach_of
 from jumar.sim.compile.shadow.flow import PACKET
 from jumar.sim.compile.shadow.rewriting import RUNNERS
-from jumar.sim.compile.shadow.shortcut import run_quickly
+from jumar.sim.compile.shadow.shortcut import run_meaning
 from jumar.sim.messages import Message, to_word, write_values
 from jumar.sim.native import addressing, runtime
 
@@ -66,12 +66,12 @@ class Simulator(Emitter):
                     ir.return_(ir.as_value(False))
             core.pipe = instruction.pipe
             self._tick(runtime.INSTRUCTION_TICKS, may_drain=False)
-            self.execute(instruction)
+            self.execute(instruction, operands.undefined == 0 if self.is_checking else True)
             core.pipe = Pipe.S
             ir.return_(ir.as_value(True))
         return function
 
-    def execute(self, instruction: Instruction) -> None:
+    def execute(self, instruction: Instruction, has_defined_operands: Value | bool = True) -> None:
         if self.is_observed:
             event = self.event(events.Kind.ISSUE)
             event.flags, event.use = instruction.traits, self.core.deferred
@@ -83,8 +83,8 @@ class Simulator(Emitter):
         if self.is_checking and any(access.apart for access in accesses):
             strict.check_apart(self, [(access, reach_of(access)) for access in accesses])
         with global_memory.reporting_changes(self, accesses if self.is_checking else ()):
-            if self.is_checking and instruction.is_costly:
-                run_quickly(lambda: instruction.meaning(self), accesses)
+            if self.is_checking:
+                run_meaning(self, instruction, accesses, ir.as_value(has_defined_operands))
             else:
                 instruction.meaning(self)
         if self.is_timing:

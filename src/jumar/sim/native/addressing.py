@@ -15,9 +15,9 @@ from jumar.sim.registry import ID_COUNT, ID_SHIFT, ORIGIN
 
 HOST = Memory.HOST
 _WITHIN_ALLOCATION = (1 << ID_SHIFT) - 1
-_STREAMS = 4
-_LINE = i64[8]
-BOUNCING, FETCHING = Library("bouncing", is_hot=False), Library("fetching")
+_MOST_STREAMS, _LEAST_STREAM_BYTES = 8, 2048
+_LINES = i64[32]
+BOUNCING, STREAMING = Library("bouncing", is_hot=False), Library("streaming")
 
 
 def allocation_at(core: Ref, address: Value) -> Ref:
@@ -220,8 +220,8 @@ def _copy(core: Ref, node: nodes.Copy) -> None:
     source = span_of(core, node.source_memory, node.source, node.shadow, False)
     wanted = ir.maximum(ir.minimum(node.nbytes, target.room), 0)
     real = ir.maximum(ir.minimum(wanted, source.room), 0)
-    if node.source_memory is Memory.GM and node.memory is not Memory.GM:
-        _fetch(target.host, source.host, real)
+    if (node.source_memory is Memory.GM) != (node.memory is Memory.GM):
+        _stream(target.host, source.host, real)
     else:
         ir.copy(HOST, target.host, HOST, source.host, real)
     if node.source_memory is Memory.GM:
@@ -229,12 +229,13 @@ def _copy(core: Ref, node: nodes.Copy) -> None:
             ir.fill(HOST, target.host + real, 0 if node.shadow else POISON, wanted - real)
 
 
-@FETCHING.routine
-def _fetch(target: Value, source: Value, nbytes: Value) -> None:
-    """Copy from global memory. The processor prefetches within a page, so several streams keep more lines in flight."""
-    part = ir.select(nbytes >= _STREAMS * 2048, nbytes // _STREAMS & -_LINE.size, 0)
-    with ir.loop(0, part, _LINE.size) as offset:
-        for stream in range(_STREAMS):
-            ir.store(HOST, target + stream * part + offset, ir.load(HOST, source + stream * part + offset, _LINE))
-    done = part * _STREAMS
-    ir.copy(HOST, target + done, HOST, source + done, nbytes - done)
+@STREAMING.routine
+def _stream(target: Value, source: Value, nbytes: Value) -> None:
+    """Copy to or from global memory. The processor prefetches within a page, so several keep more lines in flight."""
+    streams, done = ir.minimum(nbytes // _LEAST_STREAM_BYTES, _MOST_STREAMS), ir.variable(0, i64)
+    with ir.if_(streams > 1):
+        part = nbytes // streams & -_LINES.size
+        done.set(part * streams)
+        with ir.loop(0, part, _LINES.size) as offset, ir.loop(streams) as stream:
+            ir.store(HOST, target + stream * part + offset, ir.load(HOST, source + stream * part + offset, _LINES))
+    ir.copy(HOST, target + done.get(), HOST, source + done.get(), nbytes - done.get())

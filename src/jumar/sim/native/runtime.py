@@ -23,7 +23,7 @@ _ENTRY_WORDS = 3
 """Before a queued instruction's operands: its routine, its site and their count."""
 _POISON_STEP = 2048
 
-RUNTIME = Library("runtime", is_hot=False, needs=(addressing.BOUNCING, addressing.FETCHING))
+RUNTIME = Library("runtime", is_hot=False, needs=(addressing.BOUNCING, addressing.STREAMING))
 
 
 @contextmanager
@@ -102,6 +102,7 @@ def reach_local(core: CoreRef, message: Value, window: Value, capacity: Value, l
     ir.fill(HOST, window + old, POISON, new - old)
     with ir.if_(core.launch.arena_stride > layout.ARENA_BYTES):
         ir.fill(HOST, window + old + layout.ARENA_BYTES, registry.UNWRITTEN, new - old)
+        layout.mark_summary(core.arena, window + old, window + new)
     watermark.set(new)
 
 

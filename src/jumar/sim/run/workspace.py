@@ -34,7 +34,7 @@ def reserve(nbytes: int) -> tuple[mmap.mmap, int]:
 class Workspace:
     def __init__(self, slots: int, shadowed: bool) -> None:
         self.slots, self.shadowed = slots, shadowed
-        self.stride = layout.ARENA_BYTES * (2 if shadowed else 1)
+        self.stride = layout.SHADOWED_ARENA_BYTES if shadowed else layout.ARENA_BYTES
         self.arenas, arenas = reserve(slots * self.stride)
         with contextlib.suppress(AttributeError, OSError):
             self.arenas.madvise(mmap.MADV_NOHUGEPAGE)

@@ -29,7 +29,8 @@ def is_packet(type_: Any) -> bool:
 
 def field_number(ref: Ref) -> int | None:
     """Which operand of a packet this is."""
-    return int(str(ref.path[0]).removeprefix("operand")) if is_packet(ref.root_type) and ref.path else None
+    is_operand = is_packet(ref.root_type) and ref.path and ref.path[0] != "undefined"
+    return int(str(ref.path[0]).removeprefix("operand")) if is_operand else None
 
 
 def leaves(initial: Any) -> Iterator[Value | Ref]:

@@ -8,7 +8,7 @@ from jumar import ir
 from jumar.ir import Memory, Value, i64, nodes, u8
 from jumar.sim import layout
 from jumar.sim.compile.emitter import Emitter
-from jumar.sim.compile.shadow import taints
+from jumar.sim.compile.shadow import summary, taints
 from jumar.sim.compile.shadow.taints import Taint
 from jumar.sim.native import addressing
 
@@ -53,6 +53,12 @@ def store(m: Emitter, node: nodes.Store, taint: Taint | None) -> None:
     with ir.if_(_has_shadow(m, node.memory, node.address)):
         bits = taints.bits_of(taint, node.value.type)
         ir.emit(replace(node, address=_moved(node.memory, node.address), value=bits, shadow=True))
+    if taint is not None and summary.covers(node.memory):
+        with ir.if_(taints.any_of(taint), unlikely=True):
+            if node.address.lanes:
+                summary.mark(m, node.memory, node.address[0] & ir.PAIR_STRIDE, i64.max)
+            else:
+                summary.mark(m, node.memory, node.address, node.value.type.size)
 
 
 def _check_store(m: Emitter, node: nodes.Store, undefined: Value) -> None:
@@ -69,8 +75,20 @@ def _check_store(m: Emitter, node: nodes.Store, undefined: Value) -> None:
 
 
 def fill(m: Emitter, memory: Memory, address: Value, nbytes: Value, taint: Taint | None = None) -> None:
+    if taint is None and summary.covers(memory):
+        return summary.define(m, memory, address, nbytes)
     with ir.if_(_has_shadow(m, memory, address)):
         ir.emit(nodes.Fill(memory, _moved(memory, address), taints.bits_of(taint, u8), nbytes, shadow=True))
+    mark(m, memory, address, nbytes)
+
+
+def mark(m: Emitter, memory: Memory, address: Value, nbytes: Value) -> None:
+    if summary.covers(memory):
+        summary.mark(m, memory, address, nbytes)
+
+
+def _is_known_defined(m: Emitter, memory: Memory, address: Value, nbytes: Value) -> Value:
+    return summary.is_defined(m, memory, address, nbytes) if summary.covers(memory) else ~_has_shadow(m, memory, address)
 
 
 def _copy_out(m: Emitter, address: Value, memory: Memory, source: Value, nbytes: Value) -> None:
@@ -90,16 +108,17 @@ def _copy_out(m: Emitter, address: Value, memory: Memory, source: Value, nbytes:
 
 
 def copy(m: Emitter, node: nodes.Copy) -> None:
-    if Memory.HOST in (node.memory, node.source_memory):
-        address, source = _moved(node.memory, node.address), _moved(node.source_memory, node.source)
-        with ir.if_(_has_shadow(m, node.source_memory, node.source) & _has_shadow(m, node.memory, node.address)):
-            ir.emit(replace(node, address=address, source=source, shadow=True))
-        with ir.else_():
-            fill(m, node.memory, node.address, node.nbytes)
-    elif node.memory is Memory.GM and node.source_memory is not Memory.GM:
-        m.routine(_copy_out, node.address, node.source_memory, node.source, node.nbytes)
-    else:
-        ir.emit(replace(node, shadow=True))
+    is_defined = _is_known_defined(m, node.source_memory, node.source, node.nbytes)
+    with ir.if_(~is_defined):
+        if node.memory is Memory.GM and node.source_memory not in (Memory.GM, Memory.HOST):
+            m.routine(_copy_out, node.address, node.source_memory, node.source, node.nbytes)
+        else:
+            address, source = _moved(node.memory, node.address), _moved(node.source_memory, node.source)
+            with ir.if_(_has_shadow(m, node.memory, node.address)):
+                ir.emit(replace(node, address=address, source=source, shadow=True))
+            mark(m, node.memory, node.address, node.nbytes)
+    with ir.else_():
+        fill(m, node.memory, node.address, node.nbytes)
 
 
 def atomic(m: Emitter, node: nodes.Atomic, taint: Taint | None) -> Taint | None:

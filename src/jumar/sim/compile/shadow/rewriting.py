@@ -141,6 +141,8 @@ class _Rewriter:
         self.keep(node)
         if not node.shadow:
             memories.fill(self.m, node.memory, node.address, node.nbytes, self.taint_of(node.byte))
+        else:
+            memories.mark(self.m, node.memory, node.address, node.nbytes)
 
     @visit.register
     def _atomic(self, node: nodes.Atomic) -> None:
