@@ -266,6 +266,10 @@ class Machine(ABC):
         """Hold the scalar unit until these pipes, or all, have nothing queued. It orders nothing for the observers."""
 
     @abstractmethod
+    def prefetch(self, place: Place, nbytes: Number) -> None:
+        """A hint for the host's cache, that the meaning will soon reach these bytes. Any address will do."""
+
+    @abstractmethod
     def exclusively(self) -> AbstractContextManager[None]:
         """No other core of any rank runs such a block meanwhile.
 

@@ -28,6 +28,7 @@ MAX_SIDE = 4095
 _DEPTH_CHUNK = 128
 _ROW_CHUNK = 256
 _VECTOR = ROWS * 4
+_UNROLL = 4
 # One vector more than a row needs, so that the rows of a tile fall into different sets of the host's cache.
 _A_PITCH = _DEPTH_CHUNK * 4 + _VECTOR
 _B_START = _ROW_CHUNK * _A_PITCH
@@ -154,13 +155,20 @@ class Mmad(Instruction):
         dtype = self.a.place.dtype
         # Where a product is exact, a host with no fused instruction gets the same bits from two plain ones.
         fused = m.host.has_fma or self.scaled or dtype in (ir.f32, ir.bf16)
-        with ir.loop(depth) as k:
-            a, b = scratch(ir.f32, row * _A_PITCH + k * 4), scratch(ir.f32, _B_START + k * (width * _VECTOR))
-            right = [b.load(ir.f32[ROWS], j * _VECTOR) for j in range(width)]
-            for (i, j), total in sums.items():
-                if j == 0:
-                    left = ir.splat(a.load(ir.f32, i * _A_PITCH), ROWS)
-                total.set(ir.fma(left, right[j], total.get()) if fused else left * right[j] + total.get())
+
+        def add_products(first: Value, count: int) -> None:
+            a, b = scratch(ir.f32, row * _A_PITCH + first * 4), scratch(ir.f32, _B_START + first * (width * _VECTOR))
+            for k in range(count):
+                right = [b.load(ir.f32[ROWS], (k * width + j) * _VECTOR) for j in range(width)]
+                for (i, j), total in sums.items():
+                    if j == 0:
+                        left = ir.splat(a.load(ir.f32, i * _A_PITCH + k * 4), ROWS)
+                    total.set(ir.fma(left, right[j], total.get()) if fused else left * right[j] + total.get())
+
+        with ir.loop(depth // _UNROLL) as turn:
+            add_products(turn * _UNROLL, _UNROLL)
+        with ir.loop(depth & -_UNROLL, depth) as k:
+            add_products(k, 1)
 
 
 def _whole(sums: Value, dtype: ir.DType) -> Value:

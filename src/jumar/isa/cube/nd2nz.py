@@ -27,6 +27,8 @@ from jumar.isa.records import Instruction
 
 MAX_ROWS, MAX_MATRICES = 16384, 4095
 _BLOCKS_AT_ONCE = 4
+_PAIR_STEP = ir.u64[32]
+_ROWS_AHEAD = 4
 _BYTES_PER_CYCLE = 128
 _TAIL = 1 << 16
 """Where in scratch a partial block is put together, clear of the squares that a transposition stages."""
@@ -81,8 +83,29 @@ class Nd2Nz(Instruction):
             if self.transposed:
                 self._from_columns(dst, src)
             else:
-                with ir.loop(self.rows) as row:
-                    self._spread(dst.at(row * self.row_pitch), src.at(row * self.src_pitch))
+                with ir.loop(self._spread_pairs(m, dst, src), self.rows) as row:
+                    self._spread(dst.at(row * self.row_pitch), self._row(m, src, row))
+
+    def _row(self, m: Machine, src: Place, row: Value) -> Place:
+        """Short rows that lie far apart defeat the host's own prefetching, so each asks for a later one."""
+        if src.memory is Memory.GM:
+            m.prefetch(src.at((row + _ROWS_AHEAD) * self.src_pitch), src.bytes_of(self.cols))
+        return src.at(row * self.src_pitch)
+
+    def _spread_pairs(self, m: Machine, dst: Place, src: Place) -> Value:
+        """The usual layout goes two rows at a time, which fill whole lines of the host. Gives how many rows it took."""
+        nbytes, words = src.bytes_of(self.cols), BLOCK_BYTES // ir.u64.size
+        is_usual = (self.row_pitch == BLOCK_BYTES) & (self.column_pitch >= self.rows * BLOCK_BYTES)
+        rows = ir.select(is_usual & (nbytes % _PAIR_STEP.size == 0), self.rows & -2, 0)
+        with ir.loop(0, rows, 2) as row:
+            pair = self._row(m, src, row), self._row(m, src, row + 1)
+            with ir.loop(0, nbytes, _PAIR_STEP.size) as offset:
+                upper, lower = (line.load(_PAIR_STEP, offset) for line in pair)
+                at = (offset >> 5) * self.column_pitch + row * BLOCK_BYTES
+                for first in range(0, _PAIR_STEP.lanes, words):
+                    dst.store(ir.concat([upper[first : first + words], lower[first : first + words]]), at)
+                    at += self.column_pitch
+        return rows
 
     def _spread(self, dst: Place, row: Place) -> None:
         nbytes = row.bytes_of(self.cols)

@@ -10,7 +10,7 @@ from typing import Any
 from jumar import ir
 from jumar.chips import CoreKind, Pipe
 from jumar.ir import Function, Location, Memory, Ref, Value, i64
-from jumar.isa.footprint import Access
+from jumar.isa.footprint import Access, Place
 from jumar.isa.machine import CUBE_CLIENT, Machine, Number, Register, Unit
 from jumar.isa.records import Instruction, Refusal
 from jumar.sim import events, handlers, layout
@@ -21,7 +21,7 @@ from jumar.sim.compile.shadow.flow import PACKET
 from jumar.sim.compile.shadow.rewriting import RUNNERS
 from jumar.sim.compile.shadow.shortcut import run_meaning
 from jumar.sim.messages import Message, to_word, write_values
-from jumar.sim.native import addressing, runtime
+from jumar.sim.native import addressing, host, runtime
 
 _EVERY_PIPE_BIT = (1 << len(Pipe)) - 1
 
@@ -170,6 +170,11 @@ class Simulator(Emitter):
     def fence(self) -> None:
         if self.is_checking:
             self.event(events.Kind.FENCE)
+
+    def prefetch(self, place: Place, nbytes: Number) -> None:
+        start = addressing.span_of(self.core, place.memory, place.address, shadow=False, writing=False).host
+        with ir.loop(start & -host.LINE_BYTES, start + nbytes, host.LINE_BYTES) as line:
+            host.prefetch(line, is_far=True)
 
     def exclusively(self) -> AbstractContextManager[None]:
         return runtime.exclusively(self.core)

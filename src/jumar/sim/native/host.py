@@ -5,14 +5,16 @@ from __future__ import annotations
 from jumar import ir
 from jumar.ir import Memory, Ref, Value
 
+LINE_BYTES = 64
+
 
 def atomic(op: str, ref: Ref, value: Value | int = 0, expected: int | None = None) -> Value:
     return ir.atomic(op, Memory.HOST, ir.address_of(ref), ir.coerce(value, ref.type), expected)
 
 
-def prefetch(address: Value, for_writing: bool = False) -> None:
-    """Have the processor load this line of host memory. Any address will do: it never faults."""
-    ir.invoke("prefetch", address, ir.const(int(for_writing), ir.i32))
+def prefetch(address: Value, for_writing: bool = False, is_far: bool = False) -> None:
+    """Have the processor load this line of host memory, if `is_far` only into its second cache. It never faults."""
+    ir.invoke("prefetch", address, ir.const(int(for_writing), ir.i32), ir.const(2 if is_far else 3, ir.i32))
 
 
 def yield_thread() -> None:

@@ -146,6 +146,10 @@ class _FunctionWriter:
                     self.sums[node.result] = base, already + constant.value
 
     def pointer(self, address: Value) -> str:
+        # As an offset of the pointer, a constant goes into the instruction and needs no register of its own.
+        if address in self.sums:
+            base, offset = self.sums[address]
+            return self.temporary(f"getelementptr i8, ptr {self.pointer(base)}, i64 {offset}")
         return self.temporary(
             f"inttoptr {self.typed(address)} to {f'<{address.lanes} x ptr>' if address.lanes else 'ptr'}"
         )
@@ -376,9 +380,7 @@ class _FunctionWriter:
         if isinstance(target, Value):
             name = self.call(self.pointer(target), returns, *args)
         elif target == "prefetch":
-            name = self.intrinsic(
-                "prefetch.p0", returns, f"ptr {self.pointer(node.args[0])}", args[1], "i32 3", "i32 1"
-            )
+            name = self.intrinsic("prefetch.p0", returns, f"ptr {self.pointer(node.args[0])}", *args[1:], "i32 1")
         else:
             name = self.call_symbol(
                 target if isinstance(target, str) else self.module.symbol_of(target), returns, *args

@@ -88,7 +88,9 @@ def mark(m: Emitter, memory: Memory, address: Value, nbytes: Value) -> None:
 
 
 def _is_known_defined(m: Emitter, memory: Memory, address: Value, nbytes: Value) -> Value:
-    return summary.is_defined(m, memory, address, nbytes) if summary.covers(memory) else ~_has_shadow(m, memory, address)
+    return (
+        summary.is_defined(m, memory, address, nbytes) if summary.covers(memory) else ~_has_shadow(m, memory, address)
+    )
 
 
 def _copy_out(m: Emitter, address: Value, memory: Memory, source: Value, nbytes: Value) -> None:
