@@ -21,14 +21,14 @@ MODULES = (
     *modules_in("jumar.isa.cube", "copy_forms fixpipe_calls image"),
     *modules_in("jumar.isa.cube", "img2col_calls img2col_registers load_calls mmad_calls"),
     *modules_in("jumar.isa.reduce", "partial total"),
-    *modules_in("jumar.isa.reorder", "broadcast compress copy indexed merge sort transpose"),
+    *modules_in("jumar.isa.reorder", "broadcast compress copy indexed interleave merge sort transpose"),
     *modules_in("jumar.isa.scalar", "arithmetic atomics language memory printing system"),
     *modules_in("jumar.isa.simd", "builtins"),
     *modules_in("jumar.isa.simd.builtins", "compute memory rearrange unaligned"),
     *modules_in("jumar.isa.simt", "conversions random special threads"),
     *modules_in("jumar.isa.sync", "cross_core flags group_barrier memory mutexes"),
     *modules_in("jumar.isa.tensor", "lists methods shape_info static_arrays"),
-    *modules_in("jumar.isa.vector", "arithmetic bilinear casts comparisons dequantize mask selection"),
+    *modules_in("jumar.isa.vector", "a950 arithmetic bilinear casts comparisons dequantize mask scalars selection"),
 )
 
 

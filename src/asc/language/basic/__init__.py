@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from asc._exports import export
 
 if TYPE_CHECKING:
+    from asc.language.basic.a950 import *
     from asc.language.basic.aipp import *
     from asc.language.basic.block_sync import *
     from asc.language.basic.cache import *
@@ -41,6 +42,9 @@ if TYPE_CHECKING:
 
 export(
     __name__,
+    a950="abs_sub alloc_mutex_id ands atomic_add atomic_cas atomic_exch atomic_max atomic_min data_copy_l1_to_ub "
+    "de_interleave divs exp_sub interleave mmad_mx mull muls_cast mutex_lock mutex_unlock neg ors prelu "
+    "release_mutex_id reset_loop_mode_para set_loop_mode_para subs truncate",
     aipp="load_image_to_local set_aipp_functions",
     block_sync="cross_core_set_flag cross_core_wait_flag data_sync_barrier ib_set ib_wait pipe_barrier set_flag "
     "sync_all wait_flag",

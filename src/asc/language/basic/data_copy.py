@@ -40,7 +40,8 @@ def data_copy(dst: BaseTensor, src: BaseTensor, *args: Any, **kwargs: Any) -> No
 def data_copy_pad(dst: BaseTensor, src: BaseTensor, *args: Any, **kwargs: Any) -> None:
     """Copy pieces of any number of bytes: `(dst, src, data_copy_params)`, and from global memory `pad_params` too.
 
-    In UB each piece is padded to whole blocks. In global memory exactly its bytes are read or written.
+    In UB each piece is padded to whole blocks. In global memory exactly its bytes are read or written. On the
+    950, with `mode=PaddingMode.Compact`, the pieces lie in UB with no gaps, and only the last is padded.
     """
     call(_forms(copies.DATA_COPY_PAD, args, kwargs), dst, src, *args, **kwargs)
 

@@ -7,7 +7,8 @@ from typing import Any
 from asc.language.core.dispatch import call
 from asc.language.core.ir_value import RuntimeInt
 from asc.language.core.tensor import GlobalTensor, LocalTensor
-from asc.language.core.types.cube import FixpipeConfig
+from asc.language.core.types.cube import FixpipeConfig, FixpipeParamsArch3510
+from jumar.ir import Memory
 from jumar.isa.cube import fixpipe_calls
 
 __all__ = ["fixpipe", "set_fix_pipe_config", "set_fix_pipe_nz2nd_flag", "set_fix_pipe_pre_quant_flag"]
@@ -20,11 +21,14 @@ def _as_layout(argument: Any) -> Any:
 
 
 def fixpipe(dst: GlobalTensor | LocalTensor, src: LocalTensor, *args: Any, **kwargs: Any) -> None:
-    """Copy results to global memory or L1, converted to the type of `dst`.
+    """Copy results to global memory, L1 or on the 950 UB, converted to the type of `dst`.
 
     Call it as `fixpipe(dst, src, [cbuf_workspace], params, [config])`. `cbuf_workspace` holds a scale for each column.
     """
     named = {name: _as_layout(argument) for name, argument in kwargs.items()}
+    is_to_ub = isinstance(dst, LocalTensor) and getattr(dst.ref.type, "memory", None) is Memory.UB
+    if is_to_ub and any(isinstance(each, FixpipeParamsArch3510) for each in (*args, *kwargs.values())):
+        named["is_to_ub"] = True
     call(fixpipe_calls.FIXPIPE_FORMS, dst, src, *map(_as_layout, args), **named)
 
 

@@ -23,13 +23,16 @@ SYNONYMS: dict[str, Enum] = {"LCM": TPosition.VECCALC, "SHM": TPosition.SPM}
 MORE_MEMBERS: dict[type[Enum], dict[str, int]] = {RoundMode: {"UNKNOWN": 255}}
 """Those that no record takes."""
 SECOND_NAMES = {
+    "AbsSub": "FusedAbsSub",
     "ArithProgression": "Arange",
     "CastDeq": "CastDequant",
     "CompareScalar": "Compares",
+    "ExpSub": "FusedExpSub",
     "FusedMulAddRelu": "MulAddRelu",
     "GetAccVal": "GetReduceRepeatSumSpr",
     "GetTaskRatio": "GetTaskRation",
     "InitGlobalMemory": "Fill",
+    "MulsCast": "FusedMulsCast",
     "ScalarCountLeadingZero": "CountLeadingZero",
     "ScalarGetCountOfValue": "GetBitCount",
     "ScalarGetSFFValue": "GetSFFValue",

@@ -134,7 +134,9 @@ class _Request:
         cols, rows, src_rows, stride = in_ranges(
             m, params, n_size=MAX_COLUMNS, m_size=most_rows, src_stride=65535, dst_stride=(1, ir.u32.max)
         )
-        pitch = dst.bytes_of(stride) if as_rows or params.type.name == _ARCH_3510 else stride * BLOCK_BYTES
+        # On the 950 only `data_copy` turns a stride of blocks into the elements that the chip counts.
+        in_elements = m.chip.is_950 and params.type.name != structs.CO1_TO_DST.name
+        pitch = dst.bytes_of(stride) if as_rows or in_elements else stride * BLOCK_BYTES
         row_step = self._row_step(m) if layout is CO2Layout.COLUMN_MAJOR else None
 
         def run(split: bool, batch: Batch) -> None:
@@ -169,6 +171,11 @@ class _Request:
             run(False, self.matrices if as_rows else ONE_MATRIX)
 
 
+def _matrix_strides(m: Machine) -> tuple[int, int]:
+    """The longest stride between matrices in L0C, and the bytes that it counts in."""
+    return (65535, RESULT_ROW) if m.chip.is_950 else (512, ROWS * RESULT_ROW)
+
+
 def matrices_in_registers(m: Machine, dst: Place) -> Batch:
     state = m.register(STATE)
     return Batch(state.extra_matrices + 1, state.src_nd_pitch, dst.bytes_of(state.dst_nd_stride))
@@ -178,8 +185,9 @@ def _matrices(m: Machine, dst: Place, params: Ref, layout: CO2Layout) -> Batch:
     if layout is CO2Layout.COLUMN_MAJOR:
         hint = "on the 950, use FixpipeParamsArch3510(..., layout=CO2Layout.COLUMN_MAJOR)"
         raise Refusal("fixpipe: FixpipeParamsV220 describes only the ROW_MAJOR and NZ layouts", hint)
-    count, src_stride, dst_stride = in_ranges(m, params, nd_num=65535, src_nd_stride=512, dst_nd_stride=65535)
-    return Batch(count, src_stride * (ROWS * RESULT_ROW), dst.bytes_of(dst_stride))
+    longest, unit = _matrix_strides(m)
+    count, src_stride, dst_stride = in_ranges(m, params, nd_num=65535, src_nd_stride=longest, dst_nd_stride=65535)
+    return Batch(count, src_stride * unit, dst.bytes_of(dst_stride))
 
 
 def _matrices_3510(m: Machine, dst: Place, params: Ref, layout: CO2Layout) -> Batch:
@@ -332,8 +340,9 @@ def SET_SLOPES_AND_SCALES(m: Machine, relu_pre: Place, quant_pre: Place, is_unit
 )
 def SET_NZ2ND_FLAG(m: Machine, nd_num: Value, src_nd_stride: Value, dst_nd_stride: Value) -> None:
     m.in_range("nd_num", nd_num, 1, 65535)
-    m.in_range("src_nd_stride", src_nd_stride, 0, 65535 if m.chip.is_950 else 512)
+    longest, unit = _matrix_strides(m)
+    m.in_range("src_nd_stride", src_nd_stride, 0, longest)
     m.in_range("dst_nd_stride", dst_nd_stride, 0, ir.u32.max if m.chip.is_950 else 65535)
     state = m.register(STATE)
     state.extra_matrices, state.dst_nd_stride = nd_num - 1, dst_nd_stride
-    state.src_nd_pitch = src_nd_stride * (RESULT_ROW if m.chip.is_950 else ROWS * RESULT_ROW)
+    state.src_nd_pitch = src_nd_stride * unit

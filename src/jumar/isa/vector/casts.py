@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from enum import IntEnum
 
+from jumar import ir
 from jumar.chips import Arch
 from jumar.ir import DType, Value
 from jumar.ir.types import bf16, e1m2, e2m1, e4m3, e5m2, f16, f32, f64, hif8, i4, i8, i16, i32, i64, u8, u16, u32
-from jumar.isa import numerics
+from jumar.isa import control, numerics
+from jumar.isa.control import Bit, is_set
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.numerics import Rounding
@@ -89,6 +92,26 @@ def _convert(src: DType, dst: DType, rounding: Rounding, x: Value) -> Value:
     return numerics.convert(x, src, dst, rounding, saturate=dst.bits == 8)
 
 
+def _as_controlled(src: DType, dst: DType, rounding: Rounding, x: Value, words: Value) -> Value:
+    """As the 950's control register says. Every lane of `words` holds it."""
+    word, result = words[0], ir.variable(_convert(src, dst, rounding, x))
+    is_unsaturated = is_set(word, Bit.OVERRIDES_CALLS) & is_set(
+        word, Bit.FLOATS_OVERFLOW if dst.is_float else Bit.CASTS_WRAP
+    )
+    with ir.if_(is_unsaturated, unlikely=True):
+        result.set(numerics.convert(x, src, dst, rounding, wrap=True))
+    if dst in (e4m3, e5m2):
+        with ir.else_(), ir.if_(is_set(word, Bit.FLOAT8_KEEPS_NAN), unlikely=True):
+            result.set(ir.select(x != x, numerics.convert(x, src, dst, rounding), result.get()))
+    return result.get()
+
+
+def _is_controlled(src: DType, dst: DType) -> bool:
+    if dst.is_float:
+        return dst.bits == 8
+    return bool(src.is_float or src.min < dst.min or src.max > dst.max)
+
+
 def _plan_cast(m: Machine, dst: Place, src: Place, round_mode: RoundMode) -> Work:
     if round_mode is RoundMode.CAST_HYBRID and not m.chip.is_950:
         raise Refusal(f"{m.chip.name} does not have CAST_HYBRID")
@@ -101,7 +124,10 @@ def _plan_cast(m: Machine, dst: Place, src: Place, round_mode: RoundMode) -> Wor
             f"cast from {src.dtype} to {dst.dtype} does not have {round_mode.name} on {m.chip.name}; "
             f"it has {', '.join(mode.name for mode in modes)}"
         )
-    return work_of(Operation(_convert, (src.dtype, dst.dtype, round_mode.rounding)), dst, src)
+    options = src.dtype, dst.dtype, round_mode.rounding
+    if m.chip.is_950 and _is_controlled(src.dtype, dst.dtype):
+        return replace(work_of(Operation(_as_controlled, options), dst, src), scalars=(control.read(m),))
+    return work_of(Operation(_convert, options), dst, src)
 
 
 CAST = Family(

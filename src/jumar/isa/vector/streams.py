@@ -142,10 +142,11 @@ class Table:
     place: Place
     length: int = 0
     """0 for one scalar."""
+    align: int = BLOCK_BYTES
 
     def load(self) -> Value:
         return self.place.load(self.place.dtype[self.length] if self.length else None)
 
     def access(self) -> Access:
         nbytes = self.place.dtype.size * max(self.length, 1)
-        return Access(self.place, Use.READ, nbytes, align=BLOCK_BYTES, name=self.name)
+        return Access(self.place, Use.READ, nbytes, align=self.align, name=self.name)

@@ -18,7 +18,7 @@ export(
     matmul="BatchMode BatchOutMode CubeFormat IterateMode IterateOrder LayoutMode MatmulConfigMode MatmulPolicy "
     "ScheduleType",
     reorder="GatherMaskMode ReduceOrder SoftmaxMode TransposeType",
-    system="AtomicDtype AtomicOp CacheLine DcciDst HardEvent MemDsbT PipeID",
+    system="AtomicDtype AtomicOp CacheLine DataCopyMVType DcciDst HardEvent MemDsbT PaddingMode PipeID",
     tensor="CacheMode CacheRwMode DataFormat Hardware TPosition",
     vector="CMPMODE MaskMode RoundMode SelMode",
 )

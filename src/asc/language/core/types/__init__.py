@@ -17,9 +17,9 @@ export(
     "InitConstValueParams LoadData2DParams LoadData2DParamsV2 LoadData2dTransposeParams "
     "LoadData2dTransposeParamsV2 LoadData3DParamsV1 LoadData3DParamsV2 LoadData3DParamsV2Pro "
     "LoadDataRepeatParam LoadDataRepeatParamWithStride LoadImageToLocalParams MmadParams Nd2NzParams "
-    "Nz2NdParamsFull",
+    "Nz2NdParamsFull Dn2NzParams LoadData2DMxParams",
     movement="CheckLocalMemoryIAParam DataCopyExtParams DataCopyPadExtParams DataCopyPadParams DataCopyParams "
-    "SliceInfo",
+    "LoopModeParams SliceInfo",
     reorder="BrcbRepeatParams CopyRepeatParams GatherMaskParams GatherRepeatParams MrgSort4Info MrgSortSrcList "
     "TransDataTo5HDParams TransposeParamsExt",
     shape_info="ShapeInfo get_shape_size",

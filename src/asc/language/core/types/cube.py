@@ -15,10 +15,12 @@ from jumar.isa.cube.fixpipe import CO2Layout
 __all__ = [
     "DataCopyCO12DstParams",
     "DataCopyEnhancedParams",
+    "Dn2NzParams",
     "FixpipeConfig",
     "FixpipeParamsArch3510",
     "FixpipeParamsV220",
     "InitConstValueParams",
+    "LoadData2DMxParams",
     "LoadData2DParams",
     "LoadData2DParamsV2",
     "LoadData2dTransposeParams",
@@ -132,6 +134,14 @@ class MmadParams(Params, struct=structs.MMAD):
             super().__init__(*args, **kwargs)
 
 
+class Dn2NzParams(Params, struct=structs.DN2NZ):
+    """On the 950: as `Nd2NzParams`, for matrices that global memory holds column by column."""
+
+
+class LoadData2DMxParams(Params, struct=structs.LOAD_SCALES):
+    """On the 950: block scales to load. X counts groups of 16 rows, and Y and the strides count pairs of scales."""
+
+
 class FixpipeParamsV220(
     Params,
     struct=structs.FIXPIPE,
@@ -142,7 +152,8 @@ class FixpipeParamsV220(
 ):
     """`m_size` x `n_size` results, from a matrix of `src_stride` rows.
 
-    `dst_stride` is the elements in a row of the destination, or for NZ the blocks from one column to the next.
+    `dst_stride` is the elements in a row of the destination, or for NZ the blocks from one column to the next. The 950
+    counts those in elements too.
     """
 
 
@@ -151,6 +162,9 @@ class FixpipeParamsArch3510(Params):
 
     Several matrices take `nd_num`, `src_nd_stride` and `dst_nd_stride` as rows, and as columns `dn_num`,
     `src_nz_matrix_stride` and `dst_dn_matrix_stride`. The source strides count rows of 16 results.
+
+    Into UB, the results go to the vector core `sub_block_id`. With a `dual_dst_ctl` of 1 each core gets half of the
+    rows instead, and with 2 half of the columns.
     """
 
     @classmethod

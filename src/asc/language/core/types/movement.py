@@ -9,6 +9,7 @@ from asc.language.core.dtype import require_dtype
 from asc.language.core.params import Params
 from jumar.ir import DType, Field, f32
 from jumar.isa.copy import calls as copies
+from jumar.isa.copy.loop_mode import LOOP_MODE_PARAMS
 from jumar.isa.scalar import system
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "DataCopyPadExtParams",
     "DataCopyPadParams",
     "DataCopyParams",
+    "LoopModeParams",
     "SliceInfo",
 ]
 
@@ -47,6 +49,10 @@ class DataCopyPadExtParams(Params):
         require_dtype("the dtype of DataCopyPadExtParams", dtype)
         struct = copies.pad_ext_params(dtype)
         self.declare(struct, self.bind([member.name for member in struct.fields], args, kwargs))
+
+
+class LoopModeParams(Params, struct=LOOP_MODE_PARAMS):
+    """The sizes of the inner and the outer loop, and their strides in bytes."""
 
 
 class SliceInfo(Params, struct=copies.SLICE_INFO):
