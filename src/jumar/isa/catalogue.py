@@ -29,6 +29,7 @@ MODULES = (
     *modules_in("jumar.isa.sync", "cross_core flags group_barrier memory mutexes"),
     *modules_in("jumar.isa.tensor", "lists methods shape_info static_arrays"),
     *modules_in("jumar.isa.vector", "a950 arithmetic bilinear casts comparisons dequantize mask scalars selection"),
+    *modules_in("jumar.isa.vector", "subnormals"),
 )
 
 

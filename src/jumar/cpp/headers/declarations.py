@@ -133,7 +133,9 @@ class Declaration:
         declared = dict(self._template_parameter(each, index) for index, each in enumerate(present))
         for name, crossing in self.crossings.items():
             for parameter in crossing.template if name != self.signature.receiver and not self.is_spread(name) else ():
-                declared.setdefault(parameter, None)
+                # A struct that is given in braces holds what dst does.
+                follows_dst = type(crossing) is seam.Fields and "typename T_dst" in declared
+                declared.setdefault(parameter, "T_dst" if follows_dst else None)
         declared.pop("typename T", None)  # the class's own
         return [f"{text} = {default}" if default and with_defaults else text for text, default in declared.items()]
 

@@ -29,6 +29,7 @@ from jumar.isa.vector.support import EVERY_WIDTH, FLOATS, VectorInstruction, exp
 
 _INTEGERS = (i8, u8, i16, u16, i32, u32, i64, u64)
 _STEP = 16
+_UNMIXED = types_of("dst")
 
 
 def _call(
@@ -37,7 +38,7 @@ def _call(
     operands: Mapping[str, Operand],
     plan: Plan,
     pairs: list[Pair],
-    template: Template = (TypeOf("dst"),),
+    template: Template = _UNMIXED,
     count: Scalar = UINT32,
 ) -> Api:
     def body(m: Machine, count: Value, **given: Any) -> None:

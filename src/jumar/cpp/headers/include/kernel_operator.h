@@ -23,6 +23,7 @@
 #include "jumar/library.h"
 #if JUMAR_NPU_ARCH == 3510
 #include "jumar/a950.h"
+#include "jumar/a950_precision.h"
 #include "jumar/a950_scalars.h"
 #include "jumar/reg.h"
 #include "simt_api/asc_simt.h"
