@@ -7,7 +7,9 @@ import os
 import platform
 import re
 import subprocess
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from jumar.chips import Arch, CoreKind
@@ -106,6 +108,27 @@ def files_in_rule(rule: bytes) -> list[str]:
     return [os.path.abspath(re.sub(r"\\([ #])", r"\1", name).replace("$$", "$")) for name in names]
 
 
+def _other_chips_with(own: Arch, folders: list[Path]) -> Callable[[str], list[str]]:
+    """A function that gives the chips whose headers declare a name, if those of `own` do not mention it."""
+
+    @cache
+    def text(arch: Arch) -> str:
+        includes = (f"--include={name}" for name in ("jumar/prelude.h", "kernel_operator.h", "c_api/asc_simd.h"))
+        options = [*_LANGUAGE, *_macros(arch, CoreKind.AIV), *_own_library(), *(f"-isystem{each}" for each in folders)]
+        return re.sub(
+            r'"[^"\n]*"', "", run(*options, *includes, "-E", "-P", "-dD", "-xc++", os.devnull).stdout.decode()
+        )
+
+    def chips(name: str) -> list[str]:
+        if re.search(rf"\b{name}\b", text(own)):
+            return []
+        # A word with no capital and no underscore may be a mere parameter there.
+        declared = rf"\b{name}\b" if re.search(r"[A-Z_]", name[:-1]) else rf"\b{name} ?[(<{{]"
+        return [arch.value for arch in (Arch.A2, Arch.A3, Arch.A950) if re.search(declared, text(arch))]
+
+    return chips
+
+
 def to_llvm(unit: Unit, core: CoreKind | None, folder: Path, *flags: str) -> tuple[Path, dict[str, bytes]]:
     """Compile for one kind of core, or with none for the host, into `folder`.
 
@@ -135,5 +158,6 @@ def to_llvm(unit: Unit, core: CoreKind | None, folder: Path, *flags: str) -> tup
     code = _DEVICE if core is not None else ()
     done = run(*common, *code, *flags, "-g", "-fno-discard-value-names", "-S", "-emit-llvm", "-o", output)
     if done.returncode:
-        raise CompileError(explained(done.stderr.decode(errors="replace"), unit.has_host_code, ours))
+        errors, chips = done.stderr.decode(errors="replace"), _other_chips_with(unit.arch, ours)
+        raise CompileError(explained(errors, unit.has_host_code, ours, chips))
     return output, files

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -39,8 +39,8 @@ class _Remark:
 class _Headers:
     """Ours, and what the vendor's have beyond them."""
 
-    def __init__(self, folders: Sequence[Path]) -> None:
-        self._folders = folders
+    def __init__(self, folders: Sequence[Path], other_chips_with: Callable[[str], list[str]]) -> None:
+        self._folders, self._other_chips_with = folders, other_chips_with
 
     def hold(self, file: str) -> bool:
         return any(Path(file).is_relative_to(folder) for folder in self._folders)
@@ -61,6 +61,14 @@ class _Headers:
             found = re.search(pattern, error)
             if found and found["name"] in self._vendors[section] and found["name"] not in self._our_names:
                 return found["shown"]
+        return ""
+
+    def for_other_chips(self, error: str) -> str:
+        """What to say instead, if an error is about a name that only other chips have."""
+        for section, pattern in _UNKNOWN:
+            found = re.search(pattern, error) if section == "names" else None
+            if found and found["name"] in self._our_names and (chips := self._other_chips_with(found["name"])):
+                return f"this chip does not have '{found['name']}'; these chips do: {', '.join(chips)}"
         return ""
 
     def shortened(self, text: str) -> str:
@@ -96,6 +104,9 @@ def _explained(group: list[_Remark], headers: _Headers) -> list[str]:
     if name := headers.lacked_in(error.text):
         error.text = f"'{name}' is part of Ascend C, but is missing from Jumar"
         return error.lines()
+    if text := headers.for_other_chips(error.text):
+        error.text = text
+        return error.lines()
     has_our_candidates = _NO_OVERLOAD.match(error.text) and any(headers.hold(note.file) for note in notes)
     for note in notes:
         if headers.hold(note.file):
@@ -108,9 +119,14 @@ def _explained(group: list[_Remark], headers: _Headers) -> list[str]:
     return lines
 
 
-def explained(errors: str, has_host_code: bool, our_folders: Sequence[Path] = ()) -> str:
+def explained(
+    errors: str,
+    has_host_code: bool,
+    our_folders: Sequence[Path] = (),
+    other_chips_with: Callable[[str], list[str]] = lambda name: [],
+) -> str:
     if has_host_code and re.search(r"'(cstdint|cstddef|type_traits|stdint\.h|stdio\.h)' file not found", errors):
         return "host code needs the system's C++ library and its headers; install g++, as with `apt install g++`"
-    headers, (groups, rest) = _Headers(our_folders), _parsed(errors)
+    headers, (groups, rest) = _Headers(our_folders, other_chips_with), _parsed(errors)
     lines = [line for group in groups if group[0].kind != "warning" for line in _explained(group, headers)]
     return headers.shortened("\n".join(lines + rest))
