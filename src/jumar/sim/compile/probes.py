@@ -32,13 +32,13 @@ class ProbedSimulator(Simulator):
         for probe in self.probes:
             probe.touch(self, access)
 
-    def execute(self, instruction: Instruction) -> None:
+    def execute(self, instruction: Instruction, has_defined_operands: Value | bool = True) -> None:
         with ExitStack() as probing:
             for probe in self.probes:
                 probing.enter_context(probe.executing(self, instruction))
                 for access in instruction.footprint(self):
                     probe.touch(self, access)
-            super().execute(instruction)
+            super().execute(instruction, has_defined_operands)
 
 
 @dataclass(frozen=True)
