@@ -33,7 +33,7 @@ def throughput() -> Result:
     x, y, z = operands(16 * M)
     a, b, c = map(torch.from_numpy, (x, y, z))
     times = best_times(lambda: add(x, y, z), lambda: torch.add(a, b, out=c))
-    return speed("fp32 add, 16M elements, speed against `torch.add(out=)`", *times, at_least=0.6)
+    return speed("fp32 add, 16M elements, speed against `torch.add(out=)`", *times, at_least=0.7)
 
 
 def two_threads() -> Result:

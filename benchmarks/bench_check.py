@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 import jumar
 from benchmarks.bench_add import M, add_again, operands
-from benchmarks.harness import Result, best_times, cost, has_pallas, peak_extra_bytes, speed
+from benchmarks.harness import Result, best_times, cost, has_pallas, peak_extra_bytes, speed, threads
 from examples.add import add
 from examples.matmul_basic import matmul
 from examples.swiglu import swiglu
@@ -33,8 +34,16 @@ def checked(launch: Callable[[], object]) -> Callable[[], None]:
     return run
 
 
-def against_plain(case: str, launch: Callable[[], object]) -> Result:
-    return cost(f"{case}, checked against plain", *best_times(checked(launch), launch, rounds=5), at_most=5)
+def against_plain(case: str, launch: Callable[[], object], at_most: float = 2) -> Result:
+    """The detail also gives the ratio to a plain run on one thread, since a checked one runs its cores on one."""
+
+    def alone() -> None:
+        with threads(1):
+            launch()
+
+    ours, plain, single = best_times(checked(launch), launch, alone, rounds=5)
+    result = cost(f"{case}, checked against plain", ours, plain, at_most)
+    return replace(result, detail=f"{result.detail}; {ours / single:.2g}x a plain run on one thread")
 
 
 def overheads() -> Iterator[Result]:

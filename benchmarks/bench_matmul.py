@@ -1,9 +1,10 @@
-"""asc.adv.Matmul in float16 against torch.matmul in float32, on the same threads."""
+"""asc.adv.Matmul in float16 against the faster of NumPy and PyTorch in float32, on the same threads."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
+import numpy as np
 import torch
 
 import asc
@@ -57,12 +58,14 @@ def run() -> Iterator[Result]:
     workspace = torch.zeros(platform.get_lib_api_work_space_size(), dtype=torch.uint8)
     tiling = tiling_for(platform)
 
-    ours, base = best_times(
+    ours, *bases = best_times(
         lambda: matmul_kernel[asc.ceildiv(tiling.used_core_num, 2)](a, b, c, workspace, tiling),
         lambda: torch.matmul(wide_a, wide_b, out=expected),
+        lambda: np.matmul(wide_a.numpy(), wide_b.numpy(), out=expected.numpy()),
     )
     torch.testing.assert_close(c, expected, rtol=1e-3, atol=1e-3)
-    yield speed(f"asc.adv.Matmul, float16 {SIZE}³, against torch.matmul in float32", ours, base, at_least=0.5)
+    case = f"asc.adv.Matmul, float16 {SIZE}³, against the faster of NumPy and PyTorch in float32"
+    yield speed(case, ours, min(bases), at_least=0.9)
 
     ours, base = best_times(
         lambda: dense_silu(a.numpy(), b.numpy(), bias.numpy()),

@@ -6,7 +6,7 @@ import tilelang
 import torch
 
 import jumar
-from benchmarks.bench_check import checked
+from benchmarks.bench_check import against_plain
 from benchmarks.harness import best_times, cost, speed
 
 jumar.activate()
@@ -54,6 +54,6 @@ def run():
         assert_matches(moved(result, "cpu"), eager())
         yield cost(f"jumar.ops {name}, {SIZE} x {SIZE}: time / torch.add", ours, add, at_most)
         yield speed(f"jumar.ops {name}, {SIZE} x {SIZE} / eager PyTorch", ours, theirs)
-        yield cost(
-            f"jumar.ops {name}, {SIZE} x {SIZE}: checked / plain", *best_times(checked(launch), launch, rounds=3)
-        )
+        yield against_plain(f"jumar.ops {name}, {SIZE} x {SIZE}", launch, at_most=6)
+    scores = torch.randn(SIZE, 256).npu()
+    yield against_plain(f"jumar.ops top 8 of {SIZE} x 256", lambda: jumar.ops.topk_gate(scores, 8), at_most=6)

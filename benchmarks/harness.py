@@ -13,8 +13,17 @@ from dataclasses import dataclass
 
 MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
 """The unit of `ru_maxrss`."""
-_SETTLE_S = 0.02
-"""Long enough for PyTorch's idle threads to stop spinning, which would slow whatever runs next."""
+_NAP_S, _MOST_NAPS = 0.02, 100
+
+
+def let_threads_go_idle() -> None:
+    """The threads of BLAS and OpenMP spin after a call, and would slow whatever is timed next."""
+    for _ in range(_MOST_NAPS):
+        before = time.process_time()
+        time.sleep(_NAP_S)
+        if time.process_time() - before < _NAP_S / 20:
+            return
+    print(f"Some thread was still busy after {_NAP_S * _MOST_NAPS:g} s; the next time may be too long.", file=sys.stderr)
 
 
 def best_times(*functions: Callable[[], object], rounds: int = 7, calls: int = 1) -> list[float]:
@@ -24,7 +33,7 @@ def best_times(*functions: Callable[[], object], rounds: int = 7, calls: int = 1
     best = [float("inf")] * len(functions)
     for _ in range(rounds):
         for index, function in enumerate(functions):
-            time.sleep(_SETTLE_S)
+            let_threads_go_idle()
             function()
             start = time.perf_counter()
             for _ in range(calls):

@@ -237,3 +237,23 @@ def test_a_copy_with_is_pad_replaces_the_pad_value():
     y = np.zeros(16, np.int32)
     kernel[1](np.ones(1, np.int32), y)
     assert y.tolist() == [1, *[55] * 7] * 2
+
+
+@asc.jit
+def add_ones(total, step: int, count: int, rounds: int):
+    local = asc.LocalTensor(asc.int32, VECIN, 0, 4096)
+    asc.duplicate(local, 1, count)
+    order(Event.V_MTE3)
+    asc.set_atomic_add(asc.int32)
+    for _ in range(rounds):
+        asc.data_copy(tensor_at(total + asc.get_block_idx() * step), local, count)
+    asc.set_atomic_none()
+
+
+def test_atomic_copies_that_overlap_across_pages_of_the_host_lose_nothing(monkeypatch):
+    monkeypatch.setenv("JUMAR_THREADS", "4")
+    blocks, step, count, rounds = 16, 136, 2048, 2000
+    total = np.zeros(4 * (blocks * step + count) + 1, np.uint8)[1:].view(np.int32)
+    add_ones[blocks](total, step, count, rounds)
+    covered = sum(np.roll(np.arange(total.size) < count, block * step).astype(int) for block in range(blocks))
+    np.testing.assert_array_equal(total, rounds * covered)

@@ -15,6 +15,7 @@ from jumar.errors import Kind, Severity
 from jumar.ir import Location, Memory, Number, Ref, Value
 from jumar.isa.footprint import Access, Place
 
+EXCLUSIVE_BYTES = 4096
 POISON = 0xCD
 """What memory holds before anything writes it: a large finite number in every float type."""
 
@@ -241,8 +242,11 @@ class Machine(ABC):
         """What follows comes from this line of the user's, or from the line that was some core's `site`."""
 
     @abstractmethod
-    def signal(self, channel: Number, ticket: Number, waiters: Number = 1) -> None:
-        """Tell the observers that this pipe's work so far precedes `waiters` waits for this ticket."""
+    def signal(self, channel: Number, ticket: Number | Callable[[], Value], waiters: Number = 1) -> None:
+        """Tell the observers that this pipe's work so far precedes `waiters` waits for this ticket.
+
+        A `ticket` that is a function runs once the signal is in its place, so other threads may act on what it does.
+        """
 
     @abstractmethod
     def acquire(self, channel: Number, ticket: Number) -> None:
@@ -270,10 +274,10 @@ class Machine(ABC):
         """A hint for the host's cache, that the meaning will soon reach these bytes. Any address will do."""
 
     @abstractmethod
-    def exclusively(self) -> AbstractContextManager[None]:
-        """No other core of any rank runs such a block meanwhile.
+    def exclusively(self, address: Value, nbytes: Value) -> AbstractContextManager[None]:
+        """No other core of any rank runs such a block on these bytes of global memory, at most `EXCLUSIVE_BYTES`.
 
-        It may load, store and report, but not wait, touch, poll or fault.
+        It may load, store and report, but not wait, signal, touch, poll or fault.
         """
 
     @abstractmethod

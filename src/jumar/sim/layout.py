@@ -35,6 +35,7 @@ BOUNCE_BYTES = 8 * KB
 """The largest vector that can be loaded or stored."""
 READ_ONLY = 1
 OPEN_EVENTS = 16
+MEMORY_LOCK_BITS = 10
 
 
 class State(IntEnum):
@@ -71,6 +72,7 @@ NOTE = struct("Note", message=i64, site=i64, core=i64, count=i64, values=ArrayTy
 QUEUE = struct("Queue", head=i64, tail=i64)
 SLOT = struct("Slot", lock=i64, occupancy=i64, stuck_at=i64, reporting=i64, padding=ArrayType(i64, 4))
 """`reporting` is 1 + the core that stopped in `State.REPORTING`. It goes on first, as if it had not."""
+MEMORY_LOCK = struct("MemoryLock", word=i64, padding=ArrayType(i64, 7))
 OPEN_EVENT = struct("OpenEvent", key=i64, statement=i64, low=i64, high=i64, event=pointer(EVENT))
 """An access event that may still grow, and the bytes that it spans. See `compile.recording`."""
 
@@ -84,7 +86,7 @@ CORE_HEAD = struct(
     state=i64, stack_pointer=i64, scheduler=i64,
     cycles=ArrayType(ir.f32, 4),
     queues=ArrayType(QUEUE, len(Pipe)),
-    leak_work=i64, leak_site=i64, open_count=i64,
+    leak_work=i64, leak_site=i64, open_count=i64, first_lock=i64, second_lock=i64,
 )  # fmt: skip
 """The part of a core that is cleared when its block starts. `stalled` has a bit for each pipe with queued work.
 A core that `is_held` gets no new turn.
@@ -124,10 +126,10 @@ _LAUNCH_REST = struct(
     arguments=ArrayType(u8, MAX_ARGUMENT_BYTES),
     notes=ArrayType(NOTE, MAX_NOTES),
     registers=ArrayType(u8, REGISTER_BYTES["launch"]),
-    is_alone=i64, memory_lock=pointer(i64),
+    is_alone=i64, memory_locks=array_pointer(MEMORY_LOCK),
 )  # fmt: skip
-"""`is_alone` says that one thread runs this slice of an observed launch. `memory_lock` points to the word that
-all the launches of the process take to update global memory atomically, since ranks can share it."""
+"""`is_alone` says that one thread runs this slice of an observed launch. All the launches of the process have the
+same `memory_locks`."""
 LAUNCH: StructType = StructType(
     "Launch",
     KERNEL_SETTINGS.fields + LAUNCH_SETTINGS.fields + LAUNCH_PROGRESS.fields + _LAUNCH_REST.fields,

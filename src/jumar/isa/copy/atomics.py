@@ -9,7 +9,7 @@ from jumar import ir
 from jumar.chips import Arch
 from jumar.ir import DType, Memory, Value, i64
 from jumar.isa.footprint import Place
-from jumar.isa.machine import Machine, Number, Register
+from jumar.isa.machine import EXCLUSIVE_BYTES, Machine, Number, Register
 from jumar.isa.modes import warn_if_left_on
 from jumar.isa.operands import Static
 from jumar.isa.records import SINCE_A2, WHOLE_CHIPS, Api, Refusal, api
@@ -19,7 +19,7 @@ DTYPE_CODES = {ir.f32: 1, ir.f16: 2, ir.i16: 3, ir.i32: 4, ir.i8: 5, ir.bf16: 6}
 """As the control register has them."""
 DTYPES = (ir.i8, ir.i16, ir.i32, ir.f16, ir.bf16, ir.f32)
 _INFERENCE_DTYPES = (ir.i16, ir.f16, ir.f32)
-STAGING_BYTES = 4096
+STAGING_BYTES = EXCLUSIVE_BYTES
 """The top of scratch, through which atomic copies pass."""
 _STAGING = ir.SCRATCH_BYTES - STAGING_BYTES
 _VECTOR_BYTES = 64
@@ -75,7 +75,7 @@ def read_mode(m: Machine) -> AtomicMode:
 
 def _combine(m: Machine, address: Value, nbytes: Value, operation: Value, dtype: DType) -> None:
     vector = dtype[_VECTOR_BYTES // dtype.size]
-    with m.exclusively(), ir.loop(0, nbytes, _VECTOR_BYTES) as offset:
+    with m.exclusively(address, nbytes), ir.loop(0, nbytes, _VECTOR_BYTES) as offset:
         live = ir.iota(ir.i16, vector.lanes) * dtype.size < (nbytes - offset).to(ir.i16)
         old = ir.load(Memory.GM, address + offset, vector, live)
         new = ir.load(Memory.SCRATCH, offset + _STAGING, vector)

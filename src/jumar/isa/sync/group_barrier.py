@@ -51,10 +51,10 @@ class _Count(OnSlot):
         yield Access(self.slot, Use.WRITE, 4, align=4, name="workspace")
 
     def meaning(self, m: Machine) -> None:
-        with m.exclusively():
-            count = ir.atomic("load", Memory.GM, self.slot.address, ir.const(0, i32)) + self.value
-            m.signal(self.channel(), count, STICKY)
-            ir.atomic("exchange", Memory.GM, self.slot.address, count)
+        def count() -> Value:
+            return ir.atomic("add", Memory.GM, self.slot.address, self.value) + self.value
+
+        m.signal(self.channel(), count, STICKY)
 
 
 @dataclass(frozen=True, eq=False)

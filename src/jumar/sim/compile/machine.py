@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,7 +21,7 @@ from jumar.sim.compile.shadow.flow import PACKET
 from jumar.sim.compile.shadow.rewriting import RUNNERS
 from jumar.sim.compile.shadow.shortcut import run_meaning
 from jumar.sim.messages import Message, to_word, write_values
-from jumar.sim.native import addressing, host, runtime
+from jumar.sim.native import addressing, host, memory_locks, runtime
 
 _EVERY_PIPE_BIT = (1 << len(Pipe)) - 1
 
@@ -142,10 +142,11 @@ class Simulator(Emitter):
         if self.is_timing:
             self.core.cycles[unit] += ir.coerce(cycles, ir.f32)
 
-    def signal(self, channel: Number, ticket: Number, waiters: Number = 1) -> None:
-        if self.is_observed:
-            event = self.event(events.Kind.SIGNAL)
-            event.address, event.host, event.nbytes = channel, ticket, waiters
+    def signal(self, channel: Number, ticket: Number | Callable[[], Value], waiters: Number = 1) -> None:
+        event = self.event(events.Kind.SIGNAL) if self.is_observed else None
+        number = ticket() if callable(ticket) else ticket
+        if event is not None:
+            event.address, event.host, event.nbytes = channel, number, waiters
 
     def acquire(self, channel: Number, ticket: Number) -> None:
         if self.is_observed:
@@ -176,8 +177,12 @@ class Simulator(Emitter):
         with ir.loop(start & -host.LINE_BYTES, start + nbytes, host.LINE_BYTES) as line:
             host.prefetch(line, is_far=True)
 
-    def exclusively(self) -> AbstractContextManager[None]:
-        return runtime.exclusively(self.core)
+    @contextmanager
+    def exclusively(self, address: Value, nbytes: Value) -> Iterator[None]:
+        span = addressing.span_of(self.core, Memory.GM, address, shadow=False, writing=True)
+        memory_locks.take(self.core, span.host, nbytes)
+        yield
+        memory_locks.release(self.core)
 
     def bytes_after(self, address: Value) -> Value:
         return addressing.bytes_after(self.core, address)

@@ -9,7 +9,7 @@ from jumar.ir import Memory, Ref, Value, i64, nodes, u64
 from jumar.isa.machine import POISON
 from jumar.sim import layout
 from jumar.sim.layout import WINDOWS, CoreRef
-from jumar.sim.native.host import lock, unlock
+from jumar.sim.native import memory_locks
 from jumar.sim.native.routines import Library, Routine
 from jumar.sim.registry import ID_COUNT, ID_SHIFT, ORIGIN
 
@@ -17,7 +17,8 @@ HOST = Memory.HOST
 _WITHIN_ALLOCATION = (1 << ID_SHIFT) - 1
 _MOST_STREAMS, _LEAST_STREAM_BYTES = 8, 2048
 _LINES = i64[32]
-BOUNCING, STREAMING = Library("bouncing", is_hot=False), Library("streaming")
+BOUNCING = Library("bouncing", is_hot=False, needs=(memory_locks.LOCKING,))
+STREAMING = Library("streaming")
 
 
 def allocation_at(core: Ref, address: Value) -> Ref:
@@ -183,14 +184,14 @@ def _commit(core: CoreRef, address: Value, nbytes: Value, shadow: Value) -> None
 
 @BOUNCING.routine
 def _begin_atomic(core: CoreRef, address: Value, nbytes: Value) -> None:
-    lock(core.launch.memory_lock)
+    memory_locks.take(core, span_of(core, Memory.GM, address, shadow=False, writing=True).host, nbytes)
     _bounce(core, address, nbytes, 0)
 
 
 @BOUNCING.routine
 def _end_atomic(core: CoreRef, address: Value, nbytes: Value) -> None:
     _commit(core, address, nbytes, 0)
-    unlock(core.launch.memory_lock)
+    memory_locks.release(core)
 
 
 def _global_lanes(core: Ref, node: nodes.Load | nodes.Store) -> Value | None:

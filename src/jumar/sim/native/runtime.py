@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 from jumar import ir
 from jumar.chips import Pipe
@@ -11,7 +10,7 @@ from jumar.ir import Memory, Ref, Value, i64
 from jumar.isa.machine import POISON
 from jumar.sim import layout, registry
 from jumar.sim.layout import CoreRef, State
-from jumar.sim.native import addressing, fibers
+from jumar.sim.native import addressing, fibers, memory_locks
 from jumar.sim.native.host import lock, unlock
 from jumar.sim.native.routines import Bool, Library
 
@@ -24,16 +23,6 @@ _ENTRY_WORDS = 3
 _POISON_STEP = 2048
 
 RUNTIME = Library("runtime", is_hot=False, needs=(addressing.BOUNCING, addressing.STREAMING))
-
-
-@contextmanager
-def exclusively(core: Ref) -> Iterator[None]:
-    """No other core of any rank runs such a block meanwhile. It may report, but not wait, touch, poll or fault."""
-    lock(core.launch.memory_lock)
-    core.has_memory_lock = True
-    yield
-    core.has_memory_lock = False
-    unlock(core.launch.memory_lock)
 
 
 def suspend(core: Ref, state: State) -> None:
@@ -63,11 +52,12 @@ def report(core: CoreRef, message: Value) -> None:
     note.message, note.site, note.core = message, core.site, core.id
     with ir.while_(lambda: ~_keep(core.launch, note)):
         # Python only gets its turn once every thread has come back, so none may be left waiting for the lock.
-        with ir.if_(core.has_memory_lock):
-            unlock(core.launch.memory_lock)
+        had_lock = core.has_memory_lock
+        with ir.if_(had_lock):
+            memory_locks.release(core)
         suspend(core, State.REPORTING)
-        with ir.if_(core.has_memory_lock):
-            lock(core.launch.memory_lock)
+        with ir.if_(had_lock):
+            memory_locks.take_again(core)
 
 
 def _keep(launch: Ref, note: Ref) -> Value:

@@ -18,8 +18,8 @@ _KEPT = 64
 """Enough for as many ranks. An idle workspace holds only the pages that were touched."""
 _Core, _Launch = layout.as_ctype(CORE), layout.as_ctype(LAUNCH)
 _FLAGS = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | getattr(mmap, "MAP_NORESERVE", 0)
-_memory_lock = ctypes.c_int64()
-os.register_at_fork(after_in_child=lambda: setattr(_memory_lock, "value", 0))
+_memory_locks = np.zeros(layout.MEMORY_LOCK.size << layout.MEMORY_LOCK_BITS, np.uint8)
+os.register_at_fork(after_in_child=lambda: _memory_locks.fill(0))
 
 
 def reserve(nbytes: int) -> tuple[mmap.mmap, int]:
@@ -43,7 +43,7 @@ class Workspace:
         self.events, self._spare_events = np.empty((2, events.CAPACITY), events.EVENT_DTYPE)
         self.state.arenas, self.state.arena_stride, self.state.events = arenas, self.stride, self.events.ctypes.data
         self.state.table, self.state.clock = registry.TABLE_ADDRESS, time.CLOCK_MONOTONIC
-        self.state.memory_lock = ctypes.addressof(_memory_lock)
+        self.state.memory_locks = _memory_locks.ctypes.data
 
     def swap_events(self) -> None:
         """The next events go to the other buffer, so that these can be read meanwhile."""
