@@ -23,7 +23,9 @@ def let_threads_go_idle() -> None:
         time.sleep(_NAP_S)
         if time.process_time() - before < _NAP_S / 20:
             return
-    print(f"Some thread was still busy after {_NAP_S * _MOST_NAPS:g} s; the next time may be too long.", file=sys.stderr)
+    print(
+        f"Some thread was still busy after {_NAP_S * _MOST_NAPS:g} s; the next time may be too long.", file=sys.stderr
+    )
 
 
 def best_times(*functions: Callable[[], object], rounds: int = 7, calls: int = 1) -> list[float]:
