@@ -16,6 +16,7 @@ from jumar.chips import Chip, chip_named
 ASC_CHIP = "Ascend910B1"
 TILE_CHIP = "Ascend950PR"
 MAX_THREADS = 256
+HEADERS = ("jumar", "toolkit")
 _TOOLCHAIN = ("jumar", "asc", "torch", "tilelang")
 _FOR_CHILDREN = "JUMAR_PARENT_CHIP"
 """The chip that a script named, a comma, and the value of JUMAR_CHIP that it overrode."""
@@ -106,6 +107,14 @@ def _named_chip() -> str:
 def via_source() -> bool:
     """Whether every `asc` kernel is simulated from its Ascend C."""
     return os.environ.get("JUMAR_VIA_SOURCE", "") not in ("", "0")
+
+
+def headers(named: str | None = None) -> str:
+    """Whose headers Ascend C is compiled against."""
+    name = (os.environ.get("JUMAR_HEADERS") or HEADERS[0]) if named is None else named
+    if name not in HEADERS:
+        raise ValueError(f"{'JUMAR_HEADERS' if named is None else 'headers'} is {name!r}; give {' or '.join(HEADERS)}")
+    return name
 
 
 def threads() -> int:

@@ -25,6 +25,7 @@ def _choose_chip(context: click.Context, parameter: click.Parameter, name: str |
     """Also checks the environment, so that a bad setting is a wrong call and not a failure halfway through."""
     try:
         settings.threads()
+        settings.headers()
         disk_cache.limit_bytes()
         if os.environ.get("JUMAR_HOST_CPU"):
             from jumar.sim.compile.llvm import target
@@ -51,6 +52,21 @@ chip_option = click.option(
     callback=_choose_chip,
     expose_value=False,
     help="The chip to simulate, such as Ascend910B1 or Ascend950PR. One that the script names wins.",
+)
+
+
+def _choose_headers(context: click.Context, parameter: click.Parameter, name: str | None) -> None:
+    if name is not None:
+        os.environ["JUMAR_HEADERS"] = name
+
+
+_headers_option = click.option(
+    "--headers",
+    type=click.Choice(settings.HEADERS),
+    callback=_choose_headers,
+    is_eager=True,
+    expose_value=False,
+    help="Compile Ascend C against Jumar's headers, or against those of the CANN at ASCEND_HOME_PATH.",
 )
 
 
@@ -88,6 +104,7 @@ def program_command(function: Callable[..., int]) -> click.Command:
     @click.option("-D", "defines", metavar="NAME[=VALUE]", multiple=True, help="Define a macro, for Ascend C.")
     @click.option("-I", "includes", metavar="DIR", multiple=True, help="Look for headers here too, for Ascend C.")
     @click.option("--enable-simt", "is_simt", is_flag=True, help="The kernels are pure SIMT, for Ascend C.")
+    @_headers_option
     @click.argument("target", metavar="PROGRAM")
     @click.argument("args", nargs=-1, type=click.UNPROCESSED)
     @functools.wraps(function)

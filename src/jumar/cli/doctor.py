@@ -100,6 +100,17 @@ def _cpp() -> str:
     return f"clang of ziglang {version}; " + (f"programs link with {linker}" if linker else "programs also need g++")
 
 
+def _toolkit_headers() -> str:
+    from jumar.cpp import vendor
+
+    try:
+        toolkit = vendor.installed()
+    except jumar.CompileError as error:
+        return f"`--headers toolkit` is not available: {error}"
+    tilers = "its own" if toolkit.has_tilers else "Jumar's"
+    return f"`--headers toolkit` is available, with {tilers} host tilers"
+
+
 def _torch_npu() -> str:
     version = _installed("torch_npu")
     return f"{version}; `jumar run` uses a stand-in instead" if version else "not installed; `jumar run` has a stand-in"
@@ -170,6 +181,7 @@ _CHECKS: dict[str, Callable[[], object]] = {
     "torch_npu": _torch_npu,
     "Ascend C": _cpp,
     "CANN": _cann,
+    "headers": _toolkit_headers,
     "asc": _asc,
 }
 

@@ -7,17 +7,19 @@ import os
 import platform
 import re
 import subprocess
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
 from jumar.chips import Arch, CoreKind
-from jumar.cpp import headers
+from jumar.cpp import headers, precompiled, vendor
 from jumar.cpp.diagnostics import explained
 from jumar.cpp.grids import simt_problem
-from jumar.cpp.rewriting import rewritten, without_device_bodies
+from jumar.cpp.paths import normalized
+from jumar.cpp.rewriting import for_clang
 from jumar.errors import CompileError
+from jumar.output import say
 
 _MACHINE = platform.machine()
 _ARCHITECTURES = {
@@ -52,6 +54,7 @@ _LIBCXX_SETTINGS = (
     "_LIBCPP_PSTL_BACKEND_SERIAL", "_LIBCPP_HARDENING_MODE=_LIBCPP_HARDENING_MODE_NONE",
     "_LIBCPP_ASSERTION_SEMANTIC_DEFAULT=_LIBCPP_ASSERTION_SEMANTIC_IGNORE",
 )  # fmt: skip
+_SELF_CONTAINED = ("-Xclang", "-fmodules-embed-all-files", "-fpch-instantiate-templates")
 _SYSTEM_FOLDERS = ("/usr/include/", "/usr/lib/")
 
 
@@ -67,6 +70,8 @@ class Unit:
     """It then takes the system's C++ library, which the host code is linked with. Kernels need none."""
     appended: str = ""
     """Code of ours that follows the file."""
+    toolkit: vendor.VendorHeaders | None = field(default_factory=vendor.chosen)
+    """Its headers stand in for ours."""
 
 
 def zig_folder() -> Path:
@@ -105,7 +110,7 @@ def _macros(arch: Arch, core: CoreKind | None) -> list[str]:
 def files_in_rule(rule: bytes) -> list[str]:
     """The files in a rule for make."""
     names = re.findall(r"(?:\\[ #]|\S)+", os.fsdecode(rule).replace("\\\n", " ").partition(": ")[2])
-    return [os.path.abspath(re.sub(r"\\([ #])", r"\1", name).replace("$$", "$")) for name in names]
+    return [normalized(re.sub(r"\\([ #])", r"\1", name).replace("$$", "$")) for name in names]
 
 
 def _other_chips_with(own: Arch, folders: list[Path]) -> Callable[[str], list[str]]:
@@ -136,28 +141,87 @@ def to_llvm(unit: Unit, core: CoreKind | None, folder: Path, *flags: str) -> tup
     """
     if problem := simt_problem(unit.flags, unit.arch):
         raise CompileError(f"{unit.path}: {problem}")
-    ours = headers.include_folders(folder)
-    main = folder / "unit.cpp"
-    main.write_text(unit.appended + "\n", encoding="utf-8")
-    common = [*_LANGUAGE, *_macros(unit.arch, core), *([] if unit.has_host_code else _own_library())]
-    common += [*(f"-isystem{each}" for each in ours), "-include", "jumar/prelude.h", *unit.flags, "-x", "c++"]
-    common += ["-include", unit.path, str(main)] if unit.appended else [unit.path]
-    # What cannot be found is reported by the compilation itself.
-    needed = files_in_rule(run(*common, "-M", "-MG", "-MT", "unit").stdout) or [unit.path]
-    others = (f"{folder}/", f"{zig_folder()}/", *(f"{each}/" for each in ours), *_SYSTEM_FOLDERS)
-    files = {name: Path(name).read_bytes() for name in needed if not name.startswith(others) and os.path.isfile(name)}
-    for number, (name, text) in enumerate(files.items()):
-        text = re.sub(rb"\r(?!\n)", b"\n", text)  # to clang, a CR alone ends a line too
-        if (new := rewritten(text if core is not None else without_device_bodies(text))) != text:
-            (folder / f"{number}.rewritten").write_bytes(new)
-            # The option ends a name at its first semicolon, and clang knows a file under any of its names.
-            (link := folder / f"{number}.link").symlink_to(name)
-            original = link if ";" in name else name
-            common += ["-Xclang", "-remap-file", "-Xclang", f"{original};{folder / f'{number}.rewritten'}"]
-    output = folder / "unit.ll"
-    code = _DEVICE if core is not None else ()
-    done = run(*common, *code, *flags, "-g", "-fno-discard-value-names", "-S", "-emit-llvm", "-o", output)
-    if done.returncode:
-        errors, chips = done.stderr.decode(errors="replace"), _other_chips_with(unit.arch, ours)
-        raise CompileError(explained(errors, unit.has_host_code, ours, chips))
-    return output, files
+    return _Compilation(unit, core, folder, flags).run()
+
+
+class _Compilation:
+    def __init__(self, unit: Unit, core: CoreKind | None, folder: Path, flags: Sequence[str]) -> None:
+        self.unit, self.toolkit, self.folder, self.is_for_host = unit, unit.toolkit, folder, core is None
+        self.ours = headers.include_folders(folder)
+        self.language = [*_LANGUAGE, *_macros(unit.arch, core), *([] if unit.has_host_code else _own_library())]
+        self.code = [*(() if self.is_for_host else _DEVICE), *flags, "-g", "-fno-discard-value-names"]
+        self.search = [f"-isystem{each}" for each in self.ours]
+        self.prelude = ["-include", "jumar/prelude.h"]
+        if self.toolkit:
+            self.language += ["-D__NPU_ARCH__=JUMAR_NPU_ARCH"] if self.is_for_host else []
+            self.search = [f"-isystem{each}" for each in self.toolkit.include_folders(self.ours)]
+            self.prelude = ["-include", "jumar/toolkit/prelude.h"]
+
+    def run(self) -> tuple[Path, dict[str, bytes]]:
+        unit, output = self.unit, self.folder / "unit.ll"
+        (main := self.folder / "unit.cpp").write_text(unit.appended + "\n", encoding="utf-8")
+        source = [*unit.flags, "-x", "c++", *(["-include", unit.path, str(main)] if unit.appended else [unit.path])]
+        files, vendors = self._included(source)
+        changed = {name: new for name, text in files.items() if (new := self._rewritten(text)) != text}
+        source += _remapped(changed, self.folder / "user")
+        if self.toolkit:
+            self.search += _remapped(self.toolkit.rewritten_files(self.is_for_host), self.folder / "toolkit")
+            self._use_precompiled(self.toolkit, files, vendors)
+        done = run(*self.language, *self.search, *self.prelude, *source, *self.code, "-S", "-emit-llvm", "-o", output)
+        if done.returncode:
+            errors, chips = done.stderr.decode(errors="replace"), _other_chips_with(unit.arch, self.ours)
+            raise CompileError(explained(errors, unit.has_host_code, self.ours, chips, self.toolkit))
+        return output, files
+
+    def _included(self, source: list[str]) -> tuple[dict[str, bytes], set[str]]:
+        """The user's files with what they hold, and the real paths of the toolkit's."""
+        # What cannot be found is reported by the compilation itself.
+        rule = run(*self.language, *self.search, *self.prelude, *source, "-M", "-MG", "-MT", "unit").stdout
+        needed = files_in_rule(rule) or [self.unit.path]
+        others = (f"{self.folder}/", f"{zig_folder()}/", *(f"{each}/" for each in self.ours), *_SYSTEM_FOLDERS)
+        vendors = {name for name in needed if self.toolkit and self.toolkit.holds(name) and name != self.unit.path}
+        users = (name for name in needed if not name.startswith(others) and name not in vendors)
+        files = {name: Path(name).read_bytes() for name in users if os.path.isfile(name)}
+        return files, set(map(os.path.realpath, vendors))
+
+    def _rewritten(self, text: bytes) -> bytes:
+        return for_clang(_outside_device(text) if self.toolkit and self.is_for_host else text, self.is_for_host)
+
+    def _use_precompiled(self, toolkit: vendor.VendorHeaders, files: dict[str, bytes], vendors: set[str]) -> None:
+        flags, output = self.unit.flags, self.folder / "toolkit.pch"
+        if "-include" in flags or not any(name.endswith(f"/{precompiled.HEADER}") for name in vendors):
+            return
+        options = [*self.language, *(flag for flag in flags if flag.startswith(("-std", "-f"))), *self.code]
+
+        def build() -> tuple[bytes, list[str]]:
+            """After an error it gives nothing, and the compilation itself reports that."""
+            say("jumar: parsing the toolkit's headers, which later compilations need not do")
+            (source := self.folder / "toolkit.h").write_text(f"#include <{precompiled.HEADER}>\n")
+            rule = self.folder / "toolkit.d"
+            command = [*options, *self.search, *self.prelude, *_SELF_CONTAINED, "-x", "c++-header", str(source)]
+            if run(*command, "-MD", "-MF", rule, "-o", output).returncode:
+                return b"", []
+            return output.read_bytes(), list(filter(toolkit.holds, files_in_rule(rule.read_bytes())))
+
+        header = precompiled.precompiled((toolkit, options, headers.prelude_digest()), build)
+        if header.data and header.suits(vendors, files.values(), flags):
+            output.write_bytes(header.data)
+            # The folder that it was made in is gone, and the key that it is kept under says what it suits.
+            self.prelude = ["-Xclang", "-include-pch", "-Xclang", str(output), "-Xclang", "-fno-validate-pch"]
+
+
+def _outside_device(source: bytes) -> bytes:
+    """The toolkit's headers parse only with `__NPU_ARCH__`, but the user's code must not see it in the host's pass."""
+    return re.sub(rb"\b__NPU_ARCH__\b", b"__NOT_ARCH__", source)
+
+
+def _remapped(texts: dict[str, bytes], folder: Path) -> Iterator[str]:
+    """The options that have clang read these in place of the files."""
+    folder.mkdir(exist_ok=True)
+    for number, (name, text) in enumerate(texts.items()):
+        (folder / f"{number}.rewritten").write_bytes(text)
+        # The option ends a name at its first semicolon, and clang knows a file under any of its names.
+        original: str | Path = name
+        if ";" in name:
+            (original := folder / f"{number}.link").symlink_to(name)
+        yield from ("-Xclang", "-remap-file", "-Xclang", f"{original};{folder / f'{number}.rewritten'}")

@@ -90,7 +90,7 @@ def device_code(unit: clang.Unit, core: CoreKind) -> DeviceCode:
 
 
 def code_of(unit: clang.Unit, text: str, files: dict[str, bytes]) -> DeviceCode:
-    depends = any(_ASKS_FOR_CORE.search(each) for each in (*files.values(), ascii(unit).encode()))
+    depends = bool(unit.toolkit) or any(_ASKS_FOR_CORE.search(each) for each in (*files.values(), ascii(unit).encode()))
     digests = {name: _digest(each) for name, each in files.items()}
     return DeviceCode(text, digests, depends, _namesakes(unit, digests))
 

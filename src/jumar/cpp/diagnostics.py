@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from jumar.cpp.vendor import VendorHeaders
+
 _HEADING = re.compile(r"(?P<file>.+?):(?P<place>\d+:\d+): (?P<kind>(?:fatal )?error|warning|note): (?P<text>.*)")
 _UNKNOWN = (
     # A bare name such as tiling.h is more likely the user's own.
@@ -18,6 +20,8 @@ _UNKNOWN = (
 )
 """How clang says that it does not know something, and the section of `vendor_names.txt` to look in."""
 _NO_OVERLOAD = re.compile(r"no matching (?:member )?(?:function for call to|constructor for initialization of)")
+_BUILT_IN = re.compile(r"(?:undeclared identifier|unknown type name) '(\w+)'")
+_USE_TOOLKIT = "note: with CANN installed, `--headers toolkit` compiles against the vendor's own headers"
 _MOST_NOTES = 8
 
 
@@ -39,10 +43,14 @@ class _Remark:
 class _Headers:
     """Ours, and what the vendor's have beyond them."""
 
-    def __init__(self, folders: Sequence[Path], other_chips_with: Callable[[str], list[str]]) -> None:
-        self._folders, self._other_chips_with = folders, other_chips_with
+    def __init__(
+        self, folders: Sequence[Path], other_chips_with: Callable[[str], list[str]], toolkit: VendorHeaders | None
+    ) -> None:
+        self._folders, self._other_chips_with, self.toolkit = folders, other_chips_with, toolkit
 
     def hold(self, file: str) -> bool:
+        if self.toolkit and self.toolkit.holds(file):
+            return True
         return any(Path(file).is_relative_to(folder) for folder in self._folders)
 
     @cached_property
@@ -97,14 +105,19 @@ def _parsed(errors: str) -> tuple[list[list[_Remark]], list[str]]:
 def _explained(group: list[_Remark], headers: _Headers) -> list[str]:
     error, *notes = group
     cause = next((note for note in notes if not headers.hold(note.file)), None)
+    built_in = _BUILT_IN.search(error.text) if headers.toolkit and headers.hold(error.file) else None
+    if built_in:
+        error.text = f"the toolkit's headers need '{built_in[1]}' of the vendor's compiler, which Jumar lacks"
     if headers.hold(error.file) and cause is not None:
         # It is in one of our templates or macros, which the user's line has asked for.
         notes.remove(cause)
         error = _Remark(cause.file, cause.place, error.kind, error.text, cause.before, cause.quote)
-    if name := headers.lacked_in(error.text):
-        error.text = f"'{name}' is part of Ascend C, but is missing from Jumar"
+    if built_in:
         return error.lines()
-    if text := headers.for_other_chips(error.text):
+    if not headers.toolkit and (name := headers.lacked_in(error.text)):
+        error.text = f"'{name}' is part of Ascend C, but is missing from Jumar"
+        return [*error.lines(), _USE_TOOLKIT]
+    if not headers.toolkit and (text := headers.for_other_chips(error.text)):
         error.text = text
         return error.lines()
     has_our_candidates = _NO_OVERLOAD.match(error.text) and any(headers.hold(note.file) for note in notes)
@@ -114,8 +127,9 @@ def _explained(group: list[_Remark], headers: _Headers) -> list[str]:
     lines = [line for remark in (error, *notes[:_MOST_NOTES]) for line in remark.lines()]
     if len(notes) > _MOST_NOTES:
         lines.append(f"note: and {len(notes) - _MOST_NOTES} more notes")
-    if has_our_candidates:
+    if has_our_candidates and not headers.toolkit:
         lines.append("note: if the vendor's compiler takes this call, then this form of it is missing from Jumar")
+        lines.append(_USE_TOOLKIT)
     return lines
 
 
@@ -124,9 +138,10 @@ def explained(
     has_host_code: bool,
     our_folders: Sequence[Path] = (),
     other_chips_with: Callable[[str], list[str]] = lambda name: [],
+    toolkit: VendorHeaders | None = None,
 ) -> str:
     if has_host_code and re.search(r"'(cstdint|cstddef|type_traits|stdint\.h|stdio\.h)' file not found", errors):
         return "host code needs the system's C++ library and its headers; install g++, as with `apt install g++`"
-    headers, (groups, rest) = _Headers(our_folders, other_chips_with), _parsed(errors)
+    headers, (groups, rest) = _Headers(our_folders, other_chips_with, toolkit), _parsed(errors)
     lines = [line for group in groups if group[0].kind != "warning" for line in _explained(group, headers)]
     return headers.shortened("\n".join(lines + rest))

@@ -11,6 +11,7 @@ from typing import Any
 
 from jumar import settings
 from jumar.chips import Chip, CoreKind, chip_named
+from jumar.cpp import vendor
 from jumar.cpp.clang import Unit
 from jumar.cpp.compiled import device_code
 from jumar.cpp.grids import PURE_SIMT
@@ -94,10 +95,12 @@ def load(
     defines: Mapping[str, Any] | None = None,
     chip: str | None = None,
     enable_simt: bool = False,
+    headers: str | None = None,
 ) -> Module:
     """Compile an Ascend C file, or several, and give their kernels: `module.add[blocks](x, y, z)`.
 
     With `enable_simt` they are pure SIMT kernels: `module.add[blocks, threads](x, y, z)`.
+    `headers="toolkit"` compiles against the CANN at `ASCEND_HOME_PATH`.
     A compile error raises `jumar.CompileError`, with clang's message.
     """
     paths = [os.path.abspath(each) for each in ([path] if isinstance(path, str | os.PathLike) else path)]
@@ -108,4 +111,5 @@ def load(
             raise bad_argument(FileNotFoundError(f"there is no file {each!r} to load"))
     target = settings.chip(settings.ASC_CHIP) if chip is None else chip_named(chip)
     flags = flags_for(include_dirs, defines or {}) + ((PURE_SIMT,) if enable_simt else ())
-    return Module([Unit(each, target.arch, flags) for each in paths], target)
+    toolkit = vendor.chosen(headers)
+    return Module([Unit(each, target.arch, flags, toolkit=toolkit) for each in paths], target)

@@ -14,6 +14,8 @@ _LAUNCH = re.compile(rb"(?<!operator)<<<([^;]*?)>>>[\s\\]*\(")
 _EXECUTION_SPACE = re.compile(
     rb"(?:\binline|__|^|>)[ \t]*(\[\s*(?:host\s*,\s*aicore|aicore(?:\s*,\s*host)?)\s*\])", re.M
 )
+_ASSEMBLY = re.compile(rb"\b(?:__)?asm(?:__)?\s*(?:(?:__)?volatile(?:__)?\s*)?\(")
+_REGISTER_CONSTRAINT = re.compile(rb'"[+=]?(l)"\s*\(')
 _LOCAL_ARRAY = re.compile(
     rb"(?:(?<=[;{}])|^\s*#.*[^\\\r\n]\r?$)[\s\\]*(?:(?:alignas|__align__)\([^()]*\)\s*)?"
     rb"(static\s+|extern\s+)?((?:volatile\s+)?)(%b)\s+[\w:<>, ]+\s\w+\s*(?=[\[;])" % "|".join(QUALIFIERS).encode(),
@@ -25,6 +27,11 @@ _ON_DEVICE = rb"__aicore__|__global__|__sim[dt]_(?:vf|callee)__"
 _DEVICE_FUNCTION = re.compile(rb"\b(?:%b)\b[^;{}#]*?\)(?:\s|const\b|noexcept\b)*\{" % _ON_DEVICE)
 _NEEDED_BY_HOST = re.compile(rb"\b(?:constexpr|consteval|auto|__host__|define)\b|\\\r?\n")
 _BODY_PART = re.compile(rb"[{}]|^[ \t]*#[ \t]*(\w+)", re.MULTILINE)
+
+
+def for_clang(source: bytes, is_for_host: bool) -> bytes:
+    source = re.sub(rb"\r(?!\n)", b"\n", source)  # to clang, a CR alone ends a line too
+    return rewritten(without_device_bodies(source) if is_for_host else source)
 
 
 def _blank(text: bytes) -> bytes:
@@ -71,13 +78,17 @@ def _end_of_body(code: bytes, start: int) -> int | None:
 
 
 def rewritten(source: bytes) -> bytes:
-    if not re.search(rb"<<<|aicore\s*[],]|buf__|__c[abc]__", source):
+    if not re.search(rb"<<<|l\"\s*\(|aicore\s*[],]|buf__|__c[abc]__", source):
         return source
     code = _NOT_CODE.sub(lambda found: _blank(found[0]), source)
     # `__ubuf__ float tile[64];` in a function: clang gives only a static variable an address space.
     edits = [(found.start(2), found.start(2), _storage(code, found)) for found in _LOCAL_ARRAY.finditer(code)]
     # `[host, aicore]` says where a function runs, and here every function may run anywhere.
     edits += [(*found.span(1), _blank(found[1])) for found in _EXECUTION_SPACE.finditer(code)]
+    # In assembly, `l` asks for a register of the scalar unit, which the host's clang calls `r`.
+    for found in _ASSEMBLY.finditer(code):
+        operands = _REGISTER_CONSTRAINT.finditer(source, found.end(), _closing(code, found.end()) or 0)
+        edits += [(*each.span(1), b"r") for each in operands]
     # `kernel<<<blocks>>>(x)` becomes `kernel(x), jumar::launch(blocks)`. On the host, a call only keeps its arguments.
     for found in _LAUNCH.finditer(code):
         if (end := _closing(code, found.end())) is not None:

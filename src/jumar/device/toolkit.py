@@ -23,6 +23,12 @@ _INCLUDE_FOLDERS = (
     "asc/impl/basic_api",
     "asc/impl/adv_api",
     "asc/impl/utils",
+    "asc/include/basic_api/reg_compute",
+    "asc/include/c_api",
+    "asc/include/simt_api",
+    "asc/impl/basic_api/reg_compute",
+    "asc/impl/c_api",
+    "asc/impl/simt_api",
 )
 _VERSION_HEADERS = ("include/version/cann_version.h", "include/version/asc_devkit_version.h")
 

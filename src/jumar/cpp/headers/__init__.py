@@ -43,3 +43,11 @@ def include_folders(scratch: Path) -> list[Path]:
         (path := scratch / "include" / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
     return [_WRITTEN, scratch / "include"]
+
+
+@cache
+def prelude_digest() -> str:
+    """Of what our prelude may include. Unlike `fingerprint`, it outlasts a change that leaves the headers alone."""
+    written = [file.read_bytes() for file in sorted((_WRITTEN / "jumar").rglob("*.h"))]
+    generated = ascii((version("ziglang"), str(_WRITTEN), _generated())).encode()
+    return hashlib.blake2b(b"".join([*written, generated]), digest_size=16).hexdigest()

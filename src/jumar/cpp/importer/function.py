@@ -9,12 +9,12 @@ from operator import or_
 from typing import Any, TypeVar
 
 from jumar import ir
-from jumar.cpp.importer import arithmetic, memory, storage
+from jumar.cpp.importer import arithmetic, assembly, memory, storage
 from jumar.cpp.importer.calls import PORT, Calls
 from jumar.cpp.importer.control import ControlFlow
 from jumar.cpp.importer.iterations import with_counters
 from jumar.cpp.importer.locations import Locations
-from jumar.cpp.importer.memory import Accesses, Pointer
+from jumar.cpp.importer.memory import GLOBAL, Accesses, Pointer
 from jumar.cpp.importer.regions import as_threads, outlined
 from jumar.cpp.importer.structure import Structure
 from jumar.cpp.importer.threads import ThreadCalls
@@ -23,10 +23,22 @@ from jumar.cpp.importer.uses import Use, uses_in
 from jumar.cpp.importer.values import Held, Values, assembled, dtypes_in, numbers_in
 from jumar.cpp.importer.vector_memory import RegisterAccesses, ThreadAccesses, Variable
 from jumar.cpp.llvm.annotations import ENTER, LEAVE
-from jumar.cpp.llvm.model import BasicBlock, Function, Instruction, Operand, Scalar, Sequence, Special, Type, parts_of
+from jumar.cpp.llvm.model import (
+    POINTER,
+    BasicBlock,
+    Function,
+    Instruction,
+    Operand,
+    Scalar,
+    Sequence,
+    Special,
+    Type,
+    parts_of,
+)
 from jumar.cpp.llvm.reader import BINARY, CASTS, Module
 from jumar.cpp.spaces import MEMORY_OF_SPACE
 from jumar.ir import Location, Memory, Value, Var, i64, nodes
+from jumar.isa.builtins.internal import PRINT_BUFFER
 from jumar.isa.builtins.scalar import BLOCK_INDEX
 from jumar.isa.records import NotSimulated, Refusal
 from jumar.isa.scalar.printing import FAIL
@@ -34,8 +46,8 @@ from jumar.isa.scalar.system import GET_BLOCK_NUM
 
 T = TypeVar("T")
 
-_REGISTERS = {"@block_idx": BLOCK_INDEX, "@block_num": GET_BLOCK_NUM}
-"""The compiler's built-in variables."""
+_REGISTERS = {"@block_idx": BLOCK_INDEX, "@block_num": GET_BLOCK_NUM, "@g_sysPrintFifoSpace": PRINT_BUFFER}
+"""The variables that the compiler or the runtime sets."""
 _LANEWISE = (BINARY | CASTS | {"icmp", "fcmp", "fneg", "select"}) - {"bitcast"}
 _NOT_SIMULATED = {
     "va_arg": "a function with a variable number of arguments",
@@ -237,7 +249,8 @@ class FunctionImporter:
 
     def _load(self, load: Instruction, pointer: Operand) -> Held:
         if isinstance(pointer.value, str) and pointer.value in _REGISTERS:
-            return _REGISTERS[pointer.value]().to(arithmetic.dtype_of(load.type))
+            value = _REGISTERS[pointer.value]().to(arithmetic.dtype_of(load.type))
+            return Pointer(value, 0, GLOBAL) if load.type == POINTER else value
         if pointer.type == PORT:
             return self.held(pointer)
         return self.load(self.held(pointer), load.type, load.detail)
@@ -303,9 +316,12 @@ class FunctionImporter:
     def _used_outside(self) -> dict[str, Use]:
         return uses_in(self._blocks.values(), self.function)
 
-    def _asm(self, instruction: Instruction) -> None:
-        if instruction.detail.strip():
-            raise NotSimulated(f"the inline assembly {instruction.detail!r} is not simulated")
+    def _asm(self, instruction: Instruction) -> Held:
+        result = assembly.result_of(instruction.detail)
+        if not isinstance(instruction.type, Scalar):
+            return None
+        dtype = arithmetic.dtype_of(instruction.type)
+        return self.accesses.undefined(dtype) if result is None else result.to(dtype)
 
     def _unreachable(self, instruction: Instruction) -> None:
         FAIL("the kernel went on where C++ says that it cannot")

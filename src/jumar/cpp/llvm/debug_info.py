@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from jumar.cpp.paths import normalized
+
 _FIELD = re.compile(r'(\w+): ("[^"]*"|[^,)]*)')
 _LOCATION = re.compile(r"line: (\d+)(?:, column: (\d+))?, scope: (!\d+)(?:, inlinedAt: (!\d+))?")
 
@@ -34,7 +36,7 @@ class DebugInfo:
         self._texts = dict(line.split(" = ", 1) for line in text.splitlines() if " = " in line)
         self.node = cache(self._node)
         self.frame = cache(self._frame)
-        self.file_of = cache(self._file_of)
+        self.file_of, self._path = cache(self._file_of), cache(self._path_of)
 
     def _node(self, name: str) -> Fields:
         """Its fields, with strings unquoted. `kind` is its class, such as `DIBasicType`."""
@@ -47,8 +49,11 @@ class DebugInfo:
         return re.findall(r"!\d+|null", self._texts.get(name, "").partition("{")[2])
 
     def _file_of(self, scope: str) -> str:
-        file = self.node(self.node(scope).get("file", ""))
-        return os.path.normpath(os.path.join(file.get("directory", ""), file.get("filename", "")))
+        return self._path(self.node(scope).get("file", ""))
+
+    def _path_of(self, name: str) -> str:
+        file = self.node(name)
+        return normalized(os.path.join(file.get("directory", ""), file.get("filename", "")))
 
     def frames(self, location: str) -> Iterator[Frame]:
         """The place itself, and then each call that it was inlined at."""

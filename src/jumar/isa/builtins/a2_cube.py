@@ -95,6 +95,7 @@ def _loads() -> Iterator[Api]:
             yield _move(f"{name}_s4", source, side, load, structs.LOAD_2D, fields, ir.i4)
         name, fields = f"load_cbuf_to_{side}_transpose", {**run, "addr_mode": U8, "dst_frac_gap": U16}
         yield _move(name, "cbuf", side, load_calls.LOAD_WITH_TRANSPOSE, structs.LOAD_TRANSPOSE, fields)
+    yield _move(f"{name}_s4", "cbuf", "cb", load_calls.LOAD_WITH_TRANSPOSE, structs.LOAD_TRANSPOSE, fields, ir.i4)
 
 
 def _img2col(side: str, suffix: str, dtype: DType | None) -> Api:

@@ -9,7 +9,7 @@ from typing import Any
 from jumar import ir
 from jumar.chips import BLOCK_BYTES
 from jumar.ir import DType, Memory, Value
-from jumar.isa.builtins.operands import BOOL, U8, U16, U32, Constant, built_in
+from jumar.isa.builtins.operands import BOOL, U8, U16, U32, Constant, built_in, pointer
 from jumar.isa.builtins.vector import BYTES_IN_UB, IN_UB, ON_VECTOR_PIPE
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Register
@@ -176,6 +176,13 @@ def SET_ADDRESS_LIST(m: Machine, va: Value, addresses: Sequence[Value]) -> None:
     m.in_range("va", va, 0, _VA_COUNT - 1)
     for index, address in enumerate(addresses):
         m.register(_VA)[va * _VA_LENGTH + index] = address
+
+
+@built_in("vld_va_reg", {"va": U8, "table": pointer(Memory.UB, dtype=ir.u64), "half": U8}, **ON_VECTOR_PIPE)
+def LOAD_ADDRESS_LIST(m: Machine, va: Value, table: Place, half: Value) -> None:
+    """The table has two lists, and `half` picks one."""
+    (addresses,) = transpose.addresses_in(m, _VA_LENGTH, table=table[(half & 1) * _VA_LENGTH])
+    SET_ADDRESS_LIST.body(m, va, addresses)
 
 
 def _transpose_lists(bits: int) -> Api:

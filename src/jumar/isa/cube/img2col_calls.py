@@ -12,7 +12,7 @@ from jumar.isa.cube import params as structs
 from jumar.isa.cube.fractals import FRACTAL, ROWS, Tiled, c0, index, require_room, square, tiled
 from jumar.isa.cube.img2col import Axis, Img2col, Span
 from jumar.isa.cube.img2col_registers import (
-    FEATURE_MAP,
+    FEATURE_MAPS,
     PENDING_REPEAT,
     REPEAT,
     set_feature_map,
@@ -49,9 +49,9 @@ def _set_registers(m: Machine, dst: Place, params: Ref, feature_map: bool, paddi
         set_padding(m, as_element(m, "pad_value", params.pad_value, dst.dtype), dst.dtype.bits)
 
 
-def _axes(m: Machine, window: Fields) -> tuple[Axis, Axis]:
+def _axes(m: Machine, window: Fields, which: Value | int = 0) -> tuple[Axis, Axis]:
     """The vertical and the horizontal axis, from the feature-map register and a call's window."""
-    feature_map = m.register(FEATURE_MAP)
+    feature_map = m.register(FEATURE_MAPS).part(which)
     hint = "call set_fmatrix first, or leave is_set_fmatrix on"
     m.require(feature_map.is_set, "invalid-argument", "nothing has set the feature map for this 3D load", hint=hint)
     left, right, top, bottom = (feature_map.pads[side] for side in range(4))
@@ -150,11 +150,10 @@ def _load_v2(m: Machine, dst: Place, src: Place, params: Ref, given: Fields) -> 
     bits, width = src.dtype.bits, c0(src.dtype)
     if dst.memory is Memory.L0B and m.chip.arch in LIKE_A2 and bits < 16:
         raise Refusal(f"load_data: on {m.chip.name}, a 3D load takes only 16-bit and 32-bit elements to B2")
-    m.require(~params.f_matrix_ctrl, "invalid-argument", "f_matrix_ctrl must be False")
     fields = {**given, "channel_size": in_ranges(m, params, channel_size=65535)[0]}
     fields["filter_w"] += params.filter_size_w.to(ir.i64) * 256
     fields["filter_h"] += params.filter_size_h.to(ir.i64) * 256
-    axes, repeat = _axes(m, fields), m.register(REPEAT)
+    axes, repeat = _axes(m, fields, params.f_matrix_ctrl.to(ir.i64)), m.register(REPEAT)
     times = repeat.extra_times + 1
     sizes = [fields[name] for name in ("channel_size", "k_extension", "m_extension", "filter_w", "filter_h")]
     moves = times > 0

@@ -18,21 +18,25 @@ from jumar.isa.signatures import Signature
 
 SIDES = ("left", "right", "top", "bottom")
 _REPEAT = ir.struct("Repeat", extra_times=ir.i64, stride=ir.i64, along_k=ir.bool_, dst_stride=ir.i64)
+_FEATURE_MAP = ir.struct("FeatureMap", is_set=ir.bool_, height=ir.i64, width=ir.i64, pads=ir.ArrayType(ir.i64, 4))
 
-FEATURE_MAP = Register(
-    "feature map", ir.struct("FeatureMap", is_set=ir.bool_, height=ir.i64, width=ir.i64, pads=ir.ArrayType(ir.i64, 4))
-)
+FEATURE_MAPS = Register("feature maps", ir.ArrayType(_FEATURE_MAP, len(FmatrixMode)))
+"""A load reads the second if it has `f_matrix_ctrl`."""
 REPEAT = Register("img2col repeat", _REPEAT)
 PENDING_REPEAT = Register("pending img2col repeat", _REPEAT)
 """On the 950, `set_load_data_repeat` only fills this, and a V2 load copies it to the real register."""
 
 
-def set_feature_map(m: Machine, height: Value, width: Value, pads: Sequence[Value], smallest: int) -> None:
+def set_feature_map(
+    m: Machine, height: Value, width: Value, pads: Sequence[Value], smallest: int, which: int = FmatrixMode.FMATRIX_LEFT
+) -> None:
     m.in_range("l1_h", height, smallest, 32767)
     m.in_range("l1_w", width, smallest, 32767)
     for side, pad in zip(SIDES, pads, strict=True):
         m.in_range(f"the {side} padding in pad_list", pad, 0, 255)
-    m.register(FEATURE_MAP).set({"is_set": True, "height": height, "width": width, "pads": list(pads)})
+    m.register(FEATURE_MAPS).part(int(which)).set(
+        {"is_set": True, "height": height, "width": width, "pads": list(pads)}
+    )
 
 
 def set_padding(m: Machine, bits: Value, width: int) -> None:
@@ -57,13 +61,9 @@ def set_padding(m: Machine, bits: Value, width: int) -> None:
 def SET_FMATRIX(m: Machine, l1_h: Value, l1_w: Value, pad_list: tuple[Value, ...], fmatrix_mode: FmatrixMode) -> None:
     if len(pad_list) != len(SIDES):
         raise Refusal(f"set_fmatrix: pad_list has {len(pad_list)} items, but needs 4: {', '.join(SIDES)}")
-    if fmatrix_mode is FmatrixMode.FMATRIX_LEFT:
-        set_feature_map(m, l1_h, l1_w, pad_list, 1)
-    elif m.chip.arch is Arch.INFERENCE:
+    if fmatrix_mode is not FmatrixMode.FMATRIX_LEFT and m.chip.arch is Arch.INFERENCE:
         raise Refusal(f"set_fmatrix: {m.chip.name} has only FMATRIX_LEFT")
-    else:
-        message = "no load reads the register of FMATRIX_RIGHT"
-        m.report(True, "invalid-argument", "warning", message, hint="FMATRIX_LEFT serves both matrices")
+    set_feature_map(m, l1_h, l1_w, pad_list, 1, fmatrix_mode)
 
 
 @api(

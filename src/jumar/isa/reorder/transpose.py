@@ -273,15 +273,20 @@ def TO_5HD_BY_ADDRESSES(
     _transpose_blocks(m, _blocks_at(dst_list, dtype), _blocks_at(src_list, dtype), params)
 
 
+def addresses_in(m: Machine, count: int, **tables: Place) -> list[list[Value]]:
+    """The scalar unit reads the tables, and the compiler orders it with the vector pipe on both sides."""
+    flags.order(m, Pipe.V, Pipe.S)
+    lists = []
+    for name, table in tables.items():
+        require_aligned(m, **{name: table})
+        scalar_memory.reach(m, table, Use.READ, count * table.dtype.size)
+        lists.append([table[row].load() for row in range(count)])
+    flags.order(m, Pipe.S, Pipe.V)
+    return lists
+
+
 @_to_5hd(UB, dtype=Static(DType))
 def TO_5HD_BY_TABLES(m: Machine, dst_list: Place, src_list: Place, params: Ref, dtype: DType) -> None:
     expect_dtype(ir.u64, dst_list=dst_list, src_list=src_list)
-    # The scalar unit reads the tables, and the compiler orders it with the vector pipe on both sides.
-    flags.order(m, Pipe.V, Pipe.S)
-    lists = []
-    for name, table in (("dst_list", dst_list), ("src_list", src_list)):
-        require_aligned(m, **{name: table})
-        scalar_memory.reach(m, table, Use.READ, ROWS * table.dtype.size)
-        lists.append(_blocks_at([table[row].load() for row in range(ROWS)], dtype))
-    flags.order(m, Pipe.S, Pipe.V)
+    lists = [_blocks_at(table, dtype) for table in addresses_in(m, ROWS, dst_list=dst_list, src_list=src_list)]
     _transpose_blocks(m, lists[0], lists[1], params)

@@ -152,7 +152,7 @@ def GET_STORE_ATOMIC_CONFIG(m: Machine) -> Ref:
 
 
 _WATCHED = {"scalar": (Pipe.S,), "vector": (Pipe.V,), "mte": (Pipe.MTE2, Pipe.MTE3)}
-_WATCH_COUNT = 4
+WATCH_COUNT = 4
 WATCH_PARAMS = vendor_struct(
     "CheckLocalMemoryIAParam",
     Field("enable_bit", ir.u8),
@@ -161,14 +161,14 @@ WATCH_PARAMS = vendor_struct(
     *(Field(f"is_{unit}_{verb}", ir.bool_) for unit in _WATCHED for verb in ("read", "write")),
     Field("is_enable", ir.bool_),
 )
-_WATCHES = Register("UB watches", ir.ArrayType(WATCH_PARAMS, _WATCH_COUNT))
+_WATCHES = Register("UB watches", ir.ArrayType(WATCH_PARAMS, WATCH_COUNT))
 
 
 def _guard_watched(m: Machine, access: Access, low: Value, high: Value) -> None:
     if access.place.memory is not Memory.UB:
         return
     verbs = [verb for verb, use in (("read", Use.READ), ("write", Use.WRITE)) if access.use & use]
-    with ir.loop(_WATCH_COUNT) as index:
+    with ir.loop(WATCH_COUNT) as index:
         watch, applies = m.register(_WATCHES)[index], ir.as_value(False)
         for unit, pipes in _WATCHED.items():
             for pipe in pipes:
@@ -188,7 +188,7 @@ def _guard_watched(m: Machine, access: Access, low: Value, high: Value) -> None:
     guard=_guard_watched,
 )
 def CHECK_LOCAL_MEMORY_IA(m: Machine, check_params: Ref) -> None:
-    m.in_range("enable_bit", check_params.enable_bit, 0, _WATCH_COUNT - 1)
+    m.in_range("enable_bit", check_params.enable_bit, 0, WATCH_COUNT - 1)
     for name in ("start_addr", "end_addr"):
         m.in_range(name, check_params.part(name).get(), 0, ir.u16.max, hint="it counts 32-byte blocks")
     m.register(_WATCHES)[check_params.enable_bit] = check_params

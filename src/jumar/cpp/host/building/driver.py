@@ -105,7 +105,9 @@ def _words(arguments: Sequence[str]) -> Iterator[str]:
 def _parsed(arguments: Sequence[str]) -> _Job:
     job, words = _Job(settings.peek_chip(settings.ASC_CHIP).arch), _words(arguments)
     for word in words:
-        if flag := next((flag for flag in (*_WITH_VALUE, "--npu-arch", "--npu-soc") if word.startswith(flag)), None):
+        if flag := next(
+            (flag for flag in (*_WITH_VALUE, "--npu-arch", "--npu-soc", "--headers") if word.startswith(flag)), None
+        ):
             value = word.removeprefix(flag).removeprefix("=" if flag.startswith("--") else "") or next(words, "")
             if not value:
                 raise UsageError(f"{flag} needs a value")
@@ -141,6 +143,8 @@ def _take_option(job: _Job, flag: str, value: str) -> None:
         job.inputs.append(flag + value)
     elif flag in ("-Xlinker", "-z"):
         job.inputs += [flag, value]
+    elif flag == "--headers":
+        os.environ["JUMAR_HEADERS"] = settings.headers(value)
     elif flag == "--npu-soc":
         job.arch = chip_named(value).arch
     elif flag == "--npu-arch":

@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from jumar.cpp import vendor
 from jumar.cpp.clang import Unit
 from jumar.cpp.host.building import objects, toolkit
 from jumar.errors import CompileError
@@ -27,6 +28,7 @@ def link(arguments: Sequence[str], target: str) -> None:
         (runtime := Path(folder, "runtime.a")).write_bytes(toolkit.runtime_library())
         # With -rdynamic, a library that the program loads later shares its connection, and so its device.
         command = [driver, *(each for each in arguments if each not in ours), str(runtime), "-rdynamic", "-pthread"]
+        command += installed.linker_flags() if (installed := vendor.chosen()) else []
         done = subprocess.run([*command, "-o", target], stderr=subprocess.PIPE, stdin=subprocess.DEVNULL, check=False)
     messages = os.fsdecode(done.stderr).rstrip()
     if done.returncode:

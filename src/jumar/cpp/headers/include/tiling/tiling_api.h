@@ -80,7 +80,11 @@ namespace AscendC {
 
 using TensorShape = ge::Shape;
 using TensorDataType = ge::DataType;
+// The toolkit's kernel headers define it too, under the same guard.
+#ifndef ASCC_ENUM_REDUCEPATTERN
+#define ASCC_ENUM_REDUCEPATTERN
 enum class ReducePattern : uint32_t { AR, RA };
+#endif
 
 #include "jumar/host/generated/tiling_functions.h"
 

@@ -1,0 +1,46 @@
+"""The toolkit's `kernel_operator.h`, parsed once. It takes most of a compilation's time."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from jumar import disk_cache, settings
+
+HEADER = "kernel_operator.h"
+_CONDITION = re.compile(rb"^[ \t]*#[ \t]*(?:if|ifn?def|elif)\b((?:.*\\\r?\n)*.*)", re.MULTILINE)
+_DEFINITION = re.compile(rb"#[ \t]*(?:define|undef)[ \t]+(\w+)")
+
+
+@dataclass(frozen=True)
+class Precompiled:
+    data: bytes
+    files: list[str]
+    """The toolkit's headers that went into it."""
+    settings: list[str]
+    """The macros that their conditions test."""
+
+    def suits(self, included: set[str], sources: Iterable[bytes], flags: Iterable[str]) -> bool:
+        """Whether a file that includes those headers, with these sources of the user's, would parse them alike."""
+        defined = {name.decode() for source in sources for name in _DEFINITION.findall(source)}
+        defined |= {re.split(r"\W", flag[2:])[0] for flag in flags if flag.startswith(("-D", "-U"))}
+        return included.issuperset(self.files) and defined.isdisjoint(self.settings)
+
+
+def precompiled(key: object, build: Callable[[], tuple[bytes, Iterable[str]]]) -> Precompiled:
+    """`build` gives clang's output, and the toolkit's headers that it read."""
+    path = settings.cache_dir() / "cpp" / f"{hashlib.blake2b(ascii(key).encode(), digest_size=16).hexdigest()}.pch"
+    if stored := disk_cache.read(path):
+        listing, _, data = stored.partition(b"\n")
+        return Precompiled(data, *json.loads(listing))
+    data, read = build()
+    files = sorted(set(map(os.path.realpath, read)))
+    conditions = b" ".join(line for file in files for line in _CONDITION.findall(Path(file).read_bytes()))
+    tested = sorted({name.decode() for name in re.findall(rb"[A-Za-z_]\w*", conditions)})
+    disk_cache.write(path, json.dumps([files, tested]).encode() + b"\n" + data)
+    return Precompiled(data, files, tested)

@@ -1,0 +1,102 @@
+"""An installed CANN, whose headers a kernel is compiled against in place of ours."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from jumar import disk_cache, settings
+from jumar.cpp import rewriting
+from jumar.device.toolkit import Toolkit
+from jumar.errors import CompileError
+
+_TILING_LIBRARIES = ("tiling_api", "register", "platform", "graph_base", "ascendalog", "c_sec")
+"""The host's tilers, and what they need."""
+
+
+@dataclass(frozen=True)
+class VendorHeaders:
+    home: str
+    stamp: str
+    """It changes with any header, so that code which was compiled against an earlier install is not used."""
+
+    @property
+    def _toolkit(self) -> Toolkit:
+        return Toolkit(Path(self.home))
+
+    @property
+    def has_tilers(self) -> bool:
+        return "tiling_api" in self._libraries
+
+    @property
+    def _libraries(self) -> list[str]:
+        return [name for name in _TILING_LIBRARIES if any(Path(self.home, "lib64").glob(f"lib{name}.[as]*"))]
+
+    def linker_flags(self) -> list[str]:
+        folder = Path(self.home, "lib64")
+        flags = [f"-L{folder}", "-Xlinker", f"-rpath={folder}", *(f"-l{name}" for name in self._libraries)]
+        return flags if self.has_tilers else []
+
+    def include_folders(self, ours: list[Path]) -> list[Path]:
+        """The runtime's headers are ours in any case, and so are the tilers' if the toolkit has no library of them."""
+        front = ours[0] / "jumar/toolkit"
+        if self.has_tilers:
+            return [*self._toolkit.include_folders, Path(self.home, "include"), *ours]
+        return [front / "tilers", *self._toolkit.include_folders, *ours]
+
+    def holds(self, file: str) -> bool:
+        return os.path.realpath(file).startswith(_roots(self.home))
+
+    def rewritten_files(self, for_host: bool) -> dict[str, bytes]:
+        """The headers that clang would not take as they are, by their real paths."""
+        rules = Path(rewriting.__file__).read_bytes()
+        key = hashlib.blake2b(ascii((self, for_host)).encode() + rules, digest_size=16).hexdigest()
+        path = settings.cache_dir() / "cpp" / f"{key}.rewritten"
+        if stored := disk_cache.read(path):
+            return {name: text.encode("latin-1") for name, text in json.loads(stored).items()}
+        changed = {}
+        for file in _headers(self.home):
+            text = Path(file).read_bytes()
+            if (new := rewriting.for_clang(text, for_host)) != text:
+                changed[file] = new
+        disk_cache.write(path, json.dumps({name: text.decode("latin-1") for name, text in changed.items()}).encode())
+        return changed
+
+
+@cache
+def _roots(home: str) -> tuple[str, ...]:
+    """Most of an install's folders are links to a few."""
+    folders = (*Toolkit(Path(home)).include_folders, Path(home, "include"))
+    return tuple(sorted({f"{folder.resolve()}/" for folder in folders}))
+
+
+def _headers(home: str) -> list[str]:
+    roots = {folder.resolve() for folder in Toolkit(Path(home)).include_folders}
+    outermost = (root for root in roots if roots.isdisjoint(root.parents))
+    files = (os.path.join(folder, name) for root in outermost for folder, _, names in os.walk(root) for name in names)
+    return sorted(file for file in files if file.endswith((".h", ".hpp")) and not os.path.islink(file))
+
+
+def installed() -> VendorHeaders:
+    home = os.environ.get("ASCEND_HOME_PATH", "")
+    if not os.path.isdir(home):
+        problem = f"is {home}, which is not a folder" if home else "is not set"
+        raise CompileError(f"the toolkit's headers need CANN, but ASCEND_HOME_PATH {problem}; source its set_env.sh")
+    return _installed_at(os.path.realpath(home))
+
+
+@cache
+def _installed_at(home: str) -> VendorHeaders:
+    if not any((folder / "kernel_operator.h").is_file() for folder in Toolkit(Path(home)).include_folders):
+        raise CompileError(f"ASCEND_HOME_PATH is {home}, but there is no kernel_operator.h in its asc or tikcpp")
+    stamps = [(file, (status := os.stat(file)).st_mtime_ns, status.st_size) for file in _headers(home)]
+    return VendorHeaders(home, hashlib.blake2b(ascii(stamps).encode(), digest_size=16).hexdigest())
+
+
+def chosen(name: str | None = None) -> VendorHeaders | None:
+    """For the headers of this name, or for those of `JUMAR_HEADERS`. None stands for ours."""
+    return installed() if settings.headers(name) == "toolkit" else None
