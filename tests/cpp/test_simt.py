@@ -164,15 +164,25 @@ KERNEL(past_end, float* out) {
     out[threadIdx.x + 1] = 0;  // past_end
 }
 
-KERNEL(last_block_sums, float* out, float* partial, uint32_t* arrived) {
+KERNEL(last_block_sums, float* out, float* partial, uint32_t* arrived, bool fenced) {
     __ubuf__ bool is_last;
     if (threadIdx.x == 0) {
         partial[blockIdx.x] = blockIdx.x;
-        asc_threadfence();
+        if (fenced) asc_threadfence();
         is_last = asc_atomic_add(arrived, 1) == gridDim.x - 1;
     }
     asc_syncthreads();
     if (is_last && threadIdx.x >= 32 && threadIdx.x - 32 < gridDim.x) asc_atomic_add(out, partial[threadIdx.x - 32]);
+}
+KERNEL(warp_waits, int32_t* words, bool fenced) {
+    if (threadIdx.x == 0) {
+        words[0] = 7;
+        if (fenced) asc_threadfence_block();
+        words[1] = 1;
+    } else if (threadIdx.x == 32) {
+        while (*(volatile int32_t*)(words + 1) == 0) {}
+        words[2] = words[0];
+    }
 }
 """
 RANDOM = np.random.default_rng(0)
@@ -315,6 +325,18 @@ def test_check_finds_the_line(kernels, name, kind):
     with jumar.check() as report, contextlib.suppress(jumar.KernelError):
         kernels[name][1, 64, 256](np.zeros(64, np.float32))
     assert any(each.kind == kind and f"// {name}" in str(each) for each in report.findings), report.findings
+
+
+@pytest.mark.parametrize("fenced", [True, False])
+def test_only_a_signal_after_a_fence_orders_threads(kernels, fenced):
+    out, words = np.zeros(1, np.float32), np.zeros(3, np.int32)
+    with jumar.check() as blocks:
+        kernels.last_block_sums[10, 64](out, np.zeros(10, np.float32), np.zeros(1, np.uint32), fenced)
+    with jumar.check() as warps:
+        kernels.warp_waits[1, 64](words, fenced)
+    for report in (blocks, warps):
+        assert [each.kind for each in report.findings] == ["race"] * (not fenced)
+    assert (out[0], words[2]) == (45, 7)
 
 
 def test_another_chip_names_those_that_have_threads(compile_cpp):

@@ -266,6 +266,10 @@ class Machine(ABC):
         """Order what the running instruction's warps do next after all that they have done."""
 
     @abstractmethod
+    def release(self) -> None:
+        """Whoever sees a later signal of the running instruction's warps also sees all that they have done so far."""
+
+    @abstractmethod
     def settle(self, *pipes: Pipe) -> None:
         """Hold the scalar unit until these pipes, or all, have nothing queued. It orders nothing for the observers."""
 

@@ -24,6 +24,9 @@ DIMS = 3
 COMPARED_BYTES = 64
 IN_UNISON = 1 << 7
 """Added to the number of a warp whose stores all write the same value."""
+SIGNALLING = 1 << 8
+"""Added to the number of a warp whose next access may give or take a signal."""
+RELEASE = 1
 
 
 class Kind(IntEnum):
@@ -45,7 +48,7 @@ class Kind(IntEnum):
     WARP = 9
     """The instruction's next accesses are made by the warp in `address`. Only under the sanitizer."""
     FENCE = 10
-    """The instruction's warps meet. Only under the sanitizer."""
+    """The instruction's warps meet. With the `address` RELEASE, one runs a fence. Only under the sanitizer."""
     CHANGED = 11
     """The instruction has written global memory. `mask[0]` has a bit for each of the first `COMPARED_BYTES`, which is
     clear if that byte kept its value. Only under the sanitizer."""

@@ -47,8 +47,9 @@ def _shapes_the_loops(m: Machine, **operands: Any) -> None:
     raise AssertionError("the pass that turns threads into warps gives this call its meaning")
 
 
-def _in_step(m: Machine, running: Mask) -> None:
-    """A warp's threads run in step, and their stores land at once."""
+def _fence(m: Machine, running: Mask) -> None:
+    """Stores land at once here, so a fence matters only to `check`."""
+    m.release()
 
 
 def _value_type(args: Arguments) -> ir.Type:
@@ -59,7 +60,7 @@ THREAD_INDEX = unspelt("threadIdx", {"axis": Static(int)}, result=ir.u32, pure=T
 THREAD_COUNT = unspelt("blockDim", {"axis": Static(int)}, result=ir.u32, pure=True, **_IN_THREADS)(_shapes_the_loops)
 LANE_INDEX = unspelt("laneid", {}, result=ir.u32, pure=True, **_IN_THREADS)(_shapes_the_loops)
 BARRIER = Api("asc_syncthreads", builtin("__sync_workitems"), {}, _shapes_the_loops, chips=(Arch.A950,), **_IN_THREADS)
-FENCES = {name: _for_warp(f"asc_{name}", _in_step, None) for name in ("threadfence", "threadfence_block")}
+FENCES = {name: _for_warp(f"asc_{name}", _fence, None) for name in ("threadfence", "threadfence_block")}
 
 
 @unspelt("launch bound", {"threads": I64, "most": Static(int)}, inline=True)

@@ -23,7 +23,7 @@ from jumar.sanitizer.native.state import (
     SlotRef,
     routine,
 )
-from jumar.sim.events import DIMS, EventRef
+from jumar.sim.events import DIMS, SIGNALLING, EventRef
 from jumar.sim.layout import MAX_ALLOCATIONS
 from jumar.sim.native.addressing import offset_in_allocation
 from jumar.sim.registry import ID_SHIFT
@@ -88,12 +88,17 @@ def visit_runs(detector: DetectorRef, event: EventRef, tree: SlotRef, tree_bits:
             visit_masked(detector, event, slot, bits, sweep)
 
 
+def _signals(core: Ref, event: Ref) -> Value:
+    """Whether it is a thread's, and may give or take a signal."""
+    return (event.pipe == Pipe.V) & (core.warp & SIGNALLING != 0)
+
+
 def _describe(detector: Ref, launch: Ref, block: Ref, core: Ref, event: Ref) -> None:
     access, pipe, use = detector.access, event.pipe, event.use
     is_scalar, is_global = pipe == Pipe.S, event.memory == Memory.GM
     is_uncached = (core.traits & Trait.UNCACHED) != 0
     is_cached = is_scalar & is_global & ~is_uncached
-    is_polled = is_scalar & (is_global & is_uncached | (event.memory == Memory.SSBUF))
+    is_polled = is_scalar & (is_global & is_uncached | (event.memory == Memory.SSBUF)) | _signals(core, event)
     is_synced = ((core.traits & Trait.AUTO_SYNCED) != 0) & (launch.auto_sync != 0) & (core.index != 0)
     role = ir.select(
         use == Use.READ, ir.const(Role.READ, i64), ir.select(use == Use.ATOMIC, int(Role.ATOMIC), int(Role.WRITE))
@@ -158,13 +163,15 @@ def prepare_polling(
     is_shared, is_repeated = is_global | (event.memory == Memory.SSBUF), site.flags & SiteFlag.REPEATED != 0
     with ir.if_((core.traits & Trait.FLUSH) != 0):
         ir.return_()
-    with ir.if_(is_read & (site.flags & SiteFlag.BRANCHES == 0)):
+    with ir.if_(is_read & (site.flags & SiteFlag.BRANCHES == 0) & ~_signals(core, event)):
         access.marks &= 0xFF ^ Mark.POLLED
     is_polled = access.marks & Mark.POLLED != 0
     with ir.if_(is_shared & is_scalar & (event.use != Use.WRITE) & (is_polled | (site.flags & SiteFlag.DECIDES != 0))):
         detector.reading = Reading.POLL
     with ir.if_(is_repeated & ~is_shared & (event.use != Use.WRITE)):
         detector.reading = Reading.LOCAL
+    with ir.if_(_signals(core, event) & (event.use != Use.WRITE)):
+        detector.reading = Reading.POLL
     with ir.if_(is_repeated & (event.pipe == Pipe.MTE2)):
         polling.note_copy(core, event, start)
         detector.reading = ir.select(is_global & is_read, ir.const(Reading.FETCH, i64), Reading.ORDINARY)

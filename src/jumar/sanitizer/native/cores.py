@@ -28,7 +28,7 @@ from jumar.sanitizer.native.state import (
     Role,
     routine,
 )
-from jumar.sim.events import ALL_PIPES, EventRef
+from jumar.sim.events import ALL_PIPES, RELEASE, EventRef
 from jumar.sim.native import heap
 
 _UNTAKEN = -1
@@ -85,9 +85,19 @@ def issue(detector: Ref, core: Ref, event: Ref) -> None:
         with ir.if_((event.flags & Trait.IN_ORDER) != 0):
             clock.times[lane(core, pipe)] = core.counts[pipe]
         core.counts[pipe] += 1
+        core.step = core.counts[pipe]
     with ir.else_(), ir.if_((event.flags & Trait.FLUSH) != 0):
         _advance_scalar(core)
         core.unsettled = WHOLE_CACHE
+
+
+def fence(core: Ref, event: Ref) -> None:
+    epoch = core.counts[event.pipe]
+    core.counts[event.pipe] = epoch + 1
+    with ir.if_(event.address == RELEASE):
+        core.released = epoch
+    with ir.else_():
+        core.step = epoch + 1
 
 
 def settle(launch: Ref, core: Ref) -> None:
@@ -123,11 +133,17 @@ def signal(
 
 @routine
 def publish_store(detector: DetectorRef, core: CoreRef, entry: EntryRef) -> None:
-    """The scalar unit's stores land in order. A copy may overtake earlier ones, so it publishes its clock as it is."""
-    clock, own = detector.clock, lane(core, Pipe.S)
+    """The scalar unit's stores land in order. A copy may overtake earlier ones, so it publishes its clock as it is.
+
+    A thread's store follows what came before the last memory fence.
+    """
+    is_threads = detector.access.warp != 0
+    clock, own = detector.clock, lane(core, ir.select(is_threads, ir.const(Pipe.V, ir.i64), Pipe.S))
     before = clock.times[own]
     with ir.if_(detector.access.pipe == Pipe.S):
         clock.times[own] = _advance_scalar(core)
+    with ir.if_(is_threads):
+        clock.times[own] = ir.maximum(before, core.released)
     polling.publish(detector, entry, clock)
     clock.times[own], core.storing = before, ir.select_pointer(detector.access.role != Role.ATOMIC, entry, 0)
 

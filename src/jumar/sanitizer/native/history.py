@@ -129,8 +129,11 @@ def _is_sibling(old: Ref, new: Ref) -> Value:
     return (old.block == new.block) & (old.core == new.core)
 
 
-def _is_other_warp(old: Ref, new: Ref) -> Value:
-    same_step = _is_sibling(old, new) & (old.lane == new.lane) & (old.epoch == new.epoch)
+def _is_other_warp(detector: Ref, old: Ref) -> Value:
+    """Or the same one, if the access may overtake `old`. A signal can order two warps before they meet."""
+    new = detector.access
+    is_recent = (old.epoch >= detector.core.step) & (old.epoch > detector.clock.times[new.lane])
+    same_step = _is_sibling(old, new) & (old.lane == new.lane) & is_recent
     differs = ((old.warp ^ new.warp) & ~IN_UNISON != 0) & (old.warp & new.warp & IN_UNISON == 0)
     overtakes = _has(old, Mark.LATE) & (old.role == Role.WRITE) & (new.role == Role.READ)
     return same_step & (overtakes | differs & (old.warp != 0) & (new.warp != 0))
@@ -140,7 +143,7 @@ def _precedes(detector: Ref, old: Ref) -> Value:
     new = detector.access
     in_order = (new.launch.in_order >> new.pipe & 1) != 0
     same_pipe = _is_sibling(old, new) & (old.pipe == new.pipe)
-    result = ir.variable(~_is_other_warp(old, new))
+    result = ir.variable(~_is_other_warp(detector, old))
     with ir.if_(~(same_pipe & (in_order | (old.epoch == new.epoch)))):
         result.set(clocks.time_of(detector.clock, old.block, old.lane) >= old.epoch)
     with ir.if_(~result.get() & (old.entry != 0), unlikely=True):
@@ -224,7 +227,7 @@ def _carry_over(detector: Ref, old: Ref, kept: Ref, count: Ref, is_clean: Ref, s
     is_ordered = _precedes(detector, old)
     with ir.if_(~is_ordered & _clashes(old, new), unlikely=True):
         is_clean.set(~judge(detector, old) & is_clean.get())
-    same_lane = (old.block == new.block) & (old.lane == new.lane) & ~_is_other_warp(old, new)
+    same_lane = (old.block == new.block) & (old.lane == new.lane) & ~_is_other_warp(detector, old)
     overwritten = (new.role == Role.WRITE) & (old.role != Role.LINE)
     superseded = (old.role == new.role) & (is_ordered | same_lane)
     with ir.if_(_has(old, Mark.STANDS_IN), unlikely=True):

@@ -102,7 +102,7 @@ def replay(detector: DetectorRef, launch: LaunchRef, events: EventsRef, count: V
         with ir.if_(kind == Kind.WARP):
             core.warp = event.address
         with ir.if_(kind == Kind.FENCE):
-            core.counts[event.pipe] += 1
+            cores.fence(core, event)
         with ir.if_(kind == Kind.FINISH):
             ir.assert_(lambda: block.running > 0, "a block finishes no more cores than it started")
             block.running -= 1

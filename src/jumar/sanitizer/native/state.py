@@ -136,13 +136,14 @@ CORE = struct(
     "CoreClocks",
     clocks=ArrayType(CLOCK, len(Pipe)),
     first_deferred=ArrayType(pointer(DEFERRED), len(Pipe)), last_deferred=ArrayType(pointer(DEFERRED), len(Pipe)),
-    counts=ArrayType(i32, len(Pipe)), traits=i32, warp=i32, unsettled=i64,
+    counts=ArrayType(i32, len(Pipe)), traits=i32, warp=i32, step=i32, released=i32, unsettled=i64,
     storing=pointer(lambda: ENTRY), sightings=pointer(SIGHTING), fetch=_FETCH,
     counted=i64, index=i64, ub=SLOT, waited=ArrayType(i32, len(Pipe) ** 2 * SLOTS),
 )  # fmt: skip
 """`waited` has the epoch of each flag's last wait, or -1 while it is set. `unsettled` is what the last instruction
 leaves to do after its accesses: `WHOLE_CACHE` or `FETCHED`. `counted` has a bit for each conflict that the running
-instruction has met, and `storing` is the entry of its store."""
+instruction has met, and `storing` is the entry of its store. `step` is the epoch in which the warps last met, and
+`released` the one that their last memory fence ended."""
 WHOLE_CACHE, FETCHED = 1, 2
 _WAIT = struct("Wait", epoch=i32, pipe=i32)
 COUNTER_WAITS = ArrayType(ArrayType(ArrayType(_WAIT, CORES_PER_BLOCK), cross_core.MAX_COUNT + 1), cross_core.CHANNELS)

@@ -170,7 +170,11 @@ class Simulator(Emitter):
 
     def fence(self) -> None:
         if self.is_checking:
-            self.event(events.Kind.FENCE)
+            self.event(events.Kind.FENCE).address = 0
+
+    def release(self) -> None:
+        if self.is_checking:
+            self.event(events.Kind.FENCE).address = events.RELEASE
 
     def prefetch(self, place: Place, nbytes: Number) -> None:
         start = addressing.span_of(self.core, place.memory, place.address, shadow=False, writing=False).host

@@ -15,6 +15,7 @@ from jumar.library.wording import is_cpp
 from jumar.sim.compile.simd import Refusing, RegisterLowering
 from jumar.sim.compile.simt.exits import without_exits
 from jumar.sim.compile.simt.fission import Combine, Phase, cut_at_barriers
+from jumar.sim.compile.simt.flags import signalling_in
 from jumar.sim.compile.simt.simplify import with_counters_split, without_block_moves
 from jumar.sim.compile.simt.storage import Storage, ThreadArray
 from jumar.sim.compile.simt.values import Warp, limit_of
@@ -40,7 +41,7 @@ class BlockLowering:
                 self.m.require((count >= 1) & (count <= MAX_THREADS), "invalid-argument", message, self._threads)
         phases = cut_at_barriers(with_counters_split(without_exits(without_block_moves(body))))
         most_warps = self._warps.value if isinstance(self._warps, ir.Const) else MAX_THREADS // WARP
-        self._is_cpp = is_cpp(kernel)
+        self._is_cpp, self._signalling = is_cpp(kernel), signalling_in(body)
         self._storage = Storage(phases, most_warps, kernel)
         # A thread that reads what it never wrote must not see an earlier instruction's bytes, which vary by run.
         ir.fill(Memory.SCRATCH, 0, 0, self._storage.used)
@@ -71,7 +72,7 @@ class BlockLowering:
         with nullcontext(ir.const(0, ir.i64)) if is_alone else ir.loop(self._warps) as number:
             self.m.enter_warp(number + 1)
             warp = Warp(number, self._counts, self._threads, self._limits)
-            WarpLowering(self.m, self.refusing, warp, self._storage, self._is_cpp).run(phase)
+            WarpLowering(self.m, self.refusing, warp, self._storage, self._is_cpp, self._signalling).run(phase)
 
 
 def _combine(array: ThreadArray, node: Combine, block_threads: Value) -> None:

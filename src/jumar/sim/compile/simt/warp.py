@@ -28,6 +28,7 @@ from jumar.sim.compile.simt.storage import Storage, ThreadArray, moved_by, shape
 from jumar.sim.compile.simt.uniformity import varying_in
 from jumar.sim.compile.simt.values import Warp, WarpValues, limit_of
 from jumar.sim.compile.statement_checks import warn_of_division
+from jumar.sim.events import SIGNALLING
 
 _FLOAT_LANES_PER_CYCLE = 64
 _FREE = ("copy", "splat", "insert")
@@ -35,8 +36,10 @@ _FREE = ("copy", "splat", "insert")
 
 
 class WarpLowering:
-    def __init__(self, m: Machine, refusing: Refusing, warp: Warp, storage: Storage, is_cpp: bool) -> None:
-        self.is_cpp = is_cpp
+    def __init__(
+        self, m: Machine, refusing: Refusing, warp: Warp, storage: Storage, is_cpp: bool, signalling: set[ir.Node]
+    ) -> None:
+        self.is_cpp, self._signalling = is_cpp, signalling
         self.m, self.refusing, self.warp, self.storage = m, refusing, warp, storage
         self.values = WarpValues(warp.limits)
         self.mask: Mask = None
@@ -82,8 +85,15 @@ class WarpLowering:
                 self._repeat(node)
             case Vote():
                 node.someone.set(node.someone.get() | any_of(both(self.mask, self.values[node.condition])))
+            case _ if node in self._signalling:
+                self.m.enter_warp(self._number_for(node) + 1)
+                self.refusing(node, self._operation)
+                self.m.enter_warp(self.warp.number + 1)
             case _:
                 self.refusing(node, self._operation)
+
+    def _number_for(self, access: ir.Node) -> Value:
+        return self.warp.number + SIGNALLING * (access in self._signalling)
 
     def _spend(self, result: Value | Var | None) -> None:
         if self.m.is_timing and isinstance(result, Value):
@@ -249,7 +259,7 @@ class WarpLowering:
             self.values.bind(moved_by(node), array.load(self.warp.number, dtype, width, offset))
         elif stored is not None:
             target = self._spread(node, dtype, width)
-            target.store(self.m, stored.to(target.place.dtype), self.mask, self.warp.number)
+            target.store(self.m, stored.to(target.place.dtype), self.mask, self._number_for(node))
         else:
             self.values.bind(moved_by(node), self._spread(node, dtype, width).load(self.m, self.mask).to(dtype))
 
