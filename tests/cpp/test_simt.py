@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import jumar
+from examples import cpp_histogram
 
 SOURCE = r"""
 #include "simt_api/asc_simt.h"
@@ -337,6 +338,12 @@ def test_only_a_signal_after_a_fence_orders_threads(kernels, fenced):
     for report in (blocks, warps):
         assert [each.kind for each in report.findings] == ["race"] * (not fenced)
     assert (out[0], words[2]) == (45, 7)
+
+
+def test_the_example_checks_clean():
+    with jumar.check() as report:
+        cpp_histogram.main()
+    assert (report.launches, report.findings) == (1, [])
 
 
 def test_another_chip_names_those_that_have_threads(compile_cpp):

@@ -10,21 +10,33 @@ from pathlib import Path
 import numpy as np
 
 import jumar
-from tests.fuzz import campaign, cpp_kernels
+from tests.fuzz import campaign, cpp_kernels, simt_kernels
 from tests.fuzz.campaign import GUARD, OBSERVERS, SIZE
 from tests.fuzz.kernels import KNOBS, number
 
 LAUNCHES = 16
 PER_FILE = 40
+KINDS = ("scalar", "simt_vf", "pure simt", "scalar", "scalar")
+"""Of each file in turn."""
+
+
+def kind_of(seed):
+    return KINDS[seed // PER_FILE % len(KINDS)]
+
+
+def source_of(seeds):
+    kind = kind_of(seeds[0])
+    return cpp_kernels.source(seeds) if kind == "scalar" else simt_kernels.source(seeds, kind == "pure simt")
 
 
 @lru_cache(maxsize=1)
 def loaded(first):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "kernels.cpp")
-        path.write_text(cpp_kernels.source(range(first, first + PER_FILE)))
+        path.write_text(source_of(range(first, first + PER_FILE)))
         try:
-            return jumar.load(path, chip="Ascend910B1"), str(path)
+            chip = "Ascend910B1" if kind_of(first) == "scalar" else "Ascend950PR"
+            return jumar.load(path, chip=chip, enable_simt=kind_of(first) == "pure simt"), str(path)
         except jumar.CompileError as error:
             sys.exit(str(error))  # every other seed of this file would compile it again
 
@@ -48,7 +60,8 @@ def run_one(seed, memory):
         numbers.flags.writeable = False
         try:
             with OBSERVERS.get(seed % 8, contextlib.nullcontext)():
-                kernel[rng.choice([1, 1, 2, 50])](numbers, x, y)
+                blocks = rng.choice([1, 1, 2, 50])
+                kernel[(blocks, 40) if kind_of(seed) == "pure simt" else blocks](numbers, x, y)
             yield "result"
         except jumar.KernelError as error:
             assert error.file == file and error.line > 0, error
@@ -59,4 +72,4 @@ def run_one(seed, memory):
 
 
 if __name__ == "__main__":
-    sys.exit(campaign.main(*map(int, sys.argv[1:]), run_one, cpp_kernels.kernel))
+    sys.exit(campaign.main(*map(int, sys.argv[1:]), run_one, lambda seed: source_of([seed])))

@@ -114,20 +114,22 @@ CALLS = [
     "{ ListTensorDesc list(Astray<uint8_t>(BASE, $)); sum += *list.GetDataPtr<uint8_t>($); }",
 ]
 WRAPPERS = ["{}", "{}", "{}", "if ($ > 1) {{ {} }}", "for (int i = 0; i < ($ & 7); ++i) {{ {} }}"]
-_WORD = re.compile(rf"\$|\b(?:{'|'.join(CHOICES)})\b")
+
+
+def filled(text, rng, choices):
+    def choice(found):
+        if found[0] != "$":
+            return filled(rng.choice(choices[found[0]]), rng, choices)
+        return f"k[{rng.randrange(KNOBS)}]" if rng.random() < 0.9 else rng.choice(["0LL", "8LL", "-1LL", "4096LL"])
+
+    return re.sub(rf"\$|\b(?:{'|'.join(choices)})\b", choice, text)
 
 
 def kernel(seed):
     rng = random.Random(seed)
-
-    def filled(found):
-        if found[0] != "$":
-            return _WORD.sub(filled, rng.choice(CHOICES[found[0]]))
-        return f"k[{rng.randrange(KNOBS)}]" if rng.random() < 0.9 else rng.choice(["0LL", "8LL", "-1LL", "4096LL"])
-
     has_objects = rng.random() < 0.5
     pools = [SPOILERS, CALLS, rng.choice([SPOILERS, POINTERS, CALLS]), CALLS] if has_objects else [POINTERS] * 3
-    lines = (_WORD.sub(filled, rng.choice(WRAPPERS).format(rng.choice(pool))) for pool in pools)
+    lines = (filled(rng.choice(WRAPPERS).format(rng.choice(pool)), rng, CHOICES) for pool in pools)
     body = "".join(f"    {line}\n" for line in lines)
     return OPENING.format(seed) + OBJECTS * has_objects + body + "    *y = sum + stack[1];\n}\n"
 

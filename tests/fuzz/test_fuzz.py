@@ -8,8 +8,8 @@ from tests.fuzz import footprints
 from tests.fuzz.kernels import Writer
 
 
-def campaign(module, count):
-    command = [sys.executable, "-m", f"tests.fuzz.{module}", "0", str(count)]
+def campaign(module, count, first=0):
+    command = [sys.executable, "-m", f"tests.fuzz.{module}", str(first), str(count)]
     run = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr[-2000:]
     return run.stdout
@@ -26,6 +26,12 @@ def test_random_cpp_kernels_cannot_reach_the_host():
     summary = campaign("cpp_campaign", 40)
     for outcome in ("'result'", "'out-of-bounds'", "'invalid-argument'"):
         assert outcome in summary
+
+
+def test_random_simt_kernels_cannot_reach_the_host():
+    pytest.importorskip("ziglang")
+    summary = campaign("cpp_campaign", 8, first=76)  # four of each kind
+    assert "'result'" in summary and "'out-of-bounds'" in summary
 
 
 def test_meanings_keep_to_their_footprints():

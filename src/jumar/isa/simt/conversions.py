@@ -40,7 +40,7 @@ def _conversion(target: DType) -> Api:
         """To its own type, a float is rounded to a whole number."""
         if rounding is ROUND.H and target is not ir.hif8:
             raise Refusal("only a conversion to hifloat8 has the hybrid rounding")
-        if x.dtype is target and target.is_float:
+        if x.dtype is target and target.is_float and target.bits > 8:
             return round_integral(x.to(ir.f32), _ROUNDINGS[rounding]).to(target)
         return numerics.convert(x, x.dtype, target, _ROUNDINGS[rounding], bool(saturation)).view(target)
 
@@ -49,4 +49,5 @@ def _conversion(target: DType) -> Api:
     return built_in(signature, operands, result=target, **LANEWISE)(body)
 
 
-CONVERSIONS = {dtype: _conversion(dtype) for dtype in (ir.f32, ir.f16, ir.bf16, ir.i32, ir.u32, ir.i64, ir.u64)}
+_TARGETS = (ir.f32, ir.f16, ir.bf16, ir.e4m3, ir.e5m2, ir.hif8, ir.i32, ir.u32, ir.i64, ir.u64)
+CONVERSIONS = {dtype: _conversion(dtype) for dtype in _TARGETS}

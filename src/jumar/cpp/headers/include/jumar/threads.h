@@ -38,6 +38,9 @@ JUMAR_INDEX(blockIdx)
 JUMAR_INDEX(blockDim)
 JUMAR_INDEX(gridDim)
 
+// It is named here, before a C++ library can take the name of the trait for itself.
+template <typename T> using Unsigned = __make_unsigned(T);
+
 // What a pointer into any memory points to.
 template <typename T> T element_of(const volatile T*);
 template <typename T> T element_of(const volatile __ubuf__ T*);

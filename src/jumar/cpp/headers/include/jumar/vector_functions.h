@@ -30,6 +30,9 @@ namespace cce {
 struct dim3 {
     uint32_t x, y, z;
     constexpr dim3(uint32_t x = 1, uint32_t y = 1, uint32_t z = 1) : x(x), y(y), z(z) {}
+    // This keeps the calling convention from packing two members into a word, where constants would be lost.
+    constexpr dim3(const dim3& other) : x(other.x), y(other.y), z(other.z) {}
+    constexpr dim3& operator=(const dim3&) = default;
 };
 
 template <auto function, typename... Arguments> inline void async_invoke(dim3 threads, Arguments&&... arguments)

@@ -2,7 +2,7 @@
 #pragma once
 
 namespace jumar {
-template <typename T> using IfHalf = decltype(T(), (char (*)[__is_floating_point(T) && sizeof(T) == 2 ? 1 : -1]) nullptr);
+template <typename T> using IfHalf = char (*)[__is_same(T, half) || __is_same(T, bfloat16_t) ? 1 : -1];
 template <typename T> using IfPair = char (*)[is_pair<T> ? 1 : -1];
 }  // namespace jumar
 

@@ -60,9 +60,9 @@ template <typename T> inline T BytePerm(T low, T high, T picks) { return __byte_
 template <typename T> inline T MulHi(T x, T y)
 {
     if constexpr (sizeof(T) == 8) {
-        return __is_signed(T) ? T(__mul64hi(x, y)) : T(__umul64hi(x, y));
+        return T(-1) < 0 ? T(__mul64hi(x, y)) : T(__umul64hi(x, y));
     } else {
-        return __is_signed(T) ? T(__mulhi(x, y)) : T(__umulhi(x, y));
+        return T(-1) < 0 ? T(__mulhi(x, y)) : T(__umulhi(x, y));
     }
 }
 // `GetUintDivMagicAndShift` gives the last two for a divisor. The dividend's top bit must be 0.

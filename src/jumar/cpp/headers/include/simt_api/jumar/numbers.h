@@ -1,15 +1,15 @@
 // A thread's operations on the bits of integers, and its conversions with a chosen rounding.
 #pragma once
 
-template <typename T> inline int __popc(T x) { return __builtin_popcountg(static_cast<__make_unsigned(T)>(x)); }
+template <typename T> inline int __popc(T x) { return __builtin_popcountg(jumar::Unsigned<T>(x)); }
 template <typename T> inline int __clz(T x)
 {
-    return __builtin_clzg(static_cast<__make_unsigned(T)>(x), int(8 * sizeof(T)));
+    return __builtin_clzg(jumar::Unsigned<T>(x), int(8 * sizeof(T)));
 }
-template <typename T> inline int __ffs(T x) { return __builtin_ctzg(static_cast<__make_unsigned(T)>(x), -1) + 1; }
-template <typename T> inline __make_unsigned(T) __brev(T x)
+template <typename T> inline int __ffs(T x) { return __builtin_ctzg(jumar::Unsigned<T>(x), -1) + 1; }
+template <typename T> inline jumar::Unsigned<T> __brev(T x)
 {
-    using U = __make_unsigned(T);
+    using U = jumar::Unsigned<T>;
     U bits = __builtin_bswap64(U(x)) >> (64 - 8 * sizeof(T));
     bits = (bits >> 4 & U(-1) / 17) | (bits & U(-1) / 17) << 4;
     bits = (bits >> 2 & U(-1) / 5) | (bits & U(-1) / 5) << 2;
