@@ -158,7 +158,7 @@ def test_a_shape_beyond_the_original_one_is_tiled_as_given():
         (lambda t: t.set_buffer_space(512), "bytes of L1"),
         (lambda t: t.set_single_range(max_m=16), "more than the 4 cores"),
         (lambda t: t.set_batch_num(2), "a batch of 2 needs"),
-        (lambda t: t.set_mad_type(host.MatrixMadType.MXMODE), "MXMODE is not implemented"),
+        (lambda t: t.set_mad_type(host.MatrixMadType.MXMODE), "MXMODE is for the Ascend 950"),
     ],
 )
 def test_an_impossible_request_says_why_and_changes_nothing(demand, reason):

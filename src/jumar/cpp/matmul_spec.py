@@ -46,6 +46,7 @@ MATRIX_WORDS = {
     "layout": "Matrix::layout",
     "sparse": "Matrix::jumar_sparse",
     "ib_share": "Matrix::ibShare",
+    "scaled": "Matrix::jumar_scaled",
 }
 
 

@@ -14,7 +14,7 @@ MODULES = (
     *modules_in("jumar.library.collectives", "client context"),
     *modules_in("jumar.library", "l1_gemm"),
     *modules_in("jumar.library.matmul", "batch_iteration iteration registration setters"),
-    *modules_in("jumar.library.vector", "global_fill sequences"),
+    *modules_in("jumar.library.vector", "global_fill philox sequences"),
     *modules_in("jumar.library.vector", "activations broadcast flash_softmax lanes math quant reductions rmsnorm rows"),
     *modules_in("jumar.library.vector", "softmax softmax_grad sorting swiglu"),
 )

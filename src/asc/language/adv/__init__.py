@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from asc.language.adv.matmul_tiling import *
     from asc.language.adv.normalization import *
     from asc.language.adv.quantization import *
+    from asc.language.adv.random import *
     from asc.language.adv.reduction import *
     from asc.language.adv.sort import *
     from asc.language.adv.tiling import *
@@ -36,6 +37,7 @@ export(
     matmul_tiling="TCubeTiling",
     normalization="rmsnorm",
     quantization="QuantConfig quant",
+    random="PhiloxRandomParams philox_random",
     reduction="CumSumConfig CumSumInfo ReducePattern SumParams cumsum reduce_max reduce_mean reduce_min reduce_sum sum",
     sort="concat extract",
     tiling="LogSoftmaxTiling RmsNormTiling SoftmaxTiling",

@@ -132,6 +132,14 @@ class Matmul(Object):
         """Scale each column of C by its own uint64 word, as in `set_quant_scalar`."""
         call(setters.SET_QUANT_VECTOR, self, quant_vector)
 
+    def set_tensor_scale_a(self, tensor: GlobalTensor, transpose: RuntimeBool = False) -> None:
+        """A's block scales, as `[m, k / 64, 2]`, or transposed as `[k / 64, m, 2]`."""
+        call(setters.SET_SCALES_A, self, tensor, transpose)
+
+    def set_tensor_scale_b(self, tensor: GlobalTensor, transpose: RuntimeBool = False) -> None:
+        """B's block scales, as `[k / 64, n, 2]`, or transposed as `[n, k / 64, 2]`."""
+        call(setters.SET_SCALES_B, self, tensor, transpose)
+
     def set_sparse_index(self, index_global: GlobalTensor) -> None:
         """The two-bit positions of a sparse B's values, in NZ."""
         call(setters.SET_SPARSE_INDEX, self, index_global)

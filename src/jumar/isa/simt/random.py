@@ -34,11 +34,15 @@ def _uniform(word: Value) -> Value:
     **LANEWISE,
 )
 def PHILOX(m: Machine, key: Value, low: Value, high: Value) -> tuple[Value, ...]:
+    return philox(key, low, high)
+
+
+def philox(key: Value, low: Value, high: Value, rounds: int = _ROUNDS) -> tuple[Value, ...]:
     """Four words from a key and the two halves of a counter."""
     type_ = ir.common_type(key, low, high)
     key, low, high = (ir.coerce(operand, type_) for operand in (key, low, high))
     keys, words = ([ir.variable(part) for part in parts] for parts in (_halves(key), _halves(low) + _halves(high)))
-    with ir.loop(_ROUNDS):
+    with ir.loop(rounds):
         (low0, high0), (low1, high1) = (_halves(words[2 * i].get().to(ir.u64) * _MULTIPLIERS[i]) for i in range(2))
         mixed = (high1 ^ words[1].get() ^ keys[0].get(), low1, high0 ^ words[3].get() ^ keys[1].get(), low0)
         for word, value in zip(words, mixed, strict=True):

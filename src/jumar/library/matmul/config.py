@@ -56,10 +56,12 @@ class MatmulType:
     """For B: it holds two of every four values along K, and `set_sparse_index` says which."""
     ib_share: bool = False
     """Both vector cores of a block pass the same matrix."""
+    scaled: bool = False
+    """For A and B on the 950: each 32 values along K share a scale, from an ND matrix in global memory."""
 
     def __post_init__(self) -> None:
         kinds = {"position": TPosition, "format": CubeFormat, "layout": LayoutMode}
-        for name, kind in (kinds | dict.fromkeys(("is_trans", "sparse", "ib_share"), bool)).items():
+        for name, kind in (kinds | dict.fromkeys(("is_trans", "sparse", "ib_share", "scaled"), bool)).items():
             settle(self, name, kind)
         if not isinstance(self.dtype, DType):
             raise TypeError(f"MatmulType: 'dtype' must be a dtype such as asc.float16, not {self.dtype!r}")
@@ -70,6 +72,10 @@ class MatmulType:
 
     @property
     def cpp(self) -> str:
+        if self.scaled:
+            places = f"AscendC::TPosition::{self.position.name}, AscendC::TPosition::GM"
+            rest = f"{self.format.cpp}, {self.dtype.cpp}, {_literal(self.is_trans)}, AscendC::TPosition::GM"
+            return f"AscendC::MatmulTypeWithScale<{places}, {rest}, {CubeFormat.ND.cpp}, true>"
         template, index = ("SparseMatmulType", "AscendC::TPosition::GM, ") if self.sparse else ("MatmulType", "")
         rest = ", ".join((self.format.cpp, self.dtype.cpp, _literal(self.is_trans), self.layout.cpp))
         rest += ", true" if self.ib_share else ""

@@ -3,6 +3,8 @@
 WORKSPACE_BYTES = 16 * 1024 * 1024
 SCALE_BYTES = 8
 """Of the quantisation word for one column of C."""
+SCALE_PAIR_SPAN = 64
+"""Block scales move in pairs, and a pair serves this many values along K."""
 
 
 def layout_fields(matrix: str) -> list[str]:

@@ -12,13 +12,15 @@ from jumar.ir import Memory, Ref, Value
 from jumar.isa.copy import atomics
 from jumar.isa.cube.fixpipe import CO2Layout, fixpipe
 from jumar.isa.cube.fractals import ROWS, Tiled
-from jumar.isa.cube.loads import BiasLoad, load_sparse_tile, load_tile
+from jumar.isa.cube.load_calls import load_scales
+from jumar.isa.cube.loads import BiasLoad, load_sparse_tile, load_tile, scales_of
 from jumar.isa.cube.mmad import mmad
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Register
 from jumar.library.matmul import handover, l1_cache
 from jumar.library.matmul.batch_geometry import Member, batch_size, member_of
 from jumar.library.matmul.config import Spec
+from jumar.library.matmul.contract import SCALE_PAIR_SPAN
 from jumar.library.matmul.enums import CubeFormat, MatmulPolicy
 from jumar.library.matmul.geometry import INDEX_SHRINK, Block, Operand, block_of, each_of_pair, result_at
 from jumar.library.matmul.job import Scale, global_place, is_on, place_at, record
@@ -160,6 +162,7 @@ class _Engine:
                 bias=bias,
                 use_bias=adds_bias,
                 hf32=job.hf32,
+                scaled=self.spec.a.scaled,
                 sparse=self.spec.b.sparse,
             )
         if self.owns_l0c:
@@ -219,8 +222,13 @@ class _Engine:
             src = chunk.source.at(operand.nz_offset(src_rows, 0, k_index * operand.base_k - chunk.k))
         rows, columns = operand.as_stored(outer, operand.stored(depth))
         if operand.type.sparse:
-            indices = chunk.indices.at(chunk.within // INDEX_SHRINK)
+            indices = chunk.side.at(chunk.within // INDEX_SHRINK)
             return load_sparse_tile(m, dst, src, indices, rows, columns, src_rows)
+        if operand.type.scaled:
+            pairs, first = ir.ceil_div(depth, SCALE_PAIR_SPAN), (k_index * operand.base_k - chunk.k) // SCALE_PAIR_SPAN
+            load_scales(
+                m, scales_of(dst), chunk.side, (0, first), (ir.ceil_div(outer, ROWS), pairs), operand.slot_pairs, pairs
+            )
         steps = ir.declare(ir.ArrayType(ir.i64, 2))
         for transposes in operand.orientations:
             with ir.if_(operand.k_in_rows == transposes):

@@ -84,3 +84,4 @@ class MatmulPolicy(IntEnum):
     TrianUpperMatmulPolicy = 1
     TrianLowerMatmulPolicy = 2
     NBuffer33MatmulPolicy = 3
+    MatmulWithScalePolicy = 4

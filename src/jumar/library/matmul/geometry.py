@@ -14,6 +14,7 @@ from jumar.isa.cube.fractals import ROWS, c0, square
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Number
 from jumar.library.matmul.config import MatmulType, Spec
+from jumar.library.matmul.contract import SCALE_PAIR_SPAN
 from jumar.library.matmul.enums import CubeFormat, IterateOrder, LayoutMode
 from jumar.library.matmul.job import is_on, place_at
 
@@ -61,6 +62,18 @@ class Operand:
         self.slot_bytes = self._fractal_bytes(self.base, slot_k)
         self.pitch = self._pitch()
 
+    @property
+    def slot_pairs(self) -> Value:
+        """The pairs of block scales that a chunk has for each row."""
+        return self.chunk_k // SCALE_PAIR_SPAN
+
+    @property
+    def side_bytes(self) -> Number:
+        """What a slot has beside its values: their block scales, or the indices of sparse ones."""
+        if self.type.scaled:
+            return ir.ceil_div(self.base, ROWS) * self.slot_pairs * BLOCK_BYTES
+        return self.slot_bytes // INDEX_SHRINK if self.type.sparse else 0
+
     def stored(self, k: Value) -> Value:
         """How many values are stored for this much of K."""
         return ir.ceil_div(k, 2) if self.type.sparse else k
@@ -78,8 +91,7 @@ class Operand:
     def l1_bytes(self) -> Number:
         if self.is_resident:
             return 0
-        values = self.slots * self.slot_bytes
-        return values + values // INDEX_SHRINK if self.type.sparse else values
+        return self.slots * (self.slot_bytes + self.side_bytes)
 
     def as_stored(self, outer: Number, k: Number) -> tuple[Value, Value]:
         """As row and column."""

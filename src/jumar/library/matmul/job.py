@@ -26,8 +26,10 @@ _LAYOUT = record("MatmulLayout", "b s n g d")
 # `single`, `base` and `step` are along M for A and along N for B. `org` and `org_k` are the extents in memory.
 _OPERAND = record(
     "MatmulOperand",
-    "address end past_l2 is_set transposed single base org org_k depth step step_k l0_buffers batches batch_stride",
+    "address end past_l2 is_set transposed single base org org_k depth step step_k l0_buffers batches batch_stride "
+    "scales_transposed",
     layout=_LAYOUT,
+    block_scales=_SPAN,
 )
 
 # A job covers `count` steps from `first`, of every matrix of `loops` batches. `product` tells one pair of operands

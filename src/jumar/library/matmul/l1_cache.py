@@ -15,7 +15,7 @@ from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Number, Register
 from jumar.library.matmul import handover
 from jumar.library.matmul.config import Spec
-from jumar.library.matmul.contract import SCALE_BYTES
+from jumar.library.matmul.contract import SCALE_BYTES, SCALE_PAIR_SPAN
 from jumar.library.matmul.enums import CubeFormat
 from jumar.library.matmul.geometry import INDEX_SHRINK, MOST_SLOTS, Operand
 from jumar.library.matmul.job import Scale, global_place, is_on, record
@@ -76,9 +76,9 @@ class Chunk(Wanted):
         self.slot = Place(Memory.L1, matrix.dtype, start + self.index * operand.slot_bytes)
         self.within = operand.nz_offset(operand.slot_rows, 0, k_index % operand.step_k * operand.base_k)
         """Bytes from the slot's start to the base block."""
-        self.indices = Place(Memory.L1, ir.u8, start + operand.slots * operand.slot_bytes).at(
-            self.index * operand.slot_bytes // INDEX_SHRINK
-        )
+        sides = start + operand.slots * operand.slot_bytes
+        self.side = Place(Memory.L1, ir.u8, sides + self.index * operand.side_bytes)
+        """Where its block scales or its indices lie."""
         contents = m.register(_CONTENTS)
         slots = contents.b if operand.name == "B" else contents.a
         super().__init__(m, slots[self.index], self.source.address)
@@ -101,7 +101,26 @@ class Chunk(Wanted):
             indices = global_place(job.indices, ir.u8).at(offset)
             row_bytes = BLOCK_BYTES // INDEX_SHRINK
             pitches = operand.slot_rows * row_bytes, all_rows * row_bytes
-            copy(m, self.indices, indices, ir.round_up(rows, ROWS) * row_bytes, strips, *pitches)
+            copy(m, self.side, indices, ir.round_up(rows, ROWS) * row_bytes, strips, *pitches)
+        if operand.type.scaled:
+            self._fetch_scales(m, outer)
+
+    def _fetch_scales(self, m: Machine, outer: Value) -> None:
+        """A pair moves as one 16-bit element. In L1, a block has one pair for each of 16 rows."""
+        operand, state = self.operand, self.operand.state
+        scales, first = global_place(state.block_scales, ir.u16), self.k // SCALE_PAIR_SPAN
+        pairs = ir.minimum(operand.slot_pairs, ir.ceil_div(operand.k, SCALE_PAIR_SPAN) - first)
+        all_pairs, is_by_pairs = (
+            ir.ceil_div(state.org_k, SCALE_PAIR_SPAN),
+            is_on(state.scales_transposed) != (operand.name == "B"),
+        )
+        for by_pairs, source, line in (
+            (True, scales[first * state.org + self.outer], state.org),
+            (False, scales[self.outer * all_pairs + first], all_pairs),
+        ):
+            with ir.if_(is_by_pairs == by_pairs):
+                pitches = scales.bytes_of(line), operand.slot_pairs * BLOCK_BYTES
+                m.issue(Nd2Nz(self.side.as_type(ir.u16), source, pairs, outer, *pitches, transposed=not by_pairs))
 
 
 def bias_row(m: Machine, source: Place, needed: Value) -> Wanted:

@@ -6,13 +6,13 @@ from collections.abc import Collection
 from typing import Any
 
 from jumar import ir
-from jumar.chips import Chip
+from jumar.chips import Arch, Chip
 from jumar.ir import DType, Memory
-from jumar.isa.cube.support import MIXABLE_FP8
-from jumar.isa.records import Refusal
+from jumar.isa.cube.support import FP4, MIXABLE_FP8
+from jumar.isa.records import NotSimulated, Refusal
 from jumar.isa.tensor.types import TPosition
 from jumar.library.matmul.config import Spec
-from jumar.library.matmul.enums import CubeFormat, LayoutMode
+from jumar.library.matmul.enums import CubeFormat, LayoutMode, MatmulPolicy
 from jumar.library.matmul.geometry import is_interleaved
 
 _INPUT_POSITIONS = (TPosition.GM, TPosition.VECOUT, TPosition.VECIN, TPosition.VECCALC, TPosition.TSCM)
@@ -40,8 +40,12 @@ def check_spec(chip: Chip, spec: Spec) -> None:
     a, b, c = spec.a, spec.b, spec.c
     on_chip = f"on {chip.name} it "
     inputs = (ir.f16, ir.bf16, ir.f32, ir.i8, *((*MIXABLE_FP8, ir.hif8) if chip.is_950 else (ir.i4,)))
-    _one_of("A's dtype", a.dtype, inputs, on_chip)
-    _one_of("B's dtype", b.dtype, MIXABLE_FP8 if a.dtype in MIXABLE_FP8 else (a.dtype,), f"with an A of {a.dtype} it ")
+    if a.scaled or b.scaled or spec.policy is MatmulPolicy.MatmulWithScalePolicy:
+        _check_block_scales(chip, spec)
+    else:
+        _one_of("A's dtype", a.dtype, inputs, on_chip)
+    partners = next((group for group in (MIXABLE_FP8, FP4) if a.dtype in group), (a.dtype,))
+    _one_of("B's dtype", b.dtype, partners, f"with an A of {a.dtype} it ")
     _one_of("C's dtype", c.dtype, _results(chip, a.dtype), f"with an A of {a.dtype} it ")
 
     column_major = (CubeFormat.COLUMN_MAJOR,) if chip.is_950 else ()
@@ -72,6 +76,17 @@ def check_spec(chip: Chip, spec: Spec) -> None:
     if spec.is_batched:
         _one_of("C's layout", c.layout, tuple(LayoutMode)[1:], "for batches it ")
     _check_options(chip, spec)
+
+
+def _check_block_scales(chip: Chip, spec: Spec) -> None:
+    if not chip.is_950:
+        raise Refusal(f"{chip.name} does not have a Matmul with block scales; these chips do: {Arch.A950.value}")
+    if not (spec.a.scaled and spec.b.scaled and spec.policy is MatmulPolicy.MatmulWithScalePolicy):
+        raise Refusal("Matmul: block scales need scaled types for both A and B, and MatmulWithScalePolicy")
+    _one_of("A's dtype", spec.a.dtype, (*MIXABLE_FP8, *FP4), "with block scales it ")
+    _one_of("C's dtype", spec.c.dtype, (ir.f32, ir.f16, ir.bf16), "with block scales it ")
+    if spec.is_batched or Memory.L1 in (spec.a.memory, spec.b.memory):
+        raise NotSimulated("a Matmul with block scales is not simulated for batches, or for an A or a B in L1")
 
 
 def _check_dual_master(spec: Spec) -> None:

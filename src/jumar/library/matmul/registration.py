@@ -12,7 +12,7 @@ from jumar.isa.records import SINCE_A2, Arguments, Refusal, api
 from jumar.isa.signatures import Signature, Verbatim
 from jumar.library.matmul import dual_master, mailbox, staging
 from jumar.library.matmul.config import Spec
-from jumar.library.matmul.contract import layout_fields
+from jumar.library.matmul.contract import SCALE_PAIR_SPAN, layout_fields
 from jumar.library.matmul.geometry import Operand
 from jumar.library.matmul.job import MATMUL, is_on, spec_of
 from jumar.library.matmul.legality import check_spec
@@ -44,7 +44,7 @@ def _check_tiling(m: Machine, spec: Spec, tiling: _Tiling) -> None:
     hint = "get the tiling from asc.lib.host, and see that get_tiling returns 0"
     for name in ("m", "n", "k_a", "k_b", "single_core_m", "single_core_n", "single_core_k", "depth_a1", "depth_b1"):
         m.in_range(f"the tiling's {name}", getattr(tiling, name), 1, ir.i32.max, hint)
-    k_unit = c0(spec.a.dtype) * (2 if spec.b.sparse else 1)
+    k_unit = SCALE_PAIR_SPAN if spec.a.scaled else c0(spec.a.dtype) * (2 if spec.b.sparse else 1)
     for axis, unit in (("m", ROWS), ("n", ROWS), ("k", k_unit)):
         size = getattr(tiling, f"base_{axis}")
         message = f"the tiling's base_{axis} is {{}}, but must be a multiple of {unit} from {unit} to {_LARGEST_BASE}"

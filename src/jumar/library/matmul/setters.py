@@ -82,6 +82,22 @@ def _operand_setters(role: Role) -> tuple[Api, Api]:
     return from_tensor, from_scalar
 
 
+def _scale_setter(role: Role) -> Api:
+    side = role.name.lower()
+    name = f"set_tensor_scale_{side}"
+
+    @method(name, member(f"SetTensorScale{role.name}"), {"tensor": GM, "transpose": SWITCH})
+    def setter(m: Machine, matmul: Ref, tensor: Place, transpose: Switch = False) -> None:
+        if not getattr(spec_of(matmul), side).scaled or tensor.dtype is not ir.e8m0:
+            raise Refusal(f"{name} takes a tensor of {ir.e8m0}, for a {role.name} whose type has scales")
+        state = matmul.job.part(side)
+        remember(state.block_scales, tensor)
+        state.scales_transposed, matmul.fresh = transpose, 1
+
+    return setter
+
+
+SET_SCALES_A, SET_SCALES_B = _scale_setter(Role.A), _scale_setter(Role.B)
 SET_TENSOR_A = _operand_setters(Role.A)
 SET_TENSOR_B = _operand_setters(Role.B)
 

@@ -45,6 +45,9 @@ def _begin_product(m: Machine, matmul: Ref) -> None:
     spec, job = spec_of(matmul), matmul.job
     for name, state in (("A", job.a), ("B", job.b)):
         m.require(is_on(state.is_set), "invalid-argument", f"the Matmul has no {name}; call set_tensor_{name.lower()}")
+        if spec.a.scaled:
+            message = f"the Matmul has no scales for {name}; call set_tensor_scale_{name.lower()}"
+            m.require(is_on(state.block_scales.is_set), "invalid-argument", message)
     m.require(
         is_on(matmul.fresh),
         "invalid-argument",

@@ -72,6 +72,9 @@ class DataType(IntEnum):
     DT_HIFLOAT8 = 34
     DT_FLOAT8_E4M3FN = 35
     DT_FLOAT8_E5M2 = 36
+    DT_FLOAT4_E2M1 = 37
+    DT_FLOAT8_E8M0 = 38
+    DT_FLOAT4_E1M2 = 39
     DT_MAX = 40
 
 

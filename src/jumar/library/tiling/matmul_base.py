@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, SupportsIndex
 
 from jumar import ir
-from jumar.library.matmul.contract import layout_fields
+from jumar.library.matmul.contract import SCALE_PAIR_SPAN, layout_fields
 from jumar.library.tiling.enums import (
     CubeFormat,
     DataType,
@@ -106,6 +106,14 @@ class MatmulApiTilingBase:
 
     def set_bias_type(self, pos: TPosition, type: CubeFormat, data_type: DataType) -> int:
         return self._set_matrix("bias", pos, type, data_type, False)
+
+    def set_scale_a_type(self, pos: TPosition, type: CubeFormat, is_trans: bool = False) -> int:
+        """Describe the block scales, which count only with `MatrixMadType.MXMODE`."""
+        if pos is not TPosition.GM or type is CubeFormat.NZ:
+            return refuse("block scales are only simulated as an ND matrix in global memory")
+        return SUCCESS
+
+    set_scale_b_type = set_scale_a_type
 
     def enable_bias(self, is_bias_in: bool = False) -> int:
         """Leave room for a bias. The kernel may call `set_bias` only then."""
@@ -278,7 +286,12 @@ class MatmulApiTilingBase:
     def _checked_plan(self) -> Plan:
         problem = self._problem
         if self._mad_type is MatrixMadType.MXMODE:
-            raise NoTiling("MatrixMadType.MXMODE is not implemented: asc.adv.Matmul takes no scale operands")
+            if not self._chip.is_950:
+                raise NoTiling(f"MatrixMadType.MXMODE is for the Ascend 950, not {self._chip.name}")
+            # The scales take a byte for every 32 values in L1.
+            values = problem.a.bytes(SCALE_PAIR_SPAN)
+            memory = problem.memory | {"L1": problem.memory["L1"] * values // (values + 2)}
+            problem = replace(problem, has_block_scales=True, memory=memory)
         if problem.outer_product and (self._is_mdl or self._batch_fields):
             # These schedules then take all of K in one instruction.
             whole = replace(problem.k.base, fixed=round_up(problem.k.extent, problem.k_unit))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from jumar.chips import BLOCK_BYTES
+from jumar.library.matmul.contract import SCALE_PAIR_SPAN
 from jumar.library.tiling.enums import CubeFormat, DataType, MatrixTraverse, TPosition
 
 FRACTAL_SIDE = 16
@@ -22,6 +23,8 @@ ELEMENT_BITS = {
     DataType.DT_FLOAT8_E4M3FN: 8,
     DataType.DT_FLOAT8_E5M2: 8,
     DataType.DT_INT4: 4,
+    DataType.DT_FLOAT4_E2M1: 4,
+    DataType.DT_FLOAT4_E1M2: 4,
 }
 
 
@@ -100,6 +103,7 @@ class Problem:
     has_bias: bool = False
     has_scale_vector: bool = False
     sparse: bool = False
+    has_block_scales: bool = False
     outer_product: bool = False
     holds_a: bool = False
     """With `N_BUFFER_33`, a core's share of A is at most 3 by 3 base blocks, which all stay in L1."""
@@ -121,4 +125,6 @@ class Problem:
 
     @property
     def k_unit(self) -> int:
+        if self.has_block_scales:
+            return SCALE_PAIR_SPAN
         return max(FRACTAL_SIDE, self.a.c0) * (2 if self.sparse else 1)

@@ -90,6 +90,8 @@ int32_t SetAType(TPosition pos, CubeFormat type, DataType dataType, bool isTrans
 int32_t SetBType(TPosition pos, CubeFormat type, DataType dataType, bool isTrans = false)
 int32_t SetCType(TPosition pos, CubeFormat type, DataType dataType)
 int32_t SetBiasType(TPosition pos, CubeFormat type, DataType dataType)
+int32_t SetScaleAType(TPosition pos, CubeFormat type, bool isTrans = false)
+int32_t SetScaleBType(TPosition pos, CubeFormat type, bool isTrans = false)
 int32_t SetDequantType(DequantType dequantType)
 int32_t SetShape(int32_t m, int32_t n, int32_t k)
 int32_t SetOrgShape(int32_t m, int32_t n, int32_t k)

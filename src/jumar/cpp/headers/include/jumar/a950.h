@@ -20,6 +20,9 @@ namespace AscendC {
 
 using ::fp4x2_e1m2_t, ::fp4x2_e2m1_t, ::fp8_e4m3fn_t, ::fp8_e5m2_t, ::fp8_e8m0_t, ::mx_fp8_e4m3_t, ::mx_fp8_e5m2_t;
 using MutexID = uint8_t;
+inline constexpr uint16_t PHILOX_KEY_SIZE = 2, PHILOX_COUNTER_SIZE = 4;
+using PhiloxKey = uint32_t[PHILOX_KEY_SIZE];
+using PhiloxCounter = uint32_t[PHILOX_COUNTER_SIZE];
 
 inline constexpr uint32_t VECTOR_REG_WIDTH = ONE_REPEAT_BYTE_SIZE, VECTOR_REG_WIDTH_2XVL = 2 * VECTOR_REG_WIDTH;
 constexpr uint32_t GetVecLen() { return VECTOR_REG_WIDTH; }

@@ -22,6 +22,7 @@ JUMAR_POLICY(MatmulPolicy)
 JUMAR_POLICY(TrianUpperMatmulPolicy)
 JUMAR_POLICY(TrianLowerMatmulPolicy)
 JUMAR_POLICY(NBuffer33MatmulPolicy)
+JUMAR_POLICY(MatmulWithScalePolicy)
 #undef JUMAR_POLICY
 }  // namespace Impl::Detail
 

@@ -154,7 +154,7 @@ struct MatmulType {
     static constexpr TPosition pos = at, srcPos = from;
     static constexpr CubeFormat format = lying;
     static constexpr LayoutMode layout = batches;
-    static constexpr bool isTrans = mayTranspose, ibShare = shared, jumar_sparse = false;
+    static constexpr bool isTrans = mayTranspose, ibShare = shared, jumar_sparse = false, jumar_scaled = false;
 };
 
 template <TPosition at, TPosition indexAt, CubeFormat lying, typename Element, bool mayTranspose = false,
@@ -162,6 +162,17 @@ template <TPosition at, TPosition indexAt, CubeFormat lying, typename Element, b
 struct SparseMatmulType : MatmulType<at, lying, Element, mayTranspose, batches, shared> {
     static constexpr TPosition indexPosition = indexAt;
     static constexpr bool jumar_sparse = true;
+};
+
+template <TPosition at, TPosition scalesAt, CubeFormat lying, typename Element, bool mayTranspose = false,
+          TPosition from = TPosition::GM, CubeFormat scalesLying = lying, bool mayTransposeScales = mayTranspose,
+          TPosition scalesFrom = from>
+struct MatmulTypeWithScale : MatmulType<at, lying, Element, mayTranspose, LayoutMode::NONE, false, from> {
+    static_assert(scalesAt == TPosition::GM && scalesLying != CubeFormat::NZ,
+                  "Jumar simulates block scales only where they are an ND matrix in global memory");
+    static constexpr TPosition scalePosition = scalesAt, srcScalePos = scalesFrom;
+    static constexpr CubeFormat scaleFormat = scalesLying;
+    static constexpr bool isScaleTrans = mayTransposeScales, jumar_scaled = true;
 };
 
 // The type that products of T add up in.
@@ -181,7 +192,7 @@ constexpr MatmulApiStaticTiling GetMatmulApiTiling(const MatmulConfig& c, int32_
     t.cfg = c;
     const int32_t m = c.basicM, n = c.basicN, k = c.basicK;
     if (!(m && n && k)) return t;
-    const int32_t rowBytes = std::is_same_v<typename A::T, int4b_t> ? k / 2 : k * sizeof(typename A::T);
+    const int32_t rowBytes = k * SizeOfBits<typename A::T>::value / 8;
     t.baseM = m, t.baseN = n, t.baseK = k, t.isBias = c.enableSetBias;
     t.dbL0A = 2 * m * rowBytes <= jumar::matmul_l0_bytes ? 2 : 1;
     t.dbL0B = 2 * n * rowBytes <= jumar::matmul_l0_bytes ? 2 : 1;
