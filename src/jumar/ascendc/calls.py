@@ -7,9 +7,11 @@ import string
 from typing import Any
 
 from jumar import ir
-from jumar.ascendc.expressions import Binding, Expression, cast, convert, scalar_type
+from jumar.ascendc import registers
+from jumar.ascendc.expressions import Binding, Expression, cast, convert, pointer, scalar_type
 from jumar.ascendc.writer import Writer
 from jumar.ir import ArrayType, Ref, StructType, Value, nodes
+from jumar.isa.builtins.operands import RawPointer, Tag
 from jumar.isa.enums import cpp_enum
 from jumar.isa.operands import Address, Choice, Operand, Scalar, Several, Struct, StructTemplate, Tensor
 from jumar.isa.signatures import (
@@ -24,6 +26,7 @@ from jumar.isa.signatures import (
     Verbatim,
     operands_in,
 )
+from jumar.isa.simd.builtins.table import Vector
 
 _FORMATTER = string.Formatter()
 
@@ -90,6 +93,8 @@ def _parameter(writer: Writer, node: nodes.Call, signature: Signature, parameter
         return writer.text(node.result if parameter.part is None else _part(node.result, str(parameter.part))).text
     if isinstance(parameter, Packed):
         return _named(writer, node, parameter)
+    if parameter in signature.by_reference and isinstance(node.api.operands[parameter], Vector):
+        return writer.register(node.result, registers.type_at(node, parameter)).text  # type: ignore[arg-type]
     is_named = parameter in signature.by_reference and type(node.api.operands[parameter]) is Tensor
     expression = _field(writer, node, parameter, "named" if is_named else "")
     if expression and parameter in signature.by_pointer:
@@ -163,6 +168,12 @@ def _field(writer: Writer, node: nodes.Call, field: str, form: str = "") -> Expr
     if form == "list":
         return Expression(", ".join(_argument(writer, item).text for item in argument))
     operand = None if path else node.api.operands.get(name)
+    if isinstance(argument, RawPointer):
+        return pointer(argument.memory, argument.dtype, _argument(writer, argument.address))
+    if isinstance(operand, Tag):
+        return Expression(argument)
+    if isinstance(operand, Vector):
+        return writer.register(argument, registers.type_at(node, name))
     if not path and (isinstance(argument, tuple) or isinstance(operand, Several)):
         return _array(writer, name, argument, getattr(operand, "item", None))
     if isinstance(operand, Choice) and isinstance(argument, Value) and operand.cls is not bool:

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from jumar import ir, locks
-from jumar.ascendc import variables
+from jumar.ascendc import registers, variables
 from jumar.ascendc.calls import is_one_statement, spell, writes_result
-from jumar.ascendc.expressions import Binding, Expression, compute
+from jumar.ascendc.expressions import Binding, Expression, compute, pointer
 from jumar.ascendc.names import entry_name
 from jumar.ascendc.scheduling import whole_chip_barrier
 from jumar.ascendc.signs import is_positive, positive_values
 from jumar.ascendc.writer import Writer
 from jumar.ir import Block, Const, Location, Node, Var, nodes
-from jumar.ir.usage import changed_by, operands_of
+from jumar.ir.usage import changed_by, free_symbols, operands_of
 
 _INDENT = "    "
 _LINE_WIDTH = 120
@@ -79,6 +79,8 @@ class _Emitter:
         self.writer = Writer(kernel)
         self.changes: dict[Node, set[ir.Value | Var]] = {}
         self.jumps: dict[object, str] = {}
+        self.functions: list[list[str]] = []
+        """The lines of each vector function."""
         self.positive = positive_values(kernel.body)
 
     def lines(self, symbol: str, is_batch: bool) -> list[str]:
@@ -102,7 +104,8 @@ class _Emitter:
         ]
         function = [signature, "{", *_indented(writer.lines), "}\n"]
         preamble = dict.fromkeys(kernel.options.get("preamble", ()))
-        return [*header, "", *(f"{text}\n" for text in (*writer.types.definitions, *preamble)), *function]
+        definitions = (f"{text}\n" for text in (*writer.types.definitions, *preamble))
+        return [*header, "", *definitions, *chain.from_iterable(self.functions), *function]
 
     def _parameter(self, param: ir.Value | Var) -> str:
         writer = self.writer
@@ -144,6 +147,8 @@ class _Emitter:
             is_read_first = isinstance(node, nodes.Assign | nodes.If) or _is_one_call(node)
             writer.before_changing(changed, operands_of(node) if is_read_first else ())
         match node:
+            case nodes.Compute(op="bitcast") if registers.is_register(node.result):
+                writer.define(node, writer.register(node.args[0], writer.types.name(node.result.type)))
             case nodes.Compute():
                 writer.define(node, compute(node, [writer.text(arg) for arg in node.args]))
             case nodes.Read():
@@ -154,8 +159,16 @@ class _Emitter:
                 variables.declare(writer, node.var, node.initial)
             case nodes.Assign():
                 variables.assign(writer, node.ref, node.source)
+            case nodes.Call() if registers.is_register(node.result):
+                self._register_call(node)
             case nodes.Call():
                 self._call(node)
+            case nodes.Load(mask=None) if not node.result.lanes:
+                writer.initialize(node.result, f"*{self._pointer(node, node.result)}")
+            case nodes.Store(mask=None) if not node.value.lanes:
+                writer.lines.append(f"*{self._pointer(node, node.value)} = {writer.text(node.value).text};")
+            case nodes.VectorFunction(threads=()):
+                self._vector_function(node)
             case nodes.If():
                 self._if(node)
             case nodes.For():
@@ -191,6 +204,34 @@ class _Emitter:
             writer.initialize(result, text, fallback)
         else:
             writer.lines.append(f"{text};")
+
+    def _register_call(self, node: nodes.Call) -> None:
+        """It writes a register that starts as what the call replaces, or it returns a predicate."""
+        writer, result = self.writer, node.result
+        assert isinstance(result, ir.Value)
+        if written := getattr(node.api.signature, "by_reference", ()):
+            type_, before = registers.type_at(node, written[0]), node.args[written[0]]
+            initial = "{}" if isinstance(before, Const) else f" = {writer.register(before, type_).text}"
+            writer.declare_register(result, type_, initial)
+            writer.lines.append(f"{spell(writer, node)};")
+        else:
+            writer.declare_register(result, "vector_bool", f" = {spell(writer, node)}")
+
+    def _pointer(self, node: nodes.Load | nodes.Store, value: ir.Value) -> str:
+        return pointer(node.memory, value.dtype, self.writer.text(node.address)).text
+
+    def _vector_function(self, node: nodes.VectorFunction) -> None:
+        """It becomes a function of its own, which takes what it uses from outside."""
+        writer = self.writer
+        used = {symbol for inner in ir.walk(node.body) if inner in writer.needed for symbol in operands_of(inner)}
+        free = [symbol for symbol in free_symbols([node]) if symbol in used]
+        arguments = ", ".join(writer.text(symbol).text for symbol in free)
+        with writer.block() as body, writer.parameters(free) as parameters:
+            self._statements(node.body)
+        name = f"{entry_name(self.kernel.name)}_vf{len(self.functions)}"
+        heading = f"__simd_vf__ inline void {name}({', '.join(parameters)})"
+        self.functions.append([heading, "{", *_indented(body), "}\n"])
+        writer.lines.append(f"asc_vf_call<{name}>({arguments});")
 
     def _if(self, node: nodes.If) -> None:
         condition = self.writer.text(node.condition)

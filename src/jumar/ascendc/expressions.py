@@ -11,8 +11,11 @@ import numpy as np
 
 from jumar import ir
 from jumar.ascendc.names import string_literal
-from jumar.ir import Const, DType, Pointer, nodes
+from jumar.ir import Const, DType, Memory, Pointer, nodes
+from jumar.isa.builtins.operands import QUALIFIERS
 from jumar.isa.enums import cpp_member
+from jumar.isa.simd.builtins.spelling import register_type
+from jumar.isa.simd.registers import REGISTER_BYTES
 
 
 class Binding(IntEnum):
@@ -65,6 +68,8 @@ REPEATS_OPERANDS = ("min", "max", "abs")
 def scalar_type(type_: ir.Type) -> str:
     if isinstance(type_, Pointer):
         return f"__gm__ {type_.dtype.cpp if type_.dtype else 'uint8_t'}*"
+    if isinstance(type_, ir.VectorType) and type_.size == REGISTER_BYTES:
+        return register_type(type_.dtype)
     if not isinstance(type_, DType):
         raise NotImplementedError(f"Ascend C has no scalar of type {type_}")
     return type_.cpp
@@ -72,6 +77,11 @@ def scalar_type(type_: ir.Type) -> str:
 
 def cast(operand: Expression, type_: ir.Type) -> Expression:
     return Expression(f"static_cast<{scalar_type(type_)}>({operand.text})")
+
+
+def pointer(memory: Memory, dtype: DType, address: Expression) -> Expression:
+    qualifier = next((word for word, each in QUALIFIERS.items() if each is memory), "__gm__")
+    return Expression(f"reinterpret_cast<{qualifier} {dtype.cpp}*>({address.text})")
 
 
 def _number(value: float, dtype: DType) -> Expression:
@@ -101,6 +111,10 @@ def literal(constant: Const, is_typed: bool = True) -> Expression:
     type_ = constant.type
     if isinstance(type_, Pointer):
         return Expression(f"reinterpret_cast<{scalar_type(type_)}>({constant.value}ull)")
+    if constant.lanes:
+        if constant.value:
+            raise NotImplementedError("Ascend C has no constant vector but a register of zeros")
+        return Expression(f"{scalar_type(type_)}{{}}")
     plain = _number(constant.value, constant.dtype)
     if type_ in (ir.bool_, ir.i32, ir.u32, ir.f32, ir.f64) or (not is_typed and constant.dtype.is_integer):
         return plain
@@ -176,6 +190,8 @@ def compute(node: nodes.Compute, operands: list[Expression]) -> Expression:
     if op == "select":
         return _choice(*operands)
     type_ = args[0].type
+    if isinstance(type_, ir.VectorType):
+        raise NotImplementedError(f"Ascend C has no operation '{op}' on {type_}")
     if len(args) == 2 and op != "shl" and isinstance(args[1], Const) and not isinstance(args[0], Const):
         operands[1] = literal(args[1], is_typed=op in REPEATS_OPERANDS)
     if type_ in (ir.f16, ir.bf16):

@@ -40,8 +40,11 @@ class Types:
         scope.new(name)
         self._members[type_] = members = {member.name: scope.new(member.cpp or member.name) for member in type_.fields}
         lines = (f"    {self.declarator(member.type, members[member.name])};" for member in type_.fields)
-        pack = f"#pragma pack(push, {type_.pack})"
-        self.definitions.append("\n".join([pack, f"struct {name} {{", *lines, "};", "#pragma pack(pop)"]))
+        text = "\n".join([f"struct {name} {{", *lines, "};"])
+        has_registers = any(isinstance(member.type, ir.VectorType) for member in type_.fields)
+        self.definitions.append(
+            text if has_registers else f"#pragma pack(push, {type_.pack})\n{text}\n#pragma pack(pop)"
+        )
 
     def name(self, type_: ir.Type) -> str:
         if isinstance(type_, StructType):

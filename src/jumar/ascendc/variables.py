@@ -8,6 +8,7 @@ from typing import Any
 from jumar import ir
 from jumar.ascendc.calls import as_type
 from jumar.ascendc.expressions import Binding
+from jumar.ascendc.registers import is_register
 from jumar.ascendc.writer import Writer
 from jumar.ir import ArrayType, Const, Field, Ref, StructType, Var
 from jumar.isa.enums import cpp_member, renumbered
@@ -32,6 +33,8 @@ def is_enum(ref: Ref) -> bool:
 def _value(writer: Writer, given: Any, type_: ir.Type, member: Field | None = None) -> str:
     if isinstance(given, tuple):
         return _braced(writer, given, type_)
+    if is_register(given):
+        return writer.register(given, writer.types.name(type_)).text
     if member is None or member.enum is None:
         return as_type(writer, given, type_).text
     known = {choice.value: choice for choice in member.enum}

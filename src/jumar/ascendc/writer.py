@@ -10,6 +10,7 @@ from typing import Any
 from jumar import ir
 from jumar.ascendc.expressions import REPEATS_OPERANDS, Binding, Expression, constant, literal
 from jumar.ascendc.names import Names
+from jumar.ascendc.registers import viewed
 from jumar.ascendc.structs import Types
 from jumar.ir import Block, Const, Node, Ref, StructType, Value, Var, nodes
 from jumar.ir.usage import Symbol, operands_of, result_of, symbols_in, user_name
@@ -67,6 +68,8 @@ class Writer:
             if symbol is not None:
                 self.types.define(symbol.type)
         self._uses = Counter(symbol for node in statements for symbol in _uses_in(node))
+        self.declared: dict[str, str] = {}
+        """The C++ type of each variable, by its name."""
         self._texts: dict[Symbol, Expression] = {}
         self._folded: dict[Symbol, set[Symbol]] = {}
         """The values that are still to be written, with the variables that each reads."""
@@ -89,7 +92,28 @@ class Writer:
     def declare(self, symbol: Symbol, initial: str = "", fallback: str = "") -> str:
         name = self.name(symbol, fallback)
         self.lines.append(f"{self.types.declarator(symbol.type, name)}{initial};")
+        self.declared[name] = "" if isinstance(symbol.type, ir.ArrayType) else self.types.name(symbol.type)
         return name
+
+    def declare_register(self, value: Value, type_: str, initial: str) -> None:
+        """C++ may have another type for it than the IR has."""
+        name = self.name(value, "mask" if type_ == "vector_bool" else "reg")
+        self.lines.append(f"{type_} {name}{initial};")
+        self.declared[name] = type_
+        self._texts[value] = self.register(value, self.types.name(value.type))
+
+    def register(self, value: Value, type_: str) -> Expression:
+        if isinstance(value, Const) and not value.value:
+            return Expression(f"{type_}{{}}")
+        return viewed(self.text(value), type_, self.declared)
+
+    @contextmanager
+    def parameters(self, symbols: list[Symbol]) -> Iterator[list[str]]:
+        """Declare them, for a function that gets these values and variables by value."""
+        outer = {symbol: self._texts[symbol] for symbol in symbols}
+        names = {each: text.text if text.text.isidentifier() else self.name(each) for each, text in outer.items()}
+        yield [self.types.declarator(symbol.type, name) for symbol, name in names.items()]
+        self._texts |= outer
 
     def initialize(self, symbol: Symbol, text: str, fallback: str = "") -> None:
         type_name = symbol.type.cpp if isinstance(symbol.type, ir.StructType) else ""
@@ -101,6 +125,7 @@ class Writer:
         symbol = result_of(node)
         assert symbol is not None
         is_plain = isinstance(node, nodes.Read) and not any(isinstance(key, Value) for key in node.ref.path)
+        is_plain |= isinstance(node, nodes.Compute) and node.op == "bitcast" and bool(node.result.lanes)
         if user_name(symbol) or (self._uses[symbol] > 1 and not is_plain) or len(expression.text) > _LONGEST_FOLDED:
             self.initialize(symbol, expression.text, fallback)
             return

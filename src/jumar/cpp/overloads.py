@@ -24,6 +24,7 @@ _HOOKS = {
     "TBufPool.start": method("jumar_start"),
     "TQue.place": method("jumar_place"),
     "~TPipe": method("jumar_destruct"),
+    "conversion": Signature("convert", ("source", "target", "saturate"), namespace="jumar"),
     "set_aipp_functions": Signature("jumar_set_aipp", ("dtype",)),
 }
 """Records that C++ reaches without naming them. Our headers call them under these signatures."""

@@ -1,17 +1,7 @@
 """The address space that clang is given for each local memory. Code overloads on them, so they must be real."""
 
-from jumar.ir import Memory
+from jumar.isa.builtins.operands import QUALIFIERS as QUALIFIERS
 
-QUALIFIERS = {
-    "__ubuf__": Memory.UB,
-    "__cbuf__": Memory.L1,
-    "__ca__": Memory.L0A,
-    "__cb__": Memory.L0B,
-    "__cc__": Memory.L0C,
-    "__biasbuf__": Memory.BT,
-    "__fbuf__": Memory.FB,
-    "__ssbuf__": Memory.SSBUF,
-}
 _FIRST = 11
 """Some targets give lower numbers a meaning of their own."""
 MEMORY_OF_SPACE = dict(enumerate(QUALIFIERS.values(), _FIRST))

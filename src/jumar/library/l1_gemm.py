@@ -9,7 +9,7 @@ from jumar import ir
 from jumar.chips import Pipe
 from jumar.ir import Memory, Value
 from jumar.isa.builtins.cube import load_fractals, multiply
-from jumar.isa.builtins.operands import BOOL, I32, Constant, pointer, unspelt
+from jumar.isa.builtins.operands import BOOL, I32, Constant, built_in, pointer
 from jumar.isa.cube.fractals import ROWS, c0, index
 from jumar.isa.cube.load_calls import load_scales
 from jumar.isa.cube.loads import scales_of
@@ -17,14 +17,15 @@ from jumar.isa.cube.packing import SCALE_SPAN
 from jumar.isa.cube.unit_flags import HAND_OVER, KEEP
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
+from jumar.isa.signatures import Signature
 from jumar.isa.sync import flags
 
 _L1 = pointer(Memory.L1)
 _SCALES = {"a_scales": _L1, "b_scales": _L1, "first_pair": I32, "pitch": I32}
 
 
-@unspelt(
-    "gemm_l1",
+@built_in(
+    Signature("gemm_l1", namespace="jumar"),
     {
         "dst": pointer(Memory.L0C),
         "src": _L1,

@@ -133,6 +133,7 @@ def is_coded(dtype: DType) -> bool:
 @unspelt(
     "conversion",
     {"x": Scalar(), "source": Static(DType), "target": Static(DType), "saturate": FLAG},
+    "jumar::word(jumar::convert<{source}, {target}, {saturate}>({x}))",
     result=lambda args: _shaped_like(args["x"], ir.u8 if is_coded(args["target"]) else args["target"]),
     **LANEWISE,
 )

@@ -13,7 +13,7 @@ from jumar.isa.footprint import Place, bytes_of
 from jumar.isa.machine import Machine
 from jumar.isa.operands import Operand, Scalar
 from jumar.isa.records import Api, NotSimulated
-from jumar.isa.signatures import Signature, builtin
+from jumar.isa.signatures import Signature, Verbatim, builtin
 from jumar.isa.vector.casts import RoundMode
 
 U8, U16, U32, U64 = map(Scalar, (ir.u8, ir.u16, ir.u32, ir.u64))
@@ -28,6 +28,17 @@ ROUNDINGS = {
     "o": RoundMode.CAST_ODD,
 }
 """By the letter that ends the name of a conversion."""
+QUALIFIERS = {
+    "__ubuf__": Memory.UB,
+    "__cbuf__": Memory.L1,
+    "__ca__": Memory.L0A,
+    "__cb__": Memory.L0B,
+    "__cc__": Memory.L0C,
+    "__biasbuf__": Memory.BT,
+    "__fbuf__": Memory.FB,
+    "__ssbuf__": Memory.SSBUF,
+}
+"""What C++ writes before a pointer into each local memory."""
 
 
 def short_name(dtype: DType) -> str:
@@ -167,6 +178,8 @@ def built_in(
     return lambda body: Api(spelling.name, spelling, operands, body, **options)
 
 
-def unspelt(name: str, operands: Mapping[str, Operand], **options: Any) -> Callable[[Callable[..., Any]], Api]:
-    """The same for what is no call in C++, or is a routine of some front end's own library."""
-    return lambda body: Api(name, None, operands, body, **{"chips": (Arch.A950,), **options})
+def unspelt(
+    name: str, operands: Mapping[str, Operand], text: Any = None, **options: Any
+) -> Callable[[Callable[..., Any]], Api]:
+    """The same for what is no call of the vendor's. The emitter writes it as `text`, and with none leaves it out."""
+    return lambda body: Api(name, text and Verbatim(text), operands, body, **{"chips": (Arch.A950,), **options})

@@ -33,9 +33,9 @@ PROGRAM_COUNTER = built_in("get_pc", {}, **_READING)(system.GET_PROGRAM_COUNTER.
 PRELOAD_STATUS = built_in("get_icache_prl_st", {}, **_READING)(memory.ICACHE_PRELOAD_STATUS.body)
 PRELOAD = built_in("icache_preload", {"pre_fetch_len": I64}, chips=SINCE_A2)(memory.ICACHE_PRELOAD.body)
 TRAP = built_in("trap", {}, inline=True, chips=SINCE_A2)(system.TRAP.body)
-RUNS_ON = unspelt("runs on", {"kind": Static(CoreKind)}, result=ir.bool_, **_QUERY)(
-    lambda m, kind: m.core.kind == int(kind)
-)
+RUNS_ON = unspelt(
+    "runs on", {"kind": Static(CoreKind)}, "g_coreType == AscendC::{kind.name:raw}", result=ir.bool_, **_QUERY
+)(lambda m, kind: m.core.kind == int(kind))
 
 
 def _of_bits(name: str, record: Api, *fixed: int) -> Api:
@@ -58,13 +58,13 @@ def _conversion(dtype: ir.DType, letter: str) -> Api:
 CONVERSIONS = [*(_conversion(ir.i32, letter) for letter in "rafc"), _conversion(ir.f16, "o")]
 
 
-@unspelt("a load", {"self": _ANYWHERE}, result=_element_type)
+@unspelt("a load", {"self": _ANYWHERE}, "*{self}", result=_element_type)
 def LOAD(m: Machine, self: Place) -> Value:
     """Unlike a raw `Load`, it is a call, so findings name its buffer."""
     return memory.read(m, self)
 
 
-@unspelt("a store", {"self": _ANYWHERE, "value": _ELEMENT})
+@unspelt("a store", {"self": _ANYWHERE, "value": _ELEMENT}, "*{self} = {value}")
 def STORE(m: Machine, self: Place, value: Value) -> None:
     memory.write(m, self, value)
 

@@ -119,7 +119,7 @@ def _store_predicate(call: Call) -> None:
 
 def _to_fractals(call: Call) -> None:
     source, target = (call.pointer(position).as_type(call.choice(5 + position, _CPP_TYPES)) for position in (0, 1))
-    memory.TO_FRACTALS(target, source, *(int(call.constant(position)) for position in (2, 3, 4)))
+    INSTRUCTIONS["to_fractals"](target, source, *(int(call.constant(position)) for position in (2, 3, 4)))
 
 
 BINDINGS: dict[str, Binding] = {

@@ -11,14 +11,14 @@ from typing import Any
 from jumar import ir
 from jumar.chips import BLOCK_BYTES
 from jumar.ir import Value
-from jumar.isa.builtins.operands import I32, Tag, unspelt
+from jumar.isa.builtins.operands import I32, Tag
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.operands import Operand, Static
 from jumar.isa.records import Refusal
+from jumar.isa.signatures import Signature
 from jumar.isa.simd import fractal, indexed, predicates, transfer
 from jumar.isa.simd.builtins.table import (
-    IN_REGISTERS,
     MASK,
     REGISTER,
     UB,
@@ -154,6 +154,11 @@ INSTRUCTIONS.add(
 )
 INSTRUCTIONS.add("mem_bar", _barrier, kind=Tag(BARRIERS))
 
-TO_FRACTALS = unspelt(
-    "to fractals", {"dst": UB, "src": UB, **dict.fromkeys(("rows", "columns", "pitch"), Static(int))}, **IN_REGISTERS
-)(fractal.to_fractals)
+INSTRUCTIONS.add(
+    "to_fractals",
+    fractal.to_fractals,
+    {"signature": Signature("to_fractals", namespace="jumar")},
+    target=UB,
+    source=UB,
+    **dict.fromkeys(("rows", "columns", "pitch"), Static(int)),
+)
