@@ -18,7 +18,8 @@ from tests.simd.rig import S, as_register, pset
 jumar.activate()
 
 PROGRAMS, STEPS, REGISTERS, LANES, TURNS = 6, 24, 4, 64, 3
-ROW = TURNS * REGISTERS * LANES
+INPUTS, ROW = TURNS * REGISTERS * LANES, TURNS * STEPS * LANES
+"""A program reads each register once in a turn, and stores one after each step."""
 
 
 def ints(register):
@@ -94,14 +95,13 @@ def program(seed):
 
 
 def tile_turn(seed, registers, mask, src, dst, turn):
-    places = [turn * REGISTERS * LANES + each * LANES for each in range(REGISTERS)]
-    for each, place in enumerate(places):
-        T.buffer_store(registers, S.vadd(S.vmuls(registers[each], 0.125), S.vld(src[place])), [each])
-    for _, is_mask, build, (d, a, b) in program(seed):
+    for each in range(REGISTERS):
+        fresh = S.vld(src[(turn * REGISTERS + each) * LANES])
+        T.buffer_store(registers, S.vadd(S.vmuls(registers[each], 0.125), fresh), [each])
+    for step, (_, is_mask, build, (d, a, b)) in enumerate(program(seed)):
         result = build(registers[a], registers[b], mask[0])
         T.buffer_store(mask if is_mask else registers, result, [0 if is_mask else d])
-    for each, place in enumerate(places):
-        T.evaluate(S.vsts(dst[seed, place], registers[each]))
+        T.evaluate(S.vsts(dst[seed, (turn * STEPS + step) * LANES], registers[d]))
 
 
 @T.macro
@@ -123,9 +123,9 @@ def tile_functions(*arguments):
 
 def tile_kernel():
     @T.prim_func
-    def programs(x: T.Tensor((ROW,), "float32"), y: T.Tensor((PROGRAMS, ROW), "float32"), turns: T.int32):
+    def programs(x: T.Tensor((INPUTS,), "float32"), y: T.Tensor((PROGRAMS, ROW), "float32"), turns: T.int32):
         with T.Kernel(1):
-            src = T.alloc_shared((ROW,), "float32")
+            src = T.alloc_shared((INPUTS,), "float32")
             dst = T.alloc_shared((PROGRAMS, ROW), "float32")
             T.copy(x, src)
             tile_functions(src, dst, turns)
@@ -136,7 +136,7 @@ def tile_kernel():
 
 def cpp_function(seed):
     steps = "".join(
-        f"{{ auto &d = r{d}, &a = r{a}, &b = r{b}; {text}; }}\n" for text, _, _, (d, a, b) in program(seed)
+        f"{{ auto &d = r{d}, &a = r{a}, &b = r{b}; {text}; WRITE(d); }}\n" for text, _, _, (d, a, b) in program(seed)
     )
     each = "".join(f"F(r{number}); " for number in range(REGISTERS))
     return f"""
@@ -147,7 +147,7 @@ __simd_vf__ inline void program{seed}(__ubuf__ float* src, __ubuf__ float* dst, 
     MaskReg all = CreateMask<float>(), m = all;
     {each.replace("F", "CLEAR")}
     for (uint16_t turn = 0; turn < turns; ++turn) {{
-        {each.replace("F", "READ")}\n{steps}{each.replace("F", "WRITE")}
+        {each.replace("F", "READ")}\n{steps}
     }}
 }}"""
 
@@ -165,16 +165,16 @@ constexpr CastTrait DOWN{{RegLayout::ZERO, SatMode::SAT, M::ZEROING, AscendC::Ro
 {"".join(map(cpp_function, range(PROGRAMS)))}
 __global__ __vector__ void programs(__gm__ float* x, __gm__ float* y, int turns)
 {{
-    __ubuf__ float src[{ROW}];
+    __ubuf__ float src[{INPUTS}];
     __ubuf__ float dst[{PROGRAMS}][{ROW}];
-    for (int i = 0; i < {ROW}; ++i) src[i] = x[i];
+    for (int i = 0; i < {INPUTS}; ++i) src[i] = x[i];
     pipe_barrier(PIPE_ALL);
     {"".join(f"program{seed}(src, dst[{seed}], turns); " for seed in range(PROGRAMS))}
     pipe_barrier(PIPE_ALL);
     for (int i = 0; i < {PROGRAMS * ROW}; ++i) y[i] = dst[i / {ROW}][i % {ROW}];
 }}
 """
-X = np.random.default_rng(18).standard_normal(ROW, np.float32)
+X = np.random.default_rng(18).standard_normal(INPUTS, np.float32)
 
 
 def run_tile(function):

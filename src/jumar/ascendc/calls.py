@@ -169,7 +169,7 @@ def _field(writer: Writer, node: nodes.Call, field: str, form: str = "") -> Expr
         return Expression(", ".join(_argument(writer, item).text for item in argument))
     operand = None if path else node.api.operands.get(name)
     if isinstance(argument, RawPointer):
-        return pointer(argument.memory, argument.dtype, _argument(writer, argument.address))
+        return pointer(argument.memory, argument.dtype, writer.text(argument.address, is_typed=False))
     if isinstance(operand, Tag):
         return Expression(argument)
     if isinstance(operand, Vector):
