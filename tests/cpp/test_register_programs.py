@@ -1,4 +1,4 @@
-"""Random register programs give the same bits in TileLang, in AscendC::Reg, and in the C++ emitted from TileLang's IR."""
+"""Random register programs give the same bits in TileLang, in AscendC::Reg, and in C++ that was emitted for them."""
 
 import random
 

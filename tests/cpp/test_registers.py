@@ -197,6 +197,8 @@ MEMORY = {
     ),
     f"m = MoveMask<half>(); {MASK}": bits(np.isin(np.arange(128), (0, 4, 5, 6, 7, 12, 13, 14, 15, 64, 65, 127)), False),
     "Arange(i, 0); Muls(i, i, 2, all); Scatter(of, f0, (RegTensor<uint32_t>&)i, all);": woven(v.f0, f32(0)),
+    "RegTensor<float> r[3]; for (int k = 0; k < 3; ++k) Adds(r[k], f0, k, all);"
+    "for (int k = 0; k < 3; ++k) StoreAlign(of + 64 * k, r[2 - k], all);": np.r_[v.f0 + 2, v.f0 + 1, v.f0],
 }
 C_API = {
     "vector_float x, y; asc_loadalign(x, pf, 64); asc_loadalign_brc(y, pf + 1); asc_sub(x, x, y, all);"

@@ -21,7 +21,7 @@ _LOCAL_ARRAY = re.compile(
     rb"(static\s+|extern\s+)?((?:volatile\s+)?)(%b)\s+[\w:<>, ]+\s\w+\s*(?=[\[;])" % "|".join(QUALIFIERS).encode(),
     re.MULTILINE,
 )
-
+_UB_STRING = re.compile(rb'(__ubuf__)\s+(?:const\s+)?char\s*(?:const\s*)?\*\s*(?:const\s+)?\w+\s*=\s*"')
 
 _ON_DEVICE = rb"__aicore__|__global__|__sim[dt]_(?:vf|callee)__"
 _DEVICE_FUNCTION = re.compile(rb"\b(?:%b)\b[^;{}#]*?\)(?:\s|const\b|noexcept\b)*\{" % _ON_DEVICE)
@@ -83,6 +83,9 @@ def rewritten(source: bytes) -> bytes:
     code = _NOT_CODE.sub(lambda found: _blank(found[0]), source)
     # `__ubuf__ float tile[64];` in a function: clang gives only a static variable an address space.
     edits = [(found.start(2), found.start(2), _storage(code, found)) for found in _LOCAL_ARRAY.finditer(code)]
+    # `__ubuf__ const char* format = "..."`, as a vector function has it: to clang a string literal is not in UB.
+    strings = (found for found in _UB_STRING.finditer(source) if code[found.start(1)] == source[found.start(1)])
+    edits += [(*found.span(1), _blank(found[1])) for found in strings]
     # `[host, aicore]` says where a function runs, and here every function may run anywhere.
     edits += [(*found.span(1), _blank(found[1])) for found in _EXECUTION_SPACE.finditer(code)]
     # In assembly, `l` asks for a register of the scalar unit, which the host's clang calls `r`.

@@ -38,8 +38,8 @@ class Words(Protocol):
     def number(self, dtype: DType, name: str = "") -> Value:
         """`name` is what a finding calls it, if it was cut to fit."""
 
-    def pointer(self) -> tuple[Value, ir.Extent | None]:
-        """An address, and the static array that it points into, if that is known."""
+    def pointer(self) -> tuple[Any, ...]:
+        """An address, and as much as is known of its buffer: the last fields of a `RawPointer`."""
 
     def register(self) -> Value:
         """The bytes of one of the 950's registers."""

@@ -1,5 +1,6 @@
 """The address space that clang is given for each local memory. Code overloads on them, so they must be real."""
 
+from jumar.ir import Memory
 from jumar.isa.builtins.operands import QUALIFIERS as QUALIFIERS
 
 _FIRST = 11

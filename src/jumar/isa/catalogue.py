@@ -24,7 +24,7 @@ MODULES = (
     *modules_in("jumar.isa.reorder", "broadcast compress copy indexed interleave merge sort transpose"),
     *modules_in("jumar.isa.scalar", "arithmetic atomics language memory printing system"),
     *modules_in("jumar.isa.simd", "builtins"),
-    *modules_in("jumar.isa.simd.builtins", "compute memory rearrange unaligned"),
+    *modules_in("jumar.isa.simd.builtins", "compute memory printing rearrange unaligned"),
     *modules_in("jumar.isa.simt", "conversions random special threads"),
     *modules_in("jumar.isa.sync", "cross_core flags group_barrier memory mutexes"),
     *modules_in("jumar.isa.tensor", "lists methods shape_info static_arrays"),

@@ -16,6 +16,7 @@ from jumar.cpp.importer import arithmetic
 from jumar.cpp.importer.handles import Handles
 from jumar.cpp.importer.locations import Locations
 from jumar.cpp.importer.memory import GLOBAL, Accesses, Pointer
+from jumar.cpp.importer.provenance import Provenance
 from jumar.cpp.importer.structure import Structure
 from jumar.cpp.importer.values import Held, Values
 from jumar.cpp.llvm.model import POINTER, REGISTER, VOID, Function, Instruction, Operand, Scalar
@@ -29,6 +30,8 @@ from jumar.isa.records import NotSimulated, Refusal
 from jumar.isa.scalar import printing
 from jumar.isa.scalar.language import CUT
 from jumar.isa.scalar.system import SET_SYS_WORKSPACE
+from jumar.isa.simd.builtins.printing import DUMP_TENSOR as DUMP_IN_REGISTERS
+from jumar.isa.tensor.methods import LOCAL_ADDRESS
 from jumar.library import catalogue
 from jumar.library.buffers.pools import TPIPE
 
@@ -206,6 +209,27 @@ class Calls:
             return ir.declare(TPIPE)
         return self.handles.state(self.type_at(type_), self.operands.number(handle))
 
+    @cached_property
+    def _provenance(self) -> Provenance:
+        return Provenance(self.function, lambda name: name[0] == "@" or self._address_call(name) is not None)
+
+    def _address_call(self, name: str) -> Instruction | None:
+        """The call of a local tensor's `GetPhyAddr` that gave this result."""
+        if _ours(result := self.function.definitions.get(name)) != "result":
+            return None
+        call = self.function.definitions.get(result.operands[0].value)  # type: ignore[union-attr]
+        return call if call and self.module.string_named(call.operands[0].value) == LOCAL_ADDRESS.id else None
+
+    def buffer_of(self, pointer: Operand) -> tuple[ir.Extent | None, tuple[Value, ...] | None]:
+        """The static array or the tensor that it came from, and a tensor's bounds."""
+        if (source := self._provenance.source_of(pointer.value)) is None:
+            return None, None
+        if (call := self._address_call(source)) is None:
+            return self.operands.held(Operand(pointer.type, source)).array, None
+        _record, _overload, _dtype, _address, start, end, *_ = call.operands
+        name, _ = self.locations.names_at(call.location, LOCAL_ADDRESS.cpp_name)
+        return ir.Extent(name), (self.operands.number(start), self.operands.number(end))
+
     def _call(self, call: Instruction, name: Operand, number: Operand, *words: Operand) -> tuple[Value, ...]:
         api = catalogue.record(str(self.module.string_named(name.value)))
         overload = overloads_of(api)[number.value]
@@ -216,6 +240,8 @@ class Calls:
                 argument.relabel(label)
             elif isinstance(argument, RawPointer) and argument.extent is None:
                 args[operand] = argument._replace(extent=ir.Extent(label))
+        if api is printing.DUMP_TENSOR and self.accesses.scalar_code is not None:
+            api = DUMP_IN_REGISTERS
         result = api(**args)
         self.locations.entitle(ir.current_block()[-1], call.location)
         return tuple(overload.given_back(args, result))
@@ -264,9 +290,11 @@ class _Words:
             if not is_member and self._calls.widest_shifts.get(wide.value, 0) < bits:
                 CUT(name, self._calls.operands.number(wide), self._calls.operands.number(word).to(dtype), bits)
 
-    def pointer(self) -> tuple[Value, ir.Extent | None]:
-        held = self._calls.operands.held(next(self._words))
+    def pointer(self) -> tuple[Any, ...]:
+        held = self._calls.operands.held(word := next(self._words))
         assert isinstance(held, Pointer)
+        if held.array is None and self._calls.accesses.scalar_code is not None:
+            return held.address, *self._calls.buffer_of(word)
         return held.address, held.array
 
     def register(self) -> Value:

@@ -58,6 +58,8 @@ class RawPointer(NamedTuple):
     dtype: DType
     address: Value
     extent: Extent | None = None
+    bounds: tuple[Value, Value] | None = None
+    """The buffer's start and end, where those are only known at run time."""
 
     @property
     def label(self) -> str:
@@ -70,6 +72,8 @@ class RawPointer(NamedTuple):
     @property
     def place(self) -> Place:
         extent = self.extent
+        if self.bounds:
+            return Place(self.memory, self.dtype, self.address, self.bounds[1], self.bounds[0])
         if extent is None or extent.start is None or extent.nbytes is None:
             return Place(self.memory, self.dtype, self.address)
         start, end = (ir.const(bound, ir.i64) for bound in (extent.start, extent.start + extent.nbytes))

@@ -141,6 +141,8 @@ def _dump(context: Any, constant: int, address: int, label: int, count: int, ran
         numbers = shown.reshape(shape[:rank])
     text = np.array2string(numbers, separator=", ", threshold=sys.maxsize, max_line_width=120, formatter={"all": str})
     heading = f"DumpTensor: desc={label}, addr={address:#x}, data_type={name}, position={memory}, dump_size={count}"
+    if Memory[memory] is Memory.SCRATCH:
+        heading = f"DumpTensor: desc={label}, data_type={name}, position=register, dump_size={count}"
     where = f"core={context.name}, line={os.path.basename(context.location.file)}:{context.location.line}"
     _write(context, f"{heading}, {where}\n{text}\n")
 
@@ -168,7 +170,12 @@ def dump_tensor(m: Machine, tensor: Place, desc: Value, dump_size: Value, shape_
     m.issue(inspect)
     shape = (0,) if shape_info is None else (shape_info.shape_dim, *(shape_info.shape[dim] for dim in range(MAX_DIMS)))
     with ir.if_(True) if inspect.core is None else m.only_on(inspect.core):
-        m.host_call(_dump, _constant([tensor.memory.name, tensor.dtype.name]), tensor.address, desc, dump_size, *shape)
+        show(m, tensor, desc, dump_size, shape)
+
+
+def show(m: Machine, place: Place, desc: Value, count: Value, shape: Sequence[Value | int] = (0,)) -> None:
+    """`shape` starts with its length. What lies in scratch memory is a register."""
+    m.host_call(_dump, _constant([place.memory.name, place.dtype.name]), place.address, desc, count, *shape)
 
 
 def _save(context: Any, constant: int, address: int, nbytes: int) -> None:

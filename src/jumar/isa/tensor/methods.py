@@ -25,7 +25,7 @@ from jumar.isa.operands import (
     Struct,
     TensorObject,
 )
-from jumar.isa.records import NotSimulated, Refusal, Trait, api
+from jumar.isa.records import Context, NotSimulated, Refusal, Trait, api
 from jumar.isa.scalar import memory as scalar_memory
 from jumar.isa.scalar import printing
 from jumar.isa.signatures import SUBSCRIPT, Signature, Verbatim, method
@@ -72,6 +72,7 @@ _LOCAL = TensorObject(LocalTensorType)
 _DTYPE = Static(DType)
 _POSITION = Static(TPosition)
 _QUERY: dict[str, Any] = {"pure": True, "inline": True}
+_ADDRESSING: dict[str, Any] = {**_QUERY, "runs_in": Context.SCALAR | Context.SIMD}
 
 
 def _elements(dtype: DType, nbytes: Value) -> Value:
@@ -105,7 +106,7 @@ def _local_fields(m: Machine, dtype: DType, pos: TPosition, addr: Value, count: 
     Signature("LocalTensor", ("dtype",)),
     {"dtype": _DTYPE, "pos": Choice(TPosition), "addr": UINT32, "tile_size": UINT32},
     result=lambda args: local_tensor(args["dtype"], None if isinstance(args["pos"], Value) else args["pos"]),
-    **_QUERY,
+    **_ADDRESSING,
 )
 def LOCAL_TENSOR(m: Machine, dtype: DType, pos: TPosition, addr: Value, tile_size: Value) -> dict[str, Value]:
     return _local_fields(m, dtype, pos, addr, tile_size)
@@ -138,7 +139,7 @@ def SET_GLOBAL_BUFFER(m: Machine, tensor: Ref, buffer: Value, buffer_size: Value
     method(SUBSCRIPT, on="tensor"),
     {"tensor": TENSOR_OBJECT, "offset": UINT64},
     result=lambda args: args["tensor"].type,
-    **_QUERY,
+    **_ADDRESSING,
 )
 def SLICE(m: Machine, tensor: Ref, offset: Value) -> dict[str, Value]:
     return _fields(tensor, address=tensor.address + bytes_of(tensor.type.dtype, offset))
@@ -149,7 +150,7 @@ def SLICE(m: Machine, tensor: Ref, offset: Value) -> dict[str, Value]:
     method("ReinterpretCast", "dtype", on="tensor"),
     {"tensor": _LOCAL, "dtype": _DTYPE},
     result=lambda args: with_dtype(args["tensor"].type, args["dtype"]),
-    **_QUERY,
+    **_ADDRESSING,
 )
 def REINTERPRET_CAST(m: Machine, tensor: Ref, dtype: DType) -> dict[str, Value]:
     return _fields(tensor)
@@ -171,7 +172,7 @@ def GLOBAL_ADDRESS(m: Machine, tensor: Ref, offset: Number = 0) -> Value:
     method("GetPhyAddr", on="tensor", returns=ir.u64),
     {"tensor": _LOCAL, "offset": UINT32},
     result=ir.u64,
-    **_QUERY,
+    **_ADDRESSING,
 )
 def LOCAL_ADDRESS(m: Machine, tensor: Ref, offset: Number = 0) -> Value:
     return _address_at(m, tensor, offset).to(ir.u64)
@@ -187,7 +188,7 @@ def GLOBAL_SIZE(m: Machine, tensor: Ref) -> Value:
     return _elements(tensor.type.dtype, _remaining_bytes(tensor)).to(ir.u64)
 
 
-@api("get_size", method("GetSize", on="tensor", returns=ir.u32), {"tensor": _LOCAL}, result=ir.i32, **_QUERY)
+@api("get_size", method("GetSize", on="tensor", returns=ir.u32), {"tensor": _LOCAL}, result=ir.i32, **_ADDRESSING)
 def LOCAL_SIZE(m: Machine, tensor: Ref) -> Value:
     return _elements(tensor.type.dtype, _remaining_bytes(tensor)).to(ir.i32)
 

@@ -11,6 +11,7 @@ from jumar.ir import Memory, Value, Var, nodes
 from jumar.isa.builtins.operands import RawPointer
 from jumar.isa.footprint import Access, Use
 from jumar.isa.machine import Machine, Unit
+from jumar.isa.operands import Choice
 from jumar.isa.records import Api, Context, NotSimulated
 from jumar.isa.simd.builtins.table import MASK_WORDS
 from jumar.isa.vector.mask import read_mask
@@ -89,11 +90,15 @@ class RegisterLowering:
     def _call(self, node: nodes.Call) -> None:
         api: Api = node.api
         args = {name: self._constants.get(arg, arg) if type(arg) is Value else arg for name, arg in node.args.items()}
+        if Context.SIMD in api.runs_in:
+            _refuse_switches(api, args)
         api.check(self.m.chip, args, Context.SIMD)
         if not api.pure:
             self.m.locate(node.location)
         result = api.body(self.m, **body_arguments(self.m, api, args))
-        if isinstance(node.result, Var):
+        if isinstance(node.result, Var) and isinstance(result, dict):
+            self._fields[node.result] = result
+        elif isinstance(node.result, Var):
             parts = zip(node.result.type.fields, result, strict=True)
             self._fields[node.result] = {member.name: part.view(member.type) for member, part in parts}
         elif node.result is not None:
@@ -117,6 +122,12 @@ class RegisterLowering:
         self.m.touch(Access(pointer.place, use, value.type.size, align=value.type.alignment, name=pointer.label))
         self.m.spend(1, Unit.LOAD if is_load else Unit.STORE)
         ir.current_block().append(node)
+
+
+def _refuse_switches(api: Api, args: Mapping[str, Any]) -> None:
+    for name, operand in api.operands.items():
+        if (isinstance(operand, Choice) or getattr(operand, "memories", ())) and operand.is_open(args[name]):
+            raise NotSimulated(f"in a register function, the position of {api.name}'s {name} must be a constant")
 
 
 def _refuse(node: ir.Node) -> None:

@@ -5,6 +5,12 @@ which also gives its type, and the call's result is what it holds afterwards. Tw
 An alignment register, `align`, is passed in the same way.
 """
 
-from jumar.isa.simd.builtins import compute, memory, rearrange, unaligned
+from jumar.isa.simd.builtins import compute, memory, printing, rearrange, unaligned
 
-INSTRUCTIONS = {**compute.INSTRUCTIONS, **memory.INSTRUCTIONS, **rearrange.INSTRUCTIONS, **unaligned.INSTRUCTIONS}
+INSTRUCTIONS = {
+    **compute.INSTRUCTIONS,
+    **memory.INSTRUCTIONS,
+    **rearrange.INSTRUCTIONS,
+    **unaligned.INSTRUCTIONS,
+    **printing.INSTRUCTIONS,
+}

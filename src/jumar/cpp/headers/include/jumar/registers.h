@@ -180,6 +180,16 @@ JUMAR_ACCESS vsta(R& align, __ubuf__ T* base, vector_address at) { vstas(align, 
 #undef JUMAR_AT
 #undef JUMAR_ACCESS
 
+#define JUMAR_DUMP(name)                                                                                               \
+    template <typename T = void, typename R, typename = jumar::Lane<R>>                                                \
+    inline void name(const R& src, uint32_t label, uint32_t count)                                                     \
+    {                                                                                                                  \
+        jumar::dump_register(src, label, count);                                                                       \
+    }
+JUMAR_DUMP(asc_dump_reg)
+JUMAR_DUMP(asc_dump)
+#undef JUMAR_DUMP
+
 // Other spellings.
 template <typename D, typename S> inline void vpack(D& dst, const S& src, HiloPart half, Mode)
 {
