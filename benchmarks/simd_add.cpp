@@ -5,7 +5,7 @@ using namespace AscendC;
 
 constexpr uint32_t LANES = GetVecLen() / sizeof(float);
 
-__simd_vf__ inline void Sum(__ubuf__ float* z, __ubuf__ float* x, __ubuf__ float* y)
+__simd_vf__ inline void AddTiles(__ubuf__ float* z, __ubuf__ float* x, __ubuf__ float* y)
 {
     Reg::MaskReg all = Reg::CreateMask<float>();
     Reg::RegTensor<float> a, b;
@@ -35,7 +35,7 @@ extern "C" __global__ __vector__ void add(__gm__ float* x, __gm__ float* y, __gm
         both = incoming.DeQue<float>();
         LocalTensor<float> result = outgoing.AllocTensor<float>();
         auto sources = reinterpret_cast<__ubuf__ float*>(both.GetPhyAddr());
-        asc_vf_call<Sum>(reinterpret_cast<__ubuf__ float*>(result.GetPhyAddr()), sources, sources + TILE);
+        asc_vf_call<AddTiles>(reinterpret_cast<__ubuf__ float*>(result.GetPhyAddr()), sources, sources + TILE);
         outgoing.EnQue(result);
         incoming.FreeTensor(both);
 

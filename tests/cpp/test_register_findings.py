@@ -134,7 +134,6 @@ def findings_of(kernel, fixed):
 def test_a_mistake_is_found_at_its_line_and_its_twin_is_clean(module, name, kind, tag, words):
     findings = findings_of(module[name], 0)
     shown = "\n".join(map(str, findings))
-    print(shown)
     assert any((each.kind, each.line) == (kind, LINES[tag or name]) and words in str(each) for each in findings), shown
     assert findings_of(module[name], 1) == []
 

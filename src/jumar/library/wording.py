@@ -39,6 +39,7 @@ _PHRASES = {
     "leave kernel_type out": "leave KERNEL_TASK_TYPE_DEFAULT out",
     "a MIX kernel_type, such as MIX_": "a mixed kernel type, such as KERNEL_TYPE_MIX_",
     "kernel_type": "kernel type",
+    'mem_bar("VST_VLD")': "LocalMemBar<MemType::VEC_STORE, MemType::VEC_LOAD>() or asc_mem_bar(VST_VLD)",
     "leave the option out": "name no type",
 }
 """What Python and C++ do in different ways, so that no record relates them."""

@@ -21,6 +21,8 @@ class Site:
             return "this access" if name in ("", "self") else name
         receiver = getattr(self.call.api.signature, "receiver", "")
         label = getattr(self.call.args.get(receiver or name if name == "self" else name), "label", "")
+        # A register's load or store calls its pointer `base`.
+        label = label or getattr(self.call.args.get("base") if name not in self.call.args else None, "label", "")
         owner = self.call.name
         return (owner if name == "self" else f"{owner}'s {name}") + (f" ({label})" if label and label != name else "")
 

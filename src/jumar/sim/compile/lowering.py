@@ -13,7 +13,7 @@ from jumar.isa.machine import Machine
 from jumar.isa.records import Api, Audit, NotSimulated, Refusal
 from jumar.library.wording import is_cpp
 from jumar.sim import events, stages
-from jumar.sim.compile import dispatch, raw_accesses, strict, vector_functions
+from jumar.sim.compile import dispatch, raw_accesses, simd, strict, vector_functions
 from jumar.sim.compile.machine import Simulator
 from jumar.sim.compile.shadow.rewriting import shadowed
 from jumar.sim.compile.statement_checks import check_operands, require_at
@@ -123,6 +123,7 @@ class Lowering:
             with ir.into([]) as block:
                 lower(node)
         except Refusal as refusal:
+            simd.retitle(node, refusal)
             if self.kernel.refuses_when_reached:
                 self.m.locate(node.location)
                 dispatch.fault(self.m, refusal)

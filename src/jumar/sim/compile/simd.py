@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from jumar import ir
 from jumar.ir import Memory, Value, Var, nodes
@@ -12,10 +13,12 @@ from jumar.isa.builtins.operands import RawPointer
 from jumar.isa.footprint import Access, Use
 from jumar.isa.machine import Machine, Unit
 from jumar.isa.operands import Choice
-from jumar.isa.records import Api, Context, NotSimulated
+from jumar.isa.records import Api, Context, NotSimulated, Refusal
 from jumar.isa.simd.builtins.table import MASK_WORDS
 from jumar.isa.vector.mask import read_mask
+from jumar.sim.compile.emitter import Emitter
 from jumar.sim.compile.statement_checks import check_operands
+from jumar.sim.sites import Site
 
 Refusing = Callable[[Any, Callable[[Any], None]], None]
 """`refusing(statement, lower)` calls `lower(statement)`, and turns a `Refusal` into an error at that line."""
@@ -32,6 +35,12 @@ def is_long(loop: nodes.For | nodes.While) -> bool:
 
 def body_arguments(m: Machine, api: Api, args: Mapping[str, Any]) -> dict[str, Any]:
     return {name: None if arg is None else api.operands[name].for_body(arg, m) for name, arg in args.items()}
+
+
+def retitle(node: ir.Node, refusal: Refusal) -> None:
+    """A refusal that starts with a register instruction's name gets that of the call which the user wrote."""
+    if isinstance(node, nodes.Call) and node.title and node.api.runs_in is Context.SIMD:
+        refusal.message = re.sub(r"^[vp]\w+", node.title, refusal.message)
 
 
 def with_mask_register(m: Machine, body: ir.Block) -> ir.Block:
@@ -93,11 +102,14 @@ class RegisterLowering:
         if Context.SIMD in api.runs_in:
             _refuse_switches(api, args)
         api.check(self.m.chip, args, Context.SIMD)
-        if not api.pure:
+        if node.title and not api.pure:
+            cast(Emitter, self.m).enter(Site(node.location, node))
+        elif not api.pure:
             self.m.locate(node.location)
         result = api.body(self.m, **body_arguments(self.m, api, args))
         if isinstance(node.result, Var) and isinstance(result, dict):
-            self._fields[node.result] = result
+            usual = zip(node.result.type.fields, ir.defaults_of(node.result.type), strict=True)
+            self._fields[node.result] = {member.name: default for member, default in usual} | result
         elif isinstance(node.result, Var):
             parts = zip(node.result.type.fields, result, strict=True)
             self._fields[node.result] = {member.name: part.view(member.type) for member, part in parts}
