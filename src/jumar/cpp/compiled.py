@@ -13,9 +13,10 @@ import zlib
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from jumar import disk_cache, settings, sources
-from jumar.chips import CoreKind
+from jumar.chips import Arch, CoreKind
 from jumar.cpp import clang, headers
 from jumar.cpp.llvm import inlining
 from jumar.cpp.llvm.annotations import Annotations, annotations_of
@@ -34,6 +35,8 @@ class DeviceCode:
     """Otherwise the cube and the vector cores run the same code."""
     namesakes: list[str] = field(default_factory=list)
     """A new one may hide a header that was compiled."""
+    origin: list[Any] | None = None
+    """Enough of its `Unit` to compile it again for the debugger."""
 
     @cached_property
     def module(self) -> Module:
@@ -44,7 +47,8 @@ class DeviceCode:
         return annotations_of(self.text)
 
     def packed(self) -> bytes:
-        return zlib.compress(json.dumps([self.text, self.files, self.depends_on_core, self.namesakes]).encode(), 1)
+        parts = [self.text, self.files, self.depends_on_core, self.namesakes, self.origin]
+        return zlib.compress(json.dumps(parts).encode(), 1)
 
     @classmethod
     def unpacked(cls, data: bytes) -> DeviceCode:
@@ -74,15 +78,16 @@ def _namesakes(unit: clang.Unit, files: dict[str, str]) -> list[str]:
     return sorted(filter(os.path.isfile, {str(folder / name) for folder in folders for name in names} - files.keys()))
 
 
-def device_code(unit: clang.Unit, core: CoreKind) -> DeviceCode:
+def device_code(unit: clang.Unit, core: CoreKind, is_debugged: bool = False) -> DeviceCode:
     clang.zig_folder()  # without the compiler, this says what to install
-    path = settings.cache_dir() / "cpp" / f"{_digest(ascii((unit, core, headers.fingerprint())).encode())}.device"
+    key = unit, core, is_debugged, headers.fingerprint()
+    path = settings.cache_dir() / "cpp" / f"{_digest(ascii(key).encode())}.device"
     if (stored := disk_cache.read(path)) and (code := DeviceCode.unpacked(stored)).keep_sources():
         if code.namesakes == _namesakes(unit, code.files):
             return code
     with tempfile.TemporaryDirectory(prefix="jumar-") as folder:
-        compiled, files = clang.to_llvm(unit, core, Path(folder))
-        code = code_of(unit, inlined(compiled, unit.path), files)
+        compiled, files = clang.to_llvm(unit, core, Path(folder), *["-fstandalone-debug"] * is_debugged)
+        code = code_of(unit, inlined(compiled, unit.path, *(files if is_debugged else ())), files)
     for name, each in files.items():
         sources.keep(name, each)
     disk_cache.write(path, code.packed())
@@ -92,12 +97,21 @@ def device_code(unit: clang.Unit, core: CoreKind) -> DeviceCode:
 def code_of(unit: clang.Unit, text: str, files: dict[str, bytes]) -> DeviceCode:
     depends = bool(unit.toolkit) or any(_ASKS_FOR_CORE.search(each) for each in (*files.values(), ascii(unit).encode()))
     digests = {name: _digest(each) for name, each in files.items()}
-    return DeviceCode(text, digests, depends, _namesakes(unit, digests))
+    origin = [unit.path, unit.arch.name, unit.flags, unit.has_host_code, unit.appended]
+    return DeviceCode(text, digests, depends, _namesakes(unit, digests), origin)
 
 
-def inlined(compiled: Path, name: str) -> str:
+def for_debugger(code: DeviceCode, core: CoreKind) -> DeviceCode | None:
+    """The same code with the user's lines and variables kept. None if its files are no longer what they were."""
+    if code.origin is None or not code.keep_sources():
+        return None
+    path, arch, flags, *rest = code.origin
+    return device_code(clang.Unit(path, Arch[arch], tuple(flags), *rest), core, is_debugged=True)
+
+
+def inlined(compiled: Path, name: str, *debugged: str) -> str:
     result = compiled.with_name("inlined.ll")
-    command = [sys.executable, "-P", "-m", inlining.__name__, str(compiled), str(result)]
+    command = [sys.executable, "-P", "-m", inlining.__name__, str(compiled), str(result), *debugged]
     done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, check=False)
     if done.returncode == inlining.TOO_LARGE:
         limit = f"{inlining.MAX_INSTRUCTIONS:,} instructions"

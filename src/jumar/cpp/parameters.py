@@ -76,14 +76,14 @@ def parameters_of(function: Function, debug: DebugInfo) -> list[Parameter]:
     return parameters
 
 
-def _bare(debug: DebugInfo, name: str) -> dict[str, str]:
+def bare(debug: DebugInfo, name: str) -> dict[str, str]:
     node = debug.node(name)
     while node.get("tag") in _TRANSPARENT:
         node = debug.node(node.get("baseType", ""))
     return node
 
 
-def _number(node: dict[str, str]) -> ir.DType | None:
+def number_type(node: dict[str, str]) -> ir.DType | None:
     if node["kind"] != "DIBasicType":
         return _SMALL_TYPES.get(node.get("name", ""))
     bits, encoding = int(node.get("size", 0)), node.get("encoding", "")
@@ -97,16 +97,16 @@ def _number(node: dict[str, str]) -> ir.DType | None:
 
 
 def type_of(debug: DebugInfo, name: str) -> CType:
-    node = _bare(debug, name)
+    node = bare(debug, name)
     tag = node.get("tag", "").removeprefix("DW_TAG_")
     if tag in ("pointer_type", "reference_type"):
-        return ir.Pointer(_number(_bare(debug, node.get("baseType", ""))))
+        return ir.Pointer(number_type(bare(debug, node.get("baseType", ""))))
     if tag == "array_type":
         lengths = (int(debug.node(each).get("count", 0)) for each in debug.items(node["elements"]))
         return Array(type_of(debug, node["baseType"]), max(prod(lengths), 0))
     if tag in ("structure_type", "class_type", "union_type"):
         return Struct(node.get("name", "struct"), int(node.get("size", 8)) // 8, tuple(_members(debug, node)))
-    if (dtype := _number(node)) is None:
+    if (dtype := number_type(node)) is None:
         raise NotSimulated(f"a kernel cannot take a {node.get('name', 'parameter of this type')}")
     return dtype
 
@@ -119,7 +119,7 @@ def _members(debug: DebugInfo, struct: dict[str, str], start: int = 0) -> list[M
         if node.get("tag") not in ("DW_TAG_member", "DW_TAG_inheritance") or "Static" in flags:
             continue
         if "name" not in node:
-            members += _members(debug, _bare(debug, node["baseType"]), offset)
+            members += _members(debug, bare(debug, node["baseType"]), offset)
         else:
             bits = int(node["size"]) if "BitField" in flags else 0
             members.append(Member(node["name"], offset, type_of(debug, node["baseType"]), bits))

@@ -83,6 +83,7 @@ class Reader:
         keep: Callable[[np.ndarray], np.ndarray] = lambda view: view,
     ) -> None:
         self._launch, self._core, self._statement, self._values, self._keep = launch, core, statement, values, keep
+        self._shown: dict[Shown, Any] = {}
         self._idle = np.array([not threads >> thread & 1 for thread in range(WARP)])
 
     def variables(self, names: Iterable[str] | None = None) -> dict[str, Any]:
@@ -105,7 +106,9 @@ class Reader:
             items = [self._in_slot(each) for each in slot]
             return self.by_thread(items) if slot[0].is_per_thread else np.array(items)
         if isinstance(description, Shown):
-            return description.show(self, *map(self._value_of, description.parts))
+            if description not in self._shown:
+                self._shown[description] = description.show(self, *map(self._value_of, description.parts))
+            return self._shown[description]
         if type(description) is dict:
             return {key: self._part(part) for key, part in description.items()}
         if type(description) in (list, tuple):
@@ -161,6 +164,12 @@ class Reader:
     def numbers(self, data: np.ndarray, dtype: DType) -> np.ndarray:
         """These bytes as another dtype."""
         return elements_in(data, dtype)
+
+    def bytes_of(self, value: Any, type_: DType | ir.VectorType) -> np.ma.MaskedArray:
+        """A row of them for each thread that has such a value, or one row."""
+        dtype = numpy_dtype(type_ if isinstance(type_, DType) else type_.dtype)
+        numbers = np.ascontiguousarray(np.ma.getdata(value), dtype).reshape(-1, getattr(type_, "lanes", 1))
+        return np.ma.MaskedArray(numbers.view(np.uint8), np.repeat(np.ma.getmaskarray(value), dtype.itemsize))
 
     def by_thread(self, elements: Sequence[np.ndarray]) -> np.ndarray:
         """A row for each thread."""

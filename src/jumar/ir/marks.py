@@ -5,7 +5,7 @@ A name's *description* is a `Value`, a `Ref`, a `Shown`, a list, tuple or dict o
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,13 +20,18 @@ class Shown:
     parts: tuple[Any, ...] = ()
 
 
-def leaves_of(description: Any) -> Iterator[Value | Ref]:
-    """What is only known at run time."""
-    if isinstance(description, Value | Ref):
-        if not isinstance(description, Const):
-            yield description
-    elif isinstance(description, Shown):
-        yield from leaves_of(description.parts)
-    elif type(description) in (list, tuple, dict):
-        for part in description.values() if isinstance(description, dict) else description:
-            yield from leaves_of(part)
+def leaves_of(description: Any) -> list[Value | Ref]:
+    """What is only known at run time, each once."""
+    seen: dict[Shown | Value | Ref, None] = {}
+
+    def visit(part: Any) -> None:
+        if isinstance(part, Shown | Value | Ref):
+            if part not in seen:
+                seen[part] = None
+                visit(part.parts if isinstance(part, Shown) else None)
+        elif type(part) in (list, tuple, dict):
+            for item in part.values() if isinstance(part, dict) else part:
+                visit(item)
+
+    visit(description)
+    return [part for part in seen if not isinstance(part, Shown | Const)]

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from jumar import ir
 from jumar.chips import STACK_BYTES, CoreKind, KernelType, Pipe
-from jumar.cpp.compiled import DeviceCode
+from jumar.cpp.compiled import DeviceCode, for_debugger
 from jumar.cpp.grids import BlockShape
 from jumar.cpp.importer.function import FunctionImporter, RefusedAt
 from jumar.cpp.importer.locations import Locations
@@ -16,13 +17,14 @@ from jumar.cpp.importer.storage import Globals
 from jumar.cpp.importer.values import Held, dtypes_in
 from jumar.cpp.llvm.model import Function, Scalar
 from jumar.cpp.parameters import Parameter, parameters_of
-from jumar.errors import KernelError
+from jumar.errors import CompileError, KernelError
 from jumar.ir import Location, Value, Var, nodes
 from jumar.isa.builtins.scalar import RESERVE
 from jumar.isa.records import Refusal
 from jumar.isa.scalar.system import IS_AIC
 from jumar.isa.tensor import static_arrays
 from jumar.library.kernel_type import inferred
+from jumar.output import say
 from jumar.sim.sites import finding_at
 
 _WORD = 8
@@ -58,13 +60,38 @@ def import_kernel(
         with ir.at(location):
             importer = _KernelImporter(code_for, symbol, location, shape)
             importer.kernel_type = kernel_type or importer.kernel_type
-            return importer.imported(name)
+            imported = importer.imported(name)
+            imported.kernel.marked = partial(_marked, code_for, symbol, shape, imported.kernel)
+            return imported
     except (Refusal, RefusedAt) as error:
         refusal, where = (error.refusal, error.location) if isinstance(error, RefusedAt) else (error, location)
         raise KernelError(finding_at(where, name, "invalid-argument", "error", refusal.message, refusal.hint)) from None
 
 
+def _marked(
+    code_for: Callable[[CoreKind], DeviceCode], symbol: str, shape: BlockShape | None, plain: ir.Kernel
+) -> ir.Kernel | None:
+    from jumar.cpp.importer.marks import MarkingImporter
+
+    def debugged(core: CoreKind) -> DeviceCode:
+        if (code := for_debugger(code_for(core), core)) is None:
+            raise Refusal("its files have changed since it was built, or it was built with -dc")
+        return code
+
+    try:
+        with ir.at(plain.location):
+            importer = _KernelImporter(debugged, symbol, plain.location, shape)
+            importer.kernel_type, importer.function_importer = plain.kernel_type, MarkingImporter
+            return importer.imported(plain.name).kernel
+    except (Refusal, RefusedAt, CompileError) as error:
+        reason = error.refusal if isinstance(error, RefusedAt) else error
+        say(f"jumar: kernel {plain.name} is debugged without its local variables: {reason}")
+        return None
+
+
 class _KernelImporter:
+    function_importer = FunctionImporter
+
     def __init__(
         self, code_for: Callable[[CoreKind], DeviceCode], symbol: str, location: Location, shape: BlockShape | None
     ) -> None:
@@ -104,7 +131,7 @@ class _KernelImporter:
 
     def _body(self, code: DeviceCode, function: Function) -> ir.Block:
         locations = Locations(code.module.debug, code.files.__contains__, self.location)
-        importer = FunctionImporter(
+        importer = self.function_importer(
             code.module, function, self.globals, locations, self.shape.threads if self.shape else ()
         )
         importer.thread_calls.grid = self.grid

@@ -21,11 +21,11 @@ class Locations:
     """`is_users` tells the user's files from ours and the system's."""
 
     def __init__(self, debug: DebugInfo, is_users: Callable[[str], bool], kernel: Location) -> None:
-        self._debug, self._is_users, self._kernel = debug, cache(is_users), kernel
+        self._debug, self.is_users, self._kernel = debug, cache(is_users), kernel
         self.at = cache(self._at)
 
     def _frames(self, name: str) -> list[Frame]:
-        return [frame for frame in self._debug.frames(name) if frame.line and self._is_users(frame.file)]
+        return [frame for frame in self._debug.frames(name) if frame.line and self.is_users(frame.file)]
 
     def _at(self, name: str) -> Location:
         location = None
@@ -45,7 +45,7 @@ class Locations:
         """Have findings and profiles call it what the user did, which may be a function of ours that forwards to it."""
         assert isinstance(call, nodes.Call)
         called = ""
-        while name and not self._is_users(self._debug.file_of(scope := self._debug.node(name)["scope"])):
+        while name and not self.is_users(self._debug.file_of(scope := self._debug.node(name)["scope"])):
             while "name" not in (function := self._debug.node(scope)) and "scope" in function:
                 scope = function["scope"]
             called, name = function.get("name", "").partition("<")[0], self._debug.node(name).get("inlinedAt", "")

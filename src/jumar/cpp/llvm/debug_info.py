@@ -48,6 +48,10 @@ class DebugInfo:
         """Of a list."""
         return re.findall(r"!\d+|null", self._texts.get(name, "").partition("{")[2])
 
+    def findall(self, pattern: re.Pattern[str]) -> list[tuple[str, ...]]:
+        """The groups of each node that starts like this."""
+        return [found.groups() for text in self._texts.values() if (found := pattern.match(text))]
+
     def _file_of(self, scope: str) -> str:
         return self._path(self.node(scope).get("file", ""))
 

@@ -100,7 +100,7 @@ def _largest_size(text: str, kernels: list[str]) -> int:
     return max((sizes[name] for name in kernels), default=0)
 
 
-def inlined(text: str, kernels: list[str]) -> str:
+def inlined(text: str, kernels: list[str], rounds: int = 3, drops_unused: bool = True) -> str:
     import llvmlite.binding as llvm
 
     text = re.sub(r"^attributes .*", lambda found: re.sub(r" (noinline|optnone)\b", "", found[0]), text, flags=re.M)
@@ -119,28 +119,45 @@ def inlined(text: str, kernels: list[str]) -> str:
     passes = llvm.create_new_module_pass_manager()
     passes.add_global_dead_code_eliminate_pass()
     # A call through a pointer becomes a direct one only after a round.
-    for _ in range(3):
+    for _ in range(rounds):
         passes.add_sroa_pass()
         passes.add_sccp_pass()
         passes.add_simplify_cfg_pass()
-        passes.add_dead_code_elimination_pass()
+        if drops_unused:
+            passes.add_dead_code_elimination_pass()
         passes.add_always_inliner_pass()
         passes.add_global_dead_code_eliminate_pass()
     passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(0)))
     return str(module)
 
 
-def main(source: str, target: str) -> int:
+def _for_debugger(text: str, kernels: list[str], files: Collection[str]) -> str:
+    from jumar.cpp.llvm import variables
+
+    text = _without_patterns(_UNWANTED.sub("", variables.with_lines(text, files)))
+    text = variables.with_objects(inlined(text, kernels, rounds=1, drops_unused=False), kernels)
+    return inlined(text, kernels, drops_unused=False)
+
+
+def main(source: str, target: str, *debugged: str) -> int:
+    """`debugged` are the files whose lines and variables are to be kept."""
     text = Path(source).read_text(encoding="utf-8")
     annotations = annotations_in(text)
     if _largest_size(text, list(annotations)) > MAX_INSTRUCTIONS:
         return TOO_LARGE
     text = _with_marked_calls(text)
-    text = inlined(_without_patterns(_UNWANTED.sub("", text)), list(annotations))
+    if debugged:
+        text = _for_debugger(text, list(annotations), set(debugged))
+    else:
+        text = inlined(_without_patterns(_UNWANTED.sub("", text)), list(annotations))
     if (direct := with_direct_calls(text)) != text:
         if _largest_size(direct, list(annotations)) > MAX_INSTRUCTIONS:
             return TOO_LARGE
-        text = inlined(direct, list(annotations))
+        text = inlined(direct, list(annotations), drops_unused=not debugged)
+    if debugged:
+        from jumar.cpp.llvm.variables import with_pieces
+
+        text = with_pieces(text)
     Path(target).write_text(with_annotations(text, annotations), encoding="utf-8")
     return 0
 

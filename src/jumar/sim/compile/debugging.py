@@ -109,9 +109,7 @@ class _Keeper:
         self._marks[mark.location.caller], self._depth = mark, _depth_of(mark)
         statement = Statement(len(self.statements), mark, {}, self._depth, self._function is not None, is_resumed)
         self.statements.append(statement)
-        leaves = [
-            leaf for leaf in dict.fromkeys(leaves_of(mark.variables)) if self._visible.issuperset(symbols_in(leaf))
-        ]
+        leaves = [leaf for leaf in leaves_of(mark.variables) if self._visible.issuperset(symbols_in(leaf))]
         kept = list((self._in_function if self._function else self._in_scalar_code)(statement, leaves))
         _BEGIN(statement, tuple(slot for slot, _ in kept), tuple(thing for _, thing in kept))
 
