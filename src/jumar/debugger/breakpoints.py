@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ast
+import keyword
+import re
 from dataclasses import dataclass, field
 from types import CodeType
 from typing import Any
@@ -21,8 +23,13 @@ class Expression:
 
     def __init__(self, text: str) -> None:
         self.text = text.strip()
-        self._code: CodeType = compile(self.text, "<expression>", "eval")
-        self._names = {node.id for node in ast.walk(ast.parse(self.text)) if isinstance(node, ast.Name)}
+        # C++ reaches members with an arrow, and may give a variable the name of one of Python's keywords.
+        is_keyword = keyword.iskeyword(self.text) and self.text not in ("True", "False", "None")
+        tree = ast.parse("_" if is_keyword else re.sub(r"(?<=[\w\]])->(?=\w)", ".", self.text), "<expression>", "eval")
+        if is_keyword:
+            tree.body = ast.copy_location(ast.Name(self.text, ast.Load()), tree.body)
+        self._code: CodeType = compile(tree, "<expression>", "eval")
+        self._names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
 
     def on(self, core: Core | None) -> Any:
         names: dict[str, Any] = {"np": np}

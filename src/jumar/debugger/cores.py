@@ -12,7 +12,6 @@ import numpy as np
 from jumar.debugger.values import Reader
 from jumar.errors import Finding
 from jumar.ir import Location
-from jumar.isa.machine import Register
 from jumar.sim import layout
 from jumar.sim.layout import State
 from jumar.sim.run.launch import Launch
@@ -23,17 +22,13 @@ _PIPES_SECONDS = 2.0
 """How long a halted core waits for its pipes to empty, if other cores neither end nor stop."""
 
 
-def _register_at(register: Register, owner: int) -> Any:
-    return layout.as_ctype(register.type).from_address(owner + layout.registers.placed(register))
-
-
 class Core:
     """One core of a block that is running. It is only looked at between slices."""
 
     def __init__(self, run: DebuggedLaunch, native: Any) -> None:
         self.run, self.native, self.id = run, native, native.id
         self.name = run.launch.core_name(native.id)
-        self.progress = _register_at(PROGRESS, ctypes.addressof(native))
+        self.progress = layout.register_at(PROGRESS, ctypes.addressof(native))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Core) and (self.run, self.id) == (other.run, other.id)
@@ -145,10 +140,10 @@ class DebuggedLaunch(Watch):
         cores = [(slot, index) for slot in range(space.state.slot_count) for index in range(layout.CORES_PER_BLOCK)]
         self._armed = np.zeros(len(self.table.statements) + 1, np.uint8)
         self._values = np.zeros(len(cores) * self.table.value_bytes + 1, np.uint8)
-        self.control = _register_at(CONTROL, space.address)
+        self.control = layout.register_at(CONTROL, space.address)
         self.control.armed, self.control.values = self._armed.ctypes.data, self._values.ctypes.data
         for core in cores:  # a core that has not had its first turn must not show an earlier launch's
-            progress = _register_at(PROGRESS, ctypes.addressof(space.core(*core)))
+            progress = layout.register_at(PROGRESS, ctypes.addressof(space.core(*core)))
             ctypes.memset(ctypes.addressof(progress), 0, ctypes.sizeof(progress))
 
     def arm(self) -> None:

@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 
 from jumar import ir
-from jumar.debugger.arrays import array_class, elements_in, numpy_dtype
+from jumar.debugger.fractals import array_class
 from jumar.ir import DType, Memory, Ref, Value
 from jumar.ir.marks import Shown
 from jumar.isa.machine import POISON
 from jumar.isa.simt.lanes import WARP
 from jumar.isa.tensor.types import MEMORY_OF, UNBOUND, LocalTensorType, TensorType, TPosition
 from jumar.sim import layout
-from jumar.sim.run.buffers import Buffer, host_bytes
+from jumar.sim.run.buffers import Buffer, elements_in, host_bytes, numpy_dtype
 from jumar.sim.run.launch import Launch
 from jumar.sim.stops import Slot, Statement
 
@@ -48,7 +48,7 @@ def brief(value: Any) -> str:
     """On one line."""
     if not isinstance(value, np.ndarray):
         return repr(value)
-    hidden = f", {count} unwritten" if (count := np.ma.count_masked(value)) else ""
+    hidden = f", {count} masked" if (count := np.ma.count_masked(value)) else ""
     return f"<{value.dtype}[{', '.join(map(str, value.shape))}]{hidden}>"
 
 

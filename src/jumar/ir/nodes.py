@@ -198,6 +198,8 @@ class Mark(Node):
     last_line: int = 0
     """Of a statement that has several."""
     is_breakpoint: bool = False
+    uses: list[Var] = field(default_factory=list)
+    """What a front end's own passes must keep for it. They do not look into `variables`."""
 
 
 @dataclass(eq=False)

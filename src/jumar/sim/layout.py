@@ -238,7 +238,9 @@ class RegisterFile:
         return ir.Symbol(self._symbols[register]).to(i64)
 
     def placed(self, register: Register) -> int:
-        """The offset itself, for Python. Some kernel must have used the register."""
+        """The offset itself, for Python."""
+        if register not in self._symbols:
+            self._place(register)
         return self.offsets[self._symbols[register]]
 
     def _place(self, register: Register) -> None:
@@ -271,3 +273,8 @@ def as_ctype(type_: ir.HostType) -> Any:
         ir.f32: ctypes.c_float,
     }
     return scalars[i64 if isinstance(type_, ir.HostPointer) else type_]
+
+
+def register_at(register: Register, owner: int) -> Any:
+    """A struct register of the core, the arena or the launch at this host address, for Python to read and write."""
+    return as_ctype(register.type).from_address(owner + registers.placed(register))

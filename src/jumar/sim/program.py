@@ -55,6 +55,11 @@ def _instrumented(kernel: Kernel, mode: Mode) -> tuple[Kernel, list[Probe]]:
 
         kernel = debugging.with_statements(kernel)
         probes.append(debugging.Watchpoints())
+    if mode.numerics:
+        from jumar.sim.compile import numerics
+
+        kernel = numerics.with_operations(kernel)
+        probes.append(numerics.Instructions())
     return kernel, probes
 
 

@@ -151,19 +151,25 @@ class Decoder:
 
     def _object(self, image: Image, type_: Fields) -> Any:
         name, members = type_.get("name", "struct").partition("<")[0], list(members_of(self.debug, type_))
-        if not members or not any(member["name"].startswith("jumar_") for member, _ in members):
-            inner = replace(self, follows_pointers=False)
-            return self.core.fields({member["name"]: inner._member(image, member, at) for member, at in members})
-        own = {member["name"].removeprefix("jumar_"): self._member(image, member, at) for member, at in members}
+        is_ours = self.debug.node(type_.get("scope", "")).get("name") in ("jumar", "Reg")
+        if is_ours and name == "Register":
+            return self._numbers(image, self._lane_type(type_))[0]
+        inner = replace(self, follows_pointers=False)
+        own = {member["name"]: inner._member(image, member, at) for member, at in members}
+        if is_ours and name == "RegTensor":
+            return own["reg"] if len(own["reg"]) > 1 else own["reg"][0]
+        if not any(member.startswith("jumar_") for member in own):
+            return self.core.fields(own)
         if name not in ("LocalTensor", "GlobalTensor"):
-            arrays = [value for value in own.values() if isinstance(value, np.ndarray)]
-            return arrays[0] if len(arrays) == 1 else self.core.opaque(name)
-        position = own["position"] if name == "LocalTensor" else TPosition.GM
-        if not all(isinstance(word, int) for word in (position, own["address"], own["end"])):
+            return self.core.opaque(name)
+        position, address, end = own.get("jumar_position", TPosition.GM), own["jumar_address"], own["jumar_end"]
+        if not all(isinstance(word, int) for word in (position, address, end)):
             return self._unknown()
+        return self.core.tensor(position, self._lane_type(type_), address, end)
+
+    def _lane_type(self, type_: Fields) -> DType:
         parameter = self.debug.node(self.debug.items(type_["templateParams"])[0])
-        dtype = number_type(bare(self.debug, parameter.get("type", ""))) or ir.u8
-        return self.core.tensor(position, dtype, own["address"], own["end"])
+        return number_type(bare(self.debug, parameter.get("type", ""))) or ir.u8
 
     def _member(self, image: Image, member: Fields, offset: int) -> Any:
         type_ = bare(self.debug, member["baseType"])

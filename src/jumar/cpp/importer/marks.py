@@ -19,7 +19,8 @@ from jumar.cpp.llvm.model import Instruction, Operand
 from jumar.cpp.llvm.variables import LINE, OBJECT, OBJECT_SHIFT, OBJECT_TAG, PIECE, Piece, scopes_of
 from jumar.cpp.parameters import bare, number_type
 from jumar.ir import Memory, Value, nodes
-from jumar.ir.marks import Shown
+from jumar.ir.marks import Shown, leaves_of
+from jumar.ir.usage import result_of
 from jumar.isa.records import Refusal
 
 _CONSTANT = re.compile(r"!DIGlobalVariableExpression\(var: (!\d+), expr: !DIExpression\(DW_OP_const[us], (-?\d+),")
@@ -91,6 +92,13 @@ class MarkingImporter(FunctionImporter):
             *words, value = arguments
             return self._piece(self._debug.node(call.location), *(word.value for word in words), value)
         return super()._call(call, *arguments)
+
+    def _vector_function(self, instruction: Instruction, *counts: Operand) -> None:
+        super()._vector_function(instruction, *counts)
+        function, declarations = self._vector_functions[-1]
+        own = {result_of(node) for node in declarations}
+        for mark in (node for node in ir.walk(function.body) if isinstance(node, nodes.Mark)):
+            mark.uses = [leaf for leaf in leaves_of(mark.variables) if isinstance(leaf, ir.Var) and leaf in own]
 
     def _line(self, location: Fields) -> None:
         scopes = list(scopes_of(self._debug, location["scope"]))

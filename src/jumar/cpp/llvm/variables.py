@@ -17,8 +17,10 @@ from jumar.cpp.llvm.debug_info import DebugInfo
 from jumar.cpp.llvm.model import Function, Sequence, Struct, Type
 from jumar.cpp.llvm.reader import Module
 
-LINE, PIECE = "@jumar_line", "@jumar_piece"
-"""`PIECE` takes the number of the variable's node, a `Piece`, the piece's first byte and its size, and the value."""
+LINE, PIECE = "@jumar_line", "@llvm.jumar.piece"
+"""`PIECE` takes the number of the variable's node, a `Piece`, the piece's first byte and its size, and the value.
+
+Like an intrinsic, it does not count as a use of what a pointer leads to."""
 OBJECT = "jumar.object."
 """With a number, the name of the variable that stands for an object on the stack."""
 OBJECT_TAG, OBJECT_SHIFT = 0x7A << 56, 24

@@ -16,8 +16,7 @@ from jumar.isa.operands import Static
 from jumar.isa.records import Api, Context
 from jumar.isa.simt import threads
 from jumar.isa.simt.lanes import WARP, Mask, filled
-from jumar.sim import layout
-from jumar.sim.compile.probes import ANYTHING, Probe, each_run
+from jumar.sim.compile.probes import ANYTHING, Probe, each_run, resident_number
 from jumar.sim.layout import State
 from jumar.sim.native import addressing, runtime
 from jumar.sim.stops import CONTROL, PROGRESS, Halt, Slot, Statement, Table
@@ -165,11 +164,7 @@ def _size_of(slot: Slot) -> int:
 
 
 def _start(m: Machine, value_bytes: int) -> None:
-    core, launch = m.core, m.core.launch
-    number = (
-        core.arena - launch.arenas
-    ) // launch.arena_stride * layout.CORES_PER_BLOCK + core.id % layout.CORES_PER_BLOCK
-    m.register(PROGRESS).values = m.register(CONTROL).values + number * value_bytes
+    m.register(PROGRESS).values = m.register(CONTROL).values + resident_number(m) * value_bytes
 
 
 def _begin(

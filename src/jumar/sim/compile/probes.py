@@ -13,6 +13,7 @@ from jumar.isa.footprint import Access
 from jumar.isa.machine import Instruction, Machine
 from jumar.isa.operands import Operand
 from jumar.sim.compile.machine import Simulator
+from jumar.sim.layout import CORES_PER_BLOCK
 
 
 class Probe:
@@ -51,6 +52,12 @@ class _Anything(Operand):
 
 
 ANYTHING = _Anything()
+
+
+def resident_number(m: Machine) -> Value:
+    """The running core's place among those of all the launch's slots."""
+    core, launch = m.core, m.core.launch
+    return (core.arena - launch.arenas) // launch.arena_stride * CORES_PER_BLOCK + core.id % CORES_PER_BLOCK
 
 
 @contextmanager

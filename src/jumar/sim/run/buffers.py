@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from jumar import ir
 from jumar.errors import bad_argument
 from jumar.sim import registry
 
@@ -32,6 +33,22 @@ class Buffer(NamedTuple):
 
 def host_bytes(address: int, nbytes: int) -> np.ndarray:
     return np.ctypeslib.as_array((ctypes.c_uint8 * nbytes).from_address(address)) if nbytes else np.empty(0, np.uint8)
+
+
+def numpy_dtype(dtype: ir.DType) -> np.dtype[Any]:
+    """Packed 4-bit elements and hifloat8 show as their bytes."""
+    if dtype.bits == 4 or dtype is ir.hif8:
+        return np.dtype(np.uint8)
+    if dtype is ir.bf16 or (dtype.is_float and dtype.bits == 8):
+        import ml_dtypes
+
+        return np.dtype(getattr(ml_dtypes, dtype.name))
+    return np.dtype(dtype.name)
+
+
+def elements_in(data: np.ndarray, dtype: ir.DType) -> np.ndarray:
+    """A view of as many as the bytes hold."""
+    return data[..., : data.shape[-1] // dtype.size * dtype.size].view(numpy_dtype(dtype))
 
 
 def buffer_of(name: str, data: Any) -> Buffer:

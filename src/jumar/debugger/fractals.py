@@ -1,33 +1,14 @@
-"""The chip's bytes as NumPy arrays, and the cube's fractals as matrices."""
+"""The cube's fractals as matrices."""
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
-from jumar import ir
 from jumar.chips import BLOCK_BYTES, Chip
-from jumar.ir import DType, Memory
+from jumar.ir import Memory
 from jumar.isa.cube.fractals import ROWS
 
 _LAYOUTS = ("nz", "zz", "zn")
-
-
-def numpy_dtype(dtype: DType) -> np.dtype[Any]:
-    """Packed 4-bit elements and hifloat8 show as their bytes."""
-    if dtype.bits == 4 or dtype is ir.hif8:
-        return np.dtype(np.uint8)
-    if dtype is ir.bf16 or (dtype.is_float and dtype.bits == 8):
-        import ml_dtypes
-
-        return np.dtype(getattr(ml_dtypes, dtype.name))
-    return np.dtype(dtype.name)
-
-
-def elements_in(data: np.ndarray, dtype: DType) -> np.ndarray:
-    """A view of as many as the bytes hold."""
-    return data[..., : data.shape[-1] // dtype.size * dtype.size].view(numpy_dtype(dtype))
 
 
 class Fractals(np.ma.MaskedArray):
