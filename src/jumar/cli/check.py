@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import click
+
 from jumar.cli._options import output_option, program_command, write_output
 from jumar.cli._program import Program
 from jumar.gathering.parent import Children
@@ -10,18 +12,19 @@ from jumar.output import say
 
 @program_command
 @output_option("json", "Also write the findings to this file.")
-def command(program: Program, json_path: Path | None) -> int:
+@click.option("--numerics", is_flag=True, help="Also name the line that made a NaN, an infinity or a saturated output.")
+def command(program: Program, json_path: Path | None, numerics: bool) -> int:
     """Run a program under the sanitizer.
 
     It finds races, uninitialised data and overruns that a plain run gets away with. The exit status is 1 if there is an
     error finding, and otherwise the program's.
     """
-    from jumar.sanitizer.checker import Checker
+    from jumar.sanitizer import checker_for
     from jumar.sanitizer.report import Report
     from jumar.sim.run import observers
 
     report = Report()
-    children = Children("check", Checker(report), observers.active)
+    children = Children("check+numerics" if numerics else "check", checker_for(report, numerics), observers.active)
 
     def finish(status: int) -> int:
         children.collect(report.merge)

@@ -81,10 +81,10 @@ class _Sender:
             from jumar.timeline.session import Timeline
 
             return Timeline(forward=self._send_estimate)
-        from jumar.sanitizer.checker import Checker
+        from jumar.sanitizer import checker_for
         from jumar.sanitizer.report import Report
 
-        return Checker(Report(forward=self._send_finding))
+        return checker_for(Report(forward=self._send_finding), numerics=self.tool == "check+numerics")
 
     def _send_finding(self, finding: Finding, is_fault: bool) -> None:
         from jumar.sanitizer.report import describe

@@ -18,7 +18,12 @@ VALUE_BYTES = 16 << 10
 DTYPES = tuple(ir.DTYPES.values())
 OVERWRITTEN = (Memory.UB, Memory.L0C)
 """The memories in which an instruction can write over its own operands."""
-_LARGEST = {ir.f16: 65504.0, ir.bf16: 3.3895313892515355e38, ir.f32: 3.4028234663852886e38, ir.f64: 1.7976931348623157e308}
+_LARGEST = {
+    ir.f16: 65504.0,
+    ir.bf16: 3.3895313892515355e38,
+    ir.f32: 3.4028234663852886e38,
+    ir.f64: 1.7976931348623157e308,
+}
 _LARGEST |= {ir.e4m3: 448.0, ir.e5m2: 57344.0}
 
 
@@ -62,7 +67,7 @@ class Following(IntEnum):
 
     NONE = 0
     NOT_FINITE = 1
-    """Those that give a NaN or an infinity, and all moves."""
+    """Those that give a NaN or an infinity, and those that do not compute floats."""
     ALL = 2
 
 

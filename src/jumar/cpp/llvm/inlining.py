@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 import sys
 from collections import Counter
+from collections.abc import Collection
 from graphlib import CycleError, TopologicalSorter
 from itertools import count
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Finds float atomic adds that nothing orders. To a race detector of its own they are plain writes, and the only ones."""
+"""Finds float atomic adds in no order. To a race detector of its own they are plain writes, and the only ones."""
 
 from __future__ import annotations
 
@@ -42,12 +42,10 @@ def adding_sites(launch: Launch) -> np.ndarray:
         is_typed = bool(dtypes) and dtypes[0] not in (ir.u8, ir.i8)
         return (copies_add or library_adds) and (dtypes[0].is_float if is_typed else True)
 
-    return np.array([adds(site) for site in launch.sites])
+    return np.array([adds(site) for site in launch.sites], bool)
 
 
 class UnorderedAdds(Watch):
-    may_lag = True
-
     def __init__(self, launch: Launch, sites: np.ndarray) -> None:
         self._launch, self._sites, self._detector = launch, sites, Detector()
         self._run = self._detector.open(launch)
@@ -70,7 +68,9 @@ class UnorderedAdds(Watch):
 
     def _report(self, conflict: np.void) -> None:
         launch, old, new = self._launch, conflict["old"], conflict["new"]
-        first, second = (int(each["block"] - self._run.first_block) * CORES_PER_BLOCK + int(each["core"]) for each in (old, new))
+        first, second = (
+            int(each["block"] - self._run.first_block) * CORES_PER_BLOCK + int(each["core"]) for each in (old, new)
+        )
         host, target = int(conflict["origin"] + conflict["low"]), "one element"
         for buffer in launch.buffers if conflict["memory"] == Memory.GM else ():
             if buffer.address <= host < buffer.address + buffer.nbytes:

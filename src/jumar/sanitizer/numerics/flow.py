@@ -32,7 +32,9 @@ class Kind:
     @classmethod
     def of(cls, name: str, moves: bool = False, is_lanewise: bool | None = None) -> Kind:
         lanewise = not _ACROSS_LANES.search(name) if is_lanewise is None else is_lanewise
-        return cls(moves or bool(_MOVES.search(name) and not _COMPUTES.search(name)), lanewise, bool(_CASTS.search(name)))
+        return cls(
+            moves or bool(_MOVES.search(name) and not _COMPUTES.search(name)), lanewise, bool(_CASTS.search(name))
+        )
 
 
 class Lanes(NamedTuple):
@@ -69,13 +71,17 @@ def _lined_up(operand: Operand, result: Operand, is_lanewise: bool) -> Lanes:
     numbers, tags = numbers.reshape(groups, -1), tags.reshape(groups, -1)
     worst = numbers[np.arange(groups), np.abs(numbers).argmax(axis=1)]  # a NaN counts as the largest
     lasting = (tags & LASTING).max(axis=1)
-    return Lanes(operand.name, np.broadcast_to(worst, count), np.broadcast_to(_earliest(tags, 1) | lasting, count), groups == 1)
+    return Lanes(
+        operand.name, np.broadcast_to(worst, count), np.broadcast_to(_earliest(tags, 1) | lasting, count), groups == 1
+    )
 
 
 def _moved(operand: Operand, result: Operand, is_lanewise: bool) -> np.ndarray:
     """The tag that each byte of the result gets from this operand."""
     tags, shared = np.zeros(len(result.data), np.int64), min(len(operand.data), len(result.data))
-    if np.array_equal(operand.data[:shared], result.data[:shared]) and (shared > operand.dtype.size or shared == len(tags)):
+    if np.array_equal(operand.data[:shared], result.data[:shared]) and (
+        shared > operand.dtype.size or shared == len(tags)
+    ):
         tags[:shared] = operand.tags[:shared]
         return tags
     dtype = operand.dtype if operand.dtype.is_float or not result.dtype.is_float else result.dtype
@@ -116,7 +122,9 @@ def follow(kind: Kind, operands: list[Operand], result: Operand, may_start: bool
     is_bad = ~np.isfinite(result.numbers)
     is_saturated = np.zeros(len(is_bad), bool)
     if kind.is_cast and kind.is_lanewise:
-        is_saturated = np.any([_saturated(*pair, result) for pair in zip(operands, lanes, strict=True)], axis=0) & ~is_bad
+        is_saturated = (
+            np.any([_saturated(*pair, result) for pair in zip(operands, lanes, strict=True)], axis=0) & ~is_bad
+        )
     inherited = _earliest(tags * (is_bad | is_saturated | (tags & LASTING > 0)), 0)
     inherited |= is_saturated & (inherited > 0)
     result.tags[: len(inherited) * result.dtype.size] = np.repeat(inherited, result.dtype.size)

@@ -60,8 +60,6 @@ def _text(number: float) -> str:
 
 
 class Follower(Watch):
-    may_lag = True
-
     def __init__(self, launch: Launch) -> None:
         self._launch, space = launch, launch.workspace
         self._operations: list[Operation] = launch.kernel.options["operations"]
@@ -123,7 +121,9 @@ class Follower(Watch):
             unit = "" if len(result.numbers) == 1 else "thread" if operation.in_threads else "lane"
             places = [place * WARP // len(result.numbers) for place in places] if unit == "thread" else places
         numbers = result.numbers[starts.elements]
-        block.origins.append(_Origin(block.next_tag, core.site, core.id, title, unit, name, result.dtype, starts, places, numbers))
+        block.origins.append(
+            _Origin(block.next_tag, core.site, core.id, title, unit, name, result.dtype, starts, places, numbers)
+        )
         block.next_tag += 2 * count
 
     def _finding(self, block: _Block, core: Any, stored: Operand) -> Finding:
@@ -142,14 +142,20 @@ class Follower(Watch):
             label = getattr(site.call and site.call.args.get(each.name), "label", "") if origin.result_name else ""
             name = f"{each.name} ({label})" if label and label != each.name else each.name
             number = _text(each.numbers[index])
-            given.append(f"{name} up to {number}" if each.is_whole else number if len(name) == 1 else f"{name} = {number}")
+            given.append(
+                f"{name} up to {number}" if each.is_whole else number if len(name) == 1 else f"{name} = {number}"
+            )
         operands, made = " and ".join(given), _text(origin.numbers[index])
         if not origin.starts.is_saturated[index]:
             event = f"gives {made} in {origin.dtype} from {operands}"
         else:
             is_nan = any(np.isnan(each.numbers[index]) for each in origin.starts.operands)
-            event = f"{'turns' if is_nan else 'saturates'} {operands} {'into' if is_nan else 'to'} {made} in {origin.dtype}"
-        place = {"": "", "thread": ", in thread {} of its warp", "lane": ", in lane {}"}.get(origin.unit, ", at element {} of ")
+            event = (
+                f"{'turns' if is_nan else 'saturates'} {operands} {'into' if is_nan else 'to'} {made} in {origin.dtype}"
+            )
+        place = {"": "", "thread": ", in thread {} of its warp", "lane": ", in lane {}"}.get(
+            origin.unit, ", at element {} of "
+        )
         return f"{origin.title} {event}{place.format(origin.places[index])}{origin.result_name}"
 
     def _where_stored(self, stored: Operand, byte: int) -> str:

@@ -97,7 +97,9 @@ class Tags:
         data = host_bytes(ctypes.addressof(before[OVERWRITTEN.index(memory)]) if is_copied else start, size)[at]
         if (known := self._memories.get(start)) is not None:
             is_same = (known[1][at] == data)[: len(at) // dtype.size * dtype.size].reshape(-1, dtype.size).all(axis=1)
-            tags[: len(is_same) * dtype.size] = known[0][at][: len(is_same) * dtype.size] * np.repeat(is_same, dtype.size)
+            tags[: len(is_same) * dtype.size] = known[0][at][: len(is_same) * dtype.size] * np.repeat(
+                is_same, dtype.size
+            )
         return Operand(name, dtype, data, tags, memory, offsets, access.address)
 
     def in_value(self, core: Any, name: str, dtype: DType, data: np.ndarray) -> Operand:
@@ -109,7 +111,9 @@ class Tags:
 
     def keep(self, core: Any, result: Operand) -> None:
         if is_tagged := result.tags.any():
-            self.following = max(self.following, Following.ALL if (result.tags & LASTING).any() else Following.NOT_FINITE)
+            self.following = max(
+                self.following, Following.ALL if (result.tags & LASTING).any() else Following.NOT_FINITE
+            )
         if result.memory is None:
             if len(self._values) == _MOST_VALUES:
                 del self._values[next(iter(self._values))]
@@ -138,5 +142,7 @@ def joined(operands: list[Operand]) -> list[Operand]:
 def _concatenated(parts: list[Operand]) -> Operand:
     first = parts[0]
     data, tags = (np.concatenate([getattr(part, field) for part in parts]) for field in ("data", "tags"))
-    offsets = np.concatenate([part.offsets + (part.address - first.address) for part in parts if part.offsets is not None])
+    offsets = np.concatenate(
+        [part.offsets + (part.address - first.address) for part in parts if part.offsets is not None]
+    )
     return Operand(first.name, first.dtype, data, tags, first.memory, offsets, first.address)

@@ -214,6 +214,8 @@ def _pass_over(m: Simulator, pipe: Value) -> None:
 
 
 class _Nothing(Instruction):
+    pipe = Pipe.S
+
     def meaning(self, m: Machine) -> None:
         pass
 

@@ -96,8 +96,14 @@ def _described(node: ir.Node, in_function: bool) -> tuple[str, dict[str, Value],
             result = node.result if _is_number(node.result) else None
             if result is not None and not (_is_float(result) or (result.lanes and not _makes_mask(node)) or operands):
                 return None
-            reaches = not node.api.pure and any(isinstance(arg, Ref | tuple) and arg != () for arg in node.args.values())
-            if (result is not None or (operands and reaches)) and len(operands) <= MAX_SCALARS and not _makes_mask(node):
+            reaches = not node.api.pure and any(
+                isinstance(arg, Ref | tuple) and arg != () for arg in node.args.values()
+            )
+            if (
+                (result is not None or (operands and reaches))
+                and len(operands) <= MAX_SCALARS
+                and not _makes_mask(node)
+            ):
                 return node.api.name, operands, result, reaches
     return None
 
@@ -236,10 +242,13 @@ class Instructions(Probe):
             return
         m.routine(_open)
         yield
-        footprint = [each for each in instruction.footprint(m) if each.place.memory not in (Memory.SCRATCH, Memory.HOST)]
+        footprint = [
+            each for each in instruction.footprint(m) if each.place.memory not in (Memory.SCRATCH, Memory.HOST)
+        ]
         writes = [each for each in footprint if each.use & Use.WRITE]
         is_move, following = pipe in _MOVERS, m.register(FOLLOWING).which
-        is_shown = following >= (Following.NOT_FINITE if is_move or not writes else Following.ALL)
+        computes = not is_move and any(_can_compute(each.place.dtype) and each.place.dtype.is_float for each in writes)
+        is_shown = following >= (Following.ALL if computes else Following.NOT_FINITE)
         for written in () if is_move else writes:
             dtype = written.place.dtype
             if dtype.is_float and _can_compute(dtype):

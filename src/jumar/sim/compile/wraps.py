@@ -65,7 +65,11 @@ def _narrow_steps(body: ir.Block) -> dict[ir.Node, DType]:
         step = computed.get(symbol)
         if step is not None and step.op in _SIGNS and seen_as is not None and dtype and dtype.bits == seen_as.bits:
             # Without a sign, going below 0 and back is usual.
-            is_negative = any(isinstance(arg, ir.Const) and arg.to(ir.signed(dtype.bits)).value < 0 for arg in step.args if not arg.lanes)  # type: ignore[attr-defined]
+            is_negative = any(
+                isinstance(arg, ir.Const) and arg.to(ir.signed(dtype.bits)).value < 0
+                for arg in step.args
+                if not arg.lanes
+            )  # type: ignore[attr-defined]
             if seen_as.is_signed or not (step.op == "sub" or is_negative):
                 steps[step] = seen_as
         waiting += ((source, seen_as) for source in sources[symbol])
@@ -93,7 +97,9 @@ def _check(m: Machine, op: str, dtype: DType, values: tuple[Value, ...], running
     wraps = wraps if running is None else wraps & running
     with ir.if_(ir.reduce("or", wraps), unlikely=True):
         lane = ir.reduce("min", ir.select(wraps, ir.iota(ir.i32, wraps.lanes), wraps.lanes - 1))
-        m.report(True, "numeric", "warning", message, *(filled(each)[lane] for each in (left, right, result)), hint=hint)
+        m.report(
+            True, "numeric", "warning", message, *(filled(each)[lane] for each in (left, right, result)), hint=hint
+        )
 
 
 _CHECK = threads.WarpApi(

@@ -1,0 +1,59 @@
+"""A command on a real terminal, to type at."""
+
+import contextlib
+import fcntl
+import os
+import pty
+import select
+import subprocess
+import sys
+import termios
+import time
+
+PROMPT = "(jumar) "
+CTRL_C, CTRL_D = "\x03", "\x04"
+
+
+class Terminal:
+    def __init__(self, folder, *arguments):
+        self._ours, theirs = pty.openpty()
+        self.process = subprocess.Popen(
+            [sys.executable, *arguments],
+            cwd=folder,
+            env={**os.environ, "TERM": "dumb"},
+            stdin=theirs,
+            stdout=theirs,
+            stderr=theirs,
+            start_new_session=True,
+            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+        )
+        os.close(theirs)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self.process.kill()
+        self.process.wait()
+        os.close(self._ours)
+
+    def read(self, until=PROMPT):
+        """What the terminal shows, up to this text or the end of the program."""
+        shown, deadline = b"", time.monotonic() + 200
+        while not shown.endswith(until.encode()):
+            assert select.select([self._ours], [], [], max(deadline - time.monotonic(), 0))[0], shown.decode()
+            chunk = b""
+            with contextlib.suppress(OSError):  # Linux ends a terminal's output with an error
+                chunk = os.read(self._ours, 1)
+            if not chunk:
+                break
+            shown += chunk
+        return shown.decode().replace("\r\n", "\n").removesuffix(until)
+
+    def press(self, keys, until=PROMPT):
+        os.write(self._ours, keys.encode())
+        return self.read(until)
+
+    def type(self, line, until=PROMPT):
+        """The answer, without the echo."""
+        return self.press(line + "\n", until).partition("\n")[2].rstrip("\n")
