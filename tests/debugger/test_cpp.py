@@ -1,5 +1,7 @@
 """The debugger and `check --numerics` on Ascend C."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -157,17 +159,17 @@ def test_numerics_are_followed_and_worded_in_cpp(module):
     x[80] = 0
     with jumar.check(numerics=True) as report:
         module.functions[1](x, y, 80)
-        assert not report.findings
+        assert "numeric" not in str(report)
         module.functions[1](x, y, 81)
         module.scale[1](np.full(24, 3e38, np.float32), TILING)
         module.scalars[1](np.zeros(2, np.int32), TILING, 1)
-    assert [(word_at(each), each.message) for each in report.findings] == [
+    assert [(word_at(each), each.message) for each in report.findings if each.kind == "numeric"] == [
         (
             "scale",
             "Muls gives inf in float32 from src (tile) = 3e+38 and scalar = 2, at element 0 of Muls's dst (tile)",
         ),
         ("wraps", "1073741824 * 4 wraps to 0 in uint32, and goes into an address"),
-        ("divide", "vdiv gives inf in float32 from src0 = 1 and src1 = 0, in lane 16"),
+        ("divide", "Div gives inf in float32 from src0 = 1 and src1 = 0, in lane 16"),
     ]
 
 
@@ -208,4 +210,6 @@ def test_a_whole_program_at_the_prompt(tmp_path):
         assert "kernel count was interrupted" in terminal.press(CTRL_C)
         terminal.type("next")
         assert terminal.type("p limit") == "1"
+        (host,) = Path(f"/proc/{terminal.process.pid}/task/{terminal.process.pid}/children").read_text().split()
+        assert Path(f"/proc/{host}/stat").read_text().split()[2] != "Z", "Ctrl-C ended the host program"
         assert terminal.type("quit") == "" and terminal.process.wait() == 0

@@ -227,3 +227,36 @@ def test_a_check_without_numerics_says_nothing_of_them():
     with jumar.check() as report:
         softmax[1](x, np.zeros_like(x), np.zeros_like(x), False)
     assert not report.findings
+
+
+def test_a_library_call_and_the_cube_are_followed_too():
+    @asc.jit
+    def product(a, b, y):
+        left = asc.LocalTensor(asc.float16, asc.TPosition.A2, 0, 256)
+        right = asc.LocalTensor(asc.float16, asc.TPosition.B2, 0, 256)
+        result = asc.LocalTensor(asc.float32, asc.TPosition.CO1, 0, 256)
+        for number, (operand, address) in enumerate(((left, a), (right, b))):
+            staged = asc.LocalTensor(asc.float16, asc.TPosition.A1, number * 512, 256)
+            asc.data_copy(staged, bound(address), 256)
+            settle()
+            asc.load_data(operand, staged, asc.LoadData2DParams(0, 1, 1, 0, 0, False, 0))
+        settle()
+        asc.mmad(result, left, right, asc.MmadParams(m=16, n=16, k=16))
+        settle()
+        params = asc.FixpipeParamsV220(16, 16, 16, 16, quant_pre=asc.QuantModes.F322F16)
+        asc.fixpipe(bound(y), result, params)  # @fixpipe
+
+    @asc.jit
+    def logarithm(x, y):
+        out = tile_of(asc.float32, 1)
+        asc.adv.log2(out, fetched(x), COUNT)  # @library
+        stored(y, out)
+
+    a, b, y = np.ones((3, 16, 16), np.float16)
+    a[3], b[5] = 100, 100
+    (finding,) = numeric(product[1], a, b, y)
+    assert np.argwhere(np.isinf(y)).tolist() == [[3, 5]]
+    assert word_at(finding) == "fixpipe" and "up to 160000, at element 53 " in finding.message
+    x = np.arange(-1, COUNT - 1, dtype=np.float32)[::-1].copy()
+    (finding,) = numeric(logarithm[1], x, np.zeros_like(x))
+    assert word_at(finding) == "library" and f"= 0, at element {COUNT - 2} " in finding.message

@@ -24,11 +24,12 @@ def kernel():
                 item = core * 4 + turn
                 T.copy(x[item, :, :], rows)
                 with T.SimdVF():
-                    first = T.simd.pge(32, "PAT_VL32")
+                    first = T.simd.pset(32, "PAT_VL32")
+                    every = T.simd.pset(32)
                     for row in range(2):
                         loaded = T.simd.vld(rows[row, 0])
                         raised = T.simd.vexp(loaded, first)  # @exp
-                        T.simd.vsts(grown[row, 0], raised, T.simd.pset(32))  # @registers
+                        T.simd.vsts(grown[row, 0], raised, every)  # @registers
                 with T.SimtVF(threads=64):
                     me = T.get_thread_binding()
                     for row in range(2):
@@ -37,7 +38,13 @@ def kernel():
                             out[row, me] = grown[row, me] / rows[row, me]  # @threads
                 T.copy(out, y[item, :, :])  # @store
 
-    return tilelang.compile(squash)
+    compiled = tilelang.compile(squash)
+
+    def run(x, y, kept):
+        compiled(x.npu(), out := y.npu(), kept)
+        y.copy_(out)
+
+    return run
 
 
 def inputs():
@@ -60,7 +67,7 @@ def test_buffers_registers_masks_and_threads_have_the_users_names(kernel):
     values = registers[3].values
     assert (values["item"], values["row"], values["first"][::4].tolist()) == (5, 1, [True] * 32 + [False] * 32)
     np.testing.assert_allclose(values["raised"][:32], x[5, 1, :32].exp(), rtol=1e-6)
-    assert values["grown"].count(axis=1).tolist() == [64, 0]
+    assert registers[1].values["grown"].count(axis=1).tolist() == [64, 0]
     assert [stop.values["me"].compressed().tolist() for stop in threads[1:3]] == [[*range(32)], [*range(32, 40)]]
 
 
@@ -94,7 +101,7 @@ def test_print_shows_scalars_and_lanes_in_a_register_function(capsys):
                     T.print(turn, msg="turn")
                 T.print(T.simd.vld(tile[0]), msg="register")
 
-    tilelang.compile(talk)(torch.arange(64.0))
+    tilelang.compile(talk)(torch.arange(64.0).npu())
     lines = [line for line in capsys.readouterr().out.splitlines() if line.startswith("msg=")]
     assert lines[:2] == [f"msg='turn' BlockIdx=0: dtype=int value={turn}" for turn in range(2)]
     assert lines[2:] == [f"msg='register' BlockIdx=0: lane={n}, dtype=float32 value={n:f}" for n in range(64)]

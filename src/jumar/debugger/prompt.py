@@ -8,7 +8,7 @@ import pprint
 import sys
 from contextlib import suppress
 from enum import Enum, auto
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,14 +16,12 @@ from jumar import sources
 from jumar.debugger.breakpoints import Breakpoint, Expression
 from jumar.debugger.cores import Core
 from jumar.debugger.places import Place
+from jumar.debugger.scene import Scene
 from jumar.debugger.values import brief
 from jumar.ir import Location
 from jumar.sim.layout import State
 from jumar.sim.run import faults
 from jumar.sim.stops import Halt
-
-if TYPE_CHECKING:
-    from jumar.debugger.session import Session
 
 _SHORT = {"b": "break", "c": "continue", "cont": "continue", "cl": "clear", "h": "help", "l": "list", "n": "next"}
 _SHORT |= {"s": "step", "w": "where", "bt": "where", "q": "quit", "exit": "quit"}
@@ -63,9 +61,9 @@ class Prompt(cmd.Cmd):
     prompt = "(jumar) "
     doc_header = "Commands (type help COMMAND). Any other line is a Python expression."
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, scene: Scene) -> None:
         super().__init__()
-        self._session, self._resume = session, Resume.CONTINUE
+        self._scene, self._resume = scene, Resume.CONTINUE
         self._listed: int | None = None
 
     def say(self, text: object) -> None:
@@ -111,22 +109,22 @@ class Prompt(cmd.Cmd):
         self.do_p(line)
 
     def completedefault(self, text: str, *ignored: Any) -> list[str]:
-        core = self._session.focus
+        core = self._scene.focus
         names = core.statement.mark.variables if core and core.statement else ()
         return [name for name in names if name.startswith(text)]
 
     @property
     def _core(self) -> Core:
-        if self._session.focus is None:
+        if self._scene.focus is None:
             raise _Mistake("no kernel is running; set a breakpoint and continue, or step to its first line")
-        return self._session.focus
+        return self._scene.focus
 
     @property
     def _location(self) -> Location:
-        core = self._session.focus
+        core = self._scene.focus
         if core is None:
-            return Location(os.path.abspath(self._session.program), 0)
-        fault = self._session.faults.get(core.run)
+            return Location(os.path.abspath(self._scene.program), 0)
+        fault = self._scene.faults.get(core.run)
         if fault is None or fault.core != core.name or fault.line == core.location.line:
             return core.location
         sites = (site for _, site, _ in faults.waits_of(core.run.launch, core.native))
@@ -134,7 +132,7 @@ class Prompt(cmd.Cmd):
 
     def _show_place(self) -> None:
         self._listed = None
-        if (core := self._session.focus) is None:
+        if (core := self._scene.focus) is None:
             return
         launch, here = core.run.launch, self._location
         rank = f", rank {launch.rank}" if launch.rank else ""
@@ -142,12 +140,12 @@ class Prompt(cmd.Cmd):
         self.say(f"-> {sources.line(here.file, here.line).strip()}")
         if core.statement and core.is_ahead_of(here):
             self.say(f"   The scalar unit has gone on to line {core.statement.mark.location.line}; names are as there.")
-        elif not core.is_settled and core.run not in self._session.faults:
+        elif not core.is_settled and core.run not in self._scene.faults:
             self.say("   Some of its earlier work still waits in a pipe; see `pipes`.")
 
     def _resuming(self, how: Resume) -> bool:
-        core = self._session.focus
-        if how in (Resume.NEXT, Resume.STEP) and core is not None and core.run in self._session.faults:
+        core = self._scene.focus
+        if how in (Resume.NEXT, Resume.STEP) and core is not None and core.run in self._scene.faults:
             raise _Mistake("this launch cannot go on; `continue` raises its error in the program")
         self._resume = how
         return True
@@ -171,14 +169,14 @@ class Prompt(cmd.Cmd):
     def do_break(self, rest: str) -> None:
         """b(reak) [FILE:]LINE[, CONDITION]: stop before that line, on any core. Alone, it lists what is set."""
         if not rest:
-            for point in self._session.points.values():
+            for point in self._scene.points.values():
                 self.say(f"{point}, hit {point.hits} time{'s' * (point.hits != 1)}")
             return
         where, _, condition = rest.partition(",")
         place = self._place(where)
         if sources.line(place.path, 1) and not sources.line(place.path, place.line).strip():
             raise _Mistake(f"{place} is blank, or past the end of the file")
-        self.say(self._session.add_breakpoint(place, Expression(condition) if condition.strip() else None))
+        self.say(self._scene.add_breakpoint(place, Expression(condition) if condition.strip() else None))
 
     def _place(self, text: str) -> Place:
         try:
@@ -188,7 +186,7 @@ class Prompt(cmd.Cmd):
 
     def do_clear(self, rest: str) -> None:
         """cl(ear) [NUMBER ... | FILE:LINE]: delete those breakpoints and watchpoints, or all."""
-        points = self._session.points
+        points = self._scene.points
         if ":" in rest:
             place = self._place(rest)
             lines = (each for each in points.values() if isinstance(each, Breakpoint) and each.place.line == place.line)
@@ -203,17 +201,17 @@ class Prompt(cmd.Cmd):
     def do_watch(self, rest: str) -> None:
         """watch ARGUMENT[INDEX]: stop after each write of that element. A global tensor's name does too."""
         try:
-            self.say(self._session.add_watchpoint(rest))
+            self.say(self._scene.add_watchpoint(rest))
         except (ValueError, IndexError) as error:
             raise _Mistake(error) from None
 
     def do_p(self, rest: str) -> None:
         """p EXPRESSION: print it. Tensors are NumPy arrays, in which -- marks what was never written."""
-        self.say(_text_of(Expression(rest).on(self._session.focus)))
+        self.say(_text_of(Expression(rest).on(self._scene.focus)))
 
     def do_pp(self, rest: str) -> None:
         """pp EXPRESSION: print it, with every element of an array."""
-        value = Expression(rest).on(self._session.focus)
+        value = Expression(rest).on(self._scene.focus)
         with np.printoptions(threshold=sys.maxsize):
             self.say(_text_of(value) if isinstance(value, np.ndarray) else pprint.pformat(value))
 
@@ -228,7 +226,7 @@ class Prompt(cmd.Cmd):
         first = max((given[0] if given else here.line) - _AROUND * (len(given) < 2), 1)
         first = self._listed if self._listed and not rest else first
         last = given[1] if len(given) > 1 else first + 2 * _AROUND
-        places = (each.place for each in self._session.points.values() if isinstance(each, Breakpoint))
+        places = (each.place for each in self._scene.points.values() if isinstance(each, Breakpoint))
         marked = {place.line for place in places if place.is_in(here.file)}
         self._listed, self.lastcmd = last + 1, "list"
         for number in range(first, last + 1):
@@ -259,17 +257,17 @@ class Prompt(cmd.Cmd):
         if (core := next((each for each in cores if each.name == rest), None)) is None:  # type: ignore[assignment]
             hint = f"to stop there, give a breakpoint the condition core == {rest!r}"
             raise _Mistake(f"{rest} is not running: it has ended or not started; {hint}")
-        self._session.turn_to(core)
+        self._scene.turn_to(core)
         self._show_place()
 
     def do_rank(self, rest: str) -> None:
         """rank NUMBER: turn to another rank that has stopped. Alone, it lists those."""
-        paused = dict(self._session.paused)
+        paused = dict(self._scene.paused)
         if not rest:
             return self.say(f"Stopped: {', '.join(f'rank {rank}' for rank in sorted(paused)) or 'none'}")
         if not (rest.isdecimal() and int(rest) in paused and (cores := paused[int(rest)].cores())):
             raise _Mistake(f"rank {rest} has not stopped; give a breakpoint the condition rank == {rest}")
-        self._session.turn_to(next((core for core in cores if core.halt), cores[0]))
+        self._scene.turn_to(next((core for core in cores if core.halt), cores[0]))
         self._show_place()
 
     def do_pipes(self, rest: str) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import os
 import signal
 import threading
@@ -13,14 +12,15 @@ from dataclasses import dataclass, field
 from types import FrameType
 from typing import NoReturn
 
-from jumar.debugger.breakpoints import Breakpoint, Expression, Watchpoint, arguments_of
+from jumar.debugger.breakpoints import Breakpoint, Watchpoint, arguments_of
 from jumar.debugger.cores import Client, Core, DebuggedLaunch
 from jumar.debugger.places import Place
 from jumar.debugger.prompt import Prompt, Resume
+from jumar.debugger.scene import Scene
 from jumar.errors import Finding
 from jumar.isa.scalar.printing import flush_output
 from jumar.sim.run import faults, observers
-from jumar.sim.stops import MAX_WATCHED, Halt, Statement
+from jumar.sim.stops import Halt, Statement
 
 _PATIENCE_SECONDS = 1.0
 """How long a stop is kept back while other cores run, so that they reach the same line and can be looked at too."""
@@ -36,16 +36,11 @@ class _Hit:
     since: float = field(default_factory=time.monotonic)
 
 
-class Session(Client):
+class Session(Scene, Client):
     def __init__(self, program: str = "") -> None:
         """`program` is what `jumar debug` runs. With none, `breakpoint()` has started the session."""
-        self.program = program
-        self.points: dict[int, Breakpoint | Watchpoint] = {}
-        self.focus: Core | None = None
-        self.paused: dict[int, DebuggedLaunch] = {}
-        """By rank, the launches that are at the prompt or wait for it."""
-        self.faults: dict[DebuggedLaunch, Finding] = {}
-        self._numbers, self._prompt = itertools.count(1), Prompt(self)
+        super().__init__(program)
+        self._prompt = Prompt(self)
         self._runs: list[DebuggedLaunch] = []
         self._hits: dict[tuple[DebuggedLaunch, int, bool], _Hit] = {}
         self._written_in_source: set[tuple[str, int]] = set()
@@ -66,33 +61,12 @@ class Session(Client):
     def has_quit(self) -> bool:
         return self._exit_status is not None
 
-    # What the prompt asks for
-
-    def add_breakpoint(self, place: Place, condition: Expression | None) -> Breakpoint:
-        point = Breakpoint(next(self._numbers), place, condition)
-        self.points[point.number] = point
-        return point
-
-    def add_watchpoint(self, text: str) -> Watchpoint:
-        if len(self._watchpoints) == MAX_WATCHED:
-            raise ValueError(f"at most {MAX_WATCHED} elements can be watched")
-        point = Watchpoint.parsed(0, text, self.focus)
-        if self.focus is not None:
-            point.bind(self.focus.run, Expression(point.array).on(self.focus))
-        point.number = next(self._numbers)
-        self.points[point.number] = point
-        return point
-
     def turn_to(self, core: Core) -> None:
-        self.focus = core
+        super().turn_to(core)
         if hit := self._hits.get(self._key(core)):
             self._show(hit)
 
     # As a client of launches
-
-    @property
-    def _watchpoints(self) -> list[Watchpoint]:
-        return [point for point in list(self.points.values()) if isinstance(point, Watchpoint)]
 
     def _breakpoints_at(self, statement: Statement) -> list[Breakpoint]:
         return [each for each in list(self.points.values()) if isinstance(each, Breakpoint) and each.holds(statement)]
@@ -108,7 +82,7 @@ class Session(Client):
                 if (place.path, place.line) not in self._written_in_source and os.getenv("PYTHONBREAKPOINT") != "0":
                     self._written_in_source.add((place.path, place.line))
                     self.add_breakpoint(place, None)
-            for point in self._watchpoints:
+            for point in self.watchpoints:
                 try:
                     for array in arguments_of(run, {point.array}).values():
                         point.bind(run, array)
@@ -117,7 +91,7 @@ class Session(Client):
             self._watch(run)
 
     def _watch(self, run: DebuggedLaunch) -> None:
-        views = [point.elements[run][0] for point in self._watchpoints if run in point.elements]
+        views = [point.elements[run][0] for point in self.watchpoints if run in point.elements]
         for index, view in enumerate(views):
             run.control.watched[index][:] = view.ctypes.data, view.ctypes.data + view.nbytes
         run.control.watched_count = len(views)
@@ -134,7 +108,7 @@ class Session(Client):
             self._hits[self._key(core)] = hit
 
     def _written(self, core: Core) -> _Hit | None:
-        points = [point for point in self._watchpoints if core.run in point.elements]
+        points = [point for point in self.watchpoints if core.run in point.elements]
         written, changes = [point for bit, point in enumerate(points) if core.progress.written >> bit & 1], []
         for point in written:
             now, before = point.elements[core.run]
@@ -199,7 +173,7 @@ class Session(Client):
                 self._step_anywhere()
             self._hits = {key: hit for key, hit in self._hits.items() if key[0] is not run}
             self.faults.pop(run, None)
-            for point in self._watchpoints:
+            for point in self.watchpoints:
                 point.elements.pop(run, None)
             if self.focus is not None and self.focus.run is run:
                 self.focus = None

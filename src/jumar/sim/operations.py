@@ -46,6 +46,8 @@ class Operation:
 
     number: int
     name: str
+    title: str
+    """What the user called it, if that is known."""
     operands: tuple[str, ...]
     has_result: bool
     has_accesses: bool

@@ -117,7 +117,7 @@ class Follower(Watch):
         if operation is None:
             title, unit, name = site.call.name if site.call else "this line", "element", site.operand(result.name)
         else:
-            title, name = _TITLES.get(operation.name, operation.name), ""
+            title, name = operation.title or _TITLES.get(operation.name, operation.name), ""
             unit = "" if len(result.numbers) == 1 else "thread" if operation.in_threads else "lane"
             places = [place * WARP // len(result.numbers) for place in places] if unit == "thread" else places
         numbers = result.numbers[starts.elements]

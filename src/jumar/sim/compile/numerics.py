@@ -43,6 +43,8 @@ from jumar.sim.operations import (
 )
 
 _ARITHMETIC = ("add", "sub", "mul", "div", "rem", "fma", "sqrt", "convert")
+_ACCUMULATING = ("vmula", "vmadd", "vaxpy")
+"""Other register instructions read their destination only to merge into it."""
 _MOVERS = (Pipe.MTE1, Pipe.MTE2, Pipe.MTE3)
 _SCANNED = 16
 """The elements in one step of a scan."""
@@ -63,7 +65,15 @@ def with_operations(kernel: ir.Kernel) -> ir.Kernel:
         else:
             name, operands, result, has_accesses = described
             in_threads = bool(function and function[0].threads)
-            operation = Operation(len(operations), name, tuple(operands), result is not None, has_accesses, in_threads)
+            operation = Operation(
+                len(operations),
+                name,
+                getattr(node, "title", ""),
+                tuple(operands),
+                result is not None,
+                has_accesses,
+                in_threads,
+            )
             operations.append(operation)
             if has_accesses:
                 _OPEN()
@@ -110,6 +120,8 @@ def _described(node: ir.Node, in_function: bool) -> tuple[str, dict[str, Value],
 
 def _is_data(call: nodes.Call, name: str, arg: Any) -> bool:
     if not _is_number(arg) or isinstance(call.api.operands[name], Predicate):
+        return False
+    if name == "dst" and call.args.get("mode") != "MODE_MERGING" and call.api.name not in _ACCUMULATING:
         return False
     return not isinstance(arg, ir.Const) if arg.lanes else arg.dtype.is_float or name == "value"
 

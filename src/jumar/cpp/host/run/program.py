@@ -7,10 +7,12 @@ import signal
 import socket
 import subprocess
 from collections.abc import Sequence
+from functools import partial
 
 from jumar.cpp.host.run.processes import OtherProcess
 from jumar.cpp.host.run.server import Server, crash_message
 from jumar.output import say
+from jumar.sim.run import observers
 
 _CRASHES = (signal.SIGSEGV, signal.SIGBUS, signal.SIGFPE, signal.SIGILL, signal.SIGABRT, signal.SIGTRAP)
 
@@ -21,7 +23,12 @@ def run(executable: str, argv: Sequence[str]) -> int:
     with ours:
         with theirs:
             environment = os.environ | {"JUMAR_CHANNEL": f"{theirs.fileno()},{os.getpid()}"}
-            child = subprocess.Popen(argv, executable=executable, env=environment, pass_fds=[theirs.fileno()])
+            # Under the debugger, Ctrl-C opens the prompt, and the program must be able to go on afterwards.
+            is_debugged = any(observer.is_debugging for observer in observers.active)
+            start = partial(signal.signal, signal.SIGINT, signal.SIG_IGN) if is_debugged else None
+            child = subprocess.Popen(
+                argv, executable=executable, env=environment, pass_fds=[theirs.fileno()], preexec_fn=start
+            )
         server = Server(OtherProcess(ours))
         try:
             server.serve()
