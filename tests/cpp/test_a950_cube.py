@@ -80,6 +80,11 @@ __global__ __mix__(1, 2) void shared(half* a, half* b, float* bias, float* c, ui
     }
 }
 
+__global__ __cube__ void dumped(half* a, half* b, float* bias) {
+    product(a, b, bias);
+    DumpTensor(LocalTensor<float>(P::C2, 0, 32), 1, 2);
+}
+
 __global__ __cube__ void quantised(half* a, half* b, float* bias, fp8_e4m3fn_t* rows, half* columns, uint64_t mode) {
     product(a, b, bias);
     FixpipeParamsArch3510<> params(32, 32, 32, 32);
@@ -119,6 +124,11 @@ def test_results_go_to_the_ub_of_the_vector_cores(kernels, halving):
         kernels.shared[1](A, B, BIAS, c, halving, True)
     np.testing.assert_array_equal(np.hstack(c.reshape(2, 32, 16)) if halving == 2 else c, SUMS)
     assert not report.findings
+
+
+def test_the_bias_table_can_be_dumped(kernels, capsys):
+    kernels.dumped[1](A, B, BIAS)
+    assert f"[{BIAS[0]}, {BIAS[1]}]" in capsys.readouterr().out
 
 
 def test_a_config_must_say_that_results_go_to_ub(kernels):

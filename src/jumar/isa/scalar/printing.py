@@ -162,8 +162,10 @@ class _Inspect(Instruction):
 
 
 def dump_tensor(m: Machine, tensor: Place, desc: Value, dump_size: Value, shape_info: Ref | None = None) -> None:
-    if tensor.memory not in _DUMPED:
-        raise Refusal(f"a tensor in {tensor.memory.name} cannot be dumped; those in GM, UB, L1 and L0C can")
+    memories = _DUMPED + (Memory.BT, Memory.FB) * m.chip.is_950
+    if tensor.memory not in memories:
+        *names, last = (memory.name for memory in memories)
+        raise Refusal(f"a tensor in {tensor.memory.name} cannot be dumped; those in {', '.join(names)} and {last} can")
     m.in_range("dump_size", dump_size, 0, MAX_CHARACTERS)
     inspect = _Inspect(tensor, dump_size)
     m.barrier(None)
