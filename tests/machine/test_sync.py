@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import asc
+import jumar
 from asc.runtime.config import KernelType
 from tests.machine.support import VECIN, Event, fault, order, tensor_at
 
@@ -46,6 +47,23 @@ def flags(sets: int, waits: int, flag_id: int):
 def test_unpaired_flags_are_errors(arguments, kind, source, words):
     with fault(kind, source, words):
         flags[3](*arguments)
+
+
+def test_a_second_set_from_another_line_is_a_warning():
+    @asc.jit
+    def twice(y):
+        asc.set_flag(Event.V_S, 0)
+        asc.set_flag(Event.V_S, 0)
+        asc.wait_flag(Event.V_S, 0)
+        asc.wait_flag(Event.V_S, 0)
+        out = asc.GlobalTensor()
+        out.set_global_buffer(y)
+        out.set_value(0, 7)
+
+    y = np.zeros(1, np.int32)
+    with pytest.warns(jumar.KernelWarning, match="set again"):
+        twice[1](y)
+    assert y[0] == 7
 
 
 @asc.jit

@@ -16,7 +16,7 @@ from jumar.cpp.project.definition import ND, Definition, Form
 MAX_RANK = 25
 NZ: int = Format["FRACTAL_NZ"]
 STAGES = ("", "dtype inference", "shape inference", "TilingParse function", "tiling function")
-_PLAIN, _LIST, _LIST_OF_LISTS = range(3)
+_PLAIN, _FLOAT, _LIST, _LIST_OF_LISTS = range(4)
 _NOTHING = -1
 _CODES = {"Bool": "?", "Int": "q", "Float": "f"}
 _HEAD = struct.Struct("7Q")
@@ -83,7 +83,7 @@ def _add_attribute(words: list[int], kind: str, value: Any) -> None:
         words.append(_LIST)
         _add_list(words, kind, value)
     else:
-        words.append(_PLAIN)
+        words.append(_FLOAT if kind == "Float" else _PLAIN)
         _add_bytes(words, os.fsencode(value) + b"\0" if kind == "String" else struct.pack(_CODES[kind], value))
 
 

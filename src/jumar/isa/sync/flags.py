@@ -169,6 +169,14 @@ def _pairs_of(kind: CoreKind) -> int:
     return sum(1 << pair_number(*pair) for pair in product(Pipe, Pipe) if core_of(*pair) in (kind, None))
 
 
+def _set_again(m: Machine, number: Value, pending: Value, first_site: Value) -> None:
+    """The documents forbid it. Yet kernels that ship set one flag after each of two copies, and then wait twice."""
+    message = "flag {:flag} is set again before anything waits for it; the first set is on {:site}"
+    hint = "pair each set_flag with a wait_flag, or give each buffer an id of its own"
+    m.require((pending == 1) & (first_site != m.core.site), "flag", message, number, first_site, hint=hint)
+    m.report(True, "flag", "warning", message, number, first_site, hint=hint)
+
+
 def _numbered(m: Machine, number: Value, setting: bool) -> None:
     pair, flags = number // SLOTS, m.register(FLAGS)
     own = ir.select(m.core.kind == CoreKind.AIC, ir.const(_pairs_of(CoreKind.AIC), i64), _pairs_of(CoreKind.AIV))
@@ -176,9 +184,8 @@ def _numbered(m: Machine, number: Value, setting: bool) -> None:
     with ir.if_(m.chip.has_unified_cores or (own >> pair & 1) != 0):
         flag = flags.all[number]
         if setting:
-            message = "flag {:flag} is set again before anything waits for it; the first set is on {:site}"
-            hint = "pair each set_flag with a wait_flag, or give each buffer an id of its own"
-            m.require(flag.pending < 1, "flag", message, number, flag.site, hint=hint)
+            with ir.if_(flag.pending > 0, unlikely=True):
+                _set_again(m, number, flag.pending, flag.site)
             flag.site = m.core.site
         flag.pending += 1 if setting else -1
         flags.pending += 1 if setting else -1

@@ -171,6 +171,15 @@ def get_ascend_quant_max_min_tmp_size(src_shape: Sequence[int], type_size: int) 
     return round_up(max(2 * _elements(src_shape), QUANT_MIN_BYTES), BLOCK_BYTES), QUANT_MIN_BYTES
 
 
+def get_ascend_dequant_max_min_tmp_size(src_shape: Sequence[int], type_size: int) -> tuple[int, int]:
+    """The vendor's scratch holds floats: a spare repeat, the scales and a block, and then all the rows or one."""
+    _check_type_size(type_size)
+    if len(src_shape) not in (1, 2):
+        raise ValueError(f"the shape must have one or two axes, not {len(src_shape)}")
+    fixed = 256 + 4 * src_shape[-1] + BLOCK_BYTES
+    return fixed + 4 * _elements(src_shape), fixed + 4 * src_shape[-1]
+
+
 def get_math_max_min_tmp_size(
     function: str, src_shape: Sequence[int], type_size: int, is_reuse_source: bool = False, is_integer: bool = False
 ) -> tuple[int, int]:

@@ -44,6 +44,7 @@ bool IsBasicBlockInSoftMax(const Tiling::SoftMaxTiling& tiling, uint32_t typeSiz
 bool GetRmsNormMaxMinTmpSize({_SHAPE}, uint32_t typeSize, {_BOUNDS}, bool isBasicBlock = false)
 bool GetRmsNormTilingInfo({_SHAPE}, const TensorShape& originShape, uint32_t stackBufferByteSize, uint32_t typeSize,
     Tiling::RmsNormTiling& tiling, bool isBasicBlock = false)
+void GetAscendDequantMaxMinTmpSize({_SHAPE}, uint32_t typeSize, {_BOUNDS})
 void GetAscendQuantMaxMinTmpSize({_SHAPE}, uint32_t typeSize, {_BOUNDS})
 uint32_t GetLogSoftMaxMaxTmpSize({_SHAPE}, uint32_t typeSize, bool isReuseSource)
 uint32_t GetLogSoftMaxMinTmpSize({_SHAPE}, uint32_t typeSize, bool isReuseSource)

@@ -70,6 +70,18 @@ extern "C" void __ubsan_handle_divrem_overflow_abort(void*, void*, void*)
     abort();
 }
 
+void gert::RuntimeAttrs::jumar_warn_of_type(size_t index, const char* type) const
+{
+    static std::set<const void*> warned;
+    const ops::OpAttrDef& attribute = jumar::host::state().called->jumar_attributes[index];
+    const std::string name = strrchr(type, '=') + 2;
+    if (warned.insert(&attribute).second) {
+        printf("[WARNING] the attribute '%s' is %s, but is read as a %s, which gives another value\n",
+               attribute.jumar_name.c_str(), jumar_are_floats[index] ? "a float" : "no float",
+               name.substr(0, name.size() - 1).c_str());
+    }
+}
+
 int ge::GetSizeByDataType(DataType type)
 {
     if (!datatype_bits.count(type)) return -1;

@@ -14,7 +14,7 @@ using gert::ComputeNodeInfo;
 
 constexpr size_t TILING_CAPACITY = 1 << 16;
 enum Stage { DONE, INFER_DTYPE, INFER_SHAPE, PARSE, TILING };
-enum AttributeForm { PLAIN, LIST, LIST_OF_LISTS };
+enum AttributeForm { PLAIN, FLOAT, LIST, LIST_OF_LISTS };
 
 int calls = -1;
 alignas(64) char tiling_data[TILING_CAPACITY];
@@ -67,17 +67,26 @@ public:
         return all;
     }
 
-    const void* attribute()
+    gert::RuntimeAttrs attributes()
     {
-        const int64_t form = word();
-        if (form == PLAIN) return bytes();
+        gert::RuntimeAttrs all;
+        for (int64_t count = word(); count--;) {
+            const int64_t form = word();
+            all.jumar_are_floats.push_back(form == FLOAT);
+            all.jumar_values.push_back(form == PLAIN || form == FLOAT ? bytes() : list(form));
+        }
+        return all;
+    }
+
+private:
+    const void* list(int64_t form)
+    {
         auto& lists = lists_.emplace_back(form == LIST ? 1 : word() + 1);
         for (size_t i = form != LIST; i < lists.size(); ++i) lists[i] = {size_t(word()), bytes()};
         if (form == LIST_OF_LISTS) lists[0] = {lists.size() - 1, lists.data() + 1};
         return lists.data();
     }
 
-private:
     void fill(gert::Tensor& tensor)
     {
         tensor.jumar_dtype = ge::DataType(word());
@@ -136,8 +145,8 @@ void serve_call()
     Question question;
     const ops::OpDef& op = *state().operators[question.word()];
     const bool infers = question.word();
-    ComputeNodeInfo node{question.operands(), question.operands(), {}, op.jumar_name};
-    for (int64_t count = question.word(); count--;) node.jumar_attributes.jumar_values.push_back(question.attribute());
+    ComputeNodeInfo node{question.operands(), question.operands(), question.attributes(), op.jumar_name};
+    state().called = &op;
     state().group_sizes.clear();
     for (int64_t count = question.word(); count--;) {
         const char* name = question.bytes();

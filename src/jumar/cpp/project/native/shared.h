@@ -9,6 +9,7 @@ struct State {
     std::string chip, family;
     std::vector<ops::OpDef*> operators;
     // Of the call that is being served:
+    const ops::OpDef* called = nullptr;
     std::map<std::string, int64_t> group_sizes;
     std::string last_log;
 };

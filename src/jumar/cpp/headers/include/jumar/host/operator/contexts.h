@@ -2,7 +2,6 @@
 #pragma once
 
 #include "jumar/host/operator/tensors.h"
-#include "jumar/host/tiling_types.h"
 #include "securec.h"
 #include "tiling/platform/platform_ascendc.h"
 

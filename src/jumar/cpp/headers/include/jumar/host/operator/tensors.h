@@ -3,6 +3,7 @@
 
 #include "graph/types.h"
 #include "jumar/host/operator/standard.h"
+#include "jumar/host/tiling_types.h"
 
 namespace ge {
 
@@ -176,16 +177,23 @@ struct ContinuousVectorVector : private ContinuousVector {
     }
 };
 
-// As on the card, an attribute is read as whatever type the caller names.
 struct RuntimeAttrs {
     std::vector<const void*> jumar_values;
+    std::vector<bool> jumar_are_floats;
 
     size_t GetAttrNum() const { return jumar_values.size(); }
     const void* GetPointerByIndex(size_t index) const { return index < GetAttrNum() ? jumar_values[index] : nullptr; }
+    // As on the card, the bytes are read as whatever type the caller names.
     template <typename T> const T* GetAttrPointer(size_t index) const
     {
+        using Bare = std::remove_cv_t<T>;
+        const bool may_be_right = std::is_same_v<Bare, float> || !std::is_floating_point_v<Bare>;
+        if (GetPointerByIndex(index) && (!may_be_right || jumar_are_floats[index] != std::is_same_v<Bare, float>)) {
+            jumar_warn_of_type(index, ::jumar::host::name_in<Bare>());
+        }
         return static_cast<const T*>(GetPointerByIndex(index));
     }
+    void jumar_warn_of_type(size_t index, const char* type) const;
     auto GetInt(size_t index) const { return GetAttrPointer<int64_t>(index); }
     auto GetFloat(size_t index) const { return GetAttrPointer<float>(index); }
     auto GetBool(size_t index) const { return GetAttrPointer<bool>(index); }
