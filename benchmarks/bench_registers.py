@@ -53,10 +53,15 @@ def normalize(result, source, scales, row, width):
 
 
 def tile_rms_norm():
-    rows = T.Tensor((ROWS, WIDTH), "float32")
+    shape = ROWS, WIDTH
 
     @T.prim_func
-    def rms_norm(x: rows, gamma: T.Tensor((WIDTH,), "float32"), y: rows, width: T.int32):
+    def rms_norm(
+        x: T.Tensor(shape, "float32"),
+        gamma: T.Tensor((WIDTH,), "float32"),
+        y: T.Tensor(shape, "float32"),
+        width: T.int32,
+    ):
         with T.Kernel(CORES) as core:
             source = T.alloc_shared((TILE_ROWS, WIDTH), "float32")
             result = T.alloc_shared((TILE_ROWS, WIDTH), "float32")
