@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import jumar
+from examples import cpp_rms_norm
 
 SOURCE = r"""
 #include "kernel_operator.h"
@@ -87,6 +88,13 @@ KERNEL(scalar_call) { Run(x, y, BODY {
     if (!fixed) PipeBarrier<PIPE_V>();  // scalar_call
     StoreAlign(dst, a, mask);
 }); }
+KERNEL(no_such_cast) { Run(x, y, BODY {
+    if (!fixed) Cast((RegTensor<int8_t>&)b, a, mask);  // no_such_cast
+    StoreAlign(dst, a, mask);
+}); }
+KERNEL(to_global) { Run(x, y, BODY {
+    y[0] = src[0];  // to_global
+}); }
 KERNEL(outside) {
     RegTensor<float> a;
     if (!fixed) Duplicate(a, 1);  // outside
@@ -112,6 +120,7 @@ CASES = [
     ("unflushed", "uninitialized", "out", ""),
     ("wrong_dtype", "invalid-argument", "", "Exp does not take int32"),
     ("scalar_call", "invalid-argument", "", "PipeBarrier cannot stand in a SIMD function"),
+    ("no_such_cast", "invalid-argument", "", "no Cast between these two types"),
     ("outside", "invalid-argument", "", "Duplicate cannot stand in a kernel's scalar code"),
 ]
 
@@ -136,6 +145,18 @@ def test_a_mistake_is_found_at_its_line_and_its_twin_is_clean(module, name, kind
     shown = "\n".join(map(str, findings))
     assert any((each.kind, each.line) == (kind, LINES[tag or name]) and words in str(each) for each in findings), shown
     assert findings_of(module[name], 1) == []
+
+
+def test_a_store_to_global_memory_is_refused(module):
+    with pytest.raises(jumar.KernelError, match="a SIMD function cannot write to global memory") as raised:
+        module.to_global[1](np.zeros(40, np.float32), np.zeros(40, np.float32), 0)
+    assert raised.value.line == LINES["to_global"]
+
+
+def test_the_example_is_right_and_clean():
+    with jumar.check() as report:
+        cpp_rms_norm.main()
+    assert report.findings == []
 
 
 def test_printing_and_dumps(module, capsys):

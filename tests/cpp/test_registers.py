@@ -125,6 +125,9 @@ ARITHMETIC = {
     f"Pack((RegTensor<uint32_t>&)i, l0); {I}": v.l0.astype(np.int32),
 }
 CASTS = {
+    f"RegTensor<int4x2_t> x; Cast<int4x2_t, half, THIRD>(x, h0, all); Cast<half, int4x2_t, THIRD>(h, x, all); {H}": (
+        np.rint(v.h0).clip(-8, 7) + np.float16(0)
+    ),
     f"Cast<half, float, EVEN>(h, f0, all); {H}": woven(v.f0.astype(np.float16), np.float16(0)),
     f"Cast<float, half, ODD>(f, h0, all); {F}": f32(v.h0[1::2]),
     f"Duplicate(h, __builtin_inff()); Cast<float, half, ODD>(f, h, all); {F}": f32([np.inf] * 64),

@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 from jumar import ir
-from jumar.cpp.importer.memory import UNDEFINED, Accesses, Origin, Pointer
+from jumar.cpp.importer.memory import GLOBAL, UNDEFINED, Accesses, Origin, Pointer
 from jumar.cpp.importer.uses import Use
 from jumar.cpp.llvm.model import REGISTER, Scalar
 from jumar.cpp.spaces import MEMORY_OF_SPACE, tag_of
@@ -38,11 +38,18 @@ class Variable:
 
 
 class RegisterAccesses(Accesses):
+    writes_global = False
+
     def __init__(self, outer: Accesses, variables: Collection[Variable]) -> None:
         super().__init__(outer.undefined_word, outer.tagged)
         self.scalar_code: ir.Block = ir.current_block()
         self._outer, self._changed = outer, {each.pointer.origin for each in variables if each.may_change}
         self._given: dict[tuple[int, Scalar], Value] = {}
+
+    def store(self, pointer: Pointer, type_: Scalar, alignment: int, value: Value) -> None:
+        if pointer.origin is GLOBAL and not self.writes_global:
+            raise Refusal("a SIMD function cannot write to global memory", "write to UB, and copy that out afterwards")
+        super().store(pointer, type_, alignment, value)
 
     def _is_given(self, pointer: Pointer) -> bool:
         return pointer.is_private and pointer.origin not in self._changed and isinstance(pointer.address, ir.Const)
@@ -87,6 +94,8 @@ class RegisterAccesses(Accesses):
 
 class ThreadAccesses(RegisterAccesses):
     """Each access names the array that it is in. A pointer of unknown origin may lead to any that has escaped."""
+
+    writes_global = True
 
     def __init__(self, outer: Accesses, variables: Collection[Variable]) -> None:
         super().__init__(outer, variables)

@@ -58,6 +58,8 @@ class Conversion:
         if self.target in (ir.e4m3, ir.e5m2, ir.e8m0) and self.rounding is not Rounding.RINT:
             raise Refusal(f"vcvt to {self.target} rounds only to nearest even, which is ROUND_R")
         narrow, wide = sorted((self.source.bits, self.target.bits))
+        if wide > 4 * narrow:
+            raise Refusal(f"vcvt cannot go from {self.source} to {self.target} in one step")
         if self.part >= wide // narrow:
             raise Refusal(
                 f"vcvt from {self.source} to {self.target} has {wide // narrow} parts, and no part {self.part}"

@@ -44,6 +44,7 @@ def pack(m: Machine, source: Value, high: bool) -> Value:
 
 def unpack(m: Machine, source: Value, high: bool) -> Value:
     """One half of the lanes, extended to twice their width."""
+    check_dtype("vunpack", source.dtype, (ir.i8, ir.u8, ir.i16, ir.u16, ir.i32, ir.u32))
     m.spend(1)
     half = source[source.lanes // 2 :] if high else source[: source.lanes // 2]
     return half.to((ir.signed if source.dtype.is_signed else ir.unsigned)(2 * source.dtype.bits))

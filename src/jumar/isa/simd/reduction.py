@@ -96,6 +96,8 @@ def _frequencies(m: Machine, source: Value, weights: Value) -> Value:
 
 def histogram(m: Machine, counts: Value, source: Value, predicate: Value, half: int, cumulative: bool) -> Value:
     """Add to `counts` how often each of the low or the high 128 byte values occurs, or it and all below it."""
+    check_dtype("the counts of a histogram", counts.dtype, (ir.u16,))
+    check_dtype("the source of a histogram", source.dtype, (ir.u8,))
     m.spend(8)
     bins = m.routine(_frequencies, masked(source, predicate), predicate)
     if cumulative:

@@ -7,6 +7,8 @@
 #define __local_mem__ __ubuf__
 #define CCE_VF_VEC_LEN JUMAR_REGISTER_BYTES
 
+using int4x2_t = AscendC::int4b_t;
+
 namespace jumar {
 
 // Every register has this one type to LLVM, so a cast between two kinds keeps it out of memory.

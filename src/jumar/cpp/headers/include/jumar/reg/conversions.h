@@ -22,11 +22,29 @@ constexpr ROUND rounding(AscendC::RoundMode mode)
     return mode <= AscendC::RoundMode::CAST_HYBRID ? by_mode[int(mode)] : ROUND_R;
 }
 
+template <typename T, typename... Any> inline constexpr bool is_among = (__is_same(T, Any) || ...);
+#define JUMAR_FROM(Source, ...) (__is_same(S, Source) && is_among<D, __VA_ARGS__>)
+template <typename D, typename S> inline constexpr bool converts =
+    JUMAR_FROM(float, half, bfloat16_t, int16_t, int32_t, int64_t, hifloat8_t, fp8_e4m3fn_t, fp8_e5m2_t) ||
+    JUMAR_FROM(half, float, bfloat16_t, int4x2_t, int8_t, uint8_t, int16_t, int32_t, hifloat8_t) ||
+    JUMAR_FROM(bfloat16_t, float, half, int32_t, fp4x2_e2m1_t, fp4x2_e1m2_t, fp8_e8m0_t) ||
+    JUMAR_FROM(hifloat8_t, half, float) || JUMAR_FROM(fp8_e4m3fn_t, float) || JUMAR_FROM(fp8_e5m2_t, float) ||
+    JUMAR_FROM(fp8_e8m0_t, bfloat16_t) || JUMAR_FROM(fp4x2_e2m1_t, bfloat16_t) ||
+    JUMAR_FROM(fp4x2_e1m2_t, bfloat16_t) || JUMAR_FROM(int4x2_t, half, bfloat16_t, int16_t) ||
+    JUMAR_FROM(int8_t, half, int16_t, int32_t) || JUMAR_FROM(uint8_t, half, uint16_t, uint32_t) ||
+    JUMAR_FROM(int16_t, half, float, int4x2_t, uint8_t, int32_t, uint32_t) || JUMAR_FROM(uint16_t, uint8_t, uint32_t) ||
+    JUMAR_FROM(int32_t, float, uint8_t, int16_t, uint16_t, int64_t) ||
+    JUMAR_FROM(uint32_t, uint8_t, int16_t, uint16_t) || JUMAR_FROM(int64_t, float, int32_t);
+#undef JUMAR_FROM
+
 template <const AscendC::Reg::CastTrait& trait, typename D, typename S>
 inline void convert(Register<D>& dst, const Register<S>& src, const vector_bool& mask, int layout)
 {
     const Part_T part = Part_T(sizeof(D) == sizeof(S) || layout < 0 ? 0 : layout);
-    if constexpr (__is_same(D, fp8_e8m0_t)) {
+    if constexpr (!converts<D, S>) {
+        // The vendor's header compiles this to nothing, so it is only a fault where it is reached.
+        __assert_fail("the Ascend 950 has no Cast between these two types; go by way of a third", "", 0, "");
+    } else if constexpr (__is_same(D, fp8_e8m0_t)) {
         // The code is a bfloat16's exponent.
         vector_u16 exponents;
         vshls(exponents, as<uint16_t>(src), 1, mask);
