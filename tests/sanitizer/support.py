@@ -34,9 +34,9 @@ def ones(count=64):
     return np.ones(count, np.float32)
 
 
-def findings_of(launch):
+def findings_of(launch, numerics=False):
     """A fault is a finding too."""
-    with jumar.check() as report:
+    with jumar.check(numerics) as report:
         try:
             launch()
         except jumar.KernelError as error:

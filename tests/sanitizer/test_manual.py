@@ -50,7 +50,9 @@ def test_each_kind_has_a_wrong_and_a_right_kernel(kind, tmp_path):
         script.write_text(
             IMPORTS + (ON_TWO_RANKS if "hccl" in body else ON_ONE_CORE).format(textwrap.indent(body, "    "))
         )
-        assert {finding.kind for finding in findings_of(lambda path=str(script): runpy.run_path(path))} == expected
+        assert {
+            finding.kind for finding in findings_of(lambda path=str(script): runpy.run_path(path), kind == "numeric")
+        } == expected
 
 
 def test_the_report(tmp_path):

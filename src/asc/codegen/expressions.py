@@ -316,7 +316,7 @@ class Expressions:
     def _breakpoint(self) -> None:
         self.session.has_breakpoint = True
         if self.session.is_marking:
-            mark_breakpoint(self.scope)
+            mark_breakpoint(self.function, self.scope)
 
     def _keywords(self, keywords: list[ast.keyword]) -> dict[str, Any]:
         kwargs: dict[str, Any] = {}

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
+from contextlib import suppress
 from typing import Any
 
+from asc.codegen.function import Function
 from asc.codegen.scope import RESULT, Scope, Unusable
 from asc.codegen.slots import Slot
 from asc.language.core.constexpr import ConstExpr
@@ -16,16 +19,28 @@ _DEEPEST = 6
 """Of containers inside each other. One may even hold itself."""
 
 
-def mark(scope: Scope, last_line: int = 0) -> nodes.Mark:
+def mark(function: Function, scope: Scope, last_line: int = 0) -> nodes.Mark:
     named = {name: value for name, value in scope.values.items() if name != RESULT and not isinstance(value, Unusable)}
-    return ir.emit(nodes.Mark(_described(named, 0), last_line))
+    return ir.emit(
+        nodes.Mark(
+            _described(named, 0), last_line, surroundings=ChainMap(_free_names(function), function.fn.__globals__)
+        )
+    )
 
 
-def mark_breakpoint(scope: Scope) -> None:
+def _free_names(function: Function) -> dict[str, Any]:
+    found = {}
+    for name, cell in function.cells.items():
+        with suppress(ValueError):  # it has not been assigned yet
+            found[name] = cell.cell_contents
+    return found
+
+
+def mark_breakpoint(function: Function, scope: Scope) -> None:
     """If the call is a statement of its own, the mark that it has will do."""
     block = ir.current_block()
     is_marked = block and isinstance(block[-1], nodes.Mark) and block[-1].location == ir.current_location()
-    last: Any = block[-1] if is_marked else mark(scope)
+    last: Any = block[-1] if is_marked else mark(function, scope)
     last.is_breakpoint = True
 
 

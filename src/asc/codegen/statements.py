@@ -67,7 +67,7 @@ class Statements(Expressions):
         for statement in body:
             self.visit(statement, lambda _: self.session.count_statement())
             if self.session.is_marking and statement in self.function.line_starts:
-                self.visit(statement, lambda node: mark(self.scope, self.function.line_starts[node]))
+                self.visit(statement, lambda node: mark(self.function, self.scope, self.function.line_starts[node]))
             if self.visit(statement):
                 return False
         return True

@@ -34,6 +34,8 @@ class Expression:
     def on(self, core: Core | None) -> Any:
         names: dict[str, Any] = {"np": np}
         if core is not None:
+            around = core.statement.mark.surroundings if core.statement else {}
+            names |= {name: around[name] for name in self._names if name in around}
             names |= {"core": core.name, "rank": core.run.launch.rank, **arguments_of(core.run, self._names)}
             names |= core.variables(self._names)
         with np.errstate(all="ignore"):

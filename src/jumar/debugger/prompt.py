@@ -46,6 +46,9 @@ def _shortened(text: str) -> str:
 
 
 def _text_of(value: Any) -> str:
+    if type(value) in (tuple, list):
+        items = ", ".join(map(_text_of, value))
+        return f"[{items}]" if isinstance(value, list) else f"({items}{',' * (len(value) == 1)})"
     if not isinstance(value, np.ndarray):
         return str(value) if isinstance(value, np.generic) else repr(value)
     shown = value

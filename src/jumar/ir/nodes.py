@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -198,6 +198,8 @@ class Mark(Node):
     last_line: int = 0
     """Of a statement that has several."""
     is_breakpoint: bool = False
+    surroundings: Mapping[str, Any] = field(default_factory=dict)
+    """The host's own names that the statement can see, such as the constants of its module."""
     uses: list[Var] = field(default_factory=list)
     """What a front end's own passes must keep for it. They do not look into `variables`."""
 
