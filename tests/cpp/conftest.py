@@ -3,6 +3,9 @@ import itertools
 import pytest
 
 import jumar
+from jumar.ascendc.emitter import emit
+from jumar.cpp.emitted import through_source
+from jumar.sim.program import Program
 
 pytest.importorskip("ziglang")
 
@@ -18,3 +21,16 @@ def compile_cpp(tmp_path_factory):
         return jumar.load(path, **options)
 
     return load
+
+
+@pytest.fixture
+def sources(monkeypatch):
+    """TileLang's kernels go through C++, and their sources come here."""
+    texts = []
+
+    def by_way_of_source(kernel, chip):
+        texts.append(emit(kernel))
+        return Program(through_source(kernel, chip, ()), chip)
+
+    monkeypatch.setattr("jumar.tile.adapter.Program", by_way_of_source)
+    return texts

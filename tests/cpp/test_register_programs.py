@@ -9,10 +9,6 @@ import tilelang.ascend.language as T
 import torch
 
 import jumar
-from jumar.ascendc.emitter import emit
-from jumar.cpp.emitted import through_source
-from jumar.sim.program import Program
-from jumar.tile import adapter
 from tests.simd.rig import S, as_register, pset
 
 jumar.activate()
@@ -188,19 +184,6 @@ def expected():
     y = run_tile(tile_kernel())
     assert np.isfinite(y).all() and all(len(np.unique(row)) > LANES for row in y)
     return y.view(np.uint32)
-
-
-@pytest.fixture
-def sources(monkeypatch):
-    """TileLang's kernels go through C++, and their sources come here."""
-    texts = []
-
-    def by_way_of_source(kernel, chip):
-        texts.append(emit(kernel))
-        return Program(through_source(kernel, chip, ()), chip)
-
-    monkeypatch.setattr(adapter, "Program", by_way_of_source)
-    return texts
 
 
 def test_the_register_api_gives_tilelangs_bits(compile_cpp, expected):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import accumulate, chain
+from math import prod
 
 from jumar import ir, locks
 from jumar.ascendc import registers, variables
@@ -12,9 +13,11 @@ from jumar.ascendc.expressions import Binding, Expression, compute, pointer
 from jumar.ascendc.names import entry_name
 from jumar.ascendc.scheduling import whole_chip_barrier
 from jumar.ascendc.signs import is_positive, positive_values
+from jumar.ascendc.threads import ATOMICS, with_plain_threads
 from jumar.ascendc.writer import Writer
 from jumar.ir import Block, Const, Location, Node, Var, nodes
 from jumar.ir.usage import changed_by, free_symbols, operands_of
+from jumar.isa.simt.lanes import MAX_THREADS
 
 _INDENT = "    "
 _LINE_WIDTH = 120
@@ -75,7 +78,7 @@ def _needs_goto(body: Block, label: object, is_nested: bool = False) -> bool:
 
 class _Emitter:
     def __init__(self, kernel: ir.Kernel) -> None:
-        self.kernel = kernel
+        self.kernel = kernel = with_plain_threads(kernel)
         self.writer = Writer(kernel)
         self.changes: dict[Node, set[ir.Value | Var]] = {}
         self.jumps: dict[object, str] = {}
@@ -167,7 +170,9 @@ class _Emitter:
                 writer.initialize(node.result, f"*{self._pointer(node, node.result)}")
             case nodes.Store(mask=None) if not node.value.lanes:
                 writer.lines.append(f"*{self._pointer(node, node.value)} = {writer.text(node.value).text};")
-            case nodes.VectorFunction(threads=()):
+            case nodes.Atomic():
+                self._atomic(node)
+            case nodes.VectorFunction():
                 self._vector_function(node)
             case nodes.If():
                 self._if(node)
@@ -217,19 +222,28 @@ class _Emitter:
         else:
             writer.declare_register(result, "vector_bool", f" = {spell(writer, node)}")
 
-    def _pointer(self, node: nodes.Load | nodes.Store, value: ir.Value) -> str:
+    def _pointer(self, node: nodes.Load | nodes.Store | nodes.Atomic, value: ir.Value) -> str:
         return pointer(node.memory, value.dtype, self.writer.text(node.address)).text
+
+    def _atomic(self, node: nodes.Atomic) -> None:
+        numbers = (self.writer.text(each).text for each in (node.expected, node.value) if each is not None)
+        text = f"{ATOMICS[node.op]}({', '.join([self._pointer(node, node.value), *numbers])})"
+        if self.writer.is_wanted(node.result):
+            self.writer.initialize(node.result, text, "old")
+        else:
+            self.writer.lines.append(f"{text};")
 
     def _vector_function(self, node: nodes.VectorFunction) -> None:
         """It becomes a function of its own, which takes what it uses from outside."""
         writer = self.writer
         used = {symbol for inner in ir.walk(node.body) if inner in writer.needed for symbol in operands_of(inner)}
         free = [symbol for symbol in free_symbols([node]) if symbol in used]
-        arguments = ", ".join(writer.text(symbol).text for symbol in free)
+        counts = ", ".join(writer.text(count, is_typed=False).text for count in node.threads)
+        arguments = ", ".join([*[f"dim3({counts})"] * bool(counts), *(writer.text(symbol).text for symbol in free)])
         with writer.block() as body, writer.parameters(free) as parameters:
             self._statements(node.body)
         name = f"{entry_name(self.kernel.name)}_vf{len(self.functions)}"
-        heading = f"__simd_vf__ inline void {name}({', '.join(parameters)})"
+        heading = f"{_kind_of(node)} inline void {name}({', '.join(parameters)})"
         self.functions.append([heading, "{", *_indented(body), "}\n"])
         writer.lines.append(f"asc_vf_call<{name}>({arguments});")
 
@@ -287,6 +301,13 @@ class _Emitter:
             self.jumps[node.label], opening, closing = "break;", "do {", ["} while (false);"]
         body = self._nested(node.body)
         self.writer.lines += [opening, *_indented(body), *closing]
+
+
+def _kind_of(function: nodes.VectorFunction) -> str:
+    if not function.threads:
+        return "__simd_vf__"
+    known = [count.value for count in function.threads if isinstance(count, Const)]
+    return f"__simt_vf__ __launch_bounds__({prod(known) if len(known) == len(function.threads) else MAX_THREADS})"
 
 
 def _is_one_call(node: Node) -> bool:

@@ -61,6 +61,7 @@ _INFIX = {
     },
 }
 _LOGICAL = {"and": ("&&", Binding.AND), "or": ("||", Binding.OR), "xor": ("!=", Binding.COMPARE)}
+_OF_THREADS = {"popcount": "__popc", "clz": "__clz"}
 REPEATS_OPERANDS = ("min", "max", "abs")
 """The operations whose C++ names each operand twice."""
 
@@ -173,6 +174,8 @@ def _operation(op: str, operands: Sequence[Expression], type_: ir.Type) -> Expre
     if op in ("neg", "not"):
         sign = "-" if op == "neg" else "!" if type_ is ir.bool_ else "~"
         return Expression(sign + first.within(Binding.ATOM), Binding.PREFIX)
+    if op in _OF_THREADS:
+        return Expression(f"static_cast<{scalar_type(type_)}>({_OF_THREADS[op]}({first.text}))")
     raise NotImplementedError(f"Ascend C has no scalar operation '{op}'")
 
 

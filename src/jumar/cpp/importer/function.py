@@ -245,6 +245,10 @@ class FunctionImporter:
             yield from self._scalars_at(there, part, min(alignment, offset & -offset or alignment))
 
     def load(self, pointer: Pointer, type_: Type, alignment: int) -> Held:
+        if isinstance(self.accesses, ThreadAccesses) and self.accesses.takes_whole(pointer, type_, alignment):
+            assert isinstance(type_, Sequence)
+            lanes = self.accesses.load_vector(pointer, type_)
+            return tuple(lanes[lane] for lane in range(type_.length))
         return assembled(type_, (self.accesses.load(*each) for each in self._scalars_at(pointer, type_, alignment)))
 
     def _load(self, load: Instruction, pointer: Operand) -> Held:
@@ -258,8 +262,13 @@ class FunctionImporter:
     def _store(self, store: Instruction, stored: Operand, pointer: Operand) -> None:
         if pointer.type == PORT:
             return self.values.define(pointer.value, self.held(stored))
-        scalars = self._scalars_at(self.held(pointer), stored.type, store.detail)
-        for scalar, value in zip(scalars, numbers_in(self.held(stored)), strict=True):
+        target, values = self.held(pointer), list(numbers_in(self.held(stored)))
+        if isinstance(self.accesses, ThreadAccesses) and self.accesses.takes_whole(target, stored.type, store.detail):
+            lanes = ir.splat(values[0], len(values))
+            for lane, value in enumerate(values[1:], 1):
+                lanes = ir.insert(lanes, lane, value)
+            return self.accesses.store_vector(target, lanes)
+        for scalar, value in zip(self._scalars_at(target, stored.type, store.detail), values, strict=True):
             self.accesses.store(*scalar, value)
 
     def _extractvalue(self, extract: Instruction, aggregate: Operand) -> Held:

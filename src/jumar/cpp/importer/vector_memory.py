@@ -10,9 +10,10 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 from jumar import ir
+from jumar.cpp.importer.arithmetic import dtype_of
 from jumar.cpp.importer.memory import GLOBAL, UNDEFINED, Accesses, Origin, Pointer
 from jumar.cpp.importer.uses import Use
-from jumar.cpp.llvm.model import REGISTER, Scalar
+from jumar.cpp.llvm.model import REGISTER, Scalar, Sequence, Type
 from jumar.cpp.spaces import MEMORY_OF_SPACE, tag_of
 from jumar.ir import Memory, Value, nodes
 from jumar.isa.records import Refusal
@@ -20,6 +21,7 @@ from jumar.isa.records import Refusal
 _WIDEST_UNIT = 4
 """Of a thread's copy or fill. Narrower units would give its arrays a slower layout."""
 _MOST_UNROLLED = 16
+_MOST_LANES = 8
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,30 @@ class ThreadAccesses(RegisterAccesses):
 
     def _moves_whole(self, *pointers: Pointer) -> bool:
         return False
+
+    def takes_whole(self, pointer: Pointer, type_: Type, alignment: int) -> bool:
+        """Whether a short vector moves as one, so that adjacent threads make one access of adjacent bytes."""
+        if not (isinstance(type_, Sequence) and type_.is_vector and isinstance(element := type_.element, Scalar)):
+            return False
+        is_plain = element.space is None and 8 <= element.bits <= 8 * alignment and 2 <= type_.length <= _MOST_LANES
+        return is_plain and not pointer.is_private and pointer.origin is not UNDEFINED
+
+    def load_vector(self, pointer: Pointer, type_: Sequence) -> Value:
+        lanes = ir.declare(dtype_of(type_.element)[type_.length])
+        self.in_each_memory(pointer, type_.size, lambda *at: lanes.set(ir.load(*at, lanes.type)))
+        return lanes.get()
+
+    def store_vector(self, pointer: Pointer, lanes: Value) -> None:
+        self.in_each_memory(pointer, lanes.type.size, lambda *at: ir.store(*at, lanes))
+
+    def copy(
+        self, target: Pointer, source: Pointer, nbytes: Value, alignment: int = 1, may_overlap: bool = True
+    ) -> None:
+        unit = _unit(nbytes, alignment)
+        type_ = Sequence(unit, nbytes.value // unit.size if isinstance(nbytes, ir.Const) else 0, is_vector=True)
+        if all(self.takes_whole(each, type_, alignment) for each in (target, source)):
+            return self.store_vector(target, self.load_vector(source, type_))
+        super().copy(target, source, nbytes, alignment, may_overlap)
 
     def take_copies(self, variables: Collection[Variable]) -> None:
         """Give each thread its own copy of those of the scalar unit's variables that it may change."""

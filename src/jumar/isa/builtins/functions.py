@@ -108,7 +108,8 @@ def function_record(name: str, function: Function, parameters: str, returns: DTy
 
     # C's library declares these, so our headers do not.
     arguments = ", ".join(f"{{{parameter}}}" for parameter in parameters)
-    spelling = None if "." in name else Verbatim(f"{name}{'' if name in _TESTS else 'f'}({arguments})", name)
+    text = "(1 / (1 + expf(-{x})))" if name == "sigmoid" else f"{name}{'' if name in _TESTS else 'f'}({arguments})"
+    spelling = None if "." in name else Verbatim(text, name)
 
     def body(m: Machine, **operands: Value) -> Value:
         return function(*operands.values())

@@ -56,9 +56,15 @@ def _value_type(args: Arguments) -> ir.Type:
     return args["value"].type
 
 
-THREAD_INDEX = unspelt("threadIdx", {"axis": Static(int)}, result=ir.u32, pure=True, **_IN_THREADS)(_shapes_the_loops)
-THREAD_COUNT = unspelt("blockDim", {"axis": Static(int)}, result=ir.u32, pure=True, **_IN_THREADS)(_shapes_the_loops)
-LANE_INDEX = unspelt("laneid", {}, result=ir.u32, pure=True, **_IN_THREADS)(_shapes_the_loops)
+def _along_axis(name: str) -> Api:
+    def text(args: Arguments) -> str:
+        return f"{name}.{'xyz'[args['axis']]}"
+
+    return unspelt(name, {"axis": Static(int)}, text, result=ir.u32, pure=True, **_IN_THREADS)(_shapes_the_loops)
+
+
+THREAD_INDEX, THREAD_COUNT = _along_axis("threadIdx"), _along_axis("blockDim")
+LANE_INDEX = unspelt("laneid", {}, "laneid()", result=ir.u32, pure=True, **_IN_THREADS)(_shapes_the_loops)
 BARRIER = Api("asc_syncthreads", builtin("__sync_workitems"), {}, _shapes_the_loops, chips=(Arch.A950,), **_IN_THREADS)
 FENCES = {name: _for_warp(f"asc_{name}", _fence, None) for name in ("threadfence", "threadfence_block")}
 
@@ -174,10 +180,14 @@ class Groups:
 ALL_REDUCE = WarpApi(
     "all-reduce",
     None,
-    {"op": Static(str), "groups": Static(Groups), "value": Scalar()},
-    lambda m, running, op, groups, value: butterfly(op, filled(value), groups.threads, groups.scale),
+    {"op": Static(str), "groups": Static(Groups), "value": Scalar(), "workspace": I64},
+    lambda m, running, op, groups, value, workspace: butterfly(op, filled(value), groups.threads, groups.scale),
+    defaults={"workspace": 0},
     result=_value_type,
     chips=(Arch.A950,),
     **_IN_THREADS,
 )
-"""A library's routine. Where a group spans several warps it is also a barrier, and the pass splits it up."""
+"""A library's routine. Where a group spans several warps it is also a barrier, and the pass splits it up.
+
+`workspace` is an address in UB with room for a number from each thread. Only emitted source uses it.
+"""

@@ -23,7 +23,8 @@ def _all_reduce(importer: Importer, call: Node) -> Value:
     if not match or match[1] not in _REDUCERS or tir.lanes_of(call) > 1:
         raise NotSimulated(f"the reduction {name} of {call.dtype} is not simulated")
     groups = threads.Groups(*map(int, match.groups()[1:]))
-    return threads.ALL_REDUCE(_REDUCERS[match[1]], groups, importer.expr(call.args[1]))
+    workspace = 0 if groups.is_within_warp else importer.expr(call.args[2]).address
+    return threads.ALL_REDUCE(_REDUCERS[match[1]], groups, importer.expr(call.args[1]), workspace)
 
 
 def _with_result(function: Callable[..., Value]) -> Handler:

@@ -222,7 +222,7 @@ class _Fission:
             self.block(node.body)
 
     def _reduce(self, node: nodes.Call) -> None:
-        op, groups, value = node.args.values()
+        op, groups, value, _ = node.args.values()
         partial = self._new_variable(value.type)
         with ir.into([]) as statements:
             within_warp = threads.Groups(threads.WARP, groups.scale) if groups.is_tree else threads.Groups(1)
