@@ -165,6 +165,16 @@ KERNEL(past_end, float* out) {
     out[threadIdx.x + 1] = 0;  // past_end
 }
 
+KERNEL(waits_for_ever, float* out) {
+    volatile __ubuf__ int32_t word;
+    if (threadIdx.x == 0) word = 0;
+    asc_syncthreads();
+    if (threadIdx.x == 32) word = 1;
+    while (word == 0) {}  // waits_for_ever
+}
+int32_t counter;
+KERNEL(changes_a_global, float* out) { ++counter; }
+
 KERNEL(last_block_sums, float* out, float* partial, uint32_t* arrived, bool fenced) {
     __ubuf__ bool is_last;
     if (threadIdx.x == 0) {
@@ -338,6 +348,18 @@ def test_only_a_signal_after_a_fence_orders_threads(kernels, fenced):
     for report in (blocks, warps):
         assert [each.kind for each in report.findings] == ["race"] * (not fenced)
     assert (out[0], words[2]) == (45, 7)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("waits_for_ever", r"(?s)neither later warps.*// waits_for_ever"),
+        ("changes_a_global", "global variable counter"),
+    ],
+)
+def test_what_threads_cannot_do_here_is_an_error(kernels, name, words):
+    with pytest.raises(jumar.KernelError, match=words):
+        kernels[name][1, 64](np.zeros(1, np.float32))
 
 
 def test_the_example_checks_clean():

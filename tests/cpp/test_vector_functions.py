@@ -41,6 +41,42 @@ KERNEL(nests) {
 KERNEL(flags) {
     __VEC_SCOPE__ { set_flag(PIPE_V, PIPE_MTE3, EVENT_ID0); }  // flags
 }
+KERNEL(outside) {
+    out[0] = threadIdx.x;  // outside
+}
+KERNEL(unstarted) {
+    __ubuf__ int32_t tile[8];
+    mark(tile, n);  // unstarted
+}
+KERNEL(crowded) {
+    __ubuf__ int32_t tile[8];
+    asc_vf_call<mark>(dim3(32, 31 + n), tile, n);  // crowded
+}
+__simt_vf__ inline void copies(__ubuf__ int32_t* to, __gm__ int32_t* from) {
+    copy_gm_to_ubuf_align_v2(to, from, 0, 1, 32, 0, 0, 0, 0, 0, 0);  // scalar_call
+}
+KERNEL(scalar_call) {
+    __ubuf__ int32_t tile[8];
+    asc_vf_call<copies>(dim3(32), tile, out);
+}
+KERNEL(barrier) {
+    __VEC_SCOPE__ { asc_syncthreads(); }  // barrier
+}
+
+struct Strides { int32_t along[3]; int32_t rank; };
+__simt_vf__ __launch_bounds__(2048) inline void place(__gm__ int32_t* out, Strides strides) {
+    extern __ubuf__ int32_t shared[];
+    __ubuf__ int32_t own[8];
+    if (threadIdx.x < 8) own[threadIdx.x] = blockIdx.x, shared[threadIdx.x] = gridDim.x;
+    asc_syncthreads();
+    const int32_t stride = strides.along[threadIdx.x % strides.rank];
+    out[blockIdx.x * blockDim.x + threadIdx.x] = own[7] * 1000 + shared[0] * 100 + stride;
+}
+KERNEL(by_value) {
+    Strides strides = {{}, n};
+    for (int i = 0; i < n; ++i) strides.along[i] = 10 + i;
+    asc_vf_call<place>(dim3(1100), out, strides);
+}
 """
 
 
@@ -55,9 +91,34 @@ def test_every_form_runs(kernels):
     assert out.tolist() == [10, 11, 12, 20, 21, 22, 30, 31, 32, 2, 7, 8]
 
 
+def test_threads_get_a_struct_by_value_and_arrays_of_their_own(kernels):
+    out = np.zeros((2, 1100), np.int32)
+    with jumar.check() as report:
+        kernels.by_value[2](out, 3)
+    assert not report.findings
+    np.testing.assert_array_equal(out, [[210], [1210]] + np.arange(1100) % 3)
+
+
+def test_another_chip_names_those_that_have_them(compile_cpp):
+    source = "__simt_vf__ void f() {}\n__global__ __aicore__ void k() { asc_vf_call<f>(dim3(32)); }\n"
+    with pytest.raises(jumar.KernelError, match=r"these chips do: .*950"):
+        compile_cpp(source, chip="Ascend910B1").k[1]()
+    with pytest.raises(jumar.CompileError, match=r"'threadIdx'.*950"):
+        compile_cpp("__simt_vf__ int f() { return threadIdx.x; }", chip="Ascend910B1")
+
+
 @pytest.mark.parametrize(
     ("name", "words"),
-    [("leaks", "that change ends with it"), ("nests", "cannot start another"), ("flags", "cannot stand")],
+    [
+        ("leaks", "that change ends with it"),
+        ("nests", "cannot start another"),
+        ("flags", "cannot stand"),
+        ("outside", "only in a SIMT function"),
+        ("unstarted", "start it with asc_vf_call"),
+        ("crowded", "1056 threads, but its launch bound is 1024"),
+        ("scalar_call", "cannot stand in a SIMT function"),
+        ("barrier", "cannot stand in a SIMD function"),
+    ],
 )
 def test_what_a_function_may_not_hold_is_refused_at_its_line(kernels, name, words):
     with pytest.raises(jumar.KernelError, match=words) as raised:

@@ -19,6 +19,7 @@ from jumar.sim.compile.simt.flags import signalling_in
 from jumar.sim.compile.simt.simplify import with_counters_split, without_block_moves
 from jumar.sim.compile.simt.storage import Storage, ThreadArray
 from jumar.sim.compile.simt.values import Warp, limit_of
+from jumar.sim.compile.simt.waits import with_limited_waits
 from jumar.sim.compile.simt.warp import WarpLowering
 
 
@@ -39,6 +40,7 @@ class BlockLowering:
         else:
             for count in (self._threads, *self._counts):
                 self.m.require((count >= 1) & (count <= MAX_THREADS), "invalid-argument", message, self._threads)
+        body = with_limited_waits(body)
         phases = cut_at_barriers(with_counters_split(without_exits(without_block_moves(body))))
         most_warps = self._warps.value if isinstance(self._warps, ir.Const) else MAX_THREADS // WARP
         self._is_cpp, self._signalling = is_cpp(kernel), signalling_in(body)
