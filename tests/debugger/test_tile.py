@@ -30,6 +30,9 @@ def kernel():
                         loaded = T.simd.vld(rows[row, 0])
                         raised = T.simd.vexp(loaded, first)  # @exp
                         T.simd.vsts(grown[row, 0], raised, every)  # @registers
+                    for row in range(2):
+                        last = row + 1
+                        T.simd.vsts(out[last - 1, 0], T.simd.vld(rows[row, 0]), every)
                 with T.SimtVF(threads=64):
                     me = T.get_thread_binding()
                     for row in range(2):
@@ -57,8 +60,10 @@ def test_buffers_registers_masks_and_threads_have_the_users_names(kernel):
         jumar.capture(at(__file__, "registers"), cores=["aiv1"]) as registers,
         jumar.capture(at(__file__, "threads"), cores=["aiv1"]) as threads,
         jumar.capture(at(__file__, "store")) as stores,
+        jumar.check() as report,
     ):
         kernel(x, y, 40)
+    assert not report.findings
     assert [(each.values["core"], each.values["turn"], each.values["item"]) for each in stores] == [
         (core, turn, core * 4 + turn) for core in range(2) for turn in range(4)
     ]

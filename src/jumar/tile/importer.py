@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -58,9 +58,7 @@ class Importer:
             self.call(REQUIRE, condition, kind, message, values)
 
     def statement(self, node: Node) -> None:
-        with self.inside(node):
-            if self.origin.marks:
-                self.origin.marks.before(self, node)
+        with self.inside(node), self.origin.marks.around(self, node) if self.origin.marks else nullcontext():
             self._dispatch(_STATEMENTS, node)
 
     @contextmanager

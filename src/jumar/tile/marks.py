@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -68,6 +69,9 @@ class Marks:
         """By the key of a variable or of a buffer's data: its name, and what has its type."""
         self._indices: dict[int, str] = {}
         """The indices of the block and of the thread, by TileLang's names for them."""
+        self._kind = ""
+        self._ended: dict[int, Any] = {}
+        """The importer keeps the values of a loop or a branch after its end."""
         self._name_variables(written, lowered)
         self._bindings = list(_bindings_in(written.body))
         self._buffers = {str(each.name): each for each in _buffers_in(written.body) if _memory_of(each) is not None}
@@ -93,19 +97,31 @@ class Marks:
                 if re.search(rf"\b{re.escape(str(variable.name))}\b", text):
                     self._names[tir.key(variable)] = str(variable.name), variable
 
-    def before(self, importer: Importer, statement: Node) -> None:
-        """Called with each statement, before it is imported."""
+    @contextmanager
+    def around(self, importer: Importer, statement: Node) -> Iterator[None]:
+        """While a statement is imported."""
         if statement.same_as(self._lowered.body):
             self._place_buffers(importer)
         location = tir.location_of(statement)
         if location is not None and location != self._line and _is_written(statement):
             self._line = location
             ir.emit(nodes.Mark(self._variables(importer, location)))
+        kind, outer = tir.kind(statement), self._kind
+        before, self._kind = dict(importer.values) if kind in ("For", "While") or outer == "IfThenElse" else None, kind
+        yield
+        self._kind = outer
+        if before is not None:
+            self._ended |= {key: value for key, value in importer.values.items() if before.get(key) is not value}
+
+    def _in_scope(self, importer: Importer) -> dict[int, Any]:
+        return {key: value for key, value in importer.values.items() if self._ended.get(key) is not value}
 
     def iteration(self, importer: Importer, loop: Node) -> None:
         """An iteration of scalar code uses one version of each buffer that has several."""
         for name, start in self._starts.items():
-            if isinstance(start, ir.Var) and (offsets := _offsets_of(importer, loop.body, name, most=1)):
+            if isinstance(start, ir.Var) and (
+                offsets := _offsets_of(importer, self._in_scope(importer), loop.body, name, most=1)
+            ):
                 first, nbytes = importer.origin.extents[name].start or 0, self._sizes[name][0]
                 start.set(first + (offsets[0] - first) // nbytes * nbytes)
 
@@ -124,16 +140,17 @@ class Marks:
             elif extent is None:
                 # No pointer leads to it, so only its accesses tell where it is.
                 offsets = [
-                    each.value for each in _offsets_of(importer, self._lowered.body, name) if isinstance(each, ir.Const)
+                    each.value
+                    for each in _offsets_of(importer, importer.values, self._lowered.body, name)
+                    if isinstance(each, ir.Const)
                 ]
                 if offsets and min(offsets) % BLOCK_BYTES == 0:
                     self._starts[name], self._sizes[name] = min(offsets), (nbytes, True)
 
     def _variables(self, importer: Importer, location: Location) -> dict[str, Any]:
+        values = self._in_scope(importer)
         held = {
-            self._names[key][0]: (value, self._names[key][1])
-            for key, value in importer.values.items()
-            if key in self._names
+            self._names[key][0]: (value, self._names[key][1]) for key, value in values.items() if key in self._names
         }
         variables = {name: _described(*pair) for name, pair in held.items()}
         for name, start in self._starts.items():
@@ -141,7 +158,7 @@ class Marks:
             shape = tuple(map(int, buffer.shape)) if is_plain and _memory_of(buffer) is Memory.UB else None
             variables[name] = Shown(_tile, (_memory_of(buffer), tir.dtype_of(buffer), start, nbytes, shape))
         known = {name: value for name, (value, _) in held.items() if isinstance(value, Value | Variables)}
-        known |= {name: importer.values[key] for key, name in self._indices.items() if key in importer.values}
+        known |= {name: values[key] for key, name in self._indices.items() if key in values}
         evaluator = _Evaluator(importer, lambda _, variable: known[str(variable.name)])
         for statement, defined, last_line in self._bindings:
             name = str(statement.var.name)
@@ -196,11 +213,13 @@ def _bindings_in(body: Node) -> Iterator[_Binding]:
                 yield _Binding(node, location, max(at.line for at in places if at and at.file == location.file))
 
 
-def _offsets_of(importer: Importer, body: Node, name: str, most: int | None = None) -> list[Value]:
+def _offsets_of(
+    importer: Importer, values: Mapping[int, Any], body: Node, name: str, most: int | None = None
+) -> list[Value]:
     """The byte at which each access to a buffer starts, with 0 for the indices that have no value yet."""
     nodes_in_body = tir.find(body, "Call", "BufferLoad", "BufferStore", "Bind")
     bound = {tir.key(node.var): node.value for node in nodes_in_body if tir.kind(node) == "Bind"}
-    evaluator, offsets = _Evaluator(importer, partial(_at_start, importer.values, bound)), []
+    evaluator, offsets = _Evaluator(importer, partial(_at_start, values, bound)), []
     for node in nodes_in_body:
         if tir.is_call(node, tir.ACCESS_PTR) and importer.extent_behind(node).name == name:
             index, typed = node.args[2], node.args[0]
