@@ -7,3 +7,8 @@ link_directories("${CMAKE_CURRENT_LIST_DIR}/lib64")
 foreach(language C CXX)
   string(APPEND CMAKE_${language}_STANDARD_LIBRARIES " \"${CMAKE_CURRENT_LIST_DIR}/lib64/libascendcl.a\" -pthread")
 endforeach()
+
+# CANN's second name for a command of CMake's.
+macro(ascendc_compile_definitions)
+  target_compile_definitions(${ARGV})
+endmacro()
