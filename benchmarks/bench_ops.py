@@ -43,6 +43,7 @@ def cases():
 
 
 def run():
+    from jumar import ops
     from jumar.ops.suite.inputs import moved
     from jumar.ops.suite.testing import assert_matches
 
@@ -56,4 +57,4 @@ def run():
         yield speed(f"jumar.ops {name}, {SIZE} x {SIZE} / eager PyTorch", ours, theirs)
         yield against_plain(f"jumar.ops {name}, {SIZE} x {SIZE}", launch, at_most=6)
     scores = torch.randn(SIZE, 256).npu()
-    yield against_plain(f"jumar.ops top 8 of {SIZE} x 256", lambda: jumar.ops.topk_gate(scores, 8), at_most=6)
+    yield against_plain(f"jumar.ops top 8 of {SIZE} x 256", lambda: ops.topk_gate(scores, 8), at_most=6)

@@ -1,10 +1,13 @@
 """Register functions that are bound by arithmetic, against PyTorch on the same threads."""
 
+from functools import partial
+
 import tilelang
 import tilelang.ascend.language as T
 import torch
 
 import jumar
+from benchmarks.bench_check import against_plain
 from benchmarks.harness import best_times, speed
 
 jumar.activate()
@@ -71,6 +74,7 @@ def run():
     for name, (body, dtype, native) in cases.items():
         kernel, expected = by_rows(body, dtype), native()
         arguments = x.npu(), torch.empty_like(expected).npu()
-        times = best_times(lambda kernel=kernel, arguments=arguments: kernel(*arguments), native)
+        times = best_times(partial(kernel, *arguments), native)
         torch.testing.assert_close(arguments[1].cpu().float(), expected.float(), rtol=1e-5, atol=0)
         yield speed(f"TileLang SIMD {name}, {ROWS} x {WIDTH} / PyTorch", *times)
+        yield against_plain(f"TileLang SIMD {name}, {ROWS} x {WIDTH}", partial(kernel, *arguments), at_most=6)

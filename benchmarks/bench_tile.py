@@ -100,7 +100,7 @@ def compile_cases():
 def add_cases():
     x, y, z = (torch.randn(ELEMENTS) for _ in range(3))
     arguments = x.npu(), y.npu(), z.npu()
-    for name, target in (("TileLang SIMD add", 0.6), ("TileLang SIMT add", 0.4)):
+    for name, target in (("TileLang SIMD add", 0.7), ("TileLang SIMT add", 0.4)):
         kernel = tilelang.compile(KERNELS[name]())
         arguments[2].zero_()
         times = best_times(lambda kernel=kernel: kernel(*arguments), lambda: torch.add(x, y, out=z))

@@ -8,7 +8,6 @@ import numpy as np
 
 from jumar.errors import Finding
 from jumar.sanitizer.detector import Detector, Run
-from jumar.sanitizer.native.state import Role
 from jumar.sim.run.buffers import Buffer
 from jumar.sim.run.launch import Launch
 from jumar.sim.sites import finding_at
@@ -58,7 +57,7 @@ def unwritten_outputs(launch: Launch, run: Run, detector: Detector) -> list[Find
         if not buffer.nbytes:
             continue
         survey = detector.survey(run, index, buffer)
-        if survey["roles"] & ~Role.LINE != Role.WRITE or not survey["written"]:
+        if not survey["written"]:
             continue
         gaps = _gaps_in(buffer, survey)
         if gaps is None:

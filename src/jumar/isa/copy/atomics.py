@@ -22,7 +22,7 @@ _INFERENCE_DTYPES = (ir.i16, ir.f16, ir.f32)
 STAGING_BYTES = EXCLUSIVE_BYTES
 """The top of scratch, through which atomic copies pass."""
 _STAGING = ir.SCRATCH_BYTES - STAGING_BYTES
-_VECTOR_BYTES = 64
+_STEP_BYTES, _TAIL_BYTES = 256, 64
 
 
 class Combine(IntEnum):
@@ -74,15 +74,20 @@ def read_mode(m: Machine) -> AtomicMode:
 
 
 def _combine(m: Machine, address: Value, nbytes: Value, operation: Value, dtype: DType) -> None:
-    vector = dtype[_VECTOR_BYTES // dtype.size]
-    with m.exclusively(address, nbytes), ir.loop(0, nbytes, _VECTOR_BYTES) as offset:
-        live = ir.iota(ir.i16, vector.lanes) * dtype.size < (nbytes - offset).to(ir.i16)
+    def update(offset: Value, vector: ir.VectorType, live: Value | None) -> None:
         old = ir.load(Memory.GM, address + offset, vector, live)
         new = ir.load(Memory.SCRATCH, offset + _STAGING, vector)
         extreme = ir.select(operation == Combine.MAX, ir.maximum(old, new), ir.minimum(old, new))
         if dtype.is_float:
             extreme = ir.select(old != old, old, extreme)
         ir.store(Memory.GM, address + offset, ir.select(operation == Combine.ADD, old + new, extreme), live)
+
+    whole, tail = nbytes & -_STEP_BYTES, dtype[_TAIL_BYTES // dtype.size]
+    with m.exclusively(address, nbytes):
+        with ir.loop(0, whole, _STEP_BYTES) as offset:
+            update(offset, dtype[_STEP_BYTES // dtype.size], None)
+        with ir.loop(whole, nbytes, _TAIL_BYTES) as offset:
+            update(offset, tail, ir.iota(ir.i16, tail.lanes) * dtype.size < (nbytes - offset).to(ir.i16))
 
 
 def set_mode(m: Machine, operation: Combine | None, dtype: DType | None = None) -> None:

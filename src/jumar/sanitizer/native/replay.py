@@ -17,6 +17,7 @@ from jumar.sanitizer.native.state import (
     BlockRef,
     DetectorRef,
     LaunchRef,
+    Role,
     SurveyRef,
     routine,
 )
@@ -114,9 +115,9 @@ def replay(detector: DetectorRef, launch: LaunchRef, events: EventsRef, count: V
 def survey_memory(
     detector: DetectorRef, launch: LaunchRef, result: SurveyRef, origin: Value, low: Value, high: Value
 ) -> None:
+    """Only an output has its bytes counted: memory that is written and never read."""
     memory = signals.memory_at(detector, origin)
-    result.roles = memory.roles
-    with ir.if_(trees.is_touched(memory.tree)):
+    with ir.if_(trees.is_touched(memory.tree) & (memory.roles & ~int(Role.LINE) == Role.WRITE)):
         trees.survey(result, launch, memory.tree, trees.GLOBAL_BITS, low, high)
 
 

@@ -184,7 +184,7 @@ ENTRY: StructType = struct(
   for each byte that it changed. `earlier` points to the clock for the bytes that only the stores before it changed.
 """
 _STEP = struct("Step", access=RECORD, before=pointer(HISTORY), after=pointer(HISTORY))
-SURVEY = struct("Survey", roles=i64, written=i64, site=i64, gap_start=i64, gap_end=i64)
+SURVEY = struct("Survey", written=i64, site=i64, gap_start=i64, gap_end=i64)
 DETECTOR = struct(
     "Detector",
     serial=i64, lists=i64, empty=HISTORY, access=RECORD, memory=i64, origin=i64, reads_local=i64,
