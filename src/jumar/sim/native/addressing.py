@@ -16,7 +16,7 @@ from jumar.sim.registry import ID_COUNT, ID_SHIFT, ORIGIN
 HOST = Memory.HOST
 _WITHIN_ALLOCATION = (1 << ID_SHIFT) - 1
 _MOST_STREAMS, _LEAST_STREAM_BYTES = 8, 2048
-_LINES = i64[32]
+_LINE, _STEP_BYTES = i64[8], 256
 BOUNCING = Library("bouncing", is_hot=False, needs=(memory_locks.LOCKING,))
 STREAMING = Library("streaming")
 
@@ -235,8 +235,10 @@ def _stream(target: Value, source: Value, nbytes: Value) -> None:
     """Copy to or from global memory. The processor prefetches within a page, so several keep more lines in flight."""
     streams, done = ir.minimum(nbytes // _LEAST_STREAM_BYTES, _MOST_STREAMS), ir.variable(0, i64)
     with ir.if_(streams > 1):
-        part = nbytes // streams & -_LINES.size
+        part = nbytes // streams & -_STEP_BYTES
         done.set(part * streams)
-        with ir.loop(0, part, _LINES.size) as offset, ir.loop(streams) as stream:
-            ir.store(HOST, target + stream * part + offset, ir.load(HOST, source + stream * part + offset, _LINES))
+        with ir.loop(0, part, _STEP_BYTES) as offset, ir.loop(streams) as stream:
+            to, from_ = (start + (stream * part + offset) for start in (target, source))
+            for line in range(0, _STEP_BYTES, _LINE.size):
+                ir.store(HOST, to + line, ir.load(HOST, from_ + line, _LINE))
     ir.copy(HOST, target + done.get(), HOST, source + done.get(), nbytes - done.get())
