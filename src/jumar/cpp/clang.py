@@ -153,7 +153,6 @@ class _Compilation:
         self.search = [f"-isystem{each}" for each in self.ours]
         self.prelude = ["-include", "jumar/prelude.h"]
         if self.toolkit:
-            self.language += ["-D__NPU_ARCH__=JUMAR_NPU_ARCH"] if self.is_for_host else []
             self.search = [f"-isystem{each}" for each in self.toolkit.include_folders(self.ours)]
             self.prelude = ["-include", "jumar/toolkit/prelude.h"]
 
@@ -211,8 +210,8 @@ class _Compilation:
 
 
 def _outside_device(source: bytes) -> bytes:
-    """The toolkit's headers parse only with `__NPU_ARCH__`, but the user's code must not see it in the host's pass."""
-    return re.sub(rb"\b__NPU_ARCH__\b", b"__NOT_ARCH__", source)
+    """The toolkit's headers see the device's macros in the host's pass too, but the user's code must not."""
+    return re.sub(rb"\b__NPU_(ARCH|DEVICE|HOST)__\b", rb"__OWN_\1__", source)
 
 
 def _remapped(texts: dict[str, bytes], folder: Path) -> Iterator[str]:

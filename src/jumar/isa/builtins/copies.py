@@ -151,7 +151,7 @@ def _of_blocks(name: str, target: Memory, source: Memory, pipe: Pipe, chips: Col
 
 BLOCK_COPIES = [
     _of_blocks("copy_gm_to_ubuf", Memory.UB, Memory.GM, Pipe.MTE2),
-    _of_blocks("copy_ubuf_to_gm", Memory.GM, Memory.UB, Pipe.MTE3),
+    _of_blocks("copy_ubuf_to_gm", Memory.GM, Memory.UB, Pipe.MTE3, SINCE_A2),
     _of_blocks("copy_ubuf_to_ubuf", Memory.UB, Memory.UB, Pipe.V, SINCE_A2),
 ]
 

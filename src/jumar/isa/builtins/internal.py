@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from jumar import ir
-from jumar.ir import Value
-from jumar.isa.builtins.a2_registers import field_of
-from jumar.isa.builtins.operands import U64, built_in, unspelt
-from jumar.isa.machine import Machine
+from jumar.chips import Pipe
+from jumar.ir import DType, Memory, Value
+from jumar.isa.builtins.copies import with_cache_control
+from jumar.isa.builtins.operands import U8, U16, U32, U64, Off, built_in, field_of, pointer, unspelt
+from jumar.isa.cube.load_calls import load_grid
+from jumar.isa.footprint import Place
+from jumar.isa.machine import Machine, Register
 from jumar.isa.operands import Address, Static
 from jumar.isa.records import A2_A3, SINCE_A2, Api, Context, NotSimulated
 from jumar.isa.scalar import system
@@ -16,6 +19,11 @@ SET_WORKSPACE = built_in("__set_kfc_workspace_addr", {"workspace": Address()}, c
 )
 VERSION = built_in("get_arch_ver", {}, result=ir.i64, chips=SINCE_A2, inline=True)(
     lambda m: ir.const(m.chip.arch.version << 32, ir.i64)
+)
+
+
+UB_BYTES = built_in("get_shmem_sz", {}, result=ir.i64, pure=True, inline=True, runs_in=Context.ANY)(
+    lambda m: ir.const(m.chip.memory_bytes["UB"], ir.i64)
 )
 
 
@@ -31,6 +39,29 @@ def _watch(number: int) -> Api:
 
 
 WATCHES = [_watch(number) for number in range(system.WATCH_COUNT)]
+
+
+_SOURCE_STRIDE = Register("source stride of a 2D load", ir.i64)
+SET_SOURCE_STRIDE = built_in("set_mte2_src_para", {"config": U64}, inline=True)(
+    lambda m, config: m.register(_SOURCE_STRIDE).set(config.to(ir.i32).to(ir.i64))
+)
+
+
+def _grid_load(suffix: str, dtype: DType | None) -> Api:
+    def body(m: Machine, dst: Place, src: Place, dst_stride: Value, l2_cache_ctl: Value, **given: Value) -> None:
+        start, counts = ([given[name].to(ir.i64) for name in pair] for pair in (("top", "left"), ("rows", "columns")))
+        strides = m.register(_SOURCE_STRIDE).get(), dst_stride.to(ir.i64)
+        source = with_cache_control(src, l2_cache_ctl)
+        load_grid(m, dst, source, (start[0], start[1]), (counts[0], counts[1]), *strides, transposed=False)
+
+    operands = {
+        "dst": pointer(Memory.L1, dtype=dtype), "src": pointer(Memory.GM, dtype=dtype), "top": U32, "left": U32,
+        "dst_stride": U16, "rows": U16, "columns": U16, "sid": U8, "decompression": Off(ir.u8), "l2_cache_ctl": U8,
+    }  # fmt: skip
+    return built_in(f"load_gm_to_cbuf_2dv2{suffix}", operands, pipe=Pipe.MTE2)(body)
+
+
+GRID_LOADS = [_grid_load("", None), _grid_load("_s4", ir.i4)]
 
 
 @unspelt("the runtime's buffer for printing", {}, result=ir.i64, chips=SINCE_A2, inline=True, runs_in=Context.ANY)

@@ -14,7 +14,7 @@ from jumar.isa.builtins.vector import BYTES_IN_UB, IN_UB, ON_VECTOR_PIPE
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Register
 from jumar.isa.operands import UINT64, Operand, Several
-from jumar.isa.records import A2_A3, Api, Refusal
+from jumar.isa.records import A2_A3, SINCE_A2, Api, Refusal
 from jumar.isa.reduce import total
 from jumar.isa.reduce.folds import Fold
 from jumar.isa.reduce.partial import ReduceGroups, ReduceOrder, ReduceRepeats
@@ -31,6 +31,7 @@ from jumar.isa.vector.support import (
     require_aligned,
 )
 
+_ON_EVERY_CHIP = {**ON_VECTOR_PIPE, "chips": SINCE_A2}
 _ONE_SOURCE = {"dst": IN_UB, "src": IN_UB}
 
 
@@ -160,7 +161,7 @@ def COMPRESS(m: Machine, dst: Place, src0: Place, src1: Place, repeat: Value, pa
 KEPT_COUNT = built_in("get_rsvd_cnt", {}, result=ir.i64, chips=A2_A3)(compress.GET_GATHER_MASK_REMAIN_COUNT.body)
 
 
-@built_in("vtranspose", _ONE_SOURCE, **ON_VECTOR_PIPE)
+@built_in("vtranspose", _ONE_SOURCE, **_ON_EVERY_CHIP)
 def TRANSPOSE(m: Machine, dst: Place, src: Place) -> None:
     _check_dtypes("vtranspose", HALVES, dst)
     transpose.TRANSPOSE.body(m, dst, src)
@@ -171,14 +172,14 @@ _VA = Register("address lists", ir.ArrayType(ir.i64, _VA_COUNT * _VA_LENGTH))
 """VA0 to VA7, each with the addresses of eight blocks of UB."""
 
 
-@built_in("set_va_reg_sb", {"va": U8, "addresses": Several(UINT64, _VA_LENGTH)}, chips=A2_A3)
+@built_in("set_va_reg_sb", {"va": U8, "addresses": Several(UINT64, _VA_LENGTH)}, chips=SINCE_A2)
 def SET_ADDRESS_LIST(m: Machine, va: Value, addresses: Sequence[Value]) -> None:
     m.in_range("va", va, 0, _VA_COUNT - 1)
     for index, address in enumerate(addresses):
         m.register(_VA)[va * _VA_LENGTH + index] = address
 
 
-@built_in("vld_va_reg", {"va": U8, "table": pointer(Memory.UB, dtype=ir.u64), "half": U8}, **ON_VECTOR_PIPE)
+@built_in("vld_va_reg", {"va": U8, "table": pointer(Memory.UB, dtype=ir.u64), "half": U8}, **_ON_EVERY_CHIP)
 def LOAD_ADDRESS_LIST(m: Machine, va: Value, table: Place, half: Value) -> None:
     """The table has two lists, and `half` picks one."""
     (addresses,) = transpose.addresses_in(m, _VA_LENGTH, table=table[(half & 1) * _VA_LENGTH])
@@ -200,7 +201,7 @@ def _transpose_lists(bits: int) -> Api:
 
     operands = {"dst": U8, "src": U8, "repeat": U8, "dst_stride": U16, "src_stride": U16}
     operands |= {"dst_high_half": BOOL, "src_high_half": BOOL} if bits == 8 else {}
-    return built_in(f"scatter_vnchwconv_b{bits}", operands, **ON_VECTOR_PIPE)(body)
+    return built_in(f"scatter_vnchwconv_b{bits}", operands, **_ON_EVERY_CHIP)(body)
 
 
 TRANSPOSE_LISTS = [_transpose_lists(bits) for bits in (8, 16, 32)]
@@ -233,7 +234,7 @@ def MERGE(m: Machine, dst: Place, repeat: Value, suspends: Value, valid_bit: Val
     merge.MRG_SORT.body(m, dst, [given[name] for name in _LENGTHS], suspends, valid_bit, repeat, **queues)
 
 
-@built_in("get_vms4_sr", {}, result=ir.u64, chips=A2_A3)
+@built_in("get_vms4_sr", {}, result=ir.u64, chips=SINCE_A2)
 def MERGED_COUNTS(m: Machine) -> Value:
     """How many records the last merge took from each queue, in 16 bits each."""
     counts = merge.merged_counts(m)

@@ -15,6 +15,7 @@ enum va_half_t { L128, H128 };
 
 inline void set_st_atomic_cfg(atomic_type_t type, atomic_op_t op) { set_st_atomic_cfg(type | op << 3); }
 
+#if JUMAR_NPU_ARCH != 3510
 // The last two arguments ask for modes of other chips, and are always false.
 #define JUMAR_WITHOUT_MODES(name)                                                                                     \
     template <typename T>                                                                                             \
@@ -27,6 +28,7 @@ inline void set_st_atomic_cfg(atomic_type_t type, atomic_op_t op) { set_st_atomi
 JUMAR_WITHOUT_MODES(vmaxs)
 JUMAR_WITHOUT_MODES(vmins)
 #undef JUMAR_WITHOUT_MODES
+#endif
 
 // Each only tells a tool of the vendor's, or is a hint, so it changes no result.
 #define JUMAR_NO_EFFECT(name) template <typename... T> inline void name(T...) {}
@@ -34,9 +36,11 @@ JUMAR_NO_EFFECT(__ib_set_stub)
 JUMAR_NO_EFFECT(__ib_wait_stub)
 JUMAR_NO_EFFECT(__sync_all_stub)
 JUMAR_NO_EFFECT(preload)
+JUMAR_NO_EFFECT(set_pcie_rd_ctrl)
 namespace bisheng::cce {
 JUMAR_NO_EFFECT(metrics_prof_start)
 JUMAR_NO_EFFECT(metrics_prof_stop)
+template <auto...> inline void mark_stamp(...) {}
 }
 #undef JUMAR_NO_EFFECT
 
@@ -50,4 +54,8 @@ JUMAR_LACKING(hset_flag)
 JUMAR_LACKING(hwait_flag)
 JUMAR_LACKING(copy_matrix_cbuf_to_cc)
 #undef JUMAR_LACKING_AIPP
+
+#if JUMAR_NPU_ARCH == 3510
+#include "jumar/toolkit/a950.h"
+#endif
 #undef JUMAR_LACKING

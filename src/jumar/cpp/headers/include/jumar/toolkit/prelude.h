@@ -1,10 +1,6 @@
 // What the vendor's compiler knows before it reads the toolkit's headers.
 #pragma once
 
-#include <csignal>
-#include <cstddef>
-#include <type_traits>
-
 // The toolkit declares these itself, so ours get other names.
 #define AscendC jumar_ascendc
 #define GetSysWorkSpacePtr __get_kfc_workspace_addr
@@ -15,14 +11,6 @@
 #define fp4x2_e2m1_t jumar_fp4x2_e2m1_t
 #define fp4x2_e1m2_t jumar_fp4x2_e1m2_t
 #include "jumar/prelude.h"
-#if defined(__NPU_HOST__) && JUMAR_NPU_ARCH != 3510
-// The host knows the types of every chip.
-using float8_e4m3_t = fp8_e4m3fn_t;
-using float8_e5m2_t = fp8_e5m2_t;
-using float8_e8m0_t = fp8_e8m0_t;
-using float4_e2m1x2_t = fp4x2_e2m1_t;
-using float4_e1m2x2_t = fp4x2_e1m2_t;
-#endif
 #undef AscendC
 #undef GetSysWorkSpacePtr
 #undef asc_vf_call
@@ -32,6 +20,10 @@ using float4_e1m2x2_t = fp4x2_e1m2_t;
 #undef fp4x2_e2m1_t
 #undef fp4x2_e1m2_t
 #undef GM_ADDR
+
+// The toolkit includes these from inside a namespace, where they must already be known.
+#include <cstddef>
+#include <type_traits>
 
 // The compiler finds a kernel's type, and tells the toolkit so with these.
 #define __PLUGIN__KERNEL_META_TYPE_ENUME_DEFINED__
@@ -52,3 +44,11 @@ using namespace __asc_aicore;
 #define __check_sync_alias__
 
 #include "jumar/toolkit/builtins.h"
+
+// The toolkit's headers parse only as the device's. The user's files get other names for these, in `clang.py`.
+#ifdef __NPU_HOST__
+#undef __NPU_HOST__
+#define __OWN_HOST__ 1
+#define __NPU_DEVICE__ 1
+#define __NPU_ARCH__ JUMAR_NPU_ARCH
+#endif
