@@ -146,8 +146,8 @@ def copy_after_store_atomic_config(y, undo: int):
     asc.data_copy(tensor_at(y)[8:], local, 8)
 
 
-@pytest.mark.parametrize(("chip", "undone_by"), [("Ascend910B1", {1}), ("Ascend950PR", {1, 2})])
-def test_a_copy_that_the_store_atomic_config_may_change_is_refused(use_chip, chip, undone_by):
+@pytest.mark.parametrize(("chip", "undone_by"), [("Ascend910B1", {1}), ("Ascend950PR", {0, 1, 2, 3})])
+def test_a_copy_is_refused_where_the_store_atomic_config_may_change_it(use_chip, chip, undone_by):
     use_chip(chip)
     for undo in range(4):
         y = np.arange(16, dtype=np.int32)

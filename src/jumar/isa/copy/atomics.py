@@ -39,7 +39,8 @@ def _audit_mode(m: Machine) -> None:
 
 def _audit_store_config(m: Machine) -> None:
     store, hint = m.register(STORE_CONFIG), "pass it AtomicDtype.ATOMIC_NONE after the last store"
-    warn_if_left_on(m, store.config.atomic_type != 0, store.site, "set_store_atomic_config", hint)
+    if not m.chip.is_950:
+        warn_if_left_on(m, store.config.atomic_type != 0, store.site, "set_store_atomic_config", hint)
 
 
 # The dtype is kept as the routine that combines it, so a kernel with no atomics compiles none.
@@ -49,7 +50,10 @@ STORE_ATOMIC_CONFIG = ir.struct("StoreAtomicConfig", atomic_type=ir.u16, atomic_
 STORE_CONFIG = Register(
     "store atomic", ir.struct("StoreAtomic", config=STORE_ATOMIC_CONFIG, site=ir.i32), audit=_audit_store_config
 )
-"""What `set_store_atomic_config` set. A type of 0 is off."""
+"""What `set_store_atomic_config` set. A type of 0 is off.
+
+On the 950 the vendor's library turns it on in every kernel and leaves it so, which shows that copies do not obey it.
+"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +72,8 @@ def read_mode(m: Machine) -> AtomicMode:
     """For a copy to global memory."""
     message = "a copy to global memory is not simulated while set_store_atomic_config is on: it may or may not add"
     hint = "use set_atomic_add for an atomic copy, or pass AtomicDtype.ATOMIC_NONE before this call"
-    m.require(m.register(STORE_CONFIG).config.atomic_type == 0, "invalid-argument", message, hint=hint)
+    if not m.chip.is_950:
+        m.require(m.register(STORE_CONFIG).config.atomic_type == 0, "invalid-argument", message, hint=hint)
     mode = m.register(MODE)
     return AtomicMode(mode.operation, mode.routine)
 
