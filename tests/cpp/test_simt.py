@@ -1,6 +1,11 @@
 """Pure SIMT kernels, launched from Python."""
 
 import contextlib
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -371,3 +376,30 @@ def test_the_example_checks_clean():
 def test_another_chip_names_those_that_have_threads(compile_cpp):
     with pytest.raises(jumar.CompileError, match=r"does not have SIMT threads; these chips do: .*950"):
         compile_cpp(SOURCE, chip="Ascend910B1", enable_simt=True)
+
+
+MAIN = """
+#include <cstdio>
+#include "acl/acl.h"
+int main() {
+    float values[128], *in, *out;
+    for (int i = 0; i < 128; ++i) values[i] = i;
+    aclInit(nullptr), aclrtSetDevice(0);
+    for (float** each : {&in, &out}) aclrtMalloc((void**)each, sizeof(values), ACL_MEM_MALLOC_HUGE_FIRST);
+    aclrtMemcpy(in, sizeof(values), values, sizeof(values), ACL_MEMCPY_HOST_TO_DEVICE);
+    reverse<<<dim3(2), 64, 256, nullptr>>>(out, in);
+    aclrtSynchronizeDevice();
+    aclrtMemcpy(values, sizeof(values), out, sizeof(values), ACL_MEMCPY_DEVICE_TO_HOST);
+    printf("%g %g %g", values[0], values[63], values[64]);
+}
+"""
+
+
+@pytest.mark.skipif(shutil.which("g++") is None, reason="host code needs g++")
+def test_the_manuals_kernel_runs_in_a_whole_program(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "ascendc-950.md").read_text()
+    kernel = re.search(r"## SIMT threads.*?```cpp\n(.*?)```", page, re.S)[1]
+    (path := tmp_path / "reverse.asc").write_text(f"#include <initializer_list>\n{kernel}{MAIN}")
+    command = [sys.executable, "-m", "jumar", "run", "--chip", "Ascend950PR", "--enable-simt", path]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "63 0 127"), done.stderr

@@ -63,6 +63,15 @@ KERNEL(barrier) {
     __VEC_SCOPE__ { asc_syncthreads(); }  // barrier
 }
 
+__simt_vf__ inline void fill(__ubuf__ int32_t* to) { to[threadIdx.x] = 1; }  // fill
+KERNEL(fills) {
+    AscendC::TPipe pipe;
+    AscendC::TBuf<> buffer;
+    pipe.InitBuffer(buffer, 256);
+    auto numbers = buffer.Get<int32_t>();
+    asc_vf_call<fill>(dim3(n), (__ubuf__ int32_t*)numbers.GetPhyAddr());
+}
+
 struct Strides { int32_t along[3]; int32_t rank; };
 __simt_vf__ __launch_bounds__(2048) inline void place(__gm__ int32_t* out, Strides strides) {
     extern __ubuf__ int32_t shared[];
@@ -97,6 +106,15 @@ def test_threads_get_a_struct_by_value_and_arrays_of_their_own(kernels):
         kernels.by_value[2](out, 3)
     assert not report.findings
     np.testing.assert_array_equal(out, [[210], [1210]] + np.arange(1100) % 3)
+
+
+def test_check_holds_threads_to_their_tensor(kernels):
+    with jumar.check() as report:
+        kernels.fills[1](np.zeros(1, np.int32), 64)
+        assert not report.findings
+        kernels.fills[1](np.zeros(1, np.int32), 65)
+    (finding,) = report.findings
+    assert "bytes 256 to 260 of numbers, which has 256" in finding.message and "// fill" in str(finding)
 
 
 def test_another_chip_names_those_that_have_them(compile_cpp):

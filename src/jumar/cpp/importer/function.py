@@ -257,11 +257,13 @@ class FunctionImporter:
             return Pointer(value, 0, GLOBAL) if load.type == POINTER else value
         if pointer.type == PORT:
             return self.held(pointer)
+        self.thread_calls.check_access(pointer, load.type.size)
         return self.load(self.held(pointer), load.type, load.detail)
 
     def _store(self, store: Instruction, stored: Operand, pointer: Operand) -> None:
         if pointer.type == PORT:
             return self.values.define(pointer.value, self.held(stored))
+        self.thread_calls.check_access(pointer, stored.type.size)
         target, values = self.held(pointer), list(numbers_in(self.held(stored)))
         if isinstance(self.accesses, ThreadAccesses) and self.accesses.takes_whole(target, stored.type, store.detail):
             lanes = ir.splat(values[0], len(values))

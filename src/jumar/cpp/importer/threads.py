@@ -14,6 +14,7 @@ from jumar.cpp.importer.memory import Pointer
 from jumar.cpp.importer.values import Held
 from jumar.cpp.llvm.annotations import BOUND
 from jumar.cpp.llvm.model import VOID, Instruction, Operand, Scalar, Struct
+from jumar.cpp.spaces import SPACE_OF
 from jumar.ir import Value
 from jumar.isa.builtins import scalar
 from jumar.isa.builtins.functions import FUNCTIONS
@@ -47,6 +48,13 @@ class ThreadCalls:
             name, axis = call.operands
             return self._index(str(self.calls.module.string_named(name.value)), axis.value).to(ir.i32)
         return self._compute(call)
+
+    def check_access(self, pointer: Operand, nbytes: int) -> None:
+        """Of a thread's load or store, if its pointer came from a tensor."""
+        if self.counts and getattr(pointer.type, "space", 0) == SPACE_OF[ir.Memory.UB]:
+            extent, bounds = self.calls.buffer_of(pointer)
+            if extent and bounds:
+                threads.IN_TENSOR(self.calls.operands.number(pointer), nbytes, *bounds, extent.name)
 
     def _bound(self, most: int) -> None:
         if not self.counts:

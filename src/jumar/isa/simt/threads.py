@@ -14,6 +14,7 @@ from jumar.errors import Kind
 from jumar.ir import Value
 from jumar.isa.builtins import functions
 from jumar.isa.builtins.operands import BOOL, I32, I64, unspelt
+from jumar.isa.footprint import round_to_blocks
 from jumar.isa.machine import Machine
 from jumar.isa.operands import Operand, Scalar, Several, Static
 from jumar.isa.records import Api, Arguments, Context
@@ -99,6 +100,27 @@ REQUIRE = WarpApi(
     runs_in=Context.ANY,
 )
 """An assertion, or a check that a front end adds. `message` is a template for `Machine.require`."""
+
+
+def _in_tensor(m: Machine, running: Mask, address: Value, nbytes: int, start: Value, end: Value, name: str) -> None:
+    if m.is_checking:
+        offset = filled(address - start)
+        outside = both(running, (offset < 0) | (offset + nbytes > round_to_blocks(end) - start))
+        first = ir.reduce("min", ir.select(outside, offset, ir.i64.max))
+        message = f"a thread reaches bytes {{}} to {{}} of {name or 'a tensor'}, which has {{}}"
+        hint = "check the index, or make the buffer larger"
+        m.report(any_of(outside), "out-of-bounds", "error", message, first, first + nbytes, end - start, hint=hint)
+
+
+IN_TENSOR = WarpApi(
+    "tensor access",
+    None,
+    {"address": I64, "nbytes": Static(int), "start": I64, "end": I64, "name": Static(str)},
+    _in_tensor,
+    chips=(Arch.A950,),
+    **_IN_THREADS,
+)
+"""Under `check`, a pointer that came from a tensor must stay in it."""
 
 
 def _ballot(m: Machine, running: Mask, predicate: Value | bool = True) -> Value:

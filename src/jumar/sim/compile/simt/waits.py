@@ -9,6 +9,7 @@ from jumar.isa.simt import threads
 
 _MOST_TURNS = 1 << 24
 """A cube core, which can also write UB, gets its turn long before."""
+_HARMLESS = (*threads.FENCES.values(), threads.IN_TENSOR)
 _MESSAGE = (
     "this warp waits for a word in UB that has not changed; the simulator runs neither later warps nor the scalar "
     "unit until it ends or reaches a barrier"
@@ -34,7 +35,7 @@ def _only_waits(loop: nodes.While) -> bool:
     statements = list(ir.walk([loop]))
     carried: set[Symbol | None] = {node.ref.root for node in statements if isinstance(node, nodes.Assign)}
     for node in statements:
-        is_impure = isinstance(node, nodes.Call) and not node.api.pure and node.api not in threads.FENCES.values()
+        is_impure = isinstance(node, nodes.Call) and not node.api.pure and node.api not in _HARMLESS
         if is_impure or isinstance(node, nodes.Store | nodes.Atomic | nodes.Copy | nodes.Fill | nodes.For):
             return False
         if isinstance(node, nodes.Assign):
