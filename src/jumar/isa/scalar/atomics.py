@@ -25,7 +25,7 @@ def update(m: Machine, op: str, place: Place, value: Value, expected: Value | No
 
 def _atomic(name: str, op: str, dtypes: tuple[DType, ...], *numbers: str) -> Api:
     def body(m: Machine, address: Value, value: Value, expected: Value | None = None) -> Value:
-        dtype = address.type.dtype
+        dtype = address.type.dtype  # type: ignore[union-attr]
         if dtype not in dtypes:
             raise Refusal(f"atomic_{name} does not take {dtype}; it takes {', '.join(map(str, dtypes))}")
         return update(m, op, Place(Memory.GM, dtype, address), value, expected)

@@ -16,7 +16,7 @@ from jumar.ir import Field, Memory, Ref, StructType, Value, i32, i64, u32
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import STICKY, Machine
 from jumar.isa.operands import UINT32, Address, Struct
-from jumar.isa.records import A2_A3, Trait, api
+from jumar.isa.records import SINCE_A2, Trait, api
 from jumar.isa.signatures import Signature, method
 from jumar.isa.sync import flags
 from jumar.isa.sync.memory import AwaitSlot, OnSlot
@@ -89,7 +89,7 @@ def _await(m: Machine, counter: Place, rounds: Value, cores: Value, what: str) -
     Signature("GroupBarrier<AscendC::PipeMode::MTE3_MODE>"),
     {"workspace": Address(ir.u8), "arrive_size": UINT32, "wait_size": UINT32},
     result=BARRIER,
-    chips=A2_A3,
+    chips=SINCE_A2,
 )
 def MAKE(m: Machine, workspace: Value, arrive_size: Value, wait_size: Value) -> dict[str, Any]:
     m.in_range("arrive_size", arrive_size, 1, _MOST_CORES)
@@ -97,7 +97,7 @@ def MAKE(m: Machine, workspace: Value, arrive_size: Value, wait_size: Value) -> 
     return {"workspace": workspace.to(i64), "arrive_size": arrive_size, "wait_size": wait_size}
 
 
-@api("GroupBarrier.arrive", method("Arrive", changes=("self",)), {**_SELF, "index": UINT32}, chips=A2_A3)
+@api("GroupBarrier.arrive", method("Arrive", changes=("self",)), {**_SELF, "index": UINT32}, chips=SINCE_A2)
 def ARRIVE(m: Machine, self: Ref, index: Value) -> None:
     with m.only_on(CoreKind.AIV):
         m.in_range("index", index, 0, self.arrive_size.to(i64) - 1)
@@ -107,7 +107,7 @@ def ARRIVE(m: Machine, self: Ref, index: Value) -> None:
         self.round, self.has_arrived = self.round + 1, True
 
 
-@api("GroupBarrier.wait", method("Wait", changes=("self",)), {**_SELF, "index": UINT32}, chips=A2_A3)
+@api("GroupBarrier.wait", method("Wait", changes=("self",)), {**_SELF, "index": UINT32}, chips=SINCE_A2)
 def WAIT(m: Machine, self: Ref, index: Value) -> None:
     with m.only_on(CoreKind.AIV):
         m.in_range("index", index, 0, self.wait_size.to(i64) - 1)
@@ -116,6 +116,6 @@ def WAIT(m: Machine, self: Ref, index: Value) -> None:
         _count(m, self, _WAITS)
 
 
-@api("GroupBarrier.get_workspace_len", method("GetWorkspaceLen"), _SELF, result=ir.u64, chips=A2_A3)
+@api("GroupBarrier.get_workspace_len", method("GetWorkspaceLen"), _SELF, result=ir.u64, chips=SINCE_A2)
 def WORKSPACE_BYTES(m: Machine, self: Ref) -> Value:
     return _lines(self) * _LINE_BYTES
