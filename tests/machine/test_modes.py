@@ -39,6 +39,8 @@ def switch(mode: int, then: int):
 def test_a_mode_left_on_is_found_where_it_was_turned_on(chip, mode, source):
     config.set_platform(config.Backend.Model, chip)
     switch[1](mode, 0)
+    if chip == "Ascend950PR" and source == "ATOMIC_F32":  # the vendor's library leaves it on in every kernel
+        return assert_silent(lambda: switch[1](mode, 0))
     (finding,) = findings_of(lambda: switch[1](mode, 0))
     assert (finding.kind, finding.severity) == ("state", "warning")
     assert source in source_of(finding)
