@@ -95,6 +95,23 @@ KERNEL(no_such_cast) { Run(x, y, BODY {
 KERNEL(to_global) { Run(x, y, BODY {
     y[0] = src[0];  // to_global
 }); }
+KERNEL(carried_over) {
+    LocalTensor<float> out(TPosition::VECOUT, 0, 64);
+    GlobalTensor<float> gy;
+    gy.SetGlobalBuffer(y);
+    RegTensor<float> kept;
+    for (int turn = 0; turn < 2; ++turn) {
+        __VEC_SCOPE__
+        {
+            vector_f32 copy{};
+            if (fixed || !turn) Duplicate(kept, 1);
+            vmov(copy, kept);
+            vsts(copy, (__ubuf__ float*)out.GetPhyAddr(), 0, NORM_B32, pset_b32(PAT_ALL));
+        }
+        PipeBarrier<PIPE_ALL>();
+    }
+    AscendC::DataCopy(gy, out, 40);  // carried_over
+}
 KERNEL(outside) {
     RegTensor<float> a;
     if (!fixed) Duplicate(a, 1);  // outside
@@ -121,6 +138,7 @@ CASES = [
     ("wrong_dtype", "invalid-argument", "", "Exp does not take int32"),
     ("scalar_call", "invalid-argument", "", "PipeBarrier cannot stand in a SIMD function"),
     ("no_such_cast", "invalid-argument", "", "no Cast between these two types"),
+    ("carried_over", "uninitialized", "", ""),
     ("outside", "invalid-argument", "", "Duplicate cannot stand in a kernel's scalar code"),
 ]
 

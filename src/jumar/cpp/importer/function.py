@@ -25,6 +25,7 @@ from jumar.cpp.importer.vector_memory import RegisterAccesses, ThreadAccesses, V
 from jumar.cpp.llvm.annotations import ENTER, LEAVE
 from jumar.cpp.llvm.model import (
     POINTER,
+    REGISTER,
     BasicBlock,
     Function,
     Instruction,
@@ -157,6 +158,8 @@ class FunctionImporter:
 
     def held(self, operand: Operand) -> Held:
         type_, value = operand
+        if type_ == REGISTER and isinstance(value, str) and not self.values.is_own(value):
+            value = Special.UNDEFINED  # No register keeps its lanes from one vector function to the next.
         if isinstance(value, str):
             return self.values[value] if value[0] == "%" else self.globals.pointer_to(self.module, value)
         if isinstance(value, Value | Pointer):

@@ -84,6 +84,10 @@ class Values:
         block = ir.current_block()
         self._definitions[name] = _Definition(held, block, len(block), self.declarations)
 
+    def is_own(self, name: str) -> bool:
+        """Whether it was defined in this vector function, or like this code outside any."""
+        return self._definitions[name].declarations is self.declarations
+
     def __getitem__(self, name: str) -> Held:
         definition = self._definitions[name]
         if id(definition.block) in self._open:
