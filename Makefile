@@ -22,7 +22,7 @@ bench: $(VENV)/.full
 	$(BIN)/python -m benchmarks $(AREAS)
 
 docs: $(VENV)/.core
-	$(BIN)/python tools/reference.py > docs/reference.md
+	$(BIN)/python tools/reference.py
 
 clean:
 	rm -rf $(VENV)

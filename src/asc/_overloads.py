@@ -28,7 +28,7 @@ class _Docstring(str):
     function: Any
 
     def expandtabs(self, tabsize: SupportsIndex = 8) -> str:
-        parts = ("\n".join(_overloads_of(self.function)), inspect.cleandoc(str(self)))
+        parts = ("\n".join(overloads_of(self.function)), inspect.cleandoc(str(self)))
         return "\n\n".join(filter(None, parts))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -50,8 +50,8 @@ def answer_if_asked(forms: Sequence[Api], args: tuple[Any, ...]) -> None:
         raise _Answer(forms, args)
 
 
-def _overloads_of(function: FunctionType) -> list[str]:
-    """Call it with its own parameters as arguments, and stop it where it names its records."""
+def forms_of(function: FunctionType) -> tuple[Sequence[Api], tuple[Any, ...]]:
+    """Call it with its own parameters as arguments, and stop it where it names its records and what it passes them."""
     parameters = inspect.signature(function).parameters.values()
     leading = [parameter for parameter in parameters if parameter.kind <= parameter.POSITIONAL_OR_KEYWORD]
     token = _is_asking.set(True)
@@ -60,14 +60,18 @@ def _overloads_of(function: FunctionType) -> list[str]:
         with contextlib.suppress(AttributeError, RuntimeError, TypeError, ValueError):
             function(*leading)
     except _Answer as answer:
-        forms, passed = answer.args
-        return list(dict.fromkeys(f"{function.__name__}({', '.join(_parameters(form, passed))})" for form in forms))
+        return answer.args[0], answer.args[1]
     finally:
         _is_asking.reset(token)
-    return []
+    return (), ()
 
 
-def _parameters(form: Api, passed: tuple[Any, ...]) -> Iterator[str]:
+def overloads_of(function: FunctionType) -> list[str]:
+    forms, passed = forms_of(function)
+    return list(dict.fromkeys(f"{function.__name__}({', '.join(parameters_of(form, passed))})" for form in forms))
+
+
+def parameters_of(form: Api, passed: tuple[Any, ...]) -> Iterator[str]:
     for place, (name, operand) in enumerate(form.operands.items()):
         if place < len(passed):
             if isinstance(passed[place], inspect.Parameter):

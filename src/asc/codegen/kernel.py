@@ -33,6 +33,8 @@ class CustomBuiltins(dict[str, Any]):
 
 @dataclass(frozen=True)
 class CodegenOptions:
+    """The options of `asc.jit` that change how Python is traced."""
+
     capture_exceptions: bool = True
     """Report a failure while tracing as a `CodegenError`. Turn it off to see the original traceback."""
     ir_multithreading: bool = True

@@ -90,6 +90,7 @@ class Matmul(Object):
         call(setters.SET_BIAS, self, tensor)
 
     def disable_bias(self) -> None:
+        """Leave the bias out of the products that follow."""
         call(setters.DISABLE_BIAS, self)
 
     def set_tail(self, tail_m: RuntimeInt = -1, tail_n: RuntimeInt = -1, tail_k: RuntimeInt = -1) -> None:

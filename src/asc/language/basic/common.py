@@ -29,12 +29,12 @@ export_siblings(__name__)
 
 
 def ascend_is_aic() -> Value:
-    """Whether this is a cube core."""
+    """Whether this is a cube core. C++ has the macro `ASCEND_IS_AIC`."""
     return call(system.IS_AIC)
 
 
 def ascend_is_aiv() -> Value:
-    """Whether this is a vector core."""
+    """Whether this is a vector core. C++ has the macro `ASCEND_IS_AIV`."""
     return call(system.IS_AIV)
 
 

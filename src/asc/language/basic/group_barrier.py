@@ -21,6 +21,7 @@ class GroupBarrier(Object):
         call(group_barrier.ARRIVE, self, index)
 
     def wait(self, index: RuntimeInt) -> None:
+        """Wait until the arriving cores have called `arrive`. `index` is this core's place among the waiters."""
         call(group_barrier.WAIT, self, index)
 
     def get_workspace_len(self) -> ir.Value:

@@ -32,18 +32,23 @@ class TensorDesc(Object):
         call(lists.SET_SHAPE_ADDR, self, ref_of(shape_ptr) or ir.declare(lists.SHAPE_STORAGE, label="shape"))
 
     def get_dim(self) -> ir.Value:
+        """The number of the tensor's dimensions."""
         return call(lists.GET_DIM, self)
 
     def get_index(self) -> ir.Value:
+        """The tensor's place in its list."""
         return call(lists.GET_INDEX, self)
 
     def get_shape(self, offset: RuntimeInt) -> ir.Value:
+        """The length of one dimension."""
         return call(lists.GET_SHAPE, self, offset)
 
     def get_data_ptr(self) -> GlobalAddress:
+        """The address of the tensor's data."""
         return call(lists.DATA_PTR, self)
 
     def get_data_obj(self) -> GlobalTensor:
+        """The tensor's data, as a `GlobalTensor`."""
         return call(lists.GET_DATA_OBJ, self)
 
 
@@ -59,13 +64,17 @@ class ListTensorDesc(Object):
             self.init(data, length, shape_size)
 
     def init(self, data: GlobalAddress, length: RuntimeInt | None = None, shape_size: RuntimeInt | None = None) -> None:
+        """Read the list that lies at `data`."""
         call(lists.INIT_LIST, self, data, length, shape_size)
 
     def get_desc(self, desc: TensorDesc, index: RuntimeInt) -> None:
+        """Fill `desc` with the shape and address of one tensor of the list."""
         call(lists.GET_DESC, self, desc, index)
 
     def get_data_ptr(self, index: RuntimeInt, dtype: ir.DType) -> GlobalAddress:
+        """The address of the tensor's data."""
         return call(lists.LIST_DATA_PTR, self, index, dtype)
 
     def get_size(self) -> ir.Value:
+        """The number of tensors in the list."""
         return call(lists.LIST_SIZE, self)

@@ -56,11 +56,13 @@ class BaseTensor(Object):
         return call(methods.GET_VALUE, self, index)
 
     def get_shape_info(self) -> ShapeInfo:
+        """The shape that `set_shape_info` gave."""
         from asc.language.core.types.shape_info import ShapeInfo  # noqa: F401  `call` wraps its result in this class
 
         return call(shapes.GET_SHAPE_INFO, self)
 
     def set_shape_info(self, shape_info: ShapeInfo) -> None:
+        """Attach a shape, for the library calls that read one, such as `softmax`."""
         call(shapes.SET_SHAPE_INFO, self, shape_info)
 
 
@@ -100,6 +102,7 @@ class GlobalTensor(BaseTensor):
         return call(methods.GLOBAL_SIZE, self)
 
     def get_value(self, offset: RuntimeInt) -> ir.Value:
+        """Read one element, on the scalar unit."""
         return self(offset)
 
     def reinterpret_cast(self, dtype: ir.DType) -> GlobalTensor:
@@ -111,6 +114,7 @@ class GlobalTensor(BaseTensor):
         return view
 
     def set_value(self, offset: RuntimeInt, value: RuntimeNumeric) -> None:
+        """Write one element, on the scalar unit."""
         call(methods.SET_VALUE, self, offset, value)
 
     def set_l2_cache_hint(
@@ -155,6 +159,7 @@ class LocalTensor(BaseTensor):
         return call(methods.LOCAL_ADDRESS, self, offset)
 
     def get_position(self) -> ir.Value:
+        """The number of its `TPosition`."""
         return call(methods.GET_POSITION, self)
 
     def get_size(self) -> ir.Value:
@@ -162,9 +167,11 @@ class LocalTensor(BaseTensor):
         return call(methods.LOCAL_SIZE, self)
 
     def get_user_tag(self) -> ir.Value:
+        """The number that `set_user_tag` attached."""
         return call(methods.GET_USER_TAG, self)
 
     def get_value(self, index: RuntimeInt) -> ir.Value:
+        """Read one element, on the scalar unit."""
         return self(index)
 
     def print(self, data_len: RuntimeInt) -> None:
@@ -199,6 +206,7 @@ class LocalTensor(BaseTensor):
         call(methods.SET_USER_TAG, self, tag)
 
     def set_value(self, index: RuntimeInt, value: RuntimeNumeric) -> None:
+        """Write one element, on the scalar unit."""
         call(methods.SET_VALUE, self, index, value)
 
 

@@ -76,15 +76,19 @@ class TQueBind(Object):
         call(queues.FREE_ALL_EVENT, self)
 
     def get_tensor_count_in_que(self) -> ir.Value:
+        """How many tensors have been enqueued and not yet dequeued."""
         return call(queues.TENSOR_COUNT, self)
 
     def has_tensor_in_que(self) -> ir.Value:
+        """Whether `deque` would find a tensor."""
         return call(queues.HAS_TENSOR, self)
 
     def vacant_in_que(self) -> ir.Value:
+        """Whether `enque` would find room."""
         return call(queues.IS_VACANT, self)
 
     def has_idle_buffer(self) -> ir.Value:
+        """Whether `alloc_tensor` would find a free buffer."""
         return call(queues.HAS_IDLE_BUFFER, self)
 
     def init_buf_handle(self, *args: Any, **kwargs: Any) -> None:
@@ -162,6 +166,7 @@ class TPipe(_Owner):
         trace.objects[TPipe] = self
 
     def init(self) -> None:
+        """Start the pipe again, as after `destroy`, with no memory handed out."""
         call(pools.INIT_PIPE, self)
 
     def reset(self) -> None:
@@ -169,6 +174,7 @@ class TPipe(_Owner):
         call(pools.RESET_PIPE, self)
 
     def destroy(self) -> None:
+        """Wait for the flags of freed buffers, and give up all the pipe's memory."""
         call(pools.DESTROY_PIPE, self)
 
     def alloc_event_id(self, event: HardEvent = HardEvent.V_S) -> ir.Value:
@@ -180,9 +186,11 @@ class TPipe(_Owner):
         return call(pools.FETCH_EVENT_ID, self, event)
 
     def release_event_id(self, id: RuntimeInt, event: HardEvent = HardEvent.V_S) -> None:
+        """Give back an id that `alloc_event_id` handed out."""
         call(pools.RELEASE_EVENT_ID, self, id, event)
 
     def get_base_addr(self, logic_pos: TPosition | None = None) -> ir.Value:
+        """The address at which the memory of a position starts."""
         return call(pools.GET_BASE_ADDR, self, logic_pos)
 
 

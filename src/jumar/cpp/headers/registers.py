@@ -35,11 +35,11 @@ def types(declared: Collection[str]) -> Iterator[str]:
 def built_ins() -> Iterator[str]:
     for api in (*INSTRUCTIONS.values(), *ROUTINES.values()):
         for number, overload in enumerate(overloads_of(api)):
-            text, namespace = _function(overload, number), overload.signature.namespace
+            text, namespace = function(overload, number), overload.signature.namespace
             yield f"namespace {namespace} {{\n{text}}}" if namespace else text
 
 
-def _function(overload: Overload, number: int) -> str:
+def function(overload: Overload, number: int) -> str:
     """Its results go to the registers that it takes by reference. With none of those, it may return a predicate."""
     api, crossings = overload.api, dict(overload.crossings)
     words = [word for name, crossing in crossings.items() for word in crossing.words(variable(name))]

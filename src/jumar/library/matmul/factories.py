@@ -46,12 +46,16 @@ class MatmulShapeParams:
 
 @dataclass(frozen=True)
 class MatmulQuantParams:
+    """The options of quantisation, for `get_mm_config`."""
+
     is_per_tensor: bool = False
     has_anti_quant_offset: bool = False
 
 
 @dataclass(frozen=True)
 class MatmulBatchParams:
+    """The options of batches, for `get_mm_config`."""
+
     is_b_batch: bool = False
     """The config's `is_n_batch`, as upstream spells it here."""
     batch_mode: BatchMode = BatchMode.BATCH_LESS_THAN_L1
@@ -60,6 +64,8 @@ class MatmulBatchParams:
 
 @dataclass(frozen=True)
 class MatmulFuncParams:
+    """The options of the schedule, for `get_mm_config`."""
+
     intrinsics_limit: bool = False
     en_vec_nd2_nz: bool = False
     enable_double_cache: bool = False

@@ -163,6 +163,8 @@ class CumSumAlgorithm(IntEnum):
 
 @dataclass(frozen=True)
 class CumSumConfig:
+    """The axis along which `cumsum` runs, and whether it also writes out its last row."""
+
     is_last_axis: bool = True
     is_reuse_source: bool = False
     output_last_row: bool = False

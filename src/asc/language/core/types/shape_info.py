@@ -30,9 +30,11 @@ class ShapeInfo(Object):
             self.ref = call(MAKE_SHAPE_INFO, shape, original_shape, data_format).ref
 
     def shape(self, dim: RuntimeInt) -> ir.Value:
+        """The length of a dimension, with its padding."""
         return Array.from_ref(self.ref.shape)[dim].to(ir.i32)
 
     def original_shape(self, dim: RuntimeInt) -> ir.Value:
+        """The length of a dimension, without its padding."""
         return Array.from_ref(self.ref.original_shape)[dim].to(ir.i32)
 
 
