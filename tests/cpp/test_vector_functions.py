@@ -59,6 +59,12 @@ KERNEL(scalar_call) {
     __ubuf__ int32_t tile[8];
     asc_vf_call<copies>(dim3(32), tile, out);
 }
+__simt_vf__ inline void on_stack(int32_t* to) { to[threadIdx.x] = 1; }
+KERNEL(borrowed) {
+    int32_t own[4] = {};
+    asc_vf_call<on_stack>(dim3(4), own);  // borrowed
+    out[0] = own[n];
+}
 KERNEL(barrier) {
     __VEC_SCOPE__ { asc_syncthreads(); }  // barrier
 }
@@ -135,6 +141,7 @@ def test_another_chip_names_those_that_have_them(compile_cpp):
         ("unstarted", "start it with asc_vf_call"),
         ("crowded", "1056 threads, but its launch bound is 1024"),
         ("scalar_call", "cannot stand in a SIMT function"),
+        ("borrowed", "cannot change own"),
         ("barrier", "cannot stand in a SIMD function"),
     ],
 )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import reduce
 from itertools import repeat
+from operator import or_
 from typing import Any
 
 from jumar import ir
@@ -32,7 +33,7 @@ def _regrouped(parts: list[Value], dtype: DType) -> list[Value]:
         ]
     count = dtype.bits // source.bits
     placed = [word.to(unsigned) << index % count * source.bits for index, word in enumerate(words)]
-    return [reduce(Value.__or__, placed[at : at + count]).view(dtype) for at in range(0, len(placed), count)]
+    return [reduce(or_, placed[at : at + count]).view(dtype) for at in range(0, len(placed), count)]
 
 
 class _Lanes:
@@ -117,8 +118,8 @@ class _Lanes:
                 return [reduce(lambda rest, each: ir.select(node.args[1] == each[0], each[1], rest), choices, first[0])]
             case "reduce":
                 return [reduce(lambda left, right: ir.binary(node.detail, left, right), first)]
-        lanes = [replace(node, result=Value(node.result.dtype), args=args) for args in self._columns(*node.args)]
-        return [ir.emit(lane).result for lane in lanes]
+        steps = [replace(node, result=Value(node.result.dtype), args=args) for args in self._columns(*node.args)]
+        return [ir.emit(step).result for step in steps]
 
     def _addresses(self, access: Access, value: Value) -> list[Value]:
         if access.mask is not None:

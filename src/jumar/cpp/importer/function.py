@@ -309,7 +309,7 @@ class FunctionImporter:
         code: ir.Block = []
         with self.values.vector_function(declarations), self.values.inside(code):
             if isinstance(inner, ThreadAccesses):
-                inner.take_copies(variables)
+                inner.take_copies(variables, is_whole_kernel=bool(self.thread_calls.grid))
             ControlFlow(Structure(with_counters(instruction.detail)), self.values, self).build()
         self._vector_functions.append((ir.emit(nodes.VectorFunction(code, threads)), declarations))
         self.accesses = self.calls.accesses = outer

@@ -102,7 +102,7 @@ class _KernelImporter:
         self.params = tuple(map(_ir_parameter, self.parameters))
         self.shape = shape
         self.grid = (Value(ir.i64, "blocks_x"), Value(ir.i64, "blocks_y")) if shape else ()
-        self.globals = Globals(shape and shape.dynamic_bytes)
+        self.globals = Globals(shape.dynamic_bytes if shape else None)
         self.private_bytes = 0
         self.kernel_type = next(filter(None, map(_ANNOTATED.get, self.code.kernels[symbol])), None)
         self.kernel_type = KernelType.AIV_ONLY if shape else self.kernel_type

@@ -128,7 +128,11 @@ class Accesses:
 
     def atomic(self, op: str, pointer: Pointer, value: Value, expected: Value | None) -> Value:
         old = ir.declare(value.type)
-        self.in_each_memory(pointer, value.type.size, lambda *at: old.set(ir.atomic(op, *at, value, expected)))
+
+        def access(memory: Memory, address: Value) -> None:
+            old.set(ir.atomic(op, memory, address, value, expected))
+
+        self.in_each_memory(pointer, value.type.size, access)
         return old.get()
 
     def fill(self, pointer: Pointer, byte: Value, nbytes: Value, alignment: int = 1) -> None:

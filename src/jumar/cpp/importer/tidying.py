@@ -158,9 +158,11 @@ def _copied(statements: Block) -> dict[Value, Value]:
             source = new.get(node.source, node.source) if isinstance(node.source, Value) else node.source
             ir.current_block().append(replace(node, source=source))
         elif isinstance(node, nodes.Compute | nodes.Read):
-            changes = {"args": tuple(new.get(arg, arg) for arg in node.args)} if isinstance(node, nodes.Compute) else {}
-            new[node.result] = Value(node.result.type)
-            ir.current_block().append(replace(node, result=new[node.result], **changes))
+            copy = replace(node, result=Value(node.result.type))
+            if isinstance(copy, nodes.Compute):
+                copy.args = tuple(new.get(arg, arg) for arg in copy.args)
+            new[node.result] = copy.result
+            ir.current_block().append(copy)
     return new
 
 

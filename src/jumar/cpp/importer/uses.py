@@ -25,8 +25,9 @@ def uses_in(blocks: Iterable[BasicBlock], function: Function) -> dict[str, Use]:
 
     def root_of(value: Any) -> Any:
         definition = function.definitions.get(value) if isinstance(value, str) else value
-        is_derived = isinstance(definition, Instruction) and definition.op in _DERIVING
-        return root_of(definition.operands[0].value) if is_derived else value
+        if isinstance(definition, Instruction) and definition.op in _DERIVING:
+            return root_of(definition.operands[0].value)
+        return value
 
     uses: defaultdict[str, Use] = defaultdict(lambda: Use(0))
     for instruction in (each for block in blocks for each in block.instructions):

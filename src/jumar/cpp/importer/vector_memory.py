@@ -118,11 +118,11 @@ class ThreadAccesses(RegisterAccesses):
 
     def load_vector(self, pointer: Pointer, type_: Sequence) -> Value:
         lanes = ir.declare(dtype_of(type_.element)[type_.length])
-        self.in_each_memory(pointer, type_.size, lambda *at: lanes.set(ir.load(*at, lanes.type)))
+        self.in_each_memory(pointer, type_.size, lambda memory, at: lanes.set(ir.load(memory, at, lanes.type)))
         return lanes.get()
 
     def store_vector(self, pointer: Pointer, lanes: Value) -> None:
-        self.in_each_memory(pointer, lanes.type.size, lambda *at: ir.store(*at, lanes))
+        self.in_each_memory(pointer, lanes.type.size, lambda memory, at: ir.store(memory, at, lanes))
 
     def copy(
         self, target: Pointer, source: Pointer, nbytes: Value, alignment: int = 1, may_overlap: bool = True
@@ -133,13 +133,16 @@ class ThreadAccesses(RegisterAccesses):
             return self.store_vector(target, self.load_vector(source, type_))
         super().copy(target, source, nbytes, alignment, may_overlap)
 
-    def take_copies(self, variables: Collection[Variable]) -> None:
+    def take_copies(self, variables: Collection[Variable], is_whole_kernel: bool) -> None:
         """Give each thread its own copy of those of the scalar unit's variables that it may change."""
         for variable in (each for each in variables if each.may_change and each.is_set_outside):
             origin = variable.pointer.origin
             assert origin is not None and origin.size is not None
             if variable.is_global:
                 raise Refusal(f"threads cannot change the global variable {origin.name}", "keep it in UB or GM")
+            if variable.use & Use.WRITE and not is_whole_kernel:
+                message = f"threads cannot change {origin.name or 'a variable'}, which is on the scalar unit's stack"
+                raise Refusal(message, "a SIMT function's pointers must lead to UB or GM")
             unit = _unit(ir.as_value(origin.size), _WIDEST_UNIT)
             for offset in range(0, origin.size, unit.size):
                 part = _at(variable.pointer, offset)
