@@ -5,6 +5,7 @@ kernel_tensor.h kernel_tpipe.h kernel_type.h kernel_utils.h kernel_common.h kern
 kernel_basic_intf.h kernel_vec_intf.h kernel_cube_intf.h kernel_operator_intf.h kernel_operator_list_tensor_intf.h
 basic_api/kernel_basic_intf.h basic_api/kernel_operator_intf.h basic_api/kernel_tensor.h basic_api/kernel_tpipe.h
 basic_api/kernel_vec_intf.h basic_api/kernel_cube_intf.h basic_api/kernel_operator_block_sync_intf.h
+impl/dav_c220/kernel_operator_reg_others_impl.h
 kernel_event.h utils/debug/asc_dump.h simt_api/cpp/kernel_simt_intf.h
 """
 

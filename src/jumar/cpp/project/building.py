@@ -52,7 +52,7 @@ def _parts(built: objects.Built) -> tuple[layouts.Records, bytes]:
 
 def build(folder: Folder, arch: Arch, flags: tuple[str, ...]) -> HostCode:
     shared = folder.shared_folders()
-    flags = (f"-I{folder.host}", *flags, *(f"-I{each}" for each in (folder.root, *shared)))
+    flags = (f"-I{folder.host}", *flags, *(f"-I{each}" for each in (folder.root, folder.kernel, *shared)))
     sources, spare = folder.host_sources(arch)
 
     def link() -> objects.Built:

@@ -91,7 +91,7 @@ class Operator:
     def _launch(self, call: Call, answer: Answer, groups: list[str]) -> None:
         variant = self._compiled.get((call.forms, answer.key)) or self._compile(call.forms, answer.key)
         variant.check_tiling(answer.tiling_name, answer.tiling_bytes)
-        memory = Memory()
+        memory, reserved = Memory(), system_workspace_bytes(self._chip)
         try:
             arguments: list[Any] = []
             for index, operand in enumerate(self._definition.operands):
@@ -105,9 +105,16 @@ class Operator:
                     arguments.append(memory.tensor_list(operand.name, own, is_written))
                 else:
                     arguments.append(memory.tensor(operand.name, own[0], is_written))
-            arguments.append(memory.workspace(answer.workspace_bytes, system_workspace_bytes(self._chip)))
+            arguments.append(memory.workspace(answer.workspace_bytes, reserved))
             arguments.append(memory.tiling(answer.tiling, variant.tiling_bytes))
             variant.launch(answer.blocks, arguments, groups)
+        except KernelError as error:
+            if "workspace" in error.message.lower() and error.kind == "out-of-bounds":
+                error.add_note(
+                    f"  note: the first {reserved} bytes of a workspace are the system's, so the tiling function must "
+                    f"add GetLibApiWorkSpaceSize() to what the kernel uses; it asked for {answer.workspace_bytes}"
+                )
+            raise
         finally:
             memory.release()
 

@@ -99,7 +99,7 @@ def _structs_read(code: DeviceCode, kernel: Location) -> Iterator[tuple[Struct, 
     debug, found = code.module.debug, _READER.findall(code.text)
     for function in [name for name, kind in found if kind == "read_tiling"] or [name for name, _ in found]:
         struct = type_of(debug, debug.node(debug.items(debug.node(function)["templateParams"])[0]).get("type", ""))
-        caller = re.search(rf"scope: {function}, inlinedAt: (!\d+)\)", code.text)
+        caller = re.search(rf"scope: {function}, inlinedAt: (!\d+)", code.text)
         if isinstance(struct, Struct):
             yield struct, Location(*next(debug.frames(caller[1]))[:2]) if caller else kernel
 

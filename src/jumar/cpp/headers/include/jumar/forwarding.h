@@ -59,6 +59,10 @@ struct AscendCUtils {
     {
         if constexpr (set_mask) SetVectorMask<T>(mask...);
     }
+#if JUMAR_NPU_ARCH != 2002
+    // With 1, a result that overflows is infinite. With 0 it saturates.
+    static void SetOverflow(uint64_t mode) { set_ctrl((get_ctrl() & ~(1L << 48)) | int64_t(mode == 1) << 48); }
+#endif
 };
 
 template <pipe_t source, pipe_t destination> struct TQueSync {

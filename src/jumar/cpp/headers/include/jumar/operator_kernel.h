@@ -48,7 +48,9 @@ template <typename Then, typename Else> struct Choose<false, Then, Else> : Ident
     ::jumar::Same<Part> name;                                                                                         \
     ::jumar::read_tiling<Struct>((void*)&name, address, start, sizeof(name));
 #define GET_TILING_DATA_WITH_STRUCT(Struct, name, address) JUMAR_READ_TILING(Struct, Struct, 0, name, address)
-#define GET_TILING_DATA(name, address) GET_TILING_DATA_WITH_STRUCT(::jumar::Same<JUMAR_TILING_STRUCT>, name, address)
+#define GET_TILING_DATA(name, address)                                                                                \
+    using jumar_type_of_##name = JUMAR_TILING_STRUCT;                                                                 \
+    GET_TILING_DATA_WITH_STRUCT(jumar_type_of_##name, name, address)
 #define GET_TILING_DATA_MEMBER(Struct, member, name, address)                                                         \
     JUMAR_READ_TILING(Struct, decltype(Struct::member), __builtin_offsetof(Struct, member), name, address)
 #define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, address)                                                        \

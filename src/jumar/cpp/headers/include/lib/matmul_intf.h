@@ -19,3 +19,9 @@ inline void clearWorkspace(const void*) {}
 #define REGIST_MATMUL_OBJ(...) ::jumar::register_matmuls(__VA_ARGS__)
 #define REGIST_MATMUL_OBJ_STATIC REGIST_MATMUL_OBJ
 #define REGIST_CUBE_OBJ REGIST_MATMUL_OBJ
+
+// The vendor's Matmul brings these along, and kernels call them with arguments of mixed types.
+namespace AscendC {
+inline uint16_t CeilDiv(uint16_t n, uint16_t step) { return (n + step - 1) / step; }
+inline uint16_t CeilAlign(uint16_t n, uint16_t step) { return CeilDiv(n, step) * step; }
+}  // namespace AscendC

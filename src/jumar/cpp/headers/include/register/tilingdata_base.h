@@ -10,6 +10,20 @@
 #include "jumar/host/tiling_types.h"
 #include "securec.h"
 
+namespace optiling {
+
+// Any tiling. The vendor's is a base class, which here would disturb the layout, so a tiling converts to this view.
+struct TilingDef {
+    const void* jumar_fields;
+    size_t jumar_size;
+    void (*jumar_save)(const void*, void*, size_t);
+
+    size_t GetDataSize() const { return jumar_size; }
+    void SaveToBuffer(void* buffer, size_t capacity) const { jumar_save(jumar_fields, buffer, capacity); }
+};
+
+}  // namespace optiling
+
 namespace jumar::host {
 
 // An operator's build pads each tiling to 8 bytes, for the host and the kernel alike.
@@ -20,6 +34,13 @@ namespace jumar::host {
 #endif
 
 template <typename Fields> struct TilingData {
+    operator optiling::TilingDef&() const
+    {
+        static thread_local optiling::TilingDef view;
+        return view = {this, sizeof(Fields), [](const void* self, void* buffer, size_t capacity) {
+                           static_cast<const TilingData*>(self)->SaveToBuffer(buffer, capacity);
+                       }};
+    }
     size_t GetDataSize() const { return sizeof(Fields); }
     void SaveToBuffer(void* buffer, size_t capacity) const
     {

@@ -5,6 +5,8 @@
 #include "securec.h"
 #include "tiling/platform/platform_ascendc.h"
 
+namespace AscendC {}  // Projects say `using namespace AscendC` with no more than this included.
+
 namespace fe {
 
 // The chip is asked through `PlatformAscendC`. Of the tables behind that, Jumar has none.

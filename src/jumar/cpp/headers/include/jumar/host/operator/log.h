@@ -29,7 +29,7 @@ int32_t AlogRecord(uint32_t module, uint32_t kind, int32_t level, const char* fo
 
 namespace jumar::host {
 
-void log(int level, const char* file, int line, const char* format, ...);
+void log(int level, const char* file, int line, const char* format = "", ...);
 
 inline const char* text_of(const char* text) { return text; }
 template <typename String, typename = decltype(&String::c_str)>
@@ -40,7 +40,7 @@ const char* text_of(const String& text) { return text.c_str(); }
 // Its subject is a context or a name, and is always the one operator that is being called.
 #define JUMAR_LOG(level, subject, ...)                                                                                \
     do {                                                                                                              \
-        if (CheckLogLevel(OP, level)) ::jumar::host::log(level, __FILE__, __LINE__, __VA_ARGS__);                     \
+        if (CheckLogLevel(OP, level)) ::jumar::host::log(level, __FILE__, __LINE__ __VA_OPT__(, ) __VA_ARGS__);       \
     } while (0)
 #define JUMAR_IF(condition, report, action)                                                                           \
     do {                                                                                                              \

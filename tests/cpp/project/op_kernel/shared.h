@@ -1,0 +1,27 @@
+#pragma once
+
+#include "ascendc/host_api/tiling/template_argument.h"
+
+struct StagedTiling {
+    uint32_t count;
+    uint64_t flags;
+};
+enum { CLEARS = 1, HAS_BARRIER = 2 };
+
+struct WideTiling {
+    int64_t value;
+};
+
+ASCENDC_TPL_ARGS_DECL(Templated,
+    ASCENDC_TPL_DATATYPE_DECL(T, ASCENDC_TPL_INPUT(0)),
+    ASCENDC_TPL_UINT_DECL(SIZE, ASCENDC_TPL_4_BW, ASCENDC_TPL_UI_MIX, 1, 3, 5, 64, 16),
+    ASCENDC_TPL_BOOL_DECL(IS_ODD, 0, 1), );
+
+ASCENDC_TPL_SEL(
+    ASCENDC_TPL_ARGS_SEL(
+        ASCENDC_TPL_DATATYPE_SEL(T, C_DT_FLOAT16, C_DT_FLOAT), ASCENDC_TPL_UINT_SEL(SIZE, ASCENDC_TPL_UI_RANGE, 1, 3, 5),
+        ASCENDC_TPL_BOOL_SEL(IS_ODD, 0, 1), ),
+    ASCENDC_TPL_ARGS_SEL(
+        ASCENDC_TPL_DATATYPE_SEL(T, C_DT_FLOAT), ASCENDC_TPL_UINT_SEL(SIZE, ASCENDC_TPL_UI_LIST, 16),
+        ASCENDC_TPL_BOOL_SEL(IS_ODD, 0), ASCENDC_TPL_KERNEL_TYPE_SEL(ASCENDC_TPL_MIX_AIC_1_2),
+        ASCENDC_TPL_TILING_STRUCT_SEL(WideTiling), ), );
