@@ -31,7 +31,8 @@ def test_the_pages_match_the_records(pages):
 
 
 def test_each_entry_says_what_it_does(entries):
-    silent = [name for name, text in entries if text.startswith("```")]
+    """A formula will do, but a bare list of fields will not."""
+    silent = [name for name, text in entries if re.match(r"```|`\w+(=\w+)?(, \w+(=\w+)?)+`\n", text)]
     assert silent == [], "give it a docstring, or if only C++ has it, a line in tools/reference_pages/lines.toml"
 
 

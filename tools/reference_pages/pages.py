@@ -24,12 +24,12 @@ class Page(NamedTuple):
 PAGES = {
     "memory": Page(
         "Tensors, buffers and copies",
-        r"tensor|fwk|automatic|shape_info|data_copy|types\.movement|set_atomic|isa\.copy|library\.buffers",
+        r"\.tensor|list_tensor|fwk|automatic|shape_info|data_copy|types\.movement|set_atomic|loop_mode|isa\.copy|library\.buffers",
         "[The tutorial](../tutorial.md) shows these calls at work. A *block* is 32 bytes.",
     ),
     "sync": Page(
         "Synchronisation",
-        r"sync|barrier|mutex|cache",
+        r"sync|barrier|mutex|\.cache",
         "[The primer](../primer.md#flags) explains flags, and [the second tutorial](../tutorial-cube.md) those "
         "between cores.",
     ),
@@ -88,6 +88,7 @@ these pages from Jumar's records of the calls, and from their docstrings. `help(
 - The last line gives the [pipe](primer.md#pipes) that does the work, the [chips](chips.md) that have the call, and the
   dtypes of its first tensor. Where no dtypes are given, the call takes any, or its error names those that it takes.
 """
+_PAGE_OF_PIPE = {Pipe.V: "vector", Pipe.M: "cube", Pipe.MTE1: "memory", Pipe.MTE2: "memory"}
 _SHORT = {"float": "f", "bfloat": "bf", "int": "i", "uint": "u"}
 
 
@@ -131,8 +132,11 @@ def _section(entry: Entry) -> str:
 
 
 def _page_of(entry: Entry) -> str:
-    matches = {name: re.search(page.homes, entry.home) for name, page in PAGES.items()}
-    return max((len(match[0]), name) for name, match in matches.items() if match)[1]
+    matches = {name: re.search(page.homes, f"{entry.home} {entry.name}") for name, page in PAGES.items()}
+    length, name = max((len(match[0]), name) for name, match in matches.items() if match)
+    # A module that no page claims, such as that of the 950's calls, may hold calls of any kind.
+    pipe = entry.records[0].pipe if entry.records and not length else Pipe.S
+    return _PAGE_OF_PIPE.get(pipe, name)
 
 
 def _link(page: str, entry: Entry) -> str:

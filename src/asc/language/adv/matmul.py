@@ -98,7 +98,7 @@ class Matmul(Object):
         call(setters.SET_TAIL, self, tail_m, tail_n, tail_k)
 
     def set_single_shape(self, single_m: RuntimeInt, single_n: RuntimeInt, single_k: RuntimeInt) -> None:
-        """As `set_tail`."""
+        """Set the size of this core's share of the product, as `set_tail` does."""
         call(setters.SET_SINGLE_SHAPE, self, single_m, single_n, single_k)
 
     def set_org_shape(

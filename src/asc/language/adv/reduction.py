@@ -31,7 +31,7 @@ class SumParams(Params, struct=reductions.SUM_PARAMS):
 
 
 class CumSumInfo(Params, struct=reductions.CUMSUM_INFO):
-    """`outter` rows of `inner` elements."""
+    """The shape of `cumsum`'s source: `outter` rows of `inner` elements."""
 
 
 def sum(dst: LocalTensor, src: LocalTensor, params: SumParams, *args: Any, **kwargs: Any) -> None:

@@ -25,5 +25,5 @@ class GroupBarrier(Object):
         call(group_barrier.WAIT, self, index)
 
     def get_workspace_len(self) -> ir.Value:
-        """In bytes."""
+        """The bytes of workspace that the barrier needs."""
         return call(group_barrier.WORKSPACE_BYTES, self)

@@ -33,5 +33,5 @@ def init_global_memory(dst: GlobalTensor, size: RuntimeInt, value: Value | float
 
 
 def init_output(dst: GlobalTensor, size: RuntimeInt, value: Value | float = 0) -> None:
-    """The same, but nothing is ordered after it."""
+    """Fill `size` elements of global memory. Unlike with `init_global_memory`, later copies may overtake it."""
     call(global_fill.INIT_OUTPUT, dst, size, value)

@@ -22,7 +22,7 @@ __all__ = [
 
 
 def get_block_idx() -> Value:
-    """This core among those of its kind. With two vector cores to a block, they count to twice the blocks."""
+    """This core's index among those of its kind. With two vector cores to a block, they count to twice the blocks."""
     return call(system.GET_BLOCK_IDX)
 
 

@@ -187,7 +187,7 @@ class LocalTensor(BaseTensor):
         return call(methods.REINTERPRET_CAST, self, dtype)
 
     def set_addr_with_offset(self, src: LocalTensor, offset: RuntimeInt) -> None:
-        """Start `offset` of `src`'s elements into `src`."""
+        """Point this tensor at element `offset` of `src`."""
         if self.is_placeholder and isinstance(src, LocalTensor):
             self.ref.retype(local_tensor(self.dtype, src.ref.type.position))
             self.is_placeholder = False

@@ -195,7 +195,7 @@ class TPipe(_Owner):
 
 
 def get_tpipe_ptr() -> TPipe:
-    """The kernel's pipe."""
+    """The kernel's `TPipe`."""
     pipe = require_kernel("get_tpipe_ptr").objects.get(TPipe)
     if pipe is None:
         raise RuntimeError("get_tpipe_ptr: this kernel has no pipe yet; create asc.TPipe() first")

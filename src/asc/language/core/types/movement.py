@@ -39,7 +39,7 @@ class DataCopyPadParams(Params, struct=copies.PAD_PARAMS):
 
 
 class DataCopyPadExtParams(Params):
-    """`is_pad`, `left_padding`, `right_padding` and `padding_value`, for tensors of `dtype`."""
+    """Elements of `dtype` to add on each side of a piece. With `is_pad` they get `padding_value`."""
 
     @classmethod
     def _fields(cls) -> Sequence[Field]:

@@ -31,7 +31,7 @@ __all__ = [
 
 
 class BrcbRepeatParams(Params, struct=BRCB_REPEAT_PARAMS):
-    """`dst_blk_stride=1, dst_rep_stride=8`"""
+    """Where `brcb` writes: the strides of `dst` between blocks and between repeats, in blocks."""
 
 
 class CopyRepeatParams(Params, struct=COPY_REPEAT_PARAMS):
@@ -39,15 +39,15 @@ class CopyRepeatParams(Params, struct=COPY_REPEAT_PARAMS):
 
 
 class GatherRepeatParams(Params, struct=GATHER_REPEAT_PARAMS):
-    """`dst_blk_stride=1, dst_rep_stride=8`"""
+    """Where `gatherb` writes: the strides of `dst` between blocks and between repeats, in blocks."""
 
 
 class GatherMaskParams(Params, struct=GATHER_MASK_PARAMS):
-    """`src0_block_stride=1, repeat_times=1, src0_repeat_stride=0, src1_repeat_stride=0`"""
+    """How many repeats `gather_mask` makes, and the strides of its source and its pattern."""
 
 
 class TransposeParamsExt(Params, struct=TRANSPOSE_PARAMS_EXT):
-    """`n_size, c_size, h_size, w_size, transpose_type`"""
+    """The four dimensions of the tensor that `transpose` takes, and the kind of transposition."""
 
 
 class TransDataTo5HDParams(Params, struct=TRANS_DATA_TO_5HD_PARAMS):

@@ -13,11 +13,11 @@ __all__ = ["BinaryRepeatParams", "UnaryRepeatParams", "VdeqInfo"]
 
 
 class UnaryRepeatParams(Params, struct=UNARY_PARAMS):
-    """`dst_blk_stride=1, src_blk_stride=1, dst_rep_stride=8, src_rep_stride=8`"""
+    """The strides of `dst` and `src`, in blocks: from one block to the next in a repeat, and between repeats."""
 
 
 class BinaryRepeatParams(Params, struct=BINARY_PARAMS):
-    """The block strides of `dst`, `src0` and `src1`, which are 1 by default, and then their repeat strides, 8."""
+    """The strides of the three tensors, in blocks: from one block to the next in a repeat, and between repeats."""
 
 
 class VdeqInfo(Params, struct=VDEQ_INFO):
