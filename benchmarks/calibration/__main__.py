@@ -1,4 +1,4 @@
-"""Prints the fitted constants and the tables of docs/fidelity/timing.md. It takes a quarter of an hour."""
+"""Prints the fitted constants and the tables of docs/fidelity/timing.md. It takes a few minutes."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import statistics
 from itertools import combinations
 
 from benchmarks.calibration.cases import Case, published
-from benchmarks.calibration.fit import Row, fit, fitted_names
+from benchmarks.calibration.fit import Fit, Row, fitted_names
 from benchmarks.calibration.replay import WholeRun, without_arithmetic
 from jumar.timeline.rates import rates_of
 
@@ -16,22 +16,16 @@ FOLDS = 5
 SEPARATED = 1.2
 
 
-def without(rows: list[Row], left_out: Row) -> list[Row]:
-    return [row for row in rows if row is not left_out]
-
-
 def cross_validate(cases: list[Case]) -> dict[Case, list[float]]:
     """For one chip's cases: the estimate from a fit to all of them, to all others, and to the other folds."""
-    rows = [Row(case) for case in cases]
-    fitted = fit(rows)
-    print(cases[0].chip.name, {name: getattr(fitted, name) for name in fitted_names(cases[0].chip)}, flush=True)
-    folds = [fit([row for index, row in enumerate(rows) if index % FOLDS != fold]) for fold in range(FOLDS)]
-    times = {}
-    for index, row in enumerate(rows):
-        # The fit without the row's fold has never seen the row, so it is a fair place to start.
-        unaware = folds[index % FOLDS]
-        times[row.case] = WholeRun(row.case, [fitted, fit(without(rows, row), unaware), unaware]).times_us
-    return times
+    fit, chip = Fit([Row(case) for case in cases]), cases[0].chip
+    verdict = "as shipped" if fit.rates == rates_of(chip) else "NOT as shipped"
+    print(chip.name, verdict, {name: getattr(fit.rates, name) for name in fitted_names(chip)}, flush=True)
+    folds = [fit.without(range(fold, len(cases), FOLDS)) for fold in range(FOLDS)]
+    return {
+        row.case: [row.time_us(rates) for rates in (fit.rates, fit.without([index]), folds[index % FOLDS])]
+        for index, row in enumerate(fit.rows)
+    }
 
 
 def misordered(estimates: dict[Case, float]) -> tuple[int, list[tuple[Case, Case]]]:

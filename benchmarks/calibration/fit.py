@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +17,7 @@ _GUESSES = {
     "gm_efficiency": 0.9,
     "write_cost": 1.25,
     "short_copy_cost": 0.5,
+    "short_request_cost": 0.5,
     "l2_latency_ns": 150,
     "gm_latency_ns": 100,
     "port_bytes_per_cycle": 100,
@@ -24,19 +25,21 @@ _GUESSES = {
     "miss_ns": 3,
     "turn_ns": 0.2,
 }
-_SHARED = ("gm_latency_ns",)
-"""Fitted on the first chip alone. Only one row of the 950 could tell it from the latency of L2."""
+_BORROWED = {"Ascend910B1": ("short_copy_cost",), "Ascend950PR": ("gm_latency_ns", "short_request_cost")}
+"""What a chip's own rows cannot tell, so that it has the other chip's."""
 
 _PULL = 0.05
 _STEP = 0.05
 _DAMPINGS = (0, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2)
 _LONGEST_MOVE = 0.7
 _SETTLED = 0.02
+_PROGRESS = 0.97
+"""A step counts if it leaves no more than this share of the squared error."""
 _MOST_ROUNDS = 12
 
 
 def fitted_names(chip: Chip) -> list[str]:
-    return [name for name in _GUESSES if chip == _FIRST_CHIP or name not in _SHARED]
+    return [name for name in _GUESSES if name not in _BORROWED[chip.name]]
 
 
 def prior_of(chip: Chip) -> Rates:
@@ -44,24 +47,27 @@ def prior_of(chip: Chip) -> Rates:
 
     The first chip has guesses. Another has the first one's shipped constants, which none of its own rows has shaped.
     """
-    inherited = {name: getattr(rates_of(_FIRST_CHIP), name) for name in _GUESSES}
-    return replace(rates_of(chip), **(_GUESSES if chip == _FIRST_CHIP else inherited))
+    start = _GUESSES if chip == _FIRST_CHIP else vars(rates_of(_FIRST_CHIP))
+    return replace(rates_of(chip), **{name: start[name] for name in fitted_names(chip)})
 
 
 class Row:
-    """A case's sample, scaled to the whole kernel as the two compare under the prior."""
+    """A case's sample, scaled to the whole kernel as the two compare under the shipped constants."""
 
     def __init__(self, case: Case) -> None:
         self.case, self._recording, self._times = case, Recording(case), {}
-        prior = prior_of(case.chip)
-        whole = WholeRun(case, [prior])
+        shipped = rates_of(case.chip)
+        whole = WholeRun(case, [shipped])
         self._overhead = whole.models[0].overhead_us
-        self._scale = (whole.times_us[0] - self._overhead) / self._recording.time_us(prior)
+        self._scale = (whole.times_us[0] - self._overhead) / self._recording.time_us(shipped)
 
-    def error(self, rates: Rates) -> float:
+    def time_us(self, rates: Rates) -> float:
         if rates not in self._times:
             self._times[rates] = self._overhead + self._scale * self._recording.time_us(rates)
-        return float(np.log(self._times[rates] / self.case.measured_us))
+        return self._times[rates]
+
+    def error(self, rates: Rates) -> float:
+        return float(np.log(self.time_us(rates) / self.case.measured_us))
 
 
 def _moves(slopes: np.ndarray, residuals: np.ndarray) -> Iterator[np.ndarray]:
@@ -72,27 +78,40 @@ def _moves(slopes: np.ndarray, residuals: np.ndarray) -> Iterator[np.ndarray]:
         yield move * min(1, _LONGEST_MOVE / np.abs(move).max())
 
 
-def fit(rows: Sequence[Row], near: Rates | None = None) -> Rates:
-    """From the prior. With `near`, it begins there and keeps the slopes that it finds there, which is quicker."""
-    prior, names = prior_of(rows[0].case.chip), fitted_names(rows[0].case.chip)
+class Fit:
+    """It begins at the shipped constants, and leaves them alone if no step improves on them."""
 
-    def logs_of(rates: Rates) -> np.ndarray:
-        return np.log([getattr(rates, name) for name in names])
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self.rows, chip = rows, rows[0].case.chip
+        self._prior, self._names = prior_of(chip), fitted_names(chip)
+        self._logs = self._logs_of(rates_of(chip))
+        for _ in range(_MOST_ROUNDS):
+            self._here = self._residuals(self._logs)
+            steps = np.eye(len(self._logs)) * _STEP
+            self._slopes = np.stack([(self._residuals(self._logs + step) - self._here) / _STEP for step in steps], 1)
+            moves = (move for move in _moves(self._slopes, self._here) if np.abs(move).max() >= _SETTLED)
+            move = next((move for move in moves if self._improves(move)), None)
+            if move is None:
+                break
+            self._logs = self._logs_of(self._rates_at(self._logs + move))
+        self.rates = self._rates_at(self._logs)
 
-    def rates_at(logs: np.ndarray) -> Rates:
-        return replace(prior, **{name: float(f"{np.exp(log):.3g}") for name, log in zip(names, logs, strict=True)})
+    def _logs_of(self, rates: Rates) -> np.ndarray:
+        return np.log([getattr(rates, name) for name in self._names])
 
-    def residuals(logs: np.ndarray) -> np.ndarray:
-        return np.array([*(row.error(rates_at(logs)) for row in rows), *(_PULL * (logs - logs_of(prior)))])
+    def _rates_at(self, logs: np.ndarray) -> Rates:
+        values = (float(f"{np.exp(log):.3g}") for log in logs)
+        return replace(self._prior, **dict(zip(self._names, values, strict=True)))
 
-    logs = logs_of(near or prior)
-    for round_ in range(_MOST_ROUNDS):
-        here = residuals(logs)
-        if round_ == 0 or near is None:
-            slopes = np.stack([(residuals(logs + step) - here) / _STEP for step in np.eye(len(logs)) * _STEP], 1)
-        better = (move for move in _moves(slopes, here) if np.square(residuals(logs + move)).sum() < here @ here)
-        move = next(better, np.zeros(len(logs)))
-        logs = logs + move
-        if np.abs(move).max() < _SETTLED:
-            break
-    return rates_at(logs)
+    def _residuals(self, logs: np.ndarray) -> np.ndarray:
+        pulls = _PULL * (logs - self._logs_of(self._prior))
+        return np.array([*(row.error(self._rates_at(logs)) for row in self.rows), *pulls])
+
+    def _improves(self, move: np.ndarray) -> bool:
+        return np.square(self._residuals(self._logs + move)).sum() < _PROGRESS * self._here @ self._here
+
+    def without(self, left_out: Collection[int]) -> Rates:
+        """The constants if these rows were not there, by one Gauss-Newton step. That is exact for a linear model."""
+        kept = [index for index in range(len(self._here)) if index not in left_out]
+        move = np.linalg.lstsq(self._slopes[kept], -self._here[kept])[0]
+        return self._rates_at(self._logs + move)

@@ -45,7 +45,9 @@ class _Listener(observers.Observer, observers.Watch):
             case.launch(sample)
 
     def begin(self, launch):
-        self.shape = Shape(launch.chip, launch.kernel.kernel_type, launch.blocks, len(launch.sites))
+        self.shape = Shape(
+            launch.chip, launch.kernel.kernel_type, launch.blocks, len(launch.sites), launch.kernel.auto_sync
+        )
         return self
 
 

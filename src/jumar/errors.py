@@ -65,7 +65,7 @@ class Finding:
 
 def quote(file: str, line: int, note: str) -> list[str]:
     source = sources.line(file, line).strip()
-    return [f"  {file}:{line}: {note}", *([f"    {source}"] if source else [])]
+    return [f"  {sources.place(file, line)}: {note}", *([f"    {source}"] if source else [])]
 
 
 class KernelError(RuntimeError):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import html
 import os
 import shutil
 import sys
@@ -53,3 +54,13 @@ def say(message: object) -> None:
         # Python would otherwise fail again as it flushes at exit, and change the exit status to 120.
         with open(os.devnull, "w") as nowhere:
             os.dup2(nowhere.fileno(), 2)
+
+
+class Shown:
+    """A result that shows its text when it is the value of a notebook's cell, or of a line at Python's prompt."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(str(self))}</pre>"

@@ -11,6 +11,7 @@ import functools
 import io
 import linecache
 import os
+import re
 import sys
 import time
 import tokenize
@@ -54,6 +55,26 @@ def line(file: str, number: int) -> str:
     """Empty if there is no such line."""
     lines = _lines(file)
     return lines[number - 1] if 1 <= number <= len(lines) else ""
+
+
+def cell_of(file: str) -> str:
+    """The notebook's name for the cell that a file stands for, such as `Cell In[3]`. Empty for any other file."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    if shell is not None and (name := shell.compile.format_code_name(file)):
+        return " ".join(name)
+    number = re.match(r"<ipython-input-(\d+)", file)
+    return f"Cell In[{number[1]}]" if number else ""
+
+
+def place(file: str, number: int, is_short: bool = False) -> str:
+    """How a report names a line. A short name has no folder."""
+    if cell := cell_of(file):
+        return f"{cell}, line {number}"
+    return f"{os.path.basename(file) if is_short else file}:{number}"
+
+
+def name_of(file: str) -> str:
+    return cell_of(file) or os.path.basename(file)
 
 
 def export(files: Iterable[str]) -> dict[str, list[str]]:

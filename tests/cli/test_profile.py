@@ -16,3 +16,10 @@ def test_the_command_reports_even_if_the_program_fails(jumar, tmp_path):
     assert launch["lines"][0].keys() == {"file", "line", "pipe", "busy_us", "stall_us"}
     assert json.loads((tmp_path / "t.json").read_text())["traceEvents"]
     assert "add_kernel" in (tmp_path / "p.html").read_text()
+
+    single = script.replace("BUFFERS = 2", "# One buffer\nBUFFERS = 1")
+    done = jumar("profile", "--chip", "Ascend950PR", "--against", "p.json", *files, "script.py", script=single)
+    assert "against p.json: " in done.stderr and "newly advised: MTE2 and V" in done.stderr
+    assert "against p.json" in (tmp_path / "p.html").read_text()
+    done = jumar("profile", "--against", "t.json", "script.py", script=single)
+    assert done.returncode == 2 and "t.json is not a profile" in done.stderr and not done.stdout

@@ -108,12 +108,12 @@ def test_cores_take_turns_at_a_line_past_l2():
     assert advised == [False, False, True, True, False]
 
 
-@pytest.mark.parametrize(("name", "is_slower"), [("Ascend910B1", True), ("Ascend950PR", False)])
-def test_rows_below_the_preferred_alignment_lose_bandwidth(name, is_slower, use_chip):
-    use_chip(name)
-    x = np.zeros(64 * 256 * 1024, np.float16)
+@pytest.mark.parametrize(("cores", "is_slower"), [(1, True), (48, False)])
+def test_short_rows_slow_a_copy_engine_but_not_global_memory(cores, is_slower):
+    """The vendor measured the cost of alignment on one core. L2 fetches whole lines for any row."""
+    x = np.zeros(cores * 256 * 1024, np.float16)
     narrow, wide = (
-        on_cores(estimate(kernels.read_own_rows[64], x, 256, 256, 1024, *tile, 1, 1, False))
+        on_cores(estimate(kernels.read_own_rows[cores], x, 256, 256, 1024, *tile, 1, 1, False))
         for tile in ((128, 128), (32, 512))
     )
     assert (narrow > 1.1 * wide) == is_slower

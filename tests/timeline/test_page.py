@@ -2,6 +2,7 @@
 
 import json
 import runpy
+import time
 from pathlib import Path
 
 import pytest
@@ -272,3 +273,35 @@ def test_the_menu_lists_each_kind_of_launch_and_switches_between_them(browser, s
     browser.press("r")
     assert page.text("h1").startswith("reduce_scatter: estimated")
     assert "aiv0 LINK" in [text for text, *_ in page.value_of("labels")]
+
+
+def test_a_step_of_the_critical_path_leads_to_its_source(browser, page, estimate):
+    longest, box = estimate.launches[0].critical_path[0], page.box(".step button")
+    assert "critical path" in page.text("h1") and "asc.data_copy(" in page.text(".step")
+    browser.click((round(box["left"]) + 5, round(box["top"]) + 5))
+    number, critical, *_ = page.text("tr.chosen").split("\t")
+    assert int(number) == longest.line and critical.startswith(longest.pipe)
+
+
+def test_the_map_names_the_buffers(page):
+    assert page.text(".cells span") == "left bytes 0 to 16384"
+
+
+def test_the_page_shows_what_changed(browser, estimate, tmp_path):
+    with jumar.profile() as profile:
+        add(buffers=2, tiles=8)
+    estimate.save_json(tmp_path / "<b>old.json")
+    profile.save_html(tmp_path / "page.html", against=tmp_path / "<b>old.json")
+    page = Page(browser, tmp_path / "page.html")
+    assert page.text(".changes h2").startswith("against <b>old.json: ") and page.text(".changes b") is None
+    assert page.text(".changes .better").startswith("-") and "no longer advised" in page.text(".changes")
+
+
+def test_a_notebook_draws_the_page_in_a_frame(browser, estimate, tmp_path):
+    """The frame is sandboxed, so only a picture can tell."""
+    (tmp_path / "cell.html").write_text("<body></body>")
+    browser.open(tmp_path / "cell.html")
+    blank, deadline = len(browser.screenshot()), time.monotonic() + 60
+    browser.value_of(f"document.body.innerHTML = {json.dumps(estimate._repr_html_())}")
+    while len(browser.screenshot()) < 10 * blank:
+        assert time.monotonic() < deadline

@@ -6,7 +6,7 @@ import tilelang.ascend.language as T
 import torch
 
 import jumar
-from tests.timeline.support import estimate
+from tests.timeline.support import estimate, source_of
 
 jumar.activate()
 
@@ -79,3 +79,34 @@ def test_the_accesses_that_only_the_sanitizer_is_told_of_change_no_estimate():
     with jumar.check():
         told_of_all = estimate(compiled, y)
     assert estimate(compiled, y) == told_of_all
+
+
+@pytest.mark.parametrize("has_threads", [False, True])
+def test_a_vector_functions_time_goes_to_its_lines(has_threads):
+    @T.prim_func
+    def kernel(x: T.Tensor((4096,), "float32")):
+        with T.Kernel(2):
+            values = T.alloc_shared((4096,), "float32")
+            results = T.alloc_shared((4096,), "float32")
+            T.copy(x, values)
+            if has_threads:
+                with T.SimtVF(threads=128):
+                    for i in T.Parallel(4096):
+                        results[i] = values[i] + 1.0  # cheap
+                    for i in T.Parallel(4096):
+                        cheap = results[i]
+                        results[i] = ((cheap * cheap + 2.0) * cheap + 3.0) * cheap / (cheap + 4.0)  # costly
+            else:
+                with T.SimdVF():
+                    lanes = T.simd.pset(32)
+                    for part in range(64):
+                        cheap = T.simd.vld(values[part * 64])
+                        ratio = T.simd.vdiv(cheap, T.simd.vexp(cheap, lanes), lanes)  # costly
+                        T.simd.vsts(results[part * 64], ratio, lanes)
+
+    launch = estimate(tilelang.compile(kernel, target="ascend"), torch.ones(4096, device="npu"))
+    lines = [line for line in launch.lines if line.pipe == "V" and line.busy_us]
+    assert "costly" in source_of(lines[0]) and any("cheap" in source_of(line) for line in lines[1:])
+    assert sum(line.busy_us for line in lines) == pytest.approx(launch.pipes["V"].busy_us)
+    assert "costly" in source_of(next(step for step in launch.critical_path if step.pipe == "V"))
+    assert {name for buffer in launch.buffers for name in buffer.names} >= {"values", "results"}

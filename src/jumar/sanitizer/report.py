@@ -40,7 +40,7 @@ def _count(number: int, noun: str, plural: str = "s") -> str:
     return f"{number} {noun}{'' if number == 1 else plural}"
 
 
-class Report:
+class Report(output.Shown):
     """Repeats of a finding, across iterations, cores, ranks and launches, are one finding with a `count`."""
 
     def __init__(self, *, forward: Callable[[Finding, bool], None] | None = None) -> None:

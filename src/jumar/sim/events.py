@@ -52,6 +52,8 @@ class Kind(IntEnum):
     CHANGED = 11
     """The instruction has written global memory. `mask[0]` has a bit for each of the first `COMPARED_BYTES`, which is
     clear if that byte kept its value. Only under the sanitizer."""
+    SPENT = 12
+    """One line of a vector function took `address` thousandths of a cycle. Only if timed, and in the first block."""
 
 
 EVENT = ir.struct(
@@ -62,8 +64,8 @@ EVENT = ir.struct(
     operand=i64, clears=i64,
 )  # fmt: skip
 """`core` is 3 * block, plus 1 or 2 for a vector core. Dimensions run outermost first; unused ones have a count of 1.
-`work` is the low half of the core's own. Under the sanitizer, an access also has the
-address of its `operand`'s name, and whether it `clears`."""
+`work` is the low half of the core's own. An access also has the address of its `operand`'s name, and under the
+sanitizer, whether it `clears`."""
 EventRef = Annotated[ir.Ref, EVENT]
 EventsRef = Annotated[ir.Pointee, ir.array_pointer(EVENT)]
 

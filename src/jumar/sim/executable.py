@@ -10,7 +10,8 @@ from typing import Protocol
 import numpy as np
 
 from jumar.chips import Chip
-from jumar.ir import Kernel
+from jumar.ir import Kernel, Location, nodes
+from jumar.ir.usage import statements_of
 from jumar.sim.sites import Site
 
 
@@ -64,3 +65,19 @@ class Executable:
         first: dict[Hashable, int] = {}
         calls = ((site.location, site.call and site.call.api) for site in self.sites)
         return np.array([first.setdefault(call, number) for number, call in enumerate(calls)], np.int32)
+
+    @cached_property
+    def _buffers_in_functions(self) -> dict[tuple[Location, str], str]:
+        """By line and operand, since the site of a line in a vector function stands for all its calls."""
+        names: dict[tuple[Location, str], dict[str, None]] = {}
+        functions = (node for node in statements_of(self.kernel) if isinstance(node, nodes.VectorFunction))
+        for call in (node for each in functions for node in nodes.walk(each.body) if isinstance(node, nodes.Call)):
+            for operand, value in call.args.items():
+                names.setdefault((call.location, operand), {})[getattr(value, "label", "")] = None
+        return {key: " or ".join(filter(None, labels)) for key, labels in names.items()}
+
+    def buffer_at(self, site: int, operand: str) -> str:
+        """The user's name for the buffer of an access, or nothing."""
+        place = self.sites[site]
+        inside = (self._buffers_in_functions.get((place.location, name)) for name in (operand, "base"))
+        return (None if place.call else next(filter(None, inside), None)) or place.buffer(operand)

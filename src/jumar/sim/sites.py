@@ -19,12 +19,17 @@ class Site:
         """How a message names an operand of the call here: by the user's variable too, where it has one."""
         if self.call is None or not name:
             return "this access" if name in ("", "self") else name
-        receiver = getattr(self.call.api.signature, "receiver", "")
-        label = getattr(self.call.args.get(receiver or name if name == "self" else name), "label", "")
-        # A register's load or store calls its pointer `base`.
-        label = label or getattr(self.call.args.get("base") if name not in self.call.args else None, "label", "")
-        owner = self.call.name
+        owner, label = self.call.name, self.buffer(name)
         return (owner if name == "self" else f"{owner}'s {name}") + (f" ({label})" if label and label != name else "")
+
+    def buffer(self, operand: str) -> str:
+        """The user's name for an operand, or nothing. An access that is no call is already named after its buffer."""
+        if self.call is None:
+            return "" if operand == "self" else operand
+        receiver = getattr(self.call.api.signature, "receiver", "")
+        label = getattr(self.call.args.get(receiver or operand if operand == "self" else operand), "label", "")
+        # A register's load or store calls its pointer `base`.
+        return label or getattr(self.call.args.get("base") if operand not in self.call.args else None, "label", "")
 
 
 def related_at(location: Location, note: str) -> Related:

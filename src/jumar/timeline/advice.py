@@ -6,15 +6,24 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from jumar import sources
 from jumar.chips import CoreKind, Pipe
+from jumar.isa.machine import Channels
+from jumar.isa.records import Trait
+from jumar.sim.events import Kind
+from jumar.timeline import barriers
 from jumar.timeline.engine.memory import SECTOR_BYTES
 from jumar.timeline.engine.model import PS_PER_US, Model
 from jumar.timeline.engine.pipes import NO_SOURCE
-from jumar.timeline.engine.state import LANES, LINE_BYTES
+from jumar.timeline.engine.state import LANES, LINE_BYTES, SAMPLE_EVENTS
 from jumar.timeline.results import Advice, Roofline, Site
+from jumar.timeline.what_if import WhatIf
 
 _WORTH_SAYING = 0.05
 """Of the launch's time."""
+_WORTH_A_LINE = 0.01
+"""Likewise, for advice that only deletes a line."""
+_MOST_BARRIERS = 12
 _NEAR_ROOF = 0.8
 _MOSTLY = 0.5
 _LEAST_ROUNDS = 3
@@ -38,9 +47,88 @@ class _Adviser:
         self.model, self.sites, self.costs = model, sites, model.costs
         self.time = time_us * PS_PER_US
         self.cores = np.maximum(model.cores, 1)
+        self.what_if, self.events = WhatIf(model), model.sample
+        self.is_wait = self.events["kind"] == Kind.ACQUIRE
+        self.is_flag_wait = self.is_wait & (self.events["address"] >> 56 == Channels.FLAG)
 
-    def at(self, site: int, message: str) -> Advice:
-        return Advice(message, self.sites[site].file, self.sites[site].line)
+    def at(self, site: int, message: str, gain_us: float | None = None) -> Advice:
+        return Advice(message, self.sites[site].file, self.sites[site].line, gain_us)
+
+    def is_worth(self, gain_us: float, share: float = _WORTH_SAYING) -> bool:
+        return gain_us * PS_PER_US >= share * self.time
+
+    def repeated(self, chosen: np.ndarray) -> np.ndarray:
+        """Those of the chosen events whose site has several."""
+        sites, counts = np.unique(self.events["site"][chosen], return_counts=True)
+        return chosen & np.isin(self.events["site"], sites[counts >= _LEAST_ROUNDS])
+
+    def most_stalled(self, chosen: np.ndarray) -> int:
+        sites = np.unique(self.events["site"][chosen])
+        return int(sites[self.costs["stall"][sites].sum((1, 2)).argmax()])
+
+    def turns(self) -> Iterator[Advice]:
+        """With a second buffer between them, the side that goes first need not wait for the other's last round."""
+        if self.costs["critical"].sum((0, 2)).min() < _WORTH_SAYING * self.time:
+            return
+        events, is_cube = self.events, self.events["core"] == 0
+        tickets = events[["address", "host"]].tolist()
+        set_by_cube = {tickets[index]: is_cube[index] for index in np.flatnonzero(events["kind"] == Kind.SIGNAL)}
+        crosses = np.zeros(len(events), bool)
+        for index in np.flatnonzero(self.is_wait):
+            crosses[index] = set_by_cube.get(tickets[index], is_cube[index]) != is_cube[index]
+        sides = [crosses & is_cube, crosses & ~is_cube]
+        if min(map(np.count_nonzero, sides)) < _LEAST_ROUNDS - 1:
+            return
+        gain, waits = max(((self.what_if.gain_without(side), side) for side in sides), key=lambda pair: pair[0])
+        if self.is_worth(gain, 2 * _WORTH_SAYING):
+            text = (
+                "the cube and vector cores take turns, each idle while the other works: "
+                "give them two buffers, so that one starts the next round while the other finishes this one"
+            )
+            yield self.at(self.most_stalled(waits), text, gain)
+
+    def round_trips(self) -> Iterator[Advice]:
+        events, stalls = self.events, self.costs["stall"][:, :, Pipe.S].max(1)
+        is_auto_synced = (events["kind"] == Kind.ISSUE) & (events["flags"] & Trait.AUTO_SYNCED != 0)
+        waits = (self.is_flag_wait | is_auto_synced) & (events["pipe"] == Pipe.S) & (stalls[events["site"]] > 0)
+        waits = self.repeated(waits)
+        # Where a flag is taken away, auto-sync would wait in its place.
+        if waits.any() and self.is_worth(gain := self.what_if.gain_without(waits | is_auto_synced)):
+            text = (
+                "a scalar round trip in every iteration: the scalar unit waits for a result, and issues nothing "
+                "meanwhile. Keep the value in a tensor and broadcast it, or read many results after one wait"
+            )
+            yield self.at(self.most_stalled(waits), text, gain)
+
+    def idle_barriers(self) -> Iterator[Advice]:
+        """Only the user's own. One that the sample saw just once may order what comes after the sample's end."""
+        events, chosen = self.events, self.events["kind"] == Kind.BARRIER
+        chosen = self.repeated(chosen) if len(events) == SAMPLE_EVENTS else chosen
+        own = [
+            site
+            for site in np.unique(events["site"][chosen]).tolist()
+            if "barrier" in self.sites[site].call and "barrier" in sources.line(*self.sites[site][:2]).lower()
+        ]
+
+        def gain_without(sites: list[int]) -> float:
+            return self.what_if.gain_without(chosen & np.isin(events["site"], sites))
+
+        if not own or not self.is_worth(gain_without(own), _WORTH_A_LINE):
+            return
+        costliest = sorted(own, key=lambda site: -self.costs["stall"][site].sum())[:_MOST_BARRIERS]
+        idle = barriers.idle_among(costliest, events, self.model.shape)
+        # A line can only go if none of its runs is needed, whoever calls it.
+        needed = {self.sites[site][:2] for site in events["site"][events["kind"] == Kind.BARRIER] if site not in idle}
+        lines: dict[tuple[str, int], list[int]] = {}
+        for site in (site for site in idle if self.sites[site][:2] not in needed):
+            lines.setdefault(self.sites[site][:2], []).append(site)
+        removed, saved = [], 0.0
+        for sites in lines.values():
+            removed += sites
+            if self.is_worth((gain := gain_without(removed)) - saved, _WORTH_A_LINE):
+                text = "this barrier orders nothing in the first block: remove it, and let `jumar check` confirm that"
+                yield self.at(sites[0], text, gain - saved)
+                saved = gain
 
     def single_buffers(self, spans: np.ndarray) -> Iterator[Advice]:
         for core, pipe in ((CoreKind.AIV, Pipe.V), (CoreKind.AIC, Pipe.M)):
@@ -56,7 +144,9 @@ class _Adviser:
             text = f"MTE2 and {pipe.name} {'hardly' if overlap else 'never'} overlap"
             if len(fixed):
                 site = fixed[self.costs["busy"][fixed, core, Pipe.MTE2].argmax()]
-                yield self.at(site, f"{text}: this copy has one buffer. With two, the next tile loads meanwhile")
+                on_core = np.minimum(self.events["core"], 1) == core
+                gain = self.what_if.gain_without(self.is_flag_wait & on_core & (self.events["pipe"] == Pipe.MTE2))
+                yield self.at(site, f"{text}: this copy has one buffer. With two, the next tile loads meanwhile", gain)
             else:
                 yield Advice(f"{text}: each waits for the other, though the copies change buffers")
 
@@ -97,7 +187,8 @@ class _Adviser:
 
 def advise(model: Model, spans: np.ndarray, time_us: float, roofline: Roofline, sites: list[Site]) -> list[Advice]:
     adviser = _Adviser(model, time_us, sites)
-    found = list(adviser.single_buffers(spans))
+    found = [*adviser.single_buffers(spans), *adviser.turns(), *adviser.round_trips(), *adviser.idle_barriers()]
+    found.sort(key=lambda advice: -(advice.gain_us or 0))
     if roofline.share < _NEAR_ROOF:
         found += [*adviser.copies(), *adviser.banks(), *adviser.cores_in_use()]
     return list(dict.fromkeys(found))

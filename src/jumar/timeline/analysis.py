@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from jumar.chips import CoreKind, Pipe
+from jumar.chips import CoreKind
 from jumar.sim.layout import CORES_PER_BLOCK
-from jumar.timeline import rates
+from jumar.timeline import attribution, rates
 from jumar.timeline.advice import advise
+from jumar.timeline.attribution import LANE_NAMES
 from jumar.timeline.engine import state
-from jumar.timeline.engine.model import PS_PER_US, Model, cell_bytes
-from jumar.timeline.results import Detail, Launch, Line, MemoryMap, PipeLoad, Roofline, Site, Traffic
+from jumar.timeline.engine.model import PS_PER_US, Model
+from jumar.timeline.results import Detail, Launch, PipeLoad, Roofline, Traffic
 
 if TYPE_CHECKING:
     from jumar.sim.run.launch import Launch as Running
-
-LANE_NAMES = (*(pipe.name for pipe in Pipe), "LINK")
 
 
 def _traffic(model: Model, time_us: float) -> Traffic:
@@ -51,34 +47,6 @@ def _pipes(model: Model, time_us: float) -> dict[str, PipeLoad]:
     return pipes
 
 
-def _lines(model: Model, sites: list[Site]) -> list[Line]:
-    """The costliest first. Waiting for the pipes at the kernel's end, which is site 0, is no line's stall."""
-    figures = np.stack([model.costs["busy"], model.costs["stall"]], -1) / PS_PER_US
-    figures[0, ..., 1] = 0
-    sums: dict[tuple[str, int, int], np.ndarray] = defaultdict(lambda: np.zeros((len(CoreKind), 2)))
-    for site, lane in np.argwhere(figures.any((1, 3))).tolist():
-        sums[sites[site].file, sites[site].line, lane] += figures[site, :, lane]
-    cores, lines = model.cores, []
-    for (file, line, lane), total in sums.items():
-        busy, stall = (total.sum(0) / max(cores[total.any(1), lane].sum(), 1)).tolist()
-        lines.append(Line(file, line, LANE_NAMES[lane], busy, stall))
-    return sorted(lines, key=lambda line: -line.busy_us)
-
-
-def _maps(model: Model, sites: list[Site]) -> list[MemoryMap]:
-    """Of the memories that the first block uses."""
-    chip, maps = model.shape.chip, []
-    for which, memory in enumerate(state.MAPPED_MEMORIES):
-        capacity, by_site = chip.memory_bytes[memory.name], model.maps[:, which]
-        uses: dict[tuple[str, int], np.ndarray] = {}
-        for site in np.flatnonzero(by_site.any(1)).tolist():
-            key = sites[site].file, sites[site].line
-            uses[key] = by_site[site, : capacity // cell_bytes(chip, memory)] | uses.get(key, 0)
-        if uses:
-            maps.append(MemoryMap(memory.name, capacity, uses))
-    return maps
-
-
 def _left_out(model: Model, time_us: float, is_kept: bool) -> str:
     if not is_kept:
         return "The trace leaves this launch out, because the earlier launches filled it."
@@ -108,13 +76,11 @@ def _notes(model: Model) -> list[str]:
 
 def analyse(model: Model, running: Running, span_budget: int) -> Launch:
     time_us, chip, spans = model.close(), running.chip, model.spans
-    sites = [
-        Site(site.location.file, site.location.line, site.call.name if site.call else "") for site in running.sites
-    ]
+    sites, maps = list(map(attribution.site_of, running.sites)), attribution.maps_of(model, running.executable)
     pipes = _pipes(model, time_us)
     traffic = _traffic(model, time_us)
     roofline, is_kept = _roofline(model, traffic, time_us), len(spans) <= span_budget
-    kept_spans, maps = (spans, _maps(model, sites)) if is_kept else (spans[:0].copy(), [])
+    kept = (spans, maps) if is_kept else (spans[:0].copy(), [])
     return Launch(
         kernel=running.kernel.name,
         chip=chip.name,
@@ -124,12 +90,14 @@ def analyse(model: Model, running: Running, span_budget: int) -> Launch:
         overhead_us=model.overhead_us,
         bound=max(pipes, key=lambda name: pipes[name].load),
         pipes=pipes,
-        lines=_lines(model, sites),
+        lines=attribution.lines_of(model, sites),
         traffic=traffic,
         roofline=roofline,
         advice=advise(model, spans, time_us, roofline, sites),
         calibrated=rates.is_calibrated(chip),
         notes=_notes(model),
         left_out=_left_out(model, time_us, is_kept),
-        detail=Detail(running.kernel.kernel_type, sites, kept_spans, maps),
+        detail=Detail(running.kernel.kernel_type, sites, *kept),
+        critical_path=attribution.critical_path_of(model, sites),
+        buffers=[buffer for memory in maps for buffer in memory.buffers],
     )

@@ -21,7 +21,9 @@ class Rates:
     write_cost: float
     """The time of a byte that is written to global memory, in bytes read."""
     short_copy_cost: float
-    """The extra time of a byte in global memory, if its copy or its requests are tiny."""
+    """The extra time of a byte in global memory, if its copy is tiny."""
+    short_request_cost: float
+    """Likewise, if it goes past L2 in a tiny request."""
     l2_latency_ns: float
     """From a copy's last request until its data has arrived, if L2 serves it."""
     gm_latency_ns: float
@@ -50,18 +52,19 @@ class Rates:
     """A scalar load or store that UB or the data cache serves."""
 
 
-# `python -m benchmarks.calibration` fits those down to `turn_ns`. The 950 takes `gm_latency_ns` from the 910B1.
+# `python -m benchmarks.calibration` fits those down to `turn_ns`. What a chip's rows cannot tell is the other's.
 _RATES = {
     "Ascend910B1": Rates(
-        gm_efficiency=0.811,
+        gm_efficiency=0.812,
         write_cost=1.6,
-        short_copy_cost=0.661,
-        l2_latency_ns=45,
+        short_copy_cost=0.435,
+        short_request_cost=0.736,
+        l2_latency_ns=43.1,
         gm_latency_ns=177,
-        port_bytes_per_cycle=85.6,
-        hit_ns=1.95,
-        miss_ns=4.56,
-        turn_ns=0.23,
+        port_bytes_per_cycle=83.3,
+        hit_ns=2.11,
+        miss_ns=4.78,
+        turn_ns=0.229,
         vector_cores_per_turn=1,
         full_request_bytes=512,
         launch_us=0.4,
@@ -72,6 +75,7 @@ _RATES = {
         gm_efficiency=0.995,
         write_cost=1.3,
         short_copy_cost=0.435,
+        short_request_cost=0.736,
         l2_latency_ns=251,
         gm_latency_ns=177,
         port_bytes_per_cycle=91,

@@ -2,15 +2,23 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass, field, is_dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from jumar import sources
 from jumar.chips import KernelType
 
 DISCLAIMER = "Estimated by a model of the chip, not measured on one."
+VERSION = 1
+"""Of the JSON."""
+
+
+@dataclass(frozen=True)
+class Caller:
+    file: str
+    line: int
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,31 @@ class Line:
     busy_us: float
     stall_us: float
     """The pipe was idle here, waiting for another pipe, core or rank."""
+    callers: tuple[Caller, ...] = ()
+    """For a line in a helper: the calls that led to it, innermost first. Each such chain has a `Line` of its own."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """The time that the critical path spends on one source line and pipe."""
+
+    file: str
+    line: int
+    core: str
+    """AIC or AIV."""
+    pipe: str
+    time_us: float
+    callers: tuple[Caller, ...] = ()
+
+
+@dataclass(frozen=True)
+class Buffer:
+    """Bytes `start` to `end` of a local memory, which the first block reaches under these names."""
+
+    memory: str
+    names: list[str]
+    start: int
+    end: int
 
 
 @dataclass(frozen=True)
@@ -63,6 +96,8 @@ class Advice:
     message: str
     file: str = ""
     line: int = 0
+    gain_us: float | None = None
+    """The time that the model predicts it would save, if it can tell."""
 
 
 class Site(NamedTuple):
@@ -70,6 +105,7 @@ class Site(NamedTuple):
     line: int
     call: str
     """Empty for scalar code."""
+    callers: tuple[Caller, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +114,9 @@ class MemoryMap:
 
     name: str
     capacity: int
-    uses: dict[tuple[str, int], np.ndarray]
-    """The `Use` of each cell, by file and line."""
+    uses: dict[tuple[str, int, str], np.ndarray]
+    """The `Use` of each cell, by file, line and buffer."""
+    buffers: list[Buffer]
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,20 +151,26 @@ class Launch:
     left_out: str
     """What the trace omits; the figures always cover the whole launch."""
     detail: Detail = field(repr=False, compare=False)
+    critical_path: list[Step] = field(default_factory=list)
+    """The chain of work that ends last, summed by line, longest first. With `overhead_us`, it adds up to the time."""
+    buffers: list[Buffer] = field(default_factory=list)
 
     def as_json(self) -> dict[str, Any]:
-        return _plain({name: value for name, value in vars(self).items() if name != "detail"})
+        texts: dict[str, dict[str, str]] = {}
+        for each in self.lines:
+            texts.setdefault(each.file, {})[str(each.line)] = sources.line(each.file, each.line).strip()
+        return _plain({name: value for name, value in vars(self).items() if name != "detail"}) | {"sources": texts}
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
     if is_dataclass(value):
-        return _plain(vars(value))
+        return _plain({name: item for name, item in vars(value).items() if (name, item) != ("callers", ())})
     return round(value, 4) if isinstance(value, float) else value
 
 
-def place_of(where: Site | Line | Advice) -> str:
-    return f"{os.path.basename(where.file)}:{where.line}"
+def place_of(where: Site | Line | Step | Advice | Caller) -> str:
+    return sources.place(where.file, where.line, is_short=True)

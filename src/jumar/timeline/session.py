@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bisect
+import html
 import json
 import os
 import threading
@@ -17,10 +18,11 @@ from jumar import locks, output, sources
 from jumar.sim.run import observers
 from jumar.timeline import rates
 from jumar.timeline.analysis import analyse
+from jumar.timeline.comparison import Comparison, Figures
 from jumar.timeline.engine.model import Model, Shape
 from jumar.timeline.engine.pacing import Pacer
 from jumar.timeline.page import page_of
-from jumar.timeline.results import DISCLAIMER, Launch
+from jumar.timeline.results import DISCLAIMER, VERSION, Launch
 from jumar.timeline.summary import summary_of
 from jumar.timeline.trace import trace_of
 
@@ -34,7 +36,7 @@ _FULL_TRACES = 5
 """All launches together keep as many spans as this many may."""
 
 
-class Profile:
+class Profile(output.Shown):
     """`launches` holds an estimate for each launch that has completed. Printing it gives the summary."""
 
     def __init__(self) -> None:
@@ -47,7 +49,7 @@ class Profile:
         return max((sum(each.time_us for each in self.launches if each.rank == rank) for rank in ranks), default=0.0)
 
     def as_json(self) -> dict[str, Any]:
-        return {"version": 1, "note": DISCLAIMER, "launches": [launch.as_json() for launch in self.launches]}
+        return {"version": VERSION, "note": DISCLAIMER, "launches": [launch.as_json() for launch in self.launches]}
 
     def save_json(self, path: str | os.PathLike[str]) -> None:
         output.save(path, json.dumps(self.as_json(), indent=1) + "\n")
@@ -56,12 +58,25 @@ class Profile:
         """Chrome trace JSON, which Perfetto opens."""
         output.save(path, json.dumps(trace_of(self.launches), separators=(",", ":")))
 
-    def save_html(self, path: str | os.PathLike[str]) -> None:
-        """One page that needs no other file."""
-        output.save(path, page_of(self.launches))
+    def save_html(self, path: str | os.PathLike[str], against: Earlier | None = None) -> None:
+        """One page that needs no other file. With `against`, it also shows what changed since that profile."""
+        output.save(path, page_of(self.launches, None if against is None else self.against(against)))
+
+    def against(self, earlier: Earlier) -> Comparison:
+        """What changed since another profile, or since the one in a JSON file."""
+        if isinstance(earlier, Profile):
+            earlier = Figures.of(earlier.as_json(), "the earlier profile")
+        old = earlier if isinstance(earlier, Figures) else Figures.load(earlier)
+        return Comparison(old, Figures.of(self.as_json(), ""))
+
+    def _repr_html_(self) -> str:
+        """A notebook shows the page, in a frame that keeps the two apart."""
+        page = html.escape(page_of(self.launches))
+        return f'<iframe sandbox="allow-scripts" style="width:100%;height:720px;border:0" srcdoc="{page}"></iframe>'
 
     def __getstate__(self) -> dict[str, Any]:
-        files = (site.file for launch in self.launches for site in launch.detail.sites)
+        sites = [site for launch in self.launches for site in launch.detail.sites]
+        files = (each.file for site in sites for each in (site, *site.callers))
         return vars(self) | {"quoted": sources.export(files)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -70,6 +85,9 @@ class Profile:
 
     def __str__(self) -> str:
         return summary_of(self.launches)
+
+
+Earlier = Profile | Figures | str | os.PathLike[str]
 
 
 class Timeline(observers.Observer):
@@ -113,7 +131,7 @@ class Timeline(observers.Observer):
 class _Watch(observers.Watch):
     def __init__(self, timeline: Timeline, launch: Running) -> None:
         self.timeline, self.launch = timeline, launch
-        shape = Shape(launch.chip, launch.kernel.kernel_type, launch.blocks, len(launch.sites))
+        shape = Shape(launch.chip, launch.kernel.kernel_type, launch.blocks, len(launch.sites), launch.kernel.auto_sync)
         self.model = Model(shape, rates.rates_of(launch.chip), timeline.trace_blocks, timeline.trace_spans)
         self.pacer = Pacer(self.model, launch)
 

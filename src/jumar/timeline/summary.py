@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from jumar import sources
-from jumar.timeline.results import DISCLAIMER, Advice, Launch, Line, place_of
+from jumar.timeline.results import DISCLAIMER, Advice, Launch, Line, Step, place_of
 
 _BAR = 24
 _TOP_LINES = 4
+_TOP_STEPS = 6
 _MOST_LAUNCHES = 12
-_SOURCE_WIDTH = 70
+SOURCE_WIDTH = 70
 _NOTABLE = 0.05
 _VISIBLE = 0.005
 """Of the launch's time."""
@@ -66,8 +67,27 @@ def distinct(launches: Sequence[Launch], most: int) -> tuple[list[Alike], int]:
     return shown, len(launches) - sum(alike.count for alike in shown)
 
 
-def worded(advice: Advice) -> str:
-    return f"{place_of(advice)}: {advice.message}" if advice.file else advice.message
+def worded(advice: Advice, launch: Launch) -> str:
+    text = f"{place_of(advice)}: {advice.message}" if advice.file else advice.message
+    if advice.gain_us is None:
+        return text
+    if advice.gain_us < _VISIBLE * launch.time_us:
+        return f"{text} (predicted gain: none while something else is the limit)"
+    return f"{text} (predicted gain: {duration(advice.gain_us)}, {advice.gain_us / launch.time_us:.0%})"
+
+
+def headline(launch: Launch) -> str:
+    """The pipes that make up the critical path. If it crosses between the kinds of core, they are named too."""
+    is_mixed = len({step.core for step in launch.critical_path}) > 1
+    times: Counter[str] = Counter()
+    for step in launch.critical_path:
+        times[f"{step.core} {step.pipe}" if is_mixed else step.pipe] += step.time_us  # type: ignore[assignment]
+    shares = [(name, time / times.total()) for name, time in times.most_common(_TOP_LINES)]
+    return "critical path " + ", ".join(f"{share:.0%} {name}" for name, share in shares if share >= _NOTABLE)
+
+
+def called_from(where: Line | Step) -> str:
+    return "called from " + " ← ".join(map(place_of, where.callers)) if where.callers else ""
 
 
 def loads(launch: Launch) -> Iterator[tuple[str, float]]:
@@ -90,18 +110,24 @@ def facts(launch: Launch) -> Iterator[str]:
         )
 
 
-def _top(title: str, lines: Sequence[Line], figure: str, time_us: float) -> Iterator[str]:
-    ranked = sorted(lines, key=lambda line: -getattr(line, figure))[:_TOP_LINES]
+def _top(
+    title: str, lines: Sequence[Line | Step], figure: str, time_us: float, most: int = _TOP_LINES
+) -> Iterator[str]:
+    ranked = sorted(lines, key=lambda line: -getattr(line, figure))[:most]
     shown = [line for line in ranked if getattr(line, figure) >= _VISIBLE * time_us]
     if shown:
         yield f"  {title}"
     for line in shown:
-        source = sources.line(line.file, line.line).strip()[:_SOURCE_WIDTH]
+        source = sources.line(line.file, line.line).strip()[:SOURCE_WIDTH]
         yield f"    {line.pipe:<8}{duration(getattr(line, figure)):>10}  {place_of(line)}  {source}"
+        if line.callers:
+            yield f"{'':26}{called_from(line)}"
 
 
 def _section(launch: Launch, where: str) -> Iterator[str]:
-    yield f"{launch.kernel} ({where}): estimated {duration(launch.time_us)}, bound by {launch.bound}"
+    yield f"{launch.kernel} ({where}): estimated {duration(launch.time_us)}, {headline(launch)}"
+    yield from _top("critical path", launch.critical_path, "time_us", launch.time_us, _TOP_STEPS)
+    yield f"  busy pipes, of which {launch.bound} is the busiest"
     for name, busy_us in loads(launch):
         load = busy_us / launch.time_us
         filled = round(min(load, 1) * _BAR)
@@ -109,7 +135,7 @@ def _section(launch: Launch, where: str) -> Iterator[str]:
     yield from (f"  {fact}" for fact in facts(launch))
     yield from _top("costliest lines", launch.lines, "busy_us", launch.time_us)
     yield from _top("most stalled lines", launch.lines, "stall_us", launch.time_us)
-    yield from (f"  advice: {worded(advice)}" for advice in launch.advice)
+    yield from (f"  advice: {worded(advice, launch)}" for advice in launch.advice)
     yield ""
 
 

@@ -9,7 +9,7 @@ from itertools import count
 from typing import Any
 
 from jumar.sim.layout import CORES_PER_BLOCK, core_name
-from jumar.timeline.analysis import LANE_NAMES
+from jumar.timeline.attribution import LANE_NAMES
 from jumar.timeline.engine.model import PS_PER_US
 from jumar.timeline.engine.pipes import NO_SOURCE
 from jumar.timeline.engine.state import LANES

@@ -5,12 +5,15 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from itertools import product
 from traceback import walk_tb
 from typing import Any
 
-from jumar.errors import KernelError
+from jumar import sanitizer, sources
+from jumar.errors import Finding, KernelError
+from jumar.output import Shown
 from jumar.sim.run.faults import is_past_local_end
 from jumar.timeline.results import DISCLAIMER, Launch
 from jumar.timeline.session import profile
@@ -18,6 +21,7 @@ from jumar.timeline.summary import duration, printable
 
 _TILELANG_HAS_NO_ROOM = re.compile(r".*(capacity \d+ is insufficient|exceeds? .* capacity of \d+).*")
 """TileLang's errors have no class or code for this."""
+_OF_SYNCHRONISATION = ("deadlock", "flag", "queue")
 
 
 @dataclass(frozen=True)
@@ -32,14 +36,16 @@ class Trial:
 class Skipped:
     parameters: dict[str, Any]
     reason: str
+    findings: list[Finding] = field(default_factory=list, repr=False)
+    """The errors that the check found, if they are the reason."""
 
 
 def _words(parameters: Mapping[str, Any]) -> str:
     return ", ".join(f"{name}={value!r}" for name, value in parameters.items())
 
 
-@dataclass(frozen=True)
-class Ranking(Sequence[Trial]):
+@dataclass(frozen=True, repr=False)
+class Ranking(Shown, Sequence[Trial]):
     """The trials, fastest first. Printing it gives a table."""
 
     trials: list[Trial]
@@ -55,7 +61,8 @@ class Ranking(Sequence[Trial]):
     def best(self) -> Trial:
         if not self.trials:
             first = self.skipped[0]
-            raise ValueError(f"none of the combinations fits the chip; with {_words(first.parameters)}: {first.reason}")
+            goal = "fits the chip" + " and passes the check" * any(each.findings for each in self.skipped)
+            raise ValueError(f"none of the combinations {goal}; with {_words(first.parameters)}: {first.reason}")
         return self.trials[0]
 
     def _lines(self) -> Iterator[str]:
@@ -93,15 +100,26 @@ def _misfit(error: Exception) -> str | None:
     return found.group() if found else None
 
 
-def _try(function: Callable[..., Any], parameters: dict[str, Any]) -> Trial | Skipped:
+def _failed(parameters: dict[str, Any], errors: list[Finding]) -> Skipped:
+    first, more = errors[0], f" (and {len(errors) - 1} more)" * (len(errors) > 1)
+    place = sources.place(first.file, first.line, is_short=True)
+    return Skipped(parameters, f"{first.kind} at {place}: {first.message}{more}", errors)
+
+
+def _try(function: Callable[..., Any], parameters: dict[str, Any], check: bool) -> Trial | Skipped:
+    checking = sanitizer.check() if check else nullcontext()
     try:
-        with profile(trace_blocks=1, trace_spans=2000) as estimates:
+        with checking as report, profile(trace_blocks=1, trace_spans=2000) as estimates:
             function(**parameters)
     except Exception as error:
         if reason := _misfit(error):
             return Skipped(parameters, reason)
+        if check and isinstance(error, KernelError) and error.kind in _OF_SYNCHRONISATION:
+            return _failed(parameters, [error.finding])
         error.add_note(f"jumar.tune was trying {_words(parameters)}")
         raise
+    if report is not None and report.errors:
+        return _failed(parameters, report.errors)
     if not estimates.launches:
         return Skipped(parameters, "it launched no kernel")
     return Trial(parameters, estimates.time_us, estimates.launches)
@@ -112,17 +130,19 @@ def tune(
     grid: Mapping[str, Iterable[Any]] | Iterable[Mapping[str, Any]],
     *,
     progress: bool = True,
+    check: bool = True,
 ) -> Ranking:
     """Call `function(**parameters)` for each combination, and rank them by the estimated time of its launches.
 
     `grid` maps each parameter to its values, or lists the combinations. One that the chip has no room for or refuses
-    is skipped, and so is one for which the function launches nothing. Progress goes to standard error.
+    is skipped, and so is one for which the function launches nothing. With `check`, each runs under the sanitizer,
+    and one that has an error is skipped too. Progress goes to standard error.
     """
     combinations, outcomes = _combinations(grid), []
     if not combinations:
         raise ValueError("the grid has no combination; give each parameter at least one value")
     for number, parameters in enumerate(combinations, 1):
-        outcomes.append(outcome := _try(function, parameters))
+        outcomes.append(outcome := _try(function, parameters, check))
         if progress:
             result = f"estimated {duration(outcome.time_us)}" if isinstance(outcome, Trial) else "skipped"
             print(printable(f"[{number}/{len(combinations)}] {_words(parameters)}: {result}"), file=sys.stderr)

@@ -27,6 +27,9 @@ _EVERY_PIPE_BIT = (1 << len(Pipe)) - 1
 
 
 class Simulator(Emitter):
+    _spent: tuple[Ref, dict[ir.Location, ir.Var]] | None = None
+    """While a timed vector function is lowered: the core in its routine, and the cycles of each of its lines."""
+
     def issue(self, instruction: Instruction) -> None:
         values: list[Value] = []
         shape = capture.flatten(instruction, values)
@@ -82,7 +85,7 @@ class Simulator(Emitter):
             checks.touch(self, access, in_footprint=True)
         if self.is_checking and any(access.apart for access in accesses):
             strict.check_apart(self, [(access, reach_of(access)) for access in accesses])
-        with global_memory.reporting_changes(self, accesses if self.is_checking else ()):
+        with global_memory.reporting_changes(self, accesses if self.is_checking else ()), self._by_line(instruction):
             if self.is_checking:
                 run_meaning(self, instruction, accesses, ir.as_value(has_defined_operands))
             else:
@@ -90,6 +93,25 @@ class Simulator(Emitter):
         if self.is_timing:
             event = self.event(events.Kind.RETIRE)
             event.address, event.host, event.nbytes = (self.core.cycles[unit] * 1000.0 for unit in Unit)
+
+    @contextmanager
+    def _by_line(self, instruction: Instruction) -> Iterator[None]:
+        """Round the meaning of a timed vector function, so that the first block reports what each line spends."""
+        if not (self.is_timing and instruction.runs_user_code):
+            yield
+            return
+        spent: dict[ir.Location, ir.Var] = {}
+        self._spent = self.core, spent
+        try:
+            with ir.into([]) as body:
+                yield
+        finally:
+            self._spent = None
+        ir.current_block().extend([*(ir.nodes.Declare(cycles) for cycles in spent.values()), *body])
+        with ir.if_(self.core.block == 0):
+            for location, cycles in spent.items():
+                self.locate(location)
+                self.event(events.Kind.SPENT).address = cycles.get() * 1000.0
 
     def _skip_on_other_core(self, instruction: Instruction) -> None:
         kind, core = instruction.core, self.core
@@ -141,6 +163,9 @@ class Simulator(Emitter):
     def spend(self, cycles: Value | float, unit: Unit = Unit.COMPUTE) -> None:
         if self.is_timing:
             self.core.cycles[unit] += ir.coerce(cycles, ir.f32)
+            if self._spent is not None and self._spent[0] is self.core:
+                line = self._spent[1].setdefault(ir.current_location(), ir.Var(ir.f32))
+                line.set(line.get() + ir.coerce(cycles, ir.f32))
 
     def signal(self, channel: Number, ticket: Number | Callable[[], Value], waiters: Number = 1) -> None:
         event = self.event(events.Kind.SIGNAL) if self.is_observed else None

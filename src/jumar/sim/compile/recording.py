@@ -36,8 +36,9 @@ def _describe(m: Emitter, event: Ref, access: Access, host: Value) -> None:
     event.address, event.host, event.nbytes = place.address, host, access.nbytes
     for index, (count, stride) in enumerate(((1, 0),) * (events.DIMS - len(access.dims)) + access.dims):
         event.counts[index], event.strides[index] = count, stride
+    event.operand = ir.Symbol(access.name.encode() + b"\0")
     if m.is_checking:
-        event.operand, event.clears = ir.Symbol(access.name.encode() + b"\0"), access.clears
+        event.clears = access.clears
     event.flags = 0 if access.mask is None else place.dtype.size
     if access.mask is not None:
         event.mask[0], event.mask[1] = access.mask

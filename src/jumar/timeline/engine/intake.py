@@ -6,7 +6,7 @@ from typing import Annotated
 
 from jumar import ir
 from jumar.chips import CoreKind, Pipe
-from jumar.ir import Memory, Ref, Value, f64, i64, u8, u64
+from jumar.ir import Memory, Ref, Value, f64, i32, i64, u8, u64
 from jumar.isa.footprint import Use
 from jumar.isa.machine import STICKY
 from jumar.isa.records import Trait
@@ -14,7 +14,7 @@ from jumar.sim.events import ALL_PIPES, DIMS, EventRef, Kind
 from jumar.sim.layout import CORES_PER_BLOCK
 from jumar.sim.native.host import prefetch
 from jumar.sim.native.runtime import INSTRUCTION_TICKS
-from jumar.timeline.engine import banks, state
+from jumar.timeline.engine import auto_sync, banks, first_block, state
 from jumar.timeline.engine.state import (
     OPERATION,
     TICKET,
@@ -80,7 +80,8 @@ def _new_operation(model: ModelRef, stream: StreamRef, event: EventRef) -> Opera
     """A new operation, at the end of the scalar unit's program."""
     operation = state.new_node(model, stream, OPERATION)
     operation.pipe, operation.site, operation.lead = event.pipe, event.site, (stream.turns + 1) * model.issue
-    stream.turns = 0
+    stream.turns, operation.ordinal = 0, stream.issued[event.pipe]
+    stream.issued[event.pipe] += 1
     model.received += 1
     state.append(stream.part("first"), stream.part("last"), operation)
     return operation
@@ -140,31 +141,15 @@ def _scalar_access(stream: Ref, event: Ref) -> None:
     stream.operand_count = 1
 
 
-def _map(model: Ref, event: Ref) -> None:
-    """Mark what a site of the first block touches of a local memory."""
-    is_pair = event.memory == Memory.PAIR_UB
-    which = ir.select(is_pair, 0, event.memory.to(i64) - Memory.UB)
-    with ir.if_(which < len(state.MAPPED_MEMORIES)):
-        low = event.address & ~ir.PAIR_STRIDE
-        high = low + event.nbytes - 1
-        for dimension in range(DIMS):
-            extent = (event.counts[dimension] - 1).to(i64) * event.strides[dimension]
-            low, high = low + ir.minimum(extent, 0), high + ir.maximum(extent, 0)
-        row = event.site.to(i64) * len(state.MAPPED_MEMORIES) + which
-        cells, size = model.maps[row], model.cell_bytes[which]
-        with ir.loop(ir.maximum(low // size, 0), ir.minimum(high // size + 1, state.MAP_CELLS)) as cell:
-            cells[cell] |= event.use & Use.UPDATE
-    with ir.if_((event.pipe == Pipe.MTE2) & (event.use == Use.WRITE)):
-        landing = model.landings[event.site]
-        landing.moves += (landing.count > 0) & (landing.address != event.address)
-        landing.address = event.address
-        landing.count += 1
-
-
 def _access(model: Ref, stream: Ref, operation: Ref, event: Ref) -> None:
+    is_synced = (model.auto_sync != 0) & (event.memory == Memory.UB)
     with ir.if_(operation.pipe == Pipe.S):
         _scalar_access(stream, event)
+        with ir.if_(is_synced & _has(stream, Trait.AUTO_SYNCED)):
+            auto_sync.wait_for_conflicts(model, stream, operation, event)
     with ir.else_():
+        with ir.if_(is_synced & ~_has(stream, Trait.REGISTER_ACCESSES)):
+            auto_sync.note_range(stream, operation, event.use, *first_block.range_of(event))
         with ir.if_(event.memory == Memory.GM):
             _transfer(model, stream, operation, event)
         with ir.if_(_has(stream, Trait.ELEMENTWISE)):
@@ -172,7 +157,7 @@ def _access(model: Ref, stream: Ref, operation: Ref, event: Ref) -> None:
         with ir.if_(_has(stream, Trait.REGISTER_ACCESSES)):
             banks.note_register(stream, event)
     with ir.if_((event.core < CORES_PER_BLOCK) & (event.memory != Memory.GM)):
-        _map(model, event)
+        first_block.mark(model, event)
 
 
 def _retire(model: Ref, stream: Ref, operation: Ref, event: Ref) -> None:
@@ -180,6 +165,9 @@ def _retire(model: Ref, stream: Ref, operation: Ref, event: Ref) -> None:
     duration = ir.variable((thousandths.to(f64) * model.cycle * 0.001).to(i64))
     with ir.if_((operation.pipe == Pipe.V) & (duration.get() > 0)):
         model.vector_time += duration.get()
+        with ir.if_(_has(stream, Trait.REGISTER_ACCESSES)):
+            # Most of a vector function's accesses have no event, so it is taken to write all of UB.
+            auto_sync.note_range(stream, operation, Use.UPDATE, 0, i32.max)
         lost = state.cost_of(model, operation.site, CoreKind.AIV, Pipe.V).part("conflict")
         with ir.if_(_has(stream, Trait.ELEMENTWISE)):
             duration.set(banks.with_conflicts(model, stream, duration.get(), lost))
@@ -216,6 +204,8 @@ def take_in(model: Ref, events: Ref, count: Value) -> None:
         prefetch(ir.host_address(events[index + 16]))
         stream, kind = stream_of(model, event.core), event.kind
         operation = stream.current
+        with ir.if_((event.core < CORES_PER_BLOCK) & (model.sample_count < state.SAMPLE_EVENTS)):
+            first_block.keep(model, event, _has(stream, Trait.REGISTER_ACCESSES).to(i64))
         with ir.if_((kind == Kind.ACCESS) & (stream.current != 0)):
             _access(model, stream, operation, event)
             ir.continue_()
@@ -238,6 +228,9 @@ def take_in(model: Ref, events: Ref, count: Value) -> None:
             last = _new_operation(model, stream, event)
             last.pipe, last.barrier, last.is_known = Pipe.S, Barrier.FINISH, True
             state.release_unused(model, stream)
+        with ir.if_((kind == Kind.SPENT) & (stream.current != 0)):
+            cost = state.cost_of(model, event.site, CoreKind.AIV, Pipe.V)
+            cost.inner_cycles, cost.function = cost.inner_cycles + event.address, operation.site
         with ir.if_(kind == LINK_EVENT):
             ticket = _link_to_ticket(model, event.address, event.host).get()
             with ir.if_(ticket != 0):

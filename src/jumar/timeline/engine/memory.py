@@ -33,7 +33,11 @@ _LINE_SHIFT = LINE_BYTES.bit_length() - 1
 _ENTRY_BITS = LINE_ENTRIES.bit_length() - 1
 _SPREAD = int(LINE_ENTRIES * 0.6180339887)
 """Allocations start the golden ratio of the table apart, so that their lines seldom share an entry."""
-_TALLY = ir.struct("Tally", nbytes=i64, traffic=i64, hits=i64, misses=i64, crowded=i64, fetched=i64, written=i64)
+_TALLY = ir.struct(
+    "Tally", nbytes=i64, traffic=i64, hits=i64, misses=i64, crowded=i64, fetched=i64, written=i64,
+    direct_bytes=i64, direct_requests=i64,
+)  # fmt: skip
+"""Of one slice. `fetched` and `written` reach global memory, and the `direct` ones among them go past L2."""
 
 
 class _Piece(NamedTuple):
@@ -117,6 +121,8 @@ def _request(model: Ref, lane: Ref, tally: Ref, transfer: Ref, piece: _Piece) ->
         tally.written += ir.select(use == Use.READ, 0, nbytes)
         tally.crowded += ir.select(_is_crowded(model, lane, line, is_same), requests, 0)
         tally.misses += requests
+        tally.direct_bytes += nbytes
+        tally.direct_requests += requests
     with ir.else_():
         missing = _through_cache(model, tally, line, is_cached, piece.sectors, use)
         misses = ir.minimum(requests, ir.unary("popcount", missing).to(i64))
@@ -159,11 +165,15 @@ def _served(free: Ref, start: Value, duration: Value) -> Value:
 
 
 def _gm_time(model: Ref, tally: Ref, copy_bytes: Value) -> Value:
-    """Global memory is at its best only for a long copy in full requests."""
-    request_bytes = tally.traffic.to(f64) / ir.maximum(tally.hits + tally.misses, 1).to(f64)
-    fullness = ir.minimum(copy_bytes.to(f64) / FULL_COPY_BYTES, request_bytes / model.full_request_bytes)
-    at_best = tally.fetched.to(f64) * model.gm_read + tally.written.to(f64) * model.gm_write
-    return at_best * (1 + ir.maximum(1 - fullness, 0) * model.short_copy_cost)
+    """Global memory is at its best for a long copy in full requests.
+
+    L2 asks for whole lines however short the rows are, so only what goes past it can be short of a full request.
+    """
+    length = copy_bytes.to(f64) / FULL_COPY_BYTES
+    request_bytes = tally.direct_bytes.to(f64) / ir.maximum(tally.direct_requests, 1).to(f64)
+    shortfall = ir.select(tally.direct_requests > 0, 1 - request_bytes / model.full_request_bytes, 0.0)
+    extra = ir.maximum(ir.maximum((1 - length) * model.short_copy_cost, shortfall * model.short_request_cost), 0)
+    return (tally.fetched.to(f64) * model.gm_read + tally.written.to(f64) * model.gm_write) * (1 + extra)
 
 
 def move_slice(model: Ref, lane: Ref) -> Value:
@@ -182,7 +192,10 @@ def move_slice(model: Ref, lane: Ref) -> Value:
     own_pace = start + ir.maximum(requests, traffic * model.port_byte).to(i64)
     copy_bytes = ir.select(operation.transfers == 0, lane.moved, FULL_COPY_BYTES)
     through_l2 = _served(model.part("l2_free"), start, traffic * model.l2_byte)
-    through_gm = _served(model.part("gm_free"), start, _gm_time(model, tally, copy_bytes))
+    gm_time = _gm_time(model, tally, copy_bytes)
+    through_gm = _served(model.part("gm_free"), start, gm_time)
+    model.gm_busy += gm_time.to(i64)
+    model.l2_busy += (traffic * model.l2_byte).to(i64)
     after_turns = _served(model.part("turns_free"), start, tally.crowded.to(f64) * model.turn[lane.kind])
     unhindered = ir.maximum(own_pace, ir.maximum(through_l2, through_gm))
     lane.clock = ir.maximum(unhindered, after_turns)

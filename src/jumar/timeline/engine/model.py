@@ -14,7 +14,7 @@ from jumar.ir import StructType, Value
 from jumar.sim import events
 from jumar.sim.compile.libraries import entry_of
 from jumar.sim.layout import CORES_PER_BLOCK, MAX_SLOTS
-from jumar.timeline.engine import intake, pipes, state
+from jumar.timeline.engine import intake, paths, pipes, state
 from jumar.timeline.rates import Rates
 
 PS_PER_US = 1e6
@@ -29,16 +29,15 @@ class Shape:
     kernel_type: KernelType
     blocks: int
     sites: int
+    auto_sync: bool = False
 
     @property
     def slots(self) -> int:
         return min(self.blocks, self.chip.resident_blocks(self.kernel_type), MAX_SLOTS)
 
 
-_DTYPES = {
-    type_.name: events.numpy_type(type_)
-    for type_ in (ir.u8, state.MODEL, state.STREAM, state.LANE, state.LINE, state.SPAN, state.COST, state.LANDING)
-}
+_RECORDS = state.STREAM, state.LANE, state.LINE, state.SPAN, state.COST, state.LANDING, state.STEP, state.MAPPED
+_DTYPES = {type_.name: events.numpy_type(type_) for type_ in (ir.u8, state.MODEL, events.EVENT, *_RECORDS)}
 
 
 def _zeros(type_: StructType | ir.DType, count: int) -> np.ndarray:
@@ -51,6 +50,11 @@ def _zeros(type_: StructType | ir.DType, count: int) -> np.ndarray:
 def _step(model: state.ModelRef, batch: events.EventsRef, count: Value) -> None:
     intake.take_in(model, batch, count)
     pipes.run(model)
+
+
+@state.routine
+def _finish(model: state.ModelRef) -> None:
+    paths.tally(model, model.end_path.to(ir.i64), model.end)
 
 
 def cell_bytes(chip: Chip, memory: ir.Memory) -> int:
@@ -72,6 +76,7 @@ def _settings(shape: Shape, rates: Rates) -> dict[str, Any]:
         "turn": [rates.turn_ns * 1e3, rates.turn_ns * 1e3 / rates.vector_cores_per_turn],
         "full_request_bytes": rates.full_request_bytes,
         "short_copy_cost": rates.short_copy_cost,
+        "short_request_cost": rates.short_request_cost,
         "hit_latency": rates.l2_latency_ns * 1e3,
         "miss_latency": (rates.l2_latency_ns + rates.gm_latency_ns) * 1e3,
         "instruction_start": rates.start_cycles * cycle,
@@ -80,6 +85,7 @@ def _settings(shape: Shape, rates: Rates) -> dict[str, Any]:
         "scalar_access": rates.scalar_access_cycles * cycle,
         "block_start": rates.launch_us * PS_PER_US,
         "is_950": chip.is_950,
+        "auto_sync": shape.auto_sync,
         "l2_lines": chip.l2_bytes // state.LINE_BYTES,
         "blocks": shape.blocks,
         "slots": shape.slots,
@@ -94,7 +100,8 @@ class Model:
     """Feed it a launch's events, then close it. Spans are kept for the first `traced_slots` AI Cores."""
 
     def __init__(self, shape: Shape, rates: Rates, traced_slots: int = 0, span_room: int = 0) -> None:
-        self.shape, self._step = shape, entry_of(_step)
+        self.shape, self.rates, self._step = shape, rates, entry_of(_step)
+        rows = shape.sites * len(state.MAPPED_MEMORIES) * state.MAPPED_OPERANDS
         self.overhead_us = rates.launch_us + rates.launch_us_per_block * shape.slots
         memory = _zeros(state.MODEL, 1)
         self.totals, self._address = memory[0], memory.ctypes.data
@@ -106,7 +113,10 @@ class Model:
             "spans": _zeros(state.SPAN, span_room),
             "costs": _zeros(state.COST, shape.sites * len(CoreKind) * state.LANES),
             "landings": _zeros(state.LANDING, shape.sites),
-            "maps": _zeros(ir.u8, shape.sites * len(state.MAPPED_MEMORIES) * state.MAP_CELLS),
+            "maps": _zeros(ir.u8, rows * state.MAP_CELLS),
+            "mapped": _zeros(state.MAPPED, rows),
+            "steps": _zeros(state.STEP, state.MAX_STEPS),
+            "sample": _zeros(events.EVENT, state.SAMPLE_EVENTS),
         }
         self._slabs: list[np.ndarray] = []
         tracing = {"traced_lanes": traced_slots * CORES_PER_BLOCK * state.LANES, "span_room": span_room}
@@ -152,7 +162,19 @@ class Model:
         """The launch's time, in microseconds."""
         self.totals["is_closed"] = 1
         self._step(self._address, 0, 0)
-        return self.overhead_us + float(max(self.totals["end"], self.totals["link_free"])) / PS_PER_US
+        entry_of(_finish)(self._address)
+        return self.overhead_us + float(self.totals["end"]) / PS_PER_US
+
+    @property
+    def reached(self) -> int:
+        """The latest time that any pipe has got to, also if its core has not ended."""
+        lanes = self._tables["lanes"]
+        return int(max(lanes["free"].max(), lanes["done"].max()))
+
+    @property
+    def sample(self) -> np.ndarray:
+        """The first events of the first block."""
+        return self._tables["sample"][: self.totals["sample_count"]]
 
     @property
     def busy(self) -> np.ndarray:
@@ -176,8 +198,13 @@ class Model:
 
     @property
     def maps(self) -> np.ndarray:
-        """By site, memory and cell."""
-        return self._tables["maps"].reshape(-1, len(state.MAPPED_MEMORIES), state.MAP_CELLS)
+        """By site, memory, operand and cell."""
+        return self._tables["maps"].reshape(*self.mapped.shape, state.MAP_CELLS)
+
+    @property
+    def mapped(self) -> np.ndarray:
+        """By site, memory and operand."""
+        return self._tables["mapped"].reshape(-1, len(state.MAPPED_MEMORIES), state.MAPPED_OPERANDS)
 
     @property
     def spans(self) -> np.ndarray:

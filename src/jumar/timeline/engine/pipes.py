@@ -13,8 +13,9 @@ from jumar.chips import Pipe
 from jumar.ir import Ref, Value, i64
 from jumar.isa.machine import Channels
 from jumar.sim.layout import CORES_PER_BLOCK
-from jumar.timeline.engine import memory, state
+from jumar.timeline.engine import memory, paths, state
 from jumar.timeline.engine.state import (
+    AUTO_SYNCED_PIPES,
     LANES,
     LINK,
     Barrier,
@@ -60,6 +61,10 @@ def _trace(model: Ref, lane: Ref, operation: Ref, start: Value, end: Value, tick
 
 def _work(model: Ref, lane: Ref, operation: Ref, start: Value, end: Value) -> None:
     """Latencies overlap, so only what extends past the earlier work counts as busy."""
+    paths.extend(
+        model, lane.part("cause"), state.cost_number(operation.site, lane.kind, lane.index & LANES - 1), start, end
+    )
+    paths.assign(model, lane.part("done_cause"), lane.cause)
     start = ir.maximum(start, lane.done)
     end = ir.maximum(start, end)
     cost = state.cost_on(model, lane, operation)
@@ -72,10 +77,29 @@ def _work(model: Ref, lane: Ref, operation: Ref, start: Value, end: Value) -> No
     lane.moved = 0
 
 
+def _drained(lane: Ref) -> tuple[Value, Value]:
+    """When all that a lane has begun is complete, and the path to that."""
+    return ir.maximum(lane.free, lane.done), ir.select(lane.done > lane.free, lane.done_cause, lane.cause)
+
+
+def _delay(model: Ref, lane: Ref, time: Value, path: Value) -> None:
+    """The lane's next operation starts no sooner than this."""
+    with ir.if_(time > lane.free):
+        lane.free = time
+        paths.assign(model, lane.part("cause"), path)
+
+
+def _note_end(model: Ref, time: Value, path: Value) -> None:
+    with ir.if_(time > model.end):
+        model.end = time
+        paths.assign(model, model.part("end_path"), path)
+
+
 def _leave_ticket(model: Ref, ticket: Ref) -> None:
     ir.assert_(lambda: ticket.users > 0, "a ticket is left no more often than it is used")
     ticket.users -= 1
     with ir.if_(ticket.users == 0):
+        paths.drop(model, ticket.cause)
         state.release(model, ticket)
 
 
@@ -85,18 +109,26 @@ def _is_of(ticket: Ref, family: Channels) -> Value:
 
 def _post(model: Ref, lane: Ref, operation: Ref) -> None:
     ticket, source = operation.post, ir.variable(lane.index)
-    time = ir.variable(ir.maximum(lane.free, lane.done))
+    time, path = map(ir.variable, _drained(lane))
     with ir.if_(_is_of(ticket, Channels.UNIT_FLAG)):
         # The fixpipe follows the last product fractal by fractal, and the next product follows the fixpipe.
         time.set(ir.maximum(lane.free - sibling(lane, Pipe.M).last_duration, 0))
     with ir.if_(_is_of(ticket, Channels.COLLECTIVE) & (ticket.fired == 0)):
         link, start = sibling(lane, LINK), ir.maximum(time.get(), model.link_free)
         model.link_free = start + ir.maximum(ticket.link_time, 0)
+        paths.assign(model, link.part("cause"), path.get())
+        with ir.if_(start > time.get()):
+            paths.extend(
+                model, link.part("cause"), state.cost_number(operation.site, lane.kind, LINK), time.get(), start
+            )
         _work(model, link, operation, start, model.link_free)
+        _note_end(model, model.link_free, link.cause)
         time.set(model.link_free)
+        path.set(link.cause)
         source.set(link.index)
     with ir.if_(time.get() >= ticket.time):
         ticket.time, ticket.source, ticket.site = time.get(), source.get(), operation.site
+        paths.assign(model, ticket.part("cause"), path.get())
     ticket.fired += 1
     with ir.if_(ticket.sleepers != 0):
         with ir.if_(ticket.fired >= ticket.sleepers.needed):
@@ -119,7 +151,7 @@ def _wait(model: Ref, lane: Ref, operation: Ref) -> None:
     state.cost_on(model, lane, operation).stall += ir.maximum(ticket.time - idle, 0)
     end = ir.maximum(lane.free, ticket.time)
     _trace(model, lane, operation, ir.minimum(idle, end), end, ticket)
-    lane.free = end
+    _delay(model, lane, ticket.time, ticket.cause)
     _leave_ticket(model, ticket)
 
 
@@ -132,22 +164,46 @@ def _complete(model: ModelRef, lane: LaneRef, latency: Value) -> None:
         _work(model, lane, operation, lane.start, lane.free + latency)
     with ir.if_(operation.post != 0):
         _post(model, lane, operation)
+    with ir.if_(operation.pipe != Pipe.S):
+        slot, (end, path) = lane.started - 1 & QUEUE_DEPTH - 1, _drained(lane)
+        lane.ends[slot] = end
+        paths.assign(model, lane.paths.part(slot), path)
+    paths.drop(model, operation.cause)
     lane.first = operation.next
     state.release(model, operation)
 
 
 def _end_core(model: Ref, lane: Ref) -> None:
     slot = lane.index // _SLOT_LANES
-    model.end = ir.maximum(model.end, lane.free)
-    model.slot_ends[slot] = ir.maximum(model.slot_ends[slot], lane.free)
+    _note_end(model, lane.free, lane.cause)
+    with ir.if_(lane.free > model.slot_ends[slot]):
+        model.slot_ends[slot] = lane.free
+        paths.assign(model, model.slot_paths.part(slot), lane.cause)
     model.cores_left[slot] -= 1
     with ir.if_(model.cores_left[slot] == 0):
-        state.schedule(model, model.slot_ends[slot] + model.block_start, slot * _SLOT_LANES + LINK)
+        ended, restart = model.slot_ends[slot], state.cost_number(ir.const(0, i64), lane.kind, LINK)
+        paths.extend(model, model.slot_paths.part(slot), restart, ended, ended + model.block_start)
+        state.schedule(model, ended + model.block_start, slot * _SLOT_LANES + LINK)
 
 
-def _hold_until(model: Ref, lane: Ref, operation: Ref, time: Value) -> None:
+def _hold_until(model: Ref, lane: Ref, operation: Ref, time: Value, path: Value) -> None:
     state.cost_on(model, lane, operation).stall += ir.maximum(time - lane.free, 0)
-    lane.free = ir.maximum(lane.free, time)
+    _delay(model, lane, time, path)
+
+
+def _completed(lane: Ref) -> Value:
+    return lane.started - (lane.blocked == Blocked.MEMORY).to(i64)
+
+
+def _wait_for_auto_sync(model: Ref, lane: Ref, operation: Ref) -> None:
+    for slot, pipe in enumerate(AUTO_SYNCED_PIPES):
+        with ir.if_(operation.distances[slot] != 0, unlikely=True):
+            other = sibling(lane, pipe)
+            awaited = other.issued - operation.distances[slot]
+            with ir.if_(awaited >= _completed(other)):
+                _block(lane, Blocked.PIPES)
+            awaited &= QUEUE_DEPTH - 1
+            _hold_until(model, lane, operation, other.ends[awaited], other.paths[awaited])
 
 
 def _is_unknown(model: Ref, operation: Ref) -> Value:
@@ -164,11 +220,11 @@ def _execute(model: ModelRef, lane: LaneRef) -> Value:
     operation = lane.first
     with ir.if_(_is_unknown(model, operation)):
         ir.return_(_result(_PAUSE))
-    lane.free = ir.maximum(lane.free, operation.issued)
+    _delay(model, lane, operation.issued, operation.cause)
     with ir.if_(operation.wait != 0):
         _wait(model, lane, operation)
     with ir.if_(operation.barrier == Barrier.OWN):
-        lane.free = ir.maximum(lane.free, lane.done)
+        _delay(model, lane, lane.done, lane.done_cause)
     lane.start = lane.clock = lane.starts[lane.started & QUEUE_DEPTH - 1] = lane.free
     lane.started += 1
     with ir.if_(operation.transfers != 0):
@@ -185,15 +241,15 @@ def _dispatch(model: Ref, lane: Ref, stream: Ref, operation: Ref) -> None:
         _block(lane, Blocked.PIPES)
     with ir.if_(operation.pipe != Pipe.S):
         oldest = ir.minimum(pipe.issued - QUEUE_DEPTH, pipe.started - 1)
-        lane.free = ir.maximum(lane.free, ir.select(oldest < 0, 0, pipe.starts[oldest & QUEUE_DEPTH - 1]))
+        path = ir.select(oldest < _completed(pipe), pipe.paths[oldest & QUEUE_DEPTH - 1], pipe.cause)
+        _delay(model, lane, ir.select(oldest < 0, 0, pipe.starts[oldest & QUEUE_DEPTH - 1]), path)
+    with ir.else_():
+        _wait_for_auto_sync(model, lane, operation)
     with ir.if_(operation.barrier >= Barrier.ALL):
-        drained = ir.variable(0, i64)
+        with ir.loop(1, len(Pipe)) as index, ir.if_(sibling(lane, index).first != 0):
+            _block(lane, Blocked.PIPES)
         with ir.loop(1, len(Pipe)) as index:
-            other = sibling(lane, index)
-            with ir.if_(other.first != 0):
-                _block(lane, Blocked.PIPES)
-            drained.set(ir.maximum(drained.get(), ir.maximum(other.free, other.done)))
-        _hold_until(model, lane, operation, drained.get())
+            _hold_until(model, lane, operation, *_drained(sibling(lane, index)))
     model.dispatched += 1
     lane.run_length += 1
     lane.free += operation.lead
@@ -204,6 +260,7 @@ def _dispatch(model: Ref, lane: Ref, stream: Ref, operation: Ref) -> None:
         state.release(model, operation)
         _end_core(model, lane)
         _block(lane, Blocked.ENDED)
+    paths.assign(model, operation.part("cause"), lane.cause)
     state.append(pipe.part("first"), pipe.part("last"), operation)
     pipe.issued += 1
     with ir.if_(pipe.blocked == Blocked.EMPTY):
@@ -244,6 +301,7 @@ def _start_block(model: Ref, slot: Value, time: Value) -> None:
         lane.kind = core != 0
         with ir.if_(pipe == Pipe.S):
             lane.free, lane.run_length = time, 0
+            paths.assign(model, lane.part("cause"), model.slot_paths[slot])
             wake(model, lane)
     model.next_block += 1
 

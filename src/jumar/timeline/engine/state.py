@@ -24,6 +24,7 @@ from jumar.ir import (
     u8,
     u32,
 )
+from jumar.sim.events import EVENT
 from jumar.sim.layout import CORES_PER_BLOCK, MAX_SLOTS
 from jumar.sim.native.host import prefetch
 from jumar.sim.native.routines import Library
@@ -42,7 +43,12 @@ LINE_ENTRIES = 1 << 23
 NUMBERED_ALLOCATIONS = 64
 MAPPED_MEMORIES = (Memory.UB, Memory.L1, Memory.L0A, Memory.L0B, Memory.L0C)
 MAP_CELLS = 512
+MAPPED_OPERANDS = 4
 MAX_OPERANDS = 4
+MAX_STEPS = 1 << 21
+SAMPLE_EVENTS = 1 << 14
+RECENT_RANGES = 32
+AUTO_SYNCED_PIPES = (Pipe.V, Pipe.MTE2, Pipe.MTE3)
 
 
 class Blocked(IntEnum):
@@ -72,10 +78,12 @@ _TO_TICKET, _TO_LANE, _TO_CHUNK = pointer(lambda: TICKET), pointer(lambda: LANE)
 OPERATION: StructType = struct(
     "Operation",
     next=_TO_OPERATION, next_deferred=_TO_OPERATION, lead=i64, duration=i64, issued=i64,
-    wait=_TO_TICKET, post=_TO_TICKET, transfers=_TO_TRANSFER,
-    site=i32, needed=i32, pipe=u8, barrier=u8, is_known=bool_,
+    wait=_TO_TICKET, post=_TO_TICKET, transfers=_TO_TRANSFER, site=i32, needed=i32, cause=i32, ordinal=i32,
+    pipe=u8, barrier=u8, is_known=bool_, distances=ArrayType(u8, len(AUTO_SYNCED_PIPES)),
 )  # fmt: skip
-"""`lead` is the scalar unit's time up to its issue. It waits for `needed` signals of the ticket `wait`."""
+"""`lead` is the scalar unit's time up to its issue, and `cause` the path to that. It waits for `needed` signals of the
+ticket `wait`. `ordinal` is its place among those of its core and pipe. A scalar access that auto-sync holds back has
+`distances`: how many operations ago each pipe got the one that it waits for."""
 TRANSFER: StructType = struct(
     "Transfer",
     next=_TO_TRANSFER, address=i64, run=i64, row=i64, offset=i64, strides=ArrayType(i64, 3), counts=ArrayType(i32, 3),
@@ -85,11 +93,14 @@ TRANSFER: StructType = struct(
 TICKET: StructType = struct(
     "Ticket",
     next=_TO_TICKET, channel=i64, number=i64, time=i64, sleepers=_TO_LANE, link_time=i64,
-    seen=i32, fired=i32, waits_left=i32, users=i32, source=i32, site=i32,
+    seen=i32, fired=i32, waits_left=i32, users=i32, source=i32, site=i32, cause=i32,
 )  # fmt: skip
 """`seen` counts its signals among the events, and `fired` those that have a time."""
 
 OPERAND = struct("Operand", address=i64, block_stride=i64, repeat_stride=i64, blocks=i64, repeats=i64, use=i64)
+_RANGES = ArrayType(i32, RECENT_RANGES)
+_RECENT = struct("Recent", lows=_RANGES, highs=_RANGES, uses=_RANGES, pipes=_RANGES, ordinals=_RANGES, count=i32)
+"""The latest ranges of UB that a core's pipes were given."""
 STREAM = struct(
     "Stream",
     first=_TO_OPERATION, last=_TO_OPERATION, current=_TO_OPERATION, last_transfer=_TO_TRANSFER,
@@ -97,6 +108,7 @@ STREAM = struct(
     work=i32, operand_count=i32, misses=i32, traits=i32, is_stuck=bool_,
     first_deferred=ArrayType(_TO_OPERATION, LANES), last_deferred=ArrayType(_TO_OPERATION, LANES),
     operands=ArrayType(OPERAND, MAX_OPERANDS), cached_lines=ArrayType(i64, 16),
+    issued=ArrayType(i32, LANES), recent=_RECENT,
 )  # fmt: skip
 """One core of one block: the operations that its scalar unit has yet to issue, and the one being described.
 While it `is_stuck`, no more will come before some other core has got further."""
@@ -106,9 +118,11 @@ LANE: StructType = struct(
     index=i64, core=i64, kind=i64, blocked=i64, next_awake=_TO_LANE, first=_TO_OPERATION, last=_TO_OPERATION,
     free=i64, done=i64, start=i64, clock=i64, last_duration=i64, moved=i64, busy=i64,
     issued=i64, started=i64, spare=i64, needed=i64, run_length=i64,
-    is_crowded=bool_, starts=ArrayType(i64, QUEUE_DEPTH),
+    cause=i32, done_cause=i32, is_crowded=bool_,
+    starts=ArrayType(i64, QUEUE_DEPTH), ends=ArrayType(i64, QUEUE_DEPTH), paths=ArrayType(i32, QUEUE_DEPTH),
 )  # fmt: skip
 """One pipe of one physical core. Its next operation can start at `free`, and all before are complete at `done`.
+`cause` and `done_cause` are the paths to those two times. `starts`, `ends` and `paths` are of its latest operations.
 `run_length` counts what a scalar unit has issued since its core was last taken in the order of time."""
 
 LINE = struct("Line", stamp=u32, tag=u8, sectors=u8, owner=u8)
@@ -121,32 +135,40 @@ SPAN = struct(
 COST = struct(
     "Cost",
     busy=i64, stall=i64, count=i64, nbytes=i64, requests=i64, split_bytes=i64, crowded_requests=i64, conflict=i64,
+    critical=i64, next_critical=i64, inner_cycles=i64, function=i64,
 )  # fmt: skip
 """Of one site on one pipe of one kind of core. `split_bytes` move in short requests because they are not aligned, and
-`crowded_requests` were held up by their turns at a line."""
+`crowded_requests` were held up by their turns at a line. `critical` is its time on the critical path. A site inside
+a vector function has `inner_cycles` in the first block, and the site of that `function`."""
+STEP = struct("Step", start=i64, end=i64, before=i32, cost=i32, users=i32, length=i32)
+"""Work on a path; see `paths`. `cost` is an index of the costs."""
+MAPPED = struct("Mapped", operand=i64, low=i64, high=i64)
+"""The bytes of a local memory that one operand of a site spans. `operand` is the address of its name."""
 LANDING = struct("Landing", address=i64, count=i64, moves=i64)
 """Where a site's copies put their data in the first block, and how often that changed."""
 
 SETTINGS = struct(
     "Settings",
     cycle=f64, gm_read=f64, gm_write=f64, l2_byte=f64, port_byte=f64, hit=f64, miss=f64,
-    turn=ArrayType(f64, len(CoreKind)), short_copy_cost=f64, full_request_bytes=f64,
-    hit_latency=i64, miss_latency=i64, instruction_start=i64, cube_start=i64, issue=i64, scalar_access=i64,
-    block_start=i64, is_950=i64, l2_lines=i64, blocks=i64, slots=i64, first_core=i64, last_core=i64,
-    traced_lanes=i64, span_room=i64, cell_bytes=ArrayType(i64, len(MAPPED_MEMORIES)),
+    turn=ArrayType(f64, len(CoreKind)), short_copy_cost=f64, short_request_cost=f64, full_request_bytes=f64,
+    hit_latency=i64, miss_latency=i64, instruction_start=i64, cube_start=i64, issue=i64,
+    scalar_access=i64, block_start=i64, is_950=i64, auto_sync=i64, l2_lines=i64, blocks=i64, slots=i64,
+    first_core=i64, last_core=i64, traced_lanes=i64, span_room=i64, cell_bytes=ArrayType(i64, len(MAPPED_MEMORIES)),
     streams=array_pointer(STREAM), lanes=array_pointer(LANE), lines=array_pointer(LINE),
     evictions=array_pointer(u8, counted_by="l2_lines"), spans=array_pointer(SPAN, counted_by="span_room"),
     costs=array_pointer(COST), landings=array_pointer(LANDING), maps=array_pointer(ArrayType(u8, MAP_CELLS)),
+    mapped=array_pointer(MAPPED), steps=array_pointer(STEP), sample=array_pointer(EVENT),
 )  # fmt: skip
 _PROGRESS = struct(
     "Progress",
     is_closed=i64, free_chunks=_TO_CHUNK, fresh_chunk=i64, chunks_end=i64, awake=_TO_LANE, running=_TO_LANE,
     next_block=i64, opened_slots=i64, heap_size=i64, gm_free=i64, l2_free=i64, turns_free=i64, link_free=i64,
     received=i64, dispatched=i64, parked=_TO_LANE, fills=i64, next_eviction=i64,
-    end=i64, span_count=i64, cut=i64,
+    end=i64, end_path=i32, span_count=i64, cut=i64, free_steps=i64, used_steps=i64, sample_count=i64,
+    gm_busy=i64, l2_busy=i64,
     read_bytes=i64, written_bytes=i64, gm_read_bytes=i64, gm_written_bytes=i64, cube_time=i64, vector_time=i64,
     allocation_count=i64, allocations=ArrayType(i64, NUMBERED_ALLOCATIONS),
-    cores_left=ArrayType(i64, MAX_SLOTS), slot_ends=ArrayType(i64, MAX_SLOTS),
+    cores_left=ArrayType(i64, MAX_SLOTS), slot_ends=ArrayType(i64, MAX_SLOTS), slot_paths=ArrayType(i32, MAX_SLOTS),
     heap=ArrayType(i64, ALL_LANES), buckets=ArrayType(_TO_TICKET, TICKET_BUCKETS),
 )  # fmt: skip
 MODEL = ir.StructType("Model", SETTINGS.fields + _PROGRESS.fields, opaque=True)
@@ -177,8 +199,12 @@ def stream_of(model: Ref, core: Value) -> Ref:
     return model.streams[core]
 
 
+def cost_number(site: Value, kind: Value | int, pipe: Value | int) -> Value:
+    return (site.to(i64) * len(CoreKind) + kind) * LANES + pipe
+
+
 def cost_of(model: Ref, site: Value, kind: Value | int, pipe: Value | int) -> Ref:
-    return model.costs[(site.to(i64) * len(CoreKind) + kind) * LANES + pipe]
+    return model.costs[cost_number(site, kind, pipe)]
 
 
 def cost_on(model: Ref, lane: Ref, operation: Ref) -> Ref:

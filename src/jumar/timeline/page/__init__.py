@@ -5,8 +5,8 @@ from __future__ import annotations
 import base64
 import hashlib
 import json
-import os
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from importlib.resources import files
 from string import Template
 from typing import Any
@@ -15,34 +15,59 @@ import numpy as np
 
 from jumar import sources
 from jumar.timeline import summary
-from jumar.timeline.results import DISCLAIMER, Launch, MemoryMap
+from jumar.timeline.comparison import Change, Comparison
+from jumar.timeline.results import DISCLAIMER, Launch, MemoryMap, Step, place_of
 from jumar.timeline.trace import lane_name, spans_of
 
 _MOST_LAUNCHES = 50
+_MOST_STEPS = 10
 _CONTEXT = 3
 """Lines of source on each side of one that takes time."""
 
 
 def _sources(launch: Launch) -> Iterator[dict[str, Any]]:
-    for file in dict.fromkeys(line.file for line in launch.lines):
-        costly = {line.line for line in launch.lines if line.file == file}
+    """A line that calls a helper is shown too, with what that call costs."""
+    places = [each for line in launch.lines for each in (line, *line.callers)]
+    for file in dict.fromkeys(place.file for place in places):
+        costly = {place.line for place in places if place.file == file}
         near = {number + step for number in costly for step in range(-_CONTEXT, _CONTEXT + 1)}
         text = {number: sources.line(file, number) for number in sorted(near)}
         lines = [[number, source.rstrip()] for number, source in text.items() if source or number in costly]
-        yield {"file": file, "lines": lines}
+        yield {"file": file, "name": sources.name_of(file), "lines": lines}
 
 
 def _memory(memory: MemoryMap) -> dict[str, Any]:
     rows = [
         {
-            "place": f"{os.path.basename(file)}:{line}",
+            "buffer": buffer,
+            "place": sources.place(file, line, is_short=True),
             "source": sources.line(file, line).strip(),
             "cells": "".join(map(str, cells.tolist())),
         }
-        for (file, line), cells in sorted(memory.uses.items())
+        for (file, line, buffer), cells in sorted(memory.uses.items())
     ]
-    used = float(np.any(list(memory.uses.values()), 0).mean())
-    return {"name": memory.name, "kilobytes": memory.capacity // 1024, "used": used, "rows": rows}
+    used, buffers = float(np.any(list(memory.uses.values()), 0).mean()), list(map(asdict, memory.buffers))
+    return {"name": memory.name, "kilobytes": memory.capacity // 1024, "used": used, "rows": rows, "buffers": buffers}
+
+
+def _step(step: Step) -> dict[str, Any]:
+    source = sources.line(step.file, step.line).strip()
+    return asdict(step) | {"place": place_of(step), "source": source, "called_from": summary.called_from(step)}
+
+
+def _changes(comparison: Comparison) -> dict[str, Any]:
+    def rows(changes: list[Change]) -> list[dict[str, Any]]:
+        return [asdict(change) | {"verdict": change.verdict} for change in changes]
+
+    kernels = [
+        {
+            "words": each.whole.words,
+            "tables": [[title, rows(changes)] for title, changes in each.tables.items()],
+            "notes": each.notes,
+        }
+        for each in comparison.kernels
+    ]
+    return {"words": comparison.whole.words, "kernels": kernels}
 
 
 def _described(launch: Launch, where: str) -> dict[str, Any]:
@@ -54,20 +79,23 @@ def _described(launch: Launch, where: str) -> dict[str, Any]:
     ]
     return launch.as_json() | {
         "where": where,
+        "headline": summary.headline(launch),
+        "steps": list(map(_step, launch.critical_path[:_MOST_STEPS])),
         "facts": list(summary.facts(launch)),
-        "advice": [summary.worded(advice) for advice in launch.advice],
+        "advice": [summary.worded(advice, launch) for advice in launch.advice],
         "loads": list(summary.loads(launch)),
         "lanes": [[lane, lane_name(launch, lane)] for lane in lanes],
         "spans": rows,
-        "sites": launch.detail.sites if spans else [],
+        "sites": [[site.file, site.line, site.call, place_of(site)] for site in launch.detail.sites] if spans else [],
         "memories": [_memory(memory) for memory in launch.detail.maps],
         "sources": list(_sources(launch)),
     }
 
 
-def page_of(launches: Sequence[Launch]) -> str:
+def page_of(launches: Sequence[Launch], comparison: Comparison | None = None) -> str:
     shown, hidden = summary.distinct(launches, _MOST_LAUNCHES)
     data = {"note": DISCLAIMER, "hidden": hidden, "launches": [_described(each.launch, each.where) for each in shown]}
+    data["changes"] = comparison and _changes(comparison)
     page, style, script = (
         files(__name__).joinpath(f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js")
     )

@@ -5,7 +5,6 @@ const tip = document.getElementById("tip");
 const ROW = 18, GUTTER = 86, AXIS = 22, MOST_ARROWS = 150, NARROWEST_US = 0.01;
 
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
-const baseName = (file) => file.split(/[\\/]/).pop();
 const percent = (share) => `${Math.round(share * 100)}%`;
 const duration = (us) => (us >= 999.5 ? `${+(us / 1000).toPrecision(3)} ms` : `${+us.toPrecision(3)} µs`);
 
@@ -21,16 +20,54 @@ const heading = (tag, title, aside) => element(tag, "", title, element("small", 
 
 function overview(launch) {
   const pipes = launch.loads.map(([name, busy]) => {
-    const bar = element("div"), load = busy / launch.time_us;
-    Object.assign(bar.style, { width: percent(Math.min(load, 1)), background: `var(--${name.split(" ")[0]})` });
+    const load = busy / launch.time_us;
     const figures = [duration(busy), percent(load)].map((text) => element("span", "", text));
-    return element("div", "pipe", element("span", "", name), element("div", "track", bar), ...figures);
+    return element("div", "pipe", element("span", "", name), bar(name.split(" ")[0], load), ...figures);
   });
   const words = [
     ...launch.facts.map((fact) => element("p", "", fact)),
     ...[...launch.advice, ...launch.notes].map((text) => element("p", "advice", text)),
   ];
   return element("div", "overview", element("div", "", ...pipes), element("div", "", ...words));
+}
+
+function bar(pipe, share) {
+  const filled = element("div");
+  Object.assign(filled.style, { width: `${Math.min(share, 1) * 100}%`, background: `var(--${pipe}, var(--faint))` });
+  return element("div", "track", filled);
+}
+
+function choose(row) {
+  document.querySelector(".chosen")?.classList.remove("chosen");
+  row?.classList.add("chosen");
+  row?.scrollIntoView({ block: "center" });
+}
+
+function criticalPath(launch, sourceRows) {
+  const whole = launch.time_us - launch.overhead_us;
+  const rows = launch.steps.filter((step) => step.time_us >= whole / 200).map((step) => {
+    const share = step.time_us / whole, link = element("button", "place", step.place);
+    link.onclick = () => choose(sourceRows.get(`${step.file}:${step.line}`));
+    const where = element("span", "code", link, ` ${step.source}`, element("small", "", ` ${step.called_from}`));
+    const figures = [duration(step.time_us), percent(share)].map((text) => element("span", "", text));
+    return element("div", "step", element("span", "", `${step.core} ${step.pipe}`), bar(step.pipe, share), ...figures, where);
+  });
+  return [heading("h2", "Critical path", "the chain of work that ends last, by line; only these lines hold the launch up"), ...rows];
+}
+
+function changes({ words, kernels }) {
+  const row = ({ what, before_us, after_us, verdict, place, source }) => element(
+    "tr", "",
+    ...[what, duration(before_us), "→", duration(after_us)].map((text) => element("td", "", text)),
+    element("td", after_us < before_us ? "better" : "worse", verdict),
+    element("td", "", `${place}  ${source}`),
+  );
+  const parts = kernels.flatMap((kernel) => [
+    element("p", "", element("strong", "", kernel.words)),
+    ...kernel.tables.flatMap(([title, rows]) => [element("p", "faint", title), element("table", "", ...rows.map(row))]),
+    ...kernel.notes.map((note) => element("p", "", note)),
+  ]);
+  return element("section", "changes", element("h2", "", words), ...parts);
 }
 
 class Timeline {
@@ -98,20 +135,18 @@ class Timeline {
     const span = this.spanAt(event);
     tip.hidden = !span;
     if (!span) return;
-    const [file, line, call] = this.launch.sites[span.site];
+    const [, , call, place] = this.launch.sites[span.site];
     const what = span.source === null ? call || "work" : `waits for ${this.rows.get(span.source)?.name ?? "another block"}`;
     const bytes = span.bytes ? `, ${span.bytes.toLocaleString("en")} bytes` : "";
-    tip.textContent = `${what}: ${duration(span.end - span.start)}${bytes}\n${baseName(file)}:${line}`;
+    tip.textContent = `${what}: ${duration(span.end - span.start)}${bytes}\n${place}`;
     tip.style.left = `${Math.min(event.clientX + 12, innerWidth - tip.offsetWidth - 20)}px`;
     const below = event.clientY + 16, fits = below + tip.offsetHeight <= innerHeight;
     tip.style.top = `${fits ? below : event.clientY - 8 - tip.offsetHeight}px`;
   }
 
   showSource(event) {
-    const span = this.spanAt(event), row = span && this.sourceRows.get(this.launch.sites[span.site].slice(0, 2).join(":"));
-    document.querySelector(".chosen")?.classList.remove("chosen");
-    row?.classList.add("chosen");
-    row?.scrollIntoView({ block: "center" });
+    const span = this.spanAt(event);
+    choose(span && this.sourceRows.get(this.launch.sites[span.site].slice(0, 2).join(":")));
   }
 
   drawAxis(pen, height) {
@@ -166,29 +201,39 @@ class Timeline {
 
 function memoryMap(memory) {
   const fills = [null, colour("read"), colour("ink"), colour("ink")];
-  const rows = memory.rows.flatMap(({ place, source, cells }) => {
+  const rows = memory.rows.flatMap(({ buffer, place, source, cells }) => {
     const canvas = Object.assign(element("canvas"), { width: cells.length, height: 1 }), pen = canvas.getContext("2d");
     [...cells].forEach((use, cell) => {
       pen.fillStyle = fills[use];
       if (fills[use]) pen.fillRect(cell, 0, 1, 1);
     });
-    return [Object.assign(element("span", "", `${place}  ${source}`), { title: source }), canvas];
+    return [Object.assign(element("span", "", element("strong", "", buffer), ` ${place}  ${source}`), { title: source }), canvas];
+  });
+  const buffers = memory.buffers.flatMap(({ names, start, end }) => {
+    const extent = element("div", "extent"), share = (bytes) => `${(100 * bytes) / 1024 / memory.kilobytes}%`;
+    Object.assign(extent.style, { marginLeft: share(start), width: share(end - start) });
+    return [element("span", "", element("strong", "", names.join(", ")), ` bytes ${start} to ${end}`), element("div", "buffer", extent)];
   });
   const marks = [0, 1, 2, 3, 4].map((quarter) => element("div", "", `${(memory.kilobytes * quarter) / 4} KB`));
   return [
     heading("h2", `${memory.name} map`, `block 0 touches ${percent(memory.used)}; pale bytes are read, and solid ones written`),
-    element("div", "cells", ...rows, element("div"), element("div", "scale", ...marks)),
+    element("div", "cells", ...buffers, ...rows, element("div"), element("div", "scale", ...marks)),
   ];
 }
 
-function annotated(launch, { file, lines }, sourceRows) {
+function annotated(launch, { file, name, lines }, sourceRows) {
   const rows = lines.map(([number, text], index) => {
-    const costs = launch.lines.filter((line) => line.file === file && line.line === number);
-    const cells = ["busy_us", "stall_us"].map((figure) => {
-      const shown = costs.filter((cost) => cost[figure] >= launch.time_us / 1000);
-      const cell = element("td", "", shown.map((cost) => `${cost.pipe} ${duration(cost[figure])}`).join("\n"));
-      const share = percent(Math.min(1, Math.max(0, ...shown.map((cost) => cost[figure] / launch.time_us))));
-      const tint = `color-mix(in srgb, var(--${figure === "busy_us" ? shown[0]?.pipe : "stall"}) 30%, transparent)`;
+    const isHere = (place) => place.file === file && place.line === number;
+    const columns = [[launch.critical_path, "time_us"], [launch.lines, "busy_us"], [launch.lines, "stall_us"]];
+    const cells = columns.map(([costs, figure]) => {
+      const byPipe = new Map();
+      for (const cost of costs.filter((each) => isHere(each) || each.callers?.some(isHere))) {
+        byPipe.set(cost.pipe, (byPipe.get(cost.pipe) ?? 0) + cost[figure]);
+      }
+      const shown = [...byPipe].filter(([, time]) => time >= launch.time_us / 1000).sort((one, other) => other[1] - one[1]);
+      const cell = element("td", "", shown.map(([pipe, time]) => `${pipe} ${duration(time)}`).join("\n"));
+      const [pipe, longest] = shown[0] ?? [], share = percent(Math.min(1, longest / launch.time_us));
+      const tint = `color-mix(in srgb, var(--${figure === "stall_us" ? "stall" : pipe}, gray) 30%, transparent)`;
       if (shown.length) cell.style.background = `linear-gradient(to right, ${tint} ${share}, transparent ${share})`;
       return cell;
     });
@@ -197,15 +242,18 @@ function annotated(launch, { file, lines }, sourceRows) {
     sourceRows.set(`${file}:${number}`, row);
     return row;
   });
-  const titles = element("tr", "", ...["line", "busy", "stalled", ""].map((title) => element("th", "", title)));
-  return [heading("h2", baseName(file), "means over the cores"), element("div", "source", element("table", "", titles, ...rows))];
+  const titles = element("tr", "", ...["line", "critical", "busy", "stalled", ""].map((title) => element("th", "", title)));
+  return [heading("h2", name, "busy and stalled are means over the cores; a call includes the lines of its helper"), element("div", "source", element("table", "", titles, ...rows))];
 }
 
 function show(launch) {
   const sourceRows = new Map(), timeline = launch.spans.length ? new Timeline(launch, sourceRows) : null;
   const help = "bars are work and red lines are waits; scroll to zoom, drag to move, double-click for the source";
   report.replaceChildren(
-    heading("h1", `${launch.kernel}: estimated ${duration(launch.time_us)}`, `${launch.where}, bound by ${launch.bound}`),
+    heading("h1", `${launch.kernel}: estimated ${duration(launch.time_us)}`, `${launch.where}, ${launch.headline}`),
+    ...(data.changes ? [changes(data.changes)] : []),
+    ...criticalPath(launch, sourceRows),
+    heading("h2", "Busy pipes", `${launch.bound} is the busiest`),
     overview(launch),
     ...(timeline ? [heading("h2", "Timeline", help), timeline.canvas] : []),
     element("p", "faint", launch.left_out),
