@@ -1,4 +1,4 @@
-"""Respells a finding for a kernel that was written in C++.
+"""Respells a finding for a kernel that was written in C++ or in TileLang.
 
 Messages and hints are written once, with Python's names. The records know each call's C++ name and its template
 parameters, so `set_flag(HardEvent.MTE2_V, id)` becomes `SetFlag<HardEvent::MTE2_V>(id)`.
@@ -6,9 +6,10 @@ parameters, so `set_flag(HardEvent.MTE2_V, id)` becomes `SetFlag<HardEvent::MTE2
 
 from __future__ import annotations
 
+import copy
 import re
 from dataclasses import dataclass, field, fields, is_dataclass, replace
-from enum import Enum
+from enum import Enum, StrEnum
 from functools import cache
 from typing import Any
 
@@ -57,6 +58,31 @@ _USERS = r"^[Aa]ssert.*|(?<!\w)'[^'\n]*'(?!\w)|(?<= )\((?:[\w.]|->)+\)|\b[\w.-]+
 """An assertion's text, a quoted name, the variable that follows an operand, and a file."""
 _NAME = r"(?:asc\.(?:adv\.)?)?(?P<name>[A-Za-z_]\w*(?:\.\w+)*)(?P<arguments>\([^()]*\))?(?P<equals>=(?=\w))?"
 _PIECE = re.compile(rf"(?P<users>{_USERS})|(?P<phrase>{'|'.join(map(re.escape, _PHRASES))})|{_NAME}", re.DOTALL)
+
+
+_IN_TILELANG = {
+    r"pipe_barrier\(PipeID\.(\w+)\)": r'T.ascend_pipe_barrier("\1")',
+    r"(?<![\w.])(set|wait)_flag\b": r"T.ascend_\1_flag",
+    r"(?<![\w.])mem_bar\b": "T.simd.mem_bar",
+    r"sync_all\(\)": "T.ascend_sync_inter_arrive and T.ascend_sync_inter_wait",
+    r"synchronise the threads": "synchronise the threads with T.sync_threads()",
+    r"call data_cache_clean_and_invalid on them": "reach them past the cache, with T.copy or an atomic,",
+    r", or call data_cache_clean_and_invalid and synchronise in between": ", or store with T.copy or an atomic",
+    r"move the ragged tail with data_copy_pad": "shorten the last T.copy to the elements that are left",
+}
+"""Of hints. A message already names TileLang's calls, by their titles."""
+
+
+class Language(StrEnum):
+    """The `language` among a kernel's options."""
+
+    ASC = "asc"
+    CPP = "cpp"
+    TILELANG = "tilelang"
+
+
+class Spelt(str):
+    """A hint that is in its kernel's language already, and may quote the user's own code."""
 
 
 @dataclass
@@ -155,12 +181,30 @@ def in_cpp(text: str, starts_with_call: bool = False) -> str:
     return _PIECE.sub(respelt, text)
 
 
+def in_tilelang(hint: str) -> str:
+    for pattern, replacement in _IN_TILELANG.items():
+        hint = re.sub(pattern, replacement, hint)
+    return hint
+
+
+def language_of(kernel: ir.Kernel) -> Language:
+    return Language(kernel.options.get("language", Language.ASC))
+
+
 def is_cpp(kernel: ir.Kernel) -> bool:
-    return kernel.options.get("language") == "cpp"
+    return language_of(kernel) is Language.CPP
 
 
 def worded_for(kernel: ir.Kernel, finding: Finding) -> Finding:
-    if not is_cpp(kernel):
+    """The finding itself, if nothing in it changes."""
+    language, hint = language_of(kernel), finding.hint
+    if language is not Language.ASC and not isinstance(hint, Spelt):
+        hint = in_cpp(hint) if language is Language.CPP else in_tilelang(hint)
+    if language is not Language.CPP and hint == finding.hint:
         return finding
-    related = tuple(replace(other, note=in_cpp(other.note)) for other in finding.related)
-    return replace(finding, message=in_cpp(finding.message, True), hint=in_cpp(finding.hint), related=related)
+    worded = copy.copy(finding)
+    worded.hint = hint
+    if language is Language.CPP:
+        worded.message = in_cpp(finding.message, True)
+        worded.related = tuple(replace(other, note=in_cpp(other.note)) for other in finding.related)
+    return worded

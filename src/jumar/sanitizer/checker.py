@@ -52,6 +52,7 @@ class _CheckedLaunch(Watch):
         self.launch, self.detector, self.turns, self.report = launch, detector, turns, report
         self.servers: dict[int, int] = {}
         self.unwritten_reads: list[Related] = []
+        self.cause = ""
         outputs.attach_shadows(launch)
         self.run = detector.open(launch)
         self.may_lag = not self.run.state["may_be_polled"]
@@ -70,6 +71,7 @@ class _CheckedLaunch(Watch):
         self.report.add(finding)
 
     def fault(self, finding: Finding) -> None:
+        self.cause = finding.hint
         self.report.add(finding, is_fault=True)
 
     def transfer(self, iteration: Iteration) -> None:
@@ -92,7 +94,7 @@ class _CheckedLaunch(Watch):
     def end(self, completed: bool) -> None:
         try:
             met = self.detector.conflicts(self.run)
-            findings = conflicts.findings_of(self.launch, self.run, met, self.detector.runs)
+            findings = conflicts.findings_of(self.launch, self.run, met, self.detector.runs, self.cause)
             self.unwritten_reads = conflicts.fresh_reads(self.launch, self.run, met)[:_UNWRITTEN_READS]
             if completed:
                 findings += outputs.unwritten_outputs(self.launch, self.run, self.detector)

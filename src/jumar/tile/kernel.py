@@ -49,7 +49,15 @@ def _imported(function: Node, origin: Origin) -> ir.Kernel:
             is_pointer = tir.is_handle(param)
             importer.values[tir.key(param)] = RawPointer(Memory.GM, ir.u8, value.to(ir.i64)) if is_pointer else value
         importer.statement(function.body)
-    return ir.Kernel(origin.name, params, body, importer.kernel_type, origin.location, auto_sync=False)
+    return ir.Kernel(
+        origin.name,
+        params,
+        body,
+        importer.kernel_type,
+        origin.location,
+        auto_sync=False,
+        options={"language": "tilelang"},
+    )
 
 
 def _parameter_type(param: Node) -> ValueType:

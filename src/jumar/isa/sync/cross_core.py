@@ -39,10 +39,14 @@ _JOINED = Register("cross-core meetings", ArrayType(ArrayType(i32, len(_MEETINGS
 _CORES_ENDED = Register("cores past their flags", i64, "block")
 
 
+def mode_of_row(row: int) -> int:
+    return row if row < _FIRST_VECTOR_ROW else CUBE_AND_ONE
+
+
 def flag_named(channel: int) -> tuple[int, int]:
     """The mode and the id of a channel's flag."""
     row, flag_id = divmod(channel // len(CoreKind), IDS)
-    return row if row < _FIRST_VECTOR_ROW else CUBE_AND_ONE, flag_id
+    return mode_of_row(row), flag_id
 
 
 def is_meeting(channel: Value) -> Value:

@@ -82,8 +82,7 @@ class Work:
         if m.is_checking and not self.dst.is_bits:
             for source in self.sources:
                 if not source.is_bits:
-                    accumulates = self.operation.accumulates and source.name == "src1"
-                    check_overlap(m, self.dst, source, Reach(self.lanes, count, mask), accumulates)
+                    check_overlap(m, self.dst, source, Reach(self.lanes, count, mask), self.operation.accumulates)
 
 
 def work_of(operation: Operation, dst: Place, *operands: Place | Value | float) -> Work:

@@ -63,16 +63,20 @@ class _Grid:
 
 
 def check_overlap(m: Machine, dst: Stream, source: Stream, reach: Reach, accumulates: bool) -> None:
+    """An operation that `accumulates` may gather its repeats into src1."""
+    hint = "a source may coincide with dst exactly, but no repeat may read what an earlier one wrote"
+    if accumulates:
+        hint += "; to accumulate into dst, pass it as src1, with a repeat stride of 0"
     written, read = _Grid.of(dst, reach.lanes), _Grid.of(source, reach.lanes)
     clash = m.routine(_first_clash, written, read, reach)
-    is_allowed = accumulates & ((written.repeat_stride == 0) | (read.repeat_stride == 0))
+    is_allowed = (accumulates and source.name == "src1") & ((written.repeat_stride == 0) | (read.repeat_stride == 0))
     m.report(
         (clash >= 0) & ~is_allowed,
         "invalid-argument",
         "error",
         source.name + " overlaps dst at UB address {}, so the result is undefined",
         clash,
-        hint="a source may coincide with dst exactly, but no repeat may read what an earlier one wrote",
+        hint=hint,
     )
 
 

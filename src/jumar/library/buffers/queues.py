@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, ClassVar
 
 from jumar import ir
-from jumar.chips import BLOCK_BYTES, CoreKind
+from jumar.chips import BLOCK_BYTES, CoreKind, Pipe
 from jumar.ir import ArrayType, DType, Memory, Ref, StructType, Value, i32, i64, u8
 from jumar.isa.footprint import bytes_of
 from jumar.isa.machine import Machine, Number
@@ -109,6 +109,12 @@ def buffer_type(position: TPosition) -> QueueType:
     """It has only `first`, `count` and `expiry`."""
     cpp = f"AscendC::TBuf<{spelling_of(position)}>"
     return QueueType("TBuf", _QUEUE.fields[:3], cpp, opaque=True, source=position, destination=position, depth=0)
+
+
+def pipes_of(queue: QueueType) -> tuple[Pipe, Pipe] | None:
+    """The pipe that fills its tensors and the one that uses them, on a chip with separate cube cores."""
+    event = _EVENTS.get((MEMORY_OF[queue.source], MEMORY_OF[queue.destination]))
+    return None if event is None else event.pipes
 
 
 def _pair(m: Machine, route: _Route, backward: bool = False) -> Value:

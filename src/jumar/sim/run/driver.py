@@ -12,10 +12,10 @@ import numpy as np
 
 from jumar import settings
 from jumar.errors import KernelError
-from jumar.library.wording import is_cpp, worded_for
+from jumar.library.wording import worded_for
 from jumar.sim import events, handlers, layout
 from jumar.sim.layout import Outcome, State
-from jumar.sim.run import faults, services, threads
+from jumar.sim.run import faults, remedies, services, threads
 from jumar.sim.run.launch import Launch
 from jumar.sim.run.observers import Observer
 
@@ -47,8 +47,8 @@ class Driver:
             self._run_slices()
             completed = True
         except KernelError as raised:
-            kernel = self.launch.kernel
-            error = KernelError(worded_for(kernel, raised.finding)) if is_cpp(kernel) else raised
+            worded = worded_for(self.launch.kernel, remedies.with_collective_remedy(self.launch, raised.finding))
+            error = raised if worded is raised.finding else KernelError(worded)
             for watch in self.launch.watches:
                 watch.fault(error.finding)
             raise error.with_traceback(None) from None
@@ -139,7 +139,7 @@ class Driver:
                 )
                 lowest = all(core.block >= first.block for core in self.launch.cores())
                 if lowest or stalled or slices_after_fault > _SLICES_AFTER_FAULT:
-                    raise KernelError(faults.finding_of(self.launch, first.note, first.id))
+                    raise KernelError(faults.fault_of(self.launch, first))
             elif not self._serve() and stalled:
                 waits = [pending.wait for pending in self.launch.pending.values() if pending.wait is not None]
                 if not waits:

@@ -14,6 +14,7 @@ from jumar.isa.tensor.types import UNBOUND
 from jumar.sim import layout
 from jumar.sim.layout import State
 from jumar.sim.messages import Message, message_at
+from jumar.sim.run import remedies
 from jumar.sim.run.launch import Launch
 from jumar.sim.sites import Site, related_at
 
@@ -60,6 +61,14 @@ def finding_of(launch: Launch, note: Any, core: int) -> Finding:
         (memory, _, _), (_, low, _) = message.access, values
         if Memory(memory) is not Memory.GM and low >= 0:
             vars(finding)[_PAST_LOCAL_END] = True
+    return finding
+
+
+def fault_of(launch: Launch, core: Any) -> Finding:
+    """What has stopped a core."""
+    finding = finding_of(launch, core.note, core.id)
+    if finding.kind in ("flag", "queue"):
+        finding.hint = remedies.remedy(launch, finding, [(core, core.note.site)])
     return finding
 
 
@@ -160,4 +169,9 @@ def deadlock(launch: Launch) -> Finding:
     finding = launch.finding(kind, "error", message, hint, site, cores[0])
     for (_, site, text), cores in others[:_RELATED_WAITS]:
         finding.related += (related_at(launch.location_of(site), words(text, cores)),)
+    by_id = {core.id: core for core in launch.cores()}
+    waits = [(by_id[cores[0]], site, text) for (_, site, text), cores in waiting.items()][: _RELATED_WAITS + 1]
+    near = (remedies.near_match(launch, core, text) for core, _, text in waits)
+    finding.related += tuple(dict.fromkeys(filter(None, near)))
+    finding.hint = remedies.remedy(launch, finding, [(core, site) for core, site, _ in waits])
     return finding
