@@ -51,7 +51,7 @@ class TransposeParamsExt(Params, struct=TRANSPOSE_PARAMS_EXT):
 
 
 class TransDataTo5HDParams(Params, struct=TRANS_DATA_TO_5HD_PARAMS):
-    """`dst_high_half=False, src_high_half=False, repeat_times=1, dst_rep_stride=0, src_rep_stride=0`
+    """The repeats and strides of `trans_data_to_5hd`, and which half of each block it uses.
 
     The halves are for 8-bit elements. A single repeat starts one stride past its addresses.
     """
