@@ -300,3 +300,28 @@ def test_a_pool_that_is_dropped_without_a_reset_keeps_its_event_ids():
     kernel[1](8)
     with fault("capacity", "free_tensor", "event ids"):
         kernel[1](9)
+
+
+@asc.jit
+def deque_twice(y, frees: int):
+    pipe, queue, out = asc.TPipe(), asc.TQue(asc.TPosition.VECIN, 1), asc.GlobalTensor()
+    pipe.init_buffer(queue, 2, 32)
+    out.set_global_buffer(y)
+    tensor = queue.alloc_tensor(y.dtype)
+    tensor.set_value(0, 7)
+    queue.enque(tensor)
+    tensor = queue.deque(y.dtype)
+    if frees:
+        queue.free_tensor(tensor)
+    again = queue.deque(y.dtype)  # again
+    out.set_value(0, again.get_value(0))
+    queue.free_tensor(again)
+
+
+def test_an_empty_queue_of_depth_one_gives_its_last_tensor_again_with_a_warning():
+    y = np.zeros(1, np.int32)
+    with pytest.warns(jumar.KernelWarning, match="gives its last tensor again"):
+        deque_twice[1](y, 0)
+    assert y[0] == 7
+    with fault("queue", "# again", "empty"):
+        deque_twice[1](y, 1)

@@ -29,9 +29,18 @@ from jumar.library.buffers import pools
 from jumar.library.buffers.pools import MAX_BUFFERS, PIPE, BufferState
 
 # `cursor` is where the search for a free buffer starts; `order` holds the queued rows, from `head`.
+# `last` is the row that was dequeued last, plus one.
 # `expiry` is that of its pool.
 _QUEUE = ir.struct(
-    "Queue", first=i32, count=i32, expiry=i64, cursor=i32, head=i32, queued=i32, order=ArrayType(u8, MAX_BUFFERS)
+    "Queue",
+    first=i32,
+    count=i32,
+    expiry=i64,
+    cursor=i32,
+    head=i32,
+    queued=i32,
+    last=i32,
+    order=ArrayType(u8, MAX_BUFFERS),
 )
 _ROW_BITS = 8
 """A tensor's allocation is its buffer's row plus one, with the buffer's generation above these bits."""
@@ -166,7 +175,7 @@ def _init_queue(m: Machine, self: Ref, que: Ref, num: Value, len: Value) -> None
         raise Refusal("a TBuf has one buffer, so init_buffer takes no num for it", "write init_buffer(buf, len)")
     _pair(m, que.type.route)  # It refuses a route that the chip does not have.
     m.routine(_init, self, *_home(m, que), _state_of(que), num, len)
-    que.cursor = que.head = que.queued = 0
+    que.cursor = que.head = que.queued = que.last = 0
 
 
 def _init_buffer(m: Machine, self: Ref, buf: Ref, len: Value) -> None:
@@ -249,13 +258,23 @@ def _receive(m: Machine, buffer: Ref) -> None:
     pools.take_flag(m, buffer.part("ready_flag"))
 
 
-def _deque(m: Machine, queue: Ref, pair: Value) -> Value:
-    m.require(
-        queue.queued > 0, "queue", "deque of a queue that is empty", hint="enque a tensor on every path that gets here"
-    )
+def _deque_again(m: Machine, queue: Ref, depth: Value) -> Value:
+    """On the card, an empty queue of depth 1 gives its last tensor again. Kernels that ship rely on that."""
+    message, hint = "deque of a queue that is empty", "enque a tensor on every path that gets here"
+    row = queue.last - 1
+    m.require((depth == 1) & (row >= queue.first) & (row < queue.first + queue.count), "queue", message, hint=hint)
+    m.require(m.register(PIPE).buffers[row].state == BufferState.ALLOCATED, "queue", message, hint=hint)
+    m.report(True, "queue", "warning", f"{message} gives its last tensor again, and waits for nothing", hint=hint)
+    return row
+
+
+def _deque(m: Machine, queue: Ref, depth: Value, pair: Value) -> Value:
+    with ir.if_(queue.queued <= 0, unlikely=True):
+        ir.return_(_deque_again(m, queue, depth))
     pools.require_rows(m, queue)
     row = queue.order[queue.head].to(i32)
     queue.head, queue.queued = (queue.head + 1) & MAX_BUFFERS - 1, queue.queued - 1
+    queue.last = row + 1
     buffer = m.register(PIPE).buffers[row]
     raised = pools.pair_of_flag(buffer.ready_flag)
     message = "this deque waits for {:pair}, but the enque on {:site} set {:pair}"
@@ -350,7 +369,8 @@ def _deque_body(m: Machine, self: Ref, dtype: DType, **user_positions: TPosition
     if self.type.is_tbuf:
         return GET.body(m, self, dtype)
     _require_depth(self, in_place=False)
-    return _tensor(m, m.routine(_deque, _state_of(self), _pair(m, _route_of(self, user_positions))))
+    pair = _pair(m, _route_of(self, user_positions))
+    return _tensor(m, m.routine(_deque, _state_of(self), ir.const(self.type.depth, i32), pair))
 
 
 ENQUE = [
