@@ -44,8 +44,7 @@ class Expression:
 
 def arguments_of(run: DebuggedLaunch, names: set[str]) -> dict[str, np.ndarray]:
     """The launch's arrays, which a helper has no name for."""
-    params = (param for param in run.launch.kernel.params if isinstance(param.type, ir.Pointer))
-    dtypes = {param.name: param.type.dtype for param in params}
+    dtypes = {param.name: param.type.dtype for param in run.launch.kernel.params if isinstance(param.type, ir.Pointer)}
     return {each.name: argument_array(each, dtypes.get(each.name)) for each in run.launch.buffers if each.name in names}
 
 

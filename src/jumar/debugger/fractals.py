@@ -30,6 +30,7 @@ class Fractals(np.ma.MaskedArray):
         if (needed := down * across * ROWS * width) > self.size or min(rows, columns) < 1:
             raise ValueError(f"a {rows} x {columns} matrix takes {needed} elements, and this tensor has {self.size}")
         flat = self.ravel()[:needed].view(np.ma.MaskedArray)
+        whole: np.ma.MaskedArray
         if layout == "nz":
             whole = flat.reshape(across, down * ROWS, width).transpose(1, 0, 2)
         else:

@@ -90,7 +90,7 @@ def _marked(
 
 
 class _KernelImporter:
-    function_importer = FunctionImporter
+    function_importer: type[FunctionImporter] = FunctionImporter
 
     def __init__(
         self, code_for: Callable[[CoreKind], DeviceCode], symbol: str, location: Location, shape: BlockShape | None

@@ -89,8 +89,8 @@ class MarkingImporter(FunctionImporter):
         if call.detail == LINE:
             return self._line(self._debug.node(call.location))
         if call.detail == PIECE:
-            *words, value = arguments
-            return self._piece(self._debug.node(call.location), *(word.value for word in words), value)
+            number, piece, offset, nbytes = (word.value for word in arguments[:-1])
+            return self._piece(self._debug.node(call.location), number, piece, offset, nbytes, arguments[-1])
         return super()._call(call, *arguments)
 
     def _vector_function(self, instruction: Instruction, *counts: Operand) -> None:

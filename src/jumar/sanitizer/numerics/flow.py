@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jumar.sanitizer.numerics.operands import LASTING, Operand
+from jumar.sanitizer.numerics.operands import LASTING, TAG, Operand
 from jumar.sim.operations import narrows, range_of
 
 _MOVES = re.compile(
@@ -19,7 +19,7 @@ _COMPUTES = re.compile("softmax|gamma")
 """Despite their names."""
 _CASTS = re.compile(r"cast$|conv(?!_v?deq|_b)|cvt|narrow")
 _ACROSS_LANES = re.compile(r"^vc(g|p)?(add|max|min)|reduce|vdup|gather|selr|shfl|intlv|pack|sqz")
-_NONE = np.iinfo(np.int64).max
+_NONE = np.iinfo(TAG).max
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def _lined_up(operand: Operand, result: Operand, is_lanewise: bool) -> Lanes:
         return Lanes(operand.name, np.broadcast_to(numbers, count), np.broadcast_to(tags, count))
     in_registers = is_lanewise and operand.memory is None
     if in_registers and count % len(numbers) == 0:
-        return Lanes(operand.name, *(np.repeat(each, count // len(numbers)) for each in (numbers, tags)))
+        return Lanes(operand.name, np.repeat(numbers, count // len(numbers)), np.repeat(tags, count // len(numbers)))
     groups = count if in_registers and len(numbers) % count == 0 else 1
     numbers, tags = numbers.reshape(groups, -1), tags.reshape(groups, -1)
     worst = numbers[np.arange(groups), np.abs(numbers).argmax(axis=1)]  # a NaN counts as the largest
@@ -78,7 +78,7 @@ def _lined_up(operand: Operand, result: Operand, is_lanewise: bool) -> Lanes:
 
 def _moved(operand: Operand, result: Operand, is_lanewise: bool) -> np.ndarray:
     """The tag that each byte of the result gets from this operand."""
-    tags, shared = np.zeros(len(result.data), np.int64), min(len(operand.data), len(result.data))
+    tags, shared = np.zeros(len(result.data), TAG), min(len(operand.data), len(result.data))
     if np.array_equal(operand.data[:shared], result.data[:shared]) and (
         shared > operand.dtype.size or shared == len(tags)
     ):
@@ -109,13 +109,17 @@ def _saturated(operand: Operand, lanes: Lanes, result: Operand) -> np.ndarray:
 
 def follow(kind: Kind, operands: list[Operand], result: Operand, may_start: bool) -> Starts | None:
     """Give the result the tags that it inherits, and tell where it is bad without any."""
+    result.tags = np.zeros(len(result.data), TAG)
     if kind.moves:
         moved = [_moved(each, result, kind.is_lanewise) for each in operands if each.tags.any()]
-        result.tags = _earliest(np.array(moved), 0) if moved else np.zeros(len(result.data), np.int64)
+        if moved:
+            result.tags = _earliest(np.array(moved), 0) if len(moved) > 1 else moved[0]
         return None
     operands = [each for each in operands if len(each.numbers) and range_of(each.dtype)]
-    result.tags = np.zeros(len(result.data), np.int64)
     if not (operands and len(result.numbers) and range_of(result.dtype)):
+        return None
+    is_lasting = any((each.element_tags & LASTING).any() for each in operands)
+    if not (is_lasting or kind.is_cast) and np.isfinite(result.numbers).all():
         return None
     lanes = [_lined_up(each, result, kind.is_lanewise) for each in operands]
     numbers, tags = (np.array([getattr(each, field) for each in lanes]) for field in ("numbers", "tags"))

@@ -20,9 +20,11 @@ from jumar.sim.operations import DTYPES, OVERWRITTEN, Following, range_of
 from jumar.sim.run.buffers import elements_in, host_bytes
 from jumar.sim.run.launch import Launch
 
+TAG = np.int32
 LASTING = 1
 """The bit of a tag that keeps it on a finite value."""
 _MOST_VALUES = 4096
+_ADJACENT = np.arange(1 << 18)
 
 
 @dataclass(eq=False)
@@ -49,7 +51,7 @@ class Operand:
 
     @cached_property
     def element_tags(self) -> np.ndarray:
-        return self.tags[: len(self.numbers) * self.dtype.size].reshape(-1, self.dtype.size).max(axis=1, initial=0)
+        return self.tags[:: self.dtype.size][: len(self.numbers)]
 
     def element(self, index: int) -> int:
         """Counted from where the call was told to start."""
@@ -57,12 +59,25 @@ class Operand:
 
 
 def _offsets_of(access: Any, size: int) -> np.ndarray:
+    nbytes = access.nbytes
+    for count, stride in zip(reversed(access.counts), reversed(access.strides), strict=True):
+        nbytes = nbytes * count if count == 1 or stride == nbytes else 0
+    if not access.has_mask and 0 < nbytes <= len(_ADJACENT):
+        return _ADJACENT[:nbytes]
     outer, middle, inner = (np.arange(n) * step for n, step in zip(access.counts, access.strides, strict=True))
     row = (inner[:, None] + np.arange(access.nbytes)).ravel()
     if access.has_mask:
         bits = np.unpackbits(np.array(access.mask).view(np.uint8), bitorder="little")
         row = row[: len(bits) * size][np.repeat(bits, size)[: len(row)].astype(bool)]
     return ((outer[:, None] + middle).reshape(-1, 1) + row).ravel()
+
+
+def _index_of(address: int, offsets: np.ndarray, size: int) -> slice | np.ndarray:
+    """In a local memory of `size` bytes. A slice is far quicker."""
+    first, count = address & size - 1, len(offsets)
+    if offsets.base is _ADJACENT and first + count <= size:
+        return slice(first, first + count)
+    return address + offsets & size - 1
 
 
 class Tags:
@@ -83,23 +98,23 @@ class Tags:
         return start + (address & ir.PAIR_STRIDE if memory is Memory.PAIR_UB else 0), window.size
 
     def in_memory(self, core: Any, access: Any, before: Any = None) -> Operand:
-        """With `before`, as it was read."""
+        """With `before`, as it was read. Otherwise as it has been written, with no tags yet."""
         memory, dtype, name = Memory(access.memory), DTYPES[access.dtype], ctypes.string_at(access.name).decode()
         offsets = _offsets_of(access, dtype.size)
-        tags = np.zeros(len(offsets), np.int64)
+        tags = np.zeros(len(offsets), TAG)
         if memory is Memory.GM:
             buffer, start = self._launch.resolve(access.address)
             whole = host_bytes(buffer.address, buffer.nbytes) if buffer and buffer.nbytes else np.zeros(1, np.uint8)
             return Operand(name, dtype, whole.take(start + offsets, mode="clip"), tags, memory, offsets, access.address)
         start, size = self._window(core, memory, access.address)
-        at = access.address + offsets & size - 1
+        at = _index_of(access.address, offsets, size)
         is_copied = before is not None and memory in OVERWRITTEN
-        data = host_bytes(ctypes.addressof(before[OVERWRITTEN.index(memory)]) if is_copied else start, size)[at]
-        if (known := self._memories.get(start)) is not None:
-            is_same = (known[1][at] == data)[: len(at) // dtype.size * dtype.size].reshape(-1, dtype.size).all(axis=1)
-            tags[: len(is_same) * dtype.size] = known[0][at][: len(is_same) * dtype.size] * np.repeat(
-                is_same, dtype.size
-            )
+        data = host_bytes(ctypes.addressof(before[OVERWRITTEN.index(memory)]) if is_copied else start, size)[at].copy()
+        known = self._memories.get(start) if before is not None else None
+        if known is not None and len(tagged := np.flatnonzero(kept := known[0][at])):
+            has_changed = known[1][at][tagged] != data[tagged]
+            tags[tagged] = kept[tagged]
+            tags[tagged[np.isin(tagged // dtype.size, tagged[has_changed] // dtype.size)]] = 0
         return Operand(name, dtype, data, tags, memory, offsets, access.address)
 
     def in_value(self, core: Any, name: str, dtype: DType, data: np.ndarray) -> Operand:
@@ -125,9 +140,9 @@ class Tags:
         elif result.memory is not Memory.GM and result.offsets is not None:
             start, size = self._window(core, result.memory, result.address)
             if is_tagged and start not in self._memories:
-                self._memories[start] = np.zeros(size, np.int64), np.zeros(size, np.uint8)
+                self._memories[start] = np.zeros(size, TAG), np.zeros(size, np.uint8)
             if (known := self._memories.get(start)) is not None:
-                at = result.address + result.offsets & size - 1
+                at = _index_of(result.address, result.offsets, size)
                 known[0][at], known[1][at] = result.tags, result.data
 
 

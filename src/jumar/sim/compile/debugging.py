@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import cast
 
 from jumar import ir
 from jumar.ir import ArrayType, Memory, Ref, StructType, Value, i64, nodes
@@ -132,7 +133,7 @@ class _Keeper:
                     statement.slots[leaf] = self._slots[leaf]
                 if is_outside or not _is_short_array(leaf.type):
                     continue
-                values = [leaf[index] for index in range(leaf.type.length)]
+                values = [leaf[index] for index in range(cast(ArrayType, leaf.type).length)]
             else:
                 values = [leaf.get() if isinstance(leaf, Ref) else leaf]
             slots = []

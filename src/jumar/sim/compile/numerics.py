@@ -103,7 +103,7 @@ def _described(node: ir.Node, in_function: bool) -> tuple[str, dict[str, Value],
             return "a store", {"value": node.value}, None, True
         case nodes.Call() if in_function or node.api.pipe is Pipe.S:
             operands = {name: arg for name, arg in node.args.items() if _is_data(node, name, arg)}
-            result = node.result if _is_number(node.result) else None
+            result = node.result if isinstance(node.result, Value) and _is_number(node.result) else None
             if result is not None and not (_is_float(result) or (result.lanes and not _makes_mask(node)) or operands):
                 return None
             reaches = not node.api.pure and any(
@@ -189,7 +189,7 @@ def _may_start(operands: Sequence[Value], result: Value, running: Mask) -> Value
 
 
 def _look_at(m: Machine, request: Value, has_result: bool, has_accesses: bool, values: Any, running: Mask) -> None:
-    *operands, result = values if has_result else (*values, None)
+    operands, result = (values[:-1], values[-1]) if has_result else (values, None)
     following = m.register(FOLLOWING).which
     is_carried = ir.as_value(has_accesses)
     if result is not None and _is_float(result) and _can_compute(result.dtype):

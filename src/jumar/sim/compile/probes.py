@@ -64,7 +64,8 @@ def resident_number(m: Machine) -> Value:
 def each_run(access: Access) -> Iterator[tuple[Value, Value]]:
     """The address of each run, and its number in the innermost dimension."""
     with ir.if_(access.when), ExitStack() as loops:
-        address, index = access.place.address, ir.const(0, ir.i64)
+        address = access.place.address
+        index: Value = ir.const(0, ir.i64)
         for count, stride in access.dims:
             index = loops.enter_context(ir.loop(count))
             address += index * stride

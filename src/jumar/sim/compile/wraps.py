@@ -37,7 +37,7 @@ def _addresses_in(node: ir.Node) -> Iterator[Value]:
                 yield arg
 
 
-def _narrow_steps(body: ir.Block) -> dict[ir.Node, DType]:
+def _narrow_steps(body: ir.Block) -> dict[nodes.Compute, DType]:
     """Each with the type that it is widened as. C++'s integers have no sign until then."""
     sources: defaultdict[Symbol, list[Symbol]] = defaultdict(list)
     computed: dict[Symbol, nodes.Compute] = {}
@@ -65,11 +65,8 @@ def _narrow_steps(body: ir.Block) -> dict[ir.Node, DType]:
         step = computed.get(symbol)
         if step is not None and step.op in _SIGNS and seen_as is not None and dtype and dtype.bits == seen_as.bits:
             # Without a sign, going below 0 and back is usual.
-            is_negative = any(
-                isinstance(arg, ir.Const) and arg.to(ir.signed(dtype.bits)).value < 0
-                for arg in step.args
-                if not arg.lanes
-            )  # type: ignore[attr-defined]
+            constants = (arg.value for arg in step.args if isinstance(arg, ir.Const) and not arg.lanes)
+            is_negative = any(ir.signed(dtype.bits).wrap(number) < 0 for number in constants)
             if seen_as.is_signed or not (step.op == "sub" or is_negative):
                 steps[step] = seen_as
         waiting += ((source, seen_as) for source in sources[symbol])

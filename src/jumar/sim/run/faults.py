@@ -136,7 +136,7 @@ def whereabouts(launch: Launch) -> str:
     places: dict[tuple[str, int, str], list[int]] = {}
     for core in sorted(launch.cores(), key=lambda core: core.id):
         if core.state != State.DONE:
-            for _, site, text in list(waits_of(launch, core)) or [("", core.site, "")]:
+            for _, site, text in list(waits_of(launch, core)) or [("deadlock", core.site, "")]:
                 location = launch.location_of(site)
                 places.setdefault((location.file, location.line, text), []).append(core.id)
     rank = f" on rank {launch.rank}" if launch.rank else ""
