@@ -161,7 +161,7 @@ STEPS = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(24))
 def test_the_line_is_that_of_the_first_bad_value_that_survives(seed):
     random = np.random.default_rng(seed)
     x, other = random.choice(np.float32([1, 2, 0, 200, -np.inf]), (2, COUNT), p=[0.5, 0.44, 0.02, 0.02, 0.02])

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -151,13 +152,17 @@ def test_ctrl_c_in_a_plain_run_says_where_each_core_was(script):
         assert f"rows.py:{line_of(script, 'spin')}: aiv0, aiv1\n    while mode == 3" in shown
 
 
-def test_each_rank_gets_the_prompt(script):
+def test_the_prompt_turns_to_another_rank_and_steps_it(script):
     with debugging(script, "ranks") as terminal:
-        terminal.type(f"break {line_of(script, 'scale')}, rank == 1 and core == 'aiv1' and tile[0] > 35")
-        assert f"{stopped_at(script, 'scale', 'aiv1')}, rank 1" in terminal.type("continue")
-        assert (terminal.type("p row"), terminal.type("rank")) == ("2", "Stopped: rank 1")
+        terminal.type(f"break {line_of(script, 'scale')}, core == 'aiv0' and row == rank")
         terminal.type("continue")
-        assert terminal.process.wait() == 0
+        other = 1 - int(terminal.type("p rank"))
+        while terminal.type("rank") != "Stopped: rank 0, rank 1":
+            time.sleep(0.05)
+        assert stopped_at(script, "scale") in terminal.type(f"rank {other}")
+        assert stopped_at(script, "barrier") in terminal.type("next")
+        assert terminal.type("p rank, tile[0]") == f"({other}, {16.0 * other})"
+        assert terminal.type("continue") == "" and terminal.process.wait() == 0
 
 
 def test_breakpoint_opens_the_prompt_under_plain_python(script):

@@ -73,7 +73,8 @@ def test_buffers_registers_masks_and_threads_have_the_users_names(kernel):
     assert (values["item"], values["row"], values["first"][::4].tolist()) == (5, 1, [True] * 32 + [False] * 32)
     np.testing.assert_allclose(values["raised"][:32], x[5, 1, :32].exp(), rtol=1e-6)
     assert registers[1].values["grown"].count(axis=1).tolist() == [64, 0]
-    assert [stop.values["me"].compressed().tolist() for stop in threads[1:3]] == [[*range(32)], [*range(32, 40)]]
+    warps = sorted(stop.values["me"].compressed().tolist() for stop in threads[:4])
+    assert warps == [[*range(32)]] * 2 + [[*range(32, 40)]] * 2
 
 
 @pytest.mark.parametrize(
@@ -110,3 +111,15 @@ def test_print_shows_scalars_and_lanes_in_a_register_function(capsys):
     lines = [line for line in capsys.readouterr().out.splitlines() if line.startswith("msg=")]
     assert lines[:2] == [f"msg='turn' BlockIdx=0: dtype=int value={turn}" for turn in range(2)]
     assert lines[2:] == [f"msg='register' BlockIdx=0: lane={n}, dtype=float32 value={n:f}" for n in range(64)]
+
+
+def test_atomic_adds_of_threads_have_no_order():
+    @T.prim_func
+    def total(x: T.Tensor((64,), "float32"), y: T.Tensor((1,), "float32")):
+        with T.Kernel(1):
+            with T.SimtVF(threads=64):
+                T.atomic_add(y[0], x[T.get_thread_binding()])  # @atomic
+
+    with jumar.check(numerics=True) as report:
+        tilelang.compile(total)(torch.ones(64).npu(), y := torch.zeros(1).npu())
+    assert y.item() == 64 and [(each.kind, word_at(each)) for each in report.findings] == [("numeric", "atomic")]

@@ -29,6 +29,7 @@ _STOPS = ("Evaluate", "BufferStore", "Bind", "For", "While", "IfThenElse", "SBlo
 _MOST_PRIVATE = 64
 """The elements of a thread's own buffer that are shown."""
 _LAUNCH = re.compile(r"Kernel\(.*\)\s+as\s+\(?([\w\s,]+)")
+_THREAD = re.compile(r"(\w+)\s*=\s*[\w.]*get_thread_binding\(0?\)")
 _LAUNCH_TAGS = ("blockIdx.x", "cthread")
 
 
@@ -80,7 +81,10 @@ class Marks:
         """Of each buffer: the bytes of one version, and whether they have the shape that the user gave it."""
 
     def _name_variables(self, written: Node, lowered: Node) -> None:
-        launch_names = dict(zip(_LAUNCH_TAGS, _launch_names(written), strict=False))
+        source = _source_of(written)
+        launch = _LAUNCH.search("".join(source.values()))
+        launch_names = dict(zip(_LAUNCH_TAGS, launch[1].replace(",", " ").split() if launch else (), strict=False))
+        self._thread_names = {at: found[1] for at, text in source.items() if (found := _THREAD.search(text))}
         own = {str(buffer.name) for buffer in _buffers_in(written.body)}
         for node in statements_in(lowered.body):
             kind, text = tir.kind(node), _text_of(node)
@@ -153,6 +157,11 @@ class Marks:
             self._names[key][0]: (value, self._names[key][1]) for key, value in values.items() if key in self._names
         }
         variables = {name: _described(*pair) for name, pair in held.items()}
+        earlier = [
+            name for at, name in self._thread_names.items() if at.file == location.file and at.line < location.line
+        ]
+        if earlier:
+            variables.setdefault(earlier[-1], variables.get("threadIdx"))
         for name, start in self._starts.items():
             buffer, (nbytes, is_plain) = self._buffers[name], self._sizes[name]
             shape = tuple(map(int, buffer.shape)) if is_plain and _memory_of(buffer) is Memory.UB else None
@@ -192,12 +201,12 @@ def _is_written(statement: Node) -> bool:
     return kind in _STOPS
 
 
-def _launch_names(written: Node) -> list[str]:
-    """TileLang forgets the names in `with T.Kernel(...) as core`."""
+def _source_of(written: Node) -> dict[Location, str]:
+    """Only the source has a name that is just given to an index, as by `with T.Kernel(...) as core`."""
     start = tir.definition_of(written)
     lines = (at.line for node in statements_in(written.body) if (at := tir.location_of(node)) and at.file == start.file)
-    text = "".join(sources.line(start.file, line) for line in range(start.line, max(lines, default=0) + 1))
-    return found[1].replace(",", " ").split() if (found := _LAUNCH.search(text)) else []
+    numbers = range(start.line, max(lines, default=0) + 1)
+    return {Location(start.file, line): sources.line(start.file, line) for line in numbers}
 
 
 def _buffers_in(body: Node) -> Iterator[Node]:
