@@ -157,8 +157,10 @@ def test_the_prompt_turns_to_another_rank_and_steps_it(script):
         terminal.type(f"break {line_of(script, 'scale')}, core == 'aiv0' and row == rank")
         terminal.type("continue")
         other = 1 - int(terminal.type("p rank"))
-        while terminal.type("rank") != "Stopped: rank 0, rank 1":
-            time.sleep(0.05)
+        deadline = time.monotonic() + 60
+        while terminal.type("rank") != "Stopped: rank 0, rank 1" and time.monotonic() < deadline:
+            time.sleep(0.2)
+        assert stopped_at(script, "barrier") in terminal.type("next") and terminal.type("p rank") == str(1 - other)
         assert stopped_at(script, "scale") in terminal.type(f"rank {other}")
         assert stopped_at(script, "barrier") in terminal.type("next")
         assert terminal.type("p rank, tile[0]") == f"({other}, {16.0 * other})"

@@ -6,7 +6,7 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from types import FrameType
@@ -49,7 +49,8 @@ class Session(Scene, Client):
         self._stops_anywhere = self._is_interrupted = False
         self._exit_status: int | None = None
         self._resumed, self._talker = time.monotonic(), 0
-        self._talking = threading.RLock()
+        self._talking, self._changing = threading.Condition(), threading.Lock()
+        """For the prompt, and for the list of launches. Other ranks go on while one has the prompt."""
 
     @property
     def has_plans(self) -> bool:
@@ -75,7 +76,7 @@ class Session(Scene, Client):
         return core.run, core.id, core.is_inside
 
     def join(self, run: DebuggedLaunch) -> None:
-        with self._talking:
+        with self._changing:
             self._runs.append(run)
             for mark in (statement.mark for statement in run.table.statements if statement.mark.is_breakpoint):
                 place = Place.parsed(str(mark.location.line), mark.location.file)
@@ -112,7 +113,7 @@ class Session(Scene, Client):
         written, changes = [point for bit, point in enumerate(points) if core.progress.written >> bit & 1], []
         for point in written:
             now, before = point.elements[core.run]
-            changes.append(f"{point.element} was {before[0]}, and is now {now[0]}")
+            changes.append(f"{point.element} was {before[0]!s}, and is now {now[0]!s}")
             before[:] = now
         return _Hit(core, written[0], "; ".join(changes)) if written else None
 
@@ -147,7 +148,7 @@ class Session(Scene, Client):
         unseen = [hit for hit in hits if not hit.is_seen]
         urgent = [hit for hit in unseen if hit.core == self.focus or isinstance(hit.point, Watchpoint)]
         if not urgent and is_due and len(unseen) < len(hits):
-            self._drop_seen()  # the core that steps waits for one that the user has looked at
+            self._drop(lambda hit: hit.is_seen)  # the core that steps waits for one that the user has looked at
         elif urgent or (unseen and is_due):
             hit = (urgent or unseen)[0]
             with self._turn_of(run):
@@ -160,18 +161,18 @@ class Session(Scene, Client):
     def fault(self, run: DebuggedLaunch, finding: Finding) -> None:
         self.faults[run] = finding
         with self._turn_of(run):
-            self._hits = {key: hit for key, hit in self._hits.items() if key[0] is not run}
+            self._drop(lambda hit: hit.core.run is run)
             if cores := run.cores():
                 self._prompt.say(finding)
                 self._converse(next((core for core in cores if core.name == finding.core), cores[0]))
 
     def leave(self, run: DebuggedLaunch) -> None:
-        with self._talking:
+        with self._changing:
             if run in self._runs:
                 self._runs.remove(run)
             if self._stepping is not None and self._stepping.run is run:
                 self._step_anywhere()
-            self._hits = {key: hit for key, hit in self._hits.items() if key[0] is not run}
+            self._drop(lambda hit: hit.core.run is run)
             self.faults.pop(run, None)
             for point in self.watchpoints:
                 point.elements.pop(run, None)
@@ -185,6 +186,13 @@ class Session(Scene, Client):
         self.paused[run.launch.rank] = run
         try:
             with self._talking:
+                # A step on another rank gets the prompt back first, unless it takes long.
+                while (
+                    self._stepping
+                    and self._stepping.run is not run
+                    and time.monotonic() < self._resumed + _PATIENCE_SECONDS
+                ):
+                    self._talking.wait(_PATIENCE_SECONDS / 20)
                 if self._exit_status is not None:
                     self._quit()
                 flush_output(run.launch)
@@ -218,31 +226,31 @@ class Session(Scene, Client):
     def _resume(self, resume: Resume) -> None:
         core = self.focus
         if resume is Resume.CONTINUE:
-            self._drop_seen()
+            self._drop(lambda hit: hit.is_seen)
         elif core is None:
             self._stops_anywhere = True
         else:
             here = core.statement.depth if core.statement and resume is Resume.NEXT else 1 << 30
             self._stepping, core.progress.step_depth = core, here
             self._hits.pop(self._key(core), None)
-        for key, hit in list(self._hits.items()):
-            if not hit.is_seen and (hit.point is None or hit.point.number not in self.points):
-                del self._hits[key]
-        for run in self._runs:
-            run.arm()
-            self._watch(run)
+        self._drop(lambda hit: not hit.is_seen and (hit.point is None or hit.point.number not in self.points))
+        with self._changing:
+            for run in self._runs:
+                run.arm()
+                self._watch(run)
         self._resumed = time.monotonic()
 
-    def _drop_seen(self) -> None:
+    def _drop(self, is_done: Callable[[_Hit], bool]) -> None:
+        """Their cores go on. Other ranks may add hits meanwhile."""
         for key, hit in list(self._hits.items()):
-            if hit.is_seen:
+            if is_done(hit):
                 self._hits.pop(key, None)
 
     def _step_anywhere(self) -> None:
         assert self._stepping is not None
         self._prompt.say(f"{self._stepping.name} has ended.")
         self._stepping, self._stops_anywhere = None, True
-        for run in self._runs:
+        for run in self._runs[:]:
             run.arm()
 
     def _quit(self) -> NoReturn:
