@@ -204,6 +204,7 @@ MEMORY = {
     "for (int k = 0; k < 3; ++k) StoreAlign(of + 64 * k, r[2 - k], all);": np.r_[v.f0 + 2, v.f0 + 1, v.f0],
 }
 C_API = {
+    "vector_float x; asc_loadalign(x, pf); asc_storealign(os, (vector_int16_t)x, all);": v.f0,
     "vector_float x, y; asc_loadalign(x, pf, 64); asc_loadalign_brc(y, pf + 1); asc_sub(x, x, y, all);"
     "asc_max_scalar(x, x, 0, all); asc_storealign(of, x, all);": np.maximum(v.f1 - v.pf[1], 0),
     "vector_half x; for (uint16_t r = 0; r < 2; ++r) for (uint16_t c = 0; c < 2; ++c) {"

@@ -30,9 +30,9 @@ class Register(Crossing):
 
     @property
     def template(self) -> list[str]:
-        return [f"typename {self.cpp_type}", f"typename {self.element} = jumar::Lane<{self.cpp_type}>"] * bool(
-            self.element
-        )
+        if not self.element:
+            return []
+        return [f"typename {self.cpp_type}", f"typename {self.element} = jumar::Lane<{self.cpp_type}>"]
 
     def declaration(self, name: str, is_changed: bool) -> str:
         return f"{'' if is_changed else 'const '}{self.cpp_type}& {name}"

@@ -41,7 +41,7 @@ def built_ins() -> Iterator[str]:
 
 def function(overload: Overload, number: int) -> str:
     """Its results go to the registers that it takes by reference. With none of those, it may return a predicate."""
-    api, crossings = overload.api, dict(overload.crossings)
+    api, crossings = overload.api, overload.crossings
     words = [word for name, crossing in crossings.items() for word in crossing.words(variable(name))]
     outs = {
         str(each.part): Register(str(each.part), REGISTER, f"T_{each.part}")
@@ -54,9 +54,8 @@ def function(overload: Overload, number: int) -> str:
     parameters = [crossing.declaration(variable(name), name in written) for name, crossing in declared.items()]
     if "mode" in declared:
         parameters[-1] += f" = {api.defaults['mode']}"
-    body = [
-        f"[[maybe_unused]] const int call = jumar::jumar_call({', '.join([json.dumps(api.id), str(number), *words])});"
-    ]
+    arguments = ", ".join([json.dumps(api.id), str(number), *words])
+    body = [f"[[maybe_unused]] const int call = jumar::jumar_call({arguments});"]
     body += (f"jumar::receive(&{variable(name)}, call, {index});" for index, name in enumerate(written))
     returns = register_type(ir.bool_) if api.result is not None and not written else "void"
     if returns != "void":

@@ -12,7 +12,7 @@ from jumar.ir import Memory, Value, Var, nodes
 from jumar.isa.builtins.operands import RawPointer
 from jumar.isa.footprint import Access, Use
 from jumar.isa.machine import Machine, Unit
-from jumar.isa.operands import Choice
+from jumar.isa.operands import Choice, Tensor
 from jumar.isa.records import Api, Context, NotSimulated, Refusal
 from jumar.isa.simd.builtins.table import MASK_WORDS
 from jumar.isa.vector.mask import read_mask
@@ -138,7 +138,8 @@ class RegisterLowering:
 
 def _refuse_switches(api: Api, args: Mapping[str, Any]) -> None:
     for name, operand in api.operands.items():
-        if (isinstance(operand, Choice) or getattr(operand, "memories", ())) and operand.is_open(args[name]):
+        needs_it = isinstance(operand, Choice) or (isinstance(operand, Tensor) and operand.memories)
+        if needs_it and operand.is_open(args[name]):
             raise NotSimulated(f"in a register function, the position of {api.name}'s {name} must be a constant")
 
 

@@ -18,6 +18,9 @@ template <typename T> struct Register {
     using Lane = T;
     using RegType = Register;
     RegisterBits bits;
+
+    // A cast to another kind keeps the bits.
+    template <typename U> explicit operator Register<U>() const { return {bits}; }
 };
 // Of a register, or of a class that starts with one and names it as `RegType`.
 template <typename R> using Lane = typename R::RegType::Lane;
