@@ -114,6 +114,7 @@ _LAUNCHES: dict[str, Callable[..., None]] = {
     "add_c3": partial(_add, tile=16384),
     "add_c4_a2": partial(_add, tile=16384, buffers=2),
     "add_c4_950": partial(_add, tile=21760, buffers=2),
+    "add_c5_a2": partial(_add, tile=16384, buffers=2, past_l2=True),
     "add_c5": partial(_add, tile=21760, buffers=2, past_l2=True),
     "add_c6": partial(_add, tile=16256, buffers=2, places=(32512, 131072, 65536, 32512), past_l2=True),
     "copy_ub_s1": partial(_read_own, tile=(1, 64)),

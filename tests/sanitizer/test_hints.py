@@ -45,6 +45,7 @@ def mutant(name, pattern):
         ("examples/add.py", r"no y_queue.enque", r"call y_queue.enque\(y_tile\) after line 31"),
         ("examples/add.py", r"no x_queue.free_tensor", r"call x_queue.free_tensor\(left\) after line 38"),
         ("examples/add.py", r"z_queue = .*VECIN", "declare z_queue at VECOUT"),
+        ("examples/cpp/add.cpp", r"no incoming.1..FreeTensor", r"call incoming\[1\].FreeTensor\(b\) after line"),
         ("examples/hccl_reduce_scatter.py", r"no asc.sync_all", r"call sync_all\(\) before line 32"),
         (
             RELAY,
@@ -66,12 +67,12 @@ def mutant(name, pattern):
 )
 def test_a_hint_that_is_followed_mends_the_kernel(name, mutation, hint, tmp_path):
     """`python -m tests.sanitizer.mending` does this for every mutant."""
-    if name == CPP:
+    if name.endswith(".cpp"):
         pytest.importorskip("ziglang")
     text = mutant(name, mutation)
     hints = [error.hint for error in mending.errors_of(name, text, tmp_path)]
     assert any(re.search(hint, each) for each in hints), hints
-    assert mending.errors_of(name, mending.followed(text, hints, name == CPP), tmp_path) == []
+    assert mending.errors_of(name, mending.followed(text, hints, name.endswith(".cpp")), tmp_path) == []
 
 
 @pytest.mark.parametrize("name", [FLAGS, RELAY, "examples/add.py"])

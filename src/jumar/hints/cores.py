@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from jumar.chips import Pipe
 from jumar.hints import flags
-from jumar.hints.outline import Outline, Role, Statement, Step, frames, place_among, shared, text_at
+from jumar.hints.outline import Outline, Role, Statement, Step, place_among, shared, text_at
 from jumar.hints.speech import Speech
 from jumar.isa.sync.cross_core import CUBE_AND_ONE, CUBE_AND_VECTORS, IDS
 
@@ -50,9 +50,7 @@ class Cores:
 
     def _statement(self, step: Step, loops: int) -> Statement:
         """That of its own function which holds it, with no more than so many loops round it."""
-        nest = step.nest[: step.nest.index(step.loops[loops])] if loops < len(step.loops) else step.nest
-        outermost = step.loops[loops].location if loops < len(step.loops) else step.location
-        statements = self.outline.statements(nest, frames(outermost)[:-1])
+        statements = self.outline.beside(step, step.loops[loops] if loops < len(step.loops) else None)
         return statements[place_among(statements, step)]
 
     def _set_after(self, step: Step, pipe: Pipe, mode: int, flag_id: int | str, loops: int) -> str:

@@ -11,7 +11,7 @@ from jumar.hints.outline import Id, Outline, Role, Statement, Step, frames, plac
 from jumar.hints.speech import Pair, Speech, event_of, line_with
 from jumar.isa.sync.flags import HardEvent
 
-_MOST_FLAGS = 200
+_MOST_FLAGS = 64
 """Calls on one pair of pipes. The search takes about the square of their number."""
 _UNPAIRED = 4
 """A call that has no partner in its loop weighs as much as this many that come out of turn."""
@@ -52,7 +52,8 @@ def _surplus(outline: Outline, steps: Iterable[Step], by_id: bool = False) -> in
 
 def defects(outline: Outline, flags: Iterable[Placed], pairs: Collection[Pair]) -> float:
     """How far the flags of these pairs are from pairing up. An id that is computed may be any."""
-    ordered, total = [step for _, step in sorted(flags, key=lambda each: each[0])], 0.0
+    concerned = (each for each in flags if each[1].pair in pairs)
+    ordered, total = [step for _, step in sorted(concerned, key=lambda each: each[0])], 0.0
     for pair in pairs:
         steps = [step for step in ordered if step.pair == pair]
         ids: set[Id] = {step.id for step in steps if isinstance(step.id, int)} or {"any"}
@@ -159,7 +160,7 @@ class _Mender:
         level, ids = outline.level_of(wait), self._ids_of(wait)
         if level and ids and any(each.works_on(wait.pair[1]) for each in outline.between(wait, set_)):
             outside = wait.nest[: wait.nest.index(level[-1])]
-            statements = outline.statements(outside, frames(level[-1].location)[:-1])
+            statements = outline.beside(wait, level[-1])
             gap = place_among(statements, wait)
             added = [replace(wait, role=role, nest=outside) for role in _OTHER]
             gain = self.gain((), [(self._gap(statements, gap + late), step) for late, step in enumerate(added)])
@@ -174,8 +175,6 @@ class _Mender:
 
     def edits(self, pair: Pair) -> Iterator[_Edit]:
         steps = [step for _, step in self.flags if step.pair == pair]
-        if len(steps) > _MOST_FLAGS or not defects(self.outline, self.flags, [pair]):
-            return
         for step in filter(is_users, steps):
             yield from self.renamings(step)
             yield from self.partners(step)
@@ -186,11 +185,12 @@ class _Mender:
 def mend_unpaired(outline: Outline, speech: Speech, ids: Mapping[Pair, Collection[int]]) -> str:
     """`ids` has the pairs of pipes that had a set or a wait open when the launch stopped, with the ids they used."""
     mender = _Mender(outline, speech, ids)
-    defective = {step.pair for _, step in mender.flags if defects(outline, mender.flags, [step.pair])}
+    counts = Counter(step.pair for _, step in mender.flags)
+    defective = {pair for pair in counts if counts[pair] <= _MOST_FLAGS and defects(outline, mender.flags, [pair])}
     if defective.isdisjoint(ids):
         return ""
     # A wrong call may be what keeps the open one from its partner.
-    edits = [edit for pair in sorted(ids) for edit in mender.edits(pair)]
+    edits = [edit for pair in sorted(defective & ids.keys()) for edit in mender.edits(pair)]
     for _, step in mender.flags:
         if step.pair in defective - ids.keys() and is_users(step):
             edits += mender.renamings(step)

@@ -121,7 +121,7 @@ def shared(first: Sequence[Any], second: Sequence[Any]) -> int:
 def _id_of(node: nodes.Call) -> Id:
     value = node.args.get("event_id", node.args.get("flag_id", 0))
     if isinstance(value, int | ir.Const):
-        return int(getattr(value, "value", value))
+        return value if isinstance(value, int) else int(value.value)
     found = _ARGUMENTS.search(text_at(node.location))
     arguments = _ARGUMENT.findall(found[1]) if found else []
     if not arguments:
@@ -229,6 +229,14 @@ class Outline:
             step for step in self.steps if step.is_in(nest) and frames(step.location)[:-1][:depth] == list(callers)
         )
         return [Statement(tuple(steps), *key) for key, steps in groupby(inside, statement_of)]
+
+    def beside(self, step: Step, loop: Enclosure | None) -> list[Statement]:
+        """The statements of the block that holds this one of a step's loops, or else the step itself."""
+        callers = frames(step.location)[:-1]
+        if loop is None:
+            return self.statements(step.nest, callers)
+        outer = callers[: shared(callers, frames(loop.location)[:-1])]
+        return self.statements(step.nest[: step.nest.index(loop)], outer)
 
     def around(self, first: Step, second: Step) -> list[Statement]:
         """The statements of the innermost block that holds both."""

@@ -30,6 +30,11 @@ class _Held:
     queue: str
 
 
+def _label(operand: object) -> str:
+    """An element of an array or of an object has none."""
+    return getattr(operand, "label", "")
+
+
 class Queues:
     def __init__(self, outline: Outline, speech: Speech) -> None:
         self.outline, self.speech, self.steps = outline, speech, outline.having(Role.QUEUE)
@@ -41,25 +46,25 @@ class Queues:
         found = re.findall(
             rf"([\w\[\]]+(?:(?:\.|->)[\w\[\]]+)*(?:\.|->))(?:template\s+)?{call}\b", text_at(step.location)
         )
-        own = f"{step.node.args['self'].label}."
+        own = f"{_label(step.node.args['self'])}."
         return own if len(found) != 1 else found[0]
 
     def _identity(self, step: Step) -> Hashable:
-        """C++ reaches a queue through a handle, so only the text tells its queues apart."""
+        """C++ reaches a queue through a handle, so only the text tells its queues apart, as it does those of an array."""
         queue = step.node.args["self"]
-        return self._receiver(step).removeprefix("this->") if self.is_cpp else (id(queue.root), str(queue.path))
+        return self._receiver(step).removeprefix("this->") if self.is_cpp or not _label(queue) else id(queue)
 
     def _tensor(self, step: Step) -> str:
         if "tensor" in step.node.args:
-            return getattr(step.node.args["tensor"], "label", "")
+            return _label(step.node.args["tensor"])
         assigned = _ASSIGNED.search(text_at(step.location))
-        return assigned[1] if assigned and self.is_cpp else step.node.result.label
+        return assigned[1] if assigned and self.is_cpp else _label(step.node.result)
 
     def _held(self, step: Step) -> _Held:
         """A helper may return the tensor at once."""
         *callers, line = frames(step.location)
         if callers and text_at(line).lstrip().startswith("return") and (name := _ASSIGNED.search(text_at(callers[-1]))):
-            return _Held(step, callers[:-1], name[1], f"{step.node.args['self'].label}.")
+            return _Held(step, callers[:-1], name[1], f"{_label(step.node.args['self'])}.")
         return _Held(step, callers, self._tensor(step), self._receiver(step))
 
     def _of_same_queue(self, step: Step) -> list[Step]:
@@ -145,7 +150,7 @@ class Queues:
             position, name = alloc.node.args["self"].type.position, self._tensor(alloc)
             enques = (each for each in self._of_same_queue(alloc) if outline.index[each] > outline.index[alloc])
             enque = next((each for each in enques if each.name == ENQUE), None)
-            if enque is None or position not in _POSITIONS.values() or alloc.node.args["self"].type.name != "TQue":
+            if enque is None or position not in _POSITIONS.values() or alloc.node.args["self"].type.is_tbuf:
                 continue
             work = (each for each in outline.between(alloc, enque) if each.role is Role.WORK)
             filling = [each for each in work if re.search(rf"\b{re.escape(name)}\b", text_at(each.location))]

@@ -14,6 +14,7 @@ from jumar.library.wording import Spelt
 from jumar.sanitizer.native.state import Role
 from jumar.sanitizer.parties import Party
 from jumar.sim.run.launch import Launch
+from jumar.sim.run.remedies import without_losing_the_finding
 
 
 def _in_general(first: Party, second: Party) -> str:
@@ -61,6 +62,11 @@ class Remedies:
 
     def hint(self, first: Party, second: Party, is_as_run: bool, argument: str) -> str:
         """`is_as_run` tells whether `first` ran first. `argument` names their bytes, if they are in global memory."""
+        with without_losing_the_finding():
+            return self._hint(first, second, is_as_run, argument)
+        return _in_general(first, second)
+
+    def _hint(self, first: Party, second: Party, is_as_run: bool, argument: str) -> str:
         is_inside = first.shares_core_with(second) and first.pipe is second.pipe and (first.warp or first.is_late)
         if first.run is not second.run or is_inside:
             return _in_general(first, second)
@@ -100,8 +106,8 @@ class Remedies:
             return cores.wait_for_collective(prepared, access) if is_later else "", server is first
         is_mixed = (first.core == 0) != (second.core == 0)
         if first.block == second.block and (is_mixed or cores.sets):
-            accesses = (Access(step, party.pipe, party.role is not Role.READ) for party, step in (old, new))
-            return cores.order(*accesses, is_mixed=is_mixed)  # type: ignore[misc]
+            earlier, later = (Access(step, party.pipe, party.role is not Role.READ) for party, step in (old, new))
+            return cores.order(earlier, later, is_mixed)
         if one is other or (Pipe.S in (first.pipe, second.pipe) and is_mixed):
             return "", True
         return cores.meet(one, other, is_mixed), index[one] < index[other]

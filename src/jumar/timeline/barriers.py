@@ -121,7 +121,8 @@ class _Core:
 def idle_among(sites: Iterable[int], events: np.ndarray, shape: Shape) -> list[int]:
     """Of these sites of barriers, those that can all go together. An earlier one has the first claim."""
     cores = [_Core(events[events["core"] == core], shape) for core in np.unique(events["core"])]
-    orders, idle = [core.order_without(()) for core in cores], []
+    orders = [core.order_without(()) for core in cores]
+    idle: list[int] = []
     for site in sites:
         if all((core.order_without({*idle, site}) == order).all() for core, order in zip(cores, orders, strict=True)):
             idle.append(site)

@@ -76,7 +76,7 @@ class Profile(output.Shown):
 
     def __getstate__(self) -> dict[str, Any]:
         sites = [site for launch in self.launches for site in launch.detail.sites]
-        files = (each.file for site in sites for each in (site, *site.callers))
+        files = {site.file for site in sites} | {caller.file for site in sites for caller in site.callers}
         return vars(self) | {"quoted": sources.export(files)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

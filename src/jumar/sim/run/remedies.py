@@ -6,6 +6,7 @@ import ctypes
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -21,11 +22,21 @@ from jumar.isa.machine import Register
 from jumar.isa.sync import cross_core
 from jumar.isa.sync.flags import FLAG_IDS, FLAGS, flag_named
 from jumar.library.wording import Spelt
-from jumar.sim import events, layout
+from jumar.sim import events, layout, stages
 from jumar.sim.run.launch import Launch
 from jumar.sim.sites import related_at
 
 _AWAITED = re.compile(r"waits for (?:flag (\w+) id (\d+)|cross-core flag (\d+) of mode (\d))")
+
+
+@contextmanager
+def without_losing_the_finding() -> Iterator[None]:
+    """Round the search for an edit, which reads the user's text. If it fails, the finding keeps its general hint."""
+    try:
+        yield
+    except Exception:
+        if stages.is_verifying():
+            raise
 
 
 def _read(register: Register, core: Any) -> np.ndarray:
@@ -95,7 +106,9 @@ def remedy(launch: Launch, finding: Finding, stops: list[tuple[Any, int]]) -> st
         if any(step is not None and step.role in (Role.CORE_SET, Role.CORE_WAIT) for _, step in stopped):
             yield cores.mend_unpaired()
 
-    return next((Spelt(edit) for edit in edits() if edit), finding.hint)
+    with without_losing_the_finding():
+        return next((Spelt(edit) for edit in edits() if edit), finding.hint)
+    return finding.hint
 
 
 def with_collective_remedy(launch: Launch, finding: Finding) -> Finding:

@@ -16,7 +16,7 @@ import numpy as np
 from jumar import sources
 from jumar.timeline import summary
 from jumar.timeline.comparison import Change, Comparison
-from jumar.timeline.results import DISCLAIMER, Launch, MemoryMap, Step, place_of
+from jumar.timeline.results import DISCLAIMER, Caller, Launch, MemoryMap, Step, place_of
 from jumar.timeline.trace import lane_name, spans_of
 
 _MOST_LAUNCHES = 50
@@ -27,7 +27,7 @@ _CONTEXT = 3
 
 def _sources(launch: Launch) -> Iterator[dict[str, Any]]:
     """A line that calls a helper is shown too, with what that call costs."""
-    places = [each for line in launch.lines for each in (line, *line.callers)]
+    places = [each for line in launch.lines for each in (Caller(line.file, line.line), *line.callers)]
     for file in dict.fromkeys(place.file for place in places):
         costly = {place.line for place in places if place.file == file}
         near = {number + step for number in costly for step in range(-_CONTEXT, _CONTEXT + 1)}
