@@ -50,7 +50,7 @@ class Queues:
         return own if len(found) != 1 else found[0]
 
     def _identity(self, step: Step) -> Hashable:
-        """C++ reaches a queue through a handle, so only the text tells its queues apart, as it does those of an array."""
+        """Only the text tells apart the queues of an array, and those of C++, which reaches each through a handle."""
         queue = step.node.args["self"]
         return self._receiver(step).removeprefix("this->") if self.is_cpp or not _label(queue) else id(queue)
 
