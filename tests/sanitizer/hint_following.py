@@ -78,7 +78,8 @@ class Source:
 
     def declare(self, queue, new, old):
         declared = (n for n, line in self.lines.items() if "TQue" in line and re.search(rf"\b{queue}\b", line))
-        number = next(declared)
+        if (number := next(declared, None)) is None:
+            raise Unclear(f"no line declares {queue} as a TQue")
         names = re.findall(r"\w+", self.lines[number].partition("=")[0]) if not self.is_cpp else [queue]
         self.substitute(number, rf"^((?:.*?VEC(?:IN|OUT)){{{names.index(queue)}}}.*?){old}", rf"\g<1>{new}")
 
