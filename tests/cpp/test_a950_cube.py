@@ -154,3 +154,15 @@ def test_another_chip_is_told_which_have_the_call(compile_cpp, call):
     source = f'#include "kernel_operator.h"\n#include "c_api/asc_simd.h"\n__global__ __vector__ void f() {{ {call}; }}'
     with pytest.raises((jumar.CompileError, jumar.KernelError), match="these chips do: Ascend 950"):
         compile_cpp(source).f[1]()
+
+
+def test_the_c_api_tells_the_cores_apart(compile_cpp):
+    source = """
+    #include "c_api/asc_simd.h"
+    __global__ __mix__(1, 2) void who(int* out) {
+        if ASC_IS_AIC out[0] = 7;
+        if ASC_IS_AIV out[16 + 16 * asc_get_sub_block_id()] = 9;
+    }"""
+    out = np.zeros((3, 16), np.int32)
+    compile_cpp(source, chip="Ascend950PR").who[1](out)
+    assert out[:, 0].tolist() == [7, 9, 9]

@@ -23,7 +23,7 @@ from jumar.cpp.llvm.annotations import Annotations, annotations_of
 from jumar.cpp.llvm.reader import Module
 from jumar.errors import CompileError
 
-_ASKS_FOR_CORE = re.compile(rb"ASCEND_IS_|g_coreType|__DAV_")
+_ASKS_FOR_CORE = re.compile(rb"ASC(?:END)?_IS_|g_coreType|__DAV_")
 
 
 @dataclass(frozen=True)

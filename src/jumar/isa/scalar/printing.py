@@ -140,7 +140,8 @@ def _dump(context: Any, constant: int, address: int, label: int, count: int, ran
         shown[: len(numbers)] = [str(number) for number in numbers[:total]]
         numbers = shown.reshape(shape[:rank])
     text = np.array2string(numbers, separator=", ", threshold=sys.maxsize, max_line_width=120, formatter={"all": str})
-    heading = f"DumpTensor: desc={label}, addr={address:#x}, data_type={name}, position={memory}, dump_size={count}"
+    position = {"BT": "BIAS", "FB": "FIXBUF"}.get(memory, memory)  # as the card calls them
+    heading = f"DumpTensor: desc={label}, addr={address:#x}, data_type={name}, position={position}, dump_size={count}"
     if Memory[memory] is Memory.SCRATCH:
         heading = f"DumpTensor: desc={label}, data_type={name}, position=register, dump_size={count}"
     where = f"core={context.name}, line={os.path.basename(context.location.file)}:{context.location.line}"
