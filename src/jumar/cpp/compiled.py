@@ -18,6 +18,7 @@ from typing import Any
 from jumar import disk_cache, settings, sources
 from jumar.chips import Arch, CoreKind
 from jumar.cpp import clang, headers
+from jumar.cpp.compilation import to_llvm
 from jumar.cpp.llvm import inlining
 from jumar.cpp.llvm.annotations import Annotations, annotations_of
 from jumar.cpp.llvm.reader import Module
@@ -86,7 +87,7 @@ def device_code(unit: clang.Unit, core: CoreKind, is_debugged: bool = False) -> 
         if code.namesakes == _namesakes(unit, code.files):
             return code
     with tempfile.TemporaryDirectory(prefix="jumar-") as folder:
-        compiled, files = clang.to_llvm(unit, core, Path(folder), *["-fstandalone-debug"] * is_debugged)
+        compiled, files = to_llvm(unit, core, Path(folder), *["-fstandalone-debug"] * is_debugged)
         code = code_of(unit, inlined(compiled, unit.path, *(files if is_debugged else ())), files)
     for name, each in files.items():
         sources.keep(name, each)

@@ -15,6 +15,7 @@ from pathlib import Path
 from jumar import disk_cache, settings
 from jumar.chips import CoreKind
 from jumar.cpp import clang, headers
+from jumar.cpp.compilation import to_llvm
 from jumar.cpp.compiled import device_code
 from jumar.cpp.diagnostics import explained
 from jumar.cpp.host.building import separate, stubs, toolkit
@@ -113,7 +114,7 @@ def _host_module(unit: clang.Unit, flags: list[str], is_part: bool, folder: Path
     with ThreadPoolExecutor(1) as pool:
         # Most files have kernels, so their compilation need not wait to learn that.
         likely = pool.submit(code_for, CoreKind.AIV) if b"__global__" in Path(unit.path).read_bytes() else None
-        path, files = clang.to_llvm(unit, None, folder, *flags, *_FRONT_END)
+        path, files = to_llvm(unit, None, folder, *flags, *_FRONT_END)
     text, digests = path.read_text(encoding="utf-8"), {name: _digest(each) for name, each in files.items()}
     if (kernels := annotations_in(text)) or is_part:
         vector = likely.result() if likely else code_for(CoreKind.AIV)

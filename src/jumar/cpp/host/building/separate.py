@@ -13,6 +13,7 @@ from pathlib import Path
 from jumar import disk_cache, settings
 from jumar.chips import CoreKind
 from jumar.cpp import clang, compiled, headers
+from jumar.cpp.compilation import to_llvm
 from jumar.cpp.compiled import DeviceCode
 from jumar.errors import CompileError
 
@@ -21,7 +22,7 @@ _AS_IT_IS = ("-emit-llvm", "-O1", "-Xclang", "-disable-llvm-passes", "-fno-disca
 
 def part(unit: clang.Unit, core: CoreKind) -> DeviceCode:
     with tempfile.TemporaryDirectory(prefix="jumar-") as folder:
-        path, files = clang.to_llvm(unit, core, Path(folder))
+        path, files = to_llvm(unit, core, Path(folder))
         return compiled.code_of(unit, path.read_text(encoding="utf-8"), files)
 
 

@@ -45,7 +45,7 @@ using namespace __asc_aicore;
 
 #include "jumar/toolkit/builtins.h"
 
-// The toolkit's headers parse only as the device's. The user's files get other names for these, in `clang.py`.
+// The toolkit's headers parse only as the device's. The user's files get other names for these, in `compilation.py`.
 #ifdef __NPU_HOST__
 #undef __NPU_HOST__
 #define __OWN_HOST__ 1
