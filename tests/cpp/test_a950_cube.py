@@ -80,7 +80,8 @@ __global__ __mix__(1, 2) void shared(half* a, half* b, float* bias, float* c, ui
     }
 }
 
-__global__ __cube__ void dumped(half* a, half* b, float* bias) {
+__global__ __cube__ void dumped(half* a, half* b, float* bias, void* codes) {
+    DumpTensor(global((hifloat8_t*)codes), 0, 2);
     product(a, b, bias);
     DumpTensor(LocalTensor<float>(P::C2, 0, 32), 1, 2);
 }
@@ -126,9 +127,11 @@ def test_results_go_to_the_ub_of_the_vector_cores(kernels, halving):
     assert not report.findings
 
 
-def test_the_bias_table_can_be_dumped(kernels, capsys):
-    kernels.dumped[1](A, B, BIAS)
-    assert f"[{BIAS[0]}, {BIAS[1]}]" in capsys.readouterr().out
+def test_hifloat8_and_the_bias_table_can_be_dumped(kernels, capsys):
+    kernels.dumped[1](A, B, BIAS, np.array([0x08, 0x90], np.uint8))
+    shown = capsys.readouterr().out
+    assert "[1.0, -2.0]" in shown
+    assert f"[{BIAS[0]}, {BIAS[1]}]" in shown and "position=BIAS" in shown
 
 
 def test_a_config_must_say_that_results_go_to_ub(kernels):

@@ -18,6 +18,7 @@ import numpy as np
 from jumar import ir, output
 from jumar.chips import Pipe
 from jumar.ir import DType, Memory, Ref, Value
+from jumar.isa import numerics
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
 from jumar.isa.operands import UINT32, Operand, Several, Static, Struct, Tensor
@@ -29,6 +30,7 @@ MAX_CHARACTERS = 1 << 20
 """Per core and launch, as the card's buffer has."""
 _CONVERSION = re.compile(r"%([-+ #0]*\d{0,3}(?:\.\d{0,3})?)(?:hh?|ll?|z)?(.?)", re.S)
 _INTEGERS, _FLOATS = "diuxXocp", "fFeEgG"
+_BYTE_VALUES = 256
 _DUMPED = (Memory.GM, Memory.UB, Memory.L1, Memory.L0C)
 
 
@@ -135,6 +137,8 @@ def _dump(context: Any, constant: int, address: int, label: int, count: int, ran
     dtype = ir.DTYPES[name]
     data = context.view(Memory[memory], address, count // 2 if dtype.bits == 4 else count * dtype.size)
     numbers = _numbers(data[: len(data) // dtype.size * dtype.size].copy(), name)
+    if dtype is ir.hif8 and Memory[memory] is not Memory.SCRATCH:
+        numbers = context.view(Memory.SCRATCH, 0, _BYTE_VALUES * ir.f32.size).view(np.float32)[numbers]
     if rank and 0 < (total := math.prod(shape[:rank])) <= MAX_CHARACTERS:
         shown = np.full(total, "-", object)
         shown[: len(numbers)] = [str(number) for number in numbers[:total]]
@@ -173,6 +177,8 @@ def dump_tensor(m: Machine, tensor: Place, desc: Value, dump_size: Value, shape_
     m.issue(inspect)
     shape = (0,) if shape_info is None else (shape_info.shape_dim, *(shape_info.shape[dim] for dim in range(MAX_DIMS)))
     with ir.if_(True) if inspect.core is None else m.only_on(inspect.core):
+        if tensor.dtype is ir.hif8:  # NumPy has no such type, so a table of its numbers goes with it
+            ir.store(Memory.SCRATCH, 0, numerics.widen(ir.const(range(_BYTE_VALUES), ir.u8), ir.hif8))
         show(m, tensor, desc, dump_size, shape)
 
 
