@@ -34,6 +34,8 @@ def mutant(name, pattern):
             r"^20: no .*; 27: no",
             r"V_MTE2, id\) before line 28, with id 0, so that MTE2 writes 'left' only after V",
         ),
+        (FLAGS, r"^20: .*MTE2_V, side\)$", "change MTE2_V to V_MTE2 on line 20"),
+        (FLAGS, r"^21: .*V_MTE3, side\)$", "change V_MTE3 to MTE3_V on line 21"),
         (FLAGS, r"^35: .*MTE3_V, side\)$", "change MTE3_V to V_MTE3 on line 35"),
         (FLAGS, r"^34: .*V_MTE2, 3\)$", "change the id to side on line 34"),
         (

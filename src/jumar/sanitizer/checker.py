@@ -12,7 +12,7 @@ from jumar.errors import Finding, Related
 from jumar.isa.footprint import Use
 from jumar.isa.machine import STICKY
 from jumar.isa.records import Trait
-from jumar.library.wording import worded_for
+from jumar.library.wording import Spelt, worded_for
 from jumar.sanitizer import conflicts, outputs
 from jumar.sanitizer.detector import Detector
 from jumar.sanitizer.native.state import SERVERS
@@ -68,6 +68,8 @@ class _CheckedLaunch(Watch):
         if finding.kind == "uninitialized":
             # Taints do not say where they come from, so these are the candidates.
             finding.related += tuple(self.unwritten_reads)
+            # A pipe that a wrong flag let run early reads what is not yet written.
+            finding.hint = self.cause if isinstance(self.cause, Spelt) else finding.hint
         self.report.add(finding)
 
     def fault(self, finding: Finding) -> None:
