@@ -165,6 +165,19 @@ def test_a_workspace_that_is_written_first_is_clean_and_cmake_gives_macros():
     assert (report.launches, report.findings) == (1, [])
 
 
+def test_the_debugger_sees_a_projects_variables():
+    with jumar.capture("staged.cpp:16") as stops:
+        np.testing.assert_array_equal(load("Staged")(FLOATS), FLOATS + 6)
+    assert stops[0].values["data"]["count"] == 64
+
+
+def test_the_manuals_example_runs(monkeypatch):
+    page = (EXAMPLES.parent / "docs" / "operator-projects.md").read_text()
+    monkeypatch.chdir(EXAMPLES.parent)
+    exec(re.search(r"```python\n(.*?)```", page, re.S)[1], names := {})
+    assert names["report"].launches == 1
+
+
 def test_a_workspace_that_is_never_cleared_is_found():
     (finding,) = findings_of(lambda: load("Staged")(FLOATS, flags=2))
     assert (finding.kind, finding.severity) == ("uninitialized", "error")
@@ -318,7 +331,10 @@ def test_a_project_as_users_save_it_works_and_an_edit_is_seen(tmp_path):
     for file in (EXAMPLES / "cpp" / "scaled_add").glob("op_*/*"):
         (copy := folder / file.parent.name / file.name).parent.mkdir(parents=True, exist_ok=True)
         copy.write_bytes(("\ufeff// 注释 OP_ADD(X)\n" + file.read_text()).replace("\n", "\r\n").encode())
-    np.testing.assert_array_equal(jumar.load_op(folder)(FLOATS, FLOATS), 2 * FLOATS)
+    (folder / "op_host" / "scaled_add_proto.cpp").write_text("int stale = gone;")
+    with pytest.warns(RuntimeWarning, match="scaled_add_proto.cpp does not compile, so it is left out.*'gone'"):
+        np.testing.assert_array_equal(jumar.load_op(folder)(FLOATS, FLOATS), 2 * FLOATS)
+    (folder / "op_host" / "scaled_add_proto.cpp").unlink()
     header = folder / "op_host" / "scaled_add_tiling.h"
     header.write_bytes(header.read_bytes().replace(b"alpha", b"beta"))
     with pytest.raises(jumar.CompileError, match=r"scaled_add.cpp:\d+:\d+: error: no member named 'set_alpha'"):

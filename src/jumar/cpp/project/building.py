@@ -6,14 +6,17 @@ import contextlib
 import hashlib
 import json
 import os
+import re
 import sys
 import tempfile
 import threading
+import warnings
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from jumar import locks
 from jumar.chips import Arch
@@ -21,7 +24,7 @@ from jumar.cpp import clang, headers
 from jumar.cpp.diagnostics import explained
 from jumar.cpp.host.building import linking, objects
 from jumar.cpp.project import layouts
-from jumar.cpp.project.folder import Folder
+from jumar.cpp.project.folder import Folder, code_of
 from jumar.errors import CompileError
 
 _NATIVE = sorted(Path(__file__).with_name("native").glob("*.cpp"))
@@ -58,15 +61,26 @@ def build(folder: Folder, arch: Arch, flags: tuple[str, ...]) -> HostCode:
     def link() -> objects.Built:
         with tempfile.TemporaryDirectory(prefix="jumar-") as scratch:
             compiler = _Compiler(Path(scratch))
-            parts = compiler.objects([(each, ()) for each in _NATIVE] + [(each, flags) for each in sources])
-            parts += compiler.objects([(each, flags) for each in _companions(parts, shared)])
+            parts = compiler.compiled(
+                [(each, ("-O1",) * (each.stem == "main")) for each in _NATIVE] + [(each, flags) for each in sources]
+            )
+            parts += compiler.compiled([(each, flags) for each in _companions(parts, shared)])
             if spare:
                 with contextlib.suppress(CompileError):
                     return compiler.linked(parts)
-            return compiler.linked(compiler.objects([(each, flags) for each in spare]) + parts)
+            return compiler.linked(compiler.compiled([(each, flags) for each in spare]) + parts)
 
     records, code = _parts(objects.cached(("operator", sources, spare, flags, sys.executable), link))
     return HostCode(code, records)
+
+
+def _digest(file: Path) -> str:
+    return hashlib.blake2b(file.read_bytes(), digest_size=16).hexdigest()
+
+
+def _is_for_graphs(source: Path) -> bool:
+    """Builds for aclnn alone leave these files out, so projects that ship have some that no longer compile."""
+    return source.stem.endswith("_proto") and not re.search(r"\bOP_ADD\b|Tiling", code_of(source))
 
 
 def _companions(parts: Sequence[objects.Built], shared: Sequence[Path]) -> list[Path]:
@@ -87,15 +101,20 @@ class _Compiler:
         self._ours = headers.include_folders(scratch)
         self._standard_library = cache(self._precompile)
 
-    def objects(self, jobs: Sequence[tuple[Path, tuple[str, ...]]]) -> list[objects.Built]:
+    def compiled(self, jobs: Sequence[tuple[Path, tuple[str, ...]]]) -> list[objects.Built]:
         def one(job: tuple[Path, tuple[str, ...]]) -> objects.Built:
-            return objects.cached(("operator's file", job), lambda: self._object(*job))
+            try:
+                return objects.cached(("operator's file", job), lambda: self._object(*job))
+            except CompileError as error:
+                if not _is_for_graphs(job[0]):
+                    raise
+                return self._left_out(job[0], error)
 
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
             return list(pool.map(one, jobs))
 
     def linked(self, parts: Sequence[objects.Built]) -> objects.Built:
-        records: dict[str, object] = {}
+        records: dict[str, Any] = {}
         files: dict[str, str] = {}
         names = [str(self._scratch / f"{number}.o") for number in range(len(parts))]
         for name, part in zip(names, parts, strict=True):
@@ -104,16 +123,23 @@ class _Compiler:
             records |= own
             files |= part.files
         linking.link(names, str(target := self._scratch / "host"))
-        return _joined(records, target.read_bytes(), files)  # type: ignore[arg-type]
+        return _joined(records, target.read_bytes(), files)
 
     def _object(self, source: Path, flags: tuple[str, ...]) -> objects.Built:
         with _precompiling:
             standard = self._standard_library()
         # Its inputs are checked by their digests, and not by clang.
-        common = ("-include-pch", str(standard), "-Xclang", "-fno-validate-pch", "-DJUMAR_OPERATOR", *_LAYOUTS)
-        common += tuple(f"-isystem{each}" for each in self._ours)
+        common = ["-include-pch", str(standard), "-Xclang", "-fno-validate-pch", "-DJUMAR_OPERATOR", *_LAYOUTS]
+        common += (f"-isystem{each}" for each in self._ours)
         code, files, dump = self._compile("-MMD", *common, *flags, "-c", "-x", "c++", source)
         return _joined(layouts.records_in(dump), code, files)
+
+    def _left_out(self, source: Path, error: CompileError) -> objects.Built:
+        """An empty object, which is made again once the file changes."""
+        first = next((line for line in str(error).splitlines() if "error:" in line), "")
+        warnings.warn(f"{source.name} does not compile, so it is left out: {first}", RuntimeWarning, stacklevel=1)
+        code, _, _ = self._compile("-MMD", "-c", "-x", "c++", self._ours[0] / "jumar/host/operator/groups.h")
+        return _joined({}, code, {str(source): _digest(source)})
 
     def _precompile(self) -> Path:
         """Most of the time to compile a host file would go to the standard library's headers."""
@@ -133,5 +159,5 @@ class _Compiler:
             if done.returncode:
                 raise CompileError(explained(done.stderr.decode(errors="replace"), True, self._ours))
             names = [name for name in clang.files_in_rule(rule.read_bytes()) if not name.startswith(str(self._scratch))]
-            files = {name: hashlib.blake2b(Path(name).read_bytes(), digest_size=16).hexdigest() for name in names}
+            files = {name: _digest(Path(name)) for name in names}
             return output.read_bytes(), files, done.stdout.decode(errors="replace")

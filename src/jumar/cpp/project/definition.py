@@ -88,6 +88,8 @@ _KINDS = {
     "ListInt": "a list of integers", "ListFloat": "a list of numbers", "ListListInt": "a list of lists of integers",
 }  # fmt: skip
 
+_USUAL = {"Bool": bool, "Int": int, "Float": float}
+
 
 class Attribute:
     def __init__(self, name: str, settings: Settings) -> None:
@@ -99,6 +101,8 @@ class Attribute:
     def checked(self, value: Any, kind: str = "") -> Any:
         """As plain Python values."""
         kind = kind or self.kind
+        if type(value) is _USUAL.get(kind) and abs(value) < 1 << 63:
+            return value
         value = value.tolist() if isinstance(value, np.generic | np.ndarray) else value
         if kind.startswith("List") and isinstance(value, list | tuple):
             return [self.checked(each, kind.removeprefix("List")) for each in value]
@@ -109,7 +113,7 @@ class Attribute:
         if (kind == "Int" and isinstance(value, int)) or (kind == "Float" and isinstance(value, numbers.Real)):
             if problem := number_problem(value, ir.i64 if kind == "Int" else ir.f32):
                 raise bad_argument(OverflowError(f"attribute '{self.name}' {problem}"))
-            return int(value) if kind == "Int" else float(value)
+            return int(value) if isinstance(value, int) and kind == "Int" else float(value)
         given = repr(value) if isinstance(value, str | int | float) else type(value).__name__
         raise bad_argument(TypeError(f"attribute '{self.name}' takes {_KINDS[self.kind]}, not {given}"))
 
@@ -130,12 +134,12 @@ class Definition:
 
     def __post_init__(self) -> None:
         self.operands = self.inputs + self.outputs
+        self._names = [each.name for each in self.attributes]
         self.forms = cache(self._forms)
 
     def attribute_values(self, given: Mapping[str, Any]) -> list[Any]:
-        names = [each.name for each in self.attributes]
-        if unknown := given.keys() - names:
-            known = f"its attributes are {', '.join(names)}" if names else "it has none"
+        if unknown := given.keys() - self._names:
+            known = f"its attributes are {', '.join(self._names)}" if self._names else "it has none"
             raise bad_argument(TypeError(f"{self.name} has no attribute '{min(unknown)}'; {known}"))
         values = []
         for each in self.attributes:
@@ -201,7 +205,7 @@ def definition_of(described: list[Any], number: int, config: str) -> Definition:
     name, common, attributes, configs, groups, value_inputs, has_tiling, infers_shapes = described
     if not has_tiling:
         raise CompileError(f"{name} has no tiling function: give it one with AICore().SetTiling or IMPL_OP_OPTILING")
-    own = next((each for each in configs if each[0][0] == config), [["", []], [], []])
+    own: Any = next((each for each in configs if each[0][0] == config), [["", []], [], []])
     inputs, outputs = (
         [Operand(role, part, dict(calls) | dict(dict(own[side]).get(part, ()))) for part, calls in common[side]]
         for side, role in ((1, "input"), (2, "output"))

@@ -122,7 +122,7 @@ class Folder:
 
     def options(self, operator: str, chip: Chip) -> Options:
         """From the CMake files, which are not run. So a macro that an `if` defines is left out."""
-        modes, defines = set(), []
+        modes, defines = set[str](), list[str]()
         for file in dict.fromkeys(each / "CMakeLists.txt" for each in (self.root, self.host, self.kernel)):
             text = file.read_text(encoding="utf-8-sig", errors="replace") if file.is_file() else ""
             depth = 0

@@ -26,6 +26,8 @@ from jumar.errors import bad_argument
 
 _CRASH_FRAMES = 8
 _LONGEST_LOG = 1 << 20
+_USUAL_ANSWER = 400
+"""In bytes. Python allocates an object this small quickly."""
 _NULL_PAGE = 4096
 _NULL_HINT = (
     "it followed a null pointer. The context gives one for an optional input that is absent, for an index that is too "
@@ -87,7 +89,7 @@ class _Process:
         while self._channel in dict(self._poller.poll()):
             request = self._requests.next_request()
             self._requests.reply(self._served(request.name, request.words))
-        data = b""
+        data = self._calls.recv(_USUAL_ANSWER)
         while len(data) < 8 + int.from_bytes(data[:8], "little"):
             if not (more := self._calls.recv(1 << 16)):
                 raise ConnectionError("the process has ended")

@@ -79,7 +79,8 @@ def kernel_definitions(structs: Iterable[Struct], existing: Iterable[str]) -> st
         for member in struct.members:
             element, suffix = member.type, ""
             while isinstance(element, Array):
-                element, suffix = element.element, f"[{element.length}]{suffix}"
+                suffix = f"[{element.length}]{suffix}"
+                element = element.element
             if isinstance(element, Struct):
                 define(element)
             assert not isinstance(element, ir.Pointer)
@@ -97,14 +98,14 @@ class _Leaf(NamedTuple):
 
     offset: int
     dtype: ir.DType
-    count: int
+    length: int
 
     @property
     def end(self) -> int:
-        return self.offset + self.dtype.size * self.count
+        return self.offset + self.dtype.size * self.length
 
     def __str__(self) -> str:
-        return f"{self.dtype.cpp}{f'[{self.count}]' if self.count > 1 else ''} at byte {self.offset}"
+        return f"{self.dtype.cpp}{f'[{self.length}]' if self.length > 1 else ''} at byte {self.offset}"
 
     def reads(self, other: _Leaf) -> bool:
         """Whether its items are those of the other. Signed and unsigned go together."""
@@ -119,7 +120,7 @@ def _leaves(type_: CType, path: str = "", offset: int = 0) -> Iterator[tuple[str
         yield path, _Leaf(offset, type_, 1)
     elif isinstance(type_, Array):
         for name, leaf in _leaves(type_.element, path, offset):
-            yield name, leaf._replace(count=leaf.count * type_.length) if name == path else leaf
+            yield name, leaf._replace(length=leaf.length * type_.length) if name == path else leaf
     elif isinstance(type_, Struct):
         offsets = [member.offset for member in type_.members]
         for member in type_.members:

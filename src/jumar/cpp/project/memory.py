@@ -16,6 +16,7 @@ from jumar.sim.run import observers
 from jumar.sim.run.buffers import Buffer, buffer_of
 
 _NO_SHAPE = 0xFFFFFFFF
+_NO_WORKSPACE = buffer_of("workspace", np.empty(0, np.uint8))
 
 
 def system_workspace_bytes(chip: Chip) -> int:
@@ -27,7 +28,7 @@ class Memory:
     """What it has registered lasts until `release`."""
 
     def __init__(self) -> None:
-        self._is_checked = any(each.is_checking for each in observers.active)
+        self._is_checked = bool(observers.active) and any(each.is_checking for each in observers.active)
         self._held: list[Buffer] = []
 
     def release(self) -> None:
@@ -63,6 +64,8 @@ class Memory:
 
     def workspace(self, nbytes: int, reserved: int) -> Buffer:
         """The system's part comes first, and the runtime looks after that."""
+        if not nbytes:
+            return _NO_WORKSPACE
         try:
             data = np.empty(nbytes, np.uint8)
         except (MemoryError, ValueError):

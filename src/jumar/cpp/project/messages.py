@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import struct
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from jumar.cpp.host.api.graph import Format
@@ -109,6 +110,7 @@ def question(
     return struct.pack(f"{len(words)}q", *words)
 
 
+@lru_cache(maxsize=64)
 def answer(data: bytes) -> Answer:
     stage, key, blocks, workspace, claimed, sent, name_bytes = _HEAD.unpack_from(data)
     name_start = _HEAD.size + sent

@@ -49,17 +49,9 @@ class Variant(Kernel):
         self.tiling_bytes = 0
 
     def prepare(self, kernel_type: KernelType | None, auto_sync: bool) -> None:
-        """The vendor's entry code keeps the first part of the workspace for the system, and passes on the rest."""
         with locks.compiling:
             imported = import_kernel(self._code_for, self._symbol, self.name, self.location, kernel_type)
-            kernel = imported.kernel
-            *others, workspace, tiling = kernel.params
-            assert isinstance(workspace, ir.Value)
-            whole = ir.Value(ir.Pointer(ir.u8), "whole_workspace")
-            with ir.into([]) as prologue, ir.at(kernel.location):
-                SET_SYS_WORKSPACE(whole)
-                ir.define(workspace, (whole + system_workspace_bytes(self._chip)).view(workspace.type))
-        kernel = replace(kernel, params=(*others, whole, tiling), body=prologue + kernel.body, auto_sync=auto_sync)
+            kernel = _with_entry_code(imported.kernel, system_workspace_bytes(self._chip), auto_sync)
         self._imported = replace(imported, kernel=kernel)
         codes = [self._code_for(CoreKind.AIV)]
         if codes[0].depends_on_core and kernel.kernel_type.cube_cores:
@@ -92,6 +84,23 @@ class Variant(Kernel):
             hint += "; define the struct once, in a header that both include" if nbytes else "; call SetDataSize"
             finding = finding_at(location, self.name, "invalid-argument", "error", message, hint)
         return finding
+
+
+def _with_entry_code(kernel: ir.Kernel, reserved: int, auto_sync: bool) -> ir.Kernel:
+    """The vendor's keeps the first bytes of the workspace for the system, and passes on the rest."""
+    *others, workspace, tiling = kernel.params
+    assert isinstance(workspace, ir.Value)
+    whole = ir.Value(ir.Pointer(ir.u8), "whole_workspace")
+    with ir.into([]) as prologue, ir.at(kernel.location):
+        SET_SYS_WORKSPACE(whole)
+        ir.define(workspace, (whole + reserved).view(workspace.type))
+
+    def marked() -> ir.Kernel | None:
+        again = kernel.marked and kernel.marked()
+        return again and _with_entry_code(again, reserved, auto_sync)
+
+    params, body = (*others, whole, tiling), prologue + kernel.body
+    return replace(kernel, params=params, body=body, auto_sync=auto_sync, marked=marked)
 
 
 def _structs_read(code: DeviceCode, kernel: Location) -> Iterator[tuple[Struct, Location]]:
@@ -145,7 +154,7 @@ class Variants:
         arguments = f"<{', '.join(instance.arguments)}>" if instance else ""
         # An instance is asked for at the template's own line, which is where its errors are then shown.
         appended = f'#line 1 "the tiling key {key}"\nauto* {INSTANCE} = &{self._entry.name}{arguments};'
-        return Unit(str(self._entry.file), self._chip.arch, flags, appended=appended)
+        return Unit(str(self._entry.file), self._chip.arch, flags, appended=appended, toolkit=None)
 
     def compile(self, forms: Sequence[Form], key: int) -> Variant:
         instance = self._instance(key) if self._entry.is_template else None

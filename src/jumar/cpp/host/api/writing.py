@@ -42,9 +42,8 @@ _ALIASES = {
     "jumar/host/operator/helpers.h": "util/math_util.h util/shape_util.h",
     "jumar/host/operator/log.h": """toolchain/slog.h base/alog_pub.h base/dlog_pub.h base/err_msg.h base/log_types.h
         log/error_code.h""",
-    "jumar/host/operator/op_log.h": "log/log.h",
+    "jumar/host/operator/op_log.h": "log/log.h err/ops_err.h",
     "jumar/host/operator/ops_log.h": "log/ops_log.h error/ops_error.h",
-    "jumar/host/operator/both_logs.h": "err/ops_err.h",
     "jumar/host/operator/template_keys.h": """ascendc/host_api/tiling/template_argument.h tiling/template_argument.h
         utils/tiling/template_argument.h""",
 }

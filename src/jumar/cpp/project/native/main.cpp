@@ -41,10 +41,13 @@ class Question {
 public:
     Question()
     {
-        int64_t size;
-        receive(&size, sizeof size);
-        words_.resize(size / sizeof(int64_t));
-        receive(words_.data(), size);
+        // The first word is the size of the rest. One read brings most questions whole.
+        const ssize_t done = read(calls, words_.data(), words_.size() * sizeof(int64_t));
+        if (done <= 0) _exit(0);
+        size_t held = done;
+        if (held < sizeof(int64_t)) receive(bytes_at(held), sizeof(int64_t) - held), held = sizeof(int64_t);
+        words_.resize(1 + word() / sizeof(int64_t));
+        receive(bytes_at(held), words_.size() * sizeof(int64_t) - held);
     }
 
     int64_t word() { return words_[next_++]; }
@@ -79,6 +82,8 @@ public:
     }
 
 private:
+    char* bytes_at(size_t offset) { return reinterpret_cast<char*>(words_.data()) + offset; }
+
     const void* list(int64_t form)
     {
         auto& lists = lists_.emplace_back(form == LIST ? 1 : word() + 1);
@@ -101,7 +106,7 @@ private:
         tensor.jumar_data = bytes();
     }
 
-    std::vector<int64_t> words_;
+    std::vector<int64_t> words_ = std::vector<int64_t>(512);
     size_t next_ = 0;
     std::deque<std::vector<gert::ContinuousVector>> lists_;
 };

@@ -10,6 +10,8 @@
 #define OP_LOGW(...) JUMAR_LOG(DLOG_WARN, __VA_ARGS__)
 #define OP_LOGE(...) JUMAR_LOG(DLOG_ERROR, __VA_ARGS__)
 #define OP_LOGE_WITHOUT_REPORT(...) JUMAR_LOG(DLOG_ERROR, __VA_ARGS__)
+#define OPS_REPORT_VECTOR_INNER_ERR(...) JUMAR_LOG(DLOG_ERROR, __VA_ARGS__)
+#define OPS_REPORT_CUBE_INNER_ERR(...) JUMAR_LOG(DLOG_ERROR, __VA_ARGS__)
 #define OP_CHECK_IF(condition, report, action) JUMAR_IF(condition, report, action)
 #define OP_CHECK_NULL_WITH_CONTEXT(context, pointer)                                                                  \
     JUMAR_IF((pointer) == nullptr, OP_LOGE(context, "%s is null", #pointer), return ge::GRAPH_FAILED)

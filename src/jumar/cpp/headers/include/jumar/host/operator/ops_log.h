@@ -13,8 +13,8 @@
 #define OPS_LOG_D_FULL OPS_LOG_D
 #define OPS_LOG_I_FULL OPS_LOG_I
 #define OPS_LOG_W_FULL OPS_LOG_W
-#define OPS_REPORT_VECTOR_INNER_ERR OPS_LOG_E
-#define OPS_REPORT_CUBE_INNER_ERR OPS_LOG_E
+#define OPS_REPORT_VECTOR_INNER_ERR(...) JUMAR_LOG(DLOG_ERROR, __VA_ARGS__)
+#define OPS_REPORT_CUBE_INNER_ERR(...) JUMAR_LOG(DLOG_ERROR, __VA_ARGS__)
 
 // Projects write these with no semicolon after them too.
 #define OPS_CHECK(condition, report, action) JUMAR_IF(condition, report, action);
