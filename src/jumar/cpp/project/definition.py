@@ -88,7 +88,7 @@ _KINDS = {
     "ListInt": "a list of integers", "ListFloat": "a list of numbers", "ListListInt": "a list of lists of integers",
 }  # fmt: skip
 
-_USUAL = {"Bool": bool, "Int": int, "Float": float}
+_USUAL: dict[str, Any] = {"Bool": bool, "Int": int, "Float": float}
 
 
 class Attribute:
