@@ -76,8 +76,16 @@ int main()
     scale<<<1, nullptr, nullptr>>>(device, device, 64, true);
     aclrtSynchronizeStream(nullptr), aclrtMemcpy(host, 256, device, 256, ACL_MEMCPY_DEVICE_TO_HOST);
 #ifndef __NPU_ARCH__
-    printf("%g %d", host[0], TileOf(10));
+    printf("%g %s", host[0], CardsName());
 #endif
+}
+"""
+TILER = """#include <dlfcn.h>
+const char* CardsName()
+{
+    static char name[32];
+    ((int (*)(char*, unsigned))dlsym(dlopen("libruntime.so", RTLD_LAZY), "rtGetSocVersion"))(name, 32);
+    return name;
 }
 """
 
@@ -181,14 +189,15 @@ def test_without_an_install_the_error_says_what_is_needed(compile_cpp, monkeypat
 def test_a_program_links_its_tilers_and_follows_an_upgrade(tmp_path):
     home = install(tmp_path / "cann")
     (home / "include/tiling").mkdir(parents=True), (home / "lib64").mkdir()
-    (home / "include/tiling/tiling_api.h").write_text("int TileOf(int);")
-    (tmp_path / "tiler.cpp").write_text("int TileOf(int size) { return size / 2; }")
+    (home / "include/tiling/tiling_api.h").write_text("const char* CardsName();")
+    (tmp_path / "tiler.cpp").write_text(TILER)
     for step in ("g++ -c tiler.cpp", "ar rcs cann/lib64/libtiling_api.a tiler.o"):
         subprocess.run(step.split(), cwd=tmp_path, check=True)
     (program := tmp_path / "main.asc").write_text(KERNELS + PROGRAM)
     first, second = (command("run", "--headers", "toolkit", program, ASCEND_HOME_PATH=str(home)) for _ in range(2))
-    assert (first.stdout, second.stdout) == ("6 5", "6 5"), first.stderr
+    assert (first.stdout, second.stdout) == ("6 Ascend910B1",) * 2, first.stderr
     assert "parsing the toolkit's headers" in first.stderr and not second.stderr
     (home / "asc/impl/library.h").write_text(LIBRARY.replace("FACTOR 2", "FACTOR 10"))
-    assert command("run", program, ASCEND_HOME_PATH=str(home), JUMAR_HEADERS="toolkit").stdout == "30 5"
+    upgraded = command("run", "--chip", "Ascend910B4", program, ASCEND_HOME_PATH=str(home), JUMAR_HEADERS="toolkit")
+    assert upgraded.stdout == "30 Ascend910B4"
     assert "is available, with its own host tilers" in command("doctor", ASCEND_HOME_PATH=str(home)).stdout

@@ -14,7 +14,7 @@ from jumar.cpp import rewriting
 from jumar.device.toolkit import Toolkit
 from jumar.errors import CompileError
 
-_TILING_LIBRARIES = ("tiling_api", "register", "platform", "graph_base", "ascendalog", "c_sec")
+_TILING_LIBRARIES = ("tiling_api", "register", "platform", "graph_base", "unified_dlog", "ascendalog", "c_sec")
 """The host's tilers, and what they need."""
 
 
@@ -39,7 +39,8 @@ class VendorHeaders:
     def linker_flags(self) -> list[str]:
         folder = Path(self.home, "lib64")
         flags = [f"-L{folder}", "-Xlinker", f"-rpath={folder}", *(f"-l{name}" for name in self._libraries)]
-        return flags if self.has_tilers else []
+        # See `vendor_tilers.c`.
+        return [*flags, "-Wl,--wrap=dlopen"] if self.has_tilers else []
 
     def include_folders(self, ours: list[Path]) -> list[Path]:
         """The runtime's headers are ours in any case, and so are the tilers' if the toolkit has no library of them."""

@@ -27,8 +27,8 @@ def link(arguments: Sequence[str], target: str) -> None:
     with tempfile.TemporaryDirectory(prefix="jumar-") as folder:
         (runtime := Path(folder, "runtime.a")).write_bytes(toolkit.runtime_library())
         # With -rdynamic, a library that the program loads later shares its connection, and so its device.
-        command = [driver, *(each for each in arguments if each not in ours), str(runtime), "-rdynamic", "-pthread"]
-        command += installed.linker_flags() if (installed := vendor.chosen()) else []
+        command = [driver, "-rdynamic", "-pthread", *(each for each in arguments if each not in ours)]
+        command += [*(installed.linker_flags() if (installed := vendor.chosen()) else []), str(runtime)]
         done = subprocess.run([*command, "-o", target], stderr=subprocess.PIPE, stdin=subprocess.DEVNULL, check=False)
     messages = os.fsdecode(done.stderr).rstrip()
     if done.returncode:
