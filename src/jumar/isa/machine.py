@@ -46,6 +46,8 @@ class Host:
     vector_bytes: int
     vector_registers: int
     has_fma: bool
+    gains_from_streams: bool
+    """Whether it copies faster from several pages in turn. A Xeon does, and a Zen is slower that way."""
 
 
 class Unit(IntEnum):

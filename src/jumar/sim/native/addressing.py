@@ -6,19 +6,16 @@ from dataclasses import dataclass
 
 from jumar import ir
 from jumar.ir import Memory, Ref, Value, i64, nodes, u64
-from jumar.isa.machine import POISON
+from jumar.isa.machine import POISON, Host
 from jumar.sim import layout
 from jumar.sim.layout import WINDOWS, CoreRef
-from jumar.sim.native import memory_locks
+from jumar.sim.native import memory_locks, streaming
 from jumar.sim.native.routines import Library, Routine
 from jumar.sim.registry import ID_COUNT, ID_SHIFT, ORIGIN
 
 HOST = Memory.HOST
 _WITHIN_ALLOCATION = (1 << ID_SHIFT) - 1
-_MOST_STREAMS, _LEAST_STREAM_BYTES = 8, 2048
-_LINE, _STEP_BYTES = i64[8], 256
 BOUNCING = Library("bouncing", is_hot=False, needs=(memory_locks.LOCKING,))
-STREAMING = Library("streaming")
 
 
 def allocation_at(core: Ref, address: Value) -> Ref:
@@ -82,11 +79,8 @@ def span_of(core: Ref, memory: Memory, address: Value, shadow: bool, writing: bo
     return Span(start + offset, ir.select(offset < 0, 0, size - offset))
 
 
-def expand(core: Ref, node: nodes.Load | nodes.Store | nodes.Copy | nodes.Fill | nodes.Atomic) -> Value | None:
+def expand(core: Ref, node: nodes.Load | nodes.Store | nodes.Fill | nodes.Atomic) -> Value | None:
     """Build the access with host addresses, and return its result."""
-    if isinstance(node, nodes.Copy):
-        _copy(core, node)
-        return None
     if isinstance(node, nodes.Fill):
         span = span_of(core, node.memory, node.address, node.shadow, True)
         ir.fill(HOST, span.host, node.byte, ir.clamp(node.nbytes, 0, ir.maximum(span.room, 0)))
@@ -216,29 +210,15 @@ def _global_lanes(core: Ref, node: nodes.Load | nodes.Store) -> Value | None:
     return None if writing else result.get()
 
 
-def _copy(core: Ref, node: nodes.Copy) -> None:
+def copy(core: Ref, node: nodes.Copy, processor: Host) -> None:
     target = span_of(core, node.memory, node.address, node.shadow, True)
     source = span_of(core, node.source_memory, node.source, node.shadow, False)
     wanted = ir.maximum(ir.minimum(node.nbytes, target.room), 0)
     real = ir.maximum(ir.minimum(wanted, source.room), 0)
     if (node.source_memory is Memory.GM) != (node.memory is Memory.GM):
-        _stream(target.host, source.host, real)
+        streaming.copy(processor, target.host, source.host, real, node.source_memory is Memory.GM)
     else:
         ir.copy(HOST, target.host, HOST, source.host, real)
     if node.source_memory is Memory.GM:
         with ir.if_(real < wanted, unlikely=not node.shadow):
             ir.fill(HOST, target.host + real, 0 if node.shadow else POISON, wanted - real)
-
-
-@STREAMING.routine
-def _stream(target: Value, source: Value, nbytes: Value) -> None:
-    """Copy to or from global memory. The processor prefetches within a page, so several keep more lines in flight."""
-    streams, done = ir.minimum(nbytes // _LEAST_STREAM_BYTES, _MOST_STREAMS), ir.variable(0, i64)
-    with ir.if_(streams > 1):
-        part = nbytes // streams & -_STEP_BYTES
-        done.set(part * streams)
-        with ir.loop(0, part, _STEP_BYTES) as offset, ir.loop(streams) as stream:
-            to, from_ = (start + (stream * part + offset) for start in (target, source))
-            for line in range(0, _STEP_BYTES, _LINE.size):
-                ir.store(HOST, to + line, ir.load(HOST, from_ + line, _LINE))
-    ir.copy(HOST, target + done.get(), HOST, source + done.get(), nbytes - done.get())

@@ -10,7 +10,7 @@ from jumar.ir import Memory, Ref, Value, i64
 from jumar.isa.machine import POISON
 from jumar.sim import layout, registry
 from jumar.sim.layout import CoreRef, State
-from jumar.sim.native import addressing, fibers, memory_locks
+from jumar.sim.native import addressing, fibers, memory_locks, streaming
 from jumar.sim.native.host import lock, unlock
 from jumar.sim.native.routines import Bool, Library
 
@@ -22,7 +22,7 @@ _ENTRY_WORDS = 3
 """Before a queued instruction's operands: its routine, its site and their count."""
 _POISON_STEP = 2048
 
-RUNTIME = Library("runtime", is_hot=False, needs=(addressing.BOUNCING, addressing.STREAMING))
+RUNTIME = Library("runtime", is_hot=False, needs=(addressing.BOUNCING, streaming.STREAMING))
 
 
 def suspend(core: Ref, state: State) -> None:

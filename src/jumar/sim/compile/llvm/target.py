@@ -30,11 +30,12 @@ class Target:
 
     @property
     def host(self) -> Host:
+        streams = not self.cpu.startswith("znver")
         if self.is_arm:
-            return Host(16, 32, True)
+            return Host(16, 32, True, streams)
         if self.has("avx512bw"):
-            return Host(64, 32, True)
-        return Host(32 if self.has("avx2") else 16, 16, self.has("fma"))
+            return Host(64, 32, True, streams)
+        return Host(32 if self.has("avx2") else 16, 16, self.has("fma"), streams)
 
 
 _LEVELS = {"x86-64": "", "x86-64-v3": "+avx2,+fma,+f16c", "generic": ""}

@@ -206,7 +206,7 @@ class _FunctionWriter:
 
     def write_copy(self, node: nodes.Copy) -> None:
         if node.memory is not Memory.HOST or node.source_memory is not Memory.HOST:
-            return self.expand(None, addressing.expand, self.core, node)
+            return self.expand(None, addressing.copy, self.core, node, self.module.target.host)
         self.move(self.pointer(node.address), self.pointer(node.source), self.typed(node.nbytes))
 
     def set_bytes(self, pointer: str, byte: str, nbytes: str) -> None:
