@@ -13,6 +13,7 @@ from jumar.chips import KernelType, chip_named
 from jumar.ir import Memory, Value
 from jumar.isa.builtins import copies, sync
 from jumar.isa.builtins.operands import RawPointer
+from jumar.isa.footprint import Use
 from jumar.isa.simd.builtins import INSTRUCTIONS
 from jumar.isa.sync.flags import PipeID
 from jumar.sim.events import Kind
@@ -25,7 +26,7 @@ from tests.sanitizer.mutation import Tracer, gist_of, runs_of
 UB_BYTES = 1 << 16
 STATEMENTS = ("load", "broadcast", "store", "load again", "first", "blocks", "sparse", "gather", "store again")
 FIELDS = ("on", "start", "step", "row_step")
-HEAD = ("rows", "steps", "lanes", "pitch", "fences", "early", "late")
+HEAD = ("rows", "steps", "lanes", "pitch", "fences", "unfenced", "early", "late")
 
 
 def at(address):
@@ -69,7 +70,9 @@ def program():
                 for number, (name, walk) in enumerate(walks.items()):
                     with line(10 + number % 6), ir.if_(walk["on"] != 0):  # some share a line
                         access(name, at(walk["start"] + row * walk["row_step"] + step * walk["step"]), head)
-            with ir.if_(head["fences"] != 0):
+                    with ir.if_((head["fences"] >> number + 1 & 1 != 0) & (row != head["unfenced"])):
+                        INSTRUCTIONS["mem_bar"]("VST_VLD")
+            with ir.if_(head["fences"] & 1 != 0):
                 INSTRUCTIONS["mem_bar"]("VST_VLD")
         with line(3):
             copies.GM_TO_UB(at(head["late"]), outside, 0, 1, 64, 0, 0, False, 0, 0, 0)
@@ -100,11 +103,27 @@ def history_of(events):
     return digests
 
 
+def ends_of(events):
+    """For each word of UB: its history up to its first store, its last store, and the last load after that."""
+    first, latest, store, load = np.zeros((4, UB_BYTES), np.uint64)
+    for event in events:
+        mark = np.uint64(event["site"] * 8 + event["use"])
+        for start, nbytes in runs_of(event):
+            words = slice((event["address"] + start) // 4, (event["address"] + start + nbytes) // 4)
+            is_new = (latest[words] != mark) & (store[words] == 0)
+            first[words], latest[words] = np.where(is_new, first[words] * np.uint64(1009) + mark, first[words]), mark
+            if event["use"] == Use.READ:
+                load[words] = mark
+            else:
+                store[words], load[words] = mark, 0
+    return first, store, load
+
+
 def random_loops(seed):
     draw = random.Random(seed)
     steps, middle = draw.randint(1, 6), UB_BYTES // 2 - 1024
     head = {
-        "rows": draw.randint(1, 4), "steps": steps, "lanes": draw.choice([64, 64, 64, 40, 9]),
+        "rows": draw.randint(1, 3), "steps": steps, "lanes": draw.choice([64, 64, 64, 40, 9]),
         "pitch": draw.choice([1, 2, 9]), "fences": draw.random() < 0.3,
         "early": middle + 32 * draw.randrange(64), "late": middle + 32 * draw.randrange(64),
     }  # fmt: skip
@@ -126,6 +145,34 @@ def test_random_loops_have_the_findings_and_the_order_of_single_accesses():
         counts += len(merged), len(single)
     assert {"call mem_bar", "call set_flag"} <= kinds
     assert counts[0] < counts[1] * 0.7
+
+
+def test_random_passes_between_barriers_keep_their_findings_and_what_other_instructions_meet():
+    with_a_race, counts = 0, np.zeros(2, int)
+    for seed in range(120):
+        (head, walks), draw = random_loops(seed), random.Random(-seed)
+        rows = draw.choice([4, 6, 8])
+        head |= {
+            "rows": rows,
+            "fences": draw.choice([1023, draw.randrange(1024) | 1]),
+            "unfenced": draw.randrange(2 * rows),
+        }
+        walks = {name: (start, step, draw.choice([0, 0, 32, 256])) for name, (start, step, _) in walks.items()}
+        (found, held), (expected, single) = (observe(head, walks, singly) for singly in (False, True))
+        assert gist_of(found) == gist_of(expected), seed
+        assert np.array_equal(ends_of(held), ends_of(single)), seed
+        with_a_race += any(finding.hint.startswith("call mem_bar") for finding in found)
+        counts += len(held), len(single)
+    assert 12 < with_a_race < 108
+    assert counts[0] < counts[1] * 0.7
+
+
+def test_passes_in_place_have_no_more_events_for_being_many():
+    walks = {"load": (0, 256, 0), "store": (0, 256, 0), "first": (4096, 4, 0)}
+    head = {"steps": 4, "lanes": 64, "fences": 1, "early": 60000, "late": 61024}
+    (findings, many), (_, few) = (observe(head | {"rows": rows}, walks, False) for rows in (200, 10))
+    assert not findings
+    assert len(many) == len(few)
 
 
 @pytest.mark.parametrize(

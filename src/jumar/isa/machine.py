@@ -268,6 +268,10 @@ class Machine(ABC):
         """Order what the running instruction's warps do next after all that they have done."""
 
     @abstractmethod
+    def order_loads(self) -> None:
+        """Order a register function's next loads after the stores that it has made."""
+
+    @abstractmethod
     def release(self) -> None:
         """Whoever sees a later signal of the running instruction's warps also sees all that they have done so far."""
 

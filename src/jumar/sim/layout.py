@@ -35,6 +35,8 @@ BOUNCE_BYTES = 8 * KB
 """The largest vector that can be loaded or stored."""
 READ_ONLY = 1
 OPEN_EVENTS = 16
+ACCESSORS = 256
+_UB_WINDOW = 256 * KB
 MEMORY_LOCK_BITS = 10
 
 
@@ -75,6 +77,16 @@ SLOT = struct("Slot", lock=i64, occupancy=i64, stuck_at=i64, reporting=i64, padd
 MEMORY_LOCK = struct("MemoryLock", word=i64, padding=ArrayType(i64, 7))
 OPEN_EVENT = struct("OpenEvent", key=i64, statement=i64, low=i64, high=i64, event=pointer(EVENT))
 """An access event that may still grow, and the bytes that it spans. See `compile.recording`."""
+_SPAN = struct("Span", low=i64, high=i64)
+_BY_UB_BYTE = ArrayType(u8, _UB_WINDOW + 5 * 64)  # room for a last vector, which also staggers them in the cache
+OWN_BYTES = struct(
+    "OwnBytes",
+    phase=i64, stored=_SPAN, held=_SPAN, padding=ArrayType(i64, 3),
+    accessors=ArrayType(struct("Accessor", site=i64, operand=i64), ACCESSORS),
+    phases=_BY_UB_BYTE, writers=_BY_UB_BYTE, readers=_BY_UB_BYTE,
+)  # fmt: skip
+"""What a register function has stored. See `native.own_bytes`. A byte's phase is 0 if it has not been stored, and its
+writer and reader are places in `accessors`. `held` spans the accesses that have had no event."""
 
 CORE_HEAD = struct(
     "CoreHead",
@@ -87,12 +99,14 @@ CORE_HEAD = struct(
     cycles=ArrayType(ir.f32, 4),
     queues=ArrayType(QUEUE, len(Pipe)),
     leak_work=i64, leak_site=i64, open_count=i64, first_lock=i64, second_lock=i64,
+    barriers=i64, own_bytes=pointer(OWN_BYTES),
 )  # fmt: skip
 """The part of a core that is cleared when its block starts. `stalled` has a bit for each pipe with queued work.
 A core that `is_held` gets no new turn.
 `work` depends on the kernel alone; `attempts` counts the steps round a wait, so that they count as progress too.
 `leak_work` and `leak_site` tell the instruction that last stored uninitialised data to global memory.
-`open_count` counts the events put in `open_events`, a ring. Any other event, or a suspension, closes them all."""
+`open_count` counts the events put in `open_events`, a ring. Any other event, or a suspension, closes them all.
+`barriers` counts those of the running register function."""
 
 _CORE_REST = struct(
     "CoreRest",
@@ -144,11 +158,12 @@ _PRIVATE_START = 4 * CORE_STRIDE
 PRIVATE_STRIDE = 2 * ir.PRIVATE_BYTES
 """From one core's private memory to the next one's."""
 ARENA_BYTES = _PRIVATE_START + 4 * PRIVATE_STRIDE
-SHADOWED_ARENA_BYTES = 2 * ARENA_BYTES + ARENA_BYTES // BLOCK_BYTES
-"""Under the sanitizer each arena is followed by its shadow, of the same size, and by the summary of that."""
-BLOCK_REGISTERS = CORES_PER_BLOCK * CORE_STRIDE
 SLACK = 64 * KB
 """Room after each window, so that a vector that starts inside one stays inside the arena."""
+OWN_BYTES_START = 2 * ARENA_BYTES + ARENA_BYTES // BLOCK_BYTES
+SHADOWED_ARENA_BYTES = OWN_BYTES_START + (CORES_PER_BLOCK * OWN_BYTES.size + SLACK & -SLACK)
+"""Under the sanitizer each arena is followed by its shadow, the summary of that, and each core's `OWN_BYTES`."""
+BLOCK_REGISTERS = CORES_PER_BLOCK * CORE_STRIDE
 WATERMARK = -64
 """Where, from a window's start, the count of its bytes that have been filled with poison is kept."""
 
@@ -173,8 +188,8 @@ class Window:
 
 
 def _windows() -> dict[Memory, Window]:
-    windows = {Memory.UB: Window(256 * KB, 256 * KB, True), Memory.SCRATCH: Window(528 * KB, ir.SCRATCH_BYTES, True)}
-    windows[Memory.PAIR_UB] = Window(CORE_STRIDE + 256 * KB, 256 * KB, False)
+    windows = {Memory.UB: Window(256 * KB, _UB_WINDOW, True), Memory.SCRATCH: Window(528 * KB, ir.SCRATCH_BYTES, True)}
+    windows[Memory.PAIR_UB] = Window(CORE_STRIDE + 256 * KB, _UB_WINDOW, False)
     windows[Memory.PRIVATE] = Window(_PRIVATE_START + SLACK, ir.PRIVATE_BYTES, False)
     offset = BLOCK_REGISTERS + 64 * KB
     small = (Memory.BT, Memory.FB, Memory.L0A_MX, Memory.L0B_MX, Memory.SSBUF)

@@ -23,6 +23,7 @@ from jumar.sim.compile.machine import Simulator
 from jumar.sim.compile.probes import Probe, ProbedSimulator
 from jumar.sim.executable import Executable, Mode
 from jumar.sim.layout import LAUNCH, Outcome
+from jumar.sim.native import own_bytes
 from jumar.sim.run import observers, workspace
 from jumar.sim.run.buffers import Buffer
 from jumar.sim.run.driver import Driver
@@ -99,6 +100,8 @@ def _compile(kernel: Kernel, chip: Chip, mode: Mode) -> Executable:
     kernel, probes = _instrumented(kernel, mode)
     (entry, exit_), sites = lower(kernel, chip, mode, linker.compiler, probes)
     work = libraries.native_work()
+    if mode.checking:
+        libraries.load(own_bytes.OWNING)
     image = linker.link([entry, exit_])
     fixed = {
         "entry": image.addresses[entry.symbol],

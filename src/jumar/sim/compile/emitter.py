@@ -20,7 +20,7 @@ from jumar.sim.compile import capture
 from jumar.sim.executable import Mode
 from jumar.sim.layout import CORE
 from jumar.sim.messages import Message, write_values
-from jumar.sim.native import event_buffer, runtime
+from jumar.sim.native import event_buffer, own_bytes, runtime
 from jumar.sim.native.routines import Routine
 from jumar.sim.sites import Site
 
@@ -163,5 +163,7 @@ class Emitter(Machine):
 
 def _reserve_event(m: Emitter, kind: Value) -> Value:
     if m.is_checking:
+        with ir.if_(own_bytes.is_on(m.core), unlikely=True):
+            own_bytes.stop(m.core)
         m.core.open_count = 0
     return ir.host_address(event_buffer.reserve(m.core, kind))

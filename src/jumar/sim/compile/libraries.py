@@ -111,6 +111,12 @@ def entry_of(routine: Routine) -> Callable[..., int]:
         return jit.linker().entry(routine.symbol, len(routine.params))
 
 
+def load(library: Library) -> None:
+    """So that kernels can call its routines."""
+    with jit.lock:
+        _load(library)
+
+
 @cache
 def native_work() -> Callable[[int, int, int], int]:
     """The scheduler's `work(launch, first_slot, nanoseconds)`. This also loads all that kernels call by name."""

@@ -12,7 +12,7 @@ from jumar.chips import CoreKind, Pipe
 from jumar.ir import Function, Location, Memory, Ref, Value, i64
 from jumar.isa.footprint import Access, Place
 from jumar.isa.machine import CUBE_CLIENT, Machine, Number, Register, Unit
-from jumar.isa.records import Instruction, Refusal
+from jumar.isa.records import Instruction, Refusal, Trait
 from jumar.sim import events, handlers, layout
 from jumar.sim.compile import capture, checks, global_memory, strict
 from jumar.sim.compile.emitter import Emitter
@@ -21,7 +21,7 @@ from jumar.sim.compile.shadow.flow import PACKET
 from jumar.sim.compile.shadow.rewriting import RUNNERS
 from jumar.sim.compile.shadow.shortcut import run_meaning
 from jumar.sim.messages import Message, to_word, write_values
-from jumar.sim.native import addressing, host, memory_locks, runtime
+from jumar.sim.native import addressing, host, memory_locks, own_bytes, runtime
 
 _EVERY_PIPE_BIT = (1 << len(Pipe)) - 1
 
@@ -88,6 +88,8 @@ class Simulator(Emitter):
         with global_memory.reporting_changes(self, accesses if self.is_checking else ()), self._by_line(instruction):
             if self.is_checking:
                 run_meaning(self, instruction, accesses, ir.as_value(has_defined_operands))
+                if instruction.runs_user_code and instruction.traits & Trait.LATE_STORES:
+                    own_bytes.end_function(self.core)
             else:
                 instruction.meaning(self)
         if self.is_timing:
@@ -196,6 +198,12 @@ class Simulator(Emitter):
     def fence(self) -> None:
         if self.is_checking:
             self.event(events.Kind.FENCE).address = 0
+
+    def order_loads(self) -> None:
+        if self.is_checking and not self.is_timing:
+            own_bytes.barrier(self.core)
+        else:
+            self.fence()
 
     def release(self) -> None:
         if self.is_checking:

@@ -17,7 +17,7 @@ from jumar.sim import events
 from jumar.sim.compile.emitter import Emitter
 from jumar.sim.compile.reach import reach_of
 from jumar.sim.layout import OPEN_EVENTS
-from jumar.sim.native import event_buffer
+from jumar.sim.native import event_buffer, own_bytes
 from jumar.sim.registry import ID_SHIFT
 
 _INNER = events.DIMS - 1
@@ -30,13 +30,17 @@ def record(m: Emitter, access: Access, host: Value) -> None:
     _describe(m, m.event(events.Kind.ACCESS), access, host)
 
 
+def _operand_of(access: Access) -> Value:
+    return ir.Symbol(access.name.encode() + b"\0").to(i64)
+
+
 def _describe(m: Emitter, event: Ref, access: Access, host: Value) -> None:
     place = access.place
     event.memory, event.use = place.memory, ir.select(access.atomic, ir.const(Use.ATOMIC, ir.u8), access.use)
     event.address, event.host, event.nbytes = place.address, host, access.nbytes
     for index, (count, stride) in enumerate(((1, 0),) * (events.DIMS - len(access.dims)) + access.dims):
         event.counts[index], event.strides[index] = count, stride
-    event.operand = ir.Symbol(access.name.encode() + b"\0")
+    event.operand = _operand_of(access)
     if m.is_checking:
         event.clears = access.clears
     event.flags = 0 if access.mask is None else place.dtype.size
@@ -60,10 +64,19 @@ def merge(m: Emitter, access: Access, host: Value) -> None:
     bare = Access(place.as_type(ir.u8), access.use, ir.coerce(access.nbytes, i64), dims, name=access.name)
     statement = ir.const(next(m.statement_numbers), i64)
     if access.mask is None:
-        m.routine(_merge, bare, host, statement)
+        _hold_or_merge(m, bare, host, statement)
     else:
         low, high = (ir.coerce(word, u64) for word in access.mask)
         m.routine(_merge_masked, replace(bare, place=place, mask=(low, high)), host, statement)
+
+
+def _hold_or_merge(m: Emitter, access: Access, host: Value, statement: Value) -> None:
+    is_held: Value | bool = False
+    if access.place.memory is Memory.UB:
+        runs = access.place.address, ir.coerce(access.nbytes, i64), *_dimension_of(access)
+        is_held = own_bytes.holds(m.core, access.use, *runs, _operand_of(access))
+    with ir.if_(~ir.as_value(is_held)):
+        m.routine(_merge, access, host, statement)
 
 
 def _merge_masked(m: Emitter, access: Access, host: Value, statement: Value) -> None:
@@ -75,11 +88,13 @@ def _merge_masked(m: Emitter, access: Access, host: Value, statement: Value) -> 
     chosen, whole = leading.to(i64) * access.place.dtype.size, count * access.nbytes
     bare = replace(access, place=access.place.as_type(ir.u8), mask=None)
     with ir.if_((is_prefix | (chosen >= whole)) & ((count == 1) | (stride == access.nbytes))):
-        m.routine(_merge, replace(bare, nbytes=ir.minimum(chosen, whole), dims=()), host, statement)
+        _hold_or_merge(m, replace(bare, nbytes=ir.minimum(chosen, whole), dims=()), host, statement)
         ir.return_()
     with ir.if_(chosen >= whole):
-        m.routine(_merge, bare, host, statement)
+        _hold_or_merge(m, bare, host, statement)
         ir.return_()
+    with ir.if_(own_bytes.is_on(m.core)):
+        own_bytes.stop(m.core)
     _open(m, access, host, _Span.of(access, host), ir.const(_CLOSED, i64), statement)
 
 
@@ -104,7 +119,7 @@ class _Span:
 def _merge(m: Emitter, access: Access, host: Value, statement: Value) -> None:
     core, place, span = m.core, access.place, _Span.of(access, host)
     key = place.address & -1 << ID_SHIFT | (place.memory << 3 | access.use) << 32 | core.site
-    operand, count = ir.Symbol(access.name.encode() + b"\0").to(i64), core.open_count
+    operand, count = _operand_of(access), core.open_count
     with ir.loop(count - 1, ir.maximum(count - OPEN_EVENTS, 0) - 1, -1) as index:
         entry = core.open_events[index & OPEN_EVENTS - 1]
         with ir.if_(entry.key == key):

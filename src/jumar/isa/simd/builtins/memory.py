@@ -101,7 +101,7 @@ def _store_blocks(m: Machine, src: Value, base: Place, stride: Value, mask: Valu
 def _barrier(m: Machine, holds_loads: bool) -> None:
     """A register function's loads and stores are simulated in order, so only the sanitizer sees this."""
     if holds_loads:
-        m.fence()
+        m.order_loads()
 
 
 def _gather_blocks(m: Machine, dst: Value, base: Place, offsets: Value, mask: Value | None) -> Value:

@@ -1,0 +1,276 @@
+"""Holds back the events of a register function's accesses to UB bytes that it has itself stored: its *own* bytes.
+
+A function that works in place, with a barrier between its passes, has too few accesses in a row to share an event.
+But its own bytes have no history except its stores, so an access to them can race only with a store of the same
+*phase*, the stretch between two barriers. Later instructions meet only their last store, and the last load after that.
+So this keeps those two and the store's phase for each byte, and writes them as events when it stops.
+
+It stops at the end of the function, at any event that it cannot follow, and before a load of a store of the same
+phase. The sanitizer then finds that race itself.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from jumar import ir
+from jumar.chips import REPEAT_BYTES
+from jumar.ir import Memory, Ref, Value, i64, u8
+from jumar.isa.footprint import Use
+from jumar.sim import events, layout
+from jumar.sim.layout import OWN_BYTES, CoreRef
+from jumar.sim.native import event_buffer
+from jumar.sim.native.routines import Bool, Library
+
+OWNING = Library("owning")
+_CHUNK = u8[64]
+_UB_BYTES = layout.WINDOWS[Memory.UB].size
+_FIRST_BARRIER = 3
+"""A function with fewer barriers has nothing to gain."""
+_PROBES = 8
+_NO_ACCESSOR = 0
+
+
+def is_on(core: Ref) -> Value:
+    return core.own_bytes != 0
+
+
+def _chunk_at(table: Ref, address: Value) -> Value:
+    return ir.load(Memory.HOST, ir.host_address(table) + address, _CHUNK)
+
+
+class _Runs(NamedTuple):
+    """The bytes of an access."""
+
+    address: Value
+    nbytes: Value
+    repeats: Value
+    stride: Value
+
+    def each_chunk(self, visit: Callable[[Value, Value], None]) -> None:
+        """Calls `visit(address, inside)`, where `inside` marks the bytes of the chunk that belong to the access."""
+        everything = ir.const(True, ir.bool_[_CHUNK.lanes])
+        if isinstance(self.nbytes, ir.Const):
+            for offset in range(0, self.nbytes.value, _CHUNK.size):
+                visit((self.address & _UB_BYTES - 1) + offset, everything)
+            return
+        with ir.loop(self.repeats) as run:
+            start = self.address + run * self.stride & _UB_BYTES - 1
+            end = ir.minimum(start + self.nbytes, _UB_BYTES)
+            whole = end - (end - start & _CHUNK.size - 1)
+            with ir.loop(start, whole, _CHUNK.size) as at:
+                visit(at, everything)
+            with ir.if_(whole < end):
+                visit(whole, ir.iota(u8, _CHUNK.lanes) < (end - whole).to(u8))
+
+    def widen(self, span: Ref) -> None:
+        extent = (self.repeats - 1) * self.stride
+        low, high = self.address + ir.minimum(extent, 0), self.address + self.nbytes + ir.maximum(extent, 0)
+        with ir.if_((low < span.low) | (high > span.high), unlikely=True):
+            span.low, span.high = ir.clamp(low, 0, span.low), ir.clamp(high, span.high, _UB_BYTES)
+
+
+def _put(table: Ref, address: Value, inside: Value, value: Value | int) -> None:
+    values = ir.splat(ir.coerce(value, u8), _CHUNK.lanes)
+    blended = values if isinstance(inside, ir.Const) else ir.select(inside, values, _chunk_at(table, address))
+    ir.store(Memory.HOST, ir.host_address(table) + address, blended)
+
+
+def _accessor(core: Ref, operand: Value) -> Value:
+    """The number that stands for this site and operand in the tables. If there is no room, the routine returns."""
+    own, site = core.own_bytes, core.site
+    number = ir.variable((site & layout.ACCESSORS // 2 - 1) + 1)
+    last = number.get() + _PROBES - 1
+    with ir.while_():
+        accessor = own.accessors[number.get()]
+        with ir.if_((accessor.site == site) & (accessor.operand == operand)):
+            ir.break_()
+        with ir.if_(accessor.operand == 0):
+            accessor.site, accessor.operand = site, operand
+            ir.break_()
+        with ir.if_(number.get() == last):
+            stop(core)
+            ir.fill(Memory.HOST, ir.host_address(own.accessors), 0, own.accessors.type.size)
+            ir.return_(ir.as_value(False))
+        number.set(number.get() + 1)
+    return number.get().to(u8)
+
+
+def _store(core: Ref, runs: _Runs, operand: Value) -> Value:
+    own, number = core.own_bytes, _accessor(core, operand)
+    phase, least = own.phase, ir.variable(u8.max, _CHUNK)
+
+    def visit(at: Value, inside: Value) -> None:
+        least.set(ir.minimum(least.get(), ir.select(inside, _chunk_at(own.phases, at), u8.max)))
+        _put(own.phases, at, inside, phase)
+        _put(own.writers, at, inside, number)
+        _put(own.readers, at, inside, _NO_ACCESSOR)
+
+    runs.each_chunk(visit)
+    is_own = ~ir.reduce("or", least.get() == 0)
+    with ir.if_(is_own):
+        runs.widen(own.held)
+    with ir.else_():
+        runs.widen(own.stored)
+    return is_own
+
+
+def _load(core: Ref, runs: _Runs, operand: Value) -> Value:
+    own, number = core.own_bytes, _accessor(core, operand)
+    least, most = ir.variable(u8.max, _CHUNK), ir.variable(0, _CHUNK)
+
+    def visit(at: Value, inside: Value) -> None:
+        phases = _chunk_at(own.phases, at)
+        least.set(ir.minimum(least.get(), ir.select(inside, phases, u8.max)))
+        most.set(ir.maximum(most.get(), ir.select(inside, phases, 0)))
+        _put(own.readers, at, inside, number)
+
+    runs.each_chunk(visit)
+    with ir.if_(ir.reduce("or", most.get() == own.phase.to(u8)), unlikely=True):
+        stop(core)
+        ir.return_(ir.as_value(False))
+    with ir.if_(~ir.reduce("or", least.get() == 0)):
+        runs.widen(own.held)
+        ir.return_(ir.as_value(True))
+    with ir.if_(ir.reduce("or", most.get() != 0)):
+        _write_fence(core)
+    return ir.as_value(False)
+
+
+def _one_register(address: Value) -> _Runs:
+    return _Runs(address, *(ir.const(number, i64) for number in (REPEAT_BYTES, 1, 0)))
+
+
+@OWNING.routine
+def _store_register(core: CoreRef, address: Value, operand: Value) -> Bool:
+    return _store(core, _one_register(address), operand)
+
+
+@OWNING.routine
+def _load_register(core: CoreRef, address: Value, operand: Value) -> Bool:
+    return _load(core, _one_register(address), operand)
+
+
+@OWNING.routine
+def _store_runs(core: CoreRef, address: Value, nbytes: Value, count: Value, stride: Value, operand: Value) -> Bool:
+    return _store(core, _Runs(address, nbytes, count, stride), operand)
+
+
+@OWNING.routine
+def _load_runs(core: CoreRef, address: Value, nbytes: Value, count: Value, stride: Value, operand: Value) -> Bool:
+    return _load(core, _Runs(address, nbytes, count, stride), operand)
+
+
+def holds(core: Ref, use: Use, address: Value, nbytes: Value, count: Value, stride: Value, operand: Value) -> Value:
+    """Follow an access to UB, and tell whether it needs no event for now."""
+    is_held = ir.variable(False)
+    with ir.if_(is_on(core)):
+        if use in (Use.READ, Use.WRITE):
+            register, runs = (_load_register, _load_runs) if use is Use.READ else (_store_register, _store_runs)
+            with ir.if_((nbytes == REPEAT_BYTES) & (count == 1)):
+                is_held.set(register(core, address, operand))
+            with ir.else_():
+                is_held.set(runs(core, address, nbytes, count, stride, operand))
+        else:
+            stop(core)
+    return is_held.get()
+
+
+@OWNING.routine
+def _write_fence(core: CoreRef) -> None:
+    core.open_count = 0
+    event_buffer.reserve(core, ir.const(events.Kind.FENCE, i64)).address = 0
+
+
+@OWNING.routine
+def _write_access(core: CoreRef, number: Value, use: Value, low: Value, high: Value) -> None:
+    event, accessor = event_buffer.reserve(core, ir.const(events.Kind.ACCESS, i64)), core.own_bytes.accessors[number]
+    event.site, event.operand, event.memory, event.use = accessor.site, accessor.operand, Memory.UB, use
+    event.address, event.nbytes, event.host, event.flags, event.clears = low, high - low, 0, 0, 0
+    for index in range(events.DIMS):
+        event.counts[index], event.strides[index] = 1, 0
+
+
+@contextmanager
+def _each_run(own: Ref, span: Ref, is_wanted: Callable[[Value], Value]) -> Iterator[tuple[Value, Value]]:
+    """Yields the runs of bytes whose phase is wanted, and that have the same last store and load."""
+    cursor = ir.variable(span.low)
+
+    def advance_to(is_end: Callable[[Value], Value]) -> Value:
+        with ir.while_(lambda: cursor.get() < span.high):
+            ends = is_end(cursor.get())
+            with ir.if_(ir.reduce("or", ends)):
+                cursor.set(cursor.get() + ir.reduce("min", ir.select(ends, ir.iota(u8, _CHUNK.lanes), u8.max)).to(i64))
+                ir.break_()
+            cursor.set(cursor.get() + _CHUNK.size)
+        return ir.minimum(cursor.get(), span.high)
+
+    with ir.while_():
+        low = advance_to(lambda at: is_wanted(_chunk_at(own.phases, at)))
+        with ir.if_(low == span.high):
+            ir.break_()
+        writer, reader = own.writers[low], own.readers[low]
+
+        def differs(at: Value) -> Value:
+            is_other = (_chunk_at(own.writers, at) != writer) | (_chunk_at(own.readers, at) != reader)
+            return is_other | ~is_wanted(_chunk_at(own.phases, at))
+
+        yield low, advance_to(differs)
+
+
+def _write_held(core: Ref, span: Ref) -> None:
+    """The stores of this phase come last, so that a load that follows still overtakes them."""
+    own = core.own_bytes
+    phase = own.phase.to(u8)
+    with _each_run(own, span, lambda phases: (phases != 0) & (phases != phase)) as (low, high):
+        _write_access(core, own.writers[low].to(i64), Use.WRITE, low, high)
+        with ir.if_(own.readers[low] != _NO_ACCESSOR):
+            _write_fence(core)
+            _write_access(core, own.readers[low].to(i64), Use.READ, low, high)
+    _write_fence(core)
+    with _each_run(own, span, lambda phases: phases == phase) as (low, high):
+        _write_access(core, own.writers[low].to(i64), Use.WRITE, low, high)
+    core.own_bytes = 0
+
+
+@OWNING.routine
+def stop(core: CoreRef) -> None:
+    """For the rest of the function, each access has its event."""
+    _write_held(core, core.own_bytes.stored)
+    core.barriers = i64.min
+
+
+@OWNING.routine
+def _finish(core: CoreRef) -> None:
+    _write_held(core, core.own_bytes.held)
+
+
+def end_function(core: Ref) -> None:
+    with ir.if_(is_on(core)):
+        _finish(core)
+    core.barriers = 0
+
+
+def _start(core: Ref) -> None:
+    index = (ir.host_address(core) - core.arena) // layout.CORE_STRIDE
+    core.own_bytes = own = ir.pointee(OWN_BYTES, core.arena + layout.OWN_BYTES_START + index * OWN_BYTES.size)
+    # Cleared now and not at the end, since a fault may end a function.
+    stale = ir.maximum(own.stored.high - own.stored.low, 0)
+    ir.fill(Memory.HOST, ir.host_address(own.phases) + own.stored.low, 0, stale)
+    own.phase = 1
+    own.stored.low, own.stored.high, own.held.low, own.held.high = _UB_BYTES, 0, _UB_BYTES, 0
+
+
+@OWNING.routine
+def barrier(core: CoreRef) -> None:
+    with ir.if_(is_on(core)):
+        with ir.if_(core.own_bytes.phase < u8.max):
+            core.own_bytes.phase += 1
+            ir.return_()
+        _finish(core)
+    _write_fence(core)
+    core.barriers += 1
+    with ir.if_(core.barriers >= _FIRST_BARRIER):
+        _start(core)
