@@ -33,14 +33,19 @@ class VendorHeaders:
         return "tiling_api" in self._libraries
 
     @property
-    def _libraries(self) -> list[str]:
-        return [name for name in _TILING_LIBRARIES if any(Path(self.home, "lib64").glob(f"lib{name}.[as]*"))]
+    def _libraries(self) -> dict[str, Path]:
+        """By their paths, since a build may search a folder of our empty stand-ins first."""
+        paths = (
+            (name, Path(self.home, f"lib64/lib{name}.{kind}")) for name in _TILING_LIBRARIES for kind in ("a", "so")
+        )
+        return {name: path for name, path in paths if path.is_file()}
 
     def linker_flags(self) -> list[str]:
-        folder = Path(self.home, "lib64")
-        flags = [f"-L{folder}", "-Xlinker", f"-rpath={folder}", *(f"-l{name}" for name in self._libraries)]
-        # See `vendor_tilers.c`.
-        return [*flags, "-Wl,--wrap=dlopen"] if self.has_tilers else []
+        if not self.has_tilers:
+            return []
+        # With the old tag, the folder also serves the libraries that these need. For the wrap, see `vendor_tilers.c`.
+        search = ["-Xlinker", f"-rpath={self.home}/lib64", "-Wl,--disable-new-dtags"]
+        return [*map(str, self._libraries.values()), *search, "-Wl,--wrap=dlopen"]
 
     def include_folders(self, ours: list[Path]) -> list[Path]:
         """The runtime's headers are ours in any case, and so are the tilers' if the toolkit has no library of them."""
