@@ -138,11 +138,13 @@ LOAD_SCALES = {memory: _scale_load(side, pointer(memory)) for side, memory in _S
 LOAD_SCALES_BY_ADDRESS = [_scale_load(side, U64) for side in _SIDES]
 
 
-@built_in(
-    "load_cbuf_to_cb_transpose",
-    {
-        "dst": pointer(Memory.L0B),
-        "src": _L1,
+def _square_load(suffix: str, dtype: DType | None) -> Api:
+    def body(m: Machine, dst: Place, src: Place, **given: Value) -> None:
+        LOAD_WITH_TRANSPOSE_V2.body(m, dst, src, ir.declare(LOAD_TRANSPOSE_V2, given))
+
+    operands = {
+        "dst": pointer(Memory.L0B, dtype=dtype),
+        "src": pointer(Memory.L1, dtype=dtype),
         "start_index": U16,
         "repeat_times": U8,
         "src_stride": U16,
@@ -150,11 +152,11 @@ LOAD_SCALES_BY_ADDRESS = [_scale_load(side, U64) for side in _SIDES]
         "addr_mode": U8,
         "dst_frac_gap": U16,
         "src_frac_gap": U16,
-    },
-    pipe=Pipe.MTE1,
-)
-def LOAD_SQUARES(m: Machine, dst: Place, src: Place, **given: Value) -> None:
-    LOAD_WITH_TRANSPOSE_V2.body(m, dst, src, ir.declare(LOAD_TRANSPOSE_V2, given))
+    }
+    return built_in(f"load_cbuf_to_cb_transpose{suffix}", operands, pipe=Pipe.MTE1)(body)
+
+
+SQUARE_LOADS = [_square_load("", None), _square_load("_s4", ir.i4)]
 
 
 def _copy_bursts(m: Machine, dst: Place, src: Place, bursts: dict[str, Value]) -> None:
@@ -194,7 +196,12 @@ def L1_TO_SCALES(m: Machine, dst: Place, src: Place, **bursts: Value) -> None:
 
 @built_in("copy_cbuf_to_bt", {"dst": U64, "src": _L1, "widens": _SWITCH, **_BURSTS}, pipe=Pipe.MTE1)
 def L1_TO_BIASES(m: Machine, dst: Value, src: Place, widens: bool, **bursts: Value) -> None:
-    """The table has 32 bits for each bias. bfloat16 always widens, and float16 has to."""
+    """The table has 32 bits for each bias. bfloat16 always widens, and float16 has to.
+
+    Through an untyped pointer, biases that are widened are float16.
+    """
+    if src.dtype.bits == 8:
+        src = src.as_type(ir.f16 if widens else ir.f32)
     if src.dtype is ir.f16 and not widens:
         raise NotSimulated("a copy of float16 to the bias table is only simulated when it converts them")
     _copy_bursts(m, Place(Memory.BT, ir.f32 if src.dtype.bits == 16 else src.dtype, dst), src, bursts)

@@ -55,18 +55,11 @@ inline void asc_copy_l12l0b_trans(__cb__ T* dst, __cbuf__ T* src, uint16_t start
 }
 JUMAR_SYNC_FORM(asc_copy_l12l0b_trans)
 
-// Through an untyped pointer, biases that are widened are halves.
 template <typename T>
 inline void asc_copy_l12bt(uint64_t dst, __cbuf__ T* src, uint16_t widens, uint16_t n_burst, uint16_t len_burst,
                            uint16_t src_gap, uint16_t dst_gap)
 {
-    if constexpr (!std::is_void_v<T>) {
-        copy_cbuf_to_bt(dst, src, widens, n_burst, len_burst, src_gap, dst_gap);
-    } else if (widens) {
-        copy_cbuf_to_bt(dst, (__cbuf__ half*)src, true, n_burst, len_burst, src_gap, dst_gap);
-    } else {
-        copy_cbuf_to_bt(dst, (__cbuf__ float*)src, false, n_burst, len_burst, src_gap, dst_gap);
-    }
+    copy_cbuf_to_bt(dst, src, widens, n_burst, len_burst, src_gap, dst_gap);
 }
 template <typename T> inline void asc_copy_l12bt(uint64_t dst, __cbuf__ T* src, uint32_t size)
 {

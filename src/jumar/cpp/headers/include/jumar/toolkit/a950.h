@@ -7,9 +7,27 @@ using int4x2_t = jumar_ascendc::int4b_t;
 struct hifloat4x2_t { uint8_t bits; };
 
 #ifndef __NPU_COMPILER_INTERNAL_PURE_SIMT__
+// The library names these, but the 950 does not have them.
 JUMAR_LACKING(get_acc_val)
 JUMAR_LACKING(get_rsvd_cnt)
 JUMAR_LACKING(broadcast_ub_to_cc)
+// The vendor does not publish the modes of 4-bit results, nor which loads obey the second set of img2col registers.
+JUMAR_LACKING(copy_matrix_cc_to_gm_s4)
+JUMAR_LACKING(copy_matrix_cc_to_cbuf_s4)
+JUMAR_LACKING(copy_matrix_cc_to_ub_s4)
+JUMAR_LACKING(set_l3d_rpt_b)
+JUMAR_LACKING(set_padding_b)
+// They need what the simulator does not keep: stores that are only in the cache, status bits and physical addresses.
+JUMAR_LACKING(dci)
+JUMAR_LACKING(get_status)
+JUMAR_LACKING(get_smmu_tag_ver)
+JUMAR_LACKING(get_stack_phy_base)
+JUMAR_LACKING(get_sys_va_base)
+
+// Only a copy out of L0C with a leaky ReLU or a second quantisation reads these, and such a copy is refused.
+inline void set_relu_alpha(uint64_t) {}
+inline void set_lrelu_alpha(float) {}
+inline void set_quant_post(uint64_t) {}
 
 constexpr int32_t get_repeat_ceiling(int32_t count, int32_t each) { return (count + each - 1) / each; }
 inline void ldva(ub_addr8_t va, uint64_t table, bool high) { vld_va_reg(va, (__ubuf__ uint64_t*)table, high); }
@@ -23,7 +41,7 @@ inline void copy_ubuf_to_ubuf(__ubuf__ void* dst, __ubuf__ void* src, uint16_t b
 
 // The forms whose arguments are packed into words.
 #define JUMAR_FIELD(word, first, bits) (word >> first & ((1ull << bits) - 1))
-#define JUMAR_PACKED_LOADS(side)                                                                                      \
+#define JUMAR_PACKED_IMG2COL(side)                                                                                    \
     template <typename T>                                                                                             \
     inline void img2colv2_cbuf_to_##side(__##side##__ T* dst, __cbuf__ T* src, uint64_t block, uint64_t window)       \
     {                                                                                                                 \
@@ -33,16 +51,21 @@ inline void copy_ubuf_to_ubuf(__ubuf__ void* dst, __ubuf__ void* src, uint16_t b
                                  JUMAR_FIELD(window, 28, 8), JUMAR_FIELD(window, 36, 8), JUMAR_FIELD(window, 44, 1),  \
                                  JUMAR_FIELD(window, 45, 1), JUMAR_FIELD(window, 46, 1), JUMAR_FIELD(window, 47, 1),  \
                                  window >> 48);                                                                       \
-    }                                                                                                                 \
-    template <typename T>                                                                                             \
-    inline void load_cbuf_to_##side(__##side##__ T* dst, __cbuf__ T* src, uint64_t grid, uint64_t strides, bool turn) \
-    {                                                                                                                 \
-        load_cbuf_to_##side(dst, src, JUMAR_FIELD(grid, 0, 16), JUMAR_FIELD(grid, 16, 16), JUMAR_FIELD(grid, 32, 8),  \
-                            JUMAR_FIELD(grid, 40, 8), JUMAR_FIELD(strides, 0, 16), JUMAR_FIELD(strides, 16, 16), turn); \
     }
-JUMAR_PACKED_LOADS(ca)
-JUMAR_PACKED_LOADS(cb)
-#undef JUMAR_PACKED_LOADS
+JUMAR_PACKED_IMG2COL(ca)
+JUMAR_PACKED_IMG2COL(cb)
+#undef JUMAR_PACKED_IMG2COL
+#define JUMAR_PACKED_LOAD(name)                                                                                       \
+    template <typename D, typename S> inline void name(D* dst, S* src, uint64_t grid, uint64_t strides, bool turn)    \
+    {                                                                                                                 \
+        name(dst, src, JUMAR_FIELD(grid, 0, 16), JUMAR_FIELD(grid, 16, 16), JUMAR_FIELD(grid, 32, 8),                 \
+             JUMAR_FIELD(grid, 40, 8), int16_t(strides), JUMAR_FIELD(strides, 16, 16), turn);                         \
+    }
+JUMAR_PACKED_LOAD(load_cbuf_to_ca)
+JUMAR_PACKED_LOAD(load_cbuf_to_cb)
+JUMAR_PACKED_LOAD(load_cbuf_to_ca_s4)
+JUMAR_PACKED_LOAD(load_cbuf_to_cb_s4)
+#undef JUMAR_PACKED_LOAD
 #define JUMAR_PACKED_PRODUCT(name)                                                                                    \
     template <typename C, typename A, typename B> inline void name(C* c, A* a, B* b, uint64_t word)                   \
     {                                                                                                                 \

@@ -5,6 +5,9 @@
 #define AscendC jumar_ascendc
 #define GetSysWorkSpacePtr __get_kfc_workspace_addr
 #define asc_vf_call jumar_vf_call
+#define asc_enable_hf32 jumar_enable_hf32
+#define asc_enable_hf32_trans jumar_enable_hf32_trans
+#define asc_set_fp32_mode jumar_set_fp32_mode
 #define fp8_e4m3fn_t jumar_fp8_e4m3fn_t
 #define fp8_e5m2_t jumar_fp8_e5m2_t
 #define fp8_e8m0_t jumar_fp8_e8m0_t
@@ -14,6 +17,9 @@
 #undef AscendC
 #undef GetSysWorkSpacePtr
 #undef asc_vf_call
+#undef asc_enable_hf32
+#undef asc_enable_hf32_trans
+#undef asc_set_fp32_mode
 #undef fp8_e4m3fn_t
 #undef fp8_e5m2_t
 #undef fp8_e8m0_t
