@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, field, replace
 from enum import Enum, IntEnum
 
 MAX_BLOCKS = 65535
@@ -16,6 +16,8 @@ STACK_BYTES = 32 << 10
 """A core's stack. The vendor's compiler refuses a kernel whose frame is larger."""
 MESSAGE_BYTES = 256
 """The end of L1, where a mixed kernel keeps its messages."""
+RESERVED_UB = {"--cce-disable-asc-reserved-ubuf": 2 << 10, "--cce-disable-vf-stack-reserved-ubuf": 6 << 10}
+"""The top of the 950's UB, for the vendor's library and for spilled registers, by the option that frees each part."""
 
 
 class Arch(Enum):
@@ -98,6 +100,20 @@ class Chip:
     l2_bytes: int
     memory_bytes: Mapping[str, int] = field(hash=False)
     """The usable size of each local memory, by its name in the IR."""
+    library_ub_bytes: int = 0
+    """How much of that UB a kernel reaches only through the vendor's library. It has no buffer there."""
+
+    def with_reserved_ub(self, options: Container[str], for_library: bool = False) -> Chip:
+        """As a kernel sees it that was compiled with these options, and perhaps with the vendor's library."""
+        freed = sum(nbytes for option, nbytes in RESERVED_UB.items() if option in options)
+        reached = sum(RESERVED_UB.values()) if for_library else freed
+        if not (self.is_950 and reached):
+            return self
+        sizes = {**self.memory_bytes, "UB": self.memory_bytes["UB"] + reached}
+        return replace(self, memory_bytes=sizes, library_ub_bytes=reached - freed)
+
+    def room_for_buffers(self, memory: str) -> int:
+        return self.memory_bytes[memory] - self.library_ub_bytes * (memory == "UB")
 
     @property
     def is_950(self) -> bool:

@@ -17,7 +17,7 @@ from typing import Any
 
 from jumar import disk_cache, settings, sources
 from jumar.chips import Arch, CoreKind
-from jumar.cpp import clang, headers
+from jumar.cpp import clang, headers, reserved_ub
 from jumar.cpp.compilation import to_llvm
 from jumar.cpp.llvm import inlining
 from jumar.cpp.llvm.annotations import Annotations, annotations_of
@@ -38,6 +38,8 @@ class DeviceCode:
     """A new one may hide a header that was compiled."""
     origin: list[Any] | None = None
     """Enough of its `Unit` to compile it again for the debugger."""
+    ub_options: list[str] = field(default_factory=list)
+    has_vendor_library: bool = False
 
     @cached_property
     def module(self) -> Module:
@@ -49,6 +51,7 @@ class DeviceCode:
 
     def packed(self) -> bytes:
         parts = [self.text, self.files, self.depends_on_core, self.namesakes, self.origin]
+        parts += [self.ub_options, self.has_vendor_library]
         return zlib.compress(json.dumps(parts).encode(), 1)
 
     @classmethod
@@ -99,7 +102,8 @@ def code_of(unit: clang.Unit, text: str, files: dict[str, bytes]) -> DeviceCode:
     depends = bool(unit.toolkit) or any(_ASKS_FOR_CORE.search(each) for each in (*files.values(), ascii(unit).encode()))
     digests = {name: _digest(each) for name, each in files.items()}
     origin = [unit.path, unit.arch.name, unit.flags, unit.has_host_code, unit.appended]
-    return DeviceCode(text, digests, depends, _namesakes(unit, digests), origin)
+    options = reserved_ub.options_in(unit.flags)
+    return DeviceCode(text, digests, depends, _namesakes(unit, digests), origin, options, bool(unit.toolkit))
 
 
 def for_debugger(code: DeviceCode, core: CoreKind) -> DeviceCode | None:

@@ -40,8 +40,10 @@ class Kernel:
     """`kernel[blocks](*arguments)` launches it. A stream may follow the blocks, and changes nothing here."""
 
     def __init__(self, code_for: Callable[[CoreKind], DeviceCode], symbol: str, chip: Chip) -> None:
-        self._code_for, self._symbol, self._chip = code_for, symbol, chip
-        module = code_for(CoreKind.AIV).module
+        code = code_for(CoreKind.AIV)
+        self._code_for, self._symbol = code_for, symbol
+        self._chip = chip.with_reserved_ub(code.ub_options, code.has_vendor_library)
+        module = code.module
         subprogram = module.subprogram_of(symbol)
         self.name = module.debug.qualified_name(subprogram)
         self.location = Location(module.debug.file_of(subprogram), int(module.debug.node(subprogram)["line"]))
@@ -105,7 +107,7 @@ class ThreadKernel(Kernel):
     def __init__(self, code_for: Callable[[CoreKind], DeviceCode], symbol: str, chip: Chip) -> None:
         super().__init__(code_for, symbol, chip)
         self._most_threads = min(launch_bound(code_for(CoreKind.AIV).kernels[symbol]), MAX_THREADS)
-        self._program_for = lru_cache(_MOST_SHAPES)(lambda shape: Program(self._import(shape).kernel, chip))
+        self._program_for = lru_cache(_MOST_SHAPES)(lambda shape: Program(self._import(shape).kernel, self._chip))
 
     def _import(self, shape: BlockShape | None = None) -> Imported:
         return super()._import(shape or BlockShape())
@@ -120,7 +122,7 @@ class ThreadKernel(Kernel):
     def launch(self, blocks: int | Grid, values: Sequence[Any], groups: Sequence[str] = ()) -> None:
         if groups or not isinstance(blocks, Grid):
             raise ValueError(f"{self.name} is a pure SIMT kernel, whose launch takes blocks, threads and nothing else")
-        if problem := blocks.problem(self._most_threads, self._chip.memory_bytes["UB"]):
+        if problem := blocks.problem(self._most_threads, self._chip.room_for_buffers("UB")):
             raise bad_argument(ValueError(f"kernel {self.name} was launched {problem}"))
         self._program_for(blocks.shape).launch(prod(blocks.counts), [*values, *blocks.counts[:2]])
 

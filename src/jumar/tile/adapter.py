@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import torch
@@ -22,16 +21,12 @@ from jumar.tile.lowering import Lowered
 from jumar.tile.storage import Origin
 from jumar.tile.tir import Node
 
-_FREED_UB = {"--cce-disable-vf-stack-reserved-ubuf": 6 << 10, "--cce-disable-asc-reserved-ubuf": 2 << 10}
-"""The compiler's options that hand a reserved part of UB to the kernel."""
-
 
 def _chip(compile_flags: str) -> Chip:
     chip = settings.chip(settings.TILE_CHIP)
     if not chip.is_950:
         raise ValueError(f"TileLang's Ascend target is {settings.TILE_CHIP}; it cannot run on {chip.name}")
-    freed = sum(nbytes for flag, nbytes in _FREED_UB.items() if flag in compile_flags)
-    return replace(chip, memory_bytes={**chip.memory_bytes, "UB": chip.memory_bytes["UB"] + freed})
+    return chip.with_reserved_ub(compile_flags)
 
 
 class SimulatedAdapter(BaseKernelAdapter):

@@ -117,7 +117,7 @@ def PRINTF(m: Machine, desc: str, params: tuple[Value, ...]) -> None:
 def RESERVE(m: Machine, memory: Memory, nbytes: Value, has_threads: bool) -> None:
     """The kernel's buffers must fit their memory. The cache of its threads takes a part of UB."""
     beside_cache = has_threads and memory is Memory.UB
-    room = m.chip.memory_bytes[memory.name] - _THREAD_CACHE_BYTES * beside_cache
+    room = m.chip.room_for_buffers(memory.name) - _THREAD_CACHE_BYTES * beside_cache
     message = f"the kernel's buffers take {{}} bytes of {memory.name}, but {m.chip.name} has {room}"
     message += " beside the cache of its threads" * beside_cache
     m.require(nbytes <= room, "capacity", message, nbytes, hint="use smaller tiles or fewer buffer versions")

@@ -15,7 +15,7 @@ _ENDS = Register("static arrays", ir.ArrayType(ir.i32, len(Memory)))
 def DECLARE(m: Machine, memory: Memory, nbytes: Value) -> None:
     if memory.name not in m.chip.memory_bytes:
         raise Refusal(f"the kernel declares an array in {memory.name}, which {m.chip.name} does not have")
-    room = m.chip.memory_bytes[memory.name]
+    room = m.chip.room_for_buffers(memory.name)
     message = f"the kernel's arrays take {{}} bytes of {memory.name}, but {m.chip.name} has {room}"
     m.require(nbytes <= room, "capacity", message, nbytes, hint="use smaller tiles")
     m.register(_ENDS)[int(memory)] = nbytes

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from jumar import output, settings
 from jumar.chips import Arch, chip_named
+from jumar.cpp import reserved_ub
 from jumar.cpp.clang import Unit
 from jumar.cpp.grids import PURE_SIMT
 from jumar.cpp.host.building import linking, objects
@@ -118,6 +119,8 @@ def _parsed(arguments: Sequence[str]) -> _Job:
             job.options[word] = ""
         elif word == "--enable-simt":
             job.flags.append(PURE_SIMT)
+        elif word in reserved_ub.FLAGS:
+            job.flags.append(reserved_ub.FLAGS[word])
         elif word == "--asc-aicore-lang":
             job.options["-x"] = "asc"
         elif _LINKER.fullmatch(word):

@@ -43,7 +43,13 @@ def joined(own: DeviceCode, others: Sequence[DeviceCode]) -> DeviceCode:
         _run(folder / "0.ll", *libraries, "-S", "-o", folder / "joined.ll")
         text = compiled.inlined(folder / "joined.ll", next(iter(own.files)))
     files = {name: digest for each in parts for name, digest in each.files.items()}
-    code = DeviceCode(text, files, any(each.depends_on_core for each in parts))
+    code = DeviceCode(
+        text,
+        files,
+        any(each.depends_on_core for each in parts),
+        ub_options=sorted({option for each in parts for option in each.ub_options}),
+        has_vendor_library=any(each.has_vendor_library for each in parts),
+    )
     disk_cache.write(path, code.packed())
     return code
 
