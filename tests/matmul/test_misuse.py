@@ -41,7 +41,7 @@ def careless(a, c, workspace, tiling: asc.adv.TCubeTiling, mistake: int):
     asc.adv.register_matmul(pipe, workspace, matmul)
     if mistake != 1:
         matmul.init(tiling)
-    matmul.set_tensor_a(tensor(a), mistake == 2)
+    matmul.set_tensor_a(tensor(a))
     if mistake != 3:
         matmul.set_tensor_b(tensor(a))
     if mistake == 4:
@@ -83,7 +83,6 @@ def careless(a, c, workspace, tiling: asc.adv.TCubeTiling, mistake: int):
     ("mistake", "kind", "message", "line"),
     [
         (1, "invalid-argument", "has no tiling yet", "set_tensor_a"),
-        (2, "invalid-argument", "does not have is_trans=True", "set_tensor_a"),
         (3, "invalid-argument", "has no B", "iterate_all"),
         (4, "invalid-argument", "is_bias=1", "set_bias"),
         (5, "invalid-argument", "tail_m is -5", "set_tail"),
@@ -130,6 +129,16 @@ def test_a_bad_tiling(fields, kind, message, recwarn):
     assert found[0] == kind
     assert message in found[1]
     assert "matmul.i" in found[2]
+
+
+def test_transposing_without_is_trans_warns_for_halves_and_is_refused_for_floats():
+    a, b, tiling = integers(1, 64, 48), integers(2, 48, 80), hand_tiling(64, 80, 48)
+    with pytest.warns(KernelWarning, match="does not have is_trans=True"):
+        c = multiply(a, b, C, tiling, trans=(True, True), may_transpose=False)
+    assert np.array_equal(c, a.astype(np.float32) @ b)
+    floats = a.astype(np.float32), b.astype(np.float32)
+    kind, message, line = failure(lambda: multiply(*floats, C, tiling, trans=(False, True), may_transpose=False))
+    assert (kind, "does not have is_trans=True" in message, "set_tensor_b" in line) == ("invalid-argument", True, True)
 
 
 def test_an_overrun_on_the_cube_core_is_reported_at_the_clients_call():

@@ -71,6 +71,12 @@ class MatmulType:
         return Memory.GM if self.position is TPosition.CO2 else MEMORY_OF[self.position]
 
     @property
+    def can_transpose(self) -> bool:
+        """Only the vendor's debug build insists on `is_trans`. Its copies of these matrices do not depend on it."""
+        is_plain = self.position is TPosition.GM and self.format is CubeFormat.ND and self.layout is LayoutMode.NONE
+        return self.is_trans or (is_plain and self.dtype.bits == 16)
+
+    @property
     def cpp(self) -> str:
         if self.scaled:
             places = f"AscendC::TPosition::{self.position.name}, AscendC::TPosition::GM"

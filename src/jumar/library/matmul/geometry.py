@@ -49,7 +49,8 @@ class Operand:
         self.slots = ir.clamp(state.depth // self.step_k, 1, MOST_SLOTS)
 
         usually_in_rows = is_b != (type_.format is CubeFormat.COLUMN_MAJOR)
-        self.orientations = (False, True) if type_.is_trans and not type_.sparse else (usually_in_rows != type_.sparse,)
+        is_chosen_late = type_.can_transpose and not type_.sparse
+        self.orientations = (False, True) if is_chosen_late else (usually_in_rows != type_.sparse,)
         """The values that `k_in_rows` can have."""
         self.k_in_rows = ir.as_value(self.orientations[0])
         """Whether K runs down the rows of the stored matrix, so that the load into L0 transposes."""

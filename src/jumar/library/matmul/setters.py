@@ -63,7 +63,11 @@ def _operand_setters(role: Role) -> tuple[Api, Api]:
             raise Refusal(f"{role.name}'s format is SCALAR, so {name} takes a number")
         if not type_.is_trans:
             message = f"{role.name} is transposed here, but its MatmulType does not have is_trans=True"
-            m.require(~ir.as_value(transpose), "invalid-argument", message)
+            if type_.can_transpose:
+                hint = "the vendor's library transposes it all the same, but its debug build stops here"
+                m.report(transpose, "invalid-argument", "warning", message, hint=hint)
+            else:
+                m.require(~ir.as_value(transpose), "invalid-argument", message)
         if type_.sparse:
             m.require(transpose, "invalid-argument", f"a sparse B is stored transposed, so {name} needs transpose=True")
         remember(state, _reachable(m, matmul, role, tensor, type_))
