@@ -38,6 +38,7 @@ def _part(row: dict[str, str]) -> Chip:
     memories = {name: int(row[f"{name.lower()}_bytes"]) for name in ("UB", "L1", "L0A", "L0B", "L0C")}
     return Chip(
         name=row["name"],
+        part=row["name"],
         arch=family.arch,
         cube_cores=int(row["cube_cores"]),
         vector_cores=int(row["vector_cores"]),

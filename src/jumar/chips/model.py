@@ -87,6 +87,8 @@ class KernelType(Enum):
 @dataclass(frozen=True)
 class Chip:
     name: str
+    part: str
+    """What a card calls itself. The name may be a shorter one, for a whole series."""
     arch: Arch
     cube_cores: int
     """Where cores are unified, these are the AI Cores, and each has a vector unit too."""

@@ -159,7 +159,7 @@ def get_run_mode(session: Session, result: int) -> None:
 
 @serves("const char* aclrtGetSocName(void)")
 def get_chip_name(session: Session) -> str:
-    return session.chip.name
+    return session.chip.part
 
 
 @serves("aclrtGetDeviceInfo(uint32_t deviceId, aclrtDevAttr attr, int64_t* value)")
