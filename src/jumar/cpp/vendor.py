@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from jumar import disk_cache, settings
-from jumar.cpp import rewriting
+from jumar.cpp import rewriting, vendor_threads
 from jumar.device.toolkit import Toolkit
 from jumar.errors import CompileError
 
@@ -59,7 +59,7 @@ class VendorHeaders:
 
     def rewritten_files(self, for_host: bool) -> dict[str, bytes]:
         """The headers that clang would not take as they are, by their real paths."""
-        rules = Path(rewriting.__file__).read_bytes()
+        rules = b"".join(Path(str(each.__file__)).read_bytes() for each in (rewriting, vendor_threads))
         key = hashlib.blake2b(ascii((self, for_host)).encode() + rules, digest_size=16).hexdigest()
         path = settings.cache_dir() / "cpp" / f"{key}.rewritten"
         if stored := disk_cache.read(path):
@@ -67,7 +67,7 @@ class VendorHeaders:
         changed = {}
         for file in _headers(self.home):
             text = Path(file).read_bytes()
-            if (new := rewriting.for_clang(text, for_host)) != text:
+            if (new := rewriting.for_clang(vendor_threads.for_clang(text, for_host), for_host)) != text:
                 changed[file] = new
         disk_cache.write(path, json.dumps({name: text.decode("latin-1") for name, text in changed.items()}).encode())
         return changed

@@ -207,7 +207,7 @@ def _transpose_lists(bits: int) -> Api:
 TRANSPOSE_LISTS = [_transpose_lists(bits) for bits in (8, 16, 32)]
 
 
-@built_in("vbitsort", {"dst": IN_UB, "src0": IN_UB, "src1": IN_UB, "repeat": U8}, **ON_VECTOR_PIPE)
+@built_in("vbitsort", {"dst": IN_UB, "src0": IN_UB, "src1": IN_UB, "repeat": U8}, **_ON_EVERY_CHIP)
 def SORT(m: Machine, dst: Place, src0: Place, src1: Place, repeat: Value) -> None:
     _check_dtypes("vbitsort", FLOATS, dst)
     sort.SORT32.body(m, dst, src0, src1, repeat)
@@ -225,7 +225,7 @@ _QUEUES, _LENGTHS = ([f"{word}{number + 1}" for number in range(merge.QUEUES)] f
         "suspends": BOOL,
         "valid_bit": U8,
     },
-    **ON_VECTOR_PIPE,
+    **_ON_EVERY_CHIP,
 )
 def MERGE(m: Machine, dst: Place, repeat: Value, suspends: Value, valid_bit: Value, **given: Any) -> None:
     """The compiler's own form takes the four queues as an array, which our headers spread out."""

@@ -8,7 +8,7 @@ from jumar.ir import DType, Value
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Unit
 from jumar.isa.simd.arithmetic import check_dtype
-from jumar.isa.simd.registers import BLOCKS, active, bits_of, blend, register_of, spill
+from jumar.isa.simd.registers import BLOCKS, REGISTER_BYTES, active, bits_of, blend, register_of, spill
 from jumar.isa.simd.transfer import spend_store
 
 
@@ -38,7 +38,7 @@ def _touch_elements(m: Machine, base: Place, use: Use, indices: Value, chosen: V
 
 
 def _gathered(m: Machine, base: Place, indices: Value, predicate: Value) -> Value:
-    lane_type = ir.unsigned(max(base.dtype.bits, 16))
+    lane_type = ir.unsigned(REGISTER_BYTES * 8 // indices.lanes)
     chosen = active(predicate, lane_type.bits)
     _touch_elements(m, base, Use.READ, indices, chosen)
     lanes = spill(0, ir.select(chosen, indices, 0).to(lane_type))
@@ -52,6 +52,14 @@ def gather(m: Machine, base: Place, indices: Value, predicate: Value) -> Value:
     m.spend(2, Unit.LOAD)
     raw = ir.unsigned(max(base.dtype.bits, 8))
     return m.routine(_gathered, base.as_type(raw), _indices("vgather2", indices, raw), predicate)
+
+
+def gather_wide(m: Machine, base: Place, indices: Value, predicate: Value) -> Value:
+    """By 32-bit indices, whatever the dtype. A 16-bit element goes to the low half of its index's lane."""
+    check_dtype("vgather2_bc", ir.unsigned(max(base.dtype.bits, 8)), (ir.u16, ir.u32))
+    m.spend(2, Unit.LOAD)
+    raw = ir.unsigned(base.dtype.bits)
+    return m.routine(_gathered, base.as_type(raw), _indices("vgather2_bc", indices, ir.u32), predicate)
 
 
 def _scattered(m: Machine, base: Place, elements: Value, indices: Value, predicate: Value) -> None:

@@ -126,7 +126,8 @@ INSTRUCTIONS.add(
 )
 INSTRUCTIONS.add("vsldb", _load_blocks, dst=REGISTER, base=UB, stride=I32, mask=MASK)
 INSTRUCTIONS.add("vsstb", _store_blocks, src=REGISTER, base=UB, stride=I32, mask=MASK)
-INSTRUCTIONS.add("vgather2", replacing(indexed.gather), dst=REGISTER, base=UB, index=REGISTER, mask=MASK)
+for _name, _gather in (("vgather2", indexed.gather), ("vgather2_bc", indexed.gather_wide)):
+    INSTRUCTIONS.add(_name, replacing(_gather), dst=REGISTER, base=UB, index=REGISTER, mask=MASK)
 INSTRUCTIONS.add(
     "vgatherb", _gather_blocks, {"defaults": {"mask": None}}, dst=REGISTER, base=UB, index=REGISTER, mask=MASK
 )

@@ -33,3 +33,12 @@ inline unsigned long long __umul64hi(unsigned long long x, unsigned long long y)
     return x1 * y1 + (middle >> 32) + ((x0 * y1 + uint32_t(middle)) >> 32);
 }
 inline long long __mul64hi(long long x, long long y) { return __umul64hi(x, y) - (x < 0 ? y : 0) - (y < 0 ? x : 0); }
+
+inline int __mul24(int x, int y) { return (x << 8 >> 8) * (y << 8 >> 8); }
+inline unsigned __umul24(unsigned x, unsigned y) { return (x & 0xFFFFFF) * (y & 0xFFFFFF); }
+inline int __hadd(int x, int y) { return (int64_t(x) + y) >> 1; }
+inline int __rhadd(int x, int y) { return (int64_t(x) + y + 1) >> 1; }
+inline unsigned __uhadd(unsigned x, unsigned y) { return (uint64_t(x) + y) >> 1; }
+inline unsigned __urhadd(unsigned x, unsigned y) { return (uint64_t(x) + y + 1) >> 1; }
+inline unsigned __sad(int x, int y, unsigned z) { return (x < y ? unsigned(y) - x : unsigned(x) - y) + z; }
+inline unsigned __usad(unsigned x, unsigned y, unsigned z) { return (x < y ? y - x : x - y) + z; }

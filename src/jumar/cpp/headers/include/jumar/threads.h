@@ -160,6 +160,17 @@ template <ST_L2CacheType = {}, L1CacheType = {}, typename T> inline void __stg(T
 #define JUMAR_IN_UB __attribute__((section("jumar.ub")))
 #endif
 
+// The top bits of a plain pointer name its memory.
+inline unsigned __isUbuf(const void* pointer) { return uint64_t(pointer) >> 40 == jumar::ub_tag >> 40; }
+inline unsigned __isLocal(const void* pointer) { return uint64_t(pointer) >> 40 == jumar::private_tag >> 40; }
+inline unsigned __isGlobal(const void* pointer) { return !__isUbuf(pointer) && !__isLocal(pointer); }
+inline size_t __cvta_generic_to_global(const void* pointer) { return size_t(pointer); }
+inline size_t __cvta_generic_to_ubuf(const void* pointer) { return size_t(pointer) - jumar::ub_tag; }
+inline size_t __cvta_generic_to_local(const void* pointer) { return size_t(pointer) - jumar::private_tag; }
+inline void* __cvta_global_to_generic(size_t address) { return (void*)address; }
+inline void* __cvta_ubuf_to_generic(size_t address) { return (void*)(address + jumar::ub_tag); }
+inline void* __cvta_local_to_generic(size_t address) { return (void*)(address + jumar::private_tag); }
+
 namespace jumar {
 
 extern "C" void jumar_host_launch_threads(const dim3* shapes, size_t dynamic_bytes, const void* stream);

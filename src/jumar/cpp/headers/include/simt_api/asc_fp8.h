@@ -4,19 +4,9 @@
 #include "simt_api/asc_fp16.h"
 #if JUMAR_NPU_ARCH == 3510
 
-#define JUMAR_FLOAT8_PAIR(stem, T, widen)                                                                             \
-    struct alignas(2) stem##x2_t {                                                                                    \
-        T x, y;                                                                                                       \
-    };                                                                                                                \
-    template <ROUND rounding, RoundingSaturation saturation, typename V> inline stem##x2_t __cvt_##stem##x2_t(V pair) \
-    {                                                                                                                 \
-        return {__cvt_##T<rounding, saturation>(pair.x), __cvt_##T<rounding, saturation>(pair.y)};                    \
-    }                                                                                                                 \
-    inline float2 widen(stem##x2_t pair) { return {float(pair.x), float(pair.y)}; }
-JUMAR_FLOAT8_PAIR(float8_e4m3, fp8_e4m3fn_t, __e4m3x22float2)
-JUMAR_FLOAT8_PAIR(float8_e5m2, fp8_e5m2_t, __e5m2x22float2)
-JUMAR_FLOAT8_PAIR(hifloat8, hifloat8_t, __hif822float2)
-
+inline float2 __e4m3x22float2(float8_e4m3x2_t pair) { return {float(pair.x), float(pair.y)}; }
+inline float2 __e5m2x22float2(float8_e5m2x2_t pair) { return {float(pair.x), float(pair.y)}; }
+inline float2 __hif822float2(hifloat8x2_t pair) { return {float(pair.x), float(pair.y)}; }
 inline half2 __hif822half2(hifloat8x2_t pair) { return __float22half2_rn(__hif822float2(pair)); }
 #define JUMAR_TO_HIFLOAT8(stem, From)                                                                                 \
     JUMAR_CONVERSION(stem##_rna, From, hifloat8x2_t, A, DISABLE)                                                      \

@@ -192,7 +192,15 @@ JUMAR_ACCESS asc_store(__ubuf__ T* dst, const JUMAR_REGISTER src, uint32_t count
 }
 
 // By index.
-JUMAR_TO_REGISTER(gather, vgather2)
+template <typename R, typename T, typename I, typename = jumar::Lane<R>>
+inline void asc_gather(R& dst, __ubuf__ T* base, const I& indices, const vector_bool& mask)
+{
+    if constexpr (sizeof(T) == 2 && sizeof(jumar::Lane<I>) == 4) {
+        vgather2_bc(dst, base, indices, mask);
+    } else {
+        vgather2(dst, base, indices, mask);
+    }
+}
 JUMAR_TO_REGISTER(gather_datablock, vgatherb)
 JUMAR_TO_REGISTER(scatter, vscatter)
 template <typename T, typename R, typename I>

@@ -54,8 +54,6 @@ template <typename P> inline float normf(int count, P* values)
 }
 template <typename P> inline float rnormf(int count, P* values) { return 1 / normf(count, values); }
 inline float fdividef(float x, float y) { return x / y; }
-inline float __fdividef(float x, float y) { return x / y; }
-inline float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
 
 // Parameter packs make those of C++'s library the better match.
 template <typename... T> inline auto isnan(T... x) -> decltype(bool(float(x...))) { return __builtin_isnan(float(x...)); }

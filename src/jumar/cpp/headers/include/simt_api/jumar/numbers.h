@@ -1,16 +1,9 @@
 // A thread's operations on the bits of integers, and its conversions with a chosen rounding.
 #pragma once
 
+#include "jumar/thread_floats.h"
 #include "jumar/thread_integers.h"
 
-inline int __mul24(int x, int y) { return (x << 8 >> 8) * (y << 8 >> 8); }
-inline unsigned __umul24(unsigned x, unsigned y) { return (x & 0xFFFFFF) * (y & 0xFFFFFF); }
-inline int __hadd(int x, int y) { return (int64_t(x) + y) >> 1; }
-inline int __rhadd(int x, int y) { return (int64_t(x) + y + 1) >> 1; }
-inline unsigned __uhadd(unsigned x, unsigned y) { return (uint64_t(x) + y) >> 1; }
-inline unsigned __urhadd(unsigned x, unsigned y) { return (uint64_t(x) + y + 1) >> 1; }
-inline unsigned __sad(int x, int y, unsigned z) { return (x < y ? unsigned(y) - x : unsigned(x) - y) + z; }
-inline unsigned __usad(unsigned x, unsigned y, unsigned z) { return (x < y ? y - x : x - y) + z; }
 inline unsigned umin(unsigned x, unsigned y) { return jumar::smaller(x, y); }
 inline unsigned umax(unsigned x, unsigned y) { return jumar::larger(x, y); }
 inline long long llmin(long long x, long long y) { return jumar::smaller(x, y); }
@@ -45,16 +38,6 @@ inline float __uint_as_float(unsigned x) { return __builtin_bit_cast(float, x); 
 JUMAR_WITH_INTEGERS(float, float)
 
 #ifdef __NPU_COMPILER_INTERNAL_PURE_SIMT__
-// The top bits of a plain pointer name its memory.
-inline unsigned __isUbuf(const void* pointer) { return uint64_t(pointer) >> 40 == jumar::ub_tag >> 40; }
-inline unsigned __isLocal(const void* pointer) { return uint64_t(pointer) >> 40 == jumar::private_tag >> 40; }
-inline unsigned __isGlobal(const void* pointer) { return !__isUbuf(pointer) && !__isLocal(pointer); }
-inline size_t __cvta_generic_to_global(const void* pointer) { return size_t(pointer); }
-inline size_t __cvta_generic_to_ubuf(const void* pointer) { return size_t(pointer) - jumar::ub_tag; }
-inline size_t __cvta_generic_to_local(const void* pointer) { return size_t(pointer) - jumar::private_tag; }
-inline void* __cvta_global_to_generic(size_t address) { return (void*)address; }
-inline void* __cvta_ubuf_to_generic(size_t address) { return (void*)(address + jumar::ub_tag); }
-inline void* __cvta_local_to_generic(size_t address) { return (void*)(address + jumar::private_tag); }
 inline void asc_dcci_single(const void*) {}
 inline void asc_dcci_entire(const void*) {}
 #endif
