@@ -121,7 +121,7 @@ class _Compilation:
                 return b"", []
             return output.read_bytes(), list(filter(toolkit.holds, clang.files_in_rule(rule.read_bytes())))
 
-        header = precompiled.precompiled((toolkit, options, headers.prelude_digest()), build)
+        header = precompiled.precompiled((toolkit, options, headers.prelude_digest(), vendor.rules_digest()), build)
         if header.data and header.suits(vendors, files.values(), flags):
             output.write_bytes(header.data)
             # The folder that it was made in is gone, and the key that it is kept under says what it suits.

@@ -10,12 +10,13 @@ from functools import cache
 from pathlib import Path
 
 from jumar import disk_cache, settings
-from jumar.cpp import rewriting, vendor_threads
+from jumar.cpp import rewriting, vendor_printing, vendor_threads
 from jumar.device.toolkit import Toolkit
 from jumar.errors import CompileError
 
 _TILING_LIBRARIES = ("tiling_api", "register", "platform", "graph_base", "unified_dlog", "ascendalog", "c_sec")
 """The host's tilers, and what they need."""
+_REWRITERS = (vendor_printing, vendor_threads, rewriting)
 
 
 @dataclass(frozen=True)
@@ -59,18 +60,25 @@ class VendorHeaders:
 
     def rewritten_files(self, for_host: bool) -> dict[str, bytes]:
         """The headers that clang would not take as they are, by their real paths."""
-        rules = b"".join(Path(str(each.__file__)).read_bytes() for each in (rewriting, vendor_threads))
-        key = hashlib.blake2b(ascii((self, for_host)).encode() + rules, digest_size=16).hexdigest()
+        key = hashlib.blake2b(ascii((self, for_host, rules_digest())).encode(), digest_size=16).hexdigest()
         path = settings.cache_dir() / "cpp" / f"{key}.rewritten"
         if stored := disk_cache.read(path):
             return {name: text.encode("latin-1") for name, text in json.loads(stored).items()}
         changed = {}
         for file in _headers(self.home):
-            text = Path(file).read_bytes()
-            if (new := rewriting.for_clang(vendor_threads.for_clang(text, for_host), for_host)) != text:
+            new = text = Path(file).read_bytes()
+            for rules in _REWRITERS:
+                new = rules.for_clang(new, for_host)
+            if new != text:
                 changed[file] = new
         disk_cache.write(path, json.dumps({name: text.decode("latin-1") for name, text in changed.items()}).encode())
         return changed
+
+
+@cache
+def rules_digest() -> str:
+    """Of the rules that the headers are rewritten by."""
+    return hashlib.blake2b(b"".join(Path(str(each.__file__)).read_bytes() for each in _REWRITERS)).hexdigest()
 
 
 @cache

@@ -24,7 +24,7 @@ from jumar.cpp.llvm.reader import Module
 from jumar.cpp.overloads import overloads_of
 from jumar.cpp.spaces import PORT_SPACE
 from jumar.ir import DType, Ref, StructType, Value
-from jumar.isa.builtins import scalar
+from jumar.isa.builtins import internal, scalar
 from jumar.isa.builtins.operands import RawPointer
 from jumar.isa.records import NotSimulated, Refusal
 from jumar.isa.scalar import printing
@@ -41,6 +41,7 @@ _INTRINSIC = re.compile(r"@llvm\.(.*?)(?:\.(?:[ifp]|bf)\d+)*")
 _OURS = re.compile(r"@(?:jumar_|_ZN5jumar6)(call|type|create|release|kernel_type|result|port)(?:I.*)?")
 _ALLOCATION = re.compile(r"@(_Zn[wa]m.*|_Zd[la]Pv.*|malloc|calloc|realloc|free)")
 _LIBM = {"fabs": "fabs", "fmin": "minnum", "fmax": "maxnum", "abs": "abs", "labs": "abs", "llabs": "abs"}
+_IN_VECTOR_FUNCTIONS = {printing.DUMP_TENSOR.id: DUMP_IN_REGISTERS, internal.DUMP.id: internal.DUMP_IN_REGISTERS}
 
 
 class Operands(Protocol):
@@ -116,8 +117,10 @@ class Calls:
             return self._conversion(*call.operands)
         if name == "@clock":
             return scalar.CYCLE()
-        if name in ("@llvm.trap", "@abort", "@__assert_fail", "@printf"):
-            return self._printf(*call.operands) if name == "@printf" else self._fail(*call.operands[:1])
+        if name in ("@llvm.trap", "@abort", "@__assert_fail"):
+            return self._fail(*call.operands[:1])
+        if name in ("@printf", "@jumar_print"):
+            return self._printf(*call.operands, is_strict=name == "@printf")
         intrinsic = found[1] if (found := _INTRINSIC.fullmatch(name)) else _LIBM.get(name[1:].removesuffix("f"), "")
         if intrinsic.startswith("mem") or name in ("@memcpy", "@memmove", "@memset"):
             return self._bytes(name, *call.operands)
@@ -161,14 +164,14 @@ class Calls:
         text = condition and self.module.string_named(condition.value)
         printing.FAIL(f"assertion failed: {text}" if text else "the kernel called trap()")
 
-    def _printf(self, template: Operand, *given: Operand) -> Value:
+    def _printf(self, template: Operand, *given: Operand, is_strict: bool) -> Value:
         if (text := self.module.string_named(template.value)) is None:
             raise NotSimulated("printf needs a string literal as its format")
         values = [
             string if (string := self.module.string_named(each.value)) is not None else self.operands.number(each)
             for each in given
         ]
-        text, numbers = printing.with_strings(text, values)
+        text, numbers = printing.with_strings(text if is_strict else printing.fitted(text, values), values)
         (printing.PRINTF if self.accesses.scalar_code is None else scalar.PRINTF)(text, tuple(numbers))
         return ir.const(0, ir.i32)
 
@@ -240,8 +243,8 @@ class Calls:
                 argument.relabel(label)
             elif isinstance(argument, RawPointer) and argument.extent is None:
                 args[operand] = argument._replace(extent=ir.Extent(label))
-        if api is printing.DUMP_TENSOR and self.accesses.scalar_code is not None:
-            api = DUMP_IN_REGISTERS
+        if self.accesses.scalar_code is not None:
+            api = _IN_VECTOR_FUNCTIONS.get(api.id, api)
         result = api(**args)
         self.locations.entitle(ir.current_block()[-1], call.location)
         return tuple(overload.given_back(args, result))

@@ -6,13 +6,16 @@ from jumar import ir
 from jumar.chips import Pipe
 from jumar.ir import DType, Memory, Value
 from jumar.isa.builtins.copies import with_cache_control
-from jumar.isa.builtins.operands import U8, U16, U32, U64, Off, built_in, field_of, pointer, unspelt
+from jumar.isa.builtins.operands import QUALIFIERS, U8, U16, U32, U64, Off, built_in, field_of, pointer, unspelt
 from jumar.isa.cube.load_calls import load_grid
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Register
 from jumar.isa.operands import Address, Static
 from jumar.isa.records import A2_A3, SINCE_A2, Api, Context, NotSimulated
-from jumar.isa.scalar import system
+from jumar.isa.scalar import printing, system
+from jumar.isa.simd.builtins.printing import dump_in_registers
+from jumar.isa.simd.builtins.table import IN_REGISTERS
+from jumar.isa.tensor.shape_info import MAX_DIMS, SHAPE_INFO
 
 SET_WORKSPACE = built_in("__set_kfc_workspace_addr", {"workspace": Address()}, chips=SINCE_A2, inline=True)(
     system.SET_SYS_WORKSPACE.body
@@ -66,10 +69,28 @@ GRID_LOADS = [_grid_load("", None), _grid_load("_s4", ir.i4)]
 
 @unspelt("the runtime's buffer for printing", {}, result=ir.i64, chips=SINCE_A2, inline=True, runs_in=Context.ANY)
 def PRINT_BUFFER(m: Machine) -> Value:
-    """There is none, so the vendor's library prints nothing."""
-    message = "with the toolkit's headers, printing and dumps show nothing"
+    """There is none. Only a call that `cpp/vendor_printing.py` does not know asks for it."""
+    message = "this call of the toolkit's writes to its runtime's buffer for printing, so it shows nothing"
     m.report(True, "invalid-argument", "warning", message, hint="Jumar's own headers show them")
     return ir.const(0, ir.i64)
+
+
+_DUMPED = {"tensor": pointer(Memory.GM, *QUALIFIERS.values()), "desc": U32, "dump_size": U32, "rank": U32}
+_DUMPED |= {f"dim{axis}": U32 for axis in range(MAX_DIMS)}
+
+
+@built_in("jumar_dump", _DUMPED, chips=SINCE_A2)
+def DUMP(m: Machine, tensor: Place, desc: Value, dump_size: Value, rank: Value, **dims: Value) -> None:
+    shape = ir.declare(SHAPE_INFO)
+    shape.shape_dim = ir.minimum(rank, MAX_DIMS).to(ir.u8)
+    for axis in range(MAX_DIMS):
+        shape.shape[axis] = dims[f"dim{axis}"]
+    printing.dump_tensor(m, tensor, desc, dump_size, shape)
+
+
+@unspelt("the library's dump in a register function", _DUMPED, **IN_REGISTERS)
+def DUMP_IN_REGISTERS(m: Machine, tensor: Place, desc: Value, dump_size: Value, **shape: Value) -> None:
+    dump_in_registers(m, tensor, desc, dump_size)
 
 
 @built_in("jumar_lacking", {"name": Static(str)}, chips=SINCE_A2, inline=True, runs_in=Context.ANY)

@@ -93,6 +93,25 @@ def with_strings(template: str, params: Sequence[Any]) -> tuple[str, list[Any]]:
     return _CONVERSION.sub(place, template) if isinstance(template, str) else template, values + rest
 
 
+def fitted(template: str, params: Sequence[Any]) -> str:
+    """The format, with a conversion that suits each of these values, and no other conversion."""
+    rest = list(params)
+
+    def suiting(param: Any, flags: str = "", code: str = "") -> str:
+        codes = "s" if isinstance(param, str) else _FLOATS if param.type.is_float else _INTEGERS
+        if code == "s" and codes == _INTEGERS:  # a bool, or the address of a string that is chosen at run time
+            return "%d" if param.type.bits < 64 else "%p"
+        return f"%{flags}{code if code and code in codes else codes[0]}"
+
+    def convert(match: re.Match[str]) -> str:
+        if match[2] == "%":
+            return match[0]
+        return suiting(rest.pop(0), *match.groups()) if rest else f"%{match[0]}"
+
+    text = _CONVERSION.sub(convert, template)
+    return text + "".join(f" {suiting(param)}" for param in rest)
+
+
 def _print(context: Any, constant: int, *words: int) -> None:
     template, widths = json.loads(ctypes.string_at(constant))
     values = iter(zip(words, widths, strict=True))

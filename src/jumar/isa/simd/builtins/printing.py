@@ -5,7 +5,7 @@ from __future__ import annotations
 from jumar import ir
 from jumar.ir import DType, Ref, Value
 from jumar.isa.builtins.operands import U32, unspelt
-from jumar.isa.footprint import Access, Use
+from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
 from jumar.isa.operands import UB_OBJECT
 from jumar.isa.scalar import printing
@@ -33,9 +33,12 @@ INSTRUCTIONS.add(
 )
 
 
-@unspelt("dump in a register function", {"tensor": UB_OBJECT, "desc": U32, "dump_size": U32}, **IN_REGISTERS)
-def DUMP_TENSOR(m: Machine, tensor: Ref, desc: Value, dump_size: Value) -> None:
-    place = place_of(tensor, m.is_checking)
+def dump_in_registers(m: Machine, place: Place, desc: Value, dump_size: Value) -> None:
     m.in_range("dump_size", dump_size, 0, printing.MAX_CHARACTERS)
     m.touch(Access(place, Use.READ, place.bytes_of(dump_size), name="tensor"))
     printing.show(m, place, desc, dump_size)
+
+
+@unspelt("dump in a register function", {"tensor": UB_OBJECT, "desc": U32, "dump_size": U32}, **IN_REGISTERS)
+def DUMP_TENSOR(m: Machine, tensor: Ref, desc: Value, dump_size: Value) -> None:
+    dump_in_registers(m, place_of(tensor, m.is_checking), desc, dump_size)

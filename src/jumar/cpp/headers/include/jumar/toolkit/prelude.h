@@ -50,6 +50,7 @@ using namespace __asc_aicore;
 #define __check_sync_alias__
 
 #include "jumar/toolkit/builtins.h"
+#include "jumar/toolkit/printing.h"
 
 // The toolkit's headers parse only as the device's. The user's files get other names for these, in `compilation.py`.
 #ifdef __NPU_HOST__

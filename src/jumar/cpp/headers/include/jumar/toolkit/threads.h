@@ -81,13 +81,5 @@ JUMAR_OF_PAIR(float2, float)
 #ifdef __NPU_COMPILER_INTERNAL_PURE_SIMT__
 // The toolkit's own forms of these write records for the runtime to print. The simulator prints directly.
 extern "C" int printf(const char* format, ...);
-extern "C" void __assert_fail(const char* condition, const char* file, unsigned line, const char* function) noexcept
-    __attribute__((noreturn));
-template <typename... T>
-inline void __assert_fail_msg(const char* condition, const char* file, unsigned line, const char* function, T... text)
-{
-    printf(text...);
-    __assert_fail(condition, file, line, function);
-}
 inline void __trap() { __builtin_trap(); }
 #endif
