@@ -245,8 +245,9 @@ def test_a_file_as_people_save_it_gives_the_same_result(tmp_path, folder, encodi
     assert finding.message.startswith("SetValue (outGm) writes") and "outGm.SetValue(1 << 24, 1);" in str(finding)
 
 
-def test_without_the_extra_the_message_says_what_to_install(tmp_path):
+@pytest.mark.parametrize("use", ["jumar.load('empty.cpp')", "import jumar.cli; jumar.cli.main(['cmake-dir'])"])
+def test_without_the_extra_the_message_says_what_to_install(tmp_path, use):
     (tmp_path / "empty.cpp").write_text("")
-    code = "import sys, jumar; sys.modules['ziglang'] = None; jumar.load('empty.cpp')"
+    code = f"import sys, jumar; sys.modules['ziglang'] = None; {use}"
     run = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
     assert "pip install 'jumar[cpp]'" in run.stderr.splitlines()[-1]

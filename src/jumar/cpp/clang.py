@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.metadata
 import importlib.util
 import os
 import platform
@@ -71,6 +72,11 @@ def zig_folder() -> Path:
     if spec is None or spec.origin is None:
         raise ModuleNotFoundError("Ascend C needs a compiler, which Jumar's extra brings: pip install 'jumar[cpp]'")
     return Path(spec.origin).parent
+
+
+def version() -> str:
+    zig_folder()  # for its message, if the extra is missing
+    return importlib.metadata.version("ziglang")
 
 
 def run(*arguments: str | Path) -> subprocess.CompletedProcess[bytes]:

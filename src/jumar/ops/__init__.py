@@ -1,6 +1,10 @@
 """Ascend operators in TileLang, on `npu` tensors. `jumar.ops.reference` has each in plain PyTorch."""
 
-from jumar.ops import config
+try:
+    from jumar.ops import config
+except ModuleNotFoundError as missing:
+    missing.add_note("The operators need TileLang and PyTorch, which Jumar's extra brings: pip install 'jumar[tile]'")
+    raise
 from jumar.ops.fused_weight import engram_fused_weight
 from jumar.ops.loss import cross_entropy
 from jumar.ops.norm import layer_norm, rms_norm

@@ -5,11 +5,11 @@ from __future__ import annotations
 import hashlib
 import json
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 
 import jumar
 from jumar import disk_cache, settings
+from jumar.cpp import clang
 
 _WRITTEN = Path(__file__).with_name("include")
 
@@ -22,7 +22,7 @@ def fingerprint() -> str:
     stamps = sorted(
         (file.name, (status := file.stat()).st_mtime_ns, status.st_size) for file in files if file.suffix != ".pyc"
     )
-    return hashlib.blake2b(ascii((jumar.__version__, version("ziglang"), stamps)).encode(), digest_size=16).hexdigest()
+    return hashlib.blake2b(ascii((jumar.__version__, clang.version(), stamps)).encode(), digest_size=16).hexdigest()
 
 
 @cache
@@ -49,5 +49,5 @@ def include_folders(scratch: Path) -> list[Path]:
 def prelude_digest() -> str:
     """Of what our prelude may include. Unlike `fingerprint`, it outlasts a change that leaves the headers alone."""
     written = [file.read_bytes() for file in sorted((_WRITTEN / "jumar").rglob("*.h"))]
-    generated = ascii((version("ziglang"), str(_WRITTEN), _generated())).encode()
+    generated = ascii((clang.version(), str(_WRITTEN), _generated())).encode()
     return hashlib.blake2b(b"".join([*written, generated]), digest_size=16).hexdigest()
