@@ -126,6 +126,8 @@ class _Compilation:
             output.write_bytes(header.data)
             # The folder that it was made in is gone, and the key that it is kept under says what it suits.
             self.prelude = ["-Xclang", "-include-pch", "-Xclang", str(output), "-Xclang", "-fno-validate-pch"]
+            # The prelude undefined it, and the command line would now define it again.
+            self.prelude.append("-U__NPU_HOST__")
 
 
 def _outside_device(source: bytes) -> bytes:

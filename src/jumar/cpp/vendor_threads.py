@@ -33,4 +33,4 @@ def for_clang(source: bytes, is_for_host: bool) -> bytes:
 
 def _opened(namespace: re.Match[bytes]) -> bytes:
     """Threads see this namespace without naming it. The scalar unit has the same calls under the same names."""
-    return b"namespace __asc_simt_vf::inline jumar_everywhere {" + _FUNCTION.sub(b"JUMAR_LAST_CHOICE", namespace[1])
+    return b"namespace __asc_simt_vf::inline jumar_everywhere {" + _FUNCTION.sub(b"JUMAR_FIRST_CHOICE", namespace[1])

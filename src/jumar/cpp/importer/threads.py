@@ -37,9 +37,18 @@ class ThreadCalls:
     """Inside a SIMT function, its threads along each dimension."""
 
     def takes(self, call: Instruction) -> bool:
-        return call.detail in ("@jumar_index", "@jumar_atomic", BOUND) or bool(self.counts and self._math(call))
+        if call.detail in ("@jumar_index", "@jumar_atomic", BOUND):
+            return True
+        return bool(self.counts and (self._math(call) or self._flushes_cache(call)))
+
+    def _flushes_cache(self, call: Instruction) -> bool:
+        if call.detail != "@jumar_call":
+            return False
+        return self.calls.module.string_named(call.operands[0].value) == scalar.CLEAN_AND_INVALID.id
 
     def translate(self, call: Instruction) -> Held:
+        if self._flushes_cache(call):  # the threads' cache is not simulated
+            return None
         if call.detail == "@jumar_atomic":
             return self._atomic(*call.operands)
         if call.detail == BOUND:

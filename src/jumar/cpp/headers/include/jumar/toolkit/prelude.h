@@ -5,6 +5,9 @@
 #define AscendC jumar_ascendc
 #define GetSysWorkSpacePtr __get_kfc_workspace_addr
 #define asc_vf_call jumar_vf_call
+#define asc_atomic_add jumar_atomic_add
+#define asc_atomic_max jumar_atomic_max
+#define asc_atomic_min jumar_atomic_min
 #define asc_enable_hf32 jumar_enable_hf32
 #define asc_enable_hf32_trans jumar_enable_hf32_trans
 #define asc_set_fp32_mode jumar_set_fp32_mode
@@ -17,6 +20,9 @@
 #undef AscendC
 #undef GetSysWorkSpacePtr
 #undef asc_vf_call
+#undef asc_atomic_add
+#undef asc_atomic_max
+#undef asc_atomic_min
 #undef asc_enable_hf32
 #undef asc_enable_hf32_trans
 #undef asc_set_fp32_mode
