@@ -170,23 +170,41 @@ def steps_of(indexed: Type, indices: list[Any]) -> Iterator[Any]:
             type_ = type_.element
 
 
+def _spans(structure: Structure, lasting: Container[str]) -> dict[str, tuple[tuple[int, int], tuple[int, int]]]:
+    """The first and the last (block, instruction) at which each variable lives.
+
+    A loop's exit may be numbered before its body, so the last need not be where a lifetime ends.
+    """
+    marks: defaultdict[str, list[tuple[int, int, bool]]] = defaultdict(list)
+    for number, block in enumerate(structure.blocks):
+        for index, each in enumerate(block.instructions):
+            if each.op == "call" and str(each.detail).startswith("@llvm.lifetime."):
+                if each.operands[0].value not in lasting:
+                    marks[each.operands[0].value].append((number, index, "end" not in each.detail))
+    spans = {}
+    for name, own in marks.items():
+        lives_on = {number: begins for number, _, begins in own}
+        waiting = [number for number in lives_on if lives_on[number]]
+        last = own[-1][:2]
+        while waiting:
+            block = structure.blocks[number := waiting.pop()]
+            last = max(last, (number, len(block.instructions)))
+            for following in map(structure.numbers.__getitem__, block.successors):
+                if following not in lives_on:
+                    lives_on[following] = True
+                    waiting.append(following)
+        spans[name] = own[0][:2], last
+    return spans
+
+
 def stack_offsets(structure: Structure, first: int, lasting: Container[str] = ()) -> tuple[dict[str, int], int]:
     """The offset of each `alloca`, from `first` on, and the end of them all. Those that never live together share.
 
     The `lasting` ones live for ever.
     """
-    sizes: dict[str, int] = {}
-    spans: dict[str, tuple[tuple[int, int], tuple[int, int]]] = {}
-    for number, block in enumerate(structure.blocks):
-        for index, each in enumerate(block.instructions):
-            if each.op == "alloca":
-                sizes[each.result] = each.detail.size
-            elif each.op == "call" and str(each.detail).startswith("@llvm.lifetime."):
-                if each.operands[0].value in lasting:
-                    continue
-                name = each.operands[0].value
-                begun = spans[name][0] if name in spans else (number, index)
-                spans[name] = begun, (number, index) if "end" in each.detail else (len(structure.blocks), 0)
+    instructions = (each for block in structure.blocks for each in block.instructions)
+    sizes = {each.result: each.detail.size for each in instructions if each.op == "alloca"}
+    spans = _spans(structure, lasting)
     forever = (-1, 0), (len(structure.blocks), 0)
     live: list[tuple[int, tuple[int, int]]] = []
     offsets, end = {}, first
