@@ -54,8 +54,10 @@ def _padded_copy(
 ) -> None:
     left, right, with_value = padding[0] * dst.dtype.size, padding[1] * dst.dtype.size, padding[2]
     packed, padded = _check_pieces(m, count, nbytes, dst_stride), ir.round_up(left + nbytes + right, BLOCK_BYTES)
-    filler = ir.select(with_value, dma.Filler.VALUE, dma.Filler.FIRST_ELEMENT).to(ir.i64)
-    bits = m.register(dma.PAD_VALUE).bits.to(ir.i64)
+    pad = m.register(dma.PAD_VALUE)
+    # The switch only chooses what completes a last block. Padding that is asked for always comes from the register.
+    filler = ir.select(with_value | pad.is_set, ir.const(dma.Filler.VALUE, ir.i64), dma.Filler.ARBITRARY)
+    filler, bits = ir.select(~with_value & (left + right == 0), dma.Filler.FIRST_ELEMENT, filler), pad.bits.to(ir.i64)
     with loop_mode.passes(m, dst, src) as places:
         with ir.if_((padded == nbytes) | packed & ~with_value):
             dma.copy(m, *places, nbytes, count, dst_stride, src_stride)
