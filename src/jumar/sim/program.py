@@ -32,6 +32,8 @@ from jumar.sim.sites import Site, finding_at
 
 _ALONE_NS = 30_000
 """A launch that ends within this time is not worth waking another thread for."""
+_MOST_OPTIMISED_BRANCHES = 2000
+"""Scalar code with more is a template library's, inlined. It would take far longer to optimise than it ever runs."""
 _PLAIN = Mode()
 _SETTINGS = struct.Struct(f"{len(layout.KERNEL_SETTINGS.fields + layout.LAUNCH_SETTINGS.fields)}q").pack_into
 _ALLOCATION = struct.Struct(f"{len(layout.ALLOCATION.fields)}q").pack_into
@@ -72,6 +74,8 @@ def lower(
     machine.probes = probes
     lowering = Lowering(kernel, machine)
     units = [compiler.unit_of(function) for function in lowering.functions()]
+    if units[0].branches > _MOST_OPTIMISED_BRANCHES:
+        units[0] = replace(units[0], is_hot=False)
     if stages.is_dumping():
         stages.dump(kernel.name, "ll", "\n\n".join(dict.fromkeys(_texts(units))))
     if units[0].frame_bytes > layout.FRAME_BYTES:

@@ -36,6 +36,9 @@ _RECENT = 16
 _SPARE_MAPPINGS = 32
 _MOST_BRANCHES = 1000
 """For InstCombine, which looks at every branch on a value at each use of that value."""
+_LONG_TEXT = 1 << 20
+_STACK_GROWTH = re.compile(r"^\s*sub(?:q\s+\$|\s+\w+, sp, #)(\d+)(?:, %rsp|(, lsl #12)?)\s*(?://.*)?$", re.MULTILINE)
+"""In x86-64's assembly, or in AArch64's."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,14 @@ class Unit:
     """The arrays and structs on the deepest path through it."""
     is_hot: bool = True
     """Otherwise it gets LLVM's quickest code generator, which takes a fifth of the time."""
+
+    @property
+    def branches(self) -> int:
+        return _branches_in(self.text)
+
+
+def _branches_in(text: str) -> int:
+    return text.count("\nbr i1 ")
 
 
 class Compiler:
@@ -97,7 +108,7 @@ class Compiler:
         # Meanings bring their own vectors and blocking, so a short pipeline gives the code that O3 would.
         passes = llvm.create_new_module_pass_manager()
         passes.add_sroa_pass()
-        if text.count("\nbr i1 ") <= _MOST_BRANCHES:
+        if _branches_in(text) <= _MOST_BRANCHES:
             passes.add_instruction_combine_pass()
         passes.add_simplify_cfg_pass()
         passes.add_loop_rotate_pass()
@@ -110,7 +121,14 @@ class Compiler:
     def object_code(self, unit: Unit) -> bytes:
         # A context keeps every constant that it has seen, so each unit has its own.
         with llvm.create_context() as context, self.optimized(unit.text, context) as module:
-            return bytes((self.machine if unit.is_hot else self._quick_machine).emit_object(module))
+            is_quick = not unit.is_hot and (len(unit.text) < _LONG_TEXT or self._spills_fit(unit, module))
+            return bytes((self._quick_machine if is_quick else self.machine).emit_object(module))
+
+    def _spills_fit(self, unit: Unit, module: llvm.ModuleRef) -> bool:
+        """The quick code generator gives each value that it spills a place of its own on the core's stack."""
+        steps = _STACK_GROWTH.findall(self._quick_machine.emit_assembly(module))
+        nbytes = sum(int(number) << 12 * bool(is_shifted) for number, is_shifted in steps)
+        return nbytes + unit.frame_bytes <= layout.FRAME_BYTES
 
 
 @dataclass(eq=False)
