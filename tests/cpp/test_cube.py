@@ -71,7 +71,7 @@ __global__ __cube__ void picture(uint8_t* pixels, half* out, bool is_raw) {
     config.dtcParams.dtcVarCh2 = 0.5;
     config.cPaddingParams = {1, 9};
     SetAippFunctions(global(pixels), AippInputFormat::RGB888_U8, config);
-    if (is_raw) load_image_to_cbuf((__cbuf__ half*)0, 8, 8, 0, 0, 8, 0, 0, 0, 0, 0);
+    if (is_raw) load_image_to_cbuf((__cbuf__ half*)0, 7, 7, 0, 0, 7, 0, 0, 0, 0, 0);
     else LoadImageToLocal(at<half>(TPosition::A1), {8, 8, 0, 0, 8, 0, 0, 0, 0});
     PipeBarrier<PIPE_ALL>();
     DataCopy(global(out), at<half>(TPosition::A1), 256);

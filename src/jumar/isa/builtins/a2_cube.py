@@ -6,7 +6,7 @@ The 950 shares those for img2col, for filling L1, and for its modes.
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from jumar import ir
@@ -15,7 +15,8 @@ from jumar.ir import DType, Memory, Ref, StructType, Value
 from jumar.isa.builtins.copies import SID
 from jumar.isa.builtins.operands import BOOL, U8, U16, U32, U64, Constant, Off, built_in, pointer
 from jumar.isa.copy import calls
-from jumar.isa.cube import copy_forms, fixpipe_calls, image, img2col_calls, load_calls, mmad_calls
+from jumar.isa.copy.dma import MAX_PIECES
+from jumar.isa.cube import copy_forms, fixpipe_calls, img2col_calls, load_calls, mmad_calls
 from jumar.isa.cube import params as structs
 from jumar.isa.cube.fractals import FRACTAL
 from jumar.isa.cube.loads import Fill, word_of
@@ -23,10 +24,10 @@ from jumar.isa.cube.params import WINDOW, QuantModes, pad_t
 from jumar.isa.cube.registers import PADDING, set_hf32
 from jumar.isa.cube.resizing import copy_resized
 from jumar.isa.enums import renumbered
-from jumar.isa.footprint import Place
+from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
 from jumar.isa.operands import Operand, Scalar
-from jumar.isa.records import A2_A3, SINCE_A2, Api, Refusal
+from jumar.isa.records import A2_A3, SINCE_A2, Api, Instruction, NotSimulated, Refusal
 
 _MEMORIES = {
     "gm": Memory.GM, "cbuf": Memory.L1, "ca": Memory.L0A, "cb": Memory.L0B, "cc": Memory.L0C, "fbuf": Memory.FB,
@@ -155,20 +156,43 @@ def LOAD_SPARSE(m: Machine, dst: Place, src: Place, **given: Value) -> None:
     load_calls.LOAD_WITH_SPARSE.body(m, dst, dense, indices, _struct_of(structs.LOAD_2D, given))
 
 
+@dataclass(frozen=True, eq=False)
+class _Preset(Instruction):
+    """Bursts of bytes from L1 to L0C."""
+
+    dst: Place
+    src: Place
+    count: Value
+    nbytes: Value
+    dst_pitch: Value
+    src_pitch: Value
+    pipe = Pipe.MTE1
+
+    def footprint(self, m: Machine) -> Iterator[Access]:
+        yield Access(self.src, Use.READ, self.nbytes, ((self.count, self.src_pitch),), BLOCK_BYTES, name="src")
+        yield Access(self.dst, Use.WRITE, self.nbytes, ((self.count, self.dst_pitch),), BLOCK_BYTES, name="dst")
+
+    def meaning(self, m: Machine) -> None:
+        with ir.loop(self.count) as burst:
+            self.dst.at(burst * self.dst_pitch).copy_from(self.src.at(burst * self.src_pitch), self.nbytes)
+
+    def cost(self, m: Machine) -> Value:
+        return (self.count * self.nbytes).to(ir.f32) / FRACTAL
+
+
 @built_in(
-    "load_image_to_cbuf",
-    {
-        "dst": pointer(Memory.L1),
-        **{member.name: U8 if member.name[:3] in ("top", "bot") else U16 for member in structs.LOAD_IMAGE.fields},
-        "sid": SID,
-    },
-    pipe=Pipe.MTE2,
+    "copy_matrix_cbuf_to_cc",
+    {"dst": pointer(Memory.L0C), "src": pointer(Memory.L1), **_BURSTS},
+    pipe=Pipe.MTE1,
     chips=A2_A3,
 )
-def LOAD_IMAGE(m: Machine, dst: Place, **given: Value) -> None:
-    if dst.dtype not in (ir.i8, ir.f16):
-        raise Refusal(f"load_image_to_cbuf takes int8 or float16, not {dst.dtype}")
-    image.LOAD_IMAGE_TO_LOCAL.body(m, dst, _struct_of(structs.LOAD_IMAGE, given))
+def TO_L0C(m: Machine, dst: Place, src: Place, **given: Value) -> None:
+    if dst.dtype is not src.dtype:
+        # The documents do not say how it rounds, nor whose bytes its lengths count.
+        raise NotSimulated(f"copy_matrix_cbuf_to_cc is not simulated from {src.dtype} to {dst.dtype}")
+    count, length, src_gap, dst_gap = (given[name].to(ir.i64) for name in _BURSTS)
+    m.in_range("block_count", count, 0, MAX_PIECES)
+    m.issue(_Preset(dst, src, count, *((length + gap) * BLOCK_BYTES for gap in (0, dst_gap, src_gap))))
 
 
 _RESULTS = {
@@ -211,8 +235,11 @@ def _fill(name: str, memory: Memory) -> Api:
     return built_in(name, operands, pipe=pipe, chips=chips)(body)
 
 
-FILLS = [_fill(f"create_{side}_matrix{end}", _MEMORIES[side]) for side in ("cbuf", "ca", "cb") for end in ("", "_bf16")]
-FILLS += [_fill(f"create_cbuf_matrix_{end}", Memory.L1) for end in ("h", "ui")]
+FILLS = [
+    _fill(f"create_{side}_matrix{end}", _MEMORIES[side])
+    for side in ("cbuf", "ca", "cb")
+    for end in ("", "_bf16", "_h", "_ui")
+]
 
 
 def _product_params(given: Mapping[str, Value]) -> Ref:

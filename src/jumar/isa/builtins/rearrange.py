@@ -181,9 +181,10 @@ def SET_ADDRESS_LIST(m: Machine, va: Value, addresses: Sequence[Value]) -> None:
 
 @built_in("vld_va_reg", {"va": U8, "table": pointer(Memory.UB, dtype=ir.u64), "half": U8}, **_ON_EVERY_CHIP)
 def LOAD_ADDRESS_LIST(m: Machine, va: Value, table: Place, half: Value) -> None:
-    """The table has two lists, and `half` picks one."""
-    (addresses,) = transpose.addresses_in(m, _VA_LENGTH, table=table[(half & 1) * _VA_LENGTH])
-    SET_ADDRESS_LIST.body(m, va, addresses)
+    """The table has two lists of 16-bit block numbers, and `half` picks one."""
+    (blocks,) = transpose.addresses_in(m, 2 * _VA_LENGTH, table=table.as_type(ir.u16))
+    chosen = (ir.select(half & 1 != 0, blocks[_VA_LENGTH + row], blocks[row]) for row in range(_VA_LENGTH))
+    SET_ADDRESS_LIST.body(m, va, [block.to(ir.u64) * BLOCK_BYTES for block in chosen])
 
 
 def _transpose_lists(bits: int) -> Api:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -212,12 +212,19 @@ def _set_aipp(
     for name, stored in _STORED.items():
         if stored in (ir.u8, ir.i16):
             m.in_range(name, settings[name], stored.min, stored.max)
+    configure(m, src0, src1 or src0, int(input_format), dtype, settings)
+
+
+def configure(
+    m: Machine, luma: Place, chroma: Place, format_: Value | int, dtype: DType, settings: Mapping[str, Value]
+) -> None:
     # The register takes 48 bits of an address, and the 950 keeps the L2 cache hint above those.
     planes = {
         name: (plane.address, 0 if m.chip.is_950 else plane.past_l2)
-        for name, plane in (("luma", src0), ("chroma", src1 or src0))
+        for name, plane in (("luma", luma), ("chroma", chroma))
     }
-    m.register(_AIPP).set({**planes, "format": int(input_format), "output": _OUTPUTS.index(dtype) + 1, **settings})
+    stored = {name: ir.coerce(settings[name], type_) for name, type_ in _STORED.items()}
+    m.register(_AIPP).set({**planes, "format": format_, "output": _OUTPUTS.index(dtype) + 1, **stored})
 
 
 SET_AIPP_FUNCTIONS = Api(

@@ -28,6 +28,17 @@ inline void set_st_atomic_cfg(atomic_type_t type, atomic_op_t op) { set_st_atomi
 JUMAR_WITHOUT_MODES(vmaxs)
 JUMAR_WITHOUT_MODES(vmins)
 #undef JUMAR_WITHOUT_MODES
+
+// The record takes the bias's address in the upper half of the result's.
+template <typename C, typename A, typename B>
+inline void mad(__cc__ C* c, __ca__ A* a, __cb__ B* b, uint64_t bias, uint16_t m, uint16_t k, uint16_t n,
+                uint8_t unit_flag, bool aligns_k, bool has_bias, bool starts_anew)
+{
+    mad((__cc__ C*)(uint32_t(uint64_t(c)) | bias << 32), a, b, m, k, n, unit_flag, aligns_k, has_bias, starts_anew);
+}
+
+// Only a copy out of L0C with a leaky ReLU reads this, and such a copy is refused.
+inline void set_lrelu_alpha(float) {}
 #endif
 
 // Each only tells a tool of the vendor's, or is a hint, so it changes no result.
@@ -46,16 +57,18 @@ template <auto...> inline void mark_stamp(...) {}
 
 // A kernel that reaches one of these gets an error that names it.
 #define JUMAR_LACKING(name) template <typename... T> inline int64_t name(T...) { return jumar_lacking(#name), 0; }
-#define JUMAR_LACKING_AIPP(n) JUMAR_LACKING(set_aipp_spr_##n)
-JUMAR_LACKING_AIPP(0) JUMAR_LACKING_AIPP(1) JUMAR_LACKING_AIPP(2) JUMAR_LACKING_AIPP(3) JUMAR_LACKING_AIPP(4)
-JUMAR_LACKING_AIPP(5) JUMAR_LACKING_AIPP(6) JUMAR_LACKING_AIPP(7) JUMAR_LACKING_AIPP(8) JUMAR_LACKING_AIPP(9)
-JUMAR_LACKING_AIPP(18) JUMAR_LACKING_AIPP(19) JUMAR_LACKING_AIPP(20) JUMAR_LACKING_AIPP(21)
-JUMAR_LACKING(hset_flag)
-JUMAR_LACKING(hwait_flag)
-JUMAR_LACKING(copy_matrix_cbuf_to_cc)
-#undef JUMAR_LACKING_AIPP
+// These registers are other chips'.
+JUMAR_LACKING(set_aipp_spr_18) JUMAR_LACKING(set_aipp_spr_19) JUMAR_LACKING(set_aipp_spr_20)
+JUMAR_LACKING(set_aipp_spr_21)
 
 #if JUMAR_NPU_ARCH == 3510
+JUMAR_LACKING(set_aipp_spr_9) JUMAR_LACKING(hset_flag) JUMAR_LACKING(hwait_flag) JUMAR_LACKING(copy_matrix_cbuf_to_cc)
 #include "jumar/toolkit/a950.h"
+#else
+// The documents do not give the modes of 4-bit results, nor what the older compression does with its strides.
+JUMAR_LACKING(copy_matrix_cc_to_cbuf_b4) JUMAR_LACKING(vreduce)
+// They need what the simulator does not keep: status bits and physical addresses.
+JUMAR_LACKING(get_overflow_status) JUMAR_LACKING(get_status)
+JUMAR_LACKING(get_smmu_tag_ver) JUMAR_LACKING(get_stack_phy_base) JUMAR_LACKING(get_sys_va_base)
 #endif
 #undef JUMAR_LACKING
