@@ -70,7 +70,7 @@ class _Compilation:
         self.search = [f"-isystem{each}" for each in self.ours]
         self.prelude = ["-include", "jumar/prelude.h"]
         if self.toolkit:
-            self.search = [f"-isystem{each}" for each in self.toolkit.include_folders(self.ours)]
+            self.search = [f"-isystem{each}" for each in self.toolkit.include_folders(self.ours, folder)]
             self.prelude = ["-include", "jumar/toolkit/prelude.h"]
 
     def run(self) -> tuple[Path, dict[str, bytes]]:
@@ -81,8 +81,12 @@ class _Compilation:
         changed = {name: new for name, text in files.items() if (new := self._rewritten(text)) != text}
         source += _remapped(changed, self.folder / "user")
         if self.toolkit:
-            self.search += _remapped(self.toolkit.rewritten_files(self.is_for_host), self.folder / "toolkit")
-            self._use_precompiled(self.toolkit, files, vendors)
+            rewritten = self.toolkit.rewritten_files(self.is_for_host)
+            self._use_precompiled(self.toolkit, rewritten, files, vendors)
+            source += _remapped({name: rewritten[name] for name in vendors & rewritten.keys()}, self.folder / "toolkit")
+            # The library cuts integers on purpose, and the user could not mend it if it did not.
+            (ignored := self.folder / "ignored.txt").write_bytes(os.fsencode(self.toolkit.unchecked_sources()))
+            source += ["-Xclang", f"-fsanitize-ignorelist={ignored}"]
         done = clang.run(
             *self.language, *self.search, *self.prelude, *source, *self.code, "-S", "-emit-llvm", "-o", output
         )
@@ -105,7 +109,9 @@ class _Compilation:
     def _rewritten(self, text: bytes) -> bytes:
         return for_clang(_outside_device(text) if self.toolkit and self.is_for_host else text, self.is_for_host)
 
-    def _use_precompiled(self, toolkit: vendor.VendorHeaders, files: dict[str, bytes], vendors: set[str]) -> None:
+    def _use_precompiled(
+        self, toolkit: vendor.VendorHeaders, rewritten: dict[str, bytes], files: dict[str, bytes], vendors: set[str]
+    ) -> None:
         flags, output = self.unit.flags, self.folder / "toolkit.pch"
         if "-include" in flags or not any(name.endswith(f"/{precompiled.HEADER}") for name in vendors):
             return
@@ -116,7 +122,8 @@ class _Compilation:
             say("jumar: parsing the toolkit's headers, which later compilations need not do")
             (source := self.folder / "toolkit.h").write_text(f"#include <{precompiled.HEADER}>\n")
             rule = self.folder / "toolkit.d"
-            command = [*options, *self.search, *self.prelude, *_SELF_CONTAINED, "-x", "c++-header", str(source)]
+            search = [*self.search, *_remapped(rewritten, self.folder / "precompiled")]
+            command = [*options, *search, *self.prelude, *_SELF_CONTAINED, "-x", "c++-header", str(source)]
             if clang.run(*command, "-MD", "-MF", rule, "-o", output).returncode:
                 return b"", []
             return output.read_bytes(), list(filter(toolkit.holds, clang.files_in_rule(rule.read_bytes())))

@@ -5,18 +5,19 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from jumar import disk_cache, settings
-from jumar.cpp import rewriting, vendor_printing, vendor_threads
+from jumar.cpp import rewriting, vendor_library, vendor_printing, vendor_threads
 from jumar.device.toolkit import Toolkit
 from jumar.errors import CompileError
 
 _TILING_LIBRARIES = ("tiling_api", "register", "platform", "graph_base", "unified_dlog", "ascendalog", "c_sec")
 """The host's tilers, and what they need."""
-_REWRITERS = (vendor_printing, vendor_threads, rewriting)
+_REWRITERS = (vendor_library, vendor_printing, vendor_threads, rewriting)
 
 
 @dataclass(frozen=True)
@@ -48,15 +49,20 @@ class VendorHeaders:
         search = ["-Xlinker", f"-rpath={self.home}/lib64", "-Wl,--disable-new-dtags"]
         return [*map(str, self._libraries.values()), *search, "-Wl,--wrap=dlopen"]
 
-    def include_folders(self, ours: list[Path]) -> list[Path]:
+    def include_folders(self, ours: list[Path], scratch: Path) -> list[Path]:
         """The runtime's headers are ours in any case, and so are the tilers' if the toolkit has no library of them."""
         front = ours[0] / "jumar/toolkit"
         if self.has_tilers:
-            return [*self._toolkit.include_folders, Path(self.home, "include"), *ours]
+            return [_runtime_headers(ours, scratch), *self._toolkit.include_folders, Path(self.home, "include"), *ours]
         return [front / "tilers", *self._toolkit.include_folders, *ours]
 
     def holds(self, file: str) -> bool:
         return os.path.realpath(file).startswith(_roots(self.home))
+
+    def unchecked_sources(self) -> str:
+        """Its headers, as a list of files for clang's sanitizer to ignore."""
+        patterns = (re.sub(r"[^\w/]+", "*", root, flags=re.ASCII) for root in (f"{self.home}/", *_roots(self.home)))
+        return "".join(f"src:{pattern}*\n" for pattern in patterns)
 
     def rewritten_files(self, for_host: bool) -> dict[str, bytes]:
         """The headers that clang would not take as they are, by their real paths."""
@@ -73,6 +79,17 @@ class VendorHeaders:
                 changed[file] = new
         disk_cache.write(path, json.dumps({name: text.decode("latin-1") for name, text in changed.items()}).encode())
         return changed
+
+
+def _runtime_headers(ours: list[Path], scratch: Path) -> Path:
+    """A folder that hides the toolkit's headers for ACL behind ours."""
+    front = scratch / "front"
+    for root in ours:
+        for file in (file for name in ("acl", "runtime") for file in (root / name).rglob("*.h")):
+            (link := front / file.relative_to(root)).parent.mkdir(parents=True, exist_ok=True)
+            if not link.is_symlink():
+                link.symlink_to(file)
+    return front
 
 
 @cache

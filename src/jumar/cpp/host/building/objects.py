@@ -94,7 +94,10 @@ def _compile(unit: clang.Unit, is_ascend_c: bool, flags: list[str], is_part: boo
     output = folder / "unit.o"
     if not is_ascend_c:
         language = ["-x", "c"] if unit.path.endswith(".c") else ["-x", "c++", "-std=c++17"]
-        plain = [*language, *(f"-isystem{each}" for each in headers.include_folders(folder)), *unit.flags, unit.path]
+        folders = headers.include_folders(folder)
+        if unit.toolkit and unit.toolkit.has_tilers:
+            folders = unit.toolkit.include_folders(folders, folder)
+        plain = [*language, *(f"-isystem{each}" for each in folders), *unit.flags, unit.path]
         files = _users_files(clang.run(*plain, "-MM", "-MG", "-MT", "unit").stdout)
         if not any(map(_ASCEND_C.search, files.values())):
             _run(*plain, *flags, "-g", "-c", "-o", output)

@@ -55,6 +55,14 @@ using namespace __asc_aicore;
 #define __sync_out__
 #define __check_sync_alias__
 
+// See `cpp/vendor_library.py`. The library does this itself on the 950, and in a super kernel.
+#if defined(__DAV_C220_CUBE__) && !defined(__ASCENDC_ENABLE_SUPER_KERNEL__)
+namespace AscendC { inline void clearWorkspace(uint8_t* workspace); }
+#define JUMAR_CLEAR_MESSAGES(workspace) ::AscendC::clearWorkspace(workspace);
+#else
+#define JUMAR_CLEAR_MESSAGES(workspace)
+#endif
+
 #include "jumar/toolkit/builtins.h"
 #include "jumar/toolkit/printing.h"
 

@@ -1,0 +1,22 @@
+"""Fits the toolkit's library to what is different about the simulator. Every line keeps its number."""
+
+from __future__ import annotations
+
+import re
+
+_NO_HCCL = b"HCCL's message protocol is not simulated under the toolkit's headers; Jumar's own headers have Hccl"
+_RULES = (
+    # The vendor's compiler starts A2's cube core by clearing Matmul's message queues, which the vector cores wait for.
+    (rb"void ClearWorkspace\(__gm__ uint8_t\* (\w+)\)\s*\{", rb"\g<0> JUMAR_CLEAR_MESSAGES(\1)"),
+    # An image's address is cut to a card's 48 bits, and a simulated one has more.
+    (rb"(?:\(src[01]\)|g_aippSrc[01]) & 0xf{12}\b", rb"\g<0>fff"),
+    # Such a variable is the device's alone, so two files of a program may both define it.
+    (rb"(?m)^\[\[(?:block|workgroup)_local\]\](?!.*(?:inline|static|extern))", b"inline"),
+    (rb"Hccl<(\w+), \w+>::Init(?:V2)?\([^(){};]*\)\s*\{", rb'\g<0> static_assert(\1 != \1, "%b");' % _NO_HCCL),
+)
+
+
+def for_clang(source: bytes, is_for_host: bool) -> bytes:
+    for pattern, replacement in _RULES:
+        source = re.sub(pattern, replacement, source)
+    return source
