@@ -35,6 +35,7 @@ BOUNCE_BYTES = 8 * KB
 """The largest vector that can be loaded or stored."""
 READ_ONLY = 1
 OPEN_EVENTS = 16
+LOGGED_ACCESSES = 512
 ACCESSORS = 256
 _UB_WINDOW = 256 * KB
 MEMORY_LOCK_BITS = 10
@@ -77,16 +78,18 @@ SLOT = struct("Slot", lock=i64, occupancy=i64, stuck_at=i64, reporting=i64, padd
 MEMORY_LOCK = struct("MemoryLock", word=i64, padding=ArrayType(i64, 7))
 OPEN_EVENT = struct("OpenEvent", key=i64, statement=i64, low=i64, high=i64, event=pointer(EVENT))
 """An access event that may still grow, and the bytes that it spans. See `compile.recording`."""
+LOGGED_ACCESS = struct("LoggedAccess", recorder=i64, low=i64, high=i64, origin=i64)
+"""See `native.access_log`. The `origin` is its statement's number, above its site."""
 _SPAN = struct("Span", low=i64, high=i64)
 _BY_UB_BYTE = ArrayType(u8, _UB_WINDOW + 5 * 64)  # room for a last vector, which also staggers them in the cache
 OWN_BYTES = struct(
     "OwnBytes",
-    phase=i64, stored=_SPAN, held=_SPAN, padding=ArrayType(i64, 3),
+    phase=i64, touched=_SPAN, held=_SPAN, padding=ArrayType(i64, 3),
     accessors=ArrayType(struct("Accessor", site=i64, operand=i64), ACCESSORS),
     phases=_BY_UB_BYTE, writers=_BY_UB_BYTE, readers=_BY_UB_BYTE,
 )  # fmt: skip
-"""What a register function has stored. See `native.own_bytes`. A byte's phase is 0 if it has not been stored, and its
-writer and reader are places in `accessors`. `held` spans the accesses that have had no event."""
+"""What a register function has stored. See `native.own_bytes`. A byte's writer and reader are places in
+`accessors`. `held` spans the accesses that have had no event."""
 
 CORE_HEAD = struct(
     "CoreHead",
@@ -99,7 +102,7 @@ CORE_HEAD = struct(
     cycles=ArrayType(ir.f32, 4),
     queues=ArrayType(QUEUE, len(Pipe)),
     leak_work=i64, leak_site=i64, open_count=i64, first_lock=i64, second_lock=i64,
-    barriers=i64, own_bytes=pointer(OWN_BYTES),
+    log_count=i64, barriers=i64, own_bytes=pointer(OWN_BYTES),
 )  # fmt: skip
 """The part of a core that is cleared when its block starts. `stalled` has a bit for each pipe with queued work.
 A core that `is_held` gets no new turn.
@@ -111,6 +114,7 @@ A core that `is_held` gets no new turn.
 _CORE_REST = struct(
     "CoreRest",
     open_events=ArrayType(OPEN_EVENT, OPEN_EVENTS), note=NOTE, waits=ArrayType(NOTE, len(Pipe)),
+    log=ArrayType(LOGGED_ACCESS, LOGGED_ACCESSES),
     handler=i64, request_count=i64, reply=i64, request=ArrayType(i64, REQUEST_VALUES),
     registers=ArrayType(u8, REGISTER_BYTES["core"]),
     bounce=ArrayType(u8, BOUNCE_BYTES), bounce_before=ArrayType(u8, BOUNCE_BYTES),

@@ -20,7 +20,7 @@ from jumar.sim.compile import capture
 from jumar.sim.executable import Mode
 from jumar.sim.layout import CORE
 from jumar.sim.messages import Message, write_values
-from jumar.sim.native import event_buffer, own_bytes, runtime
+from jumar.sim.native import access_log, event_buffer, own_bytes, runtime
 from jumar.sim.native.routines import Routine
 from jumar.sim.sites import Site
 
@@ -64,6 +64,8 @@ class Emitter(Machine):
         self._core: Ref | None = None
         self.statement_numbers = itertools.count()
         """Tell apart the accesses of the function that is being built."""
+        self.logging_core: Ref | None = None
+        """While a register function is lowered for the sanitizer: the core in its own routine."""
 
     @property
     def core(self) -> Ref:
@@ -163,6 +165,7 @@ class Emitter(Machine):
 
 def _reserve_event(m: Emitter, kind: Value) -> Value:
     if m.is_checking:
+        access_log.settle(m.core)
         with ir.if_(own_bytes.is_on(m.core), unlikely=True):
             own_bytes.stop(m.core)
         m.core.open_count = 0

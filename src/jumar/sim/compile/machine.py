@@ -87,14 +87,26 @@ class Simulator(Emitter):
             strict.check_apart(self, [(access, reach_of(access)) for access in accesses])
         with global_memory.reporting_changes(self, accesses if self.is_checking else ()), self._by_line(instruction):
             if self.is_checking:
-                run_meaning(self, instruction, accesses, ir.as_value(has_defined_operands))
-                if instruction.runs_user_code and instruction.traits & Trait.LATE_STORES:
-                    own_bytes.end_function(self.core)
+                with self._logging(instruction):
+                    run_meaning(self, instruction, accesses, ir.as_value(has_defined_operands))
             else:
                 instruction.meaning(self)
         if self.is_timing:
             event = self.event(events.Kind.RETIRE)
             event.address, event.host, event.nbytes = (self.core.cycles[unit] * 1000.0 for unit in Unit)
+
+    @contextmanager
+    def _logging(self, instruction: Instruction) -> Iterator[None]:
+        """Round a checked meaning, so that a register function's accesses may wait for their events."""
+        if not (instruction.runs_user_code and instruction.traits & Trait.LATE_STORES):
+            yield
+            return
+        self.logging_core = self.core
+        try:
+            yield
+        finally:
+            self.logging_core = None
+        own_bytes.end_function(self.core)
 
     @contextmanager
     def _by_line(self, instruction: Instruction) -> Iterator[None]:

@@ -12,12 +12,12 @@ from dataclasses import dataclass, replace
 from jumar import ir
 from jumar.chips import Pipe
 from jumar.ir import Memory, Ref, Value, i64, u64
-from jumar.isa.footprint import Access, Use
+from jumar.isa.footprint import Access, Place, Use
 from jumar.sim import events
 from jumar.sim.compile.emitter import Emitter
 from jumar.sim.compile.reach import reach_of
 from jumar.sim.layout import OPEN_EVENTS
-from jumar.sim.native import event_buffer, own_bytes
+from jumar.sim.native import access_log, event_buffer, own_bytes
 from jumar.sim.registry import ID_SHIFT
 
 _INNER = events.DIMS - 1
@@ -63,11 +63,57 @@ def merge(m: Emitter, access: Access, host: Value) -> None:
     # With all that can differ as a run-time value, few routines serve all accesses.
     bare = Access(place.as_type(ir.u8), access.use, ir.coerce(access.nbytes, i64), dims, name=access.name)
     statement = ir.const(next(m.statement_numbers), i64)
-    if access.mask is None:
-        _hold_or_merge(m, bare, host, statement)
-    else:
+    if access.mask is not None:
         low, high = (ir.coerce(word, u64) for word in access.mask)
-        m.routine(_merge_masked, replace(bare, place=place, mask=(low, high)), host, statement)
+        bare = replace(bare, place=place, mask=(low, high))
+    if m.logging_core is m.core and place.memory is Memory.UB:
+        is_run, nbytes = _as_one_run(bare)
+        with ir.if_(~is_run, unlikely=True):
+            m.routine(_merge_any, bare, host, statement)
+        with ir.else_():
+            recorder = m.address_of(_merge_logged, access.use, access.name, Value(i64), Value(i64), Value(i64))
+            access_log.append(m.core, recorder, statement, place.address, nbytes)
+    else:
+        m.routine(_merge_any, bare, host, statement)
+
+
+def _leading_bytes(access: Access) -> tuple[Value, Value]:
+    """The bytes of the elements that its mask chooses from the first on, and whether it chooses no others."""
+    assert access.mask is not None
+    low, high = access.mask
+    leading = ir.unary("ctz", ~low) + ir.select(~low == 0, ir.unary("ctz", ~high), 0)
+    is_prefix = ir.unary("popcount", low) + ir.unary("popcount", high) == leading
+    return leading.to(i64) * access.place.dtype.size, is_prefix
+
+
+def _as_one_run(access: Access) -> tuple[Value, Value]:
+    """Whether its bytes have no gaps, and how many they then are. Most masks choose all elements, or the first ones."""
+    count, stride = _dimension_of(access)
+    is_solid, whole = (count == 1) | (stride == access.nbytes), count * access.nbytes
+    if access.mask is None:
+        return is_solid, whole
+    chosen, is_prefix = _leading_bytes(access)
+    return is_solid & (is_prefix | (chosen >= whole)), ir.minimum(chosen, whole)
+
+
+def _merge_logged(m: Emitter, use: Use, name: str, address: Value, nbytes: Value, statement: Value) -> None:
+    _hold_or_merge(m, Access(Place(Memory.UB, ir.u8, address), use, nbytes, name=name), ir.const(0, i64), statement)
+
+
+def _merge_any(m: Emitter, access: Access, host: Value, statement: Value) -> None:
+    access_log.settle(m.core)
+    if access.mask is None:
+        return _hold_or_merge(m, access, host, statement)
+    bare, (is_run, nbytes) = replace(access, place=access.place.as_type(ir.u8), mask=None), _as_one_run(access)
+    with ir.if_(is_run):
+        _hold_or_merge(m, replace(bare, nbytes=nbytes, dims=()), host, statement)
+        ir.return_()
+    with ir.if_(_leading_bytes(access)[0] >= _dimension_of(access)[0] * access.nbytes):
+        _hold_or_merge(m, bare, host, statement)
+        ir.return_()
+    with ir.if_(own_bytes.is_on(m.core)):
+        own_bytes.stop(m.core)
+    _open(m, access, host, _Span.of(access, host), ir.const(_CLOSED, i64), statement)
 
 
 def _hold_or_merge(m: Emitter, access: Access, host: Value, statement: Value) -> None:
@@ -77,25 +123,6 @@ def _hold_or_merge(m: Emitter, access: Access, host: Value, statement: Value) ->
         is_held = own_bytes.holds(m.core, access.use, *runs, _operand_of(access))
     with ir.if_(~ir.as_value(is_held)):
         m.routine(_merge, access, host, statement)
-
-
-def _merge_masked(m: Emitter, access: Access, host: Value, statement: Value) -> None:
-    """Most masks choose all the elements, or the first ones of a run without gaps."""
-    assert access.mask is not None
-    (low, high), (count, stride) = access.mask, _dimension_of(access)
-    leading = ir.unary("ctz", ~low) + ir.select(~low == 0, ir.unary("ctz", ~high), 0)
-    is_prefix = ir.unary("popcount", low) + ir.unary("popcount", high) == leading
-    chosen, whole = leading.to(i64) * access.place.dtype.size, count * access.nbytes
-    bare = replace(access, place=access.place.as_type(ir.u8), mask=None)
-    with ir.if_((is_prefix | (chosen >= whole)) & ((count == 1) | (stride == access.nbytes))):
-        _hold_or_merge(m, replace(bare, nbytes=ir.minimum(chosen, whole), dims=()), host, statement)
-        ir.return_()
-    with ir.if_(chosen >= whole):
-        _hold_or_merge(m, bare, host, statement)
-        ir.return_()
-    with ir.if_(own_bytes.is_on(m.core)):
-        own_bytes.stop(m.core)
-    _open(m, access, host, _Span.of(access, host), ir.const(_CLOSED, i64), statement)
 
 
 def _dimension_of(access: Access) -> tuple[Value, Value]:

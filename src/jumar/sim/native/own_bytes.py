@@ -16,21 +16,22 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from jumar import ir
-from jumar.chips import REPEAT_BYTES
 from jumar.ir import Memory, Ref, Value, i64, u8
 from jumar.isa.footprint import Use
 from jumar.sim import events, layout
 from jumar.sim.layout import OWN_BYTES, CoreRef
-from jumar.sim.native import event_buffer
+from jumar.sim.native import access_log, event_buffer
 from jumar.sim.native.routines import Bool, Library
 
-OWNING = Library("owning")
+OWNING = Library("owning", needs=(access_log.LOGGING,))
 _CHUNK = u8[64]
 _UB_BYTES = layout.WINDOWS[Memory.UB].size
 _FIRST_BARRIER = 3
 """A function with fewer barriers has nothing to gain."""
 _PROBES = 8
 _NO_ACCESSOR = 0
+_UNTOUCHED, _ONLY_LOADED, _FIRST_PHASE = range(3)
+"""What a byte has for its phase. A load of one that is only loaded needs no event either, if it repeats the last."""
 
 
 def is_on(core: Ref) -> Value:
@@ -52,10 +53,6 @@ class _Runs(NamedTuple):
     def each_chunk(self, visit: Callable[[Value, Value], None]) -> None:
         """Calls `visit(address, inside)`, where `inside` marks the bytes of the chunk that belong to the access."""
         everything = ir.const(True, ir.bool_[_CHUNK.lanes])
-        if isinstance(self.nbytes, ir.Const):
-            for offset in range(0, self.nbytes.value, _CHUNK.size):
-                visit((self.address & _UB_BYTES - 1) + offset, everything)
-            return
         with ir.loop(self.repeats) as run:
             start = self.address + run * self.stride & _UB_BYTES - 1
             end = ir.minimum(start + self.nbytes, _UB_BYTES)
@@ -98,8 +95,9 @@ def _accessor(core: Ref, operand: Value) -> Value:
     return number.get().to(u8)
 
 
-def _store(core: Ref, runs: _Runs, operand: Value) -> Value:
-    own, number = core.own_bytes, _accessor(core, operand)
+@OWNING.routine
+def _store(core: CoreRef, address: Value, nbytes: Value, count: Value, stride: Value, operand: Value) -> Bool:
+    own, number, runs = core.own_bytes, _accessor(core, operand), _Runs(address, nbytes, count, stride)
     phase, least = own.phase, ir.variable(u8.max, _CHUNK)
 
     def visit(at: Value, inside: Value) -> None:
@@ -109,70 +107,53 @@ def _store(core: Ref, runs: _Runs, operand: Value) -> Value:
         _put(own.readers, at, inside, _NO_ACCESSOR)
 
     runs.each_chunk(visit)
-    is_own = ~ir.reduce("or", least.get() == 0)
+    is_own = ~ir.reduce("or", least.get() < _FIRST_PHASE)
     with ir.if_(is_own):
         runs.widen(own.held)
     with ir.else_():
-        runs.widen(own.stored)
+        runs.widen(own.touched)
     return is_own
 
 
-def _load(core: Ref, runs: _Runs, operand: Value) -> Value:
-    own, number = core.own_bytes, _accessor(core, operand)
-    least, most = ir.variable(u8.max, _CHUNK), ir.variable(0, _CHUNK)
+@OWNING.routine
+def _load(core: CoreRef, address: Value, nbytes: Value, count: Value, stride: Value, operand: Value) -> Bool:
+    own, number, runs = core.own_bytes, _accessor(core, operand), _Runs(address, nbytes, count, stride)
+    least, most, news = ir.variable(u8.max, _CHUNK), ir.variable(_UNTOUCHED, _CHUNK), ir.variable(0, _CHUNK)
 
-    def visit(at: Value, inside: Value) -> None:
+    def survey(at: Value, inside: Value) -> None:
         phases = _chunk_at(own.phases, at)
         least.set(ir.minimum(least.get(), ir.select(inside, phases, u8.max)))
-        most.set(ir.maximum(most.get(), ir.select(inside, phases, 0)))
-        _put(own.readers, at, inside, number)
+        most.set(ir.maximum(most.get(), ir.select(inside, phases, _UNTOUCHED)))
 
-    runs.each_chunk(visit)
+    def visit_others(at: Value, inside: Value) -> None:
+        phases, is_repeated = _chunk_at(own.phases, at), _chunk_at(own.readers, at) == number
+        is_known = (phases >= _FIRST_PHASE) | (phases == _ONLY_LOADED) & is_repeated
+        news.set(ir.select(inside & ~is_known, 1, news.get()))
+        _put(own.phases, at, inside & (phases == _UNTOUCHED), _ONLY_LOADED)
+
+    runs.each_chunk(survey)
     with ir.if_(ir.reduce("or", most.get() == own.phase.to(u8)), unlikely=True):
         stop(core)
         ir.return_(ir.as_value(False))
-    with ir.if_(~ir.reduce("or", least.get() == 0)):
-        runs.widen(own.held)
-        ir.return_(ir.as_value(True))
-    with ir.if_(ir.reduce("or", most.get() != 0)):
-        _write_fence(core)
-    return ir.as_value(False)
-
-
-def _one_register(address: Value) -> _Runs:
-    return _Runs(address, *(ir.const(number, i64) for number in (REPEAT_BYTES, 1, 0)))
-
-
-@OWNING.routine
-def _store_register(core: CoreRef, address: Value, operand: Value) -> Bool:
-    return _store(core, _one_register(address), operand)
-
-
-@OWNING.routine
-def _load_register(core: CoreRef, address: Value, operand: Value) -> Bool:
-    return _load(core, _one_register(address), operand)
-
-
-@OWNING.routine
-def _store_runs(core: CoreRef, address: Value, nbytes: Value, count: Value, stride: Value, operand: Value) -> Bool:
-    return _store(core, _Runs(address, nbytes, count, stride), operand)
-
-
-@OWNING.routine
-def _load_runs(core: CoreRef, address: Value, nbytes: Value, count: Value, stride: Value, operand: Value) -> Bool:
-    return _load(core, _Runs(address, nbytes, count, stride), operand)
+    with ir.if_(ir.reduce("or", least.get() < _FIRST_PHASE)):
+        runs.each_chunk(visit_others)
+        runs.widen(own.touched)
+    runs.each_chunk(lambda at, inside: _put(own.readers, at, inside, number))
+    is_held = ~ir.reduce("or", news.get() != 0)
+    with ir.if_(ir.reduce("or", most.get() >= _FIRST_PHASE)):
+        with ir.if_(is_held):
+            runs.widen(own.held)
+        with ir.else_():
+            _write_fence(core)
+    return is_held
 
 
 def holds(core: Ref, use: Use, address: Value, nbytes: Value, count: Value, stride: Value, operand: Value) -> Value:
     """Follow an access to UB, and tell whether it needs no event for now."""
     is_held = ir.variable(False)
     with ir.if_(is_on(core)):
-        if use in (Use.READ, Use.WRITE):
-            register, runs = (_load_register, _load_runs) if use is Use.READ else (_store_register, _store_runs)
-            with ir.if_((nbytes == REPEAT_BYTES) & (count == 1)):
-                is_held.set(register(core, address, operand))
-            with ir.else_():
-                is_held.set(runs(core, address, nbytes, count, stride, operand))
+        if follow := {Use.READ: _load, Use.WRITE: _store}.get(use):
+            is_held.set(follow(core, address, nbytes, count, stride, operand))
         else:
             stop(core)
     return is_held.get()
@@ -224,7 +205,7 @@ def _write_held(core: Ref, span: Ref) -> None:
     """The stores of this phase come last, so that a load that follows still overtakes them."""
     own = core.own_bytes
     phase = own.phase.to(u8)
-    with _each_run(own, span, lambda phases: (phases != 0) & (phases != phase)) as (low, high):
+    with _each_run(own, span, lambda phases: (phases >= _FIRST_PHASE) & (phases != phase)) as (low, high):
         _write_access(core, own.writers[low].to(i64), Use.WRITE, low, high)
         with ir.if_(own.readers[low] != _NO_ACCESSOR):
             _write_fence(core)
@@ -238,7 +219,7 @@ def _write_held(core: Ref, span: Ref) -> None:
 @OWNING.routine
 def stop(core: CoreRef) -> None:
     """For the rest of the function, each access has its event."""
-    _write_held(core, core.own_bytes.stored)
+    _write_held(core, core.own_bytes.touched)
     core.barriers = i64.min
 
 
@@ -248,6 +229,7 @@ def _finish(core: CoreRef) -> None:
 
 
 def end_function(core: Ref) -> None:
+    access_log.settle(core)
     with ir.if_(is_on(core)):
         _finish(core)
     core.barriers = 0
@@ -257,14 +239,15 @@ def _start(core: Ref) -> None:
     index = (ir.host_address(core) - core.arena) // layout.CORE_STRIDE
     core.own_bytes = own = ir.pointee(OWN_BYTES, core.arena + layout.OWN_BYTES_START + index * OWN_BYTES.size)
     # Cleared now and not at the end, since a fault may end a function.
-    stale = ir.maximum(own.stored.high - own.stored.low, 0)
-    ir.fill(Memory.HOST, ir.host_address(own.phases) + own.stored.low, 0, stale)
-    own.phase = 1
-    own.stored.low, own.stored.high, own.held.low, own.held.high = _UB_BYTES, 0, _UB_BYTES, 0
+    stale = ir.maximum(own.touched.high - own.touched.low, 0)
+    ir.fill(Memory.HOST, ir.host_address(own.phases) + own.touched.low, 0, stale)
+    own.phase = _FIRST_PHASE
+    own.touched.low, own.touched.high, own.held.low, own.held.high = _UB_BYTES, 0, _UB_BYTES, 0
 
 
 @OWNING.routine
 def barrier(core: CoreRef) -> None:
+    access_log.settle(core)
     with ir.if_(is_on(core)):
         with ir.if_(core.own_bytes.phase < u8.max):
             core.own_bytes.phase += 1

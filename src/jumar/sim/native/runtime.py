@@ -10,7 +10,7 @@ from jumar.ir import Memory, Ref, Value, i64
 from jumar.isa.machine import POISON
 from jumar.sim import layout, registry
 from jumar.sim.layout import CoreRef, State
-from jumar.sim.native import addressing, fibers, memory_locks, streaming
+from jumar.sim.native import access_log, addressing, fibers, memory_locks, streaming
 from jumar.sim.native.host import lock, unlock
 from jumar.sim.native.routines import Bool, Library
 
@@ -42,6 +42,7 @@ def preempt(core: CoreRef, may_drain: Value) -> None:
 def fault(core: CoreRef, message: Value) -> None:
     """The values are already in the core's note. The core is never resumed."""
     core.note.message, core.note.site = message, core.site
+    access_log.settle_singly(core)
     suspend(core, State.FAULTED)
 
 
