@@ -26,7 +26,7 @@ from tests.sanitizer.mutation import Tracer, gist_of, runs_of
 UB_BYTES = 1 << 16
 STATEMENTS = ("load", "broadcast", "store", "load again", "first", "blocks", "sparse", "gather", "store again")
 FIELDS = ("on", "start", "step", "row_step")
-HEAD = ("rows", "steps", "lanes", "pitch", "fences", "unfenced", "early", "late")
+HEAD = ("rows", "steps", "lanes", "pitch", "fences", "unfenced", "short", "early", "late")
 
 
 def at(address):
@@ -69,7 +69,12 @@ def program():
             with ir.loop(head["steps"], dtype=ir.i32) as step:
                 for number, (name, walk) in enumerate(walks.items()):
                     with line(10 + number % 6), ir.if_(walk["on"] != 0):  # some share a line
-                        access(name, at(walk["start"] + row * walk["row_step"] + step * walk["step"]), head)
+                        address, own = walk["start"] + row * walk["row_step"] + step * walk["step"], head
+                        if name == "store":  # one step stores half a register, and the next ones follow it closely
+                            address -= ir.select((head["short"] != 0) & (step > head["short"]), 128, 0)
+                            is_short = (head["short"] != 0) & (step == head["short"])
+                            own = head | {"lanes": ir.select(is_short, 32, head["lanes"])}
+                        access(name, at(address), own)
                     with ir.if_((head["fences"] >> number + 1 & 1 != 0) & (row != head["unfenced"])):
                         INSTRUCTIONS["mem_bar"]("VST_VLD")
             with ir.if_(head["fences"] & 1 != 0):
@@ -165,6 +170,13 @@ def test_random_passes_between_barriers_keep_their_findings_and_what_other_instr
         counts += len(held), len(single)
     assert 12 < with_a_race < 108
     assert counts[0] < counts[1] * 0.7
+
+
+def test_a_load_that_gets_ahead_of_a_store_keeps_its_place_in_the_order():
+    head = {"rows": 1, "steps": 6, "lanes": 64, "short": 2, "early": 60000, "late": 61024}
+    walks = {"store": (0, 256, 0), "load again": (0, 256, 0)}
+    (_, merged), (_, single) = (observe(head, walks, singly) for singly in (False, True))
+    assert np.array_equal(history_of(merged), history_of(single))
 
 
 def test_passes_in_place_have_no_more_events_for_being_many():
