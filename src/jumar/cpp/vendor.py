@@ -31,6 +31,10 @@ class VendorHeaders:
         return Toolkit(Path(self.home))
 
     @property
+    def folders(self) -> list[Path]:
+        return [*self._toolkit.include_folders, Path(self.home, "include")]
+
+    @property
     def has_tilers(self) -> bool:
         return "tiling_api" in self._libraries
 
@@ -53,7 +57,7 @@ class VendorHeaders:
         """The runtime's headers are ours in any case, and so are the tilers' if the toolkit has no library of them."""
         front = ours[0] / "jumar/toolkit"
         if self.has_tilers:
-            return [_runtime_headers(ours, scratch), *self._toolkit.include_folders, Path(self.home, "include"), *ours]
+            return [_runtime_headers(ours, scratch), *self.folders, *ours]
         return [front / "tilers", *self._toolkit.include_folders, *ours]
 
     def holds(self, file: str) -> bool:
@@ -101,8 +105,7 @@ def rules_digest() -> str:
 @cache
 def _roots(home: str) -> tuple[str, ...]:
     """Most of an install's folders are links to a few."""
-    folders = (*Toolkit(Path(home)).include_folders, Path(home, "include"))
-    return tuple(sorted({f"{folder.resolve()}/" for folder in folders}))
+    return tuple(sorted({f"{folder.resolve()}/" for folder in VendorHeaders(home, "").folders}))
 
 
 def _headers(home: str) -> list[str]:

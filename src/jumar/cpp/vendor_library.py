@@ -8,6 +8,11 @@ _NO_HCCL = b"HCCL's message protocol is not simulated under the toolkit's header
 _RULES = (
     # The vendor's compiler starts A2's cube core by clearing Matmul's message queues, which the vector cores wait for.
     (rb"void ClearWorkspace\(__gm__ uint8_t\* (\w+)\)\s*\{", rb"\g<0> JUMAR_CLEAR_MESSAGES(\1)"),
+    # Its messages are structs that it fills only in part.
+    (
+        rb"(?:void ClearWorkspace\(__gm__ uint8_t\*| KfcCommClient\(\s*GM_ADDR) (\w+)[^(){};]*\)\s*\{",
+        rb"\g<0> jumar_library_area((uint64_t)\1);",
+    ),
     # An image's address is cut to a card's 48 bits, and a simulated one has more.
     (rb"(?:\(src[01]\)|g_aippSrc[01]) & 0xf{12}\b", rb"\g<0>fff"),
     # Such a variable is the device's alone, so two files of a program may both define it.

@@ -20,6 +20,10 @@ from jumar.isa.tensor.shape_info import MAX_DIMS, SHAPE_INFO
 SET_WORKSPACE = built_in("__set_kfc_workspace_addr", {"workspace": Address()}, chips=SINCE_A2, inline=True)(
     system.SET_SYS_WORKSPACE.body
 )
+_LIBRARY_BYTES = 16 << 20
+SET_LIBRARY_AREA = built_in("jumar_library_area", {"start": U64}, chips=SINCE_A2, inline=True)(
+    lambda m, start: m.register(system.LIBRARY_AREA).set((start.to(ir.i64), _LIBRARY_BYTES))
+)
 VERSION = built_in("get_arch_ver", {}, result=ir.i64, chips=SINCE_A2, inline=True)(
     lambda m: ir.const(m.chip.arch.version << 32, ir.i64)
 )

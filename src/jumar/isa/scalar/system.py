@@ -22,6 +22,8 @@ from jumar.isa.vector.mask import reset_mask_state
 
 _BYTES = ir.Pointer(ir.u8)
 SYSTEM_WORKSPACE = Register("system workspace", _BYTES)
+LIBRARY_AREA = Register("library area", ir.struct("LibraryArea", start=ir.i64, nbytes=ir.i64))
+"""The global memory through which the vendor's library passes its messages. Uninitialised bytes may be stored there."""
 
 
 def block_index(m: Machine) -> Value:

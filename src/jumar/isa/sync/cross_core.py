@@ -11,6 +11,7 @@ from jumar.ir import ArrayType, Memory, Ref, Value, i32, i64
 from jumar.isa.machine import Channels, Machine, Number, Register
 from jumar.isa.operands import FLAG, UINT16, Static
 from jumar.isa.records import SINCE_A2, Audit, Instruction, Refusal, api
+from jumar.isa.scalar.system import LIBRARY_AREA
 from jumar.isa.signatures import Signature
 from jumar.isa.sync.flags import PipeID
 
@@ -69,6 +70,16 @@ def _partners(m: Machine, row: Number, index: Value) -> tuple[Value, Value]:
     return first, last
 
 
+def _taken(m: Machine, row: Number, index: Value, waits: Ref) -> Value:
+    """How many of this core's sets all of its partners have taken.
+
+    The vendor's Matmul server answers each vector core by an id of its own, and lets the other's counter wrap round.
+    """
+    first, last = (waits[partner] for partner in _partners(m, row, index))
+    is_answer = (index == _CUBE) & (m.register(LIBRARY_AREA).nbytes != 0)
+    return ir.select(is_answer, ir.maximum(first, last), ir.minimum(first, last))
+
+
 @dataclass(frozen=True, eq=False)
 class _Counted(Instruction):
     on: Pipe
@@ -111,8 +122,8 @@ class CrossCoreSet(_Counted):
     stall_kind = "flag"
 
     def ready(self, m: Machine) -> Value:
-        counters = self.counters(m)
-        return counters.sets[_own_index(m)] - self.least(m, counters.waits) < MAX_COUNT
+        counters, index = self.counters(m), _own_index(m)
+        return counters.sets[index] - _taken(m, self.row, index, counters.waits) < MAX_COUNT
 
     def waiting_for(self, m: Machine) -> tuple[Any, ...]:
         return f"room in cross-core flag {{}} of mode {self.mode}, whose count would pass {MAX_COUNT}", self.flag_id
@@ -197,7 +208,8 @@ def check_counters(m: Machine) -> None:
                 sets, waits = counters.sets[index], (counters.waits[first], counters.waits[last])
                 m.locate(counters.sites[index])
                 message = "cross-core flag {} is set {} times but waited for {} times; the rest reaches the next kernel"
-                most, least, hint = ir.maximum(*waits), ir.minimum(*waits), "pair each set with a wait"
+                most, least = ir.maximum(*waits), _taken(m, row, index, counters.waits)
+                hint = "pair each set with a wait"
                 m.require(sets <= most, "flag", message, flag_id, sets, most, hint=hint)
                 # The vendor's own examples let only one of the two vector cores wait.
                 m.report(sets > least, "flag", "warning", f"on one core, {message}", flag_id, sets, least, hint=hint)

@@ -13,7 +13,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from jumar import __version__, disk_cache, output, settings
-from jumar.cpp import clang, headers
+from jumar.cpp import clang, headers, vendor
 from jumar.errors import CompileError
 
 RUNTIME = "ascendcl"
@@ -23,6 +23,7 @@ VENDOR_LIBRARIES = frozenset(
 )
 """Programs link with these. All that Jumar has of them is in the one named `RUNTIME`."""
 _HOST_FOLDERS = ("acl", "graph", "kernel_tiling", "opdev", "platform", "register", "runtime", "tiling", "jumar/host")
+_TILERS_FOLDERS = ("graph", "kernel_tiling", "platform", "register", "tiling")
 _HERE = Path(__file__).parent
 _EMPTY_ARCHIVE = b"!<arch>\n"
 _LACKING = re.compile(
@@ -89,17 +90,30 @@ def _update(path: Path, data: bytes) -> None:
         output.save(path, data)
 
 
+def _tilers_for_cmake(installed: vendor.VendorHeaders) -> str:
+    """Gives a plain C++ target the toolkit's tilers, as its Ascend C files have them."""
+    folders = (f"[==[$<$<COMPILE_LANGUAGE:CXX>:{folder}>]==]" for folder in installed.folders)
+    flags = shlex.join(["-rdynamic", *installed.linker_flags()])
+    libraries = f"string(APPEND CMAKE_CXX_STANDARD_LIBRARIES [==[ {flags}]==])"
+    return f"include_directories(SYSTEM {' '.join(folders)})\n{libraries}\n"
+
+
 def cmake_folder() -> Path:
     """Write the package for `find_package(ASC)`. It has CANN's `bin`, `include` and `lib64`, for plain C++ targets."""
     files = {f"lib64/lib{name}.a": _EMPTY_ARCHIVE for name in VENDOR_LIBRARIES}
     files[f"lib64/lib{RUNTIME}.a"] = runtime_library()
     files |= {path.name: path.read_bytes() for path in (_HERE / "cmake").iterdir()}
     files["bin/jumar-cc"] = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m jumar.cli._cc "$@"\n'.encode()
+    names, key = set(_HOST_FOLDERS), [sys.executable, str(_HERE)]
+    if (installed := vendor.chosen()) and installed.has_tilers:
+        names -= set(_TILERS_FOLDERS)
+        key.append(installed.home)
+        files["Toolkit.cmake"] = os.fsencode(_tilers_for_cmake(installed))
     with tempfile.TemporaryDirectory(prefix="jumar-") as scratch:
         for root in headers.include_folders(Path(scratch)):
-            for path in (path for name in _HOST_FOLDERS for path in (root / name).rglob("*.h")):
+            for path in (path for name in names for path in (root / name).rglob("*.h")):
                 files[f"include/{path.relative_to(root)}"] = path.read_bytes()
-    folder = settings.cache_dir().absolute() / "cpp" / f"toolkit-{_digest((sys.executable, str(_HERE)))[:12]}"
+    folder = settings.cache_dir().absolute() / "cpp" / f"toolkit-{_digest(tuple(key))[:12]}"
     for name, data in files.items():
         _update(folder / name, data)
     (folder / "bin/jumar-cc").chmod(0o755)

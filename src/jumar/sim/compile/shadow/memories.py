@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from jumar import ir
 from jumar.ir import Memory, Value, i64, nodes, u8
+from jumar.isa.scalar.system import LIBRARY_AREA
 from jumar.sim import layout
 from jumar.sim.compile.emitter import Emitter
 from jumar.sim.compile.shadow import summary, taints
@@ -20,6 +21,8 @@ def _report_store(m: Emitter, address: Value) -> None:
     core = m.core
     is_new = (core.leak_work != core.work) | (core.leak_site != core.site)
     core.leak_work, core.leak_site = core.work, core.site
+    area = m.register(LIBRARY_AREA)
+    is_new &= (address < area.start) | (address >= area.start + area.nbytes)
     hint = "fill the buffer before it is read or accumulated into, or move only the elements that were computed"
     m.report(is_new, "uninitialized", "error", "uninitialised data reaches {:global}", address, hint=hint)
 
