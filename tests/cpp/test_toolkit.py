@@ -46,8 +46,9 @@ __aicore__ inline uint64_t Cycle()
     return count;
 }
 
+template <typename... T> __aicore__ void printf(const char*, T&&...) {}
 __aicore__ inline void Print() { if (g_sysPrintFifoSpace) *g_sysPrintFifoSpace = 1; }
-__aicore__ inline void Colours(uint64_t word) { set_aipp_spr_0(word); }
+__aicore__ inline void Colours(uint64_t word) { set_aipp_spr_18(word); }
 template <typename T> __aicore__ inline void Novel(T word) { not_yet_invented(word); }
 template <typename T> __aicore__ inline void Halves(T) { static_assert(sizeof(T) == 2, "it takes halves"); }
 }
@@ -68,6 +69,7 @@ extern "C" __global__ __vector__ void others(__gm__ uint64_t* out, int which)
 PROGRAM = """#include <cstdio>
 #include "acl/acl.h"
 #include "tiling/tiling_api.h"
+using namespace AscendC;
 int main()
 {
     float host[64] = {3}, *device;
@@ -79,6 +81,17 @@ int main()
     printf("%g %s", host[0], CardsName());
 #endif
 }
+"""
+PLAIN = """#include <cstdio>
+#include "acl/acl.h"
+#include "tiling/tiling_api.h"
+int main() { printf("%s", CardsName()); }
+"""
+PROJECT = """cmake_minimum_required(VERSION 3.16)
+find_package(ASC REQUIRED)
+project(plain LANGUAGES CXX)
+add_executable(plain plain.cpp)
+target_link_libraries(plain tiling_api)
 """
 TILER = """#include <dlfcn.h>
 const char* CardsName()
@@ -127,6 +140,16 @@ def command(*arguments, **variables):
     return subprocess.run(line, capture_output=True, text=True, env={**os.environ, **variables})
 
 
+def built_by_cmake(folder, **variables):
+    """What a plain C++ program that uses the tilers prints."""
+    (folder / "plain.cpp").write_text(PLAIN), (folder / "CMakeLists.txt").write_text(PROJECT)
+    prefix = command("cmake-dir", **variables).stdout.strip()
+    for step in (["cmake", "-Bbuild", f"-DCMAKE_PREFIX_PATH={prefix}"], ["cmake", "--build", "build"], ["build/plain"]):
+        done = subprocess.run(step, cwd=folder, capture_output=True, text=True)
+        assert not done.returncode, done.stderr
+    return done.stdout
+
+
 def test_the_toolkits_code_runs(module):
     assert (scaled(module) == 2).all()
 
@@ -148,9 +171,9 @@ def test_its_assembly_and_special_registers(module):
 
 
 def test_what_is_not_simulated_is_named(module):
-    with pytest.warns(jumar.KernelWarning, match="printing and dumps show nothing"):
+    with pytest.warns(jumar.KernelWarning, match="so it shows nothing"):
         module.others[1](None, 1)
-    with pytest.raises(jumar.KernelError, match="set_aipp_spr_0") as caught:
+    with pytest.raises(jumar.KernelError, match="set_aipp_spr_18") as caught:
         module.others[1](None, 2)
     assert caught.value.line == line_of("colours")
 
@@ -190,6 +213,7 @@ def test_a_program_links_its_tilers_and_follows_an_upgrade(tmp_path):
     home = install(tmp_path / "cann")
     (home / "include/tiling").mkdir(parents=True), (home / "lib64").mkdir()
     (home / "include/tiling/tiling_api.h").write_text("const char* CardsName();")
+    (home / "include/acl").mkdir(), (home / "include/acl/acl.h").write_text("#error ACL is Jumar's")
     (tmp_path / "tiler.cpp").write_text(TILER)
     for step in ("g++ -c tiler.cpp", "ar rcs cann/lib64/libtiling_api.a tiler.o"):
         subprocess.run(step.split(), cwd=tmp_path, check=True)
@@ -200,4 +224,6 @@ def test_a_program_links_its_tilers_and_follows_an_upgrade(tmp_path):
     (home / "asc/impl/library.h").write_text(LIBRARY.replace("FACTOR 2", "FACTOR 10"))
     upgraded = command("run", "--chip", "Ascend910B4", program, ASCEND_HOME_PATH=str(home), JUMAR_HEADERS="toolkit")
     assert upgraded.stdout == "30 Ascend910B4"
+    if shutil.which("cmake"):
+        assert built_by_cmake(tmp_path, ASCEND_HOME_PATH=str(home), JUMAR_HEADERS="toolkit") == "Ascend910B1"
     assert "is available, with its own host tilers" in command("doctor", ASCEND_HOME_PATH=str(home)).stdout

@@ -146,9 +146,15 @@ class _Body:
     def _counters(self) -> set[Hashable]:
         """Variables that take a new value from their old one in each iteration. One that wraps round comes back."""
         wrapped = {node.result for node in self.statements if isinstance(node, nodes.Compute) and node.op == "rem"}
+        copies: _Graph = defaultdict(list)
+        for node in self.statements:
+            if isinstance(node, nodes.Assign | nodes.Read) and not node.ref.path:
+                copies[_target_of(node)] += _sources_of(node)
         stepped, reset = set[Hashable](), set[Hashable]()
         for node in self.unconditional:
             if isinstance(node, nodes.Assign | nodes.Store) and (target := _target_of(node)) is not None:
+                if target in _reachable(copies.get(target, ()), copies):
+                    continue  # Where C++'s branches join, a variable is assigned its old value if nothing changed it.
                 if target in _reachable(_sources_of(node), self.data, lambda item: item not in wrapped):
                     stepped.add(target)
                 elif target != _OnStack(None) and not (isinstance(node, nodes.Assign) and node.ref.path):
@@ -242,7 +248,9 @@ class Dependences:
                 repeated.add(node)
                 deciding |= {node} if twin in deciding else set()
         has_flush = any(isinstance(call, nodes.Call) and _is_flush(call) for call in calls)
-        return WaitLoop(deciding, repeated, set(self._accesses(body.unconditional)), has_flush)
+        # A load shares its site with the stores of its line, and all of a library's call is one line.
+        may_store = {each for each in self._accesses(body.unconditional) if not isinstance(each, nodes.Load)}
+        return WaitLoop(deciding, repeated, may_store, has_flush)
 
     def _form_of(self, item: Any, depth: int) -> Hashable:
         """Equal for two things that are computed in the same way from the same things."""

@@ -220,7 +220,7 @@ def configure(
 ) -> None:
     # The register takes 48 bits of an address, and the 950 keeps the L2 cache hint above those.
     planes = {
-        name: (plane.address, 0 if m.chip.is_950 else plane.past_l2)
+        name: (plane.address, 0 if m.chip.is_950 or plane.past_l2 is None else plane.past_l2)
         for name, plane in (("luma", luma), ("chroma", chroma))
     }
     stored = {name: ir.coerce(settings[name], type_) for name, type_ in _STORED.items()}
