@@ -17,6 +17,10 @@ _RULES = (
     (rb"(?:\(src[01]\)|g_aippSrc[01]) & 0xf{12}\b", rb"\g<0>fff"),
     # Such a variable is the device's alone, so two files of a program may both define it.
     (rb"(?m)^\[\[(?:block|workgroup)_local\]\](?!.*(?:inline|static|extern))", b"inline"),
+    # The first message in the SSBUF lies at address 0, which to clang is the null that stands for no message.
+    (rb"(?s)(RcvMessage\((\w+)\);.{0,400}?if \()\w+ == nullptr", rb"\1!KfcMsgGetState(\2)"),
+    # clang cannot tell the device's `clock` from C's, which the importer reads as the same counter.
+    (rb"__aicore__ inline uint64_t clock\(", b'extern "C" long clock() noexcept; inline uint64_t jumar_unused_clock('),
     (rb"Hccl<(\w+), \w+>::Init(?:V2)?\([^(){};]*\)\s*\{", rb'\g<0> static_assert(\1 != \1, "%b");' % _NO_HCCL),
 )
 
