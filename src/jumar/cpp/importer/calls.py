@@ -34,6 +34,7 @@ from jumar.isa.simd.builtins.printing import DUMP_TENSOR as DUMP_IN_REGISTERS
 from jumar.isa.tensor.methods import LOCAL_ADDRESS
 from jumar.library import catalogue
 from jumar.library.buffers.pools import TPIPE
+from jumar.library.matmul.contract import WORKSPACE_BYTES
 
 PORT = Scalar(64, space=PORT_SPACE)
 _IGNORED = ("@llvm.lifetime.", "@llvm.invariant.", "@llvm.prefetch", "@llvm.stack", "@llvm.donothing", "@__cxa_atexit")
@@ -155,10 +156,17 @@ class Calls:
         return pointer
 
     def _annotated(self, variable: Operand, annotation: Operand) -> None:
-        """The vendor's compiler makes a parameter with `__kfc_workspace__` the system workspace."""
-        if self.module.string_named(annotation.value) == "jumar.workspace":
-            address = self.accesses.load(self.operands.held(variable), POINTER, POINTER.alignment)
+        """The vendor's compiler makes a parameter with `__kfc_workspace__` the system workspace.
+
+        The toolkit's library keeps messages there, so under its headers the kernel gets the part that follows.
+        """
+        note = self.module.string_named(annotation.value)
+        if note in ("jumar.workspace", "jumar.shared_workspace"):
+            parameter = self.operands.held(variable)
+            address = self.accesses.load(parameter, POINTER, POINTER.alignment)
             SET_SYS_WORKSPACE(ir.coerce(address, ir.Pointer(ir.u8)))
+            if note == "jumar.shared_workspace":
+                self.accesses.store(parameter, POINTER, POINTER.alignment, address + WORKSPACE_BYTES)
 
     def _fail(self, condition: Operand | None = None) -> None:
         text = condition and self.module.string_named(condition.value)

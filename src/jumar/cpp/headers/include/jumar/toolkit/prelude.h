@@ -32,6 +32,8 @@
 #undef fp4x2_e2m1_t
 #undef fp4x2_e1m2_t
 #undef GM_ADDR
+#undef __kfc_workspace__
+#define __kfc_workspace__ JUMAR_NOTE("shared_workspace")
 
 // The toolkit includes these from inside a namespace, where they must already be known.
 #include <cstddef>
