@@ -25,6 +25,16 @@ done:
     *out = total;
 }
 
+KERNEL(lifetimes) {
+    int kept[4] = {n, n + 1, n + 2, n + 3}, total = 0;
+    for (int i = 0;; ++i) {
+        if (i >= n) break;
+        int passing[4] = {-1, -2, -3, -4};
+        total += passing[i & 3] * kept[i & 3];
+    }
+    *out = total;
+}
+
 KERNEL(cases) {
     int value = 0;
     switch (n) {
@@ -105,6 +115,10 @@ def loops(n):
     return total + 1000 * max(n - 20, 1)
 
 
+def lifetimes(n):
+    return -sum((i % 4 + 1) * (n + i % 4) for i in range(n))
+
+
 def cases(n):
     return {0: 11, 1: 10, 7: 10, 23: -77}.get(n, -n)
 
@@ -129,7 +143,7 @@ def module(compile_cpp):
     return compile_cpp(SOURCE)
 
 
-@pytest.mark.parametrize("expected", [loops, cases, objects, pointers, integers])
+@pytest.mark.parametrize("expected", [loops, lifetimes, cases, objects, pointers, integers])
 def test_a_kernel_computes_what_cpp_says(module, expected):
     for n in (0, 1, 2, 7, 12, 23, 30):
         out = np.array([-77])
@@ -142,6 +156,15 @@ def test_correct_code_checks_clean(module, name):
     with jumar.check() as report:
         module[name][1](np.zeros(1, np.int64), 7)
     assert not report.findings
+
+
+def test_a_kernel_that_is_too_long_to_optimise(compile_cpp, monkeypatch):
+    monkeypatch.setattr("jumar.sim.program._MOST_OPTIMISED_BRANCHES", 100)
+    monkeypatch.setattr("jumar.sim.compile.llvm.jit._LONG_TEXT", 100)
+    steps = "".join(f"if (n % {divisor} == 0) total += tally[{divisor % 2}]++;" for divisor in range(1, 211))
+    source = f"__global__ __vector__ void f(int* tally, int n) {{ int total = 0; {steps} tally[2] = total; }}"
+    compile_cpp(source).f[1](tally := np.zeros(3, np.int32), 2 * 3 * 5 * 7)
+    assert tally.tolist() == [8, 8, 2 * sum(range(8))]
 
 
 def test_structs_and_small_floats_are_passed_by_value(module):

@@ -196,12 +196,7 @@ def L1_TO_SCALES(m: Machine, dst: Place, src: Place, **bursts: Value) -> None:
 
 @built_in("copy_cbuf_to_bt", {"dst": U64, "src": _L1, "widens": _SWITCH, **_BURSTS}, pipe=Pipe.MTE1)
 def L1_TO_BIASES(m: Machine, dst: Value, src: Place, widens: bool, **bursts: Value) -> None:
-    """The table has 32 bits for each bias. bfloat16 always widens, and float16 has to.
-
-    Through an untyped pointer, biases that are widened are float16.
-    """
-    if src.dtype.bits == 8:
-        src = src.as_type(ir.f16 if widens else ir.f32)
+    """The table has 32 bits for each bias. bfloat16 always widens, and float16 has to."""
     if src.dtype is ir.f16 and not widens:
         raise NotSimulated("a copy of float16 to the bias table is only simulated when it converts them")
     _copy_bursts(m, Place(Memory.BT, ir.f32 if src.dtype.bits == 16 else src.dtype, dst), src, bursts)

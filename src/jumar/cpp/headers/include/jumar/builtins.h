@@ -69,6 +69,13 @@ enum QuantMode_post { NoConv };
 #define wait_intra_block asc_sync_intra_wait
 inline void set_pad_val_outtoub(uint64_t bits) { set_mov_pad_val(bits); }
 inline void set_pad_val_outtol1(uint64_t bits) { set_mov_pad_val(bits); }
+// Through an untyped pointer, biases that are widened are halves.
+inline void copy_cbuf_to_bt(uint64_t dst, __cbuf__ void* src, bool widens, uint16_t n_burst, uint16_t len_burst,
+                            uint16_t src_gap, uint16_t dst_gap)
+{
+    if (widens) return copy_cbuf_to_bt(dst, (__cbuf__ half*)src, true, n_burst, len_burst, src_gap, dst_gap);
+    copy_cbuf_to_bt(dst, (__cbuf__ float*)src, false, n_burst, len_burst, src_gap, dst_gap);
+}
 // The simulator's copies read global memory itself, so there is no cache of theirs to drop.
 inline void nd_dma_dci() {}
 #endif

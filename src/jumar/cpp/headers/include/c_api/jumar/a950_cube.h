@@ -59,7 +59,8 @@ template <typename T>
 inline void asc_copy_l12bt(uint64_t dst, __cbuf__ T* src, uint16_t widens, uint16_t n_burst, uint16_t len_burst,
                            uint16_t src_gap, uint16_t dst_gap)
 {
-    copy_cbuf_to_bt(dst, src, widens, n_burst, len_burst, src_gap, dst_gap);
+    copy_cbuf_to_bt(dst, const_cast<__cbuf__ std::remove_const_t<T>*>(src), widens, n_burst, len_burst, src_gap,
+                    dst_gap);
 }
 template <typename T> inline void asc_copy_l12bt(uint64_t dst, __cbuf__ T* src, uint32_t size)
 {
