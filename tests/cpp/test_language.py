@@ -183,3 +183,22 @@ def test_bytes_are_copied_to_global_memory(module):
 def test_printf(module, capsys):
     module.prints[1](None, 3)
     assert "n is -3 4000000000 1.5\n" in capsys.readouterr().out
+
+
+def test_a_core_that_only_waits_for_a_flag_is_still_started(compile_cpp):
+    module = compile_cpp("""
+        #include "kernel_operator.h"
+        extern "C" __global__ __aicore__ void served(__gm__ int* out)
+        {
+            using namespace AscendC;
+            if ASCEND_IS_AIC {
+                InitConstValue(LocalTensor<half>(TPosition::A1, 0, 256), InitConstValueParams<half>(1, 1, 0, 0));
+                CrossCoreSetFlag<2, PIPE_MTE2>(3);
+            } else {
+                CrossCoreWaitFlag(3);
+                out[GetSubBlockIdx() * 16] = 7;
+            }
+        }
+    """)
+    module.served[1](out := np.zeros(32, np.int32))
+    assert out[::16].tolist() == [7, 7]

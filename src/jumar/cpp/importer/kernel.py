@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
 
@@ -159,10 +159,16 @@ def _inferred_type(bodies: list[ir.Block]) -> KernelType:
         return inferred(ir.walk(bodies[0]))
     others = zip(bodies, (CoreKind.AIC, CoreKind.AIV), strict=True)
     statements = (node for body, other in others for node in ir.walk(body) if _core_of(node) is not other)
-    # A copy tells nothing while its position is only known at run time, unless just one kind of core has it.
-    vector, cube = ({node.location for node in ir.walk(body) if _is_open_copy(node)} for body in bodies)
+    vector, cube = ({mark for node in ir.walk(body) if (mark := _either_cores(node))} for body in bodies)
     own = {CoreKind.AIV: vector - cube, CoreKind.AIC: cube - vector}
     return inferred(statements, [kind for kind in own if own[kind]])
+
+
+def _either_cores(node: ir.Node) -> Hashable:
+    """Names a call that says nothing of its core, unless the code of just one kind of core has it."""
+    if isinstance(node, nodes.Call) and node.api.needs_sync_hardware:
+        return node.location, node.api
+    return node.location if _is_open_copy(node) else None
 
 
 def _is_open_copy(node: ir.Node) -> bool:
