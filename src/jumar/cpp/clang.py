@@ -13,7 +13,7 @@ from pathlib import Path
 
 from jumar.chips import Arch, CoreKind
 from jumar.cpp import vendor
-from jumar.cpp.paths import normalized
+from jumar.cpp.paths import normalized, resolver
 from jumar.errors import CompileError
 
 _MACHINE = platform.machine()
@@ -108,4 +108,5 @@ def macros_for(arch: Arch, core: CoreKind | None) -> list[str]:
 def files_in_rule(rule: bytes) -> list[str]:
     """The files in a rule for make."""
     names = re.findall(r"(?:\\[ #]|\S)+", os.fsdecode(rule).replace("\\\n", " ").partition(": ")[2])
-    return [normalized(re.sub(r"\\([ #])", r"\1", name).replace("$$", "$")) for name in names]
+    resolved = resolver()
+    return [normalized(re.sub(r"\\([ #])", r"\1", name).replace("$$", "$"), resolved) for name in names]

@@ -13,6 +13,7 @@ from jumar.cpp import clang, headers, precompiled, vendor
 from jumar.cpp.clang import Unit
 from jumar.cpp.diagnostics import explained
 from jumar.cpp.grids import simt_problem
+from jumar.cpp.paths import resolver
 from jumar.cpp.rewriting import for_clang
 from jumar.errors import CompileError
 from jumar.output import say
@@ -77,12 +78,14 @@ class _Compilation:
         unit, output = self.unit, self.folder / "unit.ll"
         (main := self.folder / "unit.cpp").write_text(unit.appended + "\n", encoding="utf-8")
         source = [*unit.flags, "-x", "c++", *(["-include", unit.path, str(main)] if unit.appended else [unit.path])]
-        files, vendors = self._included(source)
+        files, vendors, needed = self._included(source)
         changed = {name: new for name, text in files.items() if (new := self._rewritten(text)) != text}
         source += _remapped(changed, self.folder / "user")
         if self.toolkit:
             rewritten = self.toolkit.rewritten_files(self.is_for_host)
-            self._use_precompiled(self.toolkit, rewritten, files, vendors)
+            for names in precompiled.choices(needed, vendors):
+                if self._use_precompiled(self.toolkit, names, rewritten, files, vendors):
+                    break
             source += _remapped({name: rewritten[name] for name in vendors & rewritten.keys()}, self.folder / "toolkit")
             # The library cuts integers on purpose, and the user could not mend it if it did not.
             (ignored := self.folder / "ignored.txt").write_bytes(os.fsencode(self.toolkit.unchecked_sources()))
@@ -95,32 +98,39 @@ class _Compilation:
             raise CompileError(explained(errors, unit.has_host_code, self.ours, chips, self.toolkit))
         return output, files
 
-    def _included(self, source: list[str]) -> tuple[dict[str, bytes], set[str]]:
-        """The user's files with what they hold, and the real paths of the toolkit's."""
+    def _included(self, source: list[str]) -> tuple[dict[str, bytes], set[str], list[str]]:
+        """The user's files with what they hold, the real paths of the toolkit's, and all the files."""
         # What cannot be found is reported by the compilation itself.
         rule = clang.run(*self.language, *self.search, *self.prelude, *source, "-M", "-MG", "-MT", "unit").stdout
         needed = clang.files_in_rule(rule) or [self.unit.path]
         others = (f"{self.folder}/", f"{clang.zig_folder()}/", *(f"{each}/" for each in self.ours), *_SYSTEM_FOLDERS)
-        vendors = {name for name in needed if self.toolkit and self.toolkit.holds(name) and name != self.unit.path}
+        toolkit, resolved = self.toolkit, resolver()
+        vendors = {name for name in needed if toolkit and toolkit.holds(name, resolved) and name != self.unit.path}
         users = (name for name in needed if not name.startswith(others) and name not in vendors)
         files = {name: Path(name).read_bytes() for name in users if os.path.isfile(name)}
-        return files, set(map(os.path.realpath, vendors))
+        return files, set(map(resolved, vendors)), needed
 
     def _rewritten(self, text: bytes) -> bytes:
         return for_clang(_outside_device(text) if self.toolkit and self.is_for_host else text, self.is_for_host)
 
     def _use_precompiled(
-        self, toolkit: vendor.VendorHeaders, rewritten: dict[str, bytes], files: dict[str, bytes], vendors: set[str]
-    ) -> None:
+        self,
+        toolkit: vendor.VendorHeaders,
+        names: list[str],
+        rewritten: dict[str, bytes],
+        files: dict[str, bytes],
+        vendors: set[str],
+    ) -> bool:
+        """Tells whether the headers of these names could be taken as they were parsed before."""
         flags, output = self.unit.flags, self.folder / "toolkit.pch"
-        if "-include" in flags or not any(name.endswith(f"/{precompiled.HEADER}") for name in vendors):
-            return
+        if "-include" in flags:
+            return False
         options = [*self.language, *(flag for flag in flags if flag.startswith(("-std", "-f"))), *self.code]
 
         def build() -> tuple[bytes, list[str]]:
             """After an error it gives nothing, and the compilation itself reports that."""
             say("jumar: parsing the toolkit's headers, which later compilations need not do")
-            (source := self.folder / "toolkit.h").write_text(f"#include <{precompiled.HEADER}>\n")
+            (source := self.folder / "toolkit.h").write_text("".join(f"#include <{name}>\n" for name in names))
             rule = self.folder / "toolkit.d"
             search = [*self.search, *_remapped(rewritten, self.folder / "precompiled")]
             command = [*options, *search, *self.prelude, *_SELF_CONTAINED, "-x", "c++-header", str(source)]
@@ -128,13 +138,15 @@ class _Compilation:
                 return b"", []
             return output.read_bytes(), list(filter(toolkit.holds, clang.files_in_rule(rule.read_bytes())))
 
-        header = precompiled.precompiled((toolkit, options, headers.prelude_digest(), vendor.rules_digest()), build)
-        if header.data and header.suits(vendors, files.values(), flags):
+        key = toolkit, names, options, headers.prelude_digest(), vendor.rules_digest()
+        header = precompiled.precompiled(key, build)
+        if is_used := bool(header.data) and header.suits(vendors, files.values(), flags):
             output.write_bytes(header.data)
             # The folder that it was made in is gone, and the key that it is kept under says what it suits.
             self.prelude = ["-Xclang", "-include-pch", "-Xclang", str(output), "-Xclang", "-fno-validate-pch"]
             # The prelude undefined it, and the command line would now define it again.
             self.prelude.append("-U__NPU_HOST__")
+        return is_used
 
 
 def _outside_device(source: bytes) -> bytes:

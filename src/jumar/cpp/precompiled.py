@@ -1,4 +1,4 @@
-"""The toolkit's `kernel_operator.h`, parsed once. It takes most of a compilation's time."""
+"""The toolkit's largest headers, parsed once. They take most of a compilation's time."""
 
 from __future__ import annotations
 
@@ -12,7 +12,8 @@ from pathlib import Path
 
 from jumar import disk_cache, settings
 
-HEADER = "kernel_operator.h"
+_KERNELS, _TILERS, _STREAMS = "kernel_operator.h", "tiling/tiling_api.h", ("iostream", "fstream")
+_STANDARD_SETTING = re.compile(r"_GLIBCXX\w*|_LIBCPP\w*|_\w+_SOURCE")
 _CONDITION = re.compile(rb"^[ \t]*#[ \t]*(?:if|ifn?def|elif)\b((?:.*\\\r?\n)*.*)", re.MULTILINE)
 _DEFINITION = re.compile(rb"#[ \t]*(?:define|undef)[ \t]+(\w+)")
 
@@ -29,7 +30,18 @@ class Precompiled:
         """Whether a file that includes those headers, with these sources of the user's, would parse them alike."""
         defined = {name.decode() for source in sources for name in _DEFINITION.findall(source)}
         defined |= {re.split(r"\W", flag[2:])[0] for flag in flags if flag.startswith(("-D", "-U"))}
+        if any(map(_STANDARD_SETTING.fullmatch, defined)):
+            return False
         return included.issuperset(self.files) and defined.isdisjoint(self.settings)
+
+
+def choices(needed: Iterable[str], vendors: Iterable[str]) -> list[list[str]]:
+    """The sets of headers to try, largest first, for a file that needs these files. `vendors` are the toolkit's."""
+    theirs, names = set(map(os.path.basename, vendors)), set(map(os.path.basename, needed))
+    if _KERNELS not in theirs:
+        return []
+    more = [*_STREAMS] * names.issuperset(_STREAMS) + [_TILERS] * (os.path.basename(_TILERS) in theirs)
+    return [[*more, _KERNELS]] * bool(more) + [[_KERNELS]]
 
 
 def precompiled(key: object, build: Callable[[], tuple[bytes, Iterable[str]]]) -> Precompiled:

@@ -6,6 +6,7 @@ import hashlib
 import json
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -60,8 +61,8 @@ class VendorHeaders:
             return [_runtime_headers(ours, scratch), *self.folders, *ours]
         return [front / "tilers", *self._toolkit.include_folders, *ours]
 
-    def holds(self, file: str) -> bool:
-        return os.path.realpath(file).startswith(_roots(self.home))
+    def holds(self, file: str, resolved: Callable[[str], str] = os.path.realpath) -> bool:
+        return resolved(file).startswith(_roots(self.home))
 
     def unchecked_sources(self) -> str:
         """Its headers, as a list of files for clang's sanitizer to ignore."""
