@@ -34,7 +34,7 @@ KERNELS = r"""
 #define SETTLED(...) __VA_ARGS__, pipe_barrier(PIPE_ALL)
 
 __global__ __vector__ void padded(int16_t* x, int16_t* y, uint64_t at, uint8_t right, bool is_constant) {
-    const auto tile = (__ubuf__ int16_t*)at;
+    const auto tile = (__ubuf__ int16_t*)uint64_t(set_ub_addr_upper_bound(at, 32));
     set_mov_pad_val(77);
     SETTLED(copy_gm_to_ubuf_align_v2(tile, x, 0, 1, 20, 0, right, is_constant, 0, 0, 0));
     copy_ubuf_to_gm_align_v2(y, tile, 0, 1, 32, 0, 0, 0);
@@ -44,12 +44,12 @@ __global__ __vector__ void greedy(float* y) {
     copy_ubuf_to_gm_align_v2(y, tile, 0, 1, 32, 0, 0, 0);
 }
 
-// 16 x 64 times 64 x 64, in 4 bits with scales of 1, plus a bias of halves.
-__global__ __cube__ void nibbles(uint8_t* data, float* c, int form) {
+// 16 x 64 times 64 x 64, in 4 bits with scales of 1, plus a bias of halves. No register points to the scales in FB.
+__global__ __cube__ void nibbles(uint8_t* data, float* c, int form, uint64_t mode) {
     const auto l1 = (__cbuf__ fp4*)0;
     const auto a = (__ca__ fp4*)0;
     const auto b = (__cb__ fp4*)0;
-    SETTLED(copy_gm_to_cbuf_v2(l1, data, 0, 1, 88, 0, 0, 0, 0));
+    SETTLED(copy_gm_to_cbuf_v2(l1, data, 0, 1, 104, 0, 0, 0, 0));
     load_cbuf_to_ca_s4(a, l1, 1ull << 32 | 1ull << 40, 1 | 1 << 16, false);
     if (form == 0) load_cbuf_to_cb_s4(b, l1, 1 | 4ull << 32 | 1ull << 40, 4 | 4 << 16, true);
     if (form == 1) load_cbuf_to_cb_transpose_s4(b, l1, 1, 1, 0, 0, inc, 0, 0);
@@ -58,7 +58,8 @@ __global__ __cube__ void nibbles(uint8_t* data, float* c, int form) {
     SETTLED(copy_cbuf_to_bt(0, (__cbuf__ void*)(l1 + 2688), true, 1, 4, 0, 0));
     SETTLED(mad_mx((__cc__ float*)0, a, b, 16 | 64 << 12 | 64 << 24 | 3ull << 61));
     set_loop3_para(1);
-    copy_matrix_cc_to_gm(c, (__cc__ float*)0, 0, 64, 16, 64, 16, 0, 0, 0, 0, 0, false, true);
+    SETTLED(copy_cbuf_to_fbuf((__fbuf__ void*)0, l1 + 2816, 1, 8, 0, 0));
+    copy_matrix_cc_to_gm(c, (__cc__ float*)0, 0, 64, 16, 64, 16, 0, 0, 0, mode, 0, false, true);
 }
 
 __global__ __cube__ void scalars(int64_t* out, __kfc_workspace__ uint8_t* workspace, bool drops_cache) {
@@ -122,14 +123,16 @@ def test_the_compilers_options_free_the_top_of_ub(tmp_path):
     assert subprocess.check_output(tmp_path / "a.out") == b"5 Ascend950PR_9589"
 
 
-@pytest.mark.parametrize("form", range(2), ids=["packed words", "squares"])
-def test_4_bit_loads_and_an_untyped_bias(kernels, form):
+@pytest.mark.parametrize(("form", "mode"), [(0, 0), (1, 14)], ids=["packed words", "squares and VQF322F32_PRE"])
+def test_4_bit_loads_and_an_untyped_bias(kernels, form, mode):
     rng, values = np.random.default_rng(4), np.array([0, 0.5, 1, 1.5, 2, 3, 4, 6])
     codes, bias = rng.integers(0, 16, (80, 64), np.uint8), rng.integers(-9, 9, 64).astype(np.float16)
     parts = (codes[:, ::2] | codes[:, 1::2] << 4).ravel(), np.full(128, 127, np.uint8), bias.view(np.uint8)
-    kernels.nibbles[1](np.concatenate(parts), c := np.zeros((16, 64), np.float32), form)
+    scales = np.float32(2) ** rng.integers(-3, 4, 64).astype(np.float32)
+    words = scales.view(np.uint32).astype(np.uint64).view(np.uint8)
+    kernels.nibbles[1](np.concatenate([*parts, words]), c := np.zeros((16, 64), np.float32), form, mode)
     numbers = np.concatenate([values, -values])[codes]
-    np.testing.assert_array_equal(c, numbers[:16] @ numbers[16:] + bias)
+    np.testing.assert_array_equal(c, (numbers[:16] @ numbers[16:] + bias) * (scales if mode else 1))
 
 
 def test_what_the_library_expects_of_the_compiler(kernels):

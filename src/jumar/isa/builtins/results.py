@@ -77,7 +77,7 @@ def _copy(
     for mode, is_asked in asked.items():
         if is_asked is not False:
             with ir.if_(is_asked):
-                run(fixpipe_calls.scale_in_registers(m, mode))
+                run(fixpipe_calls.scale_in_registers(m, mode, must_be_set=False))
 
 
 _SWITCH = Choice(bool)

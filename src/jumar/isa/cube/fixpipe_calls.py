@@ -81,11 +81,13 @@ def _is_per_column(mode: QuantModes) -> bool:
     return mode.name.startswith("V")
 
 
-def scale_in_registers(m: Machine, mode: QuantModes) -> Value | Place | None:
+def scale_in_registers(m: Machine, mode: QuantModes, must_be_set: bool = True) -> Value | Place | None:
+    """A register that was never set points to the start of FB. The vendor's tensor API counts on that."""
     state = m.register(STATE)
     if not _is_per_column(mode):
         return None if mode in _UNSCALED else state.scale
-    m.require(state.has_scales, "invalid-argument", f"{mode.name} needs its scales: call set_fix_pipe_config first")
+    if must_be_set:
+        m.require(state.has_scales, "invalid-argument", f"{mode.name} needs its scales: call set_fix_pipe_config first")
     return Place(Memory.FB, ir.u64, state.scales_at)
 
 

@@ -29,6 +29,8 @@ inline void set_relu_alpha(uint64_t) {}
 inline void set_lrelu_alpha(float) {}
 inline void set_quant_post(uint64_t) {}
 
+// It tells the compiler's checks where a tensor ends, and gives back the address.
+constexpr uint32_t set_ub_addr_upper_bound(uint32_t address, uint32_t) { return address; }
 constexpr int32_t get_repeat_ceiling(int32_t count, int32_t each) { return (count + each - 1) / each; }
 inline void ldva(ub_addr8_t va, uint64_t table, bool high) { vld_va_reg(va, (__ubuf__ uint64_t*)table, high); }
 namespace __cce_scalar {
