@@ -63,6 +63,16 @@ struct KfcCommClient {
     }
 };
 
+constexpr int DEFAULT_BLK_NUM = 8;
+template <int mode> struct GroupBarrier { void __WriteCurrentValue(int32_t* counter); };
+template <int mode> void GroupBarrier<mode>::__WriteCurrentValue(int32_t* counter)
+{
+    auto* one = (__ubuf__ int32_t*)512;
+    const int i = 0;
+    *(one + DEFAULT_BLK_NUM * i) = 1;
+    Order<PIPE_S, PIPE_MTE3>(), copy_ubuf_to_gm(counter, one, 0, 1, 1, 0, 0);
+}
+
 inline void SetImage(GM_ADDR src0) { set_aipp_spr_0(uint64_t(src0) & 0xffffffffffff); }
 
 template <int server, int config> struct Hccl { void Init(GM_ADDR context); };
@@ -93,6 +103,14 @@ extern "C" __global__ __mix__(1, 2) void post(GM_ADDR boxes, int32_t* x, int32_t
         if (is_early) wait_flag_dev(get_subblockid());
     }
 #endif
+}
+
+extern "C" __global__ __vector__ void meet(int32_t* counter, int32_t* x, int32_t* y)
+{
+    if (block_idx) while (dcci(counter, SINGLE_CACHE_LINE), !*counter) {}
+    copy_gm_to_ubuf((__ubuf__ void*)0, block_idx ? y : x, 0, 1, 1, 0, 0), Order<PIPE_MTE2, PIPE_MTE3>();
+    copy_ubuf_to_gm(y + block_idx * 8, (__ubuf__ void*)0, 0, 1, 1, 0, 0);
+    if (!block_idx) GroupBarrier<0>().__WriteCurrentValue(counter);
 }
 
 extern "C" __global__ __cube__ void picture(GM_ADDR pixels, half* out, uint64_t* words)
@@ -170,6 +188,13 @@ def test_messages_between_cores_are_clean(module):
 def test_reading_before_the_answer_is_a_race_at_the_users_line(module):
     findings, _ = posted(module, is_early=True)
     assert [(each.kind, each.line) for each in findings] == [("race", line_of("early"))]
+
+
+def test_a_group_barrier_orders_the_copies_before_it(module):
+    x, y = np.arange(8, dtype=np.int32), np.zeros((2, 8), np.int32)
+    with jumar.check() as report:
+        module.meet[2](np.zeros(8, np.int32), x, y)
+    assert not report.findings and (y == x).all()
 
 
 def test_hccl_is_refused_by_name(module, compile_cpp):

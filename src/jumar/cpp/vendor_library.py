@@ -13,6 +13,10 @@ _RULES = (
         rb"(?:void ClearWorkspace\(__gm__ uint8_t\*| KfcCommClient\(\s*GM_ADDR) (\w+)[^(){};]*\)\s*\{",
         rb"\g<0> jumar_library_area((uint64_t)\1);",
     ),
+    # GroupBarrier adds whole blocks to its counters, of which it has set only the first words.
+    (rb"\((\w+) \+ DEFAULT_BLK_NUM \* i\) = 1;", rb"\g<0> for (int j = 1; j < 8; ++j) \1[8 * i + j] = 0;"),
+    # It promises that earlier copies have landed when it counts, and issues no barrier to say so.
+    (rb"GroupBarrier<\w+>::__WriteCurrentValue\([^(){};]*\)\s*\{", rb"\g<0> pipe_barrier(PIPE_MTE3);"),
     # An image's address is cut to a card's 48 bits, and a simulated one has more.
     (rb"(?:\(src[01]\)|g_aippSrc[01]) & 0xf{12}\b", rb"\g<0>fff"),
     # Such a variable is the device's alone, so two files of a program may both define it.
