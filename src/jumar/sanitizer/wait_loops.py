@@ -249,7 +249,7 @@ class Dependences:
                 deciding |= {node} if twin in deciding else set()
         has_flush = any(isinstance(call, nodes.Call) and _is_flush(call) for call in calls)
         # A load shares its site with the stores of its line, and all of a library's call is one line.
-        may_store = {each for each in self._accesses(body.unconditional) if not isinstance(each, nodes.Load)}
+        may_store = set[Access](each for each in self._accesses(body.unconditional) if not isinstance(each, nodes.Load))
         return WaitLoop(deciding, repeated, may_store, has_flush)
 
     def _form_of(self, item: Any, depth: int) -> Hashable:
