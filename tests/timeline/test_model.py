@@ -46,6 +46,19 @@ def test_bank_conflicts_follow_the_vendors_measurements(places, strides, ticks):
     assert any("bank conflicts" in advice.message for advice in launch.advice) == (ticks > 3000)
 
 
+@asc.jit
+def add_into_columns_kernel():
+    dst, src = asc.LocalTensor(asc.float32, VECIN, 0, 512), asc.LocalTensor(asc.float32, VECIN, 0x4000, 512)
+    asc.add(dst, src, src, 64, 8, asc.BinaryRepeatParams(8, 1, 1, 1, 8, 8))
+
+
+def test_a_bank_group_of_the_950_takes_one_write_in_a_cycle(use_chip):
+    use_chip("Ascend950PR")
+    start, repeats, blocks = 30, 8, 8
+    cycles = estimate(add_into_columns_kernel[1]).pipes["V"].busy_us * 1650
+    assert cycles == pytest.approx(start + repeats * blocks, rel=0.02)
+
+
 QUICK_ROWS = (
     "add_c4_a2",
     "add_c6_a2",

@@ -34,7 +34,7 @@ def test_tune_sees_the_cache_control_and_skips_a_buffer_too_large():
     assert [each.parameters["length"] for each in ranking.skipped] == [1 << 17]
 
 
-def test_a_strided_register_store_into_one_bank_takes_a_cycle_for_each_block():
+def test_a_strided_register_store_into_one_bank_group_takes_a_cycle_for_each_block():
     @T.prim_func
     def kernel(y: T.Tensor((16384,), "float32"), stride: T.int32):
         with T.Kernel(1):
@@ -46,8 +46,31 @@ def test_a_strided_register_store_into_one_bank_takes_a_cycle_for_each_block():
             T.copy(tile, y)
 
     compiled, y = tilelang.compile(kernel, target="ascend"), torch.empty(16384, device="npu")
-    one_bank, spread = (estimate(compiled, y, stride).pipes["V"].busy_us for stride in (144, 145))
-    assert (one_bank - spread) * CYCLES_PER_US == pytest.approx(144 * 7, rel=0.01)
+    spread = estimate(compiled, y, 145).pipes["V"].busy_us
+    # The 950 has eight groups of two banks. The strides reach one bank, both banks of a group, and two groups.
+    for stride, cycles in ((144, 8), (8, 8), (4, 4)):
+        extra_us = estimate(compiled, y, stride).pipes["V"].busy_us - spread
+        assert extra_us * CYCLES_PER_US == pytest.approx(144 * (cycles - 1), rel=0.01)
+
+
+@pytest.mark.parametrize("kind", ["VST_VLD", "VLD_VST"])
+def test_a_barrier_in_a_register_function_costs_a_new_start_at_its_line(kind):
+    @T.prim_func
+    def kernel(y: T.Tensor((64,), "float32"), barriers: T.int32):
+        with T.Kernel(1):
+            tile = T.alloc_shared((64,), "float32")
+            with T.SimdVF():
+                T.simd.vsts(tile[0], T.simd.vdup(1.0, "float32"))
+                for _ in range(barriers):
+                    T.simd.mem_bar(kind)
+            T.copy(tile, y)
+
+    compiled, y = tilelang.compile(kernel, target="ascend"), torch.empty(64, device="npu")
+    without, with_100 = (estimate(compiled, y, barriers) for barriers in (0, 100))
+    extra_us = with_100.pipes["V"].busy_us - without.pipes["V"].busy_us
+    assert extra_us * CYCLES_PER_US == pytest.approx(100 * 30, rel=0.01)
+    assert "mem_bar" in source_of(with_100.lines[0])
+    assert with_100.lines[0].busy_us == pytest.approx(extra_us, rel=0.02)
 
 
 def test_threads_that_reach_global_memory_count_as_traffic():

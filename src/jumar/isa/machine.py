@@ -233,6 +233,10 @@ class Machine(ABC):
         """Add to the cost of the running instruction, where that depends on its control flow."""
 
     @abstractmethod
+    def restart_units(self) -> None:
+        """The running register function lets its units run empty, and pays for starting them again."""
+
+    @abstractmethod
     def poll(self, loop: Location | None = None) -> None:
         """Call this in each iteration of a loop that a kernel can make long: it lets Ctrl-C and other cores in.
 

@@ -44,7 +44,8 @@ class Kind(IntEnum):
     BARRIER = 7
     """`address` is the pipe, or ALL_PIPES."""
     RETIRE = 8
-    """`address`, `host` and `nbytes` are the cycles of each `Unit`, in thousandths."""
+    """`address`, `host` and `nbytes` are the cycles of each `Unit`, in thousandths. For a vector function,
+    `counts[0]` is how often a barrier restarted the units."""
     WARP = 9
     """The instruction's next accesses are made by the warp in `address`. Only under the sanitizer."""
     FENCE = 10
@@ -53,7 +54,8 @@ class Kind(IntEnum):
     """The instruction has written global memory. `mask[0]` has a bit for each of the first `COMPARED_BYTES`, which is
     clear if that byte kept its value. Only under the sanitizer."""
     SPENT = 12
-    """One line of a vector function took `address` thousandths of a cycle. Only if timed, and in the first block."""
+    """One line of a vector function took `address` thousandths of a cycle, and restarted the units `counts[0]`
+    times. Only if timed, and in the first block."""
 
 
 EVENT = ir.struct(

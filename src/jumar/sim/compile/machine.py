@@ -24,10 +24,12 @@ from jumar.sim.messages import Message, to_word, write_values
 from jumar.sim.native import addressing, host, memory_locks, own_bytes, runtime
 
 _EVERY_PIPE_BIT = (1 << len(Pipe)) - 1
+_RESTARTS = len(Unit)
+"""Where a core's `cycles` counts the restarts of a vector function's units."""
 
 
 class Simulator(Emitter):
-    _spent: tuple[Ref, dict[ir.Location, ir.Var]] | None = None
+    _spent: tuple[Ref, dict[ir.Location, list[ir.Var]]] | None = None
     """While a timed vector function is lowered: the core in its routine, and the cycles of each of its lines."""
 
     def issue(self, instruction: Instruction) -> None:
@@ -94,6 +96,8 @@ class Simulator(Emitter):
         if self.is_timing:
             event = self.event(events.Kind.RETIRE)
             event.address, event.host, event.nbytes = (self.core.cycles[unit] * 1000.0 for unit in Unit)
+            if instruction.runs_user_code:
+                event.counts[0] = self.core.cycles[_RESTARTS]
 
     @contextmanager
     def _logging(self, instruction: Instruction) -> Iterator[None]:
@@ -114,18 +118,19 @@ class Simulator(Emitter):
         if not (self.is_timing and instruction.runs_user_code):
             yield
             return
-        spent: dict[ir.Location, ir.Var] = {}
+        spent: dict[ir.Location, list[ir.Var]] = {}
         self._spent = self.core, spent
         try:
             with ir.into([]) as body:
                 yield
         finally:
             self._spent = None
-        ir.current_block().extend([*(ir.nodes.Declare(cycles) for cycles in spent.values()), *body])
+        ir.current_block().extend([*(ir.nodes.Declare(total) for line in spent.values() for total in line), *body])
         with ir.if_(self.core.block == 0):
-            for location, cycles in spent.items():
+            for location, (cycles, restarts) in spent.items():
                 self.locate(location)
-                self.event(events.Kind.SPENT).address = cycles.get() * 1000.0
+                event = self.event(events.Kind.SPENT)
+                event.address, event.counts[0] = cycles.get() * 1000.0, restarts.get()
 
     def _skip_on_other_core(self, instruction: Instruction) -> None:
         kind, core = instruction.core, self.core
@@ -175,11 +180,18 @@ class Simulator(Emitter):
         checks.touch(self, access, in_footprint=False)
 
     def spend(self, cycles: Value | float, unit: Unit = Unit.COMPUTE) -> None:
+        self._count(unit, cycles)
+
+    def restart_units(self) -> None:
+        self._count(_RESTARTS, 1)
+
+    def _count(self, counter: int, amount: Value | float) -> None:
         if self.is_timing:
-            self.core.cycles[unit] += ir.coerce(cycles, ir.f32)
+            self.core.cycles[counter] += ir.coerce(amount, ir.f32)
             if self._spent is not None and self._spent[0] is self.core:
-                line = self._spent[1].setdefault(ir.current_location(), ir.Var(ir.f32))
-                line.set(line.get() + ir.coerce(cycles, ir.f32))
+                cycles, restarts = self._spent[1].setdefault(ir.current_location(), [ir.Var(ir.f32), ir.Var(ir.f32)])
+                total = restarts if counter == _RESTARTS else cycles
+                total.set(total.get() + ir.coerce(amount, ir.f32))
 
     def signal(self, channel: Number, ticket: Number | Callable[[], Value], waiters: Number = 1) -> None:
         event = self.event(events.Kind.SIGNAL) if self.is_observed else None

@@ -42,12 +42,18 @@ def _columns_of(operand: Ref, repeat: Value) -> Value:
     return counts.get()
 
 
+def _write_cycles_on_950(columns: Value) -> Value:
+    """The two banks of a group share one write in a cycle."""
+    return ir.reduce("max", columns[: _COLUMNS // 2] + columns[_COLUMNS // 2 :])
+
+
 def note_register(stream: Ref, event: Ref) -> None:
-    """Inside a register function, only the blocks of one strided load or store are taken to conflict."""
+    """Inside a register function, only the blocks of one strided store are taken to conflict."""
     with ir.if_((event.nbytes == BLOCK_BYTES) & (event.counts[2] > 1)):
         stream.operand_count = 0
         note_operand(stream, event)
-        stream.conflict_cycles += ir.maximum(ir.reduce("max", _columns_of(stream.operands[0], ir.const(0, i64))), 1) - 1
+        columns = _columns_of(stream.operands[0], ir.const(0, i64))
+        stream.conflict_cycles += ir.maximum(_write_cycles_on_950(columns), 1) - 1
 
 
 def _cycles_of_repeat(model: Ref, stream: Ref, repeat: Value) -> tuple[Value, Value]:
@@ -65,7 +71,8 @@ def _cycles_of_repeat(model: Ref, stream: Ref, repeat: Value) -> tuple[Value, Va
         clashes.set(clashes.get() | (same_bank & shared & ir.reduce("or", columns != written)))
     on_a2 = ir.maximum(ir.reduce("max", ir.maximum(reads.get(), written)), clashes.get().to(u8) + 1)
     both = reads.get() + written
-    on_950, least_on_950 = ir.reduce("max", both), ir.ceil_div(ir.reduce("add", both).to(i64), _COLUMNS)
+    on_950 = ir.maximum(ir.reduce("max", both), _write_cycles_on_950(written))
+    least_on_950 = ir.ceil_div(ir.reduce("add", both).to(i64), _COLUMNS)
     return ir.select(model.is_950 != 0, on_950, on_a2).to(i64), ir.select(model.is_950 != 0, least_on_950, 1)
 
 

@@ -160,6 +160,11 @@ def _access(model: Ref, stream: Ref, operation: Ref, event: Ref) -> None:
         first_block.mark(model, event)
 
 
+def _restart_time(model: Ref, event: Ref) -> Value:
+    """The vendor gives no cost for a barrier in a register function, so each is taken to be a new start."""
+    return event.counts[0].to(i64) * model.instruction_start
+
+
 def _retire(model: Ref, stream: Ref, operation: Ref, event: Ref) -> None:
     thousandths = ir.maximum(event.address, ir.maximum(event.host, event.nbytes))
     duration = ir.variable((thousandths.to(f64) * model.cycle * 0.001).to(i64))
@@ -168,6 +173,7 @@ def _retire(model: Ref, stream: Ref, operation: Ref, event: Ref) -> None:
         with ir.if_(_has(stream, Trait.REGISTER_ACCESSES)):
             # Most of a vector function's accesses have no event, so it is taken to write all of UB.
             auto_sync.note_range(stream, operation, Use.UPDATE, 0, i32.max)
+            duration.set(duration.get() + _restart_time(model, event))
         lost = state.cost_of(model, operation.site, CoreKind.AIV, Pipe.V).part("conflict")
         with ir.if_(_has(stream, Trait.ELEMENTWISE)):
             duration.set(banks.with_conflicts(model, stream, duration.get(), lost))
@@ -230,7 +236,8 @@ def take_in(model: Ref, events: Ref, count: Value) -> None:
             state.release_unused(model, stream)
         with ir.if_((kind == Kind.SPENT) & (stream.current != 0)):
             cost = state.cost_of(model, event.site, CoreKind.AIV, Pipe.V)
-            cost.inner_cycles, cost.function = cost.inner_cycles + event.address, operation.site
+            restarts = (_restart_time(model, event).to(f64) * 1000.0 / model.cycle).to(i64)
+            cost.inner_cycles, cost.function = cost.inner_cycles + event.address + restarts, operation.site
         with ir.if_(kind == LINK_EVENT):
             ticket = _link_to_ticket(model, event.address, event.host).get()
             with ir.if_(ticket != 0):

@@ -99,7 +99,8 @@ def _store_blocks(m: Machine, src: Value, base: Place, stride: Value, mask: Valu
 
 
 def _barrier(m: Machine, holds_loads: bool) -> None:
-    """A register function's loads and stores are simulated in order, so only the sanitizer sees this."""
+    """A register function's loads and stores are simulated in order, so this changes no result."""
+    m.restart_units()
     if holds_loads:
         m.order_loads()
 
