@@ -23,7 +23,7 @@ def test_global_tensor():
         put(y, tensor.get_size(), tail.get_size(), again.get_size(), tail(0), again.get_value(0), int(x) % 512)
 
     x = np.arange(10, dtype=np.int16)
-    assert results(kernel, 6, x, 3) == [6, 4, 0, 5, 7, 0]
+    assert results(kernel, 6, x, 3) == [6, 6, 0, 5, 7, 0]
     assert x.tolist() == [0, 1, 2, 3, 4, 5, -1, 7, 8, 9]
 
 
@@ -35,7 +35,7 @@ def test_a_global_tensor_as_another_dtype():
         halves = tensor[1:].reinterpret_cast(asc.uint16)
         put(y, halves(1), halves.get_size(), tensor.reinterpret_cast(asc.int4).get_size())
 
-    assert results(kernel, 3, np.array([0, 1, 2, 3], np.float32)) == [0x3F80, 6, 32]
+    assert results(kernel, 3, np.array([0, 1, 2, 3], np.float32)) == [0x3F80, 8, 32]
 
 
 WIDE, NARROW = np.array([1, 3], np.int32), np.array([20], np.int16)

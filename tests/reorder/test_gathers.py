@@ -92,6 +92,7 @@ def compress(n, dtype, has_tensor):
 BUILT_IN = {1: "1010", 2: "0101", 3: "1000", 4: "0100", 5: "0010", 6: "0001", 7: "1111"}
 
 
+@pytest.mark.filterwarnings("ignore:.*gives 0 for this count")
 @pytest.mark.parametrize(
     ("dtype", "has_tensor", "chip"),
     [
@@ -119,7 +120,7 @@ def test_gather_mask(dtype, has_tensor, chip):
             kept += list(image.view(1, dtype)[strided(dtype, repeat + 1, block, step, length)[-1][bits == 1]])
         expected = image.copy()
         expected.view(0, dtype)[: len(kept)] = kept
-        expected.view(3, np.uint64)[:2] = len(kept)
+        expected.view(3, np.uint64)[:2] = len(kept), 0 if chip == A950 else len(kept)
         image.after(compress, dtype, has_tensor, numbers=numbers, chip=chip).assert_equals(expected, context=numbers)
 
 

@@ -11,6 +11,7 @@ from jumar.chips import Arch
 from jumar.isa.vector.casts import CASTS
 from tests.vector import rounding_model as model
 from tests.vector.harness import (
+    A2,
     A950,
     Call,
     Case,
@@ -195,7 +196,8 @@ class Scaled:
 )
 def test_int32_is_dequantised_with_a_float16_scale(call, reference):
     scale = np.float32(np.float16(0.1))
-    check_against(lambda *x: reference(*x).astype(np.float32) * scale, Scaled((0.1,), call))
+    chip = A950 if call.name == "add_deq_relu" else A2  # A2 also overwrites the sources.
+    check_against(lambda *x: reference(*x).astype(np.float32) * scale, Scaled((0.1,), call), chip)
 
 
 @pytest.mark.parametrize(("dst", "half_block"), [("int8", False), ("uint8", True)])

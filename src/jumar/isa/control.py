@@ -16,6 +16,7 @@ class Bit(IntEnum):
     FLOATS_OVERFLOW = 48
     """To infinity or NaN, where they would otherwise saturate."""
     FLOAT8_KEEPS_NAN = 50
+    MMAD_BY_ROWS = 51
     INTEGERS_SATURATE = 53
     MASK_COUNTS = 56
     CASTS_WRAP = 59

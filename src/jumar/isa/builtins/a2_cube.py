@@ -74,7 +74,7 @@ def _move(
 
 
 def _copies() -> Iterator[Api]:
-    strided = next(record for record in calls.DATA_COPY if record.body is calls.copy_strided)
+    strided = next(record for record in calls.DATA_COPY if "repeat_params" in record.operands)
     for source, target, fields in (
         ("cbuf", "gm", {"sid": SID, **_BURSTS}),
         ("cbuf", "fbuf", _BURSTS),

@@ -113,6 +113,13 @@ def copy_strided(m: Machine, dst: Place, src: Place, repeat_params: Ref) -> None
     _copy_blocks(m, dst, src, *params)
 
 
+def _copy_by_params(m: Machine, dst: Place, src: Place, repeat_params: Ref) -> None:
+    """For the fixpipe buffer the call counts 128 bytes, also on the 950, whose instruction counts 64."""
+    count, length, src_gap, dst_gap = (repeat_params.part(each.name).get().to(i64) for each in COPY_PARAMS.fields)
+    scale = 2 if m.chip.is_950 and dst.memory is Memory.FB else 1
+    _copy_blocks(m, dst, src, count, length * scale, src_gap, dst_gap * scale)
+
+
 def _copy_blocks(
     m: Machine, dst: Place, src: Place, count: Value, length: Value, src_gap: Value, dst_gap: Value
 ) -> None:
@@ -228,8 +235,6 @@ def _copy_slices(
 def _pad_geometry(m: Machine, dst: Place, src: Place, params: Ref, mode: PaddingMode) -> tuple[Value, ...]:
     """The count, the length and the two gaps, in bytes."""
     _check_pair(m, dst, src)
-    if mode is PaddingMode.Compact and not m.chip.is_950:
-        raise Refusal(f"{m.chip.name} does not have PaddingMode.Compact; these chips do: {Arch.A950.value}")
     count, nbytes = params.block_count.to(i64), params.block_len.to(i64)
     m.in_range("block_count", count, 0, MAX_PIECES)
     m.in_range("block_len", nbytes, 0, dma.MAX_PIECE_BYTES, hint="it counts bytes")
@@ -277,6 +282,9 @@ def _filler_of(m: Machine, dtype: DType, pad_params: Ref, pads: Value) -> tuple[
 def _pad_in(
     m: Machine, dst: Place, src: Place, data_copy_params: Ref, pad_params: Ref, mode: PaddingMode = PaddingMode.Normal
 ) -> None:
+    if dst.memory is Memory.L1 and not m.chip.is_950:
+        message = f"on {m.chip.name} the vendor's header moves nothing for a data_copy_pad from global memory to L1"
+        raise Refusal(message, "use data_copy, with Nd2NzParams for rows of any length")
     count, nbytes, dst_gap, src_gap = _pad_geometry(m, dst, src, data_copy_params, mode)
     value, size = pad_params.padding_value, dst.dtype.size
     if pad_params.type.name != PAD_PARAMS.name and value.dtype is not dst.dtype:
@@ -317,7 +325,7 @@ DATA_COPY = [
         body,
         pipe=pipe,
     )
-    for name, kind, body in (("count", UINT32, _copy_counted), ("repeat_params", Struct(COPY_PARAMS), copy_strided))
+    for name, kind, body in (("count", UINT32, _copy_counted), ("repeat_params", Struct(COPY_PARAMS), _copy_by_params))
     for dst, src, pipe in _DIRECTIONS
 ] + [
     Api(
@@ -349,8 +357,11 @@ _PADDED_FORMS: list[tuple[dict[str, Operand], Callable[..., None], Pipe]] = [
     *(({"dst": GM, "src": UB, "data_copy_params": Struct(params)}, _pad_out, Pipe.MTE3) for params, _ in _PADS),
 ]
 DATA_COPY_PAD = [
-    Api("data_copy_pad", Signature("DataCopyPad", template), operands | mode, body, pipe=pipe, chips=SINCE_A2)
-    for template, mode in (((), {}), ((TypeOf("dst"), "mode"), {"mode": Static(PaddingMode)}))
+    Api("data_copy_pad", Signature("DataCopyPad", template), operands | mode, body, pipe=pipe, chips=chips)
+    for template, mode, chips in (
+        ((), {}, SINCE_A2),
+        ((TypeOf("dst"), "mode"), {"mode": Static(PaddingMode)}, (Arch.A950,)),
+    )
     for operands, body, pipe in _PADDED_FORMS
 ]
 

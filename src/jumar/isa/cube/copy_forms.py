@@ -9,7 +9,7 @@ from jumar.chips import BLOCK_BYTES, Arch, Pipe
 from jumar.ir import Memory, Ref, Value
 from jumar.isa.copy.atomics import read_mode
 from jumar.isa.copy.calls import COPY_EXT_PARAMS, COPY_PARAMS, copy_strided
-from jumar.isa.copy.dma import MAX_PIECE_BYTES
+from jumar.isa.copy.dma import MAX_PIECE_BYTES, Filler, PaddedCopy
 from jumar.isa.cube import params as structs
 from jumar.isa.cube.enhanced import copy_results
 from jumar.isa.cube.fixpipe_calls import COPY_RESULTS
@@ -24,6 +24,7 @@ from jumar.isa.records import A2_A3, Api, Refusal, api
 from jumar.isa.signatures import Signature
 from jumar.isa.sync import flags
 from jumar.isa.vector import api_scratch
+from jumar.isa.vector.support import as_bits
 
 _COPY = Signature("DataCopy")
 _DTYPES = {
@@ -37,6 +38,34 @@ _UB_TO_L1: dict[str, Any] = {
     "targets": (Memory.L1,),
     "dtypes": {a: _DTYPES[a] for a in (*A2_A3, Arch.A950)},
 }
+
+
+def _nd2nz_by_columns(
+    m: Machine, dst: Place, src: Place, batch: Batch, rows: Value, cols: Value, pitch: Value, step: Value, gap: Value
+) -> None:
+    """To UB the vendor's header makes a padded copy for each column of blocks, and departs from its page in doing so.
+
+    `step` and `gap` are the strides of a column and of a row, in blocks.
+    """
+    is_wide = src.dtype is ir.f32 and not m.chip.is_950
+    width = ROWS if is_wide else BLOCK_BYTES // src.dtype.size
+    message = "to UB the vendor's header copies one matrix, which starts one matrix stride into src and into dst"
+    is_shifted = (batch.count > 1) | (batch.src_pitch != 0) | (batch.dst_pitch != 0)
+    m.report(is_shifted, "invalid-argument", "warning", message, hint="copy each matrix by itself, with strides of 0")
+    if is_wide:
+        m.in_range("dst_nz_n_stride", gap, ir.select((rows > 1) & (cols >= ROWS), 2, 1), 16384, "a row has two blocks")
+    else:
+        message = "dst_nz_n_stride is {}, but to UB the vendor's header divides it by 32"
+        m.report((gap > 1) & (rows > 1), "invalid-argument", "warning", message, gap)
+    dst, src = as_bits(dst).at(batch.dst_pitch), as_bits(src).at(batch.src_pitch)
+    zero, filler = ir.const(0, ir.i64), ir.const(Filler.FIRST_ELEMENT, ir.i64)
+    with ir.if_(batch.count > 0), ir.loop(ir.ceil_div(cols, width)) as column:
+        nbytes = src.bytes_of(ir.minimum(cols - column * width, width))
+        padded, spare = ir.round_up(nbytes, BLOCK_BYTES), src.bytes_of(width) - nbytes
+        blocks = ir.select(spare > 0, spare // BLOCK_BYTES, gap - 2) if is_wide else gap // BLOCK_BYTES - 1
+        pitches = padded + ir.maximum(blocks, 0) * BLOCK_BYTES, pitch
+        places = dst.at(column * step * BLOCK_BYTES), src[column * width]
+        m.issue(PaddedCopy(*places, rows, nbytes, *pitches, zero, padded, filler, zero))
 
 
 def _nd2nz(m: Machine, dst: Place, src: Place, intri_params: Ref, src_pitch: Value | None = None) -> None:
@@ -62,6 +91,8 @@ def _nd2nz(m: Machine, dst: Place, src: Place, intri_params: Ref, src_pitch: Val
     message = "dst_nz_matrix_stride is {} elements, but must be a whole number of 32-byte blocks"
     m.require((count < 2) | (batch.dst_pitch % BLOCK_BYTES == 0), "misaligned", message, dst_matrix)
     pitch = src.bytes_of(line) if src_pitch is None else src_pitch
+    if dst.memory is Memory.UB and m.chip.arch is not Arch.INFERENCE:
+        return _nd2nz_by_columns(m, dst, src, batch, rows, cols, pitch, column_stride, row_stride)
     if src.memory is Memory.UB:
         flags.order(m, Pipe.V, Pipe.MTE3)
     if m.chip.arch is Arch.INFERENCE and dst.memory is Memory.L1:

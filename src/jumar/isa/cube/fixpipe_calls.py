@@ -227,8 +227,9 @@ def _fixpipe(
     matrices = (_matrices_3510 if params.type.name == _ARCH_3510 else _matrices)(m, dst, params, config)
     switches = params.relu_en, params.is_channel_split, params.unit_flag
     request = _Request(dst, src, params, *switches, matrices, _receivers(dst, params, is_to_ub))
-    # The vendor's call starts with a barrier, and passes its settings through the registers that `data_copy` reads.
-    m.barrier(Pipe.FIX)
+    # Most of the vendor's forms start with a barrier. All pass their settings in the registers that `data_copy` reads.
+    if m.chip.is_950 or dst.memory is not Memory.L1 or cbuf_workspace is not None:
+        m.barrier(Pipe.FIX)
     state = m.register(STATE)
     if config is CO2Layout.ROW_MAJOR:
         state.extra_matrices, state.src_nd_pitch = matrices.count - 1, matrices.src_pitch

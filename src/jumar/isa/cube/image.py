@@ -270,9 +270,8 @@ def _colours(config: Ref) -> Colours:
     dtypes=on(SINCE_INFERENCE, *_OUTPUTS) | on(A2_A3, ir.i8, ir.f16),
 )
 def LOAD_IMAGE_TO_LOCAL(m: Machine, dst: Place, load_data_params: Ref) -> None:
-    if (dst.memory is Memory.UB) != m.chip.is_950:
-        positions = "VECIN/VECOUT/VECCALC" if m.chip.is_950 else "A1/B1"
-        raise Refusal(f"load_image_to_local: on {m.chip.name}, dst must be at {positions}")
+    if dst.memory is Memory.UB and not m.chip.is_950:
+        raise Refusal(f"load_image_to_local: on {m.chip.name}, dst must be at A1/B1")
     config, params, side = m.register(_AIPP), load_data_params, (2, 4095)
     message = f"dst holds {dst.dtype}, so set_aipp_functions must come first, with that dtype in its AippParams"
     m.require(config.output == _OUTPUTS.index(dst.dtype) + 1, "invalid-argument", message)

@@ -45,6 +45,9 @@ from jumar.isa.operands import GM, Operand, Struct, StructTemplate, local
 from jumar.isa.records import A2_A3, Api, NotSimulated, Refusal, api
 from jumar.isa.signatures import Signature, types_of
 
+Grid = tuple[Place, Place, tuple[Value, Value], tuple[Value, Value], Value, Value]
+"""The operands of `load_grid`."""
+
 _LOAD = Signature("LoadData")
 _DTYPES_2D = {
     **on((Arch.A950, Arch.EDGE), *B8, *B16, *B32),
@@ -55,11 +58,23 @@ _DTYPES_2D = {
 _DTYPES_950 = on((Arch.A950,), *B8, *FP4, *FP8, *FLOAT16S, *B32)
 
 
+def _load_2d_as_v2(
+    m: Machine, dst: Place, src: Place, start: Value, times: Value, stride: Value, gap: Value, turns: Value
+) -> None:
+    """The 950's header makes columns of the repeats, so the start counts strides. From GM a column is a stride high."""
+    zero, one = ir.const(0, ir.i64), ir.const(1, ir.i64)
+    grid = dst, src, (zero, start), (stride if src.memory is Memory.GM else one, times), stride, gap + 1
+    _load_either_way(m, grid, turns)
+
+
 def _load_2d(m: Machine, dst: Place, src: Place, params: Ref) -> None:
     same_dtype("load_data", dst, src)
     start, times, stride, gap, backwards = in_ranges(
         m, params, start_index=65535, repeat_times=255, src_stride=65535, dst_gap=65535, addr_mode=1
     )
+    if m.chip.is_950:
+        m.report(backwards == 1, "invalid-argument", "warning", f"addr_mode has no effect on {m.chip.name}")
+        return _load_2d_as_v2(m, dst, src, start, times, stride, gap, params.if_transpose)
     if dst.memory is Memory.L1:
         step = ir.select(backwards == 1, -stride, stride)
     else:
@@ -104,13 +119,16 @@ def _load_2d_v2(m: Machine, dst: Place, src: Place, params: Ref) -> None:
         m, params, m_start_position=ir.i32.max, k_start_position=ir.i32.max, dst_stride=65535
     )
     rows, columns, src_stride = (field.to(ir.i64) for field in (params.m_step, params.k_step, params.src_stride))
-    grid = dst, src, (top, left), (rows, columns), src_stride, dst_stride
-    if src.memory is Memory.GM:
+    _load_either_way(m, (dst, src, (top, left), (rows, columns), src_stride, dst_stride), params.if_transpose)
+
+
+def _load_either_way(m: Machine, grid: Grid, turns: Value) -> None:
+    if grid[1].memory is Memory.GM:
         message = "if_transpose has no effect on a load from global memory"
-        m.report(params.if_transpose, "invalid-argument", "warning", message)
+        m.report(turns, "invalid-argument", "warning", message)
         load_grid(m, *grid, transposed=False)
         return
-    with ir.if_(params.if_transpose):
+    with ir.if_(turns):
         load_grid(m, *grid, transposed=True)
     with ir.else_():
         load_grid(m, *grid, transposed=False)

@@ -203,3 +203,6 @@ def SET_HF32_TRANS_MODE(m: Machine, trans_mode: Value) -> None:
 )
 def SET_MM_LAYOUT_TRANSFORM(m: Machine, mm_layout_mode: Value) -> None:
     """It orders the fractals within one `mmad`, which changes no result."""
+    if m.chip.is_950:
+        bit = control.Bit.MMAD_BY_ROWS
+        control.write(m, control.read(m) & ~(1 << bit) | mm_layout_mode.to(ir.bool_).to(ir.i64) << bit)

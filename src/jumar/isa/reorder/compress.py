@@ -201,4 +201,8 @@ GATHER_MASK = [_record(UB), _record(Scalar(ir.u8))]
 
 @api("get_gather_mask_remain_count", Signature("GetGatherMaskRemainCount"), {}, result=ir.u64)
 def GET_GATHER_MASK_REMAIN_COUNT(m: Machine) -> Value:
+    if m.chip.is_950:
+        message = f"on {m.chip.name} the vendor's header gives 0 for this count"
+        m.report(True, "invalid-argument", "warning", message, hint="use what gather_mask returns")
+        return ir.const(0, ir.u64)
     return _kept_count(m)

@@ -224,6 +224,7 @@ def _swap_channels(
     tiles = ir.select(channels > 1, ir.select(to_nhwc, channels + 2, channels * 2 + 1), 0)
     rows, columns = ir.select(to_nhwc, channels, pixels), ir.select(to_nhwc, pixels, channels)
     m.issue(TransposeMatrices(dst, src, scratch, tiles * tile_bytes, images, rows, columns))
+    m.barrier(Pipe.V)
 
 
 def _transpose_blocks(m: Machine, dst: Sequence[Place], src: Sequence[Place], params: Ref) -> None:
@@ -288,5 +289,12 @@ def addresses_in(m: Machine, count: int, **tables: Place) -> list[list[Value]]:
 @_to_5hd(UB, dtype=Static(DType))
 def TO_5HD_BY_TABLES(m: Machine, dst_list: Place, src_list: Place, params: Ref, dtype: DType) -> None:
     expect_dtype(ir.u64, dst_list=dst_list, src_list=src_list)
-    lists = [_blocks_at(table, dtype) for table in addresses_in(m, ROWS, dst_list=dst_list, src_list=src_list)]
-    _transpose_blocks(m, lists[0], lists[1], params)
+    lists = addresses_in(m, ROWS, dst_list=dst_list, src_list=src_list)
+    for table, addresses in zip((dst_list, src_list), lists, strict=True):
+        # The vendor's header packs each table in place, as block numbers of 16 bits.
+        packed = table.as_type(ir.u16)
+        scalar_memory.reach(m, packed, Use.WRITE, packed.bytes_of(ROWS))
+        for row, address in enumerate(addresses):
+            packed[row].store((address // BLOCK_BYTES & 0x1FFF).to(ir.u16))
+    flags.order(m, Pipe.S, Pipe.V)
+    _transpose_blocks(m, _blocks_at(lists[0], dtype), _blocks_at(lists[1], dtype), params)

@@ -86,7 +86,7 @@ def reset_core_state(m: Machine) -> None:
     m.register(BOUNDARY).address = 0
     if m.chip.is_950:
         m.register(HF32).set({"enabled": False, "ties_away": False})
-        m.register(STORE_CONFIG).config = (AtomicDtype.ATOMIC_NONE, AtomicOp.ATOMIC_SUM)
+        m.register(STORE_CONFIG).config = (AtomicDtype.ATOMIC_S32, AtomicOp.ATOMIC_SUM)
         set_half_scale(m, ir.const(1, ir.f16))
         control.reset(m)
         for path in (loop_mode.INTO_UB, loop_mode.OUT_OF_UB):

@@ -267,20 +267,22 @@ def CROSS_CORE_WAIT_FLAG(m: Machine, flag_id: Value, mode_id: int = 0, pipe: Pip
 
 
 def sync_all(m: Machine, is_aiv_only: bool = True) -> None:
-    m.barrier(None)
-    with m.only_on(CoreKind.AIV):
-        if is_aiv_only:
+    if is_aiv_only:
+        # Before the 950, cube cores that make this call meet each other.
+        with ir.if_((m.core.kind == CoreKind.AIV) | (not m.chip.is_950)):
+            m.barrier(None)
             set_flag(m, ALL_OF_A_KIND, Pipe.MTE3, _AIV_ONLY_FLAG)
             wait_flag(m, ALL_OF_A_KIND, Pipe.S, _AIV_ONLY_FLAG)
-        else:
-            set_flag(m, CUBE_AND_VECTORS, Pipe.MTE3, _AIV_FLAG)
-            wait_flag(m, CUBE_AND_VECTORS, Pipe.S, _AIC_AIV_FLAG)
-    if not is_aiv_only:
-        with m.only_on(CoreKind.AIC):
-            wait_flag(m, CUBE_AND_VECTORS, Pipe.S, _AIV_FLAG)
-            set_flag(m, ALL_OF_A_KIND, Pipe.FIX, _AIC_FLAG)
-            wait_flag(m, ALL_OF_A_KIND, Pipe.S, _AIC_FLAG)
-            set_flag(m, CUBE_AND_VECTORS, Pipe.MTE3, _AIC_AIV_FLAG)
+        return
+    m.barrier(None)
+    with m.only_on(CoreKind.AIV):
+        set_flag(m, CUBE_AND_VECTORS, Pipe.MTE3, _AIV_FLAG)
+        wait_flag(m, CUBE_AND_VECTORS, Pipe.S, _AIC_AIV_FLAG)
+    with m.only_on(CoreKind.AIC):
+        wait_flag(m, CUBE_AND_VECTORS, Pipe.S, _AIV_FLAG)
+        set_flag(m, ALL_OF_A_KIND, Pipe.FIX, _AIC_FLAG)
+        wait_flag(m, ALL_OF_A_KIND, Pipe.S, _AIC_FLAG)
+        set_flag(m, CUBE_AND_VECTORS, Pipe.MTE3, _AIC_AIV_FLAG)
 
 
 SYNC_ALL = api(

@@ -13,6 +13,7 @@ from typing import Any
 from jumar import ir
 from jumar.chips import CoreKind, Pipe
 from jumar.ir import Field, Memory, Ref, StructType, Value, i32, i64, u32
+from jumar.isa.copy.atomics import Combine, set_mode
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import STICKY, Machine
 from jumar.isa.operands import UINT32, Address, Struct
@@ -75,6 +76,7 @@ def _count(m: Machine, barrier: Ref, offset: int) -> None:
     flags.order(m, Pipe.S, Pipe.MTE3)
     with ir.loop(ir.minimum(_lines(barrier), _MOST_CORES)) as line:
         m.issue(_Count(_counter(barrier, line, offset), ir.const(1, i32)))
+    set_mode(m, Combine.NONE, i32)
 
 
 def _await(m: Machine, counter: Place, rounds: Value, cores: Value, what: str) -> None:

@@ -16,6 +16,7 @@ from jumar.isa.records import WHOLE_CHIPS, Api, Instruction, Refusal, Trait, api
 from jumar.isa.scalar import memory as scalar_memory
 from jumar.isa.scalar.system import block_index
 from jumar.isa.signatures import Signature
+from jumar.isa.vector.mask import end_count_form
 
 _INT32 = dict.fromkeys(WHOLE_CHIPS, (i32,))
 _WORKSPACES = {"gm_workspace": GM, "ub_workspace": UB}
@@ -152,6 +153,8 @@ def INIT_TURNS(m: Machine, gm_workspace: Place, ub_workspace: Place) -> None:
         _begin(m, gm_workspace, m.core.blocks, ub_workspace)
         with ir.if_(block_index(m) == 0), ir.loop(m.core.blocks * BLOCK_BYTES // i32.size) as word:
             m.issue(PostSlot(gm_workspace[word], ir.const(0, i32)))
+        with ir.if_(block_index(m) == 0):
+            end_count_form(m)
         scalar_memory.write(m, _round_word(m, ub_workspace), 1)
         m.barrier(None)
 
@@ -182,5 +185,6 @@ def NOTIFY_NEXT_BLOCK(m: Machine, gm_workspace: Place, ub_workspace: Place) -> N
                 m.issue(PostSlot(gm_workspace.at(other * BLOCK_BYTES), ir.const(0, i32)))
         with ir.else_():
             m.issue(PostSlot(gm_workspace.at(block_index(m) * BLOCK_BYTES), turn))
+        end_count_form(m)  # The card fills the slots with `duplicate`.
         scalar_memory.write(m, _round_word(m, ub_workspace), turn + 1)
         m.barrier(None)

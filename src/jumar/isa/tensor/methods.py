@@ -185,7 +185,9 @@ def _remaining_bytes(tensor: Ref) -> Value:
 
 @api("get_size", method("GetSize", on="tensor"), {"tensor": GM_OBJECT}, result=ir.u64, **_QUERY)
 def GLOBAL_SIZE(m: Machine, tensor: Ref) -> Value:
-    return _elements(tensor.type.dtype, _remaining_bytes(tensor)).to(ir.u64)
+    """A slice keeps the size of the whole."""
+    has_size = _is_bound(tensor) & (tensor.end != UNBOUNDED)
+    return _elements(tensor.type.dtype, ir.select(has_size, tensor.end - tensor.start, 0)).to(ir.u64)
 
 
 @api("get_size", method("GetSize", on="tensor", returns=ir.u32), {"tensor": _LOCAL}, result=ir.i32, **_ADDRESSING)

@@ -58,6 +58,10 @@ def _elementary(compute: Compute, is_slow: bool = True) -> Plan:
     return plan
 
 
+def _plan_rsqrt(m: Machine, dst: Place, src: Place) -> Work:
+    return _elementary(operations.root_reciprocal if m.chip.is_950 else operations.rsqrt, is_slow=False)(m, dst, src)
+
+
 def _multiply_add(compute: Compute, a2_cycles: int = 1) -> Plan:
     """Only the 950 leaves the product unrounded."""
 
@@ -183,7 +187,7 @@ ABS = _unary("abs", "Abs", _plain(operations.absolute), signatures_of(_FLOATS, s
 EXP = _unary("exp", "Exp", _elementary(operations.exp), ONLY_FLOATS)
 LN = _unary("ln", "Ln", _elementary(operations.ln), ONLY_FLOATS)
 SQRT = _unary("sqrt", "Sqrt", _elementary(operations.sqrt), ONLY_FLOATS)
-RSQRT = _unary("rsqrt", "Rsqrt", _elementary(operations.rsqrt, is_slow=False), ONLY_FLOATS)
+RSQRT = _unary("rsqrt", "Rsqrt", _plan_rsqrt, ONLY_FLOATS)
 RECIPROCAL = _unary(
     "reciprocal", "Reciprocal", _elementary(operations.reciprocal, is_slow=False), signatures_of(_FLOATS, _WIDE)
 )

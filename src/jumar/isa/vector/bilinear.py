@@ -112,8 +112,14 @@ def _interpolate(
     m.in_range("dst_blk_stride", dst_blk_stride, 1, MAX_STRIDE)
     m.in_range("v_r_offset", v_r_offset, _LANES, MAX_STRIDE - 1)
     m.require(v_r_offset % _PER_BLOCK == 0, "misaligned", "v_r_offset is {}, not a multiple of 16", v_r_offset)
+    if m.chip.arch in A2_A3 and src1.end is not None:
+        groups = (src1.end - src1.address) // (f16.size * BLOCKS_PER_REPEAT)
+        message = "src1 has {} weights, but the vendor's header spreads them all with one repeat count of 8 bits"
+        hint = "cut src1 to the weights that the call needs"
+        m.advise(groups <= MAX_REPEATS, "invalid-argument", message, groups * BLOCKS_PER_REPEAT, hint=hint)
     if not m.chip.is_950:
         leave_normal_mode(m)
+        m.barrier(Pipe.V)
     with mask_operand(m, mask):
         lanes = Mask.select(is_counting(m), Mask.leading(read_mask(m).low), read_mask(m))
     rows = Stream("dst", dst, dst_blk_stride, v_r_offset // _PER_BLOCK)

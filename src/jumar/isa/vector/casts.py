@@ -92,6 +92,11 @@ def _convert(src: DType, dst: DType, rounding: Rounding, x: Value) -> Value:
     return numerics.convert(x, src, dst, rounding, saturate=dst.bits == 8)
 
 
+def _whole(rounding: Rounding, x: Value) -> Value:
+    """The 950 keeps the sign of -0, which A2 drops."""
+    return numerics.round_integral(x, rounding)
+
+
 def _as_controlled(src: DType, dst: DType, rounding: Rounding, x: Value, words: Value) -> Value:
     """As the 950's control register says. Every lane of `words` holds it."""
     word, result = words[0], ir.variable(_convert(src, dst, rounding, x))
@@ -124,6 +129,8 @@ def _plan_cast(m: Machine, dst: Place, src: Place, round_mode: RoundMode) -> Wor
             f"cast from {src.dtype} to {dst.dtype} does not have {round_mode.name} on {m.chip.name}; "
             f"it has {', '.join(mode.name for mode in modes)}"
         )
+    if m.chip.is_950 and src.dtype is dst.dtype:
+        return work_of(Operation(_whole, (round_mode.rounding,)), dst, src)
     options = src.dtype, dst.dtype, round_mode.rounding
     if m.chip.is_950 and _is_controlled(src.dtype, dst.dtype):
         return replace(work_of(Operation(_as_controlled, options), dst, src), scalars=(control.read(m),))
@@ -143,15 +150,15 @@ CAST = Family(
 )
 
 
-def _then_cast(compute: operations.Compute, dst: DType, a: Value, b: Value) -> Value:
-    """A sum of int16 does not wrap on its way to the cast."""
-    result = compute(a.to(i32), b.to(i32)) if a.dtype is i16 else compute(a, b)
+def _then_cast(compute: operations.Compute, dst: DType, wraps: bool, a: Value, b: Value) -> Value:
+    """Only the 950, which adds first and casts afterwards, wraps a sum of int16."""
+    result = compute(a.to(i32), b.to(i32)) if a.dtype is i16 and not wraps else compute(a, b)
     return numerics.convert(result, result.dtype, dst)
 
 
 def _casting(name: str, cpp: str, compute: operations.Compute, signatures: Signatures) -> Family:
     def plan(m: Machine, dst: Place, src0: Place, src1: Place) -> Work:
-        return work_of(Operation(_then_cast, (compute, dst.dtype)), dst, src0, src1)
+        return work_of(Operation(_then_cast, (compute, dst.dtype, m.chip.is_950)), dst, src0, src1)
 
     return Family(name, cpp, TWO_SOURCES, plan, signatures, BINARY, MIXED_BINARY, count=UINT32)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any
 
 from jumar import ir
 from jumar.chips import Arch, Pipe
@@ -71,17 +72,37 @@ def _compare(mode: CMPMODE, is_ieee: bool, a: Value, b: Value) -> Value:
 def _plan_compare(m: Machine, dst: Place, src0: Place, src1: Place | Value | float, mode: CMPMODE) -> Work:
     if src0.dtype is i32 and mode is not CMPMODE.EQ and not m.chip.is_950:
         raise Refusal(f"{m.chip.name} compares int32 only with EQ, not {mode.name}", "cast to float32 first")
+    if src0.dtype is f64 and mode is not CMPMODE.EQ:
+        raise Refusal(f"{m.chip.name} compares float64 only with EQ, not {mode.name}")
     return work_of(Operation(_compare, (mode, m.chip.is_950)), dst.as_type(ir.bool_), src0, src1)
+
+
+@dataclass(frozen=True, eq=False)
+class _ClearRest(VectorInstruction):
+    """The 950 stores whole repeats of bits, and at least 64."""
+
+    dst: Place
+    nbytes: Value
+
+    def footprint(self, m: Machine) -> Iterable[Access]:
+        yield Access(self.dst, Use.WRITE, self.nbytes, name="dst")
+
+    def meaning(self, m: Machine) -> None:
+        with ir.loop(self.nbytes) as byte:
+            self.dst[byte].store(ir.const(0, u8))
 
 
 class _Comparison(Family):
     """It packs the bits of whole repeats. Only the 950 heeds the mask, or a count that ends within a repeat."""
 
     def run_counted(self, m: Machine, work: Work, count: Value) -> None:
+        rest = count % work.lanes
         if m.chip.is_950:
             issue_counted(m, work, count)
+            first, end = ir.ceil_div(count, 8), ir.round_up(count, max(work.lanes, 64)) // 8
+            with ir.if_(first < end):
+                m.issue(_ClearRest(work.dst.place.as_type(u8)[first], end - first))
             return
-        rest = count % work.lanes
         m.report(
             rest != 0,
             "invalid-argument",
@@ -92,6 +113,11 @@ class _Comparison(Family):
             hint=f"round count up to a multiple of {work.lanes}, which is 256 bytes",
         )
         issue_counted(m, work, count - rest)
+
+    def _masked(self, m: Machine, mask: MaskArgument, repeat_times: Value, is_set_mask: bool, **arguments: Any) -> None:
+        """The 950's `compare` of two tensors goes by a count of lanes whatever `is_set_mask` says."""
+        is_forced = m.chip.is_950 and "src1" in arguments and not isinstance(mask, tuple)
+        super()._masked(m, mask, repeat_times, is_set_mask or is_forced, **arguments)
 
     def run_masked(self, m: Machine, work: Work, mask: MaskArgument | None, repeat_times: Value) -> None:
         require_aligned(m, dst=work.dst.place)

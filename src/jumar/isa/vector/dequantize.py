@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from jumar import ir
@@ -15,10 +15,11 @@ from jumar.isa.machine import Machine
 from jumar.isa.operands import UB, UINT32, Scalar, Struct, vendor_struct
 from jumar.isa.records import A2_A3, Instruction, api
 from jumar.isa.signatures import Signature, types_of
-from jumar.isa.vector import api_scratch
+from jumar.isa.vector import api_scratch, operations
 from jumar.isa.vector.deq_scale import DEQ_SCALE, half_scale, set_half_scale
-from jumar.isa.vector.engine import Operation, Work, work_of
-from jumar.isa.vector.family import BINARY, ONE_SOURCE, TWO_SOURCES, UNARY, Family, signatures_of
+from jumar.isa.vector.engine import Operation, Work, issue_counted, work_of
+from jumar.isa.vector.family import BINARY, ONE_SOURCE, TWO_SOURCES, UNARY, Family, issue_masked, signatures_of
+from jumar.isa.vector.mask import MaskArgument
 from jumar.isa.vector.streams import Table
 from jumar.isa.vector.support import on_chips, require_aligned
 
@@ -36,8 +37,12 @@ def dequantizing(m: Machine, dst: Place, src: Place) -> Work:
     return replace(work_of(Operation(_dequantize), dst, src), scalars=(half_scale(m),))
 
 
+def _add_dequantize(a: Value, b: Value, scale: Value) -> Value:
+    return _dequantize(a + b, scale)
+
+
 def _add_dequantize_relu(a: Value, b: Value, scale: Value) -> Value:
-    return numerics.relu(_dequantize(a + b, scale))
+    return numerics.relu(_add_dequantize(a, b, scale))
 
 
 def _plan_add_deq_relu(m: Machine, dst: Place, src0: Place, src1: Place) -> Work:
@@ -47,7 +52,34 @@ def _plan_add_deq_relu(m: Machine, dst: Place, src0: Place, src1: Place) -> Work
     return replace(work_of(Operation(_add_dequantize_relu, cycles=7), dst, src0, src1), scalars=(half_scale(m),))
 
 
-ADD_DEQ_RELU = Family(
+class _ThroughSources(Family):
+    """On A2 and A3 the vendor keeps the scaled sums in src0, and then in src1 as float16, so both are lost."""
+
+    def _spoil(self, m: Machine, work: Work, issue: Callable[[Work], None]) -> None:
+        if m.chip.arch not in A2_A3:
+            return
+        first, second = work.sources
+        floats = first.place.as_type(f32)
+        scaling = work_of(Operation(_add_dequantize, cycles=0), floats, first.place, second.place)
+        narrowing = work_of(Operation(operations.copy, cycles=0), second.place.as_type(f16), floats)
+        steps = replace(scaling, sources=work.sources, scalars=work.scalars), narrowing
+        is_apart = (work.dst.place.address != first.place.address) & (work.dst.place.address != second.place.address)
+        for step in steps:
+            m.barrier(Pipe.V)
+            with ir.if_(is_apart):
+                issue(step)
+        m.barrier(Pipe.V)
+
+    def run_counted(self, m: Machine, work: Work, count: Value) -> None:
+        super().run_counted(m, work, count)
+        self._spoil(m, work, lambda step: issue_counted(m, step, count))
+
+    def run_masked(self, m: Machine, work: Work, mask: MaskArgument | None, repeat_times: Value) -> None:
+        super().run_masked(m, work, mask, repeat_times)
+        self._spoil(m, work, lambda step: issue_masked(m, step, repeat_times))
+
+
+ADD_DEQ_RELU = _ThroughSources(
     "add_deq_relu", "AddDeqRelu", TWO_SOURCES, _plan_add_deq_relu, signatures_of([(i32, f16)]), BINARY, ("is_set_mask",)
 )
 

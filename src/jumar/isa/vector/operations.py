@@ -57,6 +57,11 @@ def reciprocal(x: Value) -> Value:
     return divide(ir.const(1, x.type), x)
 
 
+def root_reciprocal(x: Value) -> Value:
+    """The 950 has no `rsqrt`, and rounds the root before it divides."""
+    return reciprocal(sqrt(x).to(x.dtype))
+
+
 maximum = in_float32(numerics.maximum)
 minimum = in_float32(numerics.minimum)
 relu = in_float32(numerics.relu)

@@ -99,6 +99,11 @@ class _Selection(Family):
             m.barrier(Pipe.V)
         return work
 
+    def run_counted(self, m: Machine, work: Work, count: Value) -> None:
+        super().run_counted(m, work, count)
+        if not (m.chip.is_950 or work.scalars):
+            m.barrier(Pipe.V)
+
     def _masked(self, m: Machine, mask: MaskArgument, repeat_times: Value, is_set_mask: bool, **arguments: Any) -> None:
         hint = "pass the mask itself, or use the form of select that has no mask"
         m.advise(is_set_mask, "invalid-argument", "select uses its mask whatever is_set_mask says", hint=hint)

@@ -360,9 +360,12 @@ def RESET_POOL(m: Machine, self: Ref) -> None:
             pair = pair_of_flag(pipe.buffers[row].free_flag)
             pipe.lost[pair] = ir.minimum(pipe.lost[pair] + 1, FLAG_IDS)
     m.routine(await_frees, self.first.to(i64), self.used.to(i64))
-    # The vendor's pool forgets where it was, and on the card nothing then bounds it.
-    size = m.chip.memory_bytes[memory_at(m.chip, self.type.position).name]
-    self.top, self.start, self.end, self.used, self.is_reset = 0, 0, size, 0, True
+    if m.chip.is_950:
+        self.top, self.used = self.start, 0
+    else:
+        # The vendor's pool forgets where it was, and on the card nothing then bounds it.
+        size = m.chip.memory_bytes[memory_at(m.chip, self.type.position).name]
+        self.top, self.start, self.end, self.used, self.is_reset = 0, 0, size, 0, True
     _order_reuse(m)
 
 

@@ -13,6 +13,7 @@ from jumar.isa.machine import Machine
 from jumar.isa.operands import FLAG, UB, UINT32, Several, Static
 from jumar.isa.records import Instruction, Refusal, api
 from jumar.isa.signatures import Signature, TypeOf
+from jumar.isa.sync import flags
 from jumar.isa.vector.mask import MAX_COUNT, lanes_of
 from jumar.isa.vector.support import BYTES, HALVES_AND_WORDS, as_bits, expect_dtype, on_chips
 from jumar.library.vector.scratch import restore_mask
@@ -90,6 +91,11 @@ def BROADCAST(
         is_whole = src.bytes_of(width) % BLOCK_BYTES == 0
         m.require(is_same | is_single | is_whole, "invalid-argument", message, src.bytes_of(width))
     strides = ir.select(src_rows == 1, 0, src_width), (src_width != 1).to(ir.i64)
+    if not m.chip.is_950:
+        # The vendor's scalar unit reads a single number, or the count of a `gather_mask` that packs uneven rows.
+        is_uneven = (width % (BLOCK_BYTES // max(2, src.dtype.size)) != 0) & (axis == dim - 1)
+        with ir.if_(~is_same & (is_single | is_uneven)):
+            flags.order(m, Pipe.V, Pipe.S)
     m.issue(Spread(as_bits(dst), as_bits(src), rows, width, *strides))
     m.barrier(Pipe.V)
     restore_mask(m)

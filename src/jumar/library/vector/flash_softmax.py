@@ -29,7 +29,7 @@ from jumar.library.vector.rows import (
     reduce_rows,
     spread_to_blocks,
 )
-from jumar.library.vector.scratch import bytes_in, pieces, require_scratch, restore_mask, scratch_of
+from jumar.library.vector.scratch import bytes_in, ordered_pieces, require_scratch, restore_mask, scratch_of
 from jumar.library.vector.softmax import (
     CONFIG,
     DEFAULT_CONFIG,
@@ -67,16 +67,17 @@ class _Statistic:
         CAST.step(m, rows, into, numbers, RoundMode.CAST_NONE)
         return into
 
-    def write(self, m: Machine, rows: Value, numbers: Place, spare: Place) -> None:
+    def write(self, m: Machine, rows: Value, numbers: Place, spare: Place, then_wait: bool = True) -> None:
         if self.place.dtype is not ir.f32:
             narrow = spare.as_type(self.place.dtype)
             CAST.step(m, rows, narrow, numbers, RoundMode.CAST_NONE)
             numbers = narrow
         if self.is_packed:
             issue_counted(m, copying(self.place, numbers), rows)
-            m.barrier(Pipe.V)
         else:
-            spread_to_blocks(m, self.place, numbers, rows)
+            spread_to_blocks(m, self.place, numbers, rows, then_wait=False)
+        if then_wait:
+            m.barrier(Pipe.V)
 
 
 def _strip_floats(rows: Rows) -> int:
@@ -113,7 +114,7 @@ def _step(m: Machine, dst: Rows, src: Rows, columns: Value, state: dict[str, _St
         ADD.step(m, rows, sums, carried, sums)
         state["exp_max"].write(m, rows, factors, spare)
     state["max"].write(m, rows, maxima, spare)
-    state["sum"].write(m, rows, sums, spare)
+    state["sum"].write(m, rows, sums, spare, then_wait=False)
 
 
 @api(
@@ -203,7 +204,7 @@ def SOFTMAX_FLASH_V2(
     split = ir.select(is_tiled, tiling.split_m.to(ir.i64), fitting)
     m.in_range("the tiling's split_m", split, 1, ir.i32.max, hint="an empty SoftmaxTiling() is worked out by the call")
     require_scratch(m, "softmax_flash_v2", scratch, ir.minimum(split, count) * row_bytes)
-    with pieces(count, split) as (first, rows):
+    with ordered_pieces(m, count, split, then_wait=is_nz) as (first, rows):
         state = {name: _Statistic(place, is_packed).from_row(first) for name, place in tensors.items()}
         _step(m, targets.part(first, rows), sources.part(first, rows), shape.columns, state, scratch)
     restore_mask(m)

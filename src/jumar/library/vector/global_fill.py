@@ -13,7 +13,7 @@ from jumar.isa.records import SINCE_A2, api
 from jumar.isa.signatures import Signature
 from jumar.isa.sync import flags
 from jumar.isa.vector.arithmetic import DUPLICATE
-from jumar.isa.vector.mask import MAX_REPEATS
+from jumar.isa.vector.mask import MAX_REPEATS, end_count_form
 from jumar.library.buffers.pools import stack_buffer
 
 _DTYPES = dict.fromkeys(SINCE_A2, (ir.f16, ir.bf16, ir.f32, ir.i16, ir.u16, ir.i32, ir.u32))
@@ -26,6 +26,7 @@ def _fill(m: Machine, dst: Place, size: Value, value: Number, most_bytes: int) -
     piece = ir.minimum(scratch.end - scratch.address, most_bytes)
     m.require(piece > 0, "capacity", "no UB is left above the pipe's buffers to fill from", hint="call it earlier")
     DUPLICATE.over(m, piece // dst.dtype.size, scratch, value)
+    end_count_form(m)
     flags.order(m, Pipe.V, Pipe.MTE3)
     with ir.loop(0, nbytes, piece) as done:
         dma.copy(m, dst.at(done), scratch, ir.minimum(nbytes - done, piece))

@@ -20,7 +20,7 @@ from jumar.isa.vector.casts import CAST, RoundMode
 from jumar.isa.vector.comparisons import CMPMODE, COMPARE, COMPARE_SCALAR
 from jumar.isa.vector.family import Family
 from jumar.isa.vector.selection import SELECT, SELECT_SCALAR, SelMode
-from jumar.library.vector.scratch import bytes_in, pieces
+from jumar.library.vector.scratch import bytes_in, ordered_pieces
 
 Scalar = float | Value
 
@@ -104,6 +104,9 @@ class Lanes:
     def ln(self) -> Lanes:
         return Lanes(arithmetic.LN, (self,))
 
+    def reciprocal(self) -> Lanes:
+        return Lanes(arithmetic.RECIPROCAL, (self,))
+
     def sqrt(self) -> Lanes:
         return Lanes(arithmetic.SQRT, (self,))
 
@@ -180,15 +183,32 @@ def _register_file(m: Machine) -> Place:
     return Place(Memory.HOST, ir.u8, start, start + _REGISTER_FILE_BYTES)
 
 
+@dataclass(frozen=True)
+class Narrow:
+    """A formula that rounds each step to the tensors' own dtype."""
+
+    formula: Callable[..., Lanes]
+
+    def __call__(self, *sources: Lanes) -> Lanes:
+        return self.formula(*sources)
+
+
 def evaluate(
-    m: Machine, formula: Callable[..., Lanes], dst: Place, sources: Sequence[Place], count: Value, scratch: Place | None
+    m: Machine,
+    formula: Callable[..., Lanes],
+    dst: Place,
+    sources: Sequence[Place],
+    count: Value,
+    scratch: Place | None,
+    then_wait: bool = True,
 ) -> None:
-    """`dst = formula(*sources)`. Narrow floats are computed as float32, and rounded once at the end.
+    """`dst = formula(*sources)`. Unless it is `Narrow`, floats are computed as float32, and rounded once at the end.
 
     With no scratch, the formula may have one intermediate value at a time, which waits in `dst` and has its dtype.
+    `then_wait` says whether a barrier follows the last instruction.
     """
     in_dst = scratch is None and not m.chip.is_950
-    working: DType = ir.f32 if dst.dtype.is_float and not in_dst else dst.dtype
+    working: DType = ir.f32 if dst.dtype.is_float and not (in_dst or isinstance(formula, Narrow)) else dst.dtype
     result = formula(*(_read_as(source, working) for source in sources))
     order = _in_order(result if dst.dtype is working else Lanes(CAST, (result, _NARROWING[dst.dtype])))
     slots = _slots(order)
@@ -204,7 +224,7 @@ def evaluate(
     narrowest = min(place.dtype.size for place in (dst, *sources))
     length = slot_bytes // working.size // (BLOCK_BYTES // narrowest) * (BLOCK_BYTES // narrowest)
     m.require(length > 0, "capacity", "the scratch has {} bytes, which is too few", bytes_in(scratch))
-    with pieces(count, length) as (first, elements):
+    with ordered_pieces(m, count, length, then_wait) as (first, elements):
 
         def place(value: Lanes) -> Place:
             if value.op is None:
@@ -220,4 +240,5 @@ def evaluate(
 
         for value in order:
             assert value.op is not None
-            m.routine(value.op.step, elements, place(value), *map(lowered, value.operands))
+            issue = value.op.over if value is order[-1] else value.op.step
+            m.routine(issue, elements, place(value), *map(lowered, value.operands))

@@ -15,6 +15,7 @@ from jumar.isa.machine import Machine
 from jumar.isa.operands import FLAG, UB, UINT32, Operand, Scalar, Static
 from jumar.isa.records import Api, Arguments, Refusal
 from jumar.isa.signatures import Signature, TemplateParameter, TypeOf, Verbatim
+from jumar.isa.sync import flags
 from jumar.isa.vector import arithmetic
 from jumar.isa.vector.casts import CAST, RoundMode
 from jumar.isa.vector.family import Family
@@ -70,11 +71,14 @@ def forms(
     takes_scratch: bool = True,
     parameters: tuple[str, ...] = (),
     cpp: str = "",
+    unordered: Sequence[ir.DType] = (),
+    unit: int = 1,
 ) -> tuple[Api, ...]:
     """The vendor's declaration. Python may leave out what that has as `required`, so a second form supplies it.
 
     With `reads_dst`, the old destination is the formula's last source, and may be wider than the others.
     `parameters` and `cpp` are for a declaration whose order or name is not the usual one.
+    Before the 950, no barrier ends a formula of the dtypes in `unordered`, and the count is rounded up to a `unit`.
     """
 
     def body(
@@ -87,13 +91,16 @@ def forms(
             expect_dtype(ir.u8, temp_buffer=temp_buffer)
         total = count_of(inputs[0], count)
         m.in_range("count", total, 0, MAX_COUNT)
+        total = total if m.chip.is_950 or unit == 1 else ir.round_up(total, unit)
         if not may_overlap:
             warn_of_overlap(m, name, dst, inputs, total)
         if formula := plan(m, total, **given):
             scratch = scratch_of(m, temp_buffer)
             if not m.chip.is_950:
                 _check_scratch(m, name, scratch, math_min_bytes(name, inputs[0].dtype, is_reuse_source))
-            evaluate(m, formula, dst, [*inputs, dst] if reads_dst else inputs, total, scratch)
+            evaluate(
+                m, formula, dst, [*inputs, dst] if reads_dst else inputs, total, scratch, dst.dtype not in unordered
+            )
         restore_mask(m)
 
     every = {"dst": UB, **dict.fromkeys(sources, UB), **operands}
@@ -133,26 +140,26 @@ def always(formula: Callable[..., Lanes]) -> Plan:
     return lambda m, count, **operands: formula
 
 
-def in_dst_for_float32(formula: Callable[..., Lanes]) -> Plan:
+def in_dst_for_float32(formula: Callable[..., Lanes], then_wait: bool = True) -> Plan:
     """The vendor asks for no scratch for float32, and keeps each step in dst."""
 
     def plan(m: Machine, count: Value, dst: Place, **sources: Place) -> Callable[..., Lanes] | None:
         if dst.dtype is not ir.f32:
             return formula
-        evaluate(m, formula, dst, tuple(sources.values()), count, None)
+        evaluate(m, formula, dst, tuple(sources.values()), count, None, then_wait)
         return None
 
     return plan
 
 
 def _log10(m: Machine, count: Value, dst: Place, src: Place) -> None:
-    evaluate(m, formulas.log10, dst, (src,), count, None)
+    evaluate(m, formulas.log10, dst, (src,), count, None, then_wait=False)
 
 
 def _clamp(name: str, bound: Family) -> tuple[Api, ...]:
     return forms(
         name,
-        lambda m, count, dst, src, scalar: bound.step(m, count, dst, src, scalar),
+        lambda m, count, dst, src, scalar: bound.over(m, count, dst, src, scalar),
         operands=_WITH_SCALAR,
         parameters=("dst", "src", "temp_buffer", "scalar", "count"),
         required=("count",),
@@ -178,7 +185,7 @@ def _frac(m: Machine, count: Value, dst: Place, src: Place) -> Callable[..., Lan
         return formulas.frac
     # For float32 the vendor asks for no scratch, so the whole part waits in dst.
     CAST.step(m, count, dst, src, RoundMode.CAST_TRUNC)
-    arithmetic.SUB.over(m, count, dst, src, dst)
+    arithmetic.SUB.step(m, count, dst, src, dst)
     return None
 
 
@@ -187,7 +194,10 @@ def _sign(m: Machine, count: Value, dst: Place, src: Place) -> Callable[..., Lan
 
 
 def _power(m: Machine, count: Value, dst: Place, **sources: Place) -> Callable[..., Lanes]:
-    return formulas.power if dst.dtype.is_float else partial(formulas.integer_power, dtype=dst.dtype)
+    if dst.dtype.is_float:
+        return formulas.power
+    flags.order(m, Pipe.V, Pipe.S)  # The vendor's scalar unit reads the largest exponent.
+    return partial(formulas.integer_power, dtype=dst.dtype)
 
 
 def _power_with_scalar(is_base: bool) -> tuple[Api, ...]:
@@ -211,12 +221,12 @@ _SHORTS = (ir.i16, ir.u16)
 _POWERS = (*FLOATS, ir.i32)
 _COUNT = ("count",)
 
-ACOS = forms("acos", always(formulas.acos))
+ACOS = forms("acos", always(formulas.acos), unordered=FLOATS)
 ACOSH = forms("acosh", always(formulas.acosh))
 ASIN = forms("asin", always(formulas.asin))
 ASINH = forms("asinh", always(formulas.asinh))
 ATAN = forms("atan", always(formulas.atan))
-ATANH = forms("atanh", always(formulas.atanh))
+ATANH = forms("atanh", always(formulas.atanh), unordered=[ir.f16])
 COS = forms("cos", always(formulas.cos))
 COSH = forms("cosh", always(formulas.cosh))
 ERF = forms("erf", always(formulas.erf))
@@ -225,14 +235,14 @@ SIN = forms("sin", always(formulas.sin))
 SINH = forms("sinh", always(formulas.sinh))
 TAN = forms("tan", always(formulas.tan))
 TANH = forms("tanh", always(formulas.tanh))
-DIGAMMA = forms("digamma", always(formulas.digamma), required=_COUNT, changes=("temp_buffer",))
-LGAMMA = forms("lgamma", always(formulas.lgamma), required=_COUNT)
+DIGAMMA = forms("digamma", always(formulas.digamma), required=_COUNT, changes=("temp_buffer",), unit=8)
+LGAMMA = forms("lgamma", always(formulas.lgamma), required=_COUNT, unordered=[ir.f16])
 CEIL = forms("ceil", always(Lanes.ceil), required=_COUNT)
-FLOOR = forms("floor", always(Lanes.floor), required=_COUNT)
-ROUND = forms("round", always(Lanes.rint), required=_COUNT, may_overlap=True)
+FLOOR = forms("floor", always(Lanes.floor), required=_COUNT, unordered=[ir.f32])
+ROUND = forms("round", always(Lanes.rint), required=_COUNT, may_overlap=True, unordered=[ir.f32])
 TRUNC = forms("trunc", always(Lanes.trunc), may_overlap=True)
 LOG = forms("log", _log, takes_scratch=False)
-LOG2 = forms("log2", in_dst_for_float32(formulas.log2))
+LOG2 = forms("log2", in_dst_for_float32(formulas.log2, then_wait=False))
 LOG10 = forms("log10", _log10, takes_scratch=False)
 FMOD = forms("fmod", in_dst_for_float32(formulas.fmod), _TWO)
 CLAMP_MIN = _clamp("clamp_min", arithmetic.MAXS)

@@ -16,9 +16,9 @@ from jumar.isa.records import Api, Instruction, api
 from jumar.isa.reduce.folds import Fold
 from jumar.isa.reorder.copy import copying
 from jumar.isa.signatures import Fixed, Packed, Signature, TypeOf
-from jumar.isa.vector.arithmetic import ADD, MAX, MIN, MULS
+from jumar.isa.vector.arithmetic import MAX, MIN, MULS
 from jumar.isa.vector.engine import issue_counted
-from jumar.isa.vector.mask import MAX_COUNT, lanes_of
+from jumar.isa.vector.mask import MAX_COUNT, Mask, lanes_of, leave_mask
 from jumar.isa.vector.support import FLOATS_EVERYWHERE, expect_dtype, lanes_per_block
 from jumar.library.vector.rows import reduce_repeats
 from jumar.library.vector.scratch import require_scratch, restore_mask, scratch_of
@@ -64,7 +64,6 @@ def _fold_rows(
     lanes = lanes_of(src.dtype)
     with ir.if_(count <= lanes):
         reduce_repeats(m, fold, dst, src, count, rows, width // lanes_per_block(src.dtype))
-        m.barrier(Pipe.V)
     with ir.else_():
         if scratch is not None:
             require_scratch(m, "a reduction of rows this long", scratch, src.bytes_of((count + lanes - 1) // lanes))
@@ -76,11 +75,52 @@ def _fold_rows(
             _fold_repeats(m, fold, dst[row], partial, left.get())
 
 
+@dataclass(frozen=True, eq=False)
+class _SumColumns(Instruction):
+    """Stands for the vendor's passes, each of which adds the lower rows to those a power of two above them."""
+
+    dst: Place
+    src: Place
+    rows: Value
+    width: Value
+    count: Value
+    pipe = Pipe.V
+
+    def footprint(self, m: Machine) -> Iterator[Access]:
+        lines, nbytes = ((self.rows, self.src.bytes_of(self.width)),), self.src.bytes_of(self.count)
+        yield Access(self.src, Use.READ, nbytes, lines, align=BLOCK_BYTES, name="src")
+        yield Access(self.dst, Use.WRITE, nbytes, align=BLOCK_BYTES, name="dst")
+
+    def meaning(self, m: Machine) -> None:
+        """The same tree, leaf by leaf. The rows come in the order of their reversed bits."""
+        levels = 64 - ir.unary("clz", self.rows - 1)
+        stack = ir.declare(ir.ArrayType(ir.f32, 32))
+        with ir.loop(self.count) as column:
+            row, total = ir.variable(0, ir.i64), ir.variable(0.0, ir.f32)
+            with ir.loop(ir.const(1, ir.i64) << levels) as leaf:
+                element = self.src[ir.minimum(row.get(), self.rows - 1) * self.width + column].load()
+                total.set(ir.select(row.get() < self.rows, element, 0.0))
+                level = ir.variable(0, ir.i64)
+                with ir.while_(lambda: leaf >> level.get() & 1 != 0):
+                    total.set(stack[level.get()] + total.get())
+                    row.set(row.get() ^ ir.const(1, ir.i64) << levels - 1 - level.get())
+                    level.set(level.get() + 1)
+                stack[level.get()] = total.get()
+                row.set(row.get() | ir.const(1, ir.i64) << ir.maximum(levels - 1 - level.get(), 0))
+            self.dst[column].store(total.get() + 0.0)
+
+    def cost(self, m: Machine) -> Value:
+        return (self.rows * ir.ceil_div(self.count, lanes_of(ir.f32))).to(ir.f32)
+
+
 def _fold_columns(m: Machine, fold: Fold, dst: Place, src: Place, rows: Value, width: Value, count: Value) -> None:
+    if fold is Fold.SUM:
+        m.issue(_SumColumns(dst, src, rows, width, count))
+        return m.barrier(Pipe.V)
     issue_counted(m, copying(dst, src), count)
     m.barrier(Pipe.V)
     with ir.loop(1, rows) as row:
-        {Fold.SUM: ADD, Fold.MAX: MAX, Fold.MIN: MIN}[fold].step(m, count, dst, dst, src[row * width])
+        (MAX if fold is Fold.MAX else MIN).step(m, count, dst, dst, src[row * width])
 
 
 @api(
@@ -103,6 +143,12 @@ def SUM(
     m.in_range("n", count, 1, width)
     _fold_rows(m, Fold.SUM, dst, src, rows, width, count, scratch_of(m, temp_buffer))
     restore_mask(m)
+    lanes = lanes_of(src.dtype)
+    if not m.chip.is_950:
+        with ir.if_(count > lanes):
+            # The vendor leaves counter mode with the count of its last pass in the register.
+            last = ir.ceil_div(count, ir.select(count > lanes * lanes, lanes * lanes, lanes))
+            leave_mask(m, Mask(last.to(ir.u64), ir.const(0, ir.u64)))
 
 
 def _along_axis(name: str, fold: Fold, is_mean: bool = False) -> Api:
@@ -127,6 +173,7 @@ def _along_axis(name: str, fold: Fold, is_mean: bool = False) -> Api:
             _fold_columns(m, fold, dst, src, rows, width, count)
         if is_mean:
             kept, reduced = (rows, count) if pattern is ReducePattern.AR else (count, rows)
+            m.barrier(Pipe.V)
             MULS.step(m, kept, dst, dst, (1.0 / reduced.to(ir.f32)).to(dst.dtype))
         restore_mask(m)
 

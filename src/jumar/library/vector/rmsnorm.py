@@ -13,8 +13,10 @@ from jumar.isa.reduce.folds import Fold
 from jumar.isa.scalar import memory as scalar_memory
 from jumar.isa.signatures import Signature, TypeOf
 from jumar.isa.sync import flags
+from jumar.isa.vector.a950 import with_element
 from jumar.isa.vector.arithmetic import ADDS, EXP, LN, MUL, MULS
 from jumar.isa.vector.casts import CAST, RoundMode
+from jumar.isa.vector.engine import issue_counted
 from jumar.isa.vector.mask import counted_runs
 from jumar.isa.vector.support import FLOATS_EVERYWHERE, expect_dtype
 from jumar.library.tiling.structs import RMS_NORM_TILING
@@ -46,7 +48,12 @@ def _sum_rows(m: Machine, dst: Place, squares: Rows, columns: Value, basic_block
 
 
 def _scale_rows(m: Machine, dst: Rows, src: Place, factors: Place) -> None:
-    """The scalar unit reads each row's factor."""
+    """Before the 950, the scalar unit reads each row's factor."""
+    if m.chip.is_950:
+        with ir.loop(dst.count) as row:
+            work = MULS.plan(m, dst.place[row * dst.width], src[row * dst.width], 0)
+            issue_counted(m, with_element(work, "the row's factor", factors[row]), dst.width)
+        return
     flags.order(m, Pipe.V, Pipe.S)
     with ir.loop(dst.count) as row:
         MULS.over(m, dst.width, dst.place[row * dst.width], src[row * dst.width], scalar_memory.read(m, factors[row]))

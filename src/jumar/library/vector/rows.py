@@ -81,13 +81,14 @@ def check_basic_block(m: Machine, rows: Value, width: Value) -> None:
     m.advise(is_whole & is_short & (rows % 8 == 0), "invalid-argument", message, rows, width, hint=hint)
 
 
-def map_rows(m: Machine, family: Family, dst: Rows, src: Rows, *options: Any) -> None:
+def map_rows(m: Machine, family: Family, dst: Rows, src: Rows, *options: Any, then_wait: bool = True) -> None:
     if dst.height is None:
         family.over(m, dst.count * dst.width, dst.place, src.place, *options)
     else:
         with ir.loop(0, dst.width, NZ_STRIP) as column:
             family.over(m, dst.count * NZ_STRIP, dst.strip(column), src.strip(column), *options)
-    m.barrier(Pipe.V)
+    if then_wait:
+        m.barrier(Pipe.V)
 
 
 def reduce_repeats(
@@ -139,16 +140,39 @@ def reduce_rows(m: Machine, fold: Fold, dst: Place, src: Rows, columns: Value, s
     m.barrier(Pipe.V)
 
 
-def spread_to_blocks(m: Machine, dst: Place, src: Place, count: Value) -> None:
+def sum_rows_by_blocks(m: Machine, dst: Place, src: Rows, columns: Value, scratch: Place) -> None:
+    """As `reduce_rows` sums, but each block first, then the blocks of a row's repeats, and its last columns apart."""
+    rest, one, totals, later = columns % PER_REPEAT, _index(1), scratch, scratch[src.count * PER_BLOCK]
+    with ir.loop(0, columns - rest, PER_REPEAT) as column:
+        into = totals[ir.select(column == 0, 0, src.count * PER_BLOCK)]
+        stream = Stream("src", src.strip(column), 1, src.strides[1])
+        m.issue(ReduceGroups(Fold.SUM, into, stream, one, src.count, Mask.leading(PER_REPEAT), in_pairs=False))
+        m.barrier(Pipe.V)
+        with ir.if_(column > 0):
+            ADD.step(m, src.count * PER_BLOCK, totals, totals, later)
+    has_whole = columns >= PER_REPEAT
+    with ir.if_(has_whole):
+        reduce_repeats(m, Fold.SUM, dst, totals, PER_BLOCK, src.count, 1)
+    with ir.if_(rest > 0):
+        into = replace(dst, address=ir.select(has_whole, later.address, dst.address))
+        reduce_repeats(m, Fold.SUM, into, src.strip(columns - rest), rest, src.count, src.strides[1])
+        m.barrier(Pipe.V)
+        with ir.if_(has_whole):
+            ADD.over(m, src.count, dst, dst, later)
+    m.barrier(Pipe.V)
+
+
+def spread_to_blocks(m: Machine, dst: Place, src: Place, count: Value, then_wait: bool = True) -> None:
     """Each of `count` numbers fills a block."""
     dst, src = as_bits(dst), as_bits(src)
     full, one, rest = _index(BLOCKS_PER_REPEAT), _index(1), count % BLOCKS_PER_REPEAT
     for first, repeats, blocks in ((_index(0), count // full, full), (count - rest, one, rest)):
         m.issue(BlockBroadcast(dst.at(first * BLOCK_BYTES), src[first], repeats, one, full, blocks))
-    m.barrier(Pipe.V)
+    if then_wait:
+        m.barrier(Pipe.V)
 
 
-def apply_to_rows(m: Machine, family: Family, dst: Rows, src: Rows, blocks: Place) -> None:
+def apply_to_rows(m: Machine, family: Family, dst: Rows, src: Rows, blocks: Place, then_wait: bool = True) -> None:
     """`dst = src op blocks`, with a block for each row. Repeats go along the rows or down them, as is longer."""
     along = (dst.width > dst.count * PER_REPEAT) & (dst.height is None)
     with ir.if_(along):
@@ -160,4 +184,5 @@ def apply_to_rows(m: Machine, family: Family, dst: Rows, src: Rows, blocks: Plac
         with pieces(dst.width, _index(dst.strip_width)) as (column, lanes):
             work = family.plan(m, dst.strip(column), src.strip(column), blocks)
             _repeat(m, work, lanes, dst.count, dst.strides, src.strides, (0, 1))
-    m.barrier(Pipe.V)
+    if then_wait:
+        m.barrier(Pipe.V)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from jumar import ir
+from jumar.chips import Pipe
 from jumar.ir import Value
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Number
@@ -48,6 +49,15 @@ def pieces(total: Value, size: Value) -> Iterator[tuple[Value, Value]]:
     """A loop over the start and the length of each piece."""
     with ir.loop(0, total, size) as first:
         yield first, ir.minimum(size, total - first)
+
+
+@contextmanager
+def ordered_pieces(m: Machine, total: Value, size: Value, then_wait: bool) -> Iterator[tuple[Value, Value]]:
+    """With a barrier between two pieces, since they share the scratch, and with `then_wait` one after the last."""
+    with pieces(total, size) as (first, length):
+        yield first, length
+        with ir.if_((first + length < total) | then_wait):
+            m.barrier(Pipe.V)
 
 
 def warn_of_overlap(m: Machine, name: str, dst: Place, sources: Sequence[Place], count: Value) -> None:

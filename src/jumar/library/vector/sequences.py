@@ -32,6 +32,7 @@ from jumar.isa.vector.mask import (
     Run,
     counted_runs,
     lanes_of,
+    leave_mask,
     mask_operand,
     masked_runs,
 )
@@ -106,9 +107,10 @@ def _first_repeat(m: Machine, dst: Place, first: Value, step: Value, count: Valu
     with ir.loop(1, ir.ceil_div(count, block)) as number:
         here, length = dst.at(number * pitch), ir.minimum(count - number * block, block)
         ADDS.step(m, length, here, here.at(-pitch), _term(0, step, block))
+        leave_mask(m, Mask.leading(length))
 
 
-def _progression(m: Machine, dst: Place, first: Value, step: Value, count: Value) -> None:
+def _progression(m: Machine, dst: Place, first: Value, step: Value, count: Value, is_index: bool) -> None:
     lanes = lanes_of(dst.dtype)
     m.in_range("count", count, 0, MAX_COUNT)
     if m.chip.is_950:
@@ -116,11 +118,15 @@ def _progression(m: Machine, dst: Place, first: Value, step: Value, count: Value
     with m.only_on(CoreKind.AIV):
         _first_repeat(m, dst, first, step, ir.minimum(count, lanes))
         with ir.loop(lanes, count, lanes) as start:
-            ADDS.step(m, ir.minimum(count - start, lanes), dst[start], dst[start - lanes], _term(0, step, lanes))
+            length = ir.minimum(count - start, lanes)
+            ADDS.over(m, length, dst[start], dst[start - lanes], _term(0, step, lanes))
+            leave_mask(m, Mask.leading(ir.select((length == lanes) & (not is_index), MASK_LANES, length)))
+            with ir.if_((length == lanes) | (not is_index)):
+                m.barrier(Pipe.V)
 
 
 def _counted_indices(m: Machine, dst: Place, first_value: Value, count: Value) -> None:
-    _progression(m, dst, first_value, ir.const(1, dst.dtype), count)
+    _progression(m, dst, first_value, ir.const(1, dst.dtype), count, is_index=True)
 
 
 def _masked_indices(
@@ -148,6 +154,8 @@ def _masked_indices(
             flags.order(m, Pipe.S, Pipe.V)
         else:
             m.in_range("mask", mask, 0, lanes)
+            message = "mask is {}, less than a block, so the vendor's header computes from the block before dst"
+            m.report((mask > 0) & (mask < block), "invalid-argument", "warning", message, mask, hint="give it as bits")
             _first_repeat(m, dst, first_value, one, ir.as_value(mask), dst_blk_stride)
         pitch = dst_rep_stride * BLOCK_BYTES
         with ir.loop(1, repeat_time) as repeat:
@@ -176,4 +184,8 @@ CREATE_VEC_INDEX = [
 def ARITH_PROGRESSION(m: Machine, dst: Place, first_value: Value, diff_value: Value, count: Value) -> None:
     """Before the 950, it writes whole blocks past its first."""
     block = 1 if m.chip.is_950 else lanes_per_block(dst.dtype)
-    _progression(m, dst, first_value, diff_value, ir.select(count > block, ir.round_up(count, block), count))
+    if not m.chip.is_950:
+        with ir.if_(count <= block):
+            flags.order(m, Pipe.V, Pipe.S)
+    whole = ir.select(count > block, ir.round_up(count, block), count)
+    _progression(m, dst, first_value, diff_value, whole, is_index=False)

@@ -36,7 +36,7 @@ from jumar.library.vector.rows import (
     reduce_rows,
     spread_to_blocks,
 )
-from jumar.library.vector.scratch import bytes_in, pieces, require_scratch, restore_mask, scratch_of
+from jumar.library.vector.scratch import bytes_in, ordered_pieces, require_scratch, restore_mask, scratch_of
 
 _MAX_ELEMENTS = 1 << 31
 
@@ -141,13 +141,17 @@ def statistic(
 ) -> Place:
     """Write each row's maximum or sum to a block of `out`, and give the same blocks as float32."""
     reduce_rows(m, fold, packed, rows, columns, strip)
+    return as_blocks(m, out, rows.count, packed, strip)
+
+
+def as_blocks(m: Machine, out: Place | None, count: Value, packed: Place, strip: Place) -> Place:
     if out is None or out.dtype is ir.f32:
-        spread_to_blocks(m, out or strip, packed, rows.count)
+        spread_to_blocks(m, out or strip, packed, count)
         return out or strip
     narrow = strip.as_type(out.dtype)
-    CAST.step(m, rows.count, narrow, packed, RoundMode.CAST_NONE)
-    spread_to_blocks(m, out, narrow, rows.count)
-    spread_to_blocks(m, strip, packed, rows.count)
+    CAST.step(m, count, narrow, packed, RoundMode.CAST_NONE)
+    spread_to_blocks(m, out, narrow, count)
+    spread_to_blocks(m, strip, packed, count)
     return strip
 
 
@@ -170,13 +174,14 @@ def _normalize(
         src = work
     apply_to_rows(m, SUB, work, src, statistic(m, Fold.MAX, maxima, src, columns, packed, strip))
     map_rows(m, EXP, work, work)
-    apply_to_rows(m, DIV, work, work, statistic(m, Fold.SUM, sums, work, columns, packed, strip))
+    totals = statistic(m, Fold.SUM, sums, work, columns, packed, strip)
+    apply_to_rows(m, DIV, work, work, totals, then_wait=is_log or work is not dst)
     if is_log:
         # The vendor's LogSoftMax takes the logarithm to base 10.
         map_rows(m, LN, work, work)
         map_rows(m, MULS, work, work, ir.const(1 / math.log(10), ir.f32))
     if work is not dst:
-        map_rows(m, CAST, dst, work, RoundMode.CAST_NONE)
+        map_rows(m, CAST, dst, work, RoundMode.CAST_NONE, then_wait=False)
 
 
 def _softmax(
@@ -211,7 +216,8 @@ def _softmax(
     split = ir.select(is_tiled, tiling.split_m.to(ir.i64), ir.maximum(bytes_in(scratch) // row_bytes, 1))
     m.in_range("the tiling's split_m", split, 1, ir.i32.max, hint="asc.lib.host.softmax_tiling_func makes a tiling")
     require_scratch(m, "softmax", scratch, ir.minimum(split, count) * row_bytes)
-    with pieces(count, split) as (first, rows):
+    then_wait = data_format_nz or (basic_block and dst.dtype is ir.f32)
+    with ordered_pieces(m, count, split, then_wait) as (first, rows):
         sums, maxima = (each and each.at(first * BLOCK_BYTES) for each in (sum, max))
         _normalize(m, targets.part(first, rows), sums, maxima, sources.part(first, rows), columns, scratch, is_log)
     restore_mask(m)
@@ -260,7 +266,9 @@ def ADJUST(m: Machine, dst: Place, max: Place, bits: Value, value: Value, shape_
     order(m, Pipe.V, Pipe.S)
     with ir.loop(rows) as row:
         with ir.if_(scalar_memory.read(m, maxima.at(row * BLOCK_BYTES)) == bits.to(maxima.dtype)):
-            DUPLICATE.step(m, width, dst[row * width], value)
+            DUPLICATE.over(m, width, dst[row * width], value)
             has_changed.set(True)
+    if m.chip.is_950:
+        order(m, Pipe.V, Pipe.S)  # There a register function finds the answer.
     restore_mask(m)
     return has_changed.get()

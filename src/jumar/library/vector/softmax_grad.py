@@ -11,14 +11,16 @@ from jumar.isa.operands import FLAG, UB, UB_OBJECT, Scalar, Struct
 from jumar.isa.records import NotSimulated, api
 from jumar.isa.reduce.folds import Fold
 from jumar.isa.signatures import Signature, TypeOf
+from jumar.isa.sync.flags import order
 from jumar.isa.tensor.types import place_of
 from jumar.isa.vector.arithmetic import MUL, SUB
 from jumar.isa.vector.casts import CAST, RoundMode
+from jumar.isa.vector.mask import Mask, leave_mask
 from jumar.isa.vector.support import FLOATS_EVERYWHERE, expect_dtype
 from jumar.library.tiling.structs import SOFTMAX_TILING
-from jumar.library.vector.rows import PER_BLOCK, PER_REPEAT, Rows, apply_to_rows
+from jumar.library.vector.rows import PER_BLOCK, PER_REPEAT, Rows, apply_to_rows, reduce_rows, sum_rows_by_blocks
 from jumar.library.vector.scratch import bytes_in, pieces, require_scratch, restore_mask, scratch_of
-from jumar.library.vector.softmax import SOFTMAX_SHAPE_INFO, check_shape, given_shape, statistic
+from jumar.library.vector.softmax import SOFTMAX_SHAPE_INFO, as_blocks, check_shape, given_shape
 
 
 def _piece(m: Machine, dst: Place, grad: Place, src: Rows, columns: Value, scratch: Place, is_front: bool) -> None:
@@ -30,7 +32,14 @@ def _piece(m: Machine, dst: Place, grad: Place, src: Rows, columns: Value, scrat
         CAST.step(m, elements, work.place[2 * elements], output, RoundMode.CAST_NONE)
         grad, output = work.place[elements], work.place[2 * elements]
     MUL.step(m, elements, work.place, grad, output)
-    sums = statistic(m, Fold.SUM, dst if is_front else None, work, columns, scratch, strip)
+    if m.chip.is_950:
+        reduce_rows(m, Fold.SUM, scratch, work, columns, strip)
+    else:
+        sum_rows_by_blocks(m, scratch, work, columns, strip)
+        # The vendor's scalar unit spreads the sums, or those that are no whole group of a block broadcast.
+        with ir.if_((rows % PER_BLOCK != 0) | (not is_front)):
+            order(m, Pipe.V, Pipe.S)
+    sums = as_blocks(m, dst if is_front else None, rows, scratch, strip)
     if not is_front:
         apply_to_rows(m, SUB, work, Rows(grad, rows, src.width), sums)
         MUL.step(m, elements, dst if dst.dtype is ir.f32 else work.place, work.place, output)
@@ -55,6 +64,9 @@ def _gradient(
         target = dst.at(first * BLOCK_BYTES) if is_front else dst[first * width]
         _piece(m, target, grad[first * width], Rows(source[first * width], rows, width), columns, scratch, is_front)
     restore_mask(m)
+    if is_front and dst.dtype is ir.f32 and not m.chip.is_950:
+        with ir.if_(count % PER_BLOCK != 0):
+            leave_mask(m, Mask.leading(PER_BLOCK))
 
 
 _TENSORS = {"dst": UB, "grad": UB, "src": UB_OBJECT, "tiling": Struct(SOFTMAX_TILING)}

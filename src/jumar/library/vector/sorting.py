@@ -24,6 +24,7 @@ from jumar.isa.reorder.sort import (
     record_bytes,
 )
 from jumar.isa.signatures import Signature, TypeOf
+from jumar.isa.sync import flags
 from jumar.isa.tensor.types import place_of
 from jumar.isa.vector.engine import issue_counted
 from jumar.isa.vector.mask import MAX_REPEATS, Mask, leave_mask, leave_normal_mode
@@ -47,7 +48,11 @@ def _has_elements(place: Place) -> Value:
 
 
 def _leave_mask_off(m: Machine) -> None:
-    """Where the vendor splits records with `gather_mask`, it passes a mask of 0, and that stays in the register."""
+    """Where the vendor splits records with `gather_mask`, it passes a mask of 0, and that stays in the register.
+
+    That call also has the scalar unit read how many it kept.
+    """
+    flags.order(m, Pipe.V, Pipe.S)
     leave_normal_mode(m)
     leave_mask(m, Mask.leading(0))
 
@@ -103,6 +108,7 @@ def SORT(
         m.issue(SortPairs(dst, concat, index, repeat_time))
     if is_full_sort:
         _merge_runs(m, dst, tmp, dst.dtype, total)
+        m.barrier(Pipe.V)
 
 
 @api(

@@ -1,0 +1,212 @@
+"""What the audit found. Each value is one that the vendor's headers give on the simulator, worked out again here."""
+
+import numpy as np
+import pytest
+
+import asc
+import jumar
+from tests.cube.rig import gm, local, nz
+from tests.machine.test_what_calls_leave import A2, A950, EVERY, F16, F32, U32, fence, lanes, launch, on, ub, unary
+from tests.sanitizer.support import findings_of, ones, source_of
+
+I16, I32, U8, U64, P = asc.int16, asc.int32, asc.uint8, asc.uint64, asc.TPosition
+REGION = 32768
+
+
+def after(steps, *contents, chip=A2):
+    """Three regions of UB, which held these arrays, once `steps` has run."""
+
+    def body(memory):
+        whole = asc.LocalTensor(U8, P.VECCALC, 0, 3 * REGION)
+        asc.data_copy(whole, memory, 3 * REGION)
+        fence()
+        steps(memory)
+        fence()
+        asc.data_copy(memory, whole, 3 * REGION)
+
+    image = np.full((3, REGION), 0xFF, np.uint8)
+    for row, values in zip(image, contents, strict=False):
+        if values is not None:
+            row[: values.nbytes] = values.ravel().view(np.uint8)
+    on(chip)
+    launch(body, image)
+    return image
+
+
+def scratch():
+    return ub(4, U8)
+
+
+def gradient_sums(rows):
+    shape = asc.adv.SoftMaxShapeInfo(rows, 80, rows, 80)
+    asc.adv.softmax_grad_front(ub(0), ub(1), ub(2), asc.adv.SoftmaxTiling(), shape, scratch())
+
+
+def test_the_mask_that_library_calls_leave():
+    calls = [
+        (lambda _: asc.create_vec_index(ub(0), 0.0, 20), lanes(4)),
+        (lambda _: asc.create_vec_index(ub(0), 0.0, 128), lanes(64)),
+        (lambda _: asc.arith_progression(ub(0), 0.0, 1.0, 70), lanes(8)),
+        (lambda _: asc.arith_progression(ub(0), 0.0, 1.0, 128), EVERY),
+        (lambda _: asc.adv.sum(ub(0), ub(1), asc.adv.SumParams(1, 320, 300), scratch()), 5),
+        (lambda _: gradient_sums(3), lanes(8)),
+    ]
+
+    def steps(memory):
+        for row, (call, _) in enumerate(calls):
+            marks = ub(2, F16)[8192 + row * 128]
+            asc.duplicate(marks, 0.0, 128)
+            asc.set_vector_mask(3, dtype=F16, mode=asc.MaskMode.NORMAL)
+            call(memory)
+            asc.adds(marks, marks, 1.0, 0, 1, unary(), is_set_mask=False)
+
+    marks = after(steps)[2].view(np.float16)[8192:].reshape(-1, 128)[: len(calls)]
+    left = [int.from_bytes(np.packbits(row == 1, bitorder="little"), "little") for row in marks]
+    assert left == [mask for _, mask in calls]
+
+
+def test_library_calls_that_make_the_scalar_unit_wait_for_the_vector_unit():
+    def body(out):
+        calls = (
+            lambda: asc.adv.extract(ub(0), ub(2, U32), ub(1), 1),
+            lambda: asc.adv.broadcast(ub(0), ub(1), [2, 3], [2, 1], 1),
+            lambda: asc.arith_progression(ub(0), 0.0, 1.0, 8),
+            lambda: gradient_sums(3),
+        )
+        for call in calls:
+            asc.duplicate(ub(1), 1.0, 2 * 8192)
+            asc.duplicate(ub(3), 1.0, 8)
+            call()
+            asc.data_copy(out, ub(3), 8)
+            fence()
+
+    assert [each for each in findings_of(lambda: launch(body, ones(8))) if each.kind == "race"] == []
+
+
+def test_which_calls_end_with_a_barrier():
+    @asc.jit(auto_sync=False)
+    def kernel():
+        asc.duplicate(ub(1), 0.5, 2 * 8192)
+        fence()
+        asc.adv.frac(ub(0), ub(1), 64, temp_buffer=scratch())
+        asc.abs(ub(3), ub(0), 64)
+        fence()
+        asc.select(ub(0), ub(2, U8), ub(1), ub(1), asc.SelMode.VSEL_TENSOR_TENSOR_MODE, 64)
+        asc.abs(ub(3), ub(0), 64)
+        fence()
+        asc.adv.clamp_min(ub(0), ub(1), 0.0, 64, temp_buffer=scratch())
+        asc.relu(ub(3), ub(0), 64)
+
+    races = [source_of(each) for each in findings_of(lambda: kernel[1]()) if each.kind == "race"]
+    assert [line.split("(")[0].strip() for line in races] == ["asc.relu"]
+
+
+def test_add_deq_relu_overwrites_its_sources_on_a2():
+    def steps(_):
+        asc.set_deq_scale(0.5)
+        asc.add_deq_relu(ub(0, F16), ub(1, I32), ub(2, I32), 64)
+
+    a, b = np.arange(-32, 32, dtype=np.int32), np.full(64, 3, np.int32)
+    result, first, second = after(steps, None, a, b)
+    assert (result.view(np.float16)[:64] == np.maximum(a + b, 0) / 2).all()
+    assert (first.view(np.float32)[:64] == (a + b) / 2).all()
+    assert (second.view(np.float16)[:64] == (a + b) / 2).all()
+
+
+def test_trans_data_to_5hd_packs_its_tables():
+    def steps(_):
+        asc.trans_data_to_5hd(ub(2, U64), ub(2, U64)[16], asc.TransDataTo5HDParams(False, False, 1, 0, 0), dtype=F16)
+
+    addresses = np.concatenate([np.arange(16) * 32, REGION + np.arange(16) * 32]).astype(np.uint64)
+    tables = after(steps, None, None, addresses)[2].view(np.uint16)
+    assert (np.concatenate([tables[:16], tables[64:80]]) == addresses // 32).all()
+
+
+def test_float16_activations_round_each_step_unless_told_otherwise():
+    def steps(_):
+        asc.adv.faster_gelu(ub(0, F16), ub(1, F16), 16, temp_buffer=scratch())
+        asc.adv.faster_gelu(ub(0, F16)[16], ub(1, F16), 16, temp_buffer=scratch(), high_precision=True)
+
+    x = np.linspace(-8, 7, 16).astype(np.float16)
+    narrow, wide = after(steps, None, x)[0].view(np.float16)[:32].reshape(2, 16)
+    with np.errstate(over="ignore"):
+        grown = np.exp((x * np.float16(-1.702)).astype(float)).astype(np.float16)
+    assert (narrow == x / (grown + np.float16(1))).all()
+    assert (narrow[0], wide[0]) == (0, np.float16(-8 / (1 + np.exp(8 * 1.702))))
+
+
+def test_columns_are_summed_as_a_tree_and_digamma_covers_whole_eights():
+    def steps(_):
+        asc.adv.reduce_sum(ub(0), ub(1), [6, 64], asc.adv.ReducePattern.RA, temp_buffer=scratch())
+        asc.adv.digamma(ub(2), ub(1), 3, temp_buffer=scratch())
+
+    x = np.random.default_rng(0).uniform(1, 9, (6, 64)).astype(np.float32)
+    sums, _, digammas = after(steps, None, x).view(np.float32)
+    assert (sums[:64] == ((x[0] + x[4]) + x[2]) + ((x[1] + x[5]) + x[3])).all()
+    assert np.isfinite(digammas[:16]).tolist() == [True] * 8 + [False] * 8
+
+
+def test_a_slice_of_a_global_tensor_keeps_the_size():
+    @asc.jit
+    def kernel(y):
+        whole = asc.GlobalTensor()
+        whole.set_global_buffer(y, 8)
+        whole.set_value(0, whole[3:].get_size())
+
+    y = np.zeros(8, np.int64)
+    kernel[1](y)
+    assert y[0] == 8
+
+
+def test_nd_to_nz_into_ub_starts_one_matrix_stride_in():
+    def steps(memory):
+        asc.data_copy(
+            ub(0, F16), memory.reinterpret_cast(F16)[REGION // 2], asc.Nd2NzParams(2, 16, 32, 512, 32, 16, 1, 16)
+        )
+
+    x = np.arange(1024, dtype=np.float16).reshape(2, 16, 32)
+    with pytest.warns(jumar.KernelWarning, match="one matrix"):
+        result = after(steps, None, x)[0].view(np.float16)
+    assert (result[16:528] == nz(x[1])).all()
+    assert np.isnan(result[:16]).all()
+
+
+def test_a2_has_no_padded_copy_to_l1():
+    def body(memory):
+        extent, pads = asc.DataCopyExtParams(1, 20), asc.DataCopyPadExtParams(F32, True, 0, 3, 0)
+        asc.data_copy_pad(asc.LocalTensor(F32, P.A1, 0, 8), memory, extent, pads)
+
+    with pytest.raises(jumar.KernelError, match="moves nothing"):
+        launch(body)
+
+
+def test_the_950s_vector_calls_follow_its_register_functions():
+    def steps(_):
+        out, binary = ub(0, U8), asc.BinaryRepeatParams(1, 1, 1, 8, 8, 8)
+        asc.compare(out, ub(1), ub(1), asc.CMPMODE.EQ, 9)
+        asc.compare(out[32], ub(1), ub(1), asc.CMPMODE.EQ, 3, 1, binary, is_set_mask=False)
+        asc.add_relu_cast(out[64].reinterpret_cast(asc.int8), ub(2, I16), ub(2, I16), 1)
+        asc.cast(ub(0)[24], ub(1), asc.RoundMode.CAST_RINT, 1)
+        asc.rsqrt(ub(0)[64], ub(1)[64], 64)
+
+    x = np.concatenate([np.full(64, -0.0), np.linspace(1, 9, 64)]).astype(np.float32)
+    result = after(steps, None, x, np.array([30000], np.int16), chip=A950)[0]
+    assert result[:9].tolist() == [255, 1, 0, 0, 0, 0, 0, 0, 255]
+    assert (result[32], result[64], result.view(np.uint32)[24]) == (0b111, 0, 1 << 31)
+    assert (result.view(np.float32)[64:128] == np.float32(1) / np.sqrt(x[64:])).all()
+
+
+def test_the_start_of_a_2d_load_counts_strides_on_the_950():
+    @asc.jit(kernel_type=asc.runtime.config.KernelType.MIX_AIC_1_1)
+    def kernel(x, y):
+        staged = local(F16, P.A1)
+        asc.load_data(staged, gm(x), asc.LoadData2DParams(start_index=1, repeat_times=1, src_stride=2))
+        fence()
+        asc.data_copy(local(F16, P.VECIN), staged, 512)
+        asc.sync_all(False)
+        asc.data_copy(gm(y), local(F16, P.VECIN), 512)
+
+    x, y = np.arange(1024, dtype=np.float16), np.zeros(512, np.float16)
+    on(A950)
+    kernel[1](x, y)
+    assert (y == x[512:]).all()
