@@ -141,3 +141,19 @@ def test_what_the_library_expects_of_the_compiler(kernels):
     assert out.tolist() == [1, 12, 16 << 20, 1, 256 * KB]
     with pytest.raises(jumar.KernelError, match="the built-in dci"):
         kernels.scalars[1](out, workspace, True)
+
+
+def test_a_client_whose_calls_share_its_servers_line_is_still_started(compile_cpp):
+    """As with the toolkit's REGIST_MATMUL_OBJ, only the pipes tell the two kinds of core apart."""
+    source = """
+    #include "kernel_operator.h"
+    #define SET(pipe, id) ffts_cross_core_sync(pipe, 0x21 | id << 8)
+    #define MEET if ASCEND_IS_AIC wait_flag_dev(PIPE_S, 3), SET(PIPE_FIX, 4); \
+                 else SET(PIPE_MTE3, 3), wait_flag_dev(PIPE_S, 4)
+    __global__ __aicore__ void served(int* out) {
+        MEET;
+        if ASCEND_IS_AIC mad((__cc__ float*)0, (__ca__ half*)0, (__cb__ half*)0, 0, 0, 0, 0, true, false, true);
+        if ASCEND_IS_AIV out[get_subblockid() * 16] = 7;
+    }"""
+    compile_cpp(source, chip="Ascend950PR").served[1](out := np.zeros(32, np.int32))
+    assert out[::16].tolist() == [7, 7]

@@ -167,7 +167,7 @@ def _inferred_type(bodies: list[ir.Block]) -> KernelType:
 def _either_cores(node: ir.Node) -> Hashable:
     """Names a call that says nothing of its core, unless the code of just one kind of core has it."""
     if isinstance(node, nodes.Call) and node.api.needs_sync_hardware:
-        return node.location, node.api
+        return node.location, node.api, node.args.get("pipe")
     return node.location if _is_open_copy(node) else None
 
 
