@@ -6,6 +6,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
+import jumar
 from tests.cpp.test_toolkit import command, install
 
 CHIP = "Ascend950PR_9599"
@@ -65,6 +66,20 @@ extern "C" __global__ __vector__ void gather(__gm__ uint8_t* data)
             vlds(indices, (__ubuf__ uint32_t*)ub, 0, NORM);
             vgather2_bc(found, (__ubuf__ uint16_t*)(ub + 256), indices, pset_b32(PAT_M3));
             vsts(found, (__ubuf__ uint16_t*)ub, 0, PK_B32, pset_b32(PAT_ALL));
+        }
+    });
+}
+// Rows of 8 are doubled in place, the last one first. Each load overhangs the rows that are done.
+extern "C" __global__ __vector__ void rows(__gm__ uint8_t* data, uint32_t count)
+{
+    in_ub(data, [=](__ubuf__ uint8_t* ub) {
+        __VEC_SCOPE__ {
+            vector_s32 row, twice;
+            vector_bool mask = plt_b32(count);
+            for (uint16_t i = 0; i < 4; ++i) {
+                vlds(row, (__ubuf__ int*)ub, 24 - 8 * i, NORM), vadd(twice, row, row, mask);
+                vsts(twice, (__ubuf__ int*)ub, 24 - 8 * i, NORM_B32, mask);
+            }
         }
     });
 }
@@ -128,3 +143,10 @@ def test_a_sort_and_a_merge(module):
     module.sort[1](data.view(np.uint8))
     np.testing.assert_array_equal(data[256:384:2], np.sort(scores)[::-1])
     np.testing.assert_array_equal(data.view(np.uint32)[257:384:2], np.argsort(-scores))
+
+
+@pytest.mark.parametrize(("count", "kinds"), [(8, set()), (9, {"race"})])
+def test_a_load_races_only_in_the_lanes_that_are_used(module, count, kinds):
+    with jumar.check() as report:
+        module.rows[1](np.ones(2048, np.uint8), count)
+    assert {finding.kind for finding in report.findings} == kinds

@@ -19,6 +19,7 @@ from jumar.cpp.importer.regions import as_threads, outlined
 from jumar.cpp.importer.structure import Structure
 from jumar.cpp.importer.threads import ThreadCalls
 from jumar.cpp.importer.tidying import tidied
+from jumar.cpp.importer.used_lanes import mark_loads
 from jumar.cpp.importer.uses import Use, uses_in
 from jumar.cpp.importer.values import Held, Values, assembled, dtypes_in, numbers_in
 from jumar.cpp.importer.vector_memory import RegisterAccesses, ThreadAccesses, Variable
@@ -112,6 +113,8 @@ class FunctionImporter:
         self.values.finish()
         for function, declarations in self._vector_functions:
             function.body = tidied(function.body, declarations)
+            if not function.threads:
+                mark_loads(function.body)
         return self.values.declarations + code
 
     def location_of(self, instruction: Instruction) -> Location:

@@ -22,11 +22,15 @@ def spend_store(m: Machine, cycles: float) -> None:
     m.spend(cycles * DUAL_ISSUE, Unit.LOAD)
 
 
-def read(m: Machine, place: Place, nbytes: int, align: int = BLOCK_BYTES) -> None:
+def read(m: Machine, place: Place, nbytes: int, align: int = BLOCK_BYTES, used: Value | None = None) -> None:
     reach: Value | int = nbytes
     if m.is_checking and place.end is not None:
         # A load has no predicate, so it has to overhang a buffer's last elements. That is neither a fault nor a race.
         reach = ir.select(place.address < place.end, ir.minimum(place.end - place.address, nbytes), nbytes)
+    if m.is_checking and used is not None:
+        lanes = active(used, place.dtype.bits)
+        count = ir.reduce("max", ir.select(lanes, ir.iota(ir.u16, lanes.lanes) + 1, 0))
+        reach = ir.minimum(count.to(ir.i64) * place.dtype.size, reach)
     m.touch(Access(place, Use.READ, reach, align=min(nbytes, align), name="src"))
     m.spend(DUAL_ISSUE if nbytes <= REGISTER_BYTES else 1, Unit.LOAD)
 
@@ -66,12 +70,12 @@ UNPACKED = Distribution(lambda lanes: lanes // 2, _extend)
 UNPACKED_4 = Distribution(lambda lanes: lanes // 4, _extend)
 
 
-def load(m: Machine, place: Place, dtype: DType, distribution: Distribution) -> Value:
+def load(m: Machine, place: Place, dtype: DType, distribution: Distribution, used: Value | None = None) -> Value:
     register = register_of(dtype)
     raw = ir.unsigned(register.dtype.bits)[distribution.elements(register.lanes)]
     if distribution.arrange is _extend and raw.lanes < lanes_of(64):
         raise Refusal(f"vld cannot unpack {dtype}: a lane would have more than 64 bits")
-    read(m, place, raw.size)
+    read(m, place, raw.size, used=used)
     return distribution.arrange(place.load(raw), register.lanes).view(register)
 
 

@@ -88,6 +88,9 @@ _FORMS: list[tuple[Callable[..., Any], dict[str, Operand], dict[str, Lanewise]]]
 for _arrange, _sources, _members in _FORMS:
     for _name, _instruction in _members.items():
         INSTRUCTIONS.add(_name, _lanewise(_instruction, _arrange), dst=REGISTER, **_sources, mask=MASK, mode=MODE)
+LANE_BY_LANE = tuple(name for _, _, members in _FORMS for name in members)
+"""They use no lane of a source that their predicate leaves out."""
+ACCUMULATING = ("vmula", "vmadd", "vaxpy")
 for _precision, _routines in arithmetic.PRECISE.items():
     for _routine in _routines:
         _like = INSTRUCTIONS[_routine.name]

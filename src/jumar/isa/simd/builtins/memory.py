@@ -16,7 +16,7 @@ from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.operands import Operand, Static
 from jumar.isa.records import Refusal
-from jumar.isa.signatures import Signature
+from jumar.isa.signatures import Signature, builtin
 from jumar.isa.simd import fractal, indexed, predicates, transfer
 from jumar.isa.simd.builtins.table import (
     MASK,
@@ -56,10 +56,13 @@ BARRIERS = {
 """Whether each holds loads back behind stores."""
 
 
-def _load(m: Machine, dst: Value, base: Place, offset: Value, dist: tuple[transfer.Distribution, int | None]) -> Value:
+def _load(
+    m: Machine, dst: Value, base: Place, offset: Value, dist: tuple[Any, int | None], used: Value | None
+) -> Value:
+    """No caller gives `used`. A front end may find that only the lanes of that predicate are used."""
     distribution, bits = dist
     dtype = dst.dtype if bits in (None, dst.dtype.bits) else ir.unsigned(bits)
-    return transfer.load(m, element_at(base, offset).as_type(dtype), dtype, distribution)
+    return transfer.load(m, element_at(base, offset).as_type(dtype), dtype, distribution, used)
 
 
 def _load_pair(m: Machine, base: Place, offset: Value, dist: tuple[None, int]) -> tuple[Value, Value]:
@@ -110,7 +113,15 @@ def _gather_blocks(m: Machine, dst: Value, base: Place, offsets: Value, mask: Va
 
 
 _AT: dict[str, Operand] = {"base": UB, "offset": I32}
-INSTRUCTIONS.add("vlds", _load, dst=REGISTER, **_AT, dist=Tag(LOADS))
+INSTRUCTIONS.add(
+    "vlds",
+    _load,
+    {"signature": builtin("vlds", parameters=("dst", *_AT, "dist")), "defaults": {"used": None}},
+    dst=REGISTER,
+    **_AT,
+    dist=Tag(LOADS),
+    used=MASK,
+)
 INSTRUCTIONS.add_pair(
     "vlds pair",
     _load_pair,
