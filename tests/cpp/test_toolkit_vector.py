@@ -70,18 +70,24 @@ extern "C" __global__ __vector__ void gather(__gm__ uint8_t* data)
     });
 }
 // Rows of 8 are doubled in place, the last one first. Each load overhangs the rows that are done.
+struct Rows {
+    uint8_t count;  // padding follows
+    uint16_t pitch;
+};
+__simd_vf__ inline void twice(__ubuf__ int* ub, uint32_t count, Rows rows)
+{
+    vector_s32 row, sum;
+    vector_bool mask = plt_b32(count);
+    for (uint16_t i = 0; i < rows.count; ++i) {
+        vlds(row, ub, 24 - rows.pitch * i, NORM), vadd(sum, row, row, mask);
+        vsts(sum, ub, 24 - rows.pitch * i, NORM_B32, mask);
+    }
+}
 extern "C" __global__ __vector__ void rows(__gm__ uint8_t* data, uint32_t count)
 {
-    in_ub(data, [=](__ubuf__ uint8_t* ub) {
-        __VEC_SCOPE__ {
-            vector_s32 row, twice;
-            vector_bool mask = plt_b32(count);
-            for (uint16_t i = 0; i < 4; ++i) {
-                vlds(row, (__ubuf__ int*)ub, 24 - 8 * i, NORM), vadd(twice, row, row, mask);
-                vsts(twice, (__ubuf__ int*)ub, 24 - 8 * i, NORM_B32, mask);
-            }
-        }
-    });
+    Rows shape;
+    shape.count = 4, shape.pitch = 8;
+    in_ub(data, [&](__ubuf__ uint8_t* ub) { twice((__ubuf__ int*)ub, count, shape); });
 }
 extern "C" __global__ __vector__ void sort(__gm__ uint8_t* data)
 {
@@ -146,7 +152,7 @@ def test_a_sort_and_a_merge(module):
 
 
 @pytest.mark.parametrize(("count", "kinds"), [(8, set()), (9, {"race"})])
-def test_a_load_races_only_in_the_lanes_that_are_used(module, count, kinds):
+def test_check_ignores_unused_lanes_and_the_padding_of_arguments(module, count, kinds):
     with jumar.check() as report:
         module.rows[1](np.ones(2048, np.uint8), count)
     assert {finding.kind for finding in report.findings} == kinds

@@ -18,7 +18,7 @@ from jumar.cpp.importer.memory import GLOBAL, Accesses, Pointer
 from jumar.cpp.importer.regions import as_threads, outlined
 from jumar.cpp.importer.structure import Structure
 from jumar.cpp.importer.threads import ThreadCalls
-from jumar.cpp.importer.tidying import tidied
+from jumar.cpp.importer.tidying import tidied, unpack_arguments
 from jumar.cpp.importer.used_lanes import mark_loads
 from jumar.cpp.importer.uses import Use, uses_in
 from jumar.cpp.importer.values import Held, Values, assembled, dtypes_in, numbers_in
@@ -115,6 +115,8 @@ class FunctionImporter:
             function.body = tidied(function.body, declarations)
             if not function.threads:
                 mark_loads(function.body)
+        if self._vector_functions:
+            unpack_arguments(code)
         return self.values.declarations + code
 
     def location_of(self, instruction: Instruction) -> Location:

@@ -24,6 +24,34 @@ def tidied(code: Block, declarations: Block) -> Block:
     return code
 
 
+def unpack_arguments(code: Block) -> None:
+    """LLVM passes a small struct as one word. Take its fields out before the vector function that uses them.
+
+    The function then captures no padding, which `check` would take for an uninitialised operand.
+    """
+    words = {result_of(node) for node in ir.walk(code) if _may_hold_struct(node)}
+    for block in list(_blocks_in(code)):
+        for function in [node for node in block if isinstance(node, nodes.VectorFunction)]:
+            outside, moved = words - {result_of(node) for node in ir.walk(function.body)}, []
+            for inner in list(_blocks_in(function.body)):
+                for node in [each for each in inner if isinstance(each, nodes.Compute)]:
+                    if _narrows(node) and outside.issuperset(operands_of(node)):
+                        inner.remove(node)
+                        moved.append(node)
+                        outside.add(node.result)
+            position = block.index(function)
+            block[position:position] = moved
+
+
+def _may_hold_struct(node: ir.Node) -> bool:
+    return isinstance(node, nodes.Load) or (isinstance(node, nodes.Compute) and node.op == "or")
+
+
+def _narrows(node: nodes.Compute) -> bool:
+    """Whether it may be a step from a word to one of its fields."""
+    return node.op in ("convert", "shr", "and") and all(not arg.lanes and arg.dtype.is_integer for arg in node.args)
+
+
 class _Jumps:
     def __init__(self, code: Block, definitions: dict[Symbol | None, ir.Node]) -> None:
         self._definitions = definitions
