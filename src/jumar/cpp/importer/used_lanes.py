@@ -30,7 +30,7 @@ def _is_view(node: ir.Node | None) -> bool:
 class _Uses:
     def __init__(self, body: Block) -> None:
         self._definitions = {result_of(node): node for node in ir.walk(body)}
-        loops = [node for node in ir.walk(body) if isinstance(node, nodes.For | nodes.While)]
+        loops: Block = [node for node in ir.walk(body) if isinstance(node, nodes.For | nodes.While)]
         self._repeated = {result_of(node) for node in ir.walk(loops)}
         self._users: dict[Symbol, list[ir.Node]] = {}
         for node in ir.walk(body):
