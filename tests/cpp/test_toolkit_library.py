@@ -134,7 +134,7 @@ extern "C" __global__ __cube__ void product(half* ab, float* c, float* out, int 
     load_cbuf_to_ca((__ca__ half*)0, (__cbuf__ half*)0, 0, 1, 1, 0, 0, false);
     hwait_flag(PIPE_MTE1, PIPE_M, EVENT_ID1, L0A, false);
     if (mistake == 2) hset_flag(PIPE_M, PIPE_FIX, EVENT_ID0, L0C, true);
-    mad(sums, (__ca__ half*)0, (__cb__ half*)0, 16, 16, 16, 0, false, false, false);
+    mad(sums, (__ca__ half*)0, (__cb__ half*)0, 16, 16, 16, 0, 0, 0, false, false, false, false);
     mad(sums + 256, (__ca__ half*)0, (__cb__ half*)0, 64, 16, 16, 16, 0, false, true, false);
     Order<PIPE_M, PIPE_FIX>();
     copy_matrix_cc_to_gm(out, sums, 0, 32, 16, 32, 16, 0, NoQuant, 0, false, false);

@@ -37,6 +37,19 @@ inline void mad(__cc__ C* c, __ca__ A* a, __cb__ B* b, uint64_t bias, uint16_t m
     mad((__cc__ C*)(uint32_t(uint64_t(c)) | bias << 32), a, b, m, k, n, unit_flag, aligns_k, has_bias, starts_anew);
 }
 
+// The documents do not say what the offsets of features and weights do.
+#define JUMAR_WITHOUT_OFFSETS(name)                                                                                   \
+    template <typename C, typename A, typename B>                                                                     \
+    inline void name(C* c, A* a, B* b, uint16_t m, uint16_t k, uint16_t n, uint8_t feature_offset, uint8_t,           \
+                     uint8_t unit_flag, bool aligns_k, bool has_offset, bool has_bias, bool starts_anew)              \
+    {                                                                                                                 \
+        if (feature_offset || has_offset) jumar_lacking(#name " with an offset");                                     \
+        name(c, a, b, m, k, n, unit_flag, aligns_k, has_bias, starts_anew);                                           \
+    }
+JUMAR_WITHOUT_OFFSETS(mad)
+JUMAR_WITHOUT_OFFSETS(mad_s4)
+#undef JUMAR_WITHOUT_OFFSETS
+
 // Only a copy out of L0C with a leaky ReLU reads this, and such a copy is refused.
 inline void set_lrelu_alpha(float) {}
 #endif
