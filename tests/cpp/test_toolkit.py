@@ -227,3 +227,21 @@ def test_a_program_links_its_tilers_and_follows_an_upgrade(tmp_path):
     if shutil.which("cmake"):
         assert built_by_cmake(tmp_path, ASCEND_HOME_PATH=str(home), JUMAR_HEADERS="toolkit") == "Ascend910B1"
     assert "is available, with its own host tilers" in command("doctor", ASCEND_HOME_PATH=str(home)).stdout
+
+
+def test_the_toolkits_get_value_is_ordered_by_the_compiler_and_a_pointer_is_not(tmp_path, monkeypatch, compile_cpp):
+    library = "#ifndef ONCE\n#define ONCE\ninline int GetValue(__ubuf__ int* tile) { return *tile; }\n#endif"
+    monkeypatch.setenv("ASCEND_HOME_PATH", str(install(tmp_path, library)))
+    source = """#include "kernel_operator.h"
+    extern "C" __global__ __vector__ void first(__gm__ int* x, bool is_raw)
+    {
+        auto* tile = (__ubuf__ int*)get_imm(0);
+        copy_gm_to_ubuf(tile, x, 0, 1, 1, 0, 0);
+        if (is_raw) x[16] = *tile;
+        else x[17] = GetValue(tile);
+    }"""
+    module = compile_cpp(source, headers="toolkit")
+    for is_raw, kinds in ((False, []), (True, ["race"])):
+        with jumar.check() as report:
+            module.first[1](np.ones(32, np.int32), is_raw)
+        assert [finding.kind for finding in report.errors] == kinds

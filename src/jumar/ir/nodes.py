@@ -65,6 +65,8 @@ class Load(Node):
     shadow: bool = False
     """Reach the bytes that say whether these are initialised, instead of the bytes themselves."""
     extent: Extent | None = field(default=None, kw_only=True)
+    auto_synced: bool = field(default=False, kw_only=True)
+    """The compiler orders it with the pipes, as it does `GetValue`."""
 
 
 @dataclass(eq=False)
@@ -77,6 +79,7 @@ class Store(Node):
     mask: Value | None = None
     shadow: bool = False
     extent: Extent | None = field(default=None, kw_only=True)
+    auto_synced: bool = field(default=False, kw_only=True)
 
 
 @dataclass(eq=False)

@@ -195,9 +195,20 @@ class FunctionImporter:
             return self._cast(instruction)
         if op in ("br", "switch", "ret", "nothing"):
             return None
+        if op in ("load", "store") and self.locations.is_auto_synced(instruction.location):
+            return self._auto_synced(instruction)
         if handler := getattr(self, f"_{op}", None):
             return handler(instruction, *operands)
         raise NotSimulated(f"a kernel cannot hold {_NOT_SIMULATED.get(op, f'the LLVM instruction {op}')}")
+
+    def _auto_synced(self, access: Instruction) -> Held:
+        block = ir.current_block()
+        start = len(block)
+        held: Held = getattr(self, f"_{access.op}")(access, *access.operands)
+        for node in ir.walk(block[start:]):
+            if isinstance(node, nodes.Load | nodes.Store):
+                node.auto_synced = True
+        return held
 
     def _lanes_of(self, instruction: Instruction) -> Iterator[Instruction]:
         """The same operation on each lane of short vectors, such as `float2`."""

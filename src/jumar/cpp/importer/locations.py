@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 
 from jumar import sources
@@ -41,14 +41,22 @@ class Locations:
         uses = (each for each in instructions if any(operand.value == largest for operand in each.operands))
         return next((self.at(each.location) for each in uses if each.location), self._kernel)
 
-    def entitle(self, call: Node, name: str) -> None:
-        """Have findings and profiles call it what the user did, which may be a function of ours that forwards to it."""
-        assert isinstance(call, nodes.Call)
-        called = ""
+    def _library_functions(self, name: str) -> Iterator[str]:
+        """The functions between an instruction and the user's code, from the innermost out."""
         while name and not self.is_users(self._debug.file_of(scope := self._debug.node(name)["scope"])):
             while "name" not in (function := self._debug.node(scope)) and "scope" in function:
                 scope = function["scope"]
-            called, name = function.get("name", "").partition("<")[0], self._debug.node(name).get("inlinedAt", "")
+            yield function.get("name", "").partition("<")[0]
+            name = self._debug.node(name).get("inlinedAt", "")
+
+    def is_auto_synced(self, name: str) -> bool:
+        """Whether a load or store is one that the toolkit's headers have the compiler order with the pipes."""
+        return next(self._library_functions(name), "") in ("GetValue", "SetValue")
+
+    def entitle(self, call: Node, name: str) -> None:
+        """Have findings and profiles call it what the user did, which may be a function of ours that forwards to it."""
+        assert isinstance(call, nodes.Call)
+        called = ["", *self._library_functions(name)][-1]
         is_written = called.isidentifier() and not called.startswith("jumar")
         call.title = called if is_written else call.api.cpp_name
 

@@ -53,10 +53,11 @@ def _load_or_store(m: Machine, node: nodes.Load | nodes.Store) -> None:
     m.locate(node.location)
     type_ = (node.result if isinstance(node, nodes.Load) else node.value).type
     place = Place(node.memory, type_ if isinstance(type_, ir.DType) else ir.u64, node.address)
+    traits = Trait.AUTO_SYNCED if node.auto_synced else Trait.NONE
     if isinstance(node, nodes.Load):
-        ir.define(node.result, m.routine(scalar_memory.read, place))
+        ir.define(node.result, m.routine(scalar_memory.read, place, traits))
     else:
-        m.routine(scalar_memory.write, place, ir.coerce(node.value, place.dtype))
+        m.routine(scalar_memory.write, place, ir.coerce(node.value, place.dtype), traits)
 
 
 def _reach(m: Machine, node: RawAccess, place: Place, use: Use, nbytes: Value | int, private_bytes: int) -> Value:
