@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import ml_dtypes
 import numpy as np
 
+from jumar.chips import Pipe
 from jumar.ir import Memory
 from jumar.library import catalogue
 from tests.audit import memories, running
@@ -32,7 +33,9 @@ def judged(case, ours, theirs, runs):
             return Verdict(problem=f"{side}: {runner}")
     verdict, skipped, records = Verdict(), case.skip.split(","), {case.record} - {""}
     if case.spells:
-        records |= {each.id for each in catalogue.records() if each.name in case.spells.split(",")}
+        named = (each for each in catalogue.records() if each.name in case.spells.split(","))
+        # A thread's functions share some names with the calls on tensors.
+        records |= {each.id for each in named if each.pipe is Pipe.S}
     for before, first, second in running.outcomes((ours, theirs), runs):
         if (first.fault or second.fault) and not (case.stops and first.fault and second.fault):
             side = f"Jumar: {first.fault}" if first.fault else f"toolkit: {second.fault}"

@@ -229,7 +229,7 @@ class Runner:
         place, kind = ir.Location(self.case.name, 1), _KERNEL_TYPES[self.case.core]
         kernel = import_kernel(code_for, self.symbol, "case", place, kind).kernel
         _instrumented(kernel.body, kernel.params, self.groups)
-        return Program(kernel, self.chip)
+        return Program(kernel, self.chip.with_reserved_ub((), code_for(CoreKind.AIV).has_vendor_library))
 
     def run(self, number, contents):
         """From these memories, with the random numbers and the mask of this run."""

@@ -141,6 +141,11 @@ class _Simulation:
 class _SimulatedSource(_Simulation):
     """A kernel that goes through its Ascend C and the C++ front end."""
 
+    def __init__(self, compiled: CompiledKernel, chip: Chip) -> None:
+        from jumar.cpp.emitted import chip_for
+
+        super().__init__(compiled, chip_for(chip))
+
     def _to_run(self, compiled: CompiledKernel, chip: Chip) -> ir.Kernel:
         from jumar.cpp.emitted import through_source
         from jumar.sim.run import observers

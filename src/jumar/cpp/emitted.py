@@ -15,6 +15,7 @@ from jumar import ir, sources
 from jumar.ascendc.emitter import emit_located
 from jumar.ascendc.names import entry_name
 from jumar.chips import Chip, CoreKind
+from jumar.cpp import vendor
 from jumar.cpp.clang import Unit
 from jumar.cpp.compiled import DeviceCode, device_code
 from jumar.cpp.importer.kernel import import_kernel
@@ -95,6 +96,11 @@ def through_source(kernel: ir.Kernel, chip: Chip, compiler_options: Sequence[str
             if node.api is SET_CONTEXT and node.location == kernel.location:
                 node.api = RECEIVE_CONTEXT
     return replace(result, auto_sync=kernel.auto_sync, options=kernel.options, marked=None)
+
+
+def chip_for(chip: Chip) -> Chip:
+    """As that kernel sees it. The toolkit's library also reaches the reserved top of the 950's UB."""
+    return chip.with_reserved_ub((), for_library=vendor.chosen() is not None)
 
 
 def arguments_for(kernel: ir.Kernel, values: Sequence[Any]) -> list[Any]:

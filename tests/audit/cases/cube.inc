@@ -127,3 +127,7 @@ SetFixpipeNz2ndFlag(R(1, 2), 16, 64);
 DataCopy(gm<T>(0), l0c<U>(0), DataCopyCO12DstParams(R(1, 2) * 32, R(1, 40), 192, 48, QuantMode_t::Q, R(0, 1), false, R(0, 1)));
 //: fixpipe_tables core=cube
 SetFixPipeConfig(fb<uint64_t>(0)[R(0, 3) * 16], fb<uint64_t>(0)[R(0, 3) * 16]);
+//: fixpipe_registers core=cube pipe=none
+SetFixpipePreQuantFlag(BITS(60));
+SetFixPipeConfig(fb<uint64_t>(0)[R(0, 3) * 16]);
+SetFixpipeNz2ndFlag(R(1, 9), R(1, 99), R(1, 99));

@@ -133,12 +133,16 @@ product.SetTensorA(gm<half>(0)), product.SetTensorB(gm<half>(1));
 product.IterateBatch(local<float, TPosition::VECIN>(0, 8192), 2, 2, false);
 product.End();
 //: served_n_batches core=mix data=all=-4:4:1 skip=l1,l0a,l0b,l0c,bt,order,modes,gm4,gm5
-template <typename T, TPosition at = TPosition::GM> using Batched = Matrix<T, at, false, LayoutMode::NORMAL>;
+template <typename T, TPosition at = TPosition::GM> using Batched = Matrix<T, at, false, LayoutMode::BNGS1S2>;
 constexpr MatmulConfig with_batches(MatmulConfig config) { return config.isNBatch = true, config; }
 static constexpr MatmulConfig config = with_batches(CFG_NORM);
 //--
 Matmul<Batched<half>, Batched<half>, Batched<float, TPosition::VECIN>, Matrix<float>, config> product;
 TCubeTiling tiling = product_tiling(32, 32, 64, false, 2);
+tiling.ALayoutInfoB = tiling.BLayoutInfoB = tiling.CLayoutInfoB = 2;
+tiling.ALayoutInfoN = tiling.BLayoutInfoN = tiling.CLayoutInfoN = 2;
+tiling.ALayoutInfoG = tiling.BLayoutInfoG = tiling.CLayoutInfoG = 1, tiling.ALayoutInfoD = tiling.BLayoutInfoD = 64;
+tiling.ALayoutInfoS = tiling.BLayoutInfoS = tiling.CLayoutInfoS1 = tiling.CLayoutInfoS2 = 32;
 SERVE(product, tiling);
 auto space = GetSubBlockIdx() ? gm<float>(4) : gm<float>(5);
 product.SetWorkspace(space);

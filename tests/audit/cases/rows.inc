@@ -15,7 +15,8 @@ LogSoftMax<T>(ub<T>(0), ub<T>(1), ub<T>(2), ub<T>(3), spare<uint8_t>(), rows_til
               {rows, width, rows, width});
 //: softmax_flash_v2 T=half,float U=false,true data=all=-8:8,ub5=1:9
 uint32_t rows = R(1, 12), width = R(1, 16) * 16;
-for (auto state : {ub<T>(5), ub<T>(6)}) {
+LocalTensor<T> states[] = {ub<T>(5), ub<T>(6)};
+for (auto& state : states) {
     for (uint32_t i = 0; i < rows * 32 / sizeof(T); ++i) state.SetValue(i, state.GetValue(i & -(32 / sizeof(T))));
 }
 SoftmaxFlashV2<T, U>(ub<T>(0), ub<T>(1), ub<T>(2), ub<T>(3), ub<T>(4), ub<T>(5), ub<T>(6), spare<uint8_t>(),

@@ -7,7 +7,7 @@ THREADS void each(__gm__ float* out, __gm__ float* x, __gm__ float* y)
 }
 //--
 asc_vf_call<each>(dim3(1024), AT(gm<float>(0)), AT(gm<float>(1)), AT(gm<float>(2)));
-//: of_positive F=logf,log2f,log10f,log1pf,sqrtf,rsqrtf,tgammaf,lgammaf,y0f,y1f,acoshf chips=950 data=all=1:30 pipe=none
+//: of_positive F=logf,log2f,log10f,log1pf,sqrtf,rsqrtf,tgammaf,lgammaf,y0f,y1f,acoshf chips=950 data=all=1:30 pipe=none spells=sqrt
 #include "simt_api/asc_simt.h"
 THREADS void each(__gm__ float* out, __gm__ float* x, __gm__ float* y)
 {
@@ -25,7 +25,7 @@ THREADS void each(__gm__ float* out, __gm__ float* x, __gm__ float* y)
 }
 //--
 asc_vf_call<each>(dim3(1024), AT(gm<float>(0)), AT(gm<float>(1)), AT(gm<float>(2)));
-//: exact F=floorf,ceilf,truncf,nearbyintf,roundf,logbf chips=950 pipe=none
+//: exact F=floorf,ceilf,truncf,nearbyintf,roundf,logbf chips=950 pipe=none spells=floor,ceil,trunc,nearbyint,round
 #include "simt_api/asc_simt.h"
 THREADS void each(__gm__ float* out, __gm__ float* x, __gm__ float* y)
 {
@@ -43,7 +43,7 @@ THREADS void each(__gm__ int64_t* out, __gm__ float* x, __gm__ float* y)
 }
 //--
 asc_vf_call<each>(dim3(1024), AT(gm<int64_t>(0)), AT(gm<float>(1)), AT(gm<float>(2)));
-//: test F=isnan,isinf,isfinite chips=950 pipe=none
+//: test F=isnan,isinf,isfinite chips=950 pipe=none spells=isnan,isinf,isfinite
 #include "simt_api/asc_simt.h"
 THREADS void each(__gm__ int32_t* out, __gm__ float* x, __gm__ float* y)
 {
@@ -61,7 +61,7 @@ THREADS void each(__gm__ float* out, __gm__ float* x, __gm__ float* y)
 }
 //--
 asc_vf_call<each>(dim3(1024), AT(gm<float>(0)), AT(gm<float>(1)), AT(gm<float>(2)));
-//: exact_of_two F=fmodf,remainderf,copysignf,fminf,fmaxf,fdimf,nextafterf chips=950 pipe=none
+//: exact_of_two F=fmodf,remainderf,copysignf,fminf,fmaxf,fdimf,nextafterf chips=950 pipe=none spells=fmod,copysign,fmin,fmax
 #include "simt_api/asc_simt.h"
 THREADS void each(__gm__ float* out, __gm__ float* x, __gm__ float* y)
 {
@@ -70,7 +70,7 @@ THREADS void each(__gm__ float* out, __gm__ float* x, __gm__ float* y)
 }
 //--
 asc_vf_call<each>(dim3(1024), AT(gm<float>(0)), AT(gm<float>(1)), AT(gm<float>(2)));
-//: of_three F=fmaf,norm3df,rnorm3df chips=950 data=all=-8:8 pipe=none
+//: of_three F=fmaf,norm3df,rnorm3df chips=950 data=all=-8:8 pipe=none spells=fma
 #include "simt_api/asc_simt.h"
 THREADS void each(__gm__ float* out, __gm__ float* x, __gm__ float* y)
 {
@@ -106,7 +106,7 @@ THREADS void each(__gm__ float* out, __gm__ float* x, __gm__ float* y)
 }
 //--
 asc_vf_call<each>(dim3(1024), AT(gm<float>(0)), AT(gm<float>(1)), AT(gm<float>(2)));
-//: place F=threadIdx.x,blockDim.x,laneid() chips=950 pipe=none
+//: place F=threadIdx.x,blockDim.x,laneid() chips=950 pipe=none spells=blockDim
 #include "simt_api/asc_simt.h"
 THREADS void each(__gm__ int32_t* out, __gm__ float* x, __gm__ float* y)
 {

@@ -224,7 +224,8 @@ def _swap_channels(
     tiles = ir.select(channels > 1, ir.select(to_nhwc, channels + 2, channels * 2 + 1), 0)
     rows, columns = ir.select(to_nhwc, channels, pixels), ir.select(to_nhwc, pixels, channels)
     m.issue(TransposeMatrices(dst, src, scratch, tiles * tile_bytes, images, rows, columns))
-    m.barrier(Pipe.V)
+    with ir.if_(channels > 1):
+        m.barrier(Pipe.V)
 
 
 def _transpose_blocks(m: Machine, dst: Sequence[Place], src: Sequence[Place], params: Ref) -> None:
@@ -293,7 +294,7 @@ def TO_5HD_BY_TABLES(m: Machine, dst_list: Place, src_list: Place, params: Ref, 
     for table, addresses in zip((dst_list, src_list), lists, strict=True):
         # The vendor's header packs each table in place, as block numbers of 16 bits.
         packed = table.as_type(ir.u16)
-        scalar_memory.reach(m, packed, Use.WRITE, packed.bytes_of(ROWS))
+        scalar_memory.reach(m, packed, Use.WRITE, ROWS * ir.u16.size)
         for row, address in enumerate(addresses):
             packed[row].store((address // BLOCK_BYTES & 0x1FFF).to(ir.u16))
     flags.order(m, Pipe.S, Pipe.V)

@@ -91,7 +91,7 @@ def _scale_setter(role: Role) -> Api:
     name = f"set_tensor_scale_{side}"
 
     @method(name, member(f"SetTensorScale{role.name}"), {"tensor": GM, "transpose": SWITCH})
-    def setter(m: Machine, matmul: Ref, tensor: Place, transpose: Switch = False) -> None:
+    def setter(m: Machine, matmul: Ref, tensor: Place, transpose: Switch = role is Role.B) -> None:
         if not getattr(spec_of(matmul), side).scaled or tensor.dtype is not ir.e8m0:
             raise Refusal(f"{name} takes a tensor of {ir.e8m0}, for a {role.name} whose type has scales")
         state = matmul.job.part(side)

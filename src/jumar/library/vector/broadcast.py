@@ -92,10 +92,11 @@ def BROADCAST(
         m.require(is_same | is_single | is_whole, "invalid-argument", message, src.bytes_of(width))
     strides = ir.select(src_rows == 1, 0, src_width), (src_width != 1).to(ir.i64)
     if not m.chip.is_950:
-        # The vendor's scalar unit reads a single number, or the count of a `gather_mask` that packs uneven rows.
-        is_uneven = (width % (BLOCK_BYTES // max(2, src.dtype.size)) != 0) & (axis == dim - 1)
-        with ir.if_(~is_same & (is_single | is_uneven)):
-            flags.order(m, Pipe.V, Pipe.S)
+        with ir.if_(~is_same & is_single):
+            flags.order(m, Pipe.V, Pipe.S)  # The vendor's scalar unit reads a single number.
     m.issue(Spread(as_bits(dst), as_bits(src), rows, width, *strides))
+    if axis == dim - 1 and not m.chip.is_950:
+        with ir.if_(~is_same & ~is_single & (width % (BLOCK_BYTES // max(2, src.dtype.size)) != 0)):
+            flags.order(m, Pipe.V, Pipe.S)  # It also reads the count of the `gather_mask` that packs uneven rows.
     m.barrier(Pipe.V)
     restore_mask(m)

@@ -96,7 +96,7 @@ class _SumColumns(Instruction):
         levels = 64 - ir.unary("clz", self.rows - 1)
         stack = ir.declare(ir.ArrayType(ir.f32, 32))
         with ir.loop(self.count) as column:
-            row, total = ir.variable(0, ir.i64), ir.variable(0.0, ir.f32)
+            row, total = ir.variable(0, ir.i64), ir.variable(ir.const(0.0, ir.f32))
             with ir.loop(ir.const(1, ir.i64) << levels) as leaf:
                 element = self.src[ir.minimum(row.get(), self.rows - 1) * self.width + column].load()
                 total.set(ir.select(row.get() < self.rows, element, 0.0))
@@ -168,6 +168,7 @@ def _along_axis(name: str, fold: Fold, is_mean: bool = False) -> Api:
         width = ir.select(ir.as_value(src_inner_pad), ir.round_up(count, lanes_per_block(src.dtype)), count)
         _check_matrix(m, src, rows, width)
         if pattern is ReducePattern.AR:
+            m.barrier(Pipe.V)
             _fold_rows(m, fold, dst, src, rows, width, count, None if is_reuse_source else scratch_of(m, temp_buffer))
         else:
             _fold_columns(m, fold, dst, src, rows, width, count)

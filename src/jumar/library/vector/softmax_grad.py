@@ -48,9 +48,17 @@ def _piece(m: Machine, dst: Place, grad: Place, src: Rows, columns: Value, scrat
 
 
 def _gradient(
-    m: Machine, dst: Place, grad: Place, src: Ref, temp: Place | None, info: Ref | None, is_nz: bool, is_front: bool
+    m: Machine,
+    dst: Place,
+    grad: Place,
+    src: Ref,
+    tiling: Ref,
+    temp: Place | None,
+    info: Ref | None,
+    is_nz: bool,
+    is_front: bool,
 ) -> None:
-    """The rows of a piece are as many as the scratch holds, which is also what a tiling says."""
+    """The rows of a piece are as many as the scratch holds, or as a tiling for this shape says."""
     if is_nz:
         raise NotSimulated("the gradient of a softmax is simulated in the ND format only")
     source = place_of(src, m.is_checking)
@@ -60,12 +68,14 @@ def _gradient(
     scratch = scratch_of(m, temp).as_type(ir.f32)
     row_bytes = scratch.bytes_of(PER_BLOCK + PER_REPEAT + width * (1 if dst.dtype is ir.f32 else 3))
     require_scratch(m, "softmax_grad", scratch, row_bytes)
-    with pieces(count, bytes_in(scratch) // row_bytes) as (first, rows):
+    split, tiled = bytes_in(scratch) // row_bytes, tiling.split_m.to(ir.i64)
+    split = ir.select((tiling.src_m.to(ir.i64) == count) & (tiled > 0), ir.minimum(split, tiled), split)
+    with pieces(count, split) as (first, rows):
         target = dst.at(first * BLOCK_BYTES) if is_front else dst[first * width]
         _piece(m, target, grad[first * width], Rows(source[first * width], rows, width), columns, scratch, is_front)
     restore_mask(m)
     if is_front and dst.dtype is ir.f32 and not m.chip.is_950:
-        with ir.if_(count % PER_BLOCK != 0):
+        with ir.if_(((count - 1) % split + 1) % PER_BLOCK != 0):
             leave_mask(m, Mask.leading(PER_BLOCK))
 
 
@@ -96,9 +106,9 @@ def SOFTMAX_GRAD(
     reuse_source: bool = False,
 ) -> None:
     with ir.if_(ir.as_value(is_front)):
-        _gradient(m, dst, grad, src, temp_buffer, shape_info, data_format_nz, is_front=True)
+        _gradient(m, dst, grad, src, tiling, temp_buffer, shape_info, data_format_nz, is_front=True)
     with ir.else_():
-        _gradient(m, dst, grad, src, temp_buffer, shape_info, data_format_nz, is_front=False)
+        _gradient(m, dst, grad, src, tiling, temp_buffer, shape_info, data_format_nz, is_front=False)
 
 
 @api(
@@ -119,4 +129,4 @@ def SOFTMAX_GRAD_FRONT(
     data_format_nz: bool = False,
     basic_block: bool = False,
 ) -> None:
-    _gradient(m, dst, grad, src, temp_buffer, shape_info, data_format_nz, is_front=True)
+    _gradient(m, dst, grad, src, tiling, temp_buffer, shape_info, data_format_nz, is_front=True)
