@@ -47,6 +47,7 @@ def test_the_mask_that_library_calls_leave():
         (lambda _: asc.create_vec_index(ub(0), 0.0, 20), lanes(4)),
         (lambda _: asc.create_vec_index(ub(0), 0.0, 128), lanes(64)),
         (lambda _: asc.arith_progression(ub(0), 0.0, 1.0, 70), lanes(8)),
+        (lambda _: asc.arith_progression(ub(0), 0.0, 1.0, 121), lanes(64)),
         (lambda _: asc.arith_progression(ub(0), 0.0, 1.0, 128), EVERY),
         (lambda _: asc.adv.sum(ub(0), ub(1), asc.adv.SumParams(1, 320, 300), scratch()), 5),
         (lambda _: gradient_sums(3), lanes(8)),
@@ -210,3 +211,24 @@ def test_the_start_of_a_2d_load_counts_strides_on_the_950():
     on(A950)
     kernel[1](x, y)
     assert (y == x[512:]).all()
+
+
+def test_a_transposing_2d_load_to_l0b_keeps_its_gap_and_ignores_its_start_on_the_950():
+    @asc.jit
+    def kernel(x, y):
+        staged, left, right, sums = local(F16, P.A1), local(F16, P.A2), local(F16, P.B2), local(F32, P.CO1)
+        asc.data_copy(staged, gm(x), 1024)
+        fence()
+        asc.load_data(left, staged[768:], asc.LoadData2DParams(0, 1, 1))
+        asc.load_data(right, staged, asc.LoadData2DParams(1, 2, 1, 0, 1, True))
+        fence()
+        asc.mmad(sums, left, right[512:], asc.MmadParams(16, 16, 16))
+        fence()
+        asc.fixpipe(gm(y), sums, asc.FixpipeParamsV220(16, 16, 16, 16))
+
+    x, y = np.arange(1024, dtype=np.float16).reshape(4, 16, 16), np.zeros((16, 16), np.float32)
+    x[3] = np.eye(16)
+    on(A950)
+    with pytest.warns(jumar.KernelWarning, match="start_index has no effect"):
+        kernel[1](x, y)
+    assert (y == x[1]).all()

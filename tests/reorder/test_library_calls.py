@@ -79,10 +79,8 @@ def test_sum_refuses_unpadded_rows_and_too_little_scratch():
     assert "bytes of scratch" in str(fault_of(row_sums, numbers=(1, 8000, 8000, 32)))
 
 
-def along(n, name, pattern):
-    getattr(asc.adv, f"reduce_{name}")(
-        tensor(0, "float32"), tensor(1, "float32"), (n[0], n[1]), pattern, temp_buffer=scratch()
-    )
+def along(n, name, pattern, dtype="float32"):
+    getattr(asc.adv, f"reduce_{name}")(tensor(0, dtype), tensor(1, dtype), (n[0], n[1]), pattern, temp_buffer=scratch())
 
 
 @pytest.mark.parametrize(("name", "pattern"), [("sum", "RA"), ("mean", "AR"), ("max", "RA"), ("min", "AR")])
@@ -91,6 +89,17 @@ def test_reductions_along_an_axis(name, pattern):
     result = Image(None, x).after(along, name, asc.adv.ReducePattern[pattern], numbers=(13, 150))
     expected = getattr(x[:, :150], name)(pattern.index("R"))
     np.testing.assert_allclose(result.view(0, np.float32)[: len(expected)], expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("name", "pattern", "dtype"), [("sum", "RA", "float32"), ("mean", "AR", "float32"), ("min", "AR", "float16")]
+)
+def test_the_950_reduces_rows_that_are_not_padded(name, pattern, dtype):
+    for shape in ((13, 150), (5, 1), (3, 160)):
+        x = RNG.integers(-99, 99, shape).astype(dtype)
+        result = Image(None, x).after(along, name, asc.adv.ReducePattern[pattern], dtype, numbers=shape, chip=A950)
+        expected = getattr(x, name)(pattern.index("R"))
+        np.testing.assert_allclose(result.view(0, dtype)[: len(expected)], expected, rtol=1e-6)
 
 
 def running(n, config):

@@ -156,6 +156,14 @@ def shift_right(values, counts):
     return (values.astype(np.int64) >> counts.astype(np.int64)).astype(values.dtype)
 
 
+def either_way(forth, back):
+    def shift(values, counts):
+        counts = counts.view(f"i{counts.itemsize}")
+        return np.where(counts < 0, back(values, -counts), forth(values, counts))
+
+    return shift
+
+
 def carry_cases():
     def wide(v, sign, carry_in):
         a, b = (x.view(np.uint32).astype(np.int64) for x in (v.a, v.b))
@@ -185,14 +193,17 @@ def test_integers(dtype):
     cases = common_cases(dtype) | {
         "vmax": binary(S.vmax, np.maximum),
         "vmin": binary(S.vmin, np.minimum),
-        "vshl": binary(S.vshl, shift_left),
-        "vshr": binary(S.vshr, shift_right),
+        "vshl": binary(S.vshl, either_way(shift_left, shift_right)),
+        "vshr": binary(S.vshr, either_way(shift_right, shift_left)),
         "vshls": with_scalar(S.vshls, shift_left, 3),
         "vshrs": with_scalar(S.vshrs, shift_right, 3),
         "vshrs far": with_scalar(S.vshrs, shift_right, 100),
+        "vshls back": Case(lambda r: S.vshls(r.a, -3), lambda v: v.a >> 3),
+        "vshrs back": Case(lambda r: S.vshrs(r.a, -3), lambda v: shift_left(v.a, np.full_like(v.a, 3))),
     }
     if dtype.endswith("32"):
         cases |= carry_cases()
-        cases["vdiv"] = binary(S.vdiv, lambda a, b: zeroed(b != 0, np.trunc(a / b).astype(a.dtype)))
+        cases["vdiv"] = binary(S.vdiv, lambda a, b: np.where(b != 0, np.trunc(a / b).astype(a.dtype), ~b))
+        cases["vdiv by zero"] = Case(lambda r: S.vdiv(r.a, S.vsub(r.b, r.b)), lambda v: ~np.zeros_like(v.a))
         cases["vmula"] = Case(lambda r: in_place(r.c, lambda c: S.vmula(c, r.a, r.b)), lambda v: v.a * v.b + v.c)
     Rig(dtype, cases).check(integers)

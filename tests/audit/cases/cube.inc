@@ -55,6 +55,7 @@ LoadDataWithStride(l0a<half>(0), l1<half>(0), LoadData3DParamsV2<half>(pads, 14,
 SetLoadDataBoundary(R(0, 9) * 1024);
 //: image T=half,int8_t core=cube
 AippParams<T> config;
+config.cPaddingParams.cPaddingMode = R(0, 1), config.cPaddingParams.cPaddingValue = int(R(0, 9));
 config.swapParams.isSwapRB = R(0, 1), config.dtcParams.dtcMeanCh0 = R(0, 99);
 SetAippFunctions(gm<uint8_t>(0), AippInputFormat::RGB888_U8, config);
 LoadImageToLocal(l1<T>(0), LoadImageToLocalParams(R(1, 4) * 2, R(1, 4) * 2, 0, 0, 16, 0, 0, 0, 0));

@@ -52,6 +52,15 @@ product.SetTensorA(gm<half>(0)), product.SetTensorB(gm<half>(1));
 product.SetBatchNum(2, R(1, 2));
 product.IterateBatch(gm<float>(3), false, 0, false);
 product.End();
+//: local_scalar core=cube data=all=-4:4:1 skip=l1,l0a,l0b,l0c,bt,order
+MatmulImpl<MatmulType<TPosition::GM, CubeFormat::SCALAR, half>, Matrix<half>, Matrix<float>, Matrix<float>> product;
+TCubeTiling tiling = product_tiling(1, R(1, 90), R(1, 9) * 16);
+tiling.baseM = 16;
+product.SetSubBlockIdx(0);
+product.Init(&tiling, &pipe);
+product.SetTensorA(half(int(R(1, 9)))), product.SetTensorB(gm<half>(1));
+product.IterateAll(gm<float>(3));
+product.End();
 //: local_sparse core=cube chips=A2 data=all=-9:9,gm2=0:1 skip=l1,l0a,l0b,l0c,bt,order
 using Sparse = SparseMatmulType<TPosition::GM, TPosition::GM, CubeFormat::ND, int8_t, true>;
 //--
@@ -149,7 +158,10 @@ product.SetWorkspace(space);
 product.SetTensorA(gm<half>(0)), product.SetTensorB(gm<half>(1));
 product.IterateNBatch<false>(2, 2, 2, false);
 product.GetBatchTensorC<false>(local<float, TPosition::VECIN>(0, 8192), 2, 2, false);
-DataCopy(ub<float>(1), product.GetBatchTensorC<false>(2, 2, false), 2048);
+product.GetBatchTensorC<false>(local<float, TPosition::VECIN>(1, 8192), 2, 2, false);
+product.SetTensorA(gm<half>(1)), product.SetTensorB(gm<half>(0));
+product.IterateNBatch<false>(2, 2, 2, false);
+for (int step = 2; step < 4; ++step) DataCopy(ub<float>(step), product.GetBatchTensorC<false>(2, 2, false), 2048);
 product.End();
 //: served_copies_to_l1 core=mix data=all=1:9 skip=order,modes
 Matmul<Matrix<half>, Matrix<half>, Matrix<float>, Matrix<float>> product;

@@ -47,9 +47,18 @@ AscendQuant<T>(ub<int8_t>(0), ub<T>(1), spare<uint8_t>(), float(R(1, 30)) / 10, 
 //: sum T=half,float data=all=0:8
 uint32_t used = R(1, 300);
 Sum(ub<T>(0), ub<T>(1), spare<uint8_t>(), SumParams{uint32_t(R(1, 9)), (used + 15) / 16 * 16, used});
-//: reduce F:T=ReduceSum:float,ReduceMean:float,ReduceMax:half,ReduceMin:float P=AR,RA data=all=0:8
+//: reduce F:T=ReduceSum:float,ReduceMean:float,ReduceMax:half,ReduceMin:float P=AR,RA chips=A2 data=all=0:8
 const uint32_t shape[] = {uint32_t(R(1, 20)), uint32_t(R(1, 150))};
 F<T, Pattern::Reduce::P, false>(ub<T>(0), ub<T>(1), spare<uint8_t>(), shape, true);
+//: reduce F:T=ReduceSum:float,ReduceMean:float,ReduceMax:half,ReduceMin:float P=AR,RA U=1,16 chips=950 data=all=0:8 skip=ub1,ub2
+const uint32_t shape[] = {uint32_t(R(1, 20)), uint32_t(R(1, 150 / U) * U)};
+F<T, Pattern::Reduce::P, false>(ub<T>(2), ub<T>(1), spare<uint8_t>(), shape, R(0, 1));
+PipeBarrier<PIPE_ALL>();
+// The results alone. The next case compares what the call leaves beside them.
+for (uint32_t i = 0; i < shape[*"P" == 'R']; ++i) ub<T>(0).SetValue(i, ub<T>(2).GetValue(i));
+//: reduce_leaves P=AR,RA U=1,16 chips=950 data=all=0:8
+const uint32_t shape[] = {uint32_t(R(1, 20)), uint32_t(R(1, 150 / U) * U)};
+ReduceMin<float, Pattern::Reduce::P, false>(ub<float>(0), ub<float>(1), spare<uint8_t>(), shape, true);
 //: cumsum T=half,float L=false,true data=all=0:8
 static constexpr CumSumConfig config{L, false, true};
 //--

@@ -136,3 +136,16 @@ auto part = whole[R(0, 99) * 16];
 KEEP(0, part.template ReinterpretCast<uint8_t>().GetSize()), KEEP(1, part.GetLength());
 part.SetAddrWithOffset(whole, R(0, 9) * 16);
 KEEP(2, part.GetPhyAddr());
+//: restart data=all=0:99
+#include "lib/hccl/hccl.h"
+//--
+// Two contexts, whose message areas lie so that their control messages, 1601536 bytes in, are at the start of a tensor.
+auto contexts = (__gm__ uint64_t*)workspace;
+contexts[0] = uint64_t(gm<uint8_t>(0).GetPhyAddr()) - 1601536;
+contexts[64] = R(0, 3) ? uint64_t(gm<uint8_t>(1).GetPhyAddr()) - 1601536 : 0;
+SetHcclContext<0>(workspace), SetHcclContext<1>(workspace + 512);
+KEEP(0, GetRestart(0)), KEEP(1, GetRestart(1)), KEEP(2, GetRestart(2));
+SetRestart(R(0, 2));
+KEEP(3, GetRestart(2));
+ResetRestartFlag(workspace + R(0, 1) * 512);
+KEEP(4, GetRestart(2));

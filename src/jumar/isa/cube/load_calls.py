@@ -64,7 +64,15 @@ def _load_2d_as_v2(
     """The 950's header makes columns of the repeats, so the start counts strides. From GM a column is a stride high."""
     zero, one = ir.const(0, ir.i64), ir.const(1, ir.i64)
     grid = dst, src, (zero, start), (stride if src.memory is Memory.GM else one, times), stride, gap + 1
-    _load_either_way(m, grid, turns)
+    if (src.memory, dst.memory, src.dtype.bits) != (Memory.L1, Memory.L0B, 16):
+        return _load_either_way(m, grid, turns)
+    with ir.if_(turns):
+        # Here it loads one fractal after another, and counts them from 0.
+        message = f"start_index has no effect on a transposing load to B2 on {m.chip.name}"
+        m.report(start * stride != 0, "invalid-argument", "warning", message, hint="slice the source instead")
+        m.issue(FractalLoad(dst, src, (1, times), (0, stride * FRACTAL), (0, (gap + 1) * FRACTAL), transposed=True))
+    with ir.else_():
+        load_grid(m, *grid, transposed=False)
 
 
 def _load_2d(m: Machine, dst: Place, src: Place, params: Ref) -> None:

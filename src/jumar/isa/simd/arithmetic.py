@@ -84,6 +84,16 @@ def _shift_right(value: Value, count: Value) -> Value:
     return operations.shift_right(value, bits_of(count))
 
 
+def _or_back(forth: Compute, back: Compute) -> Compute:
+    """A negative count shifts the other way. The vendor's 64-bit shifts rely on that."""
+
+    def shift(value: Value, count: Value) -> Value:
+        count = count.view(ir.signed(count.dtype.bits))
+        return ir.select(count < 0, back(value, -count), forth(value, count))
+
+    return shift
+
+
 def _exp_of_difference(a: Value, b: Value) -> Value:
     # A subnormal difference gives 1 whether it is flushed or not.
     return flush_denormals(operations.in_float32(lambda x, y: numerics.exp(x - y))(a, b))
@@ -106,10 +116,10 @@ OR = Lanewise("vor", on_integers=operator.or_, is_bitwise=True)
 XOR = Lanewise("vxor", on_integers=operator.xor, is_bitwise=True)
 NOT = Lanewise("vnot", on_integers=operator.invert, is_bitwise=True)
 MOVE = Lanewise("vdup", on_integers=operations.copy, is_bitwise=True)
-SHIFT_LEFT = Lanewise("vshl", on_integers=_shift_left, integer_cycles=DUAL_ISSUE)
-SHIFT_RIGHT = Lanewise("vshr", on_integers=_shift_right, integer_cycles=DUAL_ISSUE)
+SHIFT_LEFT = Lanewise("vshl", on_integers=_or_back(_shift_left, _shift_right), integer_cycles=DUAL_ISSUE)
+SHIFT_RIGHT = Lanewise("vshr", on_integers=_or_back(_shift_right, _shift_left), integer_cycles=DUAL_ISSUE)
 
-DIVIDE = Lanewise("vdiv", _flushing(operations.divide), operator.floordiv, is_special=True)
+DIVIDE = Lanewise("vdiv", _flushing(operations.divide), operations.divide, is_special=True)
 EXP = Lanewise("vexp", lambda a: flush_denormals(operations.exp(a)), is_special=True)
 LN = Lanewise("vln", _flushing(operations.ln), is_special=True)
 SQRT = Lanewise("vsqrt", _flushing(operations.sqrt), is_special=True)
@@ -135,7 +145,8 @@ def broadcast(scalar: Value) -> Value:
 
 def shift_counts(scalar: Value, dtype: DType) -> Value:
     """A scalar shift count, an int16, in every lane: too large a count stays too large in narrow lanes."""
-    return ir.splat(ir.minimum(scalar.to(ir.u16), dtype.bits).to(ir.unsigned(dtype.bits)), lanes_of(dtype.bits))
+    count = ir.maximum(ir.minimum(scalar.to(ir.i16), dtype.bits), -dtype.bits)
+    return ir.splat(count.to(ir.signed(dtype.bits)), lanes_of(dtype.bits))
 
 
 def ramp(m: Machine, start: Value, descending: bool) -> Value:

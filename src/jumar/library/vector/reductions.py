@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
@@ -16,6 +17,7 @@ from jumar.isa.records import Api, Instruction, api
 from jumar.isa.reduce.folds import Fold
 from jumar.isa.reorder.copy import copying
 from jumar.isa.signatures import Fixed, Packed, Signature, TypeOf
+from jumar.isa.vector import operations
 from jumar.isa.vector.arithmetic import MAX, MIN, MULS
 from jumar.isa.vector.engine import issue_counted
 from jumar.isa.vector.mask import MAX_COUNT, Mask, lanes_of, leave_mask
@@ -113,6 +115,42 @@ class _SumColumns(Instruction):
         return (self.rows * ir.ceil_div(self.count, lanes_of(ir.f32))).to(ir.f32)
 
 
+@dataclass(frozen=True, eq=False)
+class _FoldPacked(Instruction):
+    """Stands for the 950's register code for rows that do not fill whole blocks, and follow each other with no gap."""
+
+    fold: Fold
+    pattern: ReducePattern
+    dst: Place
+    src: Place
+    rows: Value
+    count: Value
+    pipe = Pipe.V
+
+    def _lengths(self) -> tuple[Value, Value]:
+        """Of the axis that stays, and of the other."""
+        return (self.rows, self.count) if self.pattern is ReducePattern.AR else (self.count, self.rows)
+
+    def footprint(self, m: Machine) -> Iterator[Access]:
+        yield Access(self.src, Use.READ, self.src.bytes_of(self.rows * self.count), align=BLOCK_BYTES, name="src")
+        yield Access(self.dst, Use.WRITE, self.dst.bytes_of(self._lengths()[0]), align=BLOCK_BYTES, name="dst")
+
+    def meaning(self, m: Machine) -> None:
+        kept, reduced = self._lengths()
+        across, along = (self.count, 1) if self.pattern is ReducePattern.AR else (1, self.count)
+        with ir.loop(kept) as line:
+            first = self.src[line * across]
+            # The card adds in a tree, which loses less than a running sum of float32 would.
+            total = ir.variable(first.load().to(ir.f64) if self.fold is Fold.SUM else first.load())
+            combine = {Fold.SUM: operator.add, Fold.MAX: operations.maximum, Fold.MIN: operations.minimum}[self.fold]
+            with ir.loop(1, reduced) as index:
+                total.set(combine(total.get(), first[index * along].load().to(total.get().dtype)))
+            self.dst[line].store(total.get().to(self.dst.dtype))
+
+    def cost(self, m: Machine) -> Value:
+        return (self.rows * ir.ceil_div(self.count, lanes_of(self.src.dtype))).to(ir.f32)
+
+
 def _fold_columns(m: Machine, fold: Fold, dst: Place, src: Place, rows: Value, width: Value, count: Value) -> None:
     if fold is Fold.SUM:
         m.issue(_SumColumns(dst, src, rows, width, count))
@@ -165,13 +203,21 @@ def _along_axis(name: str, fold: Fold, is_mean: bool = False) -> Api:
         expect_dtype(dst.dtype, src=src)
         rows, count = src_shape[0], src_shape[-1]
         m.require(len(src_shape) == 2, "invalid-argument", "src_shape must have two lengths")
-        width = ir.select(ir.as_value(src_inner_pad), ir.round_up(count, lanes_per_block(src.dtype)), count)
-        _check_matrix(m, src, rows, width)
-        if pattern is ReducePattern.AR:
+        width = ir.round_up(count, lanes_per_block(src.dtype))
+        # The 950 ignores `src_inner_pad`: its rows are never padded.
+        is_packed = (width != count) & m.chip.is_950
+        _check_matrix(m, src, rows, ir.select(ir.as_value(src_inner_pad) | m.chip.is_950, width, count))
+        with ir.if_(is_packed):
             m.barrier(Pipe.V)
-            _fold_rows(m, fold, dst, src, rows, width, count, None if is_reuse_source else scratch_of(m, temp_buffer))
-        else:
-            _fold_columns(m, fold, dst, src, rows, width, count)
+            m.issue(_FoldPacked(fold, pattern, dst, src, rows, count))
+            m.barrier(Pipe.V)
+        with ir.else_():
+            if pattern is ReducePattern.AR:
+                m.barrier(Pipe.V)
+                scratch = None if is_reuse_source else scratch_of(m, temp_buffer)
+                _fold_rows(m, fold, dst, src, rows, width, count, scratch)
+            else:
+                _fold_columns(m, fold, dst, src, rows, width, count)
         if is_mean:
             kept, reduced = (rows, count) if pattern is ReducePattern.AR else (count, rows)
             m.barrier(Pipe.V)

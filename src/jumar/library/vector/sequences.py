@@ -189,3 +189,8 @@ def ARITH_PROGRESSION(m: Machine, dst: Place, first_value: Value, diff_value: Va
             flags.order(m, Pipe.V, Pipe.S)
     whole = ir.select(count > block, ir.round_up(count, block), count)
     _progression(m, dst, first_value, diff_value, whole, is_index=False)
+    if not m.chip.is_950:
+        lanes = lanes_of(dst.dtype)
+        with ir.if_((count > lanes) & (count % lanes > lanes - block)):
+            # A tail that is rounded up to a whole repeat still has a mask of its own.
+            leave_mask(m, Mask.leading(ir.const(lanes, ir.i64)))
