@@ -75,7 +75,8 @@ def run(name, *inputs, scalars=(), old=None, chip=A2):
         image.after(apply, name, dtypes, *scalars, numbers=(count, size), chip=chip) for size in (REGION, least)
     )
     expected = image.copy()
-    expected.view(0, dtype)[:count] = roomy.view(0, dtype)[:count]
+    written = -(-count // 8) * 8 if (name, chip) == ("digamma", A2) else count  # As the vendor's header rounds it.
+    expected.view(0, dtype)[:written] = roomy.view(0, dtype)[:written]
     expected.view(3, np.uint8)[:least] = tight.view(3, np.uint8)[:least]
     tight.assert_equals(expected)
     return roomy.view(0, dtype)[:count]
