@@ -59,7 +59,8 @@ __global__ __cube__ void nibbles(uint8_t* data, float* c, int form, uint64_t mod
     SETTLED(mad_mx((__cc__ float*)0, a, b, 16 | 64 << 12 | 64 << 24 | 3ull << 61));
     set_loop3_para(1);
     SETTLED(copy_cbuf_to_fbuf((__fbuf__ void*)0, l1 + 2816, 1, 8, 0, 0));
-    copy_matrix_cc_to_gm(c, (__cc__ float*)0, 0, 64, 16, 64, 16, 0, 0, 0, mode, 0, false, true);
+    // The layout is only known at run time, as it is for the toolkit's DataCopy.
+    copy_matrix_cc_to_gm(c, (__cc__ float*)0, 0, 64, 16, 64, 16, 0, 0, 0, mode, 0, false, form >= 0);
 }
 
 __global__ __cube__ void scalars(int64_t* out, __kfc_workspace__ uint8_t* workspace, bool drops_cache) {

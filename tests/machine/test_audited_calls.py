@@ -102,6 +102,19 @@ def test_which_calls_end_with_a_barrier():
     assert [line.split("(")[0].strip() for line in races] == ["asc.relu"]
 
 
+def test_a_power_with_a_scalar_exponent_does_not_stop_the_950s_scalar_unit():
+    @asc.jit(auto_sync=False)
+    def kernel():
+        asc.duplicate(ub(1, I32), 3, 64)
+        asc.adv.power(ub(0, I32), ub(1, I32), 2, count=64, temp_buffer=scratch())
+        ub(1, I32).set_value(0, 1)
+
+    for chip, is_racy in ((A2, False), (A950, True)):
+        on(chip)
+        races = [each for each in findings_of(lambda: kernel[1]()) if each.kind == "race"]
+        assert any("duplicate" in str(each) for each in races) == is_racy
+
+
 def test_add_deq_relu_overwrites_its_sources_on_a2():
     def steps(_):
         asc.set_deq_scale(0.5)

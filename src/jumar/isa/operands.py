@@ -49,6 +49,10 @@ class Operand:
     def problem(self, arg: Any) -> str | None:
         return None
 
+    def can_drop(self, arg: Any) -> bool:
+        """Whether the call would do the same if this argument were left out."""
+        return False
+
     def for_body(self, arg: Any, m: Machine) -> Any:
         """The argument as the record's body gets it."""
         return arg

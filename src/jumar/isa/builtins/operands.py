@@ -152,6 +152,9 @@ class Off(Ignored):
     def problem(self, arg: Value) -> str | None:
         return None if isinstance(arg, ir.Const) and not arg.value else "is only simulated when it is 0"
 
+    def can_drop(self, arg: Value | None) -> bool:
+        return arg is None or self.problem(arg) is None
+
 
 @dataclass(frozen=True, eq=False)
 class Tag(Operand):

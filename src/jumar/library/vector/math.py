@@ -202,6 +202,9 @@ def _power(m: Machine, count: Value, dst: Place, **sources: Place) -> Callable[.
 
 def _power_with_scalar(is_base: bool) -> tuple[Api, ...]:
     def plan(m: Machine, count: Value, dst: Place, src: Place, scalar: Value) -> Callable[..., Lanes]:
+        if m.chip.is_950 and not is_base and not dst.dtype.is_float:
+            # Its scalar unit already has the exponent, and waits for nothing.
+            return lambda x: formulas.integer_power(x, constant(scalar), dtype=dst.dtype)
         power = _power(m, count, dst)
         return lambda x: power(constant(scalar), x) if is_base else power(x, constant(scalar))
 

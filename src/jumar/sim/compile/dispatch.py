@@ -15,6 +15,8 @@ from jumar.isa.records import Api, Arguments, Refusal
 def lower_call(m: Machine, api: Api, args: Arguments, result: Ref | None) -> Any:
     """An object is given through `result`, and a number is returned."""
     if not is_settled(api, args):
+        # In the routine a constant is a parameter, and could no longer be seen to be 0.
+        args = {name: None if api.operands[name].can_drop(arg) else arg for name, arg in args.items()}
         return m.routine(_switching(api), args, result)
     api.check(m.chip, args)
     given = {name: None if arg is None else api.operands[name].for_body(arg, m) for name, arg in args.items()}
