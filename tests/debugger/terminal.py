@@ -9,6 +9,7 @@ import subprocess
 import sys
 import termios
 import time
+from pathlib import Path
 
 PROMPT = "(jumar) "
 CTRL_C, CTRL_D = "\x03", "\x04"
@@ -49,6 +50,11 @@ class Terminal:
                 break
             shown += chunk
         return shown.decode().replace("\r\n", "\n").removesuffix(until)
+
+    def wait_until_reading(self):
+        """readline misses a signal that comes between its prompt and its wait for a key."""
+        while "(sleeping)" not in Path(f"/proc/{self.process.pid}/status").read_text():
+            time.sleep(0.01)
 
     def press(self, keys, until=PROMPT):
         os.write(self._ours, keys.encode())

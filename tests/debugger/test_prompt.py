@@ -129,6 +129,7 @@ def test_a_deadlock_opens_the_prompt_and_shows_who_waits(script):
 
 def test_ctrl_c_opens_the_prompt_and_the_kernel_can_go_on(script):
     with debugging(script, "3") as terminal:
+        terminal.wait_until_reading()
         assert "KeyboardInterrupt" in terminal.press(CTRL_C)
         terminal.type(f"break {line_of(script, 'spin')}, turns == 5")
         terminal.type("continue")
