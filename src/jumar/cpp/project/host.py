@@ -28,6 +28,7 @@ _CRASH_FRAMES = 8
 _LONGEST_LOG = 1 << 20
 _USUAL_ANSWER = 400
 """In bytes. Python allocates an object this small quickly."""
+_EAGER_POLLS = 50
 _NULL_PAGE = 4096
 _NULL_HINT = (
     "it followed a null pointer. The context gives one for an optional input that is absent, for an index that is too "
@@ -86,7 +87,7 @@ class _Process:
     def exchange(self, question: bytes) -> bytes:
         """Raises `ConnectionError` if the process ends instead."""
         self._calls.sendall(question, socket.MSG_NOSIGNAL)
-        while self._channel in dict(self._poller.poll()):
+        while self._channel in self._ready():
             request = self._requests.next_request()
             self._requests.reply(self._served(request.name, request.words))
         data = self._calls.recv(_USUAL_ANSWER)
@@ -95,6 +96,14 @@ class _Process:
                 raise ConnectionError("the process has ended")
             data += more
         return data[8:]
+
+    def _ready(self) -> dict[int, int]:
+        """Most answers come sooner than this thread could sleep and wake."""
+        for _ in range(_EAGER_POLLS):
+            if ready := self._poller.poll(0):
+                return dict(ready)
+            os.sched_yield()
+        return dict(self._poller.poll())
 
     def take_log(self) -> str:
         """What it has printed since the last time."""

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <thread>
 
 #include "shared.h"
@@ -34,6 +35,14 @@ void send(const std::string& message)
     for (ssize_t start = 0, done; size_t(start) < whole.size(); start += done) {
         if ((done = write(calls, whole.data() + start, whole.size() - start)) <= 0) _exit(0);
     }
+}
+
+// Waking a process takes longer than a call does, and calls come in loops.
+void await_next_call()
+{
+    const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(300);
+    pollfd watched{calls, POLLIN, 0};
+    while (!poll(&watched, 1, 0) && std::chrono::steady_clock::now() < end) std::this_thread::yield();
 }
 
 // One call's question. What it gives points into it.
@@ -205,5 +214,5 @@ int main(int, char** arguments)
     setvbuf(stdout, nullptr, _IONBF, 0);  // What it prints must not be lost in a crash.
     std::thread(end_with_python).detach();
     send(declarations());
-    for (;;) serve_call();
+    for (;;) serve_call(), await_next_call();
 }
