@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from jumar.cpp.matmul_spec import matmul_of
@@ -34,6 +35,7 @@ class Kind:
     template: tuple[str, ...] = ()
     """The template parameters in that type."""
 
+    @cached_property
     def sample(self) -> StructType:
         return self.type_of(*self.example)
 
@@ -88,4 +90,4 @@ def type_of(kind: str, *constants: int) -> StructType:
 
 def kinds_of(operand: Struct) -> list[Kind]:
     """Those that the operand takes."""
-    return [kind for kind in KINDS.values() if operand.accepts(Var(kind.sample()))]
+    return [kind for kind in KINDS.values() if operand.accepts(Var(kind.sample))]

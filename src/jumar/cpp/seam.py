@@ -344,7 +344,7 @@ class Object(Crossing):
         return words.object()
 
     def sample(self) -> Ref:
-        return ir.Var(self.kind.sample())
+        return ir.Var(self.kind.sample)
 
 
 @dataclass(frozen=True)

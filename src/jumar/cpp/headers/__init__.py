@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 import jumar
-from jumar import disk_cache, settings
+from jumar import disk_cache, locks, settings
 from jumar.cpp import clang
 
 _WRITTEN = Path(__file__).with_name("include")
@@ -30,9 +30,10 @@ def _generated() -> dict[str, str]:
     path = settings.cache_dir() / "cpp" / f"{fingerprint()}.headers"
     if stored := disk_cache.read(path):
         return json.loads(stored)
-    from jumar.cpp.headers.generate import generate
+    with locks.compiling:
+        from jumar.cpp.headers.generate import generate
 
-    files = generate()
+        files = generate()
     disk_cache.write(path, json.dumps(files).encode())
     return files
 
