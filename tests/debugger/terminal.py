@@ -56,6 +56,16 @@ class Terminal:
         while "(sleeping)" not in Path(f"/proc/{self.process.pid}/status").read_text():
             time.sleep(0.01)
 
+    def wait_until_working(self):
+        """An echo comes before the prompt has acted on the line. A fifth of a second of CPU time comes after."""
+
+        def ticks():
+            return int(Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()[11])
+
+        enough = ticks() + os.sysconf("SC_CLK_TCK") // 5
+        while ticks() < enough:
+            time.sleep(0.01)
+
     def press(self, keys, until=PROMPT):
         os.write(self._ours, keys.encode())
         return self.read(until)

@@ -135,6 +135,7 @@ def test_ctrl_c_opens_the_prompt_and_the_kernel_can_go_on(script):
         terminal.type("continue")
         terminal.type("clear")
         terminal.press("continue\n", until="\n")
+        terminal.wait_until_working()
         shown = terminal.press(CTRL_C)
         assert "was interrupted" in shown and stopped_at(script, "spin") in shown
         terminal.type("next")
