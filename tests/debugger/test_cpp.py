@@ -207,6 +207,7 @@ def test_a_whole_program_at_the_prompt(tmp_path):
         terminal.type("continue")
         terminal.type("clear")
         terminal.press("continue\n", until="\n")
+        terminal.wait_until_working()
         assert "kernel count was interrupted" in terminal.press(CTRL_C)
         terminal.type("next")
         assert terminal.type("p limit") == "1"
