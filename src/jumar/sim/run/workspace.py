@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import gc
 import mmap
 import os
 import time
@@ -64,7 +65,11 @@ def take(slots: int, shadowed: bool) -> Workspace:
             workspace = _idle.pop()
             if workspace.slots >= slots and workspace.shadowed == shadowed:
                 return workspace
-    return Workspace(slots, shadowed)
+    try:
+        return Workspace(slots, shadowed)
+    except MemoryError:
+        gc.collect()  # The error of an earlier launch may hold its workspace in a cycle.
+        return Workspace(slots, shadowed)
 
 
 def give_back(workspace: Workspace) -> None:
