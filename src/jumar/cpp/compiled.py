@@ -10,6 +10,8 @@ import subprocess
 import sys
 import tempfile
 import zlib
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -82,20 +84,34 @@ def _namesakes(unit: clang.Unit, files: dict[str, str]) -> list[str]:
     return sorted(filter(os.path.isfile, {str(folder / name) for folder in folders for name in names} - files.keys()))
 
 
-def device_code(unit: clang.Unit, core: CoreKind, is_debugged: bool = False) -> DeviceCode:
+def device_code(
+    unit: clang.Unit, core: CoreKind, is_debugged: bool = False, meanwhile: Callable[[], object] | None = None
+) -> DeviceCode:
+    """If it has to be compiled, this thread calls `meanwhile` instead of waiting for clang."""
     clang.zig_folder()  # without the compiler, this says what to install
     key = unit, core, is_debugged, headers.fingerprint()
     path = settings.cache_dir() / "cpp" / f"{_digest(ascii(key).encode())}.device"
     if (stored := disk_cache.read(path)) and (code := DeviceCode.unpacked(stored)).keep_sources():
         if code.namesakes == _namesakes(unit, code.files):
             return code
-    with tempfile.TemporaryDirectory(prefix="jumar-") as folder:
-        compiled, files = to_llvm(unit, core, Path(folder), *["-fstandalone-debug"] * is_debugged)
-        code = code_of(unit, inlined(compiled, unit.path, *(files if is_debugged else ())), files)
+    if meanwhile is None:
+        code, files = _compile(unit, core, is_debugged)
+    else:
+        headers.generated()  # here, since this thread may hold the lock that it takes
+        with ThreadPoolExecutor(1) as pool:
+            compiling = pool.submit(_compile, unit, core, is_debugged)
+            meanwhile()
+            code, files = compiling.result()
     for name, each in files.items():
         sources.keep(name, each)
     disk_cache.write(path, code.packed())
     return code
+
+
+def _compile(unit: clang.Unit, core: CoreKind, is_debugged: bool) -> tuple[DeviceCode, dict[str, bytes]]:
+    with tempfile.TemporaryDirectory(prefix="jumar-") as folder:
+        compiled, files = to_llvm(unit, core, Path(folder), *["-fstandalone-debug"] * is_debugged)
+        return code_of(unit, inlined(compiled, unit.path, *(files if is_debugged else ())), files), files
 
 
 def code_of(unit: clang.Unit, text: str, files: dict[str, bytes]) -> DeviceCode:

@@ -18,6 +18,7 @@ from jumar.cpp.grids import PURE_SIMT
 from jumar.cpp.kernel import Kernel, kernels_in
 from jumar.cpp.llvm.annotations import INSTANCE
 from jumar.errors import bad_argument
+from jumar.sim.compile.libraries import native_work
 
 StrPath = str | os.PathLike[str]
 _TEMPLATE_ID = re.compile(r"[A-Za-z_][\w:]*\s*<[\w\s:,<>()+*-]*>", re.ASCII)
@@ -30,7 +31,8 @@ class Module:
         self._units, self._chip = units, chip
         self._kernels: dict[str, list[Kernel]] = {}
         for unit in units:
-            for kernel in kernels_in(partial(device_code, unit), chip).values():
+            # A first launch needs the simulator's own code, which is compiled while clang runs.
+            for kernel in kernels_in(partial(device_code, unit, meanwhile=native_work), chip).values():
                 for name in {kernel.name, kernel.name.rpartition("::")[2] if "<" not in kernel.name else kernel.name}:
                     self._kernels.setdefault(name, []).append(kernel)
 

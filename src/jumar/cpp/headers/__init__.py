@@ -26,7 +26,7 @@ def fingerprint() -> str:
 
 
 @cache
-def _generated() -> dict[str, str]:
+def generated() -> dict[str, str]:
     path = settings.cache_dir() / "cpp" / f"{fingerprint()}.headers"
     if stored := disk_cache.read(path):
         return json.loads(stored)
@@ -40,7 +40,7 @@ def _generated() -> dict[str, str]:
 
 def include_folders(scratch: Path) -> list[Path]:
     """The generated files are written into `scratch`."""
-    for name, text in _generated().items():
+    for name, text in generated().items():
         (path := scratch / "include" / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
     return [_WRITTEN, scratch / "include"]
@@ -50,5 +50,5 @@ def include_folders(scratch: Path) -> list[Path]:
 def prelude_digest() -> str:
     """Of what our prelude may include. Unlike `fingerprint`, it outlasts a change that leaves the headers alone."""
     written = [file.read_bytes() for file in sorted((_WRITTEN / "jumar").rglob("*.h"))]
-    generated = ascii((clang.version(), str(_WRITTEN), _generated())).encode()
-    return hashlib.blake2b(b"".join([*written, generated]), digest_size=16).hexdigest()
+    derived = ascii((clang.version(), str(_WRITTEN), generated())).encode()
+    return hashlib.blake2b(b"".join([*written, derived]), digest_size=16).hexdigest()
