@@ -145,10 +145,8 @@ def test_subnormals_are_flushed_unless_a_precision_keeps_them():
 
 
 def shift_left(values, counts):
-    """A signed lane keeps its sign bit, as in the vendor's worked example."""
-    limits, counts = np.iinfo(values.dtype), counts.view(f"u{counts.itemsize}")
-    shifted = (values << counts.astype(values.dtype)) & limits.max | values & limits.min
-    return zeroed(counts < limits.bits, shifted)
+    counts = counts.view(f"u{counts.itemsize}")
+    return zeroed(counts < 8 * counts.itemsize, values << counts.astype(values.dtype))
 
 
 def shift_right(values, counts):

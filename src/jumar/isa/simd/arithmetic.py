@@ -73,11 +73,7 @@ def _sign_flipped(value: Value) -> Value:
 
 
 def _shift_left(value: Value, count: Value) -> Value:
-    count = bits_of(count)
-    shifted = value << count
-    if value.dtype.is_signed:
-        shifted = shifted & value.dtype.max | value & value.dtype.min
-    return ir.select(count < value.dtype.bits, shifted, 0)
+    return operations.shift_left(value, bits_of(count))
 
 
 def _shift_right(value: Value, count: Value) -> Value:

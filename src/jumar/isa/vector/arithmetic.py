@@ -92,6 +92,11 @@ def _shift(compute: Compute) -> Plan:
     return plan
 
 
+def _shift_left(m: Machine, dst: Place, src: Place, amount: Value | int) -> Work:
+    """The documents keep the sign on every chip, but the 950's 64-bit shifts are right only if it does not stay."""
+    return _shift(operations.shift_left if m.chip.is_950 else operations.shift_left_keeping_sign)(m, dst, src, amount)
+
+
 def _shift_right(m: Machine, dst: Place, src: Place, amount: Value | int, round_en: bool = False) -> Work:
     if round_en and m.chip.is_950:
         raise NotSimulated(f"shift_right's round_en is not simulated on {m.chip.name}")
@@ -162,7 +167,7 @@ MULS = _with_scalar("muls", "Muls", _plain(operations.multiply), signatures_of(_
 MAXS = _with_scalar("maxs", "Maxs", _plain(operations.maximum), _ANY_SCALAR)
 MINS = _with_scalar("mins", "Mins", _plain(operations.minimum), _ANY_SCALAR)
 LEAKY_RELU = _with_scalar("leaky_relu", "LeakyRelu", _plain(operations.leaky_relu), ONLY_FLOATS)
-SHIFT_LEFT = _with_scalar("shift_left", "ShiftLeft", _shift(operations.shift_left), _SHIFTED)
+SHIFT_LEFT = _with_scalar("shift_left", "ShiftLeft", _shift_left, _SHIFTED)
 SHIFT_RIGHT = Family(
     "shift_right",
     "ShiftRight",

@@ -117,10 +117,12 @@ def bitwise_not(x: Value) -> Value:
 
 
 def shift_left(x: Value, amount: Value) -> Value:
-    """A signed number keeps its sign bit."""
+    return ir.select(amount < x.dtype.bits, x << amount, 0)
+
+
+def shift_left_keeping_sign(x: Value, amount: Value) -> Value:
     dtype: DType = x.dtype
-    shifted = ir.select(amount < dtype.bits, x << amount, 0)
-    return ir.select(amount > dtype.bits, 0, shifted & dtype.max | x & dtype.min)
+    return ir.select(amount > dtype.bits, 0, shift_left(x, amount) & dtype.max | x & dtype.min)
 
 
 def shift_right(x: Value, amount: Value) -> Value:
