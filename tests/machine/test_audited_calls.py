@@ -5,8 +5,23 @@ import pytest
 
 import asc
 import jumar
+from asc.runtime import config
 from tests.cube.rig import gm, local, nz
-from tests.machine.test_what_calls_leave import A2, A950, EVERY, F16, F32, U32, fence, lanes, launch, on, ub, unary
+from tests.machine.test_what_calls_leave import (
+    A2,
+    A950,
+    EVERY,
+    F16,
+    F32,
+    U32,
+    Step,
+    fence,
+    lanes,
+    launch,
+    on,
+    ub,
+    unary,
+)
 from tests.sanitizer.support import findings_of, ones, source_of
 
 I16, I32, U8, U64, P = asc.int16, asc.int32, asc.uint8, asc.uint64, asc.TPosition
@@ -100,6 +115,91 @@ def test_which_calls_end_with_a_barrier():
 
     races = [source_of(each) for each in findings_of(lambda: kernel[1]()) if each.kind == "race"]
     assert [line.split("(")[0].strip() for line in races] == ["asc.relu"]
+
+
+def by_rows(reduce, dtype, rows, count):
+    return lambda: reduce(ub(0, dtype), ub(1, dtype), [rows, count], asc.adv.ReducePattern.AR, temp_buffer=scratch())
+
+
+def gradient(dtype, is_front):
+    tensors, shape = (ub(each, dtype) for each in range(3)), asc.adv.SoftMaxShapeInfo(8, 80, 8, 80)
+    asc.adv.softmax_grad(*tensors, asc.adv.SoftmaxTiling(), is_front, shape, scratch())
+
+
+ENDINGS = [
+    (by_rows(asc.adv.reduce_sum, F32, 2, 24), True),
+    (by_rows(asc.adv.reduce_min, F32, 8, 5), True),
+    (by_rows(asc.adv.reduce_min, F32, 9, 5), False),
+    (by_rows(asc.adv.reduce_min, F32, 2, 92), False),
+    (by_rows(asc.adv.reduce_max, F16, 2, 92), False),
+    (by_rows(asc.adv.reduce_max, F16, 2, 128), True),
+    (lambda: gradient(F32, True), True),
+    (lambda: gradient(F32, False), False),
+    (lambda: gradient(F16, True), False),
+]
+
+
+@pytest.mark.parametrize(("call", "has_barrier"), ENDINGS)
+def test_whether_a_call_on_rows_ends_with_a_barrier(call, has_barrier):
+    @asc.jit(auto_sync=False)
+    def kernel(step: asc.ConstExpr):
+        asc.duplicate(ub(1), 0.0, 2 * 8192)
+        fence()
+        step()
+        asc.duplicate(ub(0), 0.0, 8192)
+
+    assert any(each.kind == "race" for each in findings_of(lambda: kernel[1](Step(call)))) != has_barrier
+
+
+@pytest.mark.parametrize(("width", "waits"), [(24, True), (20, False), (32, False)])
+def test_the_950_broadcasts_short_rows_of_whole_blocks_by_its_scalar_unit(width, waits):
+    def body(out):
+        asc.duplicate(ub(1), 1.0, 64)
+        asc.adv.broadcast(ub(0), ub(1), [6, width], [1, width], 0)
+        asc.data_copy(out, ub(1), 8)
+
+    on(A950)
+    assert any(each.kind == "race" for each in findings_of(lambda: launch(body, ones(8)))) != waits
+
+
+@pytest.mark.parametrize("dtype", ["int16", "int64"])
+def test_a_left_shift_on_the_950_goes_through_the_sign_bit(dtype):
+    x = np.array([-1, 1, -2, np.iinfo(dtype).min, np.iinfo(dtype).max, 3], dtype)
+    bits, kind = 8 * x.itemsize, getattr(asc, dtype)
+
+    def steps(_):
+        for row, amount in enumerate((1, bits - 1, bits)):
+            asc.shift_left(ub(0, kind)[row * 16], ub(1, kind), amount, 6)
+
+    rows = after(steps, None, x, chip=A950)[0].view(dtype)[:48].reshape(3, 16)[:, :6]
+    assert rows.tolist() == [(x << 1).tolist(), (x << bits - 1).tolist(), [0] * 6]
+
+
+def test_a_pool_on_the_950_starts_again_where_it_was():
+    @asc.jit
+    def kernel(y):
+        pipe, pool, kept, late = asc.TPipe(), asc.TBufPool(P.VECCALC, 1), asc.TBuf(P.VECCALC), asc.TBuf(P.VECCALC)
+        pipe.init_buffer(kept, 64)
+        pipe.init_buf_pool(pool, 32)
+        pool.reset()
+        pool.init_buffer(late, 32)
+        gm(y).set_value(0, late.get(F32).get_phy_addr())
+
+    on(A950)
+    kernel[1](y := np.zeros(1, np.uint64))
+    assert y[0] == 64
+
+
+def test_cube_cores_meet_each_other_at_a_sync_all_for_vector_cores():
+    @asc.jit(kernel_type=config.KernelType.MIX_AIC_1_2)
+    def kernel():
+        if asc.ascend_is_aiv() or asc.get_block_idx() == 0:
+            asc.sync_all()
+
+    with pytest.raises(jumar.KernelError, match=r"deadlock.*aic0"):
+        kernel[2]()
+    on(A950)
+    kernel[2]()
 
 
 def test_a_power_with_a_scalar_exponent_does_not_stop_the_950s_scalar_unit():

@@ -59,6 +59,9 @@ for (uint32_t i = 0; i < shape[*"P" == 'R']; ++i) ub<T>(0).SetValue(i, ub<T>(2).
 //: reduce_leaves P=AR,RA U=1,16 chips=950 data=all=0:8
 const uint32_t shape[] = {uint32_t(R(1, 20)), uint32_t(R(1, 150 / U) * U)};
 ReduceMin<float, Pattern::Reduce::P, false>(ub<float>(0), ub<float>(1), spare<uint8_t>(), shape, true);
+//: reduce_short F:T=ReduceMax:half,ReduceMin:float N=5,8,16,64,128 chips=A2 data=all=0:8
+const uint32_t shape[] = {uint32_t(R(1, 5) * R(3, 4)), N};
+F<T, Pattern::Reduce::AR, false>(ub<T>(0), ub<T>(1), spare<uint8_t>(), shape, true);
 //: cumsum T=half,float L=false,true data=all=0:8
 static constexpr CumSumConfig config{L, false, true};
 //--

@@ -105,3 +105,6 @@ BinaryRepeatParams strides(1, 1, 1, R(8, 20), 8, 8);
 Div<T, config>(ub<T>(0), ub<T>(1), ub<T>(2), R(1, 900));
 Div<T, true, config>(ub<T>(3), ub<T>(1), ub<T>(2), uint64_t(R(1, 64)), R(1, 4), strides);
 Div<T, true, config>(ub<T>(4), ub<T>(1), ub<T>(2), words, R(1, 4), strides);
+//: quotients chips=950 pipe=none
+Maxs(ub<int64_t>(2), ub<int64_t>(2), INT64_MIN + 1, 900);
+Div(ub<int64_t>(0), ub<int64_t>(1), ub<int64_t>(2), R(800, 900));

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from jumar import ir
-from jumar.chips import BLOCK_BYTES, Pipe
+from jumar.chips import BLOCK_BYTES, REPEAT_BYTES, Pipe
 from jumar.ir import Value
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine
@@ -94,6 +94,10 @@ def BROADCAST(
     if not m.chip.is_950:
         with ir.if_(~is_same & is_single):
             flags.order(m, Pipe.V, Pipe.S)  # The vendor's scalar unit reads a single number.
+    elif dim == 2:
+        nbytes = src.bytes_of(width)
+        with ir.if_(~is_same & (src_width != 1) & (nbytes % BLOCK_BYTES == 0) & (nbytes < REPEAT_BYTES // 2)):
+            flags.order(m, Pipe.V, Pipe.S)  # It writes the indices of a gather for short rows of whole blocks.
     m.issue(Spread(as_bits(dst), as_bits(src), rows, width, *strides))
     if axis == dim - 1 and not m.chip.is_950:
         with ir.if_(~is_same & ~is_single & (width % (BLOCK_BYTES // max(2, src.dtype.size)) != 0)):

@@ -21,7 +21,7 @@ from jumar.isa.vector import operations
 from jumar.isa.vector.arithmetic import MAX, MIN, MULS
 from jumar.isa.vector.engine import issue_counted
 from jumar.isa.vector.mask import MAX_COUNT, Mask, lanes_of, leave_mask
-from jumar.isa.vector.support import FLOATS_EVERYWHERE, expect_dtype, lanes_per_block
+from jumar.isa.vector.support import BLOCKS_PER_REPEAT, FLOATS_EVERYWHERE, expect_dtype, lanes_per_block
 from jumar.library.vector.rows import reduce_repeats
 from jumar.library.vector.scratch import require_scratch, restore_mask, scratch_of
 
@@ -38,6 +38,10 @@ class ReducePattern(IntEnum):
     @property
     def cpp(self) -> str:
         return f"AscendC::Pattern::Reduce::{self.name}"
+
+    def lengths(self, rows: Value, count: Value) -> tuple[Value, Value]:
+        """Of the axis that stays, and of the other."""
+        return (rows, count) if self is ReducePattern.AR else (count, rows)
 
 
 def _check_matrix(m: Machine, src: Place, rows: Value, width: Value) -> None:
@@ -62,7 +66,10 @@ def _fold_repeats(m: Machine, fold: Fold, dst: Place, src: Place, count: Value) 
 def _fold_rows(
     m: Machine, fold: Fold, dst: Place, src: Place, rows: Value, width: Value, count: Value, scratch: Place | None
 ) -> None:
-    """The first `count` elements of each row. With no scratch, a long row's partial results overwrite it."""
+    """The first `count` elements of each row, with no barrier after the last.
+
+    With no scratch, a long row's partial results overwrite it.
+    """
     lanes = lanes_of(src.dtype)
     with ir.if_(count <= lanes):
         reduce_repeats(m, fold, dst, src, count, rows, width // lanes_per_block(src.dtype))
@@ -74,7 +81,9 @@ def _fold_rows(
             left = ir.variable(_fold_repeats(m, fold, partial, src[row * width], count))
             with ir.while_(lambda: left.get() > lanes):
                 left.set(_fold_repeats(m, fold, partial, partial, left.get()))
-            _fold_repeats(m, fold, dst[row], partial, left.get())
+            reduce_repeats(m, fold, dst[row], partial, left.get(), 1)
+            with ir.if_(row + 1 < rows):
+                m.barrier(Pipe.V)
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,16 +136,13 @@ class _FoldPacked(Instruction):
     count: Value
     pipe = Pipe.V
 
-    def _lengths(self) -> tuple[Value, Value]:
-        """Of the axis that stays, and of the other."""
-        return (self.rows, self.count) if self.pattern is ReducePattern.AR else (self.count, self.rows)
-
     def footprint(self, m: Machine) -> Iterator[Access]:
-        yield Access(self.src, Use.READ, self.src.bytes_of(self.rows * self.count), align=BLOCK_BYTES, name="src")
-        yield Access(self.dst, Use.WRITE, self.dst.bytes_of(self._lengths()[0]), align=BLOCK_BYTES, name="dst")
+        kept, reduced = self.pattern.lengths(self.rows, self.count)
+        yield Access(self.src, Use.READ, self.src.bytes_of(kept * reduced), align=BLOCK_BYTES, name="src")
+        yield Access(self.dst, Use.WRITE, self.dst.bytes_of(kept), align=BLOCK_BYTES, name="dst")
 
     def meaning(self, m: Machine) -> None:
-        kept, reduced = self._lengths()
+        kept, reduced = self.pattern.lengths(self.rows, self.count)
         across, along = (self.count, 1) if self.pattern is ReducePattern.AR else (1, self.count)
         with ir.loop(kept) as line:
             first = self.src[line * across]
@@ -182,11 +188,23 @@ def SUM(
     _fold_rows(m, Fold.SUM, dst, src, rows, width, count, scratch_of(m, temp_buffer))
     restore_mask(m)
     lanes = lanes_of(src.dtype)
+    with ir.if_(count > lanes):
+        m.barrier(Pipe.V)
     if not m.chip.is_950:
         with ir.if_(count > lanes):
             # The vendor leaves counter mode with the count of its last pass in the register.
             last = ir.ceil_div(count, ir.select(count > lanes * lanes, lanes * lanes, lanes))
             leave_mask(m, Mask(last.to(ir.u64), ir.const(0, ir.u64)))
+
+
+def _barriers_of_rows(m: Machine, fold: Fold, dtype: ir.DType, rows: Value, count: Value) -> tuple[Value, Value]:
+    """Whether the vendor's sequence for rows of this shape has barriers only inside, and whether it ends with one."""
+    if fold is Fold.SUM or m.chip.is_950:
+        return ir.as_value(False), ir.as_value(True)
+    block = lanes_per_block(dtype)
+    is_even = (rows % BLOCKS_PER_REPEAT == 0) | (rows < BLOCKS_PER_REPEAT)
+    is_at_end = (count < block) & is_even | (count >= lanes_of(dtype)) & (dtype is ir.f16)
+    return (count != block) & ~is_at_end, is_at_end
 
 
 def _along_axis(name: str, fold: Fold, is_mean: bool = False) -> Api:
@@ -213,14 +231,17 @@ def _along_axis(name: str, fold: Fold, is_mean: bool = False) -> Api:
             m.barrier(Pipe.V)
         with ir.else_():
             if pattern is ReducePattern.AR:
-                m.barrier(Pipe.V)
                 scratch = None if is_reuse_source else scratch_of(m, temp_buffer)
+                is_inside, is_at_end = _barriers_of_rows(m, fold, src.dtype, rows, count)
+                with ir.if_(is_inside & (count <= lanes_of(src.dtype))):  # Short rows take us one instruction.
+                    m.barrier(Pipe.V)
                 _fold_rows(m, fold, dst, src, rows, width, count, scratch)
+                with ir.if_(is_at_end):
+                    m.barrier(Pipe.V)
             else:
                 _fold_columns(m, fold, dst, src, rows, width, count)
         if is_mean:
-            kept, reduced = (rows, count) if pattern is ReducePattern.AR else (count, rows)
-            m.barrier(Pipe.V)
+            kept, reduced = pattern.lengths(rows, count)
             MULS.step(m, kept, dst, dst, (1.0 / reduced.to(ir.f32)).to(dst.dtype))
         restore_mask(m)
 

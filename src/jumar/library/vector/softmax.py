@@ -141,10 +141,10 @@ def statistic(
 ) -> Place:
     """Write each row's maximum or sum to a block of `out`, and give the same blocks as float32."""
     reduce_rows(m, fold, packed, rows, columns, strip)
-    return as_blocks(m, out, rows.count, packed, strip)
+    return _as_blocks(m, out, rows.count, packed, strip)
 
 
-def as_blocks(m: Machine, out: Place | None, count: Value, packed: Place, strip: Place) -> Place:
+def _as_blocks(m: Machine, out: Place | None, count: Value, packed: Place, strip: Place) -> Place:
     if out is None or out.dtype is ir.f32:
         spread_to_blocks(m, out or strip, packed, count)
         return out or strip

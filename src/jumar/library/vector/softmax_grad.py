@@ -18,9 +18,17 @@ from jumar.isa.vector.casts import CAST, RoundMode
 from jumar.isa.vector.mask import Mask, leave_mask
 from jumar.isa.vector.support import FLOATS_EVERYWHERE, expect_dtype
 from jumar.library.tiling.structs import SOFTMAX_TILING
-from jumar.library.vector.rows import PER_BLOCK, PER_REPEAT, Rows, apply_to_rows, reduce_rows, sum_rows_by_blocks
-from jumar.library.vector.scratch import bytes_in, pieces, require_scratch, restore_mask, scratch_of
-from jumar.library.vector.softmax import SOFTMAX_SHAPE_INFO, as_blocks, check_shape, given_shape
+from jumar.library.vector.rows import (
+    PER_BLOCK,
+    PER_REPEAT,
+    Rows,
+    apply_to_rows,
+    reduce_rows,
+    spread_to_blocks,
+    sum_rows_by_blocks,
+)
+from jumar.library.vector.scratch import bytes_in, ordered_pieces, require_scratch, restore_mask, scratch_of
+from jumar.library.vector.softmax import SOFTMAX_SHAPE_INFO, check_shape, given_shape
 
 
 def _piece(m: Machine, dst: Place, grad: Place, src: Rows, columns: Value, scratch: Place, is_front: bool) -> None:
@@ -39,12 +47,18 @@ def _piece(m: Machine, dst: Place, grad: Place, src: Rows, columns: Value, scrat
         # The vendor's scalar unit spreads the sums, or those that are no whole group of a block broadcast.
         with ir.if_((rows % PER_BLOCK != 0) | (not is_front)):
             order(m, Pipe.V, Pipe.S)
-    sums = as_blocks(m, dst if is_front else None, rows, scratch, strip)
-    if not is_front:
-        apply_to_rows(m, SUB, work, Rows(grad, rows, src.width), sums)
-        MUL.step(m, elements, dst if dst.dtype is ir.f32 else work.place, work.place, output)
+    if is_front:
         if dst.dtype is not ir.f32:
-            CAST.step(m, elements, dst, work.place, RoundMode.CAST_NONE)
+            CAST.step(m, rows, strip.as_type(dst.dtype), scratch, RoundMode.CAST_NONE)
+        spread_to_blocks(m, dst, scratch if dst.dtype is ir.f32 else strip.as_type(dst.dtype), rows, then_wait=False)
+        return
+    spread_to_blocks(m, strip, scratch, rows)
+    apply_to_rows(m, SUB, work, Rows(grad, rows, src.width), strip)
+    if dst.dtype is ir.f32:
+        MUL.over(m, elements, dst, work.place, output)
+    else:
+        MUL.step(m, elements, work.place, work.place, output)
+        CAST.over(m, elements, dst, work.place, RoundMode.CAST_NONE)
 
 
 def _gradient(
@@ -57,6 +71,7 @@ def _gradient(
     info: Ref | None,
     is_nz: bool,
     is_front: bool,
+    is_basic_block: bool = False,
 ) -> None:
     """The rows of a piece are as many as the scratch holds, or as a tiling for this shape says."""
     if is_nz:
@@ -70,7 +85,9 @@ def _gradient(
     require_scratch(m, "softmax_grad", scratch, row_bytes)
     split, tiled = bytes_in(scratch) // row_bytes, tiling.split_m.to(ir.i64)
     split = ir.select((tiling.src_m.to(ir.i64) == count) & (tiled > 0), ir.minimum(split, tiled), split)
-    with pieces(count, split) as (first, rows):
+    # The vendor ends with a barrier only where its last step is the reduction.
+    then_wait = m.chip.is_950 or (is_front and dst.dtype is ir.f32 and not is_basic_block)
+    with ordered_pieces(m, count, split, then_wait) as (first, rows):
         target = dst.at(first * BLOCK_BYTES) if is_front else dst[first * width]
         _piece(m, target, grad[first * width], Rows(source[first * width], rows, width), columns, scratch, is_front)
     restore_mask(m)
@@ -129,4 +146,4 @@ def SOFTMAX_GRAD_FRONT(
     data_format_nz: bool = False,
     basic_block: bool = False,
 ) -> None:
-    _gradient(m, dst, grad, src, tiling, temp_buffer, shape_info, data_format_nz, is_front=True)
+    _gradient(m, dst, grad, src, tiling, temp_buffer, shape_info, data_format_nz, True, basic_block)
