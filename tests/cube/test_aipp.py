@@ -19,6 +19,20 @@ def load(y, count, left, pad):
 
 
 @asc.jit
+def swapped_in_ub(x, y):
+    means = asc.AippDataTypeConvParams(10, 110, 250)
+    swap, channels = asc.AippSwapParams(is_swap_rb=True), asc.AippChannelPaddingParams(1, 7)
+    config = asc.AippParams(y.dtype, swap_params=swap, dtc_params=means, c_padding_params=channels)
+    asc.set_aipp_functions(gm(x), F.RGB888_U8, config)
+    tile = local(y.dtype, P.VECIN)
+    asc.duplicate(tile, 5, 64)
+    settle()
+    asc.load_image_to_local(tile, asc.LoadImageToLocalParams(4, 3, 0, 0, 4, 0, 0, 0, 0))
+    settle()
+    asc.data_copy(gm(y), tile, 64)
+
+
+@asc.jit
 def rgb_kernel(x, y, count, left, pad, mode, swap, form: asc.ConstExpr):
     config = asc.AippParams(
         y.dtype,
@@ -52,6 +66,14 @@ def test_int8_saturates():
     image = RNG.integers(0, 256, (8, 10, 3), np.uint8)
     expected = (image[2:6, 2:8].astype(int) - [100, 110, 120]).clip(-128, 127)
     np.testing.assert_array_equal(preprocessed(image, (4, 6), np.int8), expected)
+
+
+def test_the_950s_software_subtracts_before_it_swaps_wraps_and_drops_a_partial_block(use_chip):
+    use_chip("Ascend950PR")
+    image, y = RNG.integers(0, 256, (3, 4, 3), np.uint8), np.zeros((4, 4, 4), np.int8)
+    swapped_in_ub[1](image, y)
+    np.testing.assert_array_equal(y[:2, :, :3], (image - np.uint8([10, 110, 250])).view(np.int8)[:2, :, ::-1])
+    assert (y[2:] == 5).all()
 
 
 def test_the_four_kinds_of_padding():

@@ -59,6 +59,14 @@ config.cPaddingParams.cPaddingMode = R(0, 1), config.cPaddingParams.cPaddingValu
 config.swapParams.isSwapRB = R(0, 1), config.dtcParams.dtcMeanCh0 = R(0, 99);
 SetAippFunctions(gm<uint8_t>(0), AippInputFormat::RGB888_U8, config);
 LoadImageToLocal(l1<T>(0), LoadImageToLocalParams(R(1, 4) * 2, R(1, 4) * 2, 0, 0, 16, 0, 0, 0, 0));
+//: image_colours T=half,int8_t F=RGB888_U8,YUV420SP_U8 core=cube chips=950
+AippParams<T> config;
+config.cPaddingParams.cPaddingMode = 1, config.cPaddingParams.cPaddingValue = 0;
+config.swapParams.isSwapRB = R(0, 1), config.swapParams.isSwapUV = R(0, 1);
+config.dtcParams.dtcMeanCh1 = R(0, 99), config.dtcParams.dtcMinCh2 = 0.5, config.dtcParams.dtcVarCh0 = 0.25;
+config.cscParams = {bool(R(0, 1)), 298, 0, 409, 298, -100, -208, 298, 516, 0, 16, 128, 128, 3, 4, 5};
+SetAippFunctions(gm<uint8_t>(0), gm<uint8_t>(1), AippInputFormat::F, config);
+LoadImageToLocal(l1<T>(0), LoadImageToLocalParams(R(1, 4) * 4, R(1, 4) * 2, 2, 2, 32, 0, 0, 0, 0));
 //: image_to_ub T=half chips=950
 AippParams<T> config;
 config.swapParams.isSwapRB = R(0, 1), config.dtcParams.dtcMeanCh0 = R(0, 99);

@@ -103,6 +103,8 @@ class Colours:
     scale: tuple[Value, ...]
     padding: tuple[Value, ...]
     channel_padding: Value
+    in_software: bool
+    """The 950 has no AIPP. Its library wraps where the hardware saturates, and normalises before it swaps."""
 
     def has(self, *formats: AippInputFormat) -> Value:
         found = ir.as_value(False)
@@ -123,18 +125,33 @@ class Colours:
         results = []
         for row in range(3):
             total = sum(centred[column] * self.matrix[3 * row + column] for column in range(3))
-            mixed = ir.clamp((total + 128) // 256 + ir.select(self.is_yuv, 0, self.bias_out[row]), 0, 255)
+            mixed = (total + 128) // 256 + ir.select(self.is_yuv, 0, self.bias_out[row])
+            mixed = mixed & 255 if self.in_software else ir.clamp(mixed, 0, 255)
             results.append(ir.select(self.converts, mixed, channels[row]))
         return results
+
+    def source_of(self, channel: int) -> Value:
+        """Where in its pixel this channel is before the swaps."""
+        swap_rb, swap_uv, swap_ax = self.swaps
+        skip = index(swap_ax & self.has(AippInputFormat.XRGB8888_U8))
+        of_yuv = ir.select(swap_uv & self.has(AippInputFormat.YUV420SP_U8), index(-channel % 3), channel)
+        return ir.select(self.is_yuv, of_yuv, skip + ir.select(swap_rb, index(2 - channel), channel))
+
+    def _setting(self, settings: tuple[Value, ...], channel: int) -> Value:
+        if not self.in_software:
+            return settings[channel]
+        source = ir.select(self.converts, channel, self.source_of(channel))
+        return ir.select(source == 0, settings[0], ir.select(source == 1, settings[1], settings[2]))
 
     def typed(self, value: Value, channel: int, dtype: DType) -> Value:
         if dtype is ir.u8:
             return value.to(dtype)
-        centred = value - self.mean[channel]
+        mean, lowest, scale = (self._setting(each, channel) for each in (self.mean, self.lowest, self.scale))
+        centred = value - mean
         if dtype is ir.i8:
-            return ir.clamp(centred, dtype.min, dtype.max).to(dtype)
-        shifted = (centred.to(ir.f32) - self.lowest[channel].to(ir.f32)).to(dtype)
-        return (shifted.to(ir.f32) * self.scale[channel].to(ir.f32)).to(dtype)
+            return (centred if self.in_software else ir.clamp(centred, dtype.min, dtype.max)).to(dtype)
+        shifted = (centred.to(ir.f32) - lowest.to(ir.f32)).to(dtype)
+        return (shifted.to(ir.f32) * scale.to(ir.f32)).to(dtype)
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,8 +174,13 @@ class LoadImage(Instruction):
         first, lines = self.chroma.at(y.start // 2 * self.line_pixels + x.start), (y.size + 1) // 2
         planar = self.colours.has(AippInputFormat.YUV420SP_U8)
         yield Access(first, Use.READ, ir.round_up(x.size, 2), ((lines, self.line_pixels),), when=planar, name="src1")
-        nbytes = self.dst.bytes_of(y.padded * x.padded * self.channels)
-        yield Access(self.dst, Use.WRITE, nbytes, align=BLOCK_BYTES, name="dst")
+        yield Access(self.dst, Use.WRITE, self._written_bytes, align=BLOCK_BYTES, name="dst")
+
+    @property
+    def _written_bytes(self) -> Value:
+        """The 950's library prepares the image in global memory, and copies its whole blocks."""
+        nbytes = self.dst.bytes_of(self.vertical.padded * self.horizontal.padded * self.channels)
+        return nbytes & -BLOCK_BYTES if self.colours.in_software else nbytes
 
     def meaning(self, m: Machine) -> None:
         colours, dtype = self.colours, self.dst.dtype
@@ -167,6 +189,8 @@ class LoadImage(Instruction):
             pixel = self._read(self.vertical.source_of(row, self.mode), self.horizontal.source_of(column, self.mode))
             is_constant = (self.mode == _CONSTANT) & ~self.horizontal.holds(column)
             out = self.dst[(row * self.horizontal.padded + column) * self.channels]
+            with ir.if_(out.address - self.dst.address >= self._written_bytes):
+                ir.break_()
             filler = colours.channel_padding.to(dtype)
             with ir.loop(self.channels) as channel:
                 out[channel].store(filler)
@@ -176,19 +200,17 @@ class LoadImage(Instruction):
 
     def _read(self, y: Value, x: Value) -> list[Value]:
         colours = self.colours
-        swap_rb, swap_uv, swap_ax = colours.swaps
         pixel = self.luma.at((y * self.line_pixels + x) * colours.pixel_bytes)
         channels = [ir.variable(0, ir.i32) for _ in range(3)]
         with ir.if_(colours.is_yuv):
             channels[0].set(pixel.load())
             with ir.if_(colours.has(AippInputFormat.YUV420SP_U8)):
                 pair = self.chroma.at(y // 2 * self.line_pixels + x // 2 * 2)
-                channels[1].set(pair.load(offset=index(swap_uv)))
-                channels[2].set(pair.load(offset=index(~swap_uv)))
+                for number in (1, 2):
+                    channels[number].set(pair.load(offset=colours.source_of(number) - 1))
         with ir.else_():
-            skip = index(swap_ax & colours.has(AippInputFormat.XRGB8888_U8))
             for number, channel in enumerate(channels):
-                channel.set(pixel.load(offset=skip + ir.select(swap_rb, 2 - number, number)))
+                channel.set(pixel.load(offset=colours.source_of(number)))
         return [channel.get() for channel in channels]
 
 
@@ -243,7 +265,7 @@ SET_AIPP_FUNCTIONS = Api(
 )
 
 
-def _colours(config: Ref) -> Colours:
+def _colours(m: Machine, config: Ref) -> Colours:
     def each(stem: str, dtype: DType = ir.i32) -> tuple[Value, ...]:
         return tuple(getattr(config, name).to(dtype) for name in _STORED if name.startswith(stem))
 
@@ -259,6 +281,7 @@ def _colours(config: Ref) -> Colours:
         scale=each("dtc_var", ir.f32),
         padding=each("padding_value", ir.f32),
         channel_padding=config.c_padding_value,
+        in_software=m.chip.is_950,
     )
 
 
@@ -280,7 +303,7 @@ def LOAD_IMAGE_TO_LOCAL(m: Machine, dst: Place, load_data_params: Ref) -> None:
     )
     y, height, top, bottom = in_ranges(m, params, vert_start_pos=4095, vert_size=side, top_pad_size=32, bot_pad_size=32)
     (line_pixels,) = in_ranges(m, params, src_horiz_size=side)
-    colours, mode = _colours(config), index(config.padding_mode)
+    colours, mode = _colours(m, config), index(config.padding_mode)
     planar = colours.has(AippInputFormat.YUV420SP_U8)
     for name, value, applies in (
         ("horiz_start_pos", x, True),
