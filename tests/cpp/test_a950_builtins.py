@@ -63,6 +63,21 @@ __global__ __cube__ void nibbles(uint8_t* data, float* c, int form, uint64_t mod
     copy_matrix_cc_to_gm(c, (__cc__ float*)0, 0, 64, 16, 64, 16, 0, 0, 0, mode, 0, false, form >= 0);
 }
 
+__global__ __mix__(1, 1) void channels(int16_t* x, int16_t* y, int form, int columns) {
+    const auto l1 = (__cbuf__ int16_t*)0;
+    SETTLED(copy_gm_to_cbuf_v2(l1, y, 0, 1, 16, 0, 0, 0, 0));
+    set_mte2_nz_para(2 | 1 << 16 | 1ull << 32 | 8ull << 48);
+    if (form == 0) copy_gm_to_cbuf_multi_nd2nz(l1, x, 0, 16, 0, 5, columns, 128, true);
+    if (form == 1) copy_gm_to_cbuf_multi_dn2nz(l1, x, 0, 16, 0, 5, columns, 128, true);
+    if (form > 1) copy_gm_to_cbuf_v2(l1, x, 0, 2, 3, form, 0, 4, 0);
+    pipe_barrier(PIPE_ALL);
+    SETTLED(copy_cbuf_to_ubuf((__ubuf__ void*)0, l1, false, 1, 16, 0, 0));
+#ifdef __DAV_CUBE__
+    set_intra_block(PIPE_MTE1, 0);
+#else
+    wait_intra_block(PIPE_MTE3, 0), copy_ubuf_to_gm_align_v2(y, (__ubuf__ int16_t*)0, 0, 1, 512, 0, 0, 0);
+#endif
+}
 __global__ __cube__ void scalars(int64_t* out, __kfc_workspace__ uint8_t* workspace, bool drops_cache) {
     if (drops_cache) dci();
     asc_enable_hf32();
@@ -134,6 +149,35 @@ def test_4_bit_loads_and_an_untyped_bias(kernels, form, mode):
     kernels.nibbles[1](np.concatenate([*parts, words]), c := np.zeros((16, 64), np.float32), form, mode)
     numbers = np.concatenate([values, -values])[codes]
     np.testing.assert_array_equal(c, (numbers[:16] @ numbers[16:] + bias) * (scales if mode else 1))
+
+
+def in_l1(kernels, form, columns=0):
+    """Two matrices of 8 x 8, and what a copy of them leaves among nines."""
+    x, y = np.arange(100, 228, dtype=np.int16).reshape(2, 8, 8), np.full(256, 9, np.int16)
+    kernels.channels[1](x, y, form, columns)
+    return x, y
+
+
+@pytest.mark.parametrize("by_columns", [False, True])
+def test_rows_of_a_small_c0_have_four_elements(kernels, by_columns):
+    x, y = in_l1(kernels, int(by_columns), 3)
+    expected = np.full((2, 32, 4), 9)
+    expected[:, :8] = 0
+    expected[:, :5, :3] = (x.swapaxes(1, 2) if by_columns else x)[:, :5, :3]
+    np.testing.assert_array_equal(y, expected.ravel())
+
+
+def test_small_c0_has_no_effect_on_longer_rows(kernels):
+    x, y = in_l1(kernels, 0, 5)
+    np.testing.assert_array_equal(y.reshape(2, 8, 16)[:, :5], np.pad(x[:, :5, :5], ((0, 0), (0, 0), (0, 11))))
+
+
+@pytest.mark.parametrize(("mode", "kept"), [(6, 2), (7, 4), (8, 8)])
+def test_a_copy_to_l1_drops_the_padding_of_each_block(kernels, mode, kept):
+    x, y = in_l1(kernels, mode)
+    assert y.tolist() == [*x.reshape(2, 4, 16)[:, :3, :kept].ravel(), *[9] * (256 - 6 * kept)]
+    with pytest.raises(jumar.KernelError, match=r"pad_func_mode(?s:.*)not simulated"):
+        in_l1(kernels, mode - 3)
 
 
 def test_what_the_library_expects_of_the_compiler(kernels):

@@ -9,10 +9,10 @@ from jumar import ir
 from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import DType, Memory, Value
 from jumar.isa.builtins.copies import SID, with_cache_control
-from jumar.isa.builtins.operands import BOOL, I32, U8, U16, U32, U64, Off, Tag, built_in, pointer
+from jumar.isa.builtins.operands import BOOL, I32, U8, U16, U32, U64, Folded, Tag, built_in, pointer
 from jumar.isa.copy import dma, loop_mode
 from jumar.isa.copy.calls import COPY_PARAMS, copy_strided
-from jumar.isa.cube import nd2nz
+from jumar.isa.cube import channels, nd2nz
 from jumar.isa.cube.fractals import Batch, tiled
 from jumar.isa.cube.load_calls import LOAD_WITH_TRANSPOSE_V2, load_grid, load_scales
 from jumar.isa.cube.loads import MAX_FILL, SCALE_SHRINK, Fill, scales_of, word_of
@@ -55,6 +55,7 @@ def _to_nz(name: str, transposed: bool) -> Api:
         n_value: Value,
         d_value: Value,
         loop4_src_stride: Value,
+        smallc0_en: bool,
         **ignored: Any,
     ) -> None:
         given = m.register(NZ_PARAMETERS)
@@ -64,7 +65,13 @@ def _to_nz(name: str, transposed: bool) -> Api:
         batch = Batch(given.nd_num, loop4_src_stride, given.loop4_dst_stride * BLOCK_BYTES)
         pitches = loop1_src_stride, given.loop3_dst_stride * BLOCK_BYTES, given.loop2_dst_stride * BLOCK_BYTES
         source = with_cache_control(_plain(src), l2_cache_ctl)
-        m.issue(nd2nz.Nd2Nz(_plain(dst), source, n_value, d_value, *pitches, batch, transposed))
+        usual = nd2nz.Nd2Nz(_plain(dst), source, n_value, d_value, *pitches, batch, transposed)
+        if not smallc0_en:
+            return m.issue(usual)
+        with ir.if_(d_value <= channels.SMALL_C0):
+            m.issue(channels.ToSmallC0(_plain(dst), source, n_value, d_value, loop1_src_stride, batch, transposed))
+        with ir.else_():
+            m.issue(usual)
 
     operands = {
         "dst": _L1,
@@ -75,9 +82,9 @@ def _to_nz(name: str, transposed: bool) -> Api:
         "n_value": U16,
         "d_value": U32,
         "loop4_src_stride": U64,
-        "smallc0_en": Off(ir.bool_),
+        "smallc0_en": _SWITCH,
     }
-    return built_in(f"copy_gm_to_cbuf_multi_{name}", operands, pipe=Pipe.MTE2)(gm_to_l1)
+    return built_in(f"copy_gm_to_cbuf_multi_{name}", operands, pipe=Pipe.MTE2, defaults={"smallc0_en": False})(gm_to_l1)
 
 
 ND_TO_NZ, DN_TO_NZ = _to_nz("nd2nz", False), _to_nz("dn2nz", True)
@@ -210,12 +217,13 @@ def L1_TO_BIASES(m: Machine, dst: Value, src: Place, widens: bool, **bursts: Val
         "sid": SID,
         "n_burst": U32,
         "len_burst": U32,
-        "pad_func_mode": Off(ir.u8),
+        "pad_func_mode": Folded(ir.u8),
         "l2_cache_ctl": U8,
         "src_stride": U64,
         "dst_stride": U32,
     },
     pipe=Pipe.MTE2,
+    defaults={"pad_func_mode": 0},
 )
 def GM_TO_L1(
     m: Machine, dst: Place, src: Place, n_burst: Value, len_burst: Value, l2_cache_ctl: Value, **given: Value
@@ -225,7 +233,14 @@ def GM_TO_L1(
     m.in_range("len_burst", len_burst, 0, dma.MAX_PIECE_BYTES // BLOCK_BYTES)
     m.in_range("src_stride", given["src_stride"], 0, (1 << loop_mode.GLOBAL_BITS) - 1)
     strides = given["dst_stride"] * BLOCK_BYTES, given["src_stride"] * BLOCK_BYTES
-    dma.copy(m, dst, with_cache_control(src, l2_cache_ctl), len_burst * BLOCK_BYTES, n_burst, *strides)
+    source, mode = with_cache_control(src, l2_cache_ctl), given["pad_func_mode"]
+    with ir.if_(is_plain := mode == 0):
+        dma.copy(m, dst, source, len_burst * BLOCK_BYTES, n_burst, *strides)
+    if is_plain is not True:
+        with ir.else_():
+            hint = "modes 1 to 5 insert padding, whose value the vendor does not publish, so they are not simulated"
+            m.in_range("a pad_func_mode other than 0", mode, 6, 8, hint=hint)
+            m.issue(channels.DropPadding(dst, source, n_burst, len_burst, strides[1], ir.const(4, ir.i64) << mode - 6))
 
 
 def multiply(

@@ -1,0 +1,83 @@
+"""The 950's copies to L1 for images with few channels, whose pixels are narrower than a block."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from jumar import ir
+from jumar.chips import BLOCK_BYTES, Pipe
+from jumar.ir import Value
+from jumar.isa.cube.fractals import Batch, require_room, widen_fields
+from jumar.isa.footprint import Access, Place, Use, round_to_blocks
+from jumar.isa.machine import Machine
+from jumar.isa.records import Instruction
+
+SMALL_C0 = 4
+
+
+@dataclass(frozen=True, eq=False)
+class ToSmallC0(Instruction):
+    """Pack rows of up to four elements, each filled with zeros, and so is a matrix's last block.
+
+    Pitches are in bytes. With `transposed` the source is column-major, and `src_pitch` leads to its next column.
+    """
+
+    dst: Place
+    src: Place
+    rows: Value
+    cols: Value
+    src_pitch: Value
+    batch: Batch
+    transposed: bool
+    pipe = Pipe.MTE2
+
+    def __post_init__(self) -> None:
+        widen_fields(self, "rows", "cols", "src_pitch")
+
+    @property
+    def _matrix_bytes(self) -> Value:
+        return round_to_blocks(self.dst.bytes_of(self.rows * SMALL_C0))
+
+    def footprint(self, m: Machine) -> Iterator[Access]:
+        batch = self.batch
+        lines, length = (self.cols, self.rows) if self.transposed else (self.rows, self.cols)
+        read = (batch.count, batch.src_pitch), (lines, self.src_pitch)
+        yield Access(self.src, Use.READ, self.src.bytes_of(length), read, name="src")
+        yield Access(
+            self.dst, Use.WRITE, self._matrix_bytes, ((batch.count, batch.dst_pitch),), BLOCK_BYTES, name="dst"
+        )
+
+    def meaning(self, m: Machine) -> None:
+        require_room(m, self.dst, self._matrix_bytes)
+        with ir.loop(self.batch.count) as matrix:
+            dst, src = self.dst.at(matrix * self.batch.dst_pitch), self.src.at(matrix * self.batch.src_pitch)
+            ir.fill(dst.memory, dst.address, 0, self._matrix_bytes)
+            with ir.loop(self.rows) as row, ir.loop(self.cols) as column:
+                line, along = (column, row) if self.transposed else (row, column)
+                dst[row * SMALL_C0 + column].store(src.at(line * self.src_pitch)[along].load())
+
+
+@dataclass(frozen=True, eq=False)
+class DropPadding(Instruction):
+    """Keep the first `kept` bytes of each block of each burst, and pack them all. `src_pitch` is in bytes."""
+
+    dst: Place
+    src: Place
+    bursts: Value
+    blocks: Value
+    src_pitch: Value
+    kept: Value
+    pipe = Pipe.MTE2
+
+    def __post_init__(self) -> None:
+        widen_fields(self, "bursts", "blocks", "src_pitch", "kept")
+
+    def footprint(self, m: Machine) -> Iterator[Access]:
+        yield Access(self.src, Use.READ, self.blocks * BLOCK_BYTES, ((self.bursts, self.src_pitch),), name="src")
+        yield Access(self.dst, Use.WRITE, self.bursts * self.blocks * self.kept, align=BLOCK_BYTES, name="dst")
+
+    def meaning(self, m: Machine) -> None:
+        with ir.loop(self.bursts) as burst, ir.loop(self.blocks) as block:
+            source = self.src.at(burst * self.src_pitch + block * BLOCK_BYTES)
+            self.dst.at((burst * self.blocks + block) * self.kept).copy_from(source, self.kept)
