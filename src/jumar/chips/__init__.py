@@ -3,6 +3,8 @@
 from jumar.chips.catalog import CHIPS, chip_named
 from jumar.chips.model import (
     BLOCK_BYTES,
+    CORES_PER_BLOCK,
+    LIBRARY_WORKSPACE_BYTES,
     MAX_BLOCKS,
     MESSAGE_BYTES,
     REPEAT_BYTES,
@@ -17,6 +19,8 @@ from jumar.chips.model import (
 __all__ = [
     "BLOCK_BYTES",
     "CHIPS",
+    "CORES_PER_BLOCK",
+    "LIBRARY_WORKSPACE_BYTES",
     "MAX_BLOCKS",
     "MESSAGE_BYTES",
     "REPEAT_BYTES",

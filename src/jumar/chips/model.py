@@ -16,6 +16,10 @@ STACK_BYTES = 32 << 10
 """A core's stack. The vendor's compiler refuses a kernel whose frame is larger."""
 MESSAGE_BYTES = 256
 """The end of L1, where a mixed kernel keeps its messages."""
+LIBRARY_WORKSPACE_BYTES = 16 << 20
+"""The start of the system workspace, which the vendor's library keeps for itself."""
+CORES_PER_BLOCK = 3
+"""At most: the cube core, and then two vector cores."""
 RESERVED_UB = {"--cce-disable-asc-reserved-ubuf": 2 << 10, "--cce-disable-vf-stack-reserved-ubuf": 6 << 10}
 """The top of the 950's UB, for the vendor's library and for spilled registers, by the option that frees each part."""
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 _NO_HCCL = b"HCCL's message protocol is not simulated under the toolkit's headers; Jumar's own headers have Hccl"
+_POLLING_LOOP = rb"while (\1 || (jumar_end_polling(), false)) { jumar_poll();"
 _RULES = (
     # The vendor's compiler starts A2's cube core by clearing Matmul's message queues, which the vector cores wait for.
     (rb"void ClearWorkspace\(__gm__ uint8_t\* (\w+)\)\s*\{", rb"\g<0> JUMAR_CLEAR_MESSAGES(\1)"),
@@ -23,6 +24,17 @@ _RULES = (
     (rb"(?m)^\[\[(?:block|workgroup)_local\]\](?!.*(?:inline|static|extern))", b"inline"),
     # The first message in the SSBUF lies at address 0, which to clang is the null that stands for no message.
     (rb"(?s)(RcvMessage\((\w+)\);.{0,400}?if \()\w+ == nullptr", rb"\1!KfcMsgGetState(\2)"),
+    # Matmul's server polls until it has served a message, and a client until its queue has room.
+    (rb"\w+ = \w+->RcvMessage\(\w*\);", rb"jumar_poll(); \g<0>"),
+    (rb"void FreeMessage\([^(){};]*\)\s*\{", rb"\g<0> jumar_end_polling();"),
+    (rb"while \((static_cast<bool>\(KfcMsgGetState\([\w>-]+\)\))\) \{", _POLLING_LOOP),
+    # It gives registers plain pointers, so `check` is told where the tensors end.
+    (
+        rb"uint64_t LocalTensor<\w+>::GetPhyAddr\(const \w+ \w+\) const\s*\{",
+        rb"\g<0> JUMAR_NOTE_TENSOR(this->address_)",
+    ),
+    # A kernel's other variables are each core's own, and are far smaller.
+    (rb"(?m)^static __gm__ uint8_t (\w+)\[([\d* ]+)\] = \{0\};", rb"inline constexpr jumar::StaticArray<\2> \1;"),
     # clang cannot tell the device's `clock` from C's, which the importer reads as the same counter.
     (rb"__aicore__ inline uint64_t clock\(", b'extern "C" long clock() noexcept; inline uint64_t jumar_unused_clock('),
     (rb"Hccl<(\w+), \w+>::Init(?:V2)?\([^(){};]*\)\s*\{", rb'\g<0> static_assert(\1 != \1, "%b");' % _NO_HCCL),

@@ -16,7 +16,7 @@ def modules_in(package: str, names: str) -> list[str]:
 
 MODULES = (
     *modules_in("jumar.isa.builtins", "a2_cube a2_registers copies cube functions rearrange scalar sync vector"),
-    *modules_in("jumar.isa.builtins", "a2_flags a2_images a950_registers internal results"),
+    *modules_in("jumar.isa.builtins", "a2_flags a2_images a950_registers internal polling results"),
     *modules_in("jumar.isa.copy", "atomics calls loop_mode nd_dma"),
     *modules_in("jumar.isa.cube", "copy_forms fixpipe_calls image"),
     *modules_in("jumar.isa.cube", "img2col_calls img2col_registers load_calls mmad_calls"),

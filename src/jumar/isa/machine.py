@@ -303,6 +303,10 @@ class Machine(ABC):
         """Whether this vector core of the running block has left the kernel."""
 
     @abstractmethod
+    def work_of(self, core: int) -> Value:
+        """The `work` of a core of the running block. The cube core is 0, and the vector cores follow."""
+
+    @abstractmethod
     def end_core(self) -> None:
         """Return from the kernel, from anywhere on the scalar unit."""
 

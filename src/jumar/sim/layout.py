@@ -15,6 +15,7 @@ from typing import Annotated, Any
 
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, CHIPS, KernelType, Pipe
+from jumar.chips import CORES_PER_BLOCK as CORES_PER_BLOCK
 from jumar.ir import ArrayType, Memory, StructType, array_pointer, bool_, i64, pointer, struct, u8
 from jumar.isa.machine import Register
 from jumar.sim import registry
@@ -156,7 +157,6 @@ LAUNCH: StructType = StructType(
 CoreRef = Annotated[ir.Ref, CORE]
 LaunchRef = Annotated[ir.Ref, LAUNCH]
 
-CORES_PER_BLOCK = 3
 CORE_STRIDE = ir.PAIR_STRIDE
 _PRIVATE_START = 4 * CORE_STRIDE
 PRIVATE_STRIDE = 2 * ir.PRIVATE_BYTES

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, Protocol
 
 from jumar import ir
-from jumar.chips import KernelType
+from jumar.chips import LIBRARY_WORKSPACE_BYTES, KernelType
 from jumar.cpp import objects
 from jumar.cpp.importer import arithmetic
 from jumar.cpp.importer.handles import Handles
@@ -34,7 +34,6 @@ from jumar.isa.simd.builtins.printing import DUMP_TENSOR as DUMP_IN_REGISTERS
 from jumar.isa.tensor.methods import LOCAL_ADDRESS
 from jumar.library import catalogue
 from jumar.library.buffers.pools import TPIPE
-from jumar.library.matmul.contract import WORKSPACE_BYTES
 
 PORT = Scalar(64, space=PORT_SPACE)
 _IGNORED = ("@llvm.lifetime.", "@llvm.invariant.", "@llvm.prefetch", "@llvm.stack", "@llvm.donothing", "@__cxa_atexit")
@@ -166,7 +165,7 @@ class Calls:
             address = self.accesses.load(parameter, POINTER, POINTER.alignment)
             SET_SYS_WORKSPACE(ir.coerce(address, ir.Pointer(ir.u8)))
             if note == "jumar.shared_workspace":
-                self.accesses.store(parameter, POINTER, POINTER.alignment, address + WORKSPACE_BYTES)
+                self.accesses.store(parameter, POINTER, POINTER.alignment, address + LIBRARY_WORKSPACE_BYTES)
 
     def _fail(self, condition: Operand | None = None) -> None:
         text = condition and self.module.string_named(condition.value)
@@ -243,6 +242,8 @@ class Calls:
 
     def _call(self, call: Instruction, name: Operand, number: Operand, *words: Operand) -> tuple[Value, ...]:
         api = catalogue.record(str(self.module.string_named(name.value)))
+        if api is internal.NOTE_TENSOR and self.accesses.scalar_code is not None:
+            return ()
         overload = overloads_of(api)[number.value]
         args = overload.read(_Words(self, iter(words)))
         receiver, names = self.locations.names_at(call.location, api.cpp_name)

@@ -22,7 +22,7 @@ class Locations:
 
     def __init__(self, debug: DebugInfo, is_users: Callable[[str], bool], kernel: Location) -> None:
         self._debug, self.is_users, self._kernel = debug, cache(is_users), kernel
-        self.at = cache(self._at)
+        self.at, self.is_auto_synced = cache(self._at), cache(self._is_auto_synced)
 
     def _frames(self, name: str) -> list[Frame]:
         return [frame for frame in self._debug.frames(name) if frame.line and self.is_users(frame.file)]
@@ -49,7 +49,7 @@ class Locations:
             yield function.get("name", "").partition("<")[0]
             name = self._debug.node(name).get("inlinedAt", "")
 
-    def is_auto_synced(self, name: str) -> bool:
+    def _is_auto_synced(self, name: str) -> bool:
         """Whether a load or store is one that the toolkit's headers have the compiler order with the pipes."""
         return next(self._library_functions(name), "") in ("GetValue", "SetValue")
 

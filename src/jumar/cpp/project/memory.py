@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from jumar.chips import BLOCK_BYTES, Arch, Chip
+from jumar.chips import BLOCK_BYTES, LIBRARY_WORKSPACE_BYTES, Arch, Chip
 from jumar.errors import bad_argument
 from jumar.isa.machine import POISON
-from jumar.library.matmul.contract import WORKSPACE_BYTES
 from jumar.sim import registry
 from jumar.sim.run import observers
 from jumar.sim.run.buffers import Buffer, buffer_of
@@ -21,7 +20,7 @@ _NO_WORKSPACE = buffer_of("workspace", np.empty(0, np.uint8))
 
 def system_workspace_bytes(chip: Chip) -> int:
     """`RESERVED_WORKSPACE`."""
-    return 2 << 20 if chip.arch is Arch.INFERENCE else WORKSPACE_BYTES
+    return 2 << 20 if chip.arch is Arch.INFERENCE else LIBRARY_WORKSPACE_BYTES
 
 
 class Memory:

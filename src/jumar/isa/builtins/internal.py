@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from jumar import ir
-from jumar.chips import Pipe
+from jumar.chips import LIBRARY_WORKSPACE_BYTES, Pipe
 from jumar.ir import DType, Memory, Value
 from jumar.isa.builtins.copies import with_cache_control
 from jumar.isa.builtins.operands import QUALIFIERS, U8, U16, U32, U64, Off, built_in, field_of, pointer, unspelt
@@ -13,6 +15,7 @@ from jumar.isa.machine import Machine, Register
 from jumar.isa.operands import Address, Static
 from jumar.isa.records import A2_A3, SINCE_A2, Api, Context, NotSimulated
 from jumar.isa.scalar import printing, system
+from jumar.isa.simd import tensor_ends
 from jumar.isa.simd.builtins.printing import dump_in_registers
 from jumar.isa.simd.builtins.table import IN_REGISTERS
 from jumar.isa.tensor.shape_info import MAX_DIMS, SHAPE_INFO
@@ -20,13 +23,28 @@ from jumar.isa.tensor.shape_info import MAX_DIMS, SHAPE_INFO
 SET_WORKSPACE = built_in("__set_kfc_workspace_addr", {"workspace": Address()}, chips=SINCE_A2, inline=True)(
     system.SET_SYS_WORKSPACE.body
 )
-_LIBRARY_BYTES = 16 << 20
 SET_LIBRARY_AREA = built_in("jumar_library_area", {"start": U64}, chips=SINCE_A2, inline=True)(
-    lambda m, start: m.register(system.LIBRARY_AREA).set((start.to(ir.i64), _LIBRARY_BYTES))
+    lambda m, start: m.register(system.LIBRARY_AREA).set((start.to(ir.i64), LIBRARY_WORKSPACE_BYTES))
 )
 VERSION = built_in("get_arch_ver", {}, result=ir.i64, chips=SINCE_A2, inline=True)(
     lambda m: ir.const(m.chip.arch.version << 32, ir.i64)
 )
+
+
+def _static_array(context: Any, nbytes: int) -> int:
+    return int(context.zeroed_memory(nbytes))
+
+
+@built_in("jumar_static_array", {"nbytes": U32}, result=ir.i64)
+def STATIC_ARRAY(m: Machine, nbytes: Value) -> Value:
+    """The address of an array that the library declares in global memory."""
+    return m.host_call(_static_array, nbytes)
+
+
+@built_in("jumar_note_tensor", {"start": U32, "nbytes": U32}, inline=True)
+def NOTE_TENSOR(m: Machine, start: Value, nbytes: Value) -> None:
+    if m.is_checking:
+        m.routine(tensor_ends.note, start.to(ir.i64), nbytes.to(ir.i64))
 
 
 UB_BYTES = built_in("get_shmem_sz", {}, result=ir.i64, pure=True, inline=True, runs_in=Context.ANY)(

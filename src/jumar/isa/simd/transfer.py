@@ -11,6 +11,7 @@ from jumar.ir import Const, DType, Value
 from jumar.isa.footprint import Access, Place, Use
 from jumar.isa.machine import Machine, Unit
 from jumar.isa.records import Refusal
+from jumar.isa.simd import tensor_ends
 from jumar.isa.simd.permutation import unwoven, woven
 from jumar.isa.simd.registers import BLOCKS, DUAL_ISSUE, REGISTER_BYTES, active, bits_of, lanes_of, register_of
 from jumar.isa.vector.mask import MASK_LANES
@@ -27,6 +28,8 @@ def read(m: Machine, place: Place, nbytes: int, align: int = BLOCK_BYTES, used: 
     if m.is_checking and place.end is not None:
         # A load has no predicate, so it has to overhang a buffer's last elements. That is neither a fault nor a race.
         reach = ir.select(place.address < place.end, ir.minimum(place.end - place.address, nbytes), nbytes)
+    elif m.is_checking:
+        reach = tensor_ends.reach(m, place.address, nbytes)
     if m.is_checking and used is not None:
         lanes = active(used, place.dtype.bits)
         count = ir.reduce("max", ir.select(lanes, ir.iota(ir.u16, lanes.lanes) + 1, 0))

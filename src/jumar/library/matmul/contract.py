@@ -1,6 +1,5 @@
 """What the host's tilings and the kernel's library must agree on."""
 
-WORKSPACE_BYTES = 16 * 1024 * 1024
 SCALE_BYTES = 8
 """Of the quantisation word for one column of C."""
 SCALE_PAIR_SPAN = 64

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from jumar import ir
-from jumar.chips import BLOCK_BYTES, Pipe
+from jumar.chips import BLOCK_BYTES, LIBRARY_WORKSPACE_BYTES, Pipe
 from jumar.ir import Memory, Ref, Value
 from jumar.isa.copy.dma import copy
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Register
 from jumar.isa.sync.flags import order
 from jumar.library.matmul import mailbox
-from jumar.library.matmul.contract import WORKSPACE_BYTES
 from jumar.library.matmul.job import Role, record
 
 _ALIGNMENT = 512
@@ -21,7 +20,7 @@ _SHARE = Register("matmul workspace", record("MatmulWorkspace", "address nbytes 
 def claim_share(m: Machine, workspace: Value) -> None:
     """Every vector core of the launch has a part of its own."""
     core, share = m.core, m.register(_SHARE)
-    share.nbytes = WORKSPACE_BYTES // (core.blocks * core.vector_cores) // _ALIGNMENT * _ALIGNMENT
+    share.nbytes = LIBRARY_WORKSPACE_BYTES // (core.blocks * core.vector_cores) // _ALIGNMENT * _ALIGNMENT
     share.address = workspace.to(ir.i64) + (core.block * core.vector_cores + core.sub_block) * share.nbytes
 
 

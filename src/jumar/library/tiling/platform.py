@@ -5,8 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from jumar import settings
-from jumar.chips import Chip, chip_named
-from jumar.library.matmul.contract import WORKSPACE_BYTES
+from jumar.chips import LIBRARY_WORKSPACE_BYTES, Chip, chip_named
 from jumar.library.tiling.enums import CoreMemType
 
 
@@ -38,7 +37,7 @@ class PlatformAscendC:
 
     def get_lib_api_work_space_size(self) -> int:
         """The size in bytes of the workspace that `register_matmul` needs."""
-        return WORKSPACE_BYTES
+        return LIBRARY_WORKSPACE_BYTES
 
 
 class PlatformAscendCManager:

@@ -251,6 +251,9 @@ class Simulator(Emitter):
     def has_ended(self, vector_core: Number) -> Value:
         return layout.core_in(self.core.arena, vector_core + 1).state == layout.State.DONE
 
+    def work_of(self, core: int) -> Value:
+        return layout.core_in(self.core.arena, core).work
+
     def end_core(self) -> None:
         runtime.end(self.core)
 

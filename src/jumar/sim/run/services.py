@@ -13,7 +13,7 @@ import numpy as np
 from jumar.chips import CoreKind
 from jumar.errors import KernelError, Kind
 from jumar.ir import Location, Memory
-from jumar.sim import layout
+from jumar.sim import layout, registry
 from jumar.sim.run.buffers import host_bytes
 from jumar.sim.run.launch import Launch, Pending
 
@@ -49,6 +49,16 @@ class Context:
 
     def error(self, kind: Kind, message: str, hint: str = "") -> KernelError:
         return KernelError(self.launch.finding(kind, "error", message, hint, self.site, self.id))
+
+    def zeroed_memory(self, nbytes: int) -> int:
+        """The address of global memory that lasts as long as the launch. Asking for this size again gives the same."""
+        key = Context.zeroed_memory, nbytes
+        if key not in self.launch.shared:
+            data = np.zeros(nbytes, np.uint8)
+            allocation = registry.register(data.ctypes.data, nbytes)
+            self.launch.shared[key] = allocation.address, data
+            self.launch.on_end.append(lambda completed: allocation.release())
+        return int(self.launch.shared[key][0])
 
     def view(self, memory: Memory, address: int, nbytes: int) -> np.ndarray:
         """The bytes themselves, cut short where their memory or allocation ends."""

@@ -17,17 +17,19 @@ JUMAR_LACKING(copy_matrix_cc_to_cbuf_s4)
 JUMAR_LACKING(copy_matrix_cc_to_ub_s4)
 JUMAR_LACKING(set_l3d_rpt_b)
 JUMAR_LACKING(set_padding_b)
-// They need what the simulator does not keep: stores that are only in the cache, status bits and physical addresses.
+// It loses the stores that are only in the cache, which the simulator does not keep apart.
 JUMAR_LACKING(dci)
-JUMAR_LACKING(get_status)
-JUMAR_LACKING(get_smmu_tag_ver)
-JUMAR_LACKING(get_stack_phy_base)
-JUMAR_LACKING(get_sys_va_base)
 
 // Only a copy out of L0C with a leaky ReLU or a second quantisation reads these, and such a copy is refused.
 inline void set_relu_alpha(uint64_t) {}
-inline void set_lrelu_alpha(float) {}
 inline void set_quant_post(uint64_t) {}
+
+// See `cpp/vendor_library.py`.
+namespace jumar {
+template <uint32_t bytes> struct StaticArray {
+    operator uint8_t*() const { return (uint8_t*)jumar_static_array(bytes); }
+};
+}
 
 // It tells the compiler's checks where a tensor ends, and gives back the address.
 constexpr uint32_t set_ub_addr_upper_bound(uint32_t address, uint32_t) { return address; }

@@ -49,10 +49,10 @@ inline void mad(__cc__ C* c, __ca__ A* a, __cb__ B* b, uint64_t bias, uint16_t m
 JUMAR_WITHOUT_OFFSETS(mad)
 JUMAR_WITHOUT_OFFSETS(mad_s4)
 #undef JUMAR_WITHOUT_OFFSETS
+#endif
 
 // Only a copy out of L0C with a leaky ReLU reads this, and such a copy is refused.
 inline void set_lrelu_alpha(float) {}
-#endif
 
 // Each only tells a tool of the vendor's, or is a hint, so it changes no result.
 #define JUMAR_NO_EFFECT(name) template <typename... T> inline void name(T...) {}
@@ -73,6 +73,9 @@ template <auto...> inline void mark_stamp(...) {}
 // These registers are other chips'.
 JUMAR_LACKING(set_aipp_spr_18) JUMAR_LACKING(set_aipp_spr_19) JUMAR_LACKING(set_aipp_spr_20)
 JUMAR_LACKING(set_aipp_spr_21)
+// They need what the simulator does not keep: status bits and physical addresses.
+JUMAR_LACKING(get_overflow_status) JUMAR_LACKING(get_status)
+JUMAR_LACKING(get_smmu_tag_ver) JUMAR_LACKING(get_stack_phy_base) JUMAR_LACKING(get_sys_va_base)
 
 #if JUMAR_NPU_ARCH == 3510
 JUMAR_LACKING(set_aipp_spr_9) JUMAR_LACKING(hset_flag) JUMAR_LACKING(hwait_flag) JUMAR_LACKING(copy_matrix_cbuf_to_cc)
@@ -80,8 +83,5 @@ JUMAR_LACKING(set_aipp_spr_9) JUMAR_LACKING(hset_flag) JUMAR_LACKING(hwait_flag)
 #else
 // The documents do not give the modes of 4-bit results, nor what the older compression does with its strides.
 JUMAR_LACKING(copy_matrix_cc_to_cbuf_b4) JUMAR_LACKING(vreduce)
-// They need what the simulator does not keep: status bits and physical addresses.
-JUMAR_LACKING(get_overflow_status) JUMAR_LACKING(get_status)
-JUMAR_LACKING(get_smmu_tag_ver) JUMAR_LACKING(get_stack_phy_base) JUMAR_LACKING(get_sys_va_base)
 #endif
 #undef JUMAR_LACKING

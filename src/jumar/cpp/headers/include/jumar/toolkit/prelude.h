@@ -65,6 +65,13 @@ namespace AscendC { inline void clearWorkspace(uint8_t* workspace); }
 #define JUMAR_CLEAR_MESSAGES(workspace)
 #endif
 
+#if JUMAR_NPU_ARCH == 3510 && defined(__DAV_VEC__) && !defined(__NPU_COMPILER_INTERNAL_PURE_SIMT__)
+#define JUMAR_NOTE_TENSOR(at) \
+    jumar_note_tensor(at.bufferAddr, GetPhyType(TPosition(at.logicPos)) == Hardware::UB ? at.dataLen : 0);
+#else
+#define JUMAR_NOTE_TENSOR(at)
+#endif
+
 #include "jumar/toolkit/builtins.h"
 #include "jumar/toolkit/printing.h"
 
