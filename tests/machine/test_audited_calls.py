@@ -162,6 +162,16 @@ def test_the_950_broadcasts_short_rows_of_whole_blocks_by_its_scalar_unit(width,
     assert any(each.kind == "race" for each in findings_of(lambda: launch(body, ones(8)))) != waits
 
 
+@pytest.mark.parametrize(("dtype", "is_ordered"), [(F16, True), (asc.int8, False)])
+def test_a2_narrows_a_broadcast_of_bytes_after_its_scalar_unit_has_waited(dtype, is_ordered):
+    def body(out):
+        asc.duplicate(ub(1), 0.0, 64)
+        asc.adv.broadcast(ub(0, dtype), ub(1, dtype), [14, 84], [14, 1], 1)
+        asc.data_copy(out, ub(0), 8)
+
+    assert any(each.kind == "race" for each in findings_of(lambda: launch(body, ones(8)))) != is_ordered
+
+
 @pytest.mark.parametrize("dtype", ["int16", "int64"])
 def test_a_left_shift_on_the_950_goes_through_the_sign_bit(dtype):
     x = np.array([-1, 1, -2, np.iinfo(dtype).min, np.iinfo(dtype).max, 3], dtype)

@@ -98,9 +98,13 @@ def BROADCAST(
         nbytes = src.bytes_of(width)
         with ir.if_(~is_same & (src_width != 1) & (nbytes % BLOCK_BYTES == 0) & (nbytes < REPEAT_BYTES // 2)):
             flags.order(m, Pipe.V, Pipe.S)  # It writes the indices of a gather for short rows of whole blocks.
+    # It also reads the count of the `gather_mask` that packs uneven rows. Bytes are narrowed after that.
+    is_uneven = ~is_same & ~is_single & (width % (BLOCK_BYTES // max(2, src.dtype.size)) != 0)
+    is_packed = is_uneven & (axis == dim - 1 and not m.chip.is_950)
+    with ir.if_(is_packed & (src.dtype.size == 1)):
+        flags.order(m, Pipe.V, Pipe.S)
     m.issue(Spread(as_bits(dst), as_bits(src), rows, width, *strides))
-    if axis == dim - 1 and not m.chip.is_950:
-        with ir.if_(~is_same & ~is_single & (width % (BLOCK_BYTES // max(2, src.dtype.size)) != 0)):
-            flags.order(m, Pipe.V, Pipe.S)  # It also reads the count of the `gather_mask` that packs uneven rows.
+    with ir.if_(is_packed & (src.dtype.size > 1)):
+        flags.order(m, Pipe.V, Pipe.S)
     m.barrier(Pipe.V)
     restore_mask(m)
