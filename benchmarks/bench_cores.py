@@ -15,7 +15,7 @@ from benchmarks.bench_add import M, operands
 from benchmarks.harness import Result, best_times, duration, speed, threads
 from examples.add import add
 from examples.matmul_basic import matmul
-from jumar.sim.run.driver import Driver
+from jumar.sim.run.launch import Launch
 
 TILE = 8192
 BLOCKS = 48
@@ -73,7 +73,7 @@ def starting_threads(case: str, launch: Callable[[], object]) -> Result:
 
 
 def consumer(case: str, observer: Callable[[], AbstractContextManager], launch: Callable[[], object]) -> Result:
-    consume, parts = Driver._consume, []
+    consume, parts = Launch.consume, []
 
     def observed() -> None:
         with observer():
@@ -83,7 +83,10 @@ def consumer(case: str, observer: Callable[[], AbstractContextManager], launch: 
         parts.clear()
         return cpu_time(observed), sum(parts)
 
-    with threads(1), mock.patch.object(Driver, "_consume", lambda self: parts.append(cpu_time(lambda: consume(self)))):
+    def timed(*arguments: object) -> None:
+        parts.append(cpu_time(lambda: consume(*arguments)))
+
+    with threads(1), mock.patch.object(Launch, "consume", timed):
         whole, part = min(measure() for _ in range(3))
     return share(f"{case} under `{observer.__name__}`: share of the events' one consumer", part, whole)
 

@@ -143,6 +143,11 @@ class Instruction:
         return Trait.NONE
 
     @property
+    def meets_other_blocks(self) -> bool:
+        """Whether it waits for them or wakes them, by other means than the accesses of its footprint."""
+        return False
+
+    @property
     def core(self) -> CoreKind | None:
         """Who runs it. The other kind of core skips it in a mixed kernel, as on the card."""
         pipe = self.pipe

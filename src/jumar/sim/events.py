@@ -17,8 +17,10 @@ from jumar.ir import ArrayType, i32, i64, u8
 
 CAPACITY = 1 << 13
 """Events between two visits to Python. They stay in the processor's cache."""
+TURN_EVENTS = 1 << 12
+"""Room for the events of one turn, while a checked launch runs in rounds."""
 ALONE_AND_CHECKED = 2
-"""A value of a launch's `is_alone`: one thread runs the whole launch, for the sanitizer."""
+"""A value of a launch's `is_alone`: its cores take the same turns in every run, for the sanitizer."""
 ALL_PIPES = -1
 DIMS = 3
 COMPARED_BYTES = 64
@@ -56,6 +58,8 @@ class Kind(IntEnum):
     SPENT = 12
     """One line of a vector function took `address` thousandths of a cycle, and restarted the units `counts[0]`
     times. Only if timed, and in the first block."""
+    GAP = 13
+    """The next `address` places hold no events. Only a watch that `may_lag` in a checked launch meets one."""
 
 
 EVENT = ir.struct(

@@ -40,6 +40,9 @@ LOGGED_ACCESSES = 512
 ACCESSORS = 256
 _UB_WINDOW = 256 * KB
 MEMORY_LOCK_BITS = 10
+REQUESTS = 32
+MAX_WORKERS = 8
+"""Of a checked launch. Its one consumer could not keep up with more."""
 
 
 class State(IntEnum):
@@ -70,12 +73,24 @@ class Outcome(IntEnum):
     STALLED = 2
 
 
+class Phase(IntEnum):
+    """How a checked launch runs its blocks. See `run.rounds`."""
+
+    IN_TURN = 0
+    FIRST_TURN = 1
+    SIDE_BY_SIDE = 2
+
+
 ALLOCATION = struct("Allocation", host=i64, nbytes=i64, shadow=i64, flags=i64)
 """A row of a launch's table, or of the registry's."""
 NOTE = struct("Note", message=i64, site=i64, core=i64, count=i64, values=ArrayType(i64, NOTE_VALUES))
 QUEUE = struct("Queue", head=i64, tail=i64)
-SLOT = struct("Slot", lock=i64, occupancy=i64, stuck_at=i64, reporting=i64, padding=ArrayType(i64, 4))
-"""`reporting` is 1 + the core that stopped in `State.REPORTING`. It goes on first, as if it had not."""
+SLOT = struct(
+    "Slot", lock=i64, occupancy=i64, stuck_at=i64, reporting=i64, arena_shift=i64, event_count=i64,
+    padding=ArrayType(i64, 2),
+)  # fmt: skip
+"""`reporting` is 1 + the core that stopped in `State.REPORTING`. It goes on first, as if it had not.
+`arena_shift` leads from its number to its arena's. `event_count` is the next event's index, in a turn of a round."""
 MEMORY_LOCK = struct("MemoryLock", word=i64, padding=ArrayType(i64, 7))
 OPEN_EVENT = struct("OpenEvent", key=i64, statement=i64, low=i64, high=i64, event=pointer(EVENT))
 """An access event that may still grow, and the bytes that it spans. See `compile.recording`."""
@@ -103,14 +118,15 @@ CORE_HEAD = struct(
     cycles=ArrayType(ir.f32, 4),
     queues=ArrayType(QUEUE, len(Pipe)),
     leak_work=i64, leak_site=i64, open_count=i64, first_lock=i64, second_lock=i64,
-    log_count=i64, barriers=i64, own_bytes=pointer(OWN_BYTES),
+    log_count=i64, barriers=i64, own_bytes=pointer(OWN_BYTES), event_counter=i64, event_limit=i64,
 )  # fmt: skip
 """The part of a core that is cleared when its block starts. `stalled` has a bit for each pipe with queued work.
 A core that `is_held` gets no new turn.
 `work` depends on the kernel alone; `attempts` counts the steps round a wait, so that they count as progress too.
 `leak_work` and `leak_site` tell the instruction that last stored uninitialised data to global memory.
 `open_count` counts the events put in `open_events`, a ring. Any other event, or a suspension, closes them all.
-`barriers` counts those of the running register function."""
+`barriers` counts those of the running register function. `event_counter` is the address of the count that its
+events take their places from, if no other thread does."""
 
 _CORE_REST = struct(
     "CoreRest",
@@ -129,10 +145,19 @@ KERNEL_SETTINGS = struct(
     block_register_bytes=i64, launch_register_bytes=i64,
 )  # fmt: skip
 LAUNCH_SETTINGS = struct("LaunchSettings", blocks=i64, slot_count=i64, rank=i64, allocation_count=i64)
+ROUNDS = struct(
+    "Rounds",
+    phase=i64, granted=ArrayType(ir.i32, REQUESTS), asked=ArrayType(ir.i32, REQUESTS), asked_count=i64,
+    lock=i64, first_turn=i64, next_turn=i64, stop=i64, consumed=i64, ring=i64,
+    over=ArrayType(i64, 2 * MAX_WORKERS), last_slots=ArrayType(i64, MAX_WORKERS),
+)  # fmt: skip
+"""Turns count through the whole launch, and this round's lie from `first_turn` to `stop`. The events of `ring` turns
+can wait to be `consumed`, and `over` has 1 + the last turn that ended in each of those places.
+`last_slots` has 1 + the slot that each worker ran last."""
 LAUNCH_PROGRESS = struct(
     "LaunchProgress",
     next_block=i64, finished=i64, epoch=i64, attention=i64, calls=i64, faults=i64,
-    note_count=i64, note_lock=i64, event_count=i64, cursor=i64, block_limit=i64,
+    note_count=i64, note_lock=i64, event_count=i64, cursor=i64, block_limit=i64, rounds=ROUNDS,
 )  # fmt: skip
 """Cleared when a launch starts. `epoch` grows whenever any core gets further. `attention` ends the slice at once,
 while `calls` only says that Python has something to answer when it ends. `cursor` is the slot at which a
@@ -147,7 +172,7 @@ _LAUNCH_REST = struct(
     registers=ArrayType(u8, REGISTER_BYTES["launch"]),
     is_alone=i64, memory_locks=array_pointer(MEMORY_LOCK),
 )  # fmt: skip
-"""`is_alone` says that one thread runs this slice of an observed launch. All the launches of the process have the
+"""`is_alone` says that no two threads count events together. All the launches of the process have the
 same `memory_locks`."""
 LAUNCH: StructType = StructType(
     "Launch",
@@ -287,6 +312,7 @@ def as_ctype(type_: ir.HostType) -> Any:
         return type(type_.name, (ctypes.Structure,), {"_fields_": members})
     scalars: dict[ir.HostType, Any] = {
         i64: ctypes.c_int64,
+        ir.i32: ctypes.c_int32,
         u8: ctypes.c_uint8,
         bool_: ctypes.c_bool,
         ir.f32: ctypes.c_float,

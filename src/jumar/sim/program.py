@@ -23,7 +23,7 @@ from jumar.sim.compile.machine import Simulator
 from jumar.sim.compile.probes import Probe, ProbedSimulator
 from jumar.sim.executable import Executable, Mode
 from jumar.sim.layout import LAUNCH, Outcome
-from jumar.sim.native import own_bytes
+from jumar.sim.native import own_bytes, sharing
 from jumar.sim.run import observers, workspace
 from jumar.sim.run.buffers import Buffer
 from jumar.sim.run.driver import Driver
@@ -106,6 +106,7 @@ def _compile(kernel: Kernel, chip: Chip, mode: Mode) -> Executable:
     work = libraries.native_work()
     if mode.checking:
         libraries.load(own_bytes.OWNING)
+        libraries.load(sharing.SHARING)
     image = linker.link([entry, exit_])
     fixed = {
         "entry": image.addresses[entry.symbol],

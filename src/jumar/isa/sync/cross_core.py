@@ -98,6 +98,10 @@ class _Counted(Instruction):
     def counters(self, m: Machine) -> Ref:
         return m.register(COUNTERS)[self.row][self.flag_id]
 
+    @property
+    def meets_other_blocks(self) -> bool:
+        return self.mode == ALL_OF_A_KIND
+
     def least(self, m: Machine, counts: Ref) -> Value:
         first, last = _partners(m, self.row, _own_index(m))
         return ir.minimum(counts[first], counts[last])

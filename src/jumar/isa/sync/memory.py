@@ -28,6 +28,7 @@ class OnSlot(Instruction):
     value: Value
     pipe = Pipe.S
     traits = Trait.SYNC | Trait.UNCACHED
+    meets_other_blocks = True
 
     def channel(self) -> Value:
         """By the word's index in its allocation, and the allocation's number."""

@@ -76,8 +76,13 @@ def close_block(detector: DetectorRef, launch: LaunchRef, index: Value) -> None:
 
 @routine
 def replay(detector: DetectorRef, launch: LaunchRef, events: EventsRef, count: Value) -> None:
-    with ir.loop(count) as position:
-        event = events[position]
+    position = ir.variable(0, i64)
+    with ir.while_(lambda: position.get() < count):
+        event = events[position.get()]
+        position.set(position.get() + 1)
+        with ir.if_(event.kind == Kind.GAP, unlikely=True):
+            position.set(position.get() + event.address)
+            ir.continue_()
         index, kind = event.core.to(i64) // CORES_PER_BLOCK, event.kind
         link = launch.blocks.part(index)
         with ir.if_(link.get() == 0, unlikely=True):

@@ -12,7 +12,7 @@ from jumar.sim.compile.emitter import Emitter
 from jumar.sim.compile.reach import Reach, reach_of
 from jumar.sim.compile.shadow.rewriting import require_defined
 from jumar.sim.messages import Message, write_values
-from jumar.sim.native import addressing, runtime
+from jumar.sim.native import addressing, runtime, sharing
 
 
 def touch(m: Emitter, access: Access, in_footprint: bool) -> None:
@@ -53,6 +53,7 @@ def _check_global(m: Emitter, access: Access, reach: Reach, aligned: Value) -> V
         runtime.reach_global(m.core, _message(access), writing, aligned)
     host: Value = allocation.host + offset
     if m.is_checking:
+        sharing.ask_for(m.core, address, access.use, access.atomic)
         global_memory.ask_for_shadow(m, allocation, address)
         strict.check_global(m, access, high - offset)
     return host

@@ -166,7 +166,6 @@ class Emitter(Machine):
 def _reserve_event(m: Emitter, kind: Value) -> Value:
     if m.is_checking:
         access_log.settle(m.core)
-        with ir.if_(own_bytes.is_on(m.core), unlikely=True):
-            own_bytes.stop(m.core)
+        own_bytes.stop(m.core)
         m.core.open_count = 0
     return ir.host_address(event_buffer.reserve(m.core, kind))

@@ -9,7 +9,7 @@ from functools import cache
 from jumar import ir
 from jumar.sim import stages
 from jumar.sim.compile.llvm import jit
-from jumar.sim.native import fibers, scheduler
+from jumar.sim.native import fibers, rounds, scheduler
 from jumar.sim.native.routines import FAILURE_SYMBOL, Library, Routine
 
 _MAX_ARGUMENTS = 6
@@ -125,3 +125,10 @@ def native_work() -> Callable[[int, int, int], int]:
         is_arm = linker.compiler.target.is_arm
         linker.load(linker.compiler.unit_of_text("fibers", fibers.switch_definition(is_arm), is_hot=False))
         return entry_of(scheduler.work_routine(is_arm))
+
+
+@cache
+def native_rounds() -> Callable[[int, int, int], int]:
+    """`work(launch, worker, consumed)`, for a checked launch that runs in rounds."""
+    with jit.lock:
+        return entry_of(rounds.work_routine(jit.linker().compiler.target.is_arm))

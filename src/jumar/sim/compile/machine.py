@@ -21,7 +21,7 @@ from jumar.sim.compile.shadow.flow import PACKET
 from jumar.sim.compile.shadow.rewriting import RUNNERS
 from jumar.sim.compile.shadow.shortcut import run_meaning
 from jumar.sim.messages import Message, to_word, write_values
-from jumar.sim.native import addressing, host, memory_locks, own_bytes, runtime
+from jumar.sim.native import addressing, host, memory_locks, own_bytes, runtime, sharing
 
 _EVERY_PIPE_BIT = (1 << len(Pipe)) - 1
 _RESTARTS = len(Unit)
@@ -60,6 +60,8 @@ class Simulator(Emitter):
             function.returns, core, operands = ir.bool_, self.core, Ref(packet, function.params[1])
             instruction = capture.rebuild(shape, (operands.part(member.name).get() for member in packet.fields))
             self._skip_on_other_core(instruction)
+            if self.is_checking and instruction.meets_other_blocks:
+                sharing.ask(core, sharing.TO_MEET)
             ready = instruction.ready(self)
             if ready is not None:
                 with ir.if_(~ready, unlikely=True):

@@ -111,8 +111,7 @@ def _merge_any(m: Emitter, access: Access, host: Value, statement: Value) -> Non
     with ir.if_(_leading_bytes(access)[0] >= _dimension_of(access)[0] * access.nbytes):
         _hold_or_merge(m, bare, host, statement)
         ir.return_()
-    with ir.if_(own_bytes.is_on(m.core)):
-        own_bytes.stop(m.core)
+    own_bytes.stop(m.core)
     _open(m, access, host, _Span.of(access, host), ir.const(_CLOSED, i64), statement)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from jumar import ir
 from jumar.ir import Ref, Value, i64
-from jumar.sim.events import ALONE_AND_CHECKED, CAPACITY, EVENT, Kind
+from jumar.sim.events import ALONE_AND_CHECKED, EVENT, Kind
 from jumar.sim.layout import State
 from jumar.sim.native import host, runtime
 
@@ -18,15 +18,16 @@ def reserve(core: Ref, kind: Value) -> Ref:
     launch, index = core.launch, ir.variable(0, i64)
     with ir.while_():
         with ir.if_(launch.is_alone != 0):
-            index.set(launch.event_count)
-            with ir.if_(index.get() >= CAPACITY - _HEADROOM, unlikely=True):
+            counter = ir.pointee(i64, core.event_counter)
+            index.set(counter.get())
+            with ir.if_(index.get() >= core.event_limit - _HEADROOM, unlikely=True):
                 with ir.if_((kind == Kind.ISSUE) & (launch.is_alone == ALONE_AND_CHECKED)):
                     runtime.suspend(core, State.REPORTING)
                     ir.continue_()
-            launch.event_count = index.get() + 1
+            counter.set(index.get() + 1)
         with ir.else_():
             index.set(host.atomic("add", launch.part("event_count"), 1))
-        with ir.if_(index.get() < CAPACITY):
+        with ir.if_(index.get() < core.event_limit):
             ir.break_()
         runtime.suspend(core, State.REPORTING)
     event: Ref = launch.events[index.get()]

@@ -34,7 +34,7 @@ _UNTOUCHED, _ONLY_LOADED, _FIRST_PHASE = range(3)
 """What a byte has for its phase. A load of one that is only loaded needs no event either, if it repeats the last."""
 
 
-def is_on(core: Ref) -> Value:
+def _is_on(core: Ref) -> Value:
     return core.own_bytes != 0
 
 
@@ -88,7 +88,7 @@ def _accessor(core: Ref, operand: Value) -> Value:
             accessor.site, accessor.operand = site, operand
             ir.break_()
         with ir.if_(number.get() == last):
-            stop(core)
+            _stop(core)
             ir.fill(Memory.HOST, ir.host_address(own.accessors), 0, own.accessors.type.size)
             ir.return_(ir.as_value(False))
         number.set(number.get() + 1)
@@ -133,7 +133,7 @@ def _load(core: CoreRef, address: Value, nbytes: Value, count: Value, stride: Va
 
     runs.each_chunk(survey)
     with ir.if_(ir.reduce("or", most.get() == own.phase.to(u8)), unlikely=True):
-        stop(core)
+        _stop(core)
         ir.return_(ir.as_value(False))
     with ir.if_(ir.reduce("or", least.get() < _FIRST_PHASE)):
         runs.each_chunk(visit_others)
@@ -151,11 +151,11 @@ def _load(core: CoreRef, address: Value, nbytes: Value, count: Value, stride: Va
 def holds(core: Ref, use: Use, address: Value, nbytes: Value, count: Value, stride: Value, operand: Value) -> Value:
     """Follow an access to UB, and tell whether it needs no event for now."""
     is_held = ir.variable(False)
-    with ir.if_(is_on(core)):
+    with ir.if_(_is_on(core)):
         if follow := {Use.READ: _load, Use.WRITE: _store}.get(use):
             is_held.set(follow(core, address, nbytes, count, stride, operand))
         else:
-            stop(core)
+            _stop(core)
     return is_held.get()
 
 
@@ -217,10 +217,15 @@ def _write_held(core: Ref, span: Ref) -> None:
 
 
 @OWNING.routine
-def stop(core: CoreRef) -> None:
-    """For the rest of the function, each access has its event."""
+def _stop(core: CoreRef) -> None:
     _write_held(core, core.own_bytes.touched)
     core.barriers = i64.min
+
+
+def stop(core: Ref) -> None:
+    """For the rest of the function, each access has its event."""
+    with ir.if_(_is_on(core), unlikely=True):
+        _stop(core)
 
 
 @OWNING.routine
@@ -230,7 +235,7 @@ def _finish(core: CoreRef) -> None:
 
 def end_function(core: Ref) -> None:
     access_log.settle(core)
-    with ir.if_(is_on(core)):
+    with ir.if_(_is_on(core)):
         _finish(core)
     core.barriers = 0
 
@@ -248,7 +253,7 @@ def _start(core: Ref) -> None:
 @OWNING.routine
 def barrier(core: CoreRef) -> None:
     access_log.settle(core)
-    with ir.if_(is_on(core)):
+    with ir.if_(_is_on(core)):
         with ir.if_(core.own_bytes.phase < u8.max):
             core.own_bytes.phase += 1
             ir.return_()

@@ -22,7 +22,7 @@ _ROUNDS = 64
 """How often a block's cores may hand over to each other before the thread looks at the clock."""
 
 
-def _now(launch: Ref) -> Value:
+def now(launch: Ref) -> Value:
     time = ir.declare(ir.struct("timespec", seconds=i64, nanoseconds=i64))
     ir.invoke("clock_gettime", launch.clock.to(ir.i32), ir.address_of(time), returns=ir.i32)
     return time.seconds * 1_000_000_000 + time.nanoseconds
@@ -32,7 +32,11 @@ def _core_range(launch: Ref) -> tuple[Value, Value]:
     return 1 - launch.cube_cores, 1 + launch.vector_cores
 
 
-def _start_block(is_arm: bool, launch: Ref, arena: Value, block: Value) -> None:
+def arena_of(launch: Ref, index: Value) -> Value:
+    return launch.arenas + (index + launch.slots[index].arena_shift) * launch.arena_stride
+
+
+def start_block(is_arm: bool, launch: Ref, arena: Value, block: Value) -> None:
     ir.fill(HOST, arena + layout.BLOCK_REGISTERS, 0, launch.block_register_bytes)
     for window in layout.WINDOWS.values():
         if not window.per_core:
@@ -53,7 +57,7 @@ def _start_block(is_arm: bool, launch: Ref, arena: Value, block: Value) -> None:
         core.stack_pointer = fibers.new_stack(is_arm, address + CORE_STRIDE, runtime.core_main.address)
 
 
-def _run_block(launch: Ref, slot: Ref, arena: Value, epoch: Value) -> None:
+def run_block(launch: Ref, slot: Ref, arena: Value, epoch: Value, event_counter: Ref, event_limit: Value | int) -> None:
     """Resume the block's cores in turn, until they end, all wait, or their time is up."""
     advanced, moved, running, interrupted = (ir.variable(False) for _ in range(4))
     with ir.loop(_ROUNDS):
@@ -67,6 +71,7 @@ def _run_block(launch: Ref, slot: Ref, arena: Value, epoch: Value) -> None:
                 ir.continue_()
             with ir.if_((core.state != State.DONE) & (slot.occupancy != Occupancy.FAULTED)):
                 steps = core.work + core.attempts
+                core.event_counter, core.event_limit = ir.address_of(event_counter), event_limit
                 fibers.switch(core.part("scheduler"), core.stack_pointer, core)
                 state = core.state
                 moved.set(moved.get() | (core.work + core.attempts != steps) | (state != State.WAITING))
@@ -100,7 +105,7 @@ def _claim_block(is_arm: bool, launch: Ref, slot: Ref, arena: Value) -> None:
         block = atomic("add", launch.part("next_block"), 1)
         with ir.if_(block < launch.blocks):
             slot.occupancy, slot.stuck_at = Occupancy.RUNNING, -1
-            _start_block(is_arm, launch, arena, block)
+            start_block(is_arm, launch, arena, block)
 
 
 def _run_next(is_arm: bool, launch: Ref, cursor: Ref, epoch: Value) -> tuple[Ref, Ref, Ref]:
@@ -111,7 +116,7 @@ def _run_next(is_arm: bool, launch: Ref, cursor: Ref, epoch: Value) -> tuple[Ref
     ran, busy, alive = (ir.variable(False) for _ in range(3))
     with ir.loop(launch.slot_count) as step:
         index = (cursor.get() + step).to(ir.u32) % launch.slot_count.to(ir.u32)
-        slot, arena = launch.slots[index], launch.arenas + index * launch.arena_stride
+        slot, arena = launch.slots[index], arena_of(launch, index)
         with ir.if_(atomic("exchange", slot.part("lock"), 1) != 0):
             busy.set(True)
             ir.continue_()
@@ -119,7 +124,7 @@ def _run_next(is_arm: bool, launch: Ref, cursor: Ref, epoch: Value) -> tuple[Ref
         with ir.if_(slot.occupancy == Occupancy.RUNNING):
             alive.set(True)
             with ir.if_(slot.stuck_at != epoch):
-                _run_block(launch, slot, arena, epoch)
+                run_block(launch, slot, arena, epoch, launch.part("event_count"), events.CAPACITY)
                 ran.set(True)
                 cursor.set(index + (slot.occupancy != Occupancy.FREE))
                 with ir.if_(launch.is_alone == events.ALONE_AND_CHECKED):
@@ -143,9 +148,9 @@ def work_routine(is_arm: bool) -> Routine:
             ir.fill(HOST, ir.address_of(launch.part("next_block")), 0, layout.LAUNCH_PROGRESS.size)
             ir.fill(HOST, ir.address_of(launch.slots), 0, launch.slot_count * layout.SLOT.size)
             ir.fill(HOST, ir.address_of(launch.registers), 0, launch.launch_register_bytes)
-        deadline, cursor = _now(launch) + nanoseconds, ir.variable(ir.maximum(first_slot, 0))
+        deadline, cursor = now(launch) + nanoseconds, ir.variable(ir.maximum(first_slot, 0))
         with ir.while_(lambda: atomic("load", launch.part("finished")) < launch.blocks):
-            with ir.if_((atomic("load", launch.part("attention")) != 0) | (_now(launch) > deadline)):
+            with ir.if_((atomic("load", launch.part("attention")) != 0) | (now(launch) > deadline)):
                 ir.return_(ir.const(Outcome.PAUSED, i64))
             epoch = atomic("load", launch.part("epoch"))
             ran, busy, alive = _run_next(is_arm, launch, cursor, epoch)

@@ -15,7 +15,7 @@ from jumar.errors import KernelError
 from jumar.library.wording import worded_for
 from jumar.sim import events, handlers, layout
 from jumar.sim.layout import Outcome, State
-from jumar.sim.run import faults, remedies, services, threads
+from jumar.sim.run import faults, remedies, rounds, services, threads
 from jumar.sim.run.launch import Launch
 from jumar.sim.run.observers import Observer
 
@@ -121,11 +121,12 @@ class Driver:
     def _consume(self) -> None:
         batch, self._unread = self._unread, None
         assert batch is not None
-        for watch in self.launch.watches:
-            watch.consume(batch)
+        self.launch.consume(batch)
 
     def _run_slices(self) -> None:
         state, slices_after_fault = self.launch.workspace.state, 0
+        if rounds.are_possible(self.launch):
+            rounds.Rounds(self.launch).run()
         while state.finished < self.launch.blocks:
             stalled = self._checked_slice() if self.launch.executable.mode.checking else self._slice()
             if state.finished == self.launch.blocks:

@@ -92,6 +92,10 @@ class Launch:
                 for index in range(1 - state.cube_cores, 1 + state.vector_cores):
                     yield self.workspace.core(slot, index)
 
+    def consume(self, events: np.ndarray) -> None:
+        for watch in self.watches:
+            watch.consume(events)
+
     def note(self, finding: Finding) -> None:
         """Something that does not stop the launch: a finding under the sanitizer, and otherwise a warning."""
         finding = worded_for(self.kernel, finding)

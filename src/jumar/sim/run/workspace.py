@@ -8,6 +8,8 @@ import gc
 import mmap
 import os
 import time
+from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -51,8 +53,24 @@ class Workspace:
         self.events, self._spare_events = self._spare_events, self.events
         self.state.events = self.events.ctypes.data
 
+    @cached_property
+    def _ring(self) -> np.ndarray:
+        # NumPy would ask for huge pages, and most launches use a few small ones.
+        pages, _ = reserve(2 * layout.MAX_WORKERS * events.TURN_EVENTS * events.EVENT.size)
+        return np.frombuffer(pages, events.EVENT_DTYPE)
+
+    @contextlib.contextmanager
+    def ring_of_events(self) -> Iterator[np.ndarray]:
+        """Meanwhile the events go there."""
+        self.state.events = self._ring.ctypes.data
+        try:
+            yield self._ring
+        finally:
+            self.state.events = self.events.ctypes.data
+
     def core(self, slot: int, index: int) -> Any:
-        return _Core.from_buffer(self.arenas, slot * self.stride + index * layout.CORE_STRIDE)
+        arena = slot + self.state.slots[slot].arena_shift
+        return _Core.from_buffer(self.arenas, arena * self.stride + index * layout.CORE_STRIDE)
 
 
 _idle: list[Workspace] = []
