@@ -172,6 +172,17 @@ def test_random_passes_between_barriers_keep_their_findings_and_what_other_instr
     assert counts[0] < counts[1] * 0.7
 
 
+@pytest.mark.parametrize("unfenced", [0, 7, 9, 99])
+@pytest.mark.parametrize("fences", [0b1000, 0b1001, 0b10001])
+@pytest.mark.parametrize("inside", [{}, {"first": (8, 0, 0)}, {"store again": (0, 0, 0)}, {"load": (128, 0, 0)}])
+def test_passes_over_one_run_keep_their_findings_and_their_last_accesses(inside, fences, unfenced):
+    head = {"rows": 10, "steps": 1, "lanes": 64, "fences": fences, "unfenced": unfenced, "early": 60000, "late": 64}
+    walks = {"store": (0, 0, 0), "load again": (0, 0, 0), **inside}
+    (found, held), (expected, single) = (observe(head, walks, singly) for singly in (False, True))
+    assert gist_of(found) == gist_of(expected)
+    assert np.array_equal(ends_of(held), ends_of(single))
+
+
 def test_a_load_that_gets_ahead_of_a_store_keeps_its_place_in_the_order():
     head = {"rows": 1, "steps": 6, "lanes": 64, "short": 2, "early": 60000, "late": 61024}
     walks = {"store": (0, 256, 0), "load again": (0, 256, 0)}

@@ -6,6 +6,7 @@ import ctypes
 import itertools
 import threading
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,7 @@ class Run:
     polls: Polls
     flushes: np.ndarray
 
-    @property
+    @cached_property
     def address(self) -> int:
         return self.state.ctypes.data
 

@@ -100,12 +100,14 @@ _SPAN = struct("Span", low=i64, high=i64)
 _BY_UB_BYTE = ArrayType(u8, _UB_WINDOW + 5 * 64)  # room for a last vector, which also staggers them in the cache
 OWN_BYTES = struct(
     "OwnBytes",
-    phase=i64, touched=_SPAN, held=_SPAN, padding=ArrayType(i64, 3),
+    phase=i64, pages=i64, held=_SPAN, padding=ArrayType(i64, 6),
+    recent=struct("RecentRun", low=i64, high=i64, phase=i64, writer=i64, reader=i64, has_changed=i64),
     accessors=ArrayType(struct("Accessor", site=i64, operand=i64), ACCESSORS),
     phases=_BY_UB_BYTE, writers=_BY_UB_BYTE, readers=_BY_UB_BYTE,
 )  # fmt: skip
 """What a register function has stored. See `native.own_bytes`. A byte's writer and reader are places in
-`accessors`. `held` spans the accesses that have had no event."""
+`accessors`. `held` spans the accesses that have had no event, and `pages` has a bit for each 64th of UB with a phase.
+The `recent` run overrides the tables."""
 
 CORE_HEAD = struct(
     "CoreHead",

@@ -16,7 +16,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from jumar import ir
-from jumar.ir import Memory, Ref, Value, i64, u8
+from jumar.ir import Memory, Ref, Value, i64, u8, u64
 from jumar.isa.footprint import Use
 from jumar.sim import events, layout
 from jumar.sim.layout import OWN_BYTES, CoreRef
@@ -26,6 +26,7 @@ from jumar.sim.native.routines import Bool, Library
 OWNING = Library("owning", needs=(access_log.LOGGING,))
 _CHUNK = u8[64]
 _UB_BYTES = layout.WINDOWS[Memory.UB].size
+_PAGE_BYTES = _UB_BYTES // 64
 _FIRST_BARRIER = 3
 """A function with fewer barriers has nothing to gain."""
 _PROBES = 8
@@ -60,19 +61,60 @@ class _Runs(NamedTuple):
             with ir.loop(start, whole, _CHUNK.size) as at:
                 visit(at, everything)
             with ir.if_(whole < end):
-                visit(whole, ir.iota(u8, _CHUNK.lanes) < (end - whole).to(u8))
+                # The host is slow to load part of what it has just stored, so neighbours use the same chunk.
+                skipped = ir.select((whole ^ end - 1) < _CHUNK.size, whole & _CHUNK.size - 1, 0)
+                visit(whole - skipped, ir.iota(u8, _CHUNK.lanes) - skipped.to(u8) < (end - whole).to(u8))
+
+    def bounds(self) -> tuple[Value, Value]:
+        extent = (self.repeats - 1) * self.stride
+        return self.address + ir.minimum(extent, 0), self.address + self.nbytes + ir.maximum(extent, 0)
 
     def widen(self, span: Ref) -> None:
-        extent = (self.repeats - 1) * self.stride
-        low, high = self.address + ir.minimum(extent, 0), self.address + self.nbytes + ir.maximum(extent, 0)
+        low, high = self.bounds()
         with ir.if_((low < span.low) | (high > span.high), unlikely=True):
             span.low, span.high = ir.clamp(low, 0, span.low), ir.clamp(high, span.high, _UB_BYTES)
+
+    def mark_pages(self, own: Ref) -> None:
+        low, high = self.bounds()
+        first, last = (ir.clamp(each, 0, _UB_BYTES - 1).to(u64) // _PAGE_BYTES for each in (low, high - 1))
+        own.pages |= ((ir.const(2, u64) << last) - (ir.const(1, u64) << first)).to(i64)
 
 
 def _put(table: Ref, address: Value, inside: Value, value: Value | int) -> None:
     values = ir.splat(ir.coerce(value, u8), _CHUNK.lanes)
     blended = values if isinstance(inside, ir.Const) else ir.select(inside, values, _chunk_at(table, address))
     ir.store(Memory.HOST, ir.host_address(table) + address, blended)
+
+
+@OWNING.routine
+def _write_back(core: CoreRef) -> None:
+    own, run = core.own_bytes, core.own_bytes.recent
+
+    def visit(at: Value, inside: Value) -> None:
+        for table, value in ((own.phases, run.phase), (own.writers, run.writer), (own.readers, run.reader)):
+            _put(table, at, inside, value)
+
+    _Runs(run.low, run.high - run.low, ir.const(1, i64), ir.const(0, i64)).each_chunk(visit)
+
+
+def _forget_recent(core: Ref) -> None:
+    run = core.own_bytes.recent
+    with ir.if_(run.has_changed != 0):
+        _write_back(core)
+    run.low = run.high = run.has_changed = 0
+
+
+@contextmanager
+def _if_recent(core: Ref, runs: _Runs) -> Iterator[Ref]:
+    """Passes in place reach one run of own bytes again and again, so it has one entry that stands for all its bytes.
+
+    The body runs for an access to just those bytes. After it, the tables hold for any other access.
+    """
+    run, (low, high) = core.own_bytes.recent, runs.bounds()
+    with ir.if_((low < run.high) & (run.low < high)):
+        with ir.if_((low == run.low) & (high == run.high) & (runs.repeats == 1)):
+            yield run
+        _forget_recent(core)
 
 
 def _accessor(core: Ref, operand: Value) -> Value:
@@ -99,6 +141,9 @@ def _accessor(core: Ref, operand: Value) -> Value:
 def _store(core: CoreRef, address: Value, nbytes: Value, count: Value, stride: Value, operand: Value) -> Bool:
     own, number, runs = core.own_bytes, _accessor(core, operand), _Runs(address, nbytes, count, stride)
     phase, least = own.phase, ir.variable(u8.max, _CHUNK)
+    with _if_recent(core, runs) as run:
+        run.phase, run.writer, run.reader, run.has_changed = phase, number, _NO_ACCESSOR, 1
+        ir.return_(ir.as_value(True))
 
     def visit(at: Value, inside: Value) -> None:
         least.set(ir.minimum(least.get(), ir.select(inside, _chunk_at(own.phases, at), u8.max)))
@@ -110,8 +155,11 @@ def _store(core: CoreRef, address: Value, nbytes: Value, count: Value, stride: V
     is_own = ~ir.reduce("or", least.get() < _FIRST_PHASE)
     with ir.if_(is_own):
         runs.widen(own.held)
+        with ir.if_((count == 1) & (nbytes > _CHUNK.size)):
+            _forget_recent(core)
+            own.recent = address, address + nbytes, phase, number.to(i64), _NO_ACCESSOR, 0
     with ir.else_():
-        runs.widen(own.touched)
+        runs.mark_pages(own)
     return is_own
 
 
@@ -131,13 +179,16 @@ def _load(core: CoreRef, address: Value, nbytes: Value, count: Value, stride: Va
         news.set(ir.select(inside & ~is_known, 1, news.get()))
         _put(own.phases, at, inside & (phases == _UNTOUCHED), _ONLY_LOADED)
 
+    with _if_recent(core, runs) as run, ir.if_(run.phase != own.phase):
+        run.reader, run.has_changed = number, 1
+        ir.return_(ir.as_value(True))
     runs.each_chunk(survey)
     with ir.if_(ir.reduce("or", most.get() == own.phase.to(u8)), unlikely=True):
         _stop(core)
         ir.return_(ir.as_value(False))
     with ir.if_(ir.reduce("or", least.get() < _FIRST_PHASE)):
         runs.each_chunk(visit_others)
-        runs.widen(own.touched)
+        runs.mark_pages(own)
     runs.each_chunk(lambda at, inside: _put(own.readers, at, inside, number))
     is_held = ~ir.reduce("or", news.get() != 0)
     with ir.if_(ir.reduce("or", most.get() >= _FIRST_PHASE)):
@@ -175,8 +226,9 @@ def _write_access(core: CoreRef, number: Value, use: Value, low: Value, high: Va
 
 
 @contextmanager
-def _each_run(own: Ref, span: Ref, is_wanted: Callable[[Value], Value]) -> Iterator[tuple[Value, Value]]:
+def _each_run(own: Ref, is_wanted: Callable[[Value], Value]) -> Iterator[tuple[Value, Value]]:
     """Yields the runs of bytes whose phase is wanted, and that have the same last store and load."""
+    span = own.held
     cursor = ir.variable(span.low)
 
     def advance_to(is_end: Callable[[Value], Value]) -> Value:
@@ -201,24 +253,30 @@ def _each_run(own: Ref, span: Ref, is_wanted: Callable[[Value], Value]) -> Itera
         yield low, advance_to(differs)
 
 
-def _write_held(core: Ref, span: Ref) -> None:
+def _write_held(core: Ref) -> None:
     """The stores of this phase come last, so that a load that follows still overtakes them."""
     own = core.own_bytes
     phase = own.phase.to(u8)
-    with _each_run(own, span, lambda phases: (phases >= _FIRST_PHASE) & (phases != phase)) as (low, high):
+    _forget_recent(core)
+    with _each_run(own, lambda phases: (phases >= _FIRST_PHASE) & (phases != phase)) as (low, high):
         _write_access(core, own.writers[low].to(i64), Use.WRITE, low, high)
         with ir.if_(own.readers[low] != _NO_ACCESSOR):
             _write_fence(core)
             _write_access(core, own.readers[low].to(i64), Use.READ, low, high)
     _write_fence(core)
-    with _each_run(own, span, lambda phases: phases == phase) as (low, high):
+    with _each_run(own, lambda phases: phases == phase) as (low, high):
         _write_access(core, own.writers[low].to(i64), Use.WRITE, low, high)
     core.own_bytes = 0
 
 
 @OWNING.routine
 def _stop(core: CoreRef) -> None:
-    _write_held(core, core.own_bytes.touched)
+    own = core.own_bytes
+    own.held.low, own.held.high = (
+        ir.unary("ctz", own.pages) * _PAGE_BYTES,
+        (64 - ir.unary("clz", own.pages)) * _PAGE_BYTES,
+    )
+    _write_held(core)
     core.barriers = i64.min
 
 
@@ -230,7 +288,7 @@ def stop(core: Ref) -> None:
 
 @OWNING.routine
 def _finish(core: CoreRef) -> None:
-    _write_held(core, core.own_bytes.held)
+    _write_held(core)
 
 
 def end_function(core: Ref) -> None:
@@ -244,10 +302,11 @@ def _start(core: Ref) -> None:
     index = (ir.host_address(core) - core.arena) // layout.CORE_STRIDE
     core.own_bytes = own = ir.pointee(OWN_BYTES, core.arena + layout.OWN_BYTES_START + index * OWN_BYTES.size)
     # Cleared now and not at the end, since a fault may end a function.
-    stale = ir.maximum(own.touched.high - own.touched.low, 0)
-    ir.fill(Memory.HOST, ir.host_address(own.phases) + own.touched.low, 0, stale)
-    own.phase = _FIRST_PHASE
-    own.touched.low, own.touched.high, own.held.low, own.held.high = _UB_BYTES, 0, _UB_BYTES, 0
+    with ir.while_(lambda: own.pages != 0):
+        ir.fill(Memory.HOST, ir.host_address(own.phases) + ir.unary("ctz", own.pages) * _PAGE_BYTES, 0, _PAGE_BYTES)
+        own.pages &= own.pages - 1
+    own.phase, own.held.low, own.held.high = _FIRST_PHASE, _UB_BYTES, 0
+    own.recent.low = own.recent.high = own.recent.has_changed = 0
 
 
 @OWNING.routine

@@ -13,7 +13,7 @@ from jumar.sim.native import scheduler
 from jumar.sim.native.host import atomic, lock, unlock, yield_thread
 from jumar.sim.native.routines import Library, Routine
 
-_LEADER_NS = 100_000
+_LEADER_NS = 250_000
 """How long the first worker runs turns before it goes to consume their events."""
 _NO_BLOCK = -1
 
