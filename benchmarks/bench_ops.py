@@ -43,9 +43,9 @@ def cases():
 
 
 def run():
-    from jumar import ops
     from jumar.ops.suite.inputs import moved
     from jumar.ops.suite.testing import assert_matches
+    from jumar.ops.topk.kernel import topk_kernel
 
     tilelang.set_log_level("WARNING")
     a, b, out = (torch.randn(SIZE, SIZE) for _ in range(3))
@@ -56,5 +56,6 @@ def run():
         yield cost(f"jumar.ops {name}, {SIZE} x {SIZE}: time / torch.add", ours, add, at_most)
         yield speed(f"jumar.ops {name}, {SIZE} x {SIZE} / eager PyTorch", ours, theirs)
         yield against_plain(f"jumar.ops {name}, {SIZE} x {SIZE}", launch, at_most=6)
-    scores = torch.randn(SIZE, 256).npu()
-    yield against_plain(f"jumar.ops top 8 of {SIZE} x 256", lambda: ops.topk_gate(scores, 8), at_most=6)
+    tensors = torch.randn(SIZE, 256), torch.zeros(SIZE, 8), torch.zeros(SIZE, 16, dtype=torch.int32)
+    launch = partial(topk_kernel(256, 8, "float32"), *(each.npu() for each in tensors))
+    yield against_plain(f"jumar.ops top 8 of {SIZE} x 256", launch, at_most=6)

@@ -183,6 +183,13 @@ def test_passes_over_one_run_keep_their_findings_and_their_last_accesses(inside,
     assert np.array_equal(ends_of(held), ends_of(single))
 
 
+@pytest.mark.parametrize("unfenced", [*range(254, 260), 999])
+def test_a_missing_barrier_is_found_after_hundreds_of_others(unfenced):
+    head = {"rows": 300, "steps": 1, "lanes": 64, "fences": 0b1000, "unfenced": unfenced, "early": 60000, "late": 61024}
+    findings, _ = observe(head, {"store": (0, 0, 0), "load again": (0, 0, 0)}, False)
+    assert [finding.hint[:12] for finding in findings] == ["call mem_bar"] * (unfenced < 300)
+
+
 def test_a_load_that_gets_ahead_of_a_store_keeps_its_place_in_the_order():
     head = {"rows": 1, "steps": 6, "lanes": 64, "short": 2, "early": 60000, "late": 61024}
     walks = {"store": (0, 256, 0), "load again": (0, 256, 0)}
@@ -193,7 +200,7 @@ def test_a_load_that_gets_ahead_of_a_store_keeps_its_place_in_the_order():
 def test_passes_in_place_have_no_more_events_for_being_many():
     walks = {"load": (0, 256, 0), "store": (0, 256, 0), "first": (4096, 4, 0)}
     head = {"steps": 4, "lanes": 64, "fences": 1, "early": 60000, "late": 61024}
-    (findings, many), (_, few) = (observe(head | {"rows": rows}, walks, False) for rows in (200, 10))
+    (findings, many), (_, few) = (observe(head | {"rows": rows}, walks, False) for rows in (700, 10))
     assert not findings
     assert len(many) == len(few)
 

@@ -242,6 +242,21 @@ def _carry_over(detector: Ref, old: Ref, kept: Ref, count: Ref, is_clean: Ref, s
         count.set(count.get() + 1)
 
 
+def _shared(detector: Ref, made: Ref) -> Ref:
+    """Bytes whose histories become the same get one again. Otherwise a memory could only ever split further."""
+    is_same = ir.variable(False)
+    with ir.if_(detector.last_made_in == detector.serial):
+        last = detector.last_made
+        is_same.set(last.count == made.count)
+        with ir.loop(ir.select(is_same.get(), made.count, 0)) as index:
+            is_same.set(is_same.get() & _same_bytes(records_of(last)[index], records_of(made)[index]))
+    with ir.if_(is_same.get()):
+        heap.delete(made)
+    with ir.else_():
+        detector.last_made, detector.last_made_in = made, detector.serial
+    return ir.pointer_variable(detector.last_made).get()
+
+
 @routine
 def follow(detector: DetectorRef, history: HistoryRef) -> None:
     """Set `history.following` to the history that its bytes have after the current access."""
@@ -269,6 +284,7 @@ def follow(detector: DetectorRef, history: HistoryRef) -> None:
             latest.marks |= Mark.STANDS_IN
         count.set(ir.minimum(count.get() + 1, MAX_RECORDS))
     result.set((0, count.get(), detector.serial, result))
+    result = _shared(detector, result)
     history.following, history.last_conflict = result, launch.conflict_count
     with ir.if_(is_clean.get() & ((new.pipe == Pipe.S) | (new.pipe == Pipe.V))):
         retain(result)

@@ -189,11 +189,11 @@ DETECTOR = struct(
     "Detector",
     serial=i64, lists=i64, empty=HISTORY, access=RECORD, memory=i64, origin=i64, reads_local=i64,
     reading=i64, core=pointer(CORE), clock=pointer(CLOCK),
-    recent=ArrayType(_STEP, RECENT),
+    recent=ArrayType(_STEP, RECENT), last_made=pointer(HISTORY), last_made_in=i64,
     buckets=array_pointer(pointer(ENTRY), counted_by="bucket_count"), bucket_count=i64, entries=i64,
 )  # fmt: skip
 """`serial` counts accesses, and `lists` the `OTHERS`. From `access` to `clock`, it describes the current access.
-`buckets` points to the lists of its `entries`."""
+`last_made` is the latest history that the access `last_made_in` made. `buckets` points to the lists of its `entries`."""
 
 BlockRef = Annotated[Ref, BLOCK]
 ClockRef = Annotated[Ref, CLOCK]

@@ -298,13 +298,31 @@ def end_function(core: Ref) -> None:
     core.barriers = 0
 
 
+@contextmanager
+def _each_page(own: Ref) -> Iterator[Value]:
+    left = ir.variable(own.pages)
+    with ir.while_(lambda: left.get() != 0):
+        yield ir.unary("ctz", left.get()) * _PAGE_BYTES
+        left.set(left.get() & left.get() - 1)
+
+
+@OWNING.routine
+def _renumber(core: CoreRef) -> None:
+    """All the phases so far become one, since they are over."""
+    own = core.own_bytes
+    _forget_recent(core)
+    with _each_page(own) as start, ir.loop(start, start + _PAGE_BYTES, _CHUNK.size) as at:
+        ir.store(Memory.HOST, ir.host_address(own.phases) + at, ir.minimum(_chunk_at(own.phases, at), _FIRST_PHASE))
+    own.phase = _FIRST_PHASE
+
+
 def _start(core: Ref) -> None:
     index = (ir.host_address(core) - core.arena) // layout.CORE_STRIDE
     core.own_bytes = own = ir.pointee(OWN_BYTES, core.arena + layout.OWN_BYTES_START + index * OWN_BYTES.size)
     # Cleared now and not at the end, since a fault may end a function.
-    with ir.while_(lambda: own.pages != 0):
-        ir.fill(Memory.HOST, ir.host_address(own.phases) + ir.unary("ctz", own.pages) * _PAGE_BYTES, 0, _PAGE_BYTES)
-        own.pages &= own.pages - 1
+    with _each_page(own) as start:
+        ir.fill(Memory.HOST, ir.host_address(own.phases) + start, 0, _PAGE_BYTES)
+    own.pages = 0
     own.phase, own.held.low, own.held.high = _FIRST_PHASE, _UB_BYTES, 0
     own.recent.low = own.recent.high = own.recent.has_changed = 0
 
@@ -313,10 +331,10 @@ def _start(core: Ref) -> None:
 def barrier(core: CoreRef) -> None:
     access_log.settle(core)
     with ir.if_(_is_on(core)):
-        with ir.if_(core.own_bytes.phase < u8.max):
-            core.own_bytes.phase += 1
-            ir.return_()
-        _finish(core)
+        with ir.if_(core.own_bytes.phase == u8.max, unlikely=True):
+            _renumber(core)
+        core.own_bytes.phase += 1
+        ir.return_()
     _write_fence(core)
     core.barriers += 1
     with ir.if_(core.barriers >= _FIRST_BARRIER):
