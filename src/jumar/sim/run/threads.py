@@ -9,29 +9,26 @@ from queue import SimpleQueue
 
 
 class Share:
-    """A helper's part of a slice. Whoever locks `claim` first owns it: the helper runs it, the launcher cancels it."""
+    """A helper's part of a slice. The launcher cancels it, if no helper has begun it by then."""
 
     def __init__(self, work: Callable[[int], int | None], index: int) -> None:
         self.work, self.index = work, index
-        self.claim, self.done = threading.Lock(), threading.Event()
-        self.cancelled = False
+        self._lock, self.has_begun, self.cancelled = threading.Lock(), False, False
         self.outcome: int | None = None
         self.error: Exception | None = None
 
     def run(self) -> None:
-        if self.claim.acquire(blocking=False):
-            try:
-                self.outcome = self.work(self.index)
-            except Exception as error:
-                self.error = error
-            finally:
-                self.done.set()
+        with self._lock:
+            if not self.cancelled:
+                self.has_begun = True
+                try:
+                    self.outcome = self.work(self.index)
+                except Exception as error:
+                    self.error = error
 
     def join(self) -> None:
-        if self.cancelled or self.claim.acquire(blocking=False):
-            self.cancelled = True
-        else:
-            self.done.wait()
+        with self._lock:
+            self.cancelled = not self.has_begun
 
 
 class _Pool:
