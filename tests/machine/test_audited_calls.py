@@ -1,5 +1,6 @@
 """What the audit found. Each value is one that the vendor's headers give on the simulator, worked out again here."""
 
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -185,6 +186,34 @@ def test_a_left_shift_on_the_950_goes_through_the_sign_bit(dtype):
     assert rows.tolist() == [(x << 1).tolist(), (x << bits - 1).tolist(), [0] * 6]
 
 
+def test_the_950_narrows_float64_with_no_subnormals_and_no_largest_number():
+    x = np.array([-0.0, -1e-40, 1.5 * 2.0**-127, 1 + 2.0**-30, 3e38, -1e39])
+    result = after(lambda _: asc.cast(ub(0), ub(1, asc.float64), asc.RoundMode.CAST_TRUNC, 6), None, x, chip=A950)[0]
+    expected = np.array([0, 0, 2.0**-127, 1, np.nextafter(np.float32(3e38), 0), -np.inf], np.float32)
+    assert result[:24].tolist() == expected.view(np.uint8).tolist()
+
+
+@pytest.mark.parametrize(("chip", "expected"), [(A2, [0xF1, 0x4F]), (A950, [0x21, 0xFF])])
+def test_the_950_casts_4_bit_elements_in_pairs(chip, expected):
+    def steps(_):
+        asc.cast(ub(0, asc.int4), ub(1, F16), asc.RoundMode.CAST_RINT, [0b1001, 0], 1, unary())
+
+    assert after(steps, None, np.float16([1, 2, 3, 4]), chip=chip)[0][:2].tolist() == expected
+
+
+def test_the_950_rounds_the_product_of_a_bfloat16_axpy_and_selects_bytes_by_256_bits():
+    def steps(_):
+        asc.axpy(ub(0, asc.bfloat16), ub(1, asc.bfloat16), 1 + 2**-7, 1)
+        asc.select(ub(0, U8)[512], ub(2, U8), ub(2, U8), ub(2, U8)[512], asc.SelMode.VSEL_CMPMASK_SPR, 512)
+
+    data = np.random.default_rng(0).integers(0, 256, 1024, np.uint8)
+    total, factor = np.array([[-1 - 2**-6], [1 + 2**-7]], ml_dtypes.bfloat16)
+    result = after(steps, total, factor, data, chip=A950)[0]
+    assert result[:2].view(ml_dtypes.bfloat16) == total + factor * factor == 0
+    bits = np.tile(np.unpackbits(data[:32], bitorder="little"), 2)
+    np.testing.assert_array_equal(result[512:1024], np.where(bits, data[:512], data[512:]))
+
+
 def test_a_pool_on_the_950_starts_again_where_it_was():
     @asc.jit
     def kernel(y):
@@ -223,6 +252,17 @@ def test_a_power_with_a_scalar_exponent_does_not_stop_the_950s_scalar_unit():
         on(chip)
         races = [each for each in findings_of(lambda: kernel[1]()) if each.kind == "race"]
         assert any("duplicate" in str(each) for each in races) == is_racy
+
+
+@pytest.mark.parametrize(("dtype", "is_racy"), [(I16, False), (U8, True)])
+def test_a_power_of_bytes_does_not_stop_the_scalar_unit(dtype, is_racy):
+    def body(out):
+        asc.duplicate(ub(1), 0.0, 2 * 8192)
+        asc.adv.power(ub(0, dtype), ub(1, dtype), ub(2, dtype), count=64, temp_buffer=scratch())
+        asc.data_copy(out, ub(1), 8)
+
+    on(A950)
+    assert any(each.kind == "race" for each in findings_of(lambda: launch(body, ones(8)))) == is_racy
 
 
 def test_add_deq_relu_overwrites_its_sources_on_a2():

@@ -175,7 +175,7 @@ def exactly_rounded(dst, a, b):
     return result
 
 
-@pytest.mark.parametrize("dtype", [*FLOATS, "bfloat16"])
+@pytest.mark.parametrize("dtype", FLOATS)
 def test_the_950_rounds_a_multiply_add_once(dtype):
     call = Call("axpy", (dtype, dtype, SCALAR), forms=COUNT_ONLY)
     check_against(exactly_rounded, call, A950, reads_dst=True, scalars=[1.0078125, -2.75, 3])

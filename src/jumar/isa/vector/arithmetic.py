@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from jumar.chips import Arch
-from jumar.ir import Value, bf16, f16, f32, i8, i16, i32, i64, u8, u16, u32, u64
+from jumar.ir import DType, Value, bf16, f16, f32, i8, i16, i32, i64, u8, u16, u32, u64
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 from jumar.isa.operands import UB, UINT8, UINT16, Scalar
@@ -62,12 +62,13 @@ def _plan_rsqrt(m: Machine, dst: Place, src: Place) -> Work:
     return _elementary(operations.root_reciprocal if m.chip.is_950 else operations.rsqrt, is_slow=False)(m, dst, src)
 
 
-def _multiply_add(compute: Compute, a2_cycles: int = 1) -> Plan:
-    """Only the 950 leaves the product unrounded."""
+def _multiply_add(compute: Compute, a2_cycles: int = 1, rounded: tuple[DType, ...] = ()) -> Plan:
+    """Only the 950 leaves the product unrounded, and not in the dtypes that are `rounded`."""
 
     def plan(m: Machine, dst: Place, *operands: Place | Value | float) -> Work:
         is_950 = m.chip.is_950
-        return work_of(Operation(compute, (is_950,), reads_dst=True, cycles=1 if is_950 else a2_cycles), dst, *operands)
+        is_fused, cycles = is_950 and dst.dtype not in rounded, 1 if is_950 else a2_cycles
+        return work_of(Operation(compute, (is_fused,), reads_dst=True, cycles=cycles), dst, *operands)
 
     return plan
 
@@ -182,7 +183,7 @@ AXPY = Family(
     "axpy",
     "Axpy",
     _SOURCE_AND_SCALAR,
-    _multiply_add(operations.add_product),
+    _multiply_add(operations.add_product, rounded=(bf16,)),
     signatures_of(_WIDENING, _BF16 + _WIDE),
     UNARY,
     MIXED,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 from enum import IntEnum
@@ -30,8 +31,10 @@ from jumar.isa.vector.family import (
     Family,
     Pair,
     Signatures,
+    issue_masked,
     signatures_of,
 )
+from jumar.isa.vector.mask import Mask, MaskArgument, is_counting, leave_mask, mask_operand, read_mask
 
 
 class RoundMode(IntEnum):
@@ -86,6 +89,9 @@ CASTS = {Arch.A2: _A2_CASTS, Arch.A3: _A2_CASTS, Arch.A950: _950_CASTS, Arch.INF
 """The rounding modes of each pair of dtypes."""
 
 
+_EVEN_LANES = 0x5555555555555555
+
+
 def _convert(src: DType, dst: DType, rounding: Rounding, x: Value) -> Value:
     if src is dst:
         return numerics.round_integral(x + 0.0, rounding)
@@ -95,6 +101,14 @@ def _convert(src: DType, dst: DType, rounding: Rounding, x: Value) -> Value:
 def _whole(rounding: Rounding, x: Value) -> Value:
     """The 950 keeps the sign of -0, which A2 drops."""
     return numerics.round_integral(x, rounding)
+
+
+def _from_double(dst: DType, rounding: Rounding, x: Value) -> Value:
+    """The library does this by integer steps. They know neither subnormals nor a rounding that stays finite."""
+    size, least = abs(x), 2.0**-127
+    x = ir.select(size < 2 * least, ir.binary("copysign", (size - least) * 2, x), x)
+    x = ir.select(size < least, 0.0, ir.select(size >= 2.0**128, x * math.inf, x))
+    return numerics.convert(x, f64, dst, rounding)
 
 
 def _as_controlled(src: DType, dst: DType, rounding: Rounding, x: Value, words: Value) -> Value:
@@ -131,13 +145,28 @@ def _plan_cast(m: Machine, dst: Place, src: Place, round_mode: RoundMode) -> Wor
         )
     if m.chip.is_950 and src.dtype is dst.dtype:
         return work_of(Operation(_whole, (round_mode.rounding,)), dst, src)
+    if src.dtype is f64 and dst.dtype.is_float:
+        return work_of(Operation(_from_double, (dst.dtype, round_mode.rounding)), dst, src)
     options = src.dtype, dst.dtype, round_mode.rounding
     if m.chip.is_950 and _is_controlled(src.dtype, dst.dtype):
         return replace(work_of(Operation(_as_controlled, options), dst, src), scalars=(control.read(m),))
     return work_of(Operation(_convert, options), dst, src)
 
 
-CAST = Family(
+class _Cast(Family):
+    def run_masked(self, m: Machine, work: Work, mask: MaskArgument | None, repeat_times: Value) -> None:
+        """On the 950, both 4-bit elements of a byte go by the first one's lane."""
+        if not (m.chip.is_950 and any(stream.place.dtype.bits == 4 for stream in work.streams)):
+            return super().run_masked(m, work, mask, repeat_times)
+        with mask_operand(m, mask):
+            given = read_mask(m)
+            pairs = Mask(*((word & _EVEN_LANES) * 3 for word in given.words))
+            leave_mask(m, Mask.select(is_counting(m), Mask(given.low + (given.low & 1), given.high), pairs))
+            issue_masked(m, work, repeat_times)
+            leave_mask(m, given)
+
+
+CAST = _Cast(
     "cast",
     "Cast",
     {**ONE_SOURCE, "round_mode": Choice(RoundMode)},

@@ -17,7 +17,7 @@ from jumar.isa.records import Refusal, api
 from jumar.isa.signatures import Signature, TypeOf, types_of
 from jumar.isa.vector import api_scratch
 from jumar.isa.vector.comparisons import COMPARE_REGISTER_BYTES, MoveCompareMask, compare_register
-from jumar.isa.vector.engine import Operation, Repeated, Work, work_of
+from jumar.isa.vector.engine import Operation, Repeated, Work, issue_counted, work_of
 from jumar.isa.vector.family import (
     BINARY,
     ONLY_FLOATS,
@@ -29,7 +29,7 @@ from jumar.isa.vector.family import (
     signatures_of,
     strides_of,
 )
-from jumar.isa.vector.mask import MaskArgument, masked_runs
+from jumar.isa.vector.mask import MASK_LANES, MaskArgument, masked_runs
 from jumar.isa.vector.streams import Stream, Table
 from jumar.isa.vector.support import FLOATS_EVERYWHERE, VectorInstruction, require_aligned
 
@@ -68,8 +68,6 @@ def _plan_select(
         raise Refusal(f"select: sel_mask is {sel_mask.dtype}, but must be uint8, uint16, uint32 or uint64")
     if isinstance(src1, Place) == (mode is SelMode.VSEL_TENSOR_SCALAR_MODE):
         raise Refusal("select: src1 is a number in VSEL_TENSOR_SCALAR_MODE, and a tensor in the other modes")
-    if mode is SelMode.VSEL_CMPMASK_SPR and dst.dtype.bits == 8:
-        raise Refusal(f"select: VSEL_CMPMASK_SPR has 128 bits, too few for a repeat of {dst.dtype}")
     require_aligned(m, sel_mask=sel_mask)
     if mode is not SelMode.VSEL_CMPMASK_SPR and not is_from_register:
         api_scratch.borrow(m)
@@ -100,6 +98,13 @@ class _Selection(Family):
         return work
 
     def run_counted(self, m: Machine, work: Work, count: Value) -> None:
+        if work.lanes > MASK_LANES and not work.sources[0].is_dense:
+            # A repeat of bytes is longer than any mask, so each is an instruction of its own, with the same bits.
+            with ir.loop(ir.ceil_div(count, work.lanes)) as repeat:
+                bits, *data = (part := work.from_repeat(repeat)).sources
+                part = replace(part, sources=(replace(bits, repeat_stride=None), *data))
+                issue_counted(m, part, ir.minimum(count - repeat * work.lanes, work.lanes))
+            return
         super().run_counted(m, work, count)
         if not (m.chip.is_950 or work.scalars):
             m.barrier(Pipe.V)

@@ -196,7 +196,8 @@ def _sign(m: Machine, count: Value, dst: Place, src: Place) -> Callable[..., Lan
 def _power(m: Machine, count: Value, dst: Place, **sources: Place) -> Callable[..., Lanes]:
     if dst.dtype.is_float:
         return formulas.power
-    flags.order(m, Pipe.V, Pipe.S)  # The vendor's scalar unit reads the largest exponent.
+    if dst.dtype.bits > 8:
+        flags.order(m, Pipe.V, Pipe.S)  # The vendor's scalar unit reads the largest exponent.
     return partial(formulas.integer_power, dtype=dst.dtype)
 
 

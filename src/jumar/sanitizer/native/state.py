@@ -193,7 +193,8 @@ DETECTOR = struct(
     buckets=array_pointer(pointer(ENTRY), counted_by="bucket_count"), bucket_count=i64, entries=i64,
 )  # fmt: skip
 """`serial` counts accesses, and `lists` the `OTHERS`. From `access` to `clock`, it describes the current access.
-`last_made` is the latest history that the access `last_made_in` made. `buckets` points to the lists of its `entries`."""
+`last_made` is the latest history that the access `last_made_in` made.
+`buckets` points to the lists of its `entries`."""
 
 BlockRef = Annotated[Ref, BLOCK]
 ClockRef = Annotated[Ref, CLOCK]
