@@ -34,9 +34,18 @@ def limit_bytes() -> int:
     return int(text) << 20
 
 
-def _digest(path: Path, data: bytes) -> bytes:
+def digest(data: bytes) -> str:
+    return hashlib.blake2b(data, digest_size=_DIGEST_BYTES).hexdigest()
+
+
+def name_for(key: object) -> str:
+    """`key` must print as all that the entry depends on."""
+    return digest(ascii(key).encode())
+
+
+def _checksum(path: Path, data: bytes) -> bytes:
     """It covers the name too, so that one entry's bytes are refused under another's."""
-    return hashlib.blake2b(path.stem.encode() + data, digest_size=_DIGEST_BYTES).digest()
+    return bytes.fromhex(digest(path.stem.encode() + data))
 
 
 def _contents(path: Path) -> bytes | None:
@@ -44,8 +53,8 @@ def _contents(path: Path) -> bytes | None:
         stored = path.read_bytes()
     except OSError:
         return None
-    data, digest = stored[:-_DIGEST_BYTES], stored[-_DIGEST_BYTES:]
-    return data if digest == _digest(path, data) else None
+    data, checksum = stored[:-_DIGEST_BYTES], stored[-_DIGEST_BYTES:]
+    return data if checksum == _checksum(path, data) else None
 
 
 def read(path: Path) -> bytes | None:
@@ -61,7 +70,7 @@ def write(path: Path, data: bytes) -> None:
     partial = path.with_suffix(f".{os.getpid()}.{threading.get_ident()}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        partial.write_bytes(data + _digest(path, data))
+        partial.write_bytes(data + _checksum(path, data))
         partial.replace(path)
         _count(settings.cache_dir(), len(data) + _DIGEST_BYTES, limit)
     except OSError:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 import re
@@ -67,14 +66,10 @@ class DeviceCode:
                 text = Path(name).read_bytes()
             except OSError:
                 return False
-            if _digest(text) != digest:
+            if disk_cache.digest(text) != digest:
                 return False
             sources.keep(name, text)
         return True
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.blake2b(data, digest_size=16).hexdigest()
 
 
 def _namesakes(unit: clang.Unit, files: dict[str, str]) -> list[str]:
@@ -90,7 +85,7 @@ def device_code(
     """If it has to be compiled, this thread calls `meanwhile` instead of waiting for clang."""
     clang.zig_folder()  # without the compiler, this says what to install
     key = unit, core, is_debugged, headers.fingerprint()
-    path = settings.cache_dir() / "cpp" / f"{_digest(ascii(key).encode())}.device"
+    path = settings.cache_dir() / "cpp" / f"{disk_cache.name_for(key)}.device"
     if (stored := disk_cache.read(path)) and (code := DeviceCode.unpacked(stored)).keep_sources():
         if code.namesakes == _namesakes(unit, code.files):
             return code
@@ -116,7 +111,7 @@ def _compile(unit: clang.Unit, core: CoreKind, is_debugged: bool) -> tuple[Devic
 
 def code_of(unit: clang.Unit, text: str, files: dict[str, bytes]) -> DeviceCode:
     depends = bool(unit.toolkit) or any(_ASKS_FOR_CORE.search(each) for each in (*files.values(), ascii(unit).encode()))
-    digests = {name: _digest(each) for name, each in files.items()}
+    digests = {name: disk_cache.digest(each) for name, each in files.items()}
     origin = [unit.path, unit.arch.name, unit.flags, unit.has_host_code, unit.appended]
     options = reserved_ub.options_in(unit.flags)
     return DeviceCode(text, digests, depends, _namesakes(unit, digests), origin, options, bool(unit.toolkit))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 import re
@@ -46,7 +45,7 @@ def choices(needed: Iterable[str], vendors: Iterable[str]) -> list[list[str]]:
 
 def precompiled(key: object, build: Callable[[], tuple[bytes, Iterable[str]]]) -> Precompiled:
     """`build` gives clang's output, and the toolkit's headers that it read."""
-    path = settings.cache_dir() / "cpp" / f"{hashlib.blake2b(ascii(key).encode(), digest_size=16).hexdigest()}.pch"
+    path = settings.cache_dir() / "cpp" / f"{disk_cache.name_for(key)}.pch"
     if stored := disk_cache.read(path):
         listing, _, data = stored.partition(b"\n")
         return Precompiled(data, *json.loads(listing))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 import re
@@ -71,7 +70,7 @@ class VendorHeaders:
 
     def rewritten_files(self, for_host: bool) -> dict[str, bytes]:
         """The headers that clang would not take as they are, by their real paths."""
-        key = hashlib.blake2b(ascii((self, for_host, rules_digest())).encode(), digest_size=16).hexdigest()
+        key = disk_cache.name_for((self, for_host, rules_digest()))
         path = settings.cache_dir() / "cpp" / f"{key}.rewritten"
         if stored := disk_cache.read(path):
             return {name: text.encode("latin-1") for name, text in json.loads(stored).items()}
@@ -100,7 +99,7 @@ def _runtime_headers(ours: list[Path], scratch: Path) -> Path:
 @cache
 def rules_digest() -> str:
     """Of the rules that the headers are rewritten by."""
-    return hashlib.blake2b(b"".join(Path(str(each.__file__)).read_bytes() for each in _REWRITERS)).hexdigest()
+    return disk_cache.digest(b"".join(Path(str(each.__file__)).read_bytes() for each in _REWRITERS))
 
 
 @cache
@@ -129,7 +128,7 @@ def _installed_at(home: str) -> VendorHeaders:
     if not any((folder / "kernel_operator.h").is_file() for folder in Toolkit(Path(home)).include_folders):
         raise CompileError(f"ASCEND_HOME_PATH is {home}, but there is no kernel_operator.h in its asc or tikcpp")
     stamps = [(file, (status := os.stat(file)).st_mtime_ns, status.st_size) for file in _headers(home)]
-    return VendorHeaders(home, hashlib.blake2b(ascii(stamps).encode(), digest_size=16).hexdigest())
+    return VendorHeaders(home, disk_cache.name_for(stamps))
 
 
 def chosen(name: str | None = None) -> VendorHeaders | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
 import subprocess
@@ -86,7 +85,7 @@ def build(kernel: ir.Kernel, chip: Chip, options: Options, toolkit: Toolkit) -> 
     units = _units(kernel, chip)
     flags = _flags(kernel, chip, options, toolkit, prints=bool(_PRINTS.search(units[0].source)))
     tools: list[str | Path] = [toolkit.compiler, toolkit.linker, *toolkit.version_headers, *toolkit.include_folders]
-    key = hashlib.sha256(repr((units, flags, [_identity(tool) for tool in tools])).encode()).hexdigest()
+    key = disk_cache.name_for((units, flags, [_identity(tool) for tool in tools]))
     path = settings.cache_dir() / "card" / f"{key}.o"
     # Only a compilation writes the log.
     code = None if options.always_compile or options.auto_sync_log else disk_cache.read(path)

@@ -56,6 +56,8 @@ class Executable:
     settings: tuple[int, ...]
     """The values of `layout.KERNEL_SETTINGS`."""
     work: Callable[[int, int, int], int]
+    work_in_rounds: Callable[[int, int, int], int] | None
+    """Only a kernel that is checked, and observed in no other way, can run in rounds."""
     image: object
     """Keeps the code loaded, with the messages and names that notes and events point to."""
 

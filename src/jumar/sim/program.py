@@ -119,7 +119,8 @@ def _compile(kernel: Kernel, chip: Chip, mode: Mode) -> Executable:
         "launch_register_bytes": layout.registers.used["launch"],
     }
     values = tuple(fixed[member.name] for member in layout.KERNEL_SETTINGS.fields)
-    return Executable(kernel, chip, mode, sites, values, work, image)
+    in_rounds = libraries.native_rounds() if mode == Mode(checking=True) else None
+    return Executable(kernel, chip, mode, sites, values, work, in_rounds, image)
 
 
 class Program:

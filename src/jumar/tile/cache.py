@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import fcntl
-import hashlib
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -46,7 +45,7 @@ def cached(function: Node, configs: dict[str, Any], target: Any, lower: Callable
         sorted((str(name), str(value)) for name, value in configs.items()),
         str(target),
     )
-    path = settings.cache_dir() / "tilelang" / f"{hashlib.sha256(repr(key).encode()).hexdigest()}.tir"
+    path = settings.cache_dir() / "tilelang" / f"{disk_cache.name_for(key)}.tir"
     if entry := _read(path, lines, quoted):
         return entry
     with _locked(path.with_suffix(".lock")):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 from functools import cache
 from pathlib import Path
@@ -22,7 +21,7 @@ def fingerprint() -> str:
     stamps = sorted(
         (file.name, (status := file.stat()).st_mtime_ns, status.st_size) for file in files if file.suffix != ".pyc"
     )
-    return hashlib.blake2b(ascii((jumar.__version__, clang.version(), stamps)).encode(), digest_size=16).hexdigest()
+    return disk_cache.name_for((jumar.__version__, clang.version(), stamps))
 
 
 @cache
@@ -51,4 +50,4 @@ def prelude_digest() -> str:
     """Of what our prelude may include. Unlike `fingerprint`, it outlasts a change that leaves the headers alone."""
     written = [file.read_bytes() for file in sorted((_WRITTEN / "jumar").rglob("*.h"))]
     derived = ascii((clang.version(), str(_WRITTEN), generated())).encode()
-    return hashlib.blake2b(b"".join([*written, derived]), digest_size=16).hexdigest()
+    return disk_cache.digest(b"".join([*written, derived]))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import json
 import os
 import re
@@ -18,7 +17,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from jumar import locks
+from jumar import disk_cache, locks
 from jumar.chips import Arch
 from jumar.cpp import clang, headers
 from jumar.cpp.diagnostics import explained
@@ -72,10 +71,6 @@ def build(folder: Folder, arch: Arch, flags: tuple[str, ...]) -> HostCode:
 
     records, code = _parts(objects.cached(("operator", sources, spare, flags, sys.executable), link))
     return HostCode(code, records)
-
-
-def _digest(file: Path) -> str:
-    return hashlib.blake2b(file.read_bytes(), digest_size=16).hexdigest()
 
 
 def _is_for_graphs(source: Path) -> bool:
@@ -139,7 +134,7 @@ class _Compiler:
         first = next((line for line in str(error).splitlines() if "error:" in line), "")
         warnings.warn(f"{source.name} does not compile, so it is left out: {first}", RuntimeWarning, stacklevel=1)
         code, _, _ = self._compile("-MMD", "-c", "-x", "c++", self._ours[0] / "jumar/host/operator/groups.h")
-        return _joined({}, code, {str(source): _digest(source)})
+        return _joined({}, code, {str(source): disk_cache.digest(source.read_bytes())})
 
     def _precompile(self) -> Path:
         """Most of the time to compile a host file would go to the standard library's headers."""
@@ -159,5 +154,5 @@ class _Compiler:
             if done.returncode:
                 raise CompileError(explained(done.stderr.decode(errors="replace"), True, self._ours))
             names = [name for name in clang.files_in_rule(rule.read_bytes()) if not name.startswith(str(self._scratch))]
-            files = {name: _digest(Path(name)) for name in names}
+            files = {name: disk_cache.digest(Path(name).read_bytes()) for name in names}
             return output.read_bytes(), files, done.stdout.decode(errors="replace")

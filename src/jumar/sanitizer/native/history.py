@@ -284,13 +284,13 @@ def follow(detector: DetectorRef, history: HistoryRef) -> None:
             latest.marks |= Mark.STANDS_IN
         count.set(ir.minimum(count.get() + 1, MAX_RECORDS))
     result.set((0, count.get(), detector.serial, result))
-    result = _shared(detector, result)
-    history.following, history.last_conflict = result, launch.conflict_count
+    shared = _shared(detector, result)
+    history.following, history.last_conflict = shared, launch.conflict_count
     with ir.if_(is_clean.get() & ((new.pipe == Pipe.S) | (new.pipe == Pipe.V))):
-        retain(result)
+        retain(shared)
         retain(history)
         forget(step)
-        step.access, step.before, step.after = new, history, result
+        step.access, step.before, step.after = new, history, shared
 
 
 def forget(step: Ref) -> None:

@@ -18,9 +18,7 @@ import time
 from jumar import settings
 from jumar.isa.footprint import Use
 from jumar.sim import events, layout, registry
-from jumar.sim.compile import libraries
 from jumar.sim.events import TURN_EVENTS
-from jumar.sim.executable import Mode
 from jumar.sim.layout import Phase
 from jumar.sim.native.sharing import USE_BITS
 from jumar.sim.run import threads
@@ -32,14 +30,15 @@ _LEAST_RING = 8
 
 
 def are_possible(launch: Launch) -> bool:
-    is_only_checked = launch.executable.mode == Mode(checking=True)
-    return is_only_checked and launch.blocks > 1 and all(watch.may_lag for watch in launch.watches)
+    can_take_turns = launch.executable.work_in_rounds is not None
+    return can_take_turns and launch.blocks > 1 and all(watch.may_lag for watch in launch.watches)
 
 
 class Rounds:
     def __init__(self, launch: Launch) -> None:
+        assert launch.executable.work_in_rounds is not None
         self.launch, self._state = launch, launch.workspace.state
-        self._rounds, self._work = self._state.rounds, libraries.native_rounds()
+        self._rounds, self._work = self._state.rounds, launch.executable.work_in_rounds
         self._most_workers = min(settings.threads(), self._state.slot_count, layout.MAX_WORKERS)
         self._rounds.ring = max(_LEAST_RING, 2 * self._most_workers)
         self._consumed = self._granted = 0

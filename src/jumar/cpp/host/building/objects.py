@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import re
 import tempfile
@@ -46,18 +45,14 @@ class Built:
     """The user's files that it came from, with a digest of each."""
 
 
-def _digest(data: bytes) -> str:
-    return hashlib.blake2b(data, digest_size=16).hexdigest()
-
-
 def cached(key: object, build: Callable[[], Built]) -> Built:
     """`build` is called only if one of the files has changed since it last was."""
     clang.zig_folder()  # without the compiler, this says what to install
-    path = settings.cache_dir() / "cpp" / f"{_digest(ascii((key, headers.fingerprint())).encode())}.host"
+    path = settings.cache_dir() / "cpp" / f"{disk_cache.name_for((key, headers.fingerprint()))}.host"
     if stored := disk_cache.read(path):
         listing, _, data = stored.partition(b"\n")
         files = json.loads(listing)
-        if all(Path(name).is_file() and _digest(Path(name).read_bytes()) == files[name] for name in files):
+        if all(Path(name).is_file() and disk_cache.digest(Path(name).read_bytes()) == files[name] for name in files):
             return Built(data, files)
     built = build()
     disk_cache.write(path, json.dumps(built.files).encode() + b"\n" + built.data)
@@ -101,7 +96,7 @@ def _compile(unit: clang.Unit, is_ascend_c: bool, flags: list[str], is_part: boo
         files = _users_files(clang.run(*plain, "-MM", "-MG", "-MT", "unit").stdout)
         if not any(map(_ASCEND_C.search, files.values())):
             _run(*plain, *flags, "-g", "-c", "-o", output)
-            return Built(output.read_bytes(), {name: _digest(text) for name, text in files.items()})
+            return Built(output.read_bytes(), {name: disk_cache.digest(text) for name, text in files.items()})
     text, digests = _host_module(unit, flags, is_part, folder)
     (module := folder / "host.ll").write_text(text, encoding="utf-8")
     _run(module, *flags, "-c", "-o", output)
@@ -118,7 +113,7 @@ def _host_module(unit: clang.Unit, flags: list[str], is_part: bool, folder: Path
         # Most files have kernels, so their compilation need not wait to learn that.
         likely = pool.submit(code_for, CoreKind.AIV) if b"__global__" in Path(unit.path).read_bytes() else None
         path, files = to_llvm(unit, None, folder, *flags, *_FRONT_END)
-    text, digests = path.read_text(encoding="utf-8"), {name: _digest(each) for name, each in files.items()}
+    text, digests = path.read_text(encoding="utf-8"), {name: disk_cache.digest(each) for name, each in files.items()}
     if (kernels := annotations_in(text)) or is_part:
         vector = likely.result() if likely else code_for(CoreKind.AIV)
         may_use_cube = is_part or not all("vector" in words for words in kernels.values())

@@ -5,7 +5,6 @@ Each such object carries its device code as clang wrote it. The parts are joined
 
 from __future__ import annotations
 
-import hashlib
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -29,7 +28,7 @@ def part(unit: clang.Unit, core: CoreKind) -> DeviceCode:
 def joined(own: DeviceCode, others: Sequence[DeviceCode]) -> DeviceCode:
     """`own` keeps its symbols, where two files have a static one of the same name."""
     parts = [own, *others]
-    key = hashlib.blake2b(ascii((parts, headers.fingerprint())).encode(), digest_size=16).hexdigest()
+    key = disk_cache.name_for((parts, headers.fingerprint()))
     if stored := disk_cache.read(path := settings.cache_dir() / "cpp" / f"{key}.device"):
         return DeviceCode.unpacked(stored)
     with tempfile.TemporaryDirectory(prefix="jumar-") as scratch:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
 import shlex
@@ -31,10 +30,6 @@ _LACKING = re.compile(
 )
 
 
-def _digest(key: object) -> str:
-    return hashlib.blake2b(ascii(key).encode(), digest_size=16).hexdigest()
-
-
 def with_missing_functions(errors: str) -> str:
     names = dict.fromkeys(_LACKING.findall(errors))
     return f"{errors}\njumar: Jumar's ACL does not have {', '.join(names)}" if names else errors
@@ -52,7 +47,7 @@ def runtime_library() -> bytes:
     sources = {path.name: path.read_text(encoding="utf-8") for path in sorted((_HERE / "native").glob("*.c"))}
     sources["acl.c"] = writing.acl_definitions()
     sources["origin.c"] = _c_text("jumar_host_python", sys.executable) + _c_text("jumar_host_version", __version__)
-    path = settings.cache_dir() / "cpp" / f"{_digest(sources)}.runtime"
+    path = settings.cache_dir() / "cpp" / f"{disk_cache.name_for(sources)}.runtime"
     if stored := disk_cache.read(path):
         return stored
     with tempfile.TemporaryDirectory(prefix="jumar-") as scratch:
@@ -113,7 +108,7 @@ def cmake_folder() -> Path:
         for root in headers.include_folders(Path(scratch)):
             for path in (path for name in names for path in (root / name).rglob("*.h")):
                 files[f"include/{path.relative_to(root)}"] = path.read_bytes()
-    folder = settings.cache_dir().absolute() / "cpp" / f"toolkit-{_digest(tuple(key))[:12]}"
+    folder = settings.cache_dir().absolute() / "cpp" / f"toolkit-{disk_cache.name_for(tuple(key))[:12]}"
     for name, data in files.items():
         _update(folder / name, data)
     (folder / "bin/jumar-cc").chmod(0o755)

@@ -9,7 +9,6 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import gc
-import hashlib
 import mmap
 import re
 import weakref
@@ -76,7 +75,7 @@ class Compiler:
         )
 
     def key_of(self, text: str) -> str:
-        return hashlib.blake2b(f"{self._salt}\n{text}".encode(), digest_size=16).hexdigest()
+        return disk_cache.digest(f"{self._salt}\n{text}".encode())
 
     def unit_of(self, function: Function) -> Unit:
         if function not in self._units:
