@@ -44,7 +44,7 @@ def leaky_relu(dst: LocalTensor, src: LocalTensor, scalar: Value | float, *args:
 
 
 def shift_left(dst: LocalTensor, src: LocalTensor, scalar: Value | float, *args: Any, **kwargs: Any) -> None:
-    """`dst = src << scalar`, except that a signed number keeps its sign bit."""
+    """`dst = src << scalar`, except that before the 950 a signed number keeps its sign bit."""
     call(arithmetic.SHIFT_LEFT.apis, dst, src, scalar, *args, **kwargs)
 
 
