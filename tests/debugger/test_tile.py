@@ -123,3 +123,20 @@ def test_atomic_adds_of_threads_have_no_order():
     with jumar.check(numerics=True) as report:
         tilelang.compile(total)(torch.ones(64).npu(), y := torch.zeros(1).npu())
     assert y.item() == 64 and [(each.kind, word_at(each)) for each in report.findings] == [("numeric", "atomic")]
+
+
+def test_the_bytes_of_a_cast_to_four_bits_are_not_saturated_integers():
+    @T.prim_func
+    def narrow(x: T.Tensor((128,), "bfloat16"), y: T.Tensor((256,), "uint8")):
+        with T.Kernel(1):
+            given, codes = T.alloc_shared((128,), "bfloat16"), T.alloc_shared((256,), "uint8")
+            T.copy(x, given)
+            with T.SimdVF():
+                nibbles = T.simd.vcvt(T.simd.vld(given[0]), "float4_e2m1fn")
+                T.simd.vsts(codes[0], T.reinterpret(nibbles, "uint8x256"))
+            T.copy(codes, y)
+
+    x, y = torch.full((128,), -4.0, dtype=torch.bfloat16).npu(), torch.zeros(256, dtype=torch.uint8).npu()
+    with jumar.check(numerics=True) as report:
+        tilelang.compile(narrow)(x, y)
+    assert y[0].item() == 0xEE and report.findings == []

@@ -101,6 +101,8 @@ def _described(node: ir.Node, in_function: bool) -> tuple[str, dict[str, Value],
             return "a load", {}, node.result, True
         case nodes.Store() | nodes.Atomic() if node.memory is not Memory.PRIVATE and _is_number(node.value):
             return "a store", {"value": node.value}, None, True
+        case nodes.Call() if isinstance(target := node.args.get("target"), DType) and target.bits < 8:
+            return None  # The bytes that hold its results are not their values.
         case nodes.Call() if in_function or node.api.pipe is Pipe.S:
             operands = {name: arg for name, arg in node.args.items() if _is_data(node, name, arg)}
             result = node.result if isinstance(node.result, Value) and _is_number(node.result) else None
