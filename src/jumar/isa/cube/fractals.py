@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from jumar import ir
 from jumar.chips import BLOCK_BYTES, Chip
 from jumar.ir import DType, Memory, Value
+from jumar.isa.cube.transposition import transpose
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Number
 
@@ -90,16 +91,6 @@ def tiled(chip: Chip, place: Place, rows: Number, depth: Number) -> Tiled:
     if place.memory is Memory.L0A and not chip.is_950:
         return Tiled(place, ir.ceil_div(index(depth), c0(place.dtype)) * FRACTAL, FRACTAL)
     return Tiled(place, FRACTAL, ir.ceil_div(index(rows), ROWS) * FRACTAL)
-
-
-def transpose(vectors: Sequence[Value], columns: int) -> list[Value]:
-    """Transpose a row-major matrix that is spread over equal vectors. Both sides are powers of two."""
-    parts = list(vectors)
-    lanes = parts[0].lanes
-    for _ in range(columns.bit_length() - 1):
-        pairs = list(zip(parts[::2], parts[1::2], strict=True))
-        parts = [ir.shuffle(low, range(odd, 2 * lanes, 2), high) for odd in (0, 1) for low, high in pairs]
-    return parts
 
 
 def store_transposed(dst: Place, dst_step: Number, src: Place, src_step: Number) -> None:

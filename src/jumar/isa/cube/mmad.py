@@ -6,6 +6,7 @@ K changes a bit of it. Integers take the same path: a chunk of K is short enough
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
@@ -29,6 +30,8 @@ _DEPTH_CHUNK = 128
 _ROW_CHUNK = 256
 _VECTOR = ROWS * 4
 _UNROLL = 4
+_TALL = 6
+"""With AVX2, four rows are barely enough sums to hide an FMA's latency, so most tiles have this many."""
 # One vector more than a row needs, so that the rows of a tile fall into different sets of the host's cache.
 _A_PITCH = _DEPTH_CHUNK * 4 + _VECTOR
 _B_START = _ROW_CHUNK * _A_PITCH
@@ -114,8 +117,14 @@ class Mmad(Instruction):
                     panel = scratch(ir.f32, _B_START + step * _VECTOR)
                     b.columns(panel, width * _VECTOR, ir.minimum(left + step, across - 1), first_k, chunk)
                 groups = [ir.minimum(left + step, across - 1) for step in range(width)]
-                with ir.loop(0, rows, height) as row:
-                    self._tile(m, top, row, height, groups, chunk, self.accumulate | (first_k > 0))
+                resume = self.accumulate | (first_k > 0)
+                done: Number = 0
+                if m.host.vector_bytes == 32:
+                    done = rows - rows % math.lcm(_TALL, height)
+                    with ir.loop(0, done, _TALL) as row:
+                        self._tile(m, top, row, _TALL, groups, chunk, resume)
+                with ir.loop(done, rows, height) as row:
+                    self._tile(m, top, row, height, groups, chunk, resume)
 
     def _tile(
         self, m: Machine, top: Value, row: Value, height: int, groups: list[Value], depth: Value, resume: Value

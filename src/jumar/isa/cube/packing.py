@@ -8,8 +8,9 @@ from jumar import ir
 from jumar.chips import BLOCK_BYTES
 from jumar.ir import DType, Value
 from jumar.isa import numerics
-from jumar.isa.cube.fractals import FRACTAL, ROWS, WIDE, WORDS, Tiled, c0, index, transpose
+from jumar.isa.cube.fractals import FRACTAL, ROWS, WIDE, Tiled, c0, index
 from jumar.isa.cube.loads import SPARSE_INDICES, scales_of
+from jumar.isa.cube.transposition import transpose
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine
 
@@ -53,11 +54,14 @@ class Unpacker:
     def columns(self, dst: Place, pitch: int, group: Value, first_k: Value, depth: Value) -> None:
         """Write 16 columns of B: a vector for each k, `pitch` bytes apart."""
         bits = self._dtype.bits
-        per_word = 32 // bits
+        word_type = ir.u16 if bits == 16 else ir.u32
+        per_word = word_type.bits // bits
         span = c0(self._dtype) * (2 if self.sparse else 1)
         with ir.loop(0, depth, span) as k:
             fractal = self.operand.fractal(group, (first_k + k) // span)
-            words = transpose([fractal.load(ir.u32[ROWS], at) for at in range(0, FRACTAL, WIDE)], WORDS)
+            vectors = [fractal.load(word_type[WIDE // word_type.size], at) for at in range(0, FRACTAL, WIDE)]
+            turned = transpose(vectors, c0(word_type))
+            words = [vector[at : at + ROWS] for vector in turned for at in range(0, vector.lanes, ROWS)]
             out = dst.at(k * pitch)
             if self.sparse:
                 self._expand(out, pitch, fractal, words)
@@ -65,7 +69,7 @@ class Unpacker:
             scales = self._column_scales(group, first_k + k) if self.scaled else None
             with ir.loop(per_word) as part:
                 for number, word in enumerate(words):
-                    codes = (word >> part.to(ir.u32) * bits).to(ir.unsigned(max(bits, 8)))
+                    codes = (word >> part.to(word_type) * bits if per_word > 1 else word).to(ir.unsigned(max(bits, 8)))
                     values = self._values(codes & 15 if bits == 4 else codes)
                     if scales:
                         values *= scales[number * per_word // SCALE_SPAN]
