@@ -21,6 +21,24 @@ def through_ub(x, y, x_offset: int, ub_offset: int, y_offset: int, count: int):
     asc.data_copy(tensor_at(y + y_offset), local[ub_offset:], count)
 
 
+@asc.jit
+def long_through_ub(x, y, x_offset: int, y_offset: int, count: int):
+    local = asc.LocalTensor(x.dtype, VECIN, 0, 1 << 17)
+    asc.data_copy(local, tensor_at(x + x_offset), count)
+    order(Event.MTE2_MTE3)
+    asc.data_copy(tensor_at(y + y_offset), local, count)
+
+
+@seeded
+@given(st.integers(0, 99), st.integers(0, 99), st.integers(1, 4000), st.booleans())
+def test_a_long_copy_to_a_large_array_moves_just_its_bytes(x_offset, y_offset, blocks, at_the_end):
+    count, x, y = blocks * 32, np.random.default_rng(blocks).integers(1, 256, 1 << 17, "u1"), np.zeros(40 << 20, "u1")
+    start = len(y) - count - y_offset if at_the_end else y_offset
+    long_through_ub[1](x, y, x_offset, start, count)
+    np.testing.assert_array_equal(y[start : start + count], x[x_offset : x_offset + count])
+    assert np.count_nonzero(y) == count
+
+
 def test_a_count_is_rounded_down_to_blocks():
     x, y = np.arange(64, dtype=np.float32), np.full(64, -1, np.float32)
     through_ub[1](x, y, 3, 0, 1, 23)

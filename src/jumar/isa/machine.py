@@ -46,8 +46,10 @@ class Host:
     vector_bytes: int
     vector_registers: int
     has_fma: bool
-    gains_from_streams: bool
-    """Whether it copies faster from several pages in turn. A Xeon does, and a Zen is slower that way."""
+    streams: int
+    """The pages that a long copy does best to take in turn."""
+    gains_past_cache: bool = False
+    """Whether a large array is quicker to write with stores that pass the caches."""
 
 
 class Unit(IntEnum):

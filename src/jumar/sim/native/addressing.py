@@ -215,10 +215,12 @@ def copy(core: Ref, node: nodes.Copy, processor: Host) -> None:
     source = span_of(core, node.source_memory, node.source, node.shadow, False)
     wanted = ir.maximum(ir.minimum(node.nbytes, target.room), 0)
     real = ir.maximum(ir.minimum(wanted, source.room), 0)
-    if (node.source_memory is Memory.GM) != (node.memory is Memory.GM):
-        streaming.copy(processor, target.host, source.host, real, node.source_memory is Memory.GM)
-    else:
+    if (node.source_memory is Memory.GM) == (node.memory is Memory.GM):
         ir.copy(HOST, target.host, HOST, source.host, real)
+    elif node.source_memory is Memory.GM:
+        streaming.read(processor, target.host, source.host, real)
+    else:
+        streaming.write(processor, target.host, source.host, real, allocation_at(core, node.address).nbytes)
     if node.source_memory is Memory.GM:
         with ir.if_(real < wanted, unlikely=not node.shadow):
             ir.fill(HOST, target.host + real, 0 if node.shadow else POISON, wanted - real)

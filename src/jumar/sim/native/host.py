@@ -17,6 +17,15 @@ def prefetch(address: Value, for_writing: bool = False, is_far: bool = False) ->
     ir.invoke("prefetch", address, ir.const(int(for_writing), ir.i32), ir.const(2 if is_far else 3, ir.i32))
 
 
+def store_past_cache(address: Value, line: Value) -> None:
+    """At an aligned address. Other threads may see later stores first, until `order_stores`."""
+    ir.invoke("store_past_cache", address, line)
+
+
+def order_stores() -> None:
+    ir.invoke("order_stores")
+
+
 def yield_thread() -> None:
     ir.invoke("sched_yield", returns=ir.i32)
 

@@ -30,12 +30,14 @@ class Target:
 
     @property
     def host(self) -> Host:
-        streams = not self.cpu.startswith("znver")
+        # As measured on Zen 3, Zen 5 and a Xeon.
+        is_early_zen = self.cpu in ("znver1", "znver2", "znver3")
+        streams = 4 if is_early_zen else 1 if self.cpu.startswith("znver") else 8
         if self.is_arm:
             return Host(16, 32, True, streams)
         if self.has("avx512bw"):
             return Host(64, 32, True, streams)
-        return Host(32 if self.has("avx2") else 16, 16, self.has("fma"), streams)
+        return Host(32 if self.has("avx2") else 16, 16, self.has("fma"), streams, gains_past_cache=is_early_zen)
 
 
 _LEVELS = {"x86-64": "", "x86-64-v3": "+avx2,+fma,+f16c", "generic": ""}

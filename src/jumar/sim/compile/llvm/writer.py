@@ -381,6 +381,12 @@ class _FunctionWriter:
             name = self.call(self.pointer(target), returns, *args)
         elif target == "prefetch":
             name = self.intrinsic("prefetch.p0", returns, f"ptr {self.pointer(node.args[0])}", *args[1:], "i32 1")
+        elif target == "store_past_cache":
+            self.lines.append(f"store {args[1]}, ptr {self.pointer(node.args[0])}, align 64, !nontemporal !{{i32 1}}")
+        elif target == "order_stores" and self.module.target.is_arm:
+            self.lines.append("fence release")
+        elif target == "order_stores":
+            self.intrinsic("x86.sse.sfence", returns)
         else:
             name = self.call_symbol(
                 target if isinstance(target, str) else self.module.symbol_of(target), returns, *args
