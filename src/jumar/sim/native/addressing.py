@@ -128,10 +128,9 @@ def local_access(core: Ref, node: nodes.Load | nodes.Store, base: Value, displac
     if node.mask is None or base.lanes:
         return _on_host(node, host, node.mask)
     # No other thread has this memory, so a blend does for a masked access, and every host has one.
-    old = ir.load(HOST, host, _type_of(node))
     if isinstance(node, nodes.Load):
-        return ir.select(node.mask, old, ir.const(0, old.type))
-    ir.store(HOST, host, ir.select(node.mask, node.value, old))
+        return ir.select(node.mask, ir.load(HOST, host, _type_of(node)), ir.const(0, _type_of(node)))
+    ir.invoke("blend", host, node.value, node.mask)
     return None
 
 

@@ -201,6 +201,14 @@ class _FunctionWriter:
         typed = f"i8 {self.temporary(f'zext {self.typed(value)} to i8')}" if value.type is bool_ else self.typed(value)
         self.lines.append(f"store {typed}, ptr {pointer}, align 1")
 
+    def blend(self, address: Value, value: Value, mask: Value) -> None:
+        # LLVM would make a masked store of this, and AVX2's is very slow on a Zen.
+        kept = "" if self.module.target.has("avx512bw") else "volatile "
+        pointer, type_ = self.pointer(address), type_name(value.type)
+        old = self.temporary(f"load {kept}{type_}, ptr {pointer}, align 1")
+        new = self.temporary(f"select {self.typed(mask)}, {self.typed(value)}, {type_} {old}")
+        self.lines.append(f"store {type_} {new}, ptr {pointer}, align 1")
+
     def move(self, target: str, source: str, nbytes: str) -> None:
         self.intrinsic("memmove.p0.p0.i64", "void", f"ptr {target}", f"ptr {source}", nbytes, "i1 false")
 
@@ -381,6 +389,8 @@ class _FunctionWriter:
             name = self.call(self.pointer(target), returns, *args)
         elif target == "prefetch":
             name = self.intrinsic("prefetch.p0", returns, f"ptr {self.pointer(node.args[0])}", *args[1:], "i32 1")
+        elif target == "blend":
+            self.blend(*node.args)
         elif target == "store_past_cache":
             self.lines.append(f"store {args[1]}, ptr {self.pointer(node.args[0])}, align 64, !nontemporal !{{i32 1}}")
         elif target == "order_stores" and self.module.target.is_arm:
