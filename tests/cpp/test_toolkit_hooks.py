@@ -74,6 +74,13 @@ __global__ __vector__ void beside(int* x, uint32_t start, uint32_t nbytes, uint3
     pipe_barrier(PIPE_ALL);
 }
 
+__global__ __vector__ void unmeasured(int* x, int* y) {
+    LocalTensor<int> tensor;
+    tensor.address_.bufferAddr = 64, tensor.address_.logicPos = 0;
+    copy_gm_to_ubuf_align_v2(tensor.Data(), x, 0, 1, 96, 0, 0, false, 0, 0, 0), pipe_barrier(PIPE_ALL);
+    copy_ubuf_to_gm_align_v2(y, tensor.Data(), 0, 1, 96, 0, 0, 0), pipe_barrier(PIPE_ALL);
+}
+
 __global__ __mix__(1, 2) void letters(int* out, int each, int served, int delay, bool is_stuck) {
 #ifdef __DAV_CUBE__
     BoxOf(0).slot->head = BoxOf(1).slot->head = 0;
@@ -111,6 +118,12 @@ def test_a_load_may_overhang_its_tensor_into_one_that_is_being_filled(kernels, s
     with jumar.check() as report:
         kernels.beside[1](np.ones(64, np.int32), start, nbytes, earlier)
     assert [finding.kind for finding in report.findings] == kinds
+
+
+def test_the_library_may_leave_a_tensors_length_unset(kernels):
+    with jumar.check() as report:
+        kernels.unmeasured[1](np.arange(24, dtype=np.int32), y := np.zeros(24, np.int32))
+    assert (report.findings, y.tolist()) == ([], list(range(24)))
 
 
 @pytest.mark.parametrize("delay", [0, 1_000_000])

@@ -9,11 +9,11 @@ from weakref import WeakKeyDictionary
 
 from jumar import ir
 from jumar.ir import Function, Memory, Ref, StructType, Symbol, Value, Var, nodes
+from jumar.isa.machine import UNTRACKED
 from jumar.isa.tensor.types import TensorType
 from jumar.sim.compile.emitter import Emitter
 from jumar.sim.compile.shadow import memories, taints
 from jumar.sim.compile.shadow.flow import PACKET_BITS, Inputs, field_number, flow_of, is_packet, leaves
-from jumar.sim.compile.shadow.shortcut import UNTRACKED
 from jumar.sim.compile.shadow.taints import Taint
 
 _DECIDES = "jumar_decides"
