@@ -13,14 +13,22 @@ enum class TPosition { VECCALC };
 enum class Hardware { UB };
 constexpr Hardware GetPhyType(TPosition) { return Hardware::UB; }
 
+struct TBuffAddr { uint32_t bufferAddr, dataLen; uint8_t logicPos; };
 template <typename T> struct LocalTensor {
-    struct { uint32_t bufferAddr, dataLen; uint8_t logicPos; } address_;
+    TBuffAddr address_;
     uint64_t GetPhyAddr(const uint32_t skip) const;
     __ubuf__ T* Data() const { return (__ubuf__ T*)GetPhyAddr(0); }
 };
 template <typename T> uint64_t LocalTensor<T>::GetPhyAddr(const uint32_t skip) const
 {
     return address_.bufferAddr + skip;
+}
+
+inline LocalTensor<int> TensorAt(uint32_t start)
+{
+    TBuffAddr place;
+    place.bufferAddr = start, place.logicPos = 0;
+    return {place};
 }
 
 // A permutation hides from the front end which of the lanes are used.
@@ -75,8 +83,7 @@ __global__ __vector__ void beside(int* x, uint32_t start, uint32_t nbytes, uint3
 }
 
 __global__ __vector__ void unmeasured(int* x, int* y) {
-    LocalTensor<int> tensor;
-    tensor.address_.bufferAddr = 64, tensor.address_.logicPos = 0;
+    const LocalTensor<int> tensor = TensorAt(64);
     copy_gm_to_ubuf_align_v2(tensor.Data(), x, 0, 1, 96, 0, 0, false, 0, 0, 0), pipe_barrier(PIPE_ALL);
     copy_ubuf_to_gm_align_v2(y, tensor.Data(), 0, 1, 96, 0, 0, 0), pipe_barrier(PIPE_ALL);
 }

@@ -33,6 +33,8 @@ _RULES = (
         rb"uint64_t LocalTensor<\w+>::GetPhyAddr\(const \w+ \w+\) const\s*\{",
         rb"\g<0> JUMAR_NOTE_TENSOR(this->address_)",
     ),
+    # It makes some tensors with no length, which the rule above would read.
+    (rb"\b(TBuffAddr \w*[^\W_]);", rb"\1{};"),
     # A kernel's other variables are each core's own, and are far smaller.
     (rb"(?m)^static __gm__ uint8_t (\w+)\[([\d* ]+)\] = \{0\};", rb"inline constexpr jumar::StaticArray<\2> \1;"),
     # clang cannot tell the device's `clock` from C's, which the importer reads as the same counter.

@@ -16,8 +16,6 @@ from jumar.ir import Location, Memory, Number, Ref, Value
 from jumar.isa.footprint import Access, Place
 
 EXCLUSIVE_BYTES = 4096
-UNTRACKED = "<untracked>"
-"""The name of a scope in which `check` does not follow uninitialised data."""
 POISON = 0xCD
 """What memory holds before anything writes it: a large finite number in every float type."""
 

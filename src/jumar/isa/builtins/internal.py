@@ -11,7 +11,7 @@ from jumar.isa.builtins.copies import with_cache_control
 from jumar.isa.builtins.operands import QUALIFIERS, U8, U16, U32, U64, Off, built_in, field_of, pointer, unspelt
 from jumar.isa.cube.load_calls import load_grid
 from jumar.isa.footprint import Place
-from jumar.isa.machine import UNTRACKED, Machine, Register
+from jumar.isa.machine import Machine, Register
 from jumar.isa.operands import Address, Static
 from jumar.isa.records import A2_A3, SINCE_A2, Api, Context, NotSimulated
 from jumar.isa.scalar import printing, system
@@ -44,9 +44,7 @@ def STATIC_ARRAY(m: Machine, nbytes: Value) -> Value:
 @built_in("jumar_note_tensor", {"start": U32, "nbytes": U32}, inline=True)
 def NOTE_TENSOR(m: Machine, start: Value, nbytes: Value) -> None:
     if m.is_checking:
-        # The library makes some tensors with no length.
-        with ir.scope(UNTRACKED):
-            m.routine(tensor_ends.note, start.to(ir.i64), nbytes.to(ir.i64))
+        m.routine(tensor_ends.note, start.to(ir.i64), nbytes.to(ir.i64))
 
 
 UB_BYTES = built_in("get_shmem_sz", {}, result=ir.i64, pure=True, inline=True, runs_in=Context.ANY)(

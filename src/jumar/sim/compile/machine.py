@@ -17,7 +17,7 @@ from jumar.sim import events, handlers, layout
 from jumar.sim.compile import capture, checks, global_memory, strict
 from jumar.sim.compile.emitter import Emitter
 from jumar.sim.compile.reach import reach_of
-from jumar.sim.compile.shadow.flow import PACKET
+from jumar.sim.compile.shadow.flow import PACKET, shadow_fields
 from jumar.sim.compile.shadow.rewriting import RUNNERS
 from jumar.sim.compile.shadow.shortcut import run_meaning
 from jumar.sim.messages import Message, to_word, write_values
@@ -36,9 +36,9 @@ class Simulator(Emitter):
         values: list[Value] = []
         shape = capture.flatten(instruction, values)
         self.needs.cores.add(instruction.core)
-        fields = {f"operand{index}": value.type for index, value in enumerate(values)}
+        fields: dict[str, ir.Type] = {f"operand{index}": value.type for index, value in enumerate(values)}
         if self.is_checking:
-            fields["undefined"] = ir.u64
+            fields |= shadow_fields(values, is_exact=instruction.runs_user_code)
         packet = ir.struct(PACKET, **fields, padding=ir.ArrayType(i64, 0))
         run = self._once(shape, lambda: self._runner(type(instruction).__name__, shape, packet))
         if self.is_checking:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -11,7 +11,7 @@ from jumar import ir
 from jumar.ir import ArrayType, Function, Memory, Ref, StructType, Symbol, Value, Var, nodes
 
 PACKET = "Operands"
-"""The struct that carries an instruction's operands to its routine. Its `undefined` field has a bit for each."""
+"""The struct that carries an instruction's operands to its routine."""
 PACKET_BITS = 64
 
 
@@ -27,9 +27,27 @@ def is_packet(type_: Any) -> bool:
     return isinstance(type_, StructType) and type_.opaque and type_.name == PACKET
 
 
+def shadow_fields(operands: Sequence[Value], is_exact: bool) -> dict[str, ir.Type]:
+    """Of a packet. `undefined` has a bit for each operand, and with `is_exact` an integer also has its whole shadow.
+
+    The user's code needs that, since C++ passes a struct and its padding as one integer.
+    """
+    exact = {
+        f"shadow{index}": ir.unsigned(value.dtype.bits)
+        for index, value in enumerate(operands[:PACKET_BITS])
+        if is_exact and value.dtype.is_integer and not value.lanes
+    }
+    return {"undefined": ir.u64, **exact}
+
+
+def shadow_in(packet: Ref, index: int) -> Ref | None:
+    name = f"shadow{index}"
+    return packet.part(name) if any(member.name == name for member in packet.type.fields) else None
+
+
 def field_number(ref: Ref) -> int | None:
     """Which operand of a packet this is."""
-    is_operand = is_packet(ref.root_type) and ref.path and ref.path[0] != "undefined"
+    is_operand = is_packet(ref.root_type) and ref.path and str(ref.path[0]).startswith("operand")
     return int(str(ref.path[0]).removeprefix("operand")) if is_operand else None
 
 

@@ -9,11 +9,11 @@ from weakref import WeakKeyDictionary
 
 from jumar import ir
 from jumar.ir import Function, Memory, Ref, StructType, Symbol, Value, Var, nodes
-from jumar.isa.machine import UNTRACKED
 from jumar.isa.tensor.types import TensorType
 from jumar.sim.compile.emitter import Emitter
 from jumar.sim.compile.shadow import memories, taints
-from jumar.sim.compile.shadow.flow import PACKET_BITS, Inputs, field_number, flow_of, is_packet, leaves
+from jumar.sim.compile.shadow.flow import PACKET_BITS, Inputs, field_number, flow_of, is_packet, leaves, shadow_in
+from jumar.sim.compile.shadow.shortcut import UNTRACKED
 from jumar.sim.compile.shadow.taints import Taint
 
 _DECIDES = "jumar_decides"
@@ -163,6 +163,9 @@ class _Rewriter:
             }
             self.packet = Inputs(fields=tuple(found))
             var.undefined = sum(taints.any_of(taint).to(ir.u64) << index for index, taint in found.items())
+            for index, taint in found.items():
+                if (shadow := shadow_in(var, index)) is not None:
+                    shadow.set(taints.bits_of(taint, node.initial[index].type))
         else:
             self._enter_struct(node, var, node.initial)
 
@@ -186,8 +189,12 @@ class _Rewriter:
         if (twin := self.twin_of(node.ref)) is not None:
             self.taints[node.result] = taints.exactly(twin.get())
         elif node.result in self.flow.tainted:
-            packet = Ref(node.ref.root_type, node.ref.root)
-            self.taints[node.result] = Taint(((packet.undefined >> field_number(node.ref) & 1) != 0,))
+            packet, index = Ref(node.ref.root_type, node.ref.root), field_number(node.ref)
+            assert index is not None
+            if (shadow := shadow_in(packet, index)) is not None:
+                self.taints[node.result] = taints.exactly(shadow.get())
+            else:
+                self.taints[node.result] = Taint(((packet.undefined >> index & 1) != 0,))
 
     @visit.register
     def _if(self, node: nodes.If) -> None:

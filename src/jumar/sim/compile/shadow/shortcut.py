@@ -9,13 +9,14 @@ from dataclasses import replace
 from jumar import ir
 from jumar.ir import Memory, Value, nodes, u64
 from jumar.isa.footprint import Access, Use
-from jumar.isa.machine import UNTRACKED
 from jumar.isa.records import Instruction
 from jumar.sim.compile.emitter import Emitter
 from jumar.sim.compile.reach import reach_of
 from jumar.sim.compile.shadow import summary
 from jumar.sim.native import addressing
 
+UNTRACKED = "<untracked>"
+"""The name of a scope that the rewriting leaves as it is."""
 _BLOCK = u64[4]
 
 
