@@ -68,4 +68,5 @@ template <typename Fields> struct TilingData {
     type* get_##name() { return name##_; }
 #define TILING_DATA_FIELD_DEF_STRUCT(type, name) alignas(8) type name;
 #define REGISTER_TILING_DATA_CLASS(user, name) \
-    JUMAR_AT_START = ::jumar::host::register_tiling(#user, ::jumar::host::name_in<name>());
+    [[maybe_unused]] static const bool jumar_tiling_of_##user##name = \
+        ::jumar::host::register_tiling(#user, ::jumar::host::name_in<name>());
