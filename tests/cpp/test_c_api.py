@@ -214,6 +214,13 @@ extern "C" __global__ __cube__ void resize(__gm__ uint8_t* out, __gm__ uint8_t* 
     asc_copy_l12gm(out, tile, 256);
 }
 
+extern "C" __global__ __vector__ void overflow_modes(__gm__ int64_t* out)
+{
+    for (int i = 0; i < 3; ++i) {
+        asc_set_ctrl(i == 1 ? asc_get_ctrl() & ~(1ll << 48) : asc_get_ctrl() | 1ll << 48);
+        out[i] = asc_get_ctrl() >> 48 & 1;
+    }
+}
 extern "C" __global__ __vector__ void saturating() { asc_set_ctrl(asc_get_ctrl() | 1ll << 53); }"""
 
 
@@ -272,6 +279,12 @@ def test_copies_to_l1_that_pad_or_cut_each_block(kernels):
     expected.ravel()[160:208] = source.reshape(2, 4, 32)[:, :3, :8].ravel()
     np.testing.assert_array_equal(out, expected.ravel())
     assert not report.findings
+
+
+def test_asking_floats_to_saturate_is_a_warning(kernels):
+    with pytest.warns(jumar.KernelWarning, match="saturation is not simulated"):
+        kernels.overflow_modes[1](out := np.zeros(3, np.int64))
+    assert out.tolist() == [1, 0, 1]
 
 
 def test_what_the_chip_or_the_simulator_lacks_is_named(kernels):

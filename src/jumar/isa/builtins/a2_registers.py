@@ -85,15 +85,19 @@ _KEPT_CONTROL = Register("control bits", ir.i64)
 
 def read_control(m: Machine) -> Value:
     """The control register, but for the modes that have registers of their own here."""
-    return m.register(_KEPT_CONTROL).get() | _KEEPS_INFINITY
+    return m.register(_KEPT_CONTROL).get() ^ _KEEPS_INFINITY
 
 
 def write_control(m: Machine, word: Value) -> None:
-    others = (word ^ _KEEPS_INFINITY) & ~(_MODES | _NO_EFFECT)
+    others = word & ~(_MODES | _NO_EFFECT | _KEEPS_INFINITY)
     message = "set_ctrl changes bit {}, which is not simulated"
-    hint = "start from get_ctrl(), and change only bits 46, 47, 49, 51 and 56"
+    hint = "start from get_ctrl(), and change only bits 46 to 49, 51 and 56"
     m.require(others == 0, "invalid-argument", message, ir.unary("ctz", others), hint=hint)
-    m.register(_KEPT_CONTROL).set(word & _NO_EFFECT)
+    # Kernels often end with this, so it does not stop them.
+    saturates = (word & _KEEPS_INFINITY) == 0
+    message = "saturation is not simulated: floats that overflow after this still become infinity or NaN"
+    m.report(saturates & ((read_control(m) & _KEEPS_INFINITY) != 0), "invalid-argument", "warning", message)
+    m.register(_KEPT_CONTROL).set((word ^ _KEEPS_INFINITY) & (_NO_EFFECT | _KEEPS_INFINITY))
 
 
 @built_in("get_coreid", {}, **_READING_SINCE)
