@@ -13,13 +13,14 @@ from jumar.isa.builtins.operands import BOOL, I32, U8, U16, U32, U64, Folded, Ta
 from jumar.isa.copy import dma, loop_mode
 from jumar.isa.copy.calls import COPY_PARAMS, copy_strided
 from jumar.isa.cube import channels, nd2nz
-from jumar.isa.cube.fractals import Batch, tiled
+from jumar.isa.cube.fractals import Batch, index, tiled
 from jumar.isa.cube.load_calls import LOAD_WITH_TRANSPOSE_V2, load_grid, load_scales
 from jumar.isa.cube.loads import MAX_FILL, SCALE_SHRINK, Fill, scales_of, word_of
 from jumar.isa.cube.mmad import MAX_SIDE, mmad
 from jumar.isa.cube.mmad_calls import check_product, left_operand
 from jumar.isa.cube.params import LOAD_TRANSPOSE_V2
 from jumar.isa.cube.registers import HF32, set_hf32
+from jumar.isa.cube.resizing import CutBlocks
 from jumar.isa.footprint import Place
 from jumar.isa.machine import Machine, Register
 from jumar.isa.operands import Choice, Operand
@@ -240,7 +241,8 @@ def GM_TO_L1(
         with ir.else_():
             hint = "modes 1 to 5 insert padding, whose value the vendor does not publish, so they are not simulated"
             m.in_range("a pad_func_mode other than 0", mode, 6, 8, hint=hint)
-            m.issue(channels.DropPadding(dst, source, n_burst, len_burst, strides[1], ir.const(4, ir.i64) << mode - 6))
+            count, length, pitch = map(index, (n_burst, len_burst, strides[1]))
+            m.issue(CutBlocks(dst, source, count, length, pitch, index(4) << mode - 6))
 
 
 def multiply(

@@ -1,4 +1,4 @@
-"""The 950's copies to L1 for images with few channels, whose pixels are narrower than a block."""
+"""The 950's copy to L1 for images with few channels, whose pixels are narrower than a block."""
 
 from __future__ import annotations
 
@@ -56,28 +56,3 @@ class ToSmallC0(Instruction):
             with ir.loop(self.rows) as row, ir.loop(self.cols) as column:
                 line, along = (column, row) if self.transposed else (row, column)
                 dst[row * SMALL_C0 + column].store(src.at(line * self.src_pitch)[along].load())
-
-
-@dataclass(frozen=True, eq=False)
-class DropPadding(Instruction):
-    """Keep the first `kept` bytes of each block of each burst, and pack them all. `src_pitch` is in bytes."""
-
-    dst: Place
-    src: Place
-    bursts: Value
-    blocks: Value
-    src_pitch: Value
-    kept: Value
-    pipe = Pipe.MTE2
-
-    def __post_init__(self) -> None:
-        widen_fields(self, "bursts", "blocks", "src_pitch", "kept")
-
-    def footprint(self, m: Machine) -> Iterator[Access]:
-        yield Access(self.src, Use.READ, self.blocks * BLOCK_BYTES, ((self.bursts, self.src_pitch),), name="src")
-        yield Access(self.dst, Use.WRITE, self.bursts * self.blocks * self.kept, align=BLOCK_BYTES, name="dst")
-
-    def meaning(self, m: Machine) -> None:
-        with ir.loop(self.bursts) as burst, ir.loop(self.blocks) as block:
-            source = self.src.at(burst * self.src_pitch + block * BLOCK_BYTES)
-            self.dst.at((burst * self.blocks + block) * self.kept).copy_from(source, self.kept)

@@ -54,7 +54,7 @@ class CutBlocks(Instruction):
     count: Value
     length: Value
     src_pitch: Value
-    nbytes: int
+    nbytes: Value | int
     pipe = Pipe.MTE2
 
     def footprint(self, m: Machine) -> Iterator[Access]:
