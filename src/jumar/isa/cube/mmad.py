@@ -6,7 +6,6 @@ K changes a bit of it. Integers take the same path: a chunk of K is short enough
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
@@ -17,7 +16,7 @@ from jumar.ir import Memory, Value, Var
 from jumar.isa import numerics
 from jumar.isa.cube.fractals import FRACTAL, ROWS, Tiled, c0, index, scratch, widen_fields
 from jumar.isa.cube.loads import scales_of
-from jumar.isa.cube.packing import HF32_OFF, SCALE_SPAN, Unpacker, hf32_mode
+from jumar.isa.cube.packing import HF32_OFF, SCALE_SPAN, Unpacker, hf32_mode, plane_offset
 from jumar.isa.cube.registers import HF32
 from jumar.isa.cube.unit_flags import Region, in_turn
 from jumar.isa.footprint import Access, Place, Use
@@ -29,18 +28,29 @@ MAX_SIDE = 4095
 _DEPTH_CHUNK = 128
 _ROW_CHUNK = 256
 _VECTOR = ROWS * 4
-_UNROLL = 4
-_TALL = 6
-"""With AVX2, four rows are barely enough sums to hide an FMA's latency, so most tiles have this many."""
-# One vector more than a row needs, so that the rows of a tile fall into different sets of the host's cache.
-_A_PITCH = _DEPTH_CHUNK * 4 + _VECTOR
-_B_START = _ROW_CHUNK * _A_PITCH
+_UNROLL = 8
+_TALL, _SHORT = 6, 5
+"""With AVX2, a tile of four rows has too few sums to hide an FMA's latency."""
+# A few vectors more than its rows need, so that the planes fall into different sets of the host's cache.
+_A_PLANE = (_ROW_CHUNK + 8) * _VECTOR
+_B_START = _DEPTH_CHUNK // ROWS * _A_PLANE
 
 
 def _register_tile(host: Host) -> tuple[int, int]:
     """The rows and the fractals across of the results that stay in half of the host's registers."""
     vectors = max(host.vector_registers * host.vector_bytes // (2 * _VECTOR), 2)
     return (4, 4) if vectors >= 16 else (min(vectors, 4), 1)
+
+
+def _row_runs(host: Host, rows: Value) -> list[tuple[Number, Value, int]]:
+    """Where each run of tiles starts and stops, and their height. The last tile may take in padding rows."""
+    height = _register_tile(host)[0]
+    if host.vector_bytes != 32:
+        return [(0, rows, height)]
+    end = ir.round_up(rows, height)
+    short_tiles = end * _SHORT % _TALL
+    split = ir.maximum(end - short_tiles * _SHORT, 0)
+    return [(0, split, _TALL), (split, end, _SHORT)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +111,7 @@ class Mmad(Instruction):
         return (down * across * ir.ceil_div(self.depth, per_cycle)).to(ir.f32)
 
     def meaning(self, m: Machine) -> None:
-        height, width = _register_tile(m.host)
+        width = _register_tile(m.host)[1]
         depth = index(self.depth)
         a = Unpacker(m, self.a, depth, self.scaled, self.hf32)
         b = Unpacker(m, self.b, depth, self.scaled, self.hf32, self.sparse)
@@ -109,28 +119,25 @@ class Mmad(Instruction):
         with ir.loop(0, depth, _DEPTH_CHUNK) as first_k, ir.loop(0, self.rows, _ROW_CHUNK) as top:
             chunk = ir.minimum(depth - first_k, _DEPTH_CHUNK)
             rows = ir.minimum(self.rows - top, _ROW_CHUNK)
-            a.rows(scratch(ir.f32), _A_PITCH, top, rows, first_k, chunk)
-            ir.fill(Memory.SCRATCH, rows * _A_PITCH, 0, (ir.round_up(rows, height) - rows) * _A_PITCH)
+            a.rows(scratch(ir.f32), _A_PLANE, top, rows, first_k, chunk)
+            with ir.loop(ir.ceil_div(chunk, ROWS)) as plane:
+                ir.fill(Memory.SCRATCH, plane * _A_PLANE + rows * _VECTOR, 0, _TALL * _VECTOR)
+            runs, resume = _row_runs(m.host, rows), self.accumulate | (first_k > 0)
             with ir.loop(0, across, width) as left:
                 # Past the last column of fractals the tile repeats that one, and stores the same results twice.
                 with ir.loop(width) as step:
                     panel = scratch(ir.f32, _B_START + step * _VECTOR)
                     b.columns(panel, width * _VECTOR, ir.minimum(left + step, across - 1), first_k, chunk)
                 groups = [ir.minimum(left + step, across - 1) for step in range(width)]
-                resume = self.accumulate | (first_k > 0)
-                done: Number = 0
-                if m.host.vector_bytes == 32:
-                    done = rows - rows % math.lcm(_TALL, height)
-                    with ir.loop(0, done, _TALL) as row:
-                        self._tile(m, top, row, _TALL, groups, chunk, resume)
-                with ir.loop(done, rows, height) as row:
-                    self._tile(m, top, row, height, groups, chunk, resume)
+                for start, stop, height in runs:
+                    with ir.loop(start, stop, height) as row:
+                        self._tile(m, top, row, height, groups, chunk, resume)
 
     def _tile(
         self, m: Machine, top: Value, row: Value, height: int, groups: list[Value], depth: Value, resume: Value
     ) -> None:
         dtype = self.dst.dtype
-        pitch = ir.round_up(self.rows, ROWS)
+        pitch = self.rows + ROWS - 1 & -ROWS
         columns = [self.dst.at((group * pitch + top + row) * self._row_bytes) for group in groups]
         cells = list(product(range(height), range(len(groups))))
         summed = dtype if dtype.is_integer else ir.f32
@@ -166,16 +173,17 @@ class Mmad(Instruction):
         fused = m.host.has_fma or self.scaled or dtype in (ir.f32, ir.bf16)
 
         def add_products(first: Value, count: int) -> None:
-            a, b = scratch(ir.f32, row * _A_PITCH + first * 4), scratch(ir.f32, _B_START + first * (width * _VECTOR))
+            a = scratch(ir.f32, plane_offset(_A_PLANE, row, first))
+            b = scratch(ir.f32, _B_START + first * (width * _VECTOR))
             for k in range(count):
                 right = [b.load(ir.f32[ROWS], (k * width + j) * _VECTOR) for j in range(width)]
                 for (i, j), total in sums.items():
                     if j == 0:
-                        left = ir.splat(a.load(ir.f32, i * _A_PITCH + k * 4), ROWS)
+                        left = ir.splat(a.load(ir.f32, i * _VECTOR + k * 4), ROWS)
                     total.set(ir.fma(left, right[j], total.get()) if fused else left * right[j] + total.get())
 
-        with ir.loop(depth // _UNROLL) as turn:
-            add_products(turn * _UNROLL, _UNROLL)
+        with ir.loop(0, depth & -_UNROLL, _UNROLL) as k:
+            add_products(k, _UNROLL)
         with ir.loop(depth & -_UNROLL, depth) as k:
             add_products(k, 1)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from jumar import ir
@@ -23,6 +24,11 @@ def hf32_mode(enabled: Value | bool, ties_away: Value | bool) -> Value:
     return ir.select(enabled, ir.select(ties_away, index(HF32_TIES_AWAY), HF32_TIES_EVEN), HF32_OFF)
 
 
+def plane_offset(plane_bytes: int, row: Value, k: Value) -> Value:
+    """Of an unpacked element of A. A plane has 16 steps of K for every row, so a shallow A takes little cache."""
+    return (k >> 4) * plane_bytes + (row * ROWS + (k & 15)) * 4
+
+
 @dataclass(frozen=True, eq=False)
 class Unpacker:
     m: Machine
@@ -36,8 +42,8 @@ class Unpacker:
     def _dtype(self) -> DType:
         return self.operand.place.dtype
 
-    def rows(self, dst: Place, pitch: int, first_row: Value, rows: Value, first_k: Value, depth: Value) -> None:
-        """Write rows of A, `pitch` bytes apart."""
+    def rows(self, dst: Place, plane_bytes: int, first_row: Value, rows: Value, first_k: Value, depth: Value) -> None:
+        """Write rows of A, in planes."""
         width, code = c0(self._dtype), ir.unsigned(max(self._dtype.bits, 8))
         with ir.loop(rows) as number, ir.loop(0, depth, width) as k:
             row = first_row + number
@@ -49,7 +55,8 @@ class Unpacker:
                 at = (row & 15) * 2 + (first_k + k) // SCALE_SPAN % 2
                 scales = numerics.widen(self._scale_pairs(row >> 4, first_k + k).load(ir.u8[2], at), ir.e8m0)
                 values *= ir.shuffle(scales, [lane // SCALE_SPAN % count for lane in range(width)])
-            dst.store(values, number * pitch + k * 4)
+            for at in range(0, width, ROWS):
+                dst.store(values[at : min(at + ROWS, width)], plane_offset(plane_bytes, number, k + at))
 
     def columns(self, dst: Place, pitch: int, group: Value, first_k: Value, depth: Value) -> None:
         """Write 16 columns of B: a vector for each k, `pitch` bytes apart."""
@@ -67,7 +74,8 @@ class Unpacker:
                 self._expand(out, pitch, fractal, words)
                 return
             scales = self._column_scales(group, first_k + k) if self.scaled else None
-            with ir.loop(per_word) as part:
+            # LLVM would keep a loop of one turn, and spill all that it can compute before it.
+            with ir.loop(per_word) if per_word > 1 else nullcontext(index(0)) as part:
                 for number, word in enumerate(words):
                     codes = (word >> part.to(word_type) * bits if per_word > 1 else word).to(ir.unsigned(max(bits, 8)))
                     values = self._values(codes & 15 if bits == 4 else codes)
