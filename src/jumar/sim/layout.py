@@ -71,6 +71,8 @@ class Outcome(IntEnum):
     FINISHED = 0
     PAUSED = 1
     STALLED = 2
+    IDLE = 3
+    """Other threads hold all the blocks that are left."""
 
 
 class Phase(IntEnum):

@@ -158,7 +158,7 @@ def work_routine(is_arm: bool) -> Routine:
                 with ir.if_(~busy.get()):
                     ir.return_(ir.const(Outcome.STALLED, i64))
                 with ir.if_(~alive.get()):
-                    ir.return_(ir.const(Outcome.PAUSED, i64))
+                    ir.return_(ir.const(Outcome.IDLE, i64))
                 yield_thread()
         return ir.const(Outcome.FINISHED, i64)
 

@@ -20,7 +20,7 @@ from jumar.sim.run.launch import Launch
 from jumar.sim.run.observers import Observer
 
 SLICE_NS = 50_000_000
-"""Python sees Ctrl-C between slices."""
+"""A thread comes back to Python this often, which then sees Ctrl-C."""
 _DENSE_NS = 1_500_000
 """Cores that fill the buffer of events within this time gain less from more threads than they lose by sharing it."""
 _SLICES_AFTER_FAULT = 8
@@ -74,7 +74,9 @@ class Driver:
         turn = state.cursor if self.launch.executable.mode.timing else 0
         firsts = [(index * state.slot_count // count + turn) % state.slot_count for index in range(count)]
         aside, began = None if self._unread is None else self._consume, time.perf_counter_ns()
-        outcomes = threads.run_together(lambda index: work(address, firsts[index], nanoseconds), count, aside)
+        outcomes = threads.run_together(
+            lambda index: work(address, firsts[index], nanoseconds), count, aside, self._is_only_paused
+        )
         if self.launch.watches:
             is_full, was_quick = state.event_count > events.CAPACITY, time.perf_counter_ns() - began < _DENSE_NS
             self._is_dense = self.launch.executable.mode.brief and is_full and (self._is_dense or was_quick)
@@ -82,6 +84,12 @@ class Driver:
         if state.note_count == layout.MAX_NOTES:
             self._collect_notes()
         return Outcome.STALLED in outcomes and not state.attention
+
+    def _is_only_paused(self, outcome: int) -> bool:
+        """Then its thread goes on by itself: to end the slice, all threads would wait for the longest turn."""
+        launch, state = self.launch, self.launch.workspace.state
+        needs_python = launch.watches or launch.pending or state.attention or state.calls or state.faults
+        return outcome == Outcome.PAUSED and not needs_python
 
     def _checked_slice(self) -> bool:
         """Like `_slice`, but the cores take the same turns in every run, so that the findings are the same too.

@@ -54,21 +54,36 @@ _pool = _Pool()
 os.register_at_fork(after_in_child=_pool.reset)
 
 
-def run_together(work: Callable[[int], int], threads: int, aside: Callable[[], None] | None = None) -> list[int]:
+def run_together(
+    work: Callable[[int], int],
+    threads: int,
+    aside: Callable[[], None] | None = None,
+    goes_on: Callable[[int], bool] = lambda outcome: False,
+) -> list[int]:
     """`work(index)` on this thread and on helpers. Even on Ctrl-C, none is still running when this ends.
 
-    One more helper runs `aside`. If none gets to it in time, this thread does.
+    A thread repeats its work while its outcome `goes_on` and no other has stopped. One more helper runs `aside`. If
+    none gets to it in time, this thread does.
     """
-    shares = [Share(work, index) for index in range(1, threads)]
+    is_over = False
+
+    def repeat(index: int) -> int:
+        nonlocal is_over
+        while goes_on(outcome := work(index)) and not is_over:
+            pass
+        is_over = True
+        return outcome
+
+    shares = [Share(repeat, index) for index in range(1, threads)]
     if aside is not None:
         shares.append(Share(lambda _: aside(), threads))
     _pool.grow(len(shares))
     try:
         for share in shares:
             _pool.shares.put(share)
-        own = work(0)
+        own = repeat(0)
     finally:
-        interrupt = None
+        is_over, interrupt = True, None
         for share in shares:
             while True:
                 try:
