@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import nullcontext
 from dataclasses import dataclass
 
 from jumar import ir
@@ -74,8 +73,7 @@ class Unpacker:
                 self._expand(out, pitch, fractal, words)
                 return
             scales = self._column_scales(group, first_k + k) if self.scaled else None
-            # LLVM would keep a loop of one turn, and spill all that it can compute before it.
-            with ir.loop(per_word) if per_word > 1 else nullcontext(index(0)) as part:
+            with ir.loop(per_word) as part:
                 for number, word in enumerate(words):
                     codes = (word >> part.to(word_type) * bits if per_word > 1 else word).to(ir.unsigned(max(bits, 8)))
                     values = self._values(codes & 15 if bits == 4 else codes)

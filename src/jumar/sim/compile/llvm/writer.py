@@ -348,7 +348,7 @@ class _FunctionWriter:
         self.jump(step, step)
         self.expand(following, _following, node)
         self.lines.append(f"store {self.typed(following)}, ptr {index}")
-        self.jump(head, end)
+        self.jump(end if _has_one_turn(node) else head, end)
 
     def write_while(self, node: nodes.While) -> None:
         head, body, end = (self.fresh(name) for name in ("while", "body", "end"))
@@ -413,6 +413,13 @@ def _starts_as_zero(type_: ir.Type) -> bool:
 
 def _goes_on(node: nodes.For) -> Value:
     return (node.step > 0) & (node.index < node.stop) | (node.step < 0) & (node.index > node.stop)
+
+
+def _has_one_turn(node: nodes.For) -> bool:
+    """LLVM's short pipeline would keep such a loop, and spill all that it can compute before it."""
+    if not (isinstance(node.start, Const) and isinstance(node.stop, Const) and isinstance(node.step, Const)):
+        return False
+    return bool(0 < node.stop.value - node.start.value <= node.step.value)
 
 
 def _following(node: nodes.For) -> Value:
