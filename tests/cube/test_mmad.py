@@ -117,9 +117,31 @@ def test_sums_run_in_the_order_of_k():
     np.testing.assert_array_equal(product(a, b), expected)
 
 
+@asc.jit
+def overwriting_kernel(a, b, y, m):
+    left, right, c = in_l0(a, P.A2, 3, 0), in_l0(b, P.B2, 2), local(y.dtype, P.CO1)
+    asc.mmad(c, left, right, asc.MmadParams(48, 16, 16))
+    settle()
+    asc.mmad(c, left, right[256:], asc.MmadParams(m, 16, 16))
+    settle()
+    asc.fixpipe(gm(y), c, asc.FixpipeParamsV220(16, 48, 48, 16))
+
+
+def test_every_host_writes_the_same_padding_rows():
+    rng = np.random.default_rng(4)
+    a, first, second = (small(rng, (rows, 16), np.float16) for rows in (48, 16, 16))
+    for m in range(2, 49):
+        y, expected = np.zeros((48, 16), np.float32), exact(a, first.T)
+        overwriting_kernel[1](a, np.concatenate([first, second]), y, m)
+        expected[m : m + -m % 4] = 0
+        expected[:m] = exact(a[:m], second.T)
+        np.testing.assert_array_equal(y, expected, f"m = {m}")
+
+
 @pytest.mark.skipif(os.uname().machine != "x86_64", reason="it compiles for an older x86 processor")
 def test_a_host_with_narrow_vectors_and_no_fma_gives_the_same_bits():
-    script = "from tests.cube.test_mmad import test_sums_run_in_the_order_of_k as run; run()"
+    tests = test_sums_run_in_the_order_of_k, test_every_host_writes_the_same_padding_rows
+    script = "from tests.cube import test_mmad" + "".join(f"; test_mmad.{test.__name__}()" for test in tests)
     result = subprocess.run([sys.executable, "-c", script], env={**os.environ, "JUMAR_HOST_CPU": "x86-64"}, check=False)
     assert result.returncode == 0
 

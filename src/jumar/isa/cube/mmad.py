@@ -29,6 +29,8 @@ _DEPTH_CHUNK = 128
 _ROW_CHUNK = 256
 _VECTOR = ROWS * 4
 _UNROLL = 8
+_ROWS_AT_ONCE = 4
+"""Every host writes a multiple of this many rows. Those past M are products of zeros."""
 _TALL, _SHORT = 6, 5
 """With AVX2, a tile of four rows has too few sums to hide an FMA's latency."""
 # A few vectors more than its rows need, so that the planes fall into different sets of the host's cache.
@@ -43,11 +45,10 @@ def _register_tile(host: Host) -> tuple[int, int]:
 
 
 def _row_runs(host: Host, rows: Value) -> list[tuple[Number, Value, int]]:
-    """Where each run of tiles starts and stops, and their height. The last tile may take in padding rows."""
-    height = _register_tile(host)[0]
+    """Where each run of tiles starts and stops, and their height. Only a short tile can overhang its run."""
+    end = ir.round_up(rows, _ROWS_AT_ONCE)
     if host.vector_bytes != 32:
-        return [(0, rows, height)]
-    end = ir.round_up(rows, height)
+        return [(0, end, _register_tile(host)[0])]
     short_tiles = end * _SHORT % _TALL
     split = ir.maximum(end - short_tiles * _SHORT, 0)
     return [(0, split, _TALL), (split, end, _SHORT)]
@@ -131,13 +132,21 @@ class Mmad(Instruction):
                 groups = [ir.minimum(left + step, across - 1) for step in range(width)]
                 for start, stop, height in runs:
                     with ir.loop(start, stop, height) as row:
-                        self._tile(m, top, row, height, groups, chunk, resume)
+                        self._tile(m, top, row, height, stop, groups, chunk, resume)
 
     def _tile(
-        self, m: Machine, top: Value, row: Value, height: int, groups: list[Value], depth: Value, resume: Value
+        self,
+        m: Machine,
+        top: Value,
+        row: Value,
+        height: int,
+        stop: Value,
+        groups: list[Value],
+        depth: Value,
+        resume: Value,
     ) -> None:
         dtype = self.dst.dtype
-        pitch = self.rows + ROWS - 1 & -ROWS
+        pitch = ir.round_up(self.rows, ROWS)
         columns = [self.dst.at((group * pitch + top + row) * self._row_bytes) for group in groups]
         cells = list(product(range(height), range(len(groups))))
         summed = dtype if dtype.is_integer else ir.f32
@@ -165,7 +174,8 @@ class Mmad(Instruction):
             self._multiply(m, starts, row, len(groups), depth)
             results = {cell: numerics.narrow(total.get(), dtype) for cell, total in starts.items()}
         for (i, j), result in results.items():
-            columns[j].store(result, i * self._row_bytes)
+            with ir.if_(height != _SHORT or row + i < stop):
+                columns[j].store(result, i * self._row_bytes)
 
     def _multiply(self, m: Machine, sums: dict[tuple[int, int], Var], row: Value, width: int, depth: Value) -> None:
         dtype = self.a.place.dtype
