@@ -151,6 +151,22 @@ def test_blocks_take_turns():
     assert y[0] == 12341234
 
 
+@pytest.mark.parametrize("threads", ["1", "2", "4"])
+def test_cores_that_poll_let_another_print_first(monkeypatch, capsys, threads):
+    @asc.jit
+    def poll(y):
+        out = tensor_at(y)
+        if asc.get_block_idx() == 3:
+            asc.printf("sending\n")
+            out.set_value(0, 1)
+        while out.get_value(0) == 0:
+            pass
+
+    monkeypatch.setenv("JUMAR_THREADS", threads)
+    poll[8](np.zeros(8, np.int32))
+    assert capsys.readouterr().out == "sending\n"
+
+
 def test_a_core_may_poll_for_another(monkeypatch):
     @asc.jit
     def poll(y):
