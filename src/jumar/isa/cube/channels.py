@@ -9,6 +9,7 @@ from jumar import ir
 from jumar.chips import BLOCK_BYTES, Pipe
 from jumar.ir import Value
 from jumar.isa.cube.fractals import Batch, require_room, widen_fields
+from jumar.isa.cube.nd2nz import read_matrices
 from jumar.isa.footprint import Access, Place, Use, round_to_blocks
 from jumar.isa.machine import Machine
 from jumar.isa.records import Instruction
@@ -41,9 +42,7 @@ class ToSmallC0(Instruction):
 
     def footprint(self, m: Machine) -> Iterator[Access]:
         batch = self.batch
-        lines, length = (self.cols, self.rows) if self.transposed else (self.rows, self.cols)
-        read = (batch.count, batch.src_pitch), (lines, self.src_pitch)
-        yield Access(self.src, Use.READ, self.src.bytes_of(length), read, name="src")
+        yield read_matrices(self.src, self.rows, self.cols, self.src_pitch, batch, self.transposed)
         yield Access(
             self.dst, Use.WRITE, self._matrix_bytes, ((batch.count, batch.dst_pitch),), BLOCK_BYTES, name="dst"
         )

@@ -38,6 +38,14 @@ def max_columns(chip: Chip) -> int:
     return (1 << 21) - 1 if chip.is_950 else 65535
 
 
+def read_matrices(src: Place, rows: Number, cols: Number, pitch: Number, batch: Batch, transposed: bool) -> Access:
+    """With `transposed` they are column-major, and `pitch` leads to the next column."""
+    lines, length = (cols, rows) if transposed else (rows, cols)
+    dims = (batch.count, batch.src_pitch), (lines, pitch)
+    align = 1 if src.memory is Memory.GM else BLOCK_BYTES
+    return Access(src, Use.READ, src.bytes_of(length), dims, align=align, name="src")
+
+
 @dataclass(frozen=True, eq=False)
 class Nd2Nz(Instruction):
     """Cut each row into blocks, the last filled with zeros, and put each block in a column of its own.
@@ -69,10 +77,7 @@ class Nd2Nz(Instruction):
 
     def footprint(self, m: Machine) -> Iterator[Access]:
         batch = self.batch
-        lines, length = (self.cols, self.rows) if self.transposed else (self.rows, self.cols)
-        read = (batch.count, batch.src_pitch), (lines, self.src_pitch)
-        align = 1 if self.src.memory is Memory.GM else BLOCK_BYTES
-        yield Access(self.src, Use.READ, self.src.bytes_of(length), read, align=align, name="src")
+        yield read_matrices(self.src, self.rows, self.cols, self.src_pitch, batch, self.transposed)
         written = (batch.count, batch.dst_pitch), (self._columns, self.column_pitch), (self.rows, self.row_pitch)
         yield Access(self.dst, Use.WRITE, BLOCK_BYTES, written, align=BLOCK_BYTES, name="dst")
 
