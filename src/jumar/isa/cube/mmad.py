@@ -29,6 +29,7 @@ _DEPTH_CHUNK = 128
 _ROW_CHUNK = 256
 _VECTOR = ROWS * 4
 _UNROLL = 8
+"""It divides 16, so that the steps of one turn lie in one plane of A."""
 _ROWS_AT_ONCE = 4
 """Every host writes a multiple of this many rows. Those past M are products of zeros."""
 _TALL, _SHORT = 6, 5
