@@ -75,7 +75,7 @@ class Unpacker:
             scales = self._column_scales(group, first_k + k) if self.scaled else None
             with ir.loop(per_word) as part:
                 for number, word in enumerate(words):
-                    codes = (word >> part.to(word_type) * bits if per_word > 1 else word).to(ir.unsigned(max(bits, 8)))
+                    codes = (word >> part.to(word_type) * bits).to(ir.unsigned(max(bits, 8)))
                     values = self._values(codes & 15 if bits == 4 else codes)
                     if scales:
                         values *= scales[number * per_word // SCALE_SPAN]
