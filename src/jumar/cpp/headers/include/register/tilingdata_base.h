@@ -67,6 +67,7 @@ template <typename Fields> struct TilingData {
     void set_##name(const type* values) { std::memmove(name##_, values, sizeof name##_); } \
     type* get_##name() { return name##_; }
 #define TILING_DATA_FIELD_DEF_STRUCT(type, name) alignas(8) type name;
+// Not JUMAR_AT_START, whose numbered names can repeat those of a precompiled header.
 #define REGISTER_TILING_DATA_CLASS(user, name) \
     [[maybe_unused]] static const bool jumar_tiling_of_##user##name = \
         ::jumar::host::register_tiling(#user, ::jumar::host::name_in<name>());
